@@ -1,0 +1,54 @@
+"""Domain rules: which hosts, and which paths on them, a result or a page may come from."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+from webseek import urls
+from webseek.errors import UsageError
+from webseek.text import clean, quoted
+
+_LEAD = re.compile(r"^(site:)?(https?://)?(\*?\.)?", re.IGNORECASE)
+
+
+class Rule(NamedTuple):
+    """A host with its subdomains, narrowed to a path if there is one."""
+
+    host: str
+    path: str = ""
+
+    @classmethod
+    def parse(cls, typed: str) -> Self:
+        """A rule from what people type: `HTTPS://Docs.Python.org/`, `*.example.com`, `github.com/org`."""
+        bare = _LEAD.sub("", clean(typed).strip()).removesuffix("*")
+        address = None if re.search(r"\s|\*|://|^[^/]*@", bare) else urls.parse(f"https://{bare}")
+        if address is None:
+            raise UsageError(f"{quoted(typed)} is not a domain. Write it like example.com or github.com/org.")
+        return cls(address.host, urls.plain_path(address.path))
+
+    def covers(self, address: urls.Address) -> bool:
+        if address.host != self.host and not address.host.endswith(f".{self.host}"):
+            return False
+        return not self.path or f"{urls.plain_path(address.path)}/".lower().startswith(f"{self.path}/".lower())
+
+    def __str__(self) -> str:
+        return self.host + self.path
+
+
+def parse_rules(typed: Iterable[str]) -> tuple[Rule, ...]:
+    return tuple(dict.fromkeys(map(Rule.parse, typed)))
+
+
+class DomainFilter(NamedTuple):
+    """Every rule that binds one call. A URL must pass each allow list, and a block beats an allow."""
+
+    allow_lists: tuple[tuple[Rule, ...], ...] = ()
+    blocked: tuple[Rule, ...] = ()
+
+    def narrowed(self, allowed: tuple[Rule, ...], blocked: tuple[Rule, ...]) -> "DomainFilter":
+        return DomainFilter((*self.allow_lists, allowed) if allowed else self.allow_lists, blocked + self.blocked)
+
+    def admits(self, address: urls.Address) -> bool:
+        if any(rule.covers(address) for rule in self.blocked):
+            return False
+        return all(any(rule.covers(address) for rule in allowed) for allowed in self.allow_lists)

@@ -1,0 +1,1 @@
+"""The one search path behind every surface: check, cache, chain, read, render."""

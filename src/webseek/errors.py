@@ -1,0 +1,57 @@
+"""The errors that callers see. Each message names the cause and the fix.
+
+WebseekError
+├── UsageError      the request is wrong
+├── ConfigError     the settings are wrong
+│   └── DisabledError
+├── SearchError     every provider failed
+└── ReadError       a page could not be read
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from webseek.model import Outcome
+
+
+class WebseekError(Exception):
+    """The base of every error that webseek raises."""
+
+    exit_code = 1
+
+
+class UsageError(WebseekError):
+    """An argument is missing, malformed or past a limit."""
+
+
+class ConfigError(WebseekError):
+    """A setting, or a file that holds settings, cannot be used."""
+
+    exit_code = 3
+
+
+class DisabledError(ConfigError):
+    """The user has switched search off."""
+
+    exit_code = 2
+
+
+class SearchError(WebseekError):
+    """Every provider failed. `outcome.attempts` says how."""
+
+    exit_code = 4
+
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(outcome)
+        self.outcome = outcome
+
+    def __str__(self) -> str:
+        return str(self.outcome.error)
+
+
+class ReadError(WebseekError):
+    """A page was refused, unreachable or held nothing to read."""
+
+    exit_code = 4

@@ -1,0 +1,22 @@
+"""Every limit on input, in one place. `docs/limits.md` states them for users."""
+
+MIB = 1 << 20
+
+MIN_QUERY_CHARS = 2
+MAX_QUERY_CHARS = 4_000
+MAX_DOMAINS = 100  # in each of a call's two lists
+MAX_URL_CHARS = 2_048
+MAX_COUNT = 20
+MIN_TOKENS = 100
+MAX_TIMEOUT_SECONDS = 600
+
+MAX_REPLY_BYTES = 4 * MIB  # from a provider, after decompression
+MAX_PAGE_BYTES = 10 * MIB  # a page or a local document, after decompression
+MAX_PAGE_NESTING = 500
+MAX_REDIRECTS = 5
+MAX_REQUEST_BYTES = MIB  # a hook's event, or a call to the HTTP API
+MAX_SETTINGS_BYTES = MIB
+
+MAX_DOCS_FILES = 50_000  # in one folder
+MAX_CACHE_ENTRIES = 1_000
+MAX_HISTORY_ENTRIES = 200

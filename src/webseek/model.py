@@ -1,0 +1,87 @@
+"""What goes into a search and what comes out of it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from webseek.domains import Rule
+
+Since = Literal["day", "week", "month", "year"]
+FailureKind = Literal[
+    "auth", "quota", "rate_limited", "timeout", "unavailable", "blocked", "bad_reply", "bad_request", "no_search"
+]
+Status = Literal["ok", "empty", "cancelled", "skipped"] | FailureKind
+
+
+class Query(Struct, frozen=True):
+    """One search, as a surface asks for it. None means that the settings decide."""
+
+    text: str
+    allowed: tuple[Rule, ...] = ()
+    blocked: tuple[Rule, ...] = ()
+    count: int = 8
+    since: Since | None = None
+    country: str | None = None
+    language: str | None = None
+    read: bool = False
+    tokens: int | None = None
+    timeout: float | None = None
+    providers: tuple[str, ...] = ()
+    merge: bool = False
+    docs: tuple[str, ...] = ()
+    offline: bool = False
+    cache: bool = True
+    user: str = ""  # the token's name on a team server
+
+
+class Hit(Struct, frozen=True):
+    """One page as its source describes it. `text` is the page's own text, where the source has it."""
+
+    url: str
+    title: str = ""
+    snippet: str = ""
+    published: str | None = None
+    text: str = ""
+    provider: str = ""  # filled in by the engine
+
+
+class Result(Struct, frozen=True):
+    """One page that a search found. `published` is an ISO date."""
+
+    title: str
+    url: str
+    snippet: str
+    published: str | None
+    provider: str
+
+
+class Attempt(Struct, frozen=True, omit_defaults=True):
+    """One provider's part in a search: it began `start_ms` into the search and took `ms`."""
+
+    provider: str
+    status: Status
+    ms: int
+    start_ms: int = 0
+    detail: str = ""
+
+
+class Outcome(Struct, frozen=True):
+    """A finished search. `answer` is a model's own text, where the provider is a model."""
+
+    query: str
+    answer: str | None = None
+    cached: bool = False
+    error: str | None = None
+    results: list[Result] = []
+    attempts: list[Attempt] = []
+    notes: list[str] = []
+
+
+class Page(Struct, frozen=True):
+    """A page, or part of one, as Markdown. Read on from `next_offset` if there is one."""
+
+    url: str
+    title: str = ""
+    text: str = ""
+    next_offset: int | None = None
+    error: str | None = None

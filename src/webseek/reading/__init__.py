@@ -1,0 +1,1 @@
+"""Turning pages and local documents into the passages that answer a question."""
