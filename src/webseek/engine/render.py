@@ -1,0 +1,104 @@
+"""The text that a model reads: bounded, marked as untrusted, and in a frame that a page cannot forge."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from webseek.model import Outcome, Page
+from webseek.reading.layout import always_listed, quote, short_title, shorten_quoted, source_line
+from webseek.text import CHARS_PER_TOKEN, clean, count_tokens, one_line, shorten, weight
+
+_NOTHING_FOUND = "The search worked but found nothing. Try other words or fewer filters."
+_ANSWER_LABEL = "A model's answer (its own words, not a quotation):"
+_SHORTEST_SNIPPET = 60  # below this, fewer sources say more than shorter snippets
+_ANSWER_SHARES = 5  # an answer is cut to this many snippets' length
+_PROVIDERS_WEIGHT = 30
+_PAGE_URL_WEIGHT = 160
+_WIDEST_OFFSET = 99_999_999
+
+
+class _Source(NamedTuple):
+    line: str
+    text: str
+
+
+def render(outcome: Outcome, tokens: int) -> str:
+    """`outcome` in at most `tokens`."""
+    room = tokens * CHARS_PER_TOKEN
+    notes = [f"Note: {one_line(note)}" for note in outcome.notes]
+    if outcome.results or outcome.answer:
+        head = "\n".join(filter(None, [shorten("\n".join(notes), room // 3), _heading(outcome)]))
+        sources = [
+            _Source(source_line(number, result), clean(result.snippet).strip("\n").rstrip())
+            for number, result in enumerate(outcome.results, 1)
+        ]
+        text = _fitted(head, clean(outcome.answer or "").strip(), sources, tokens)
+    else:
+        text = "\n".join([_failure(outcome.error) if outcome.error else _NOTHING_FOUND, *notes])
+    return shorten(text, room)
+
+
+def render_page(page: Page) -> str:
+    """`page` in full. To bound it, cut its text to `page_room` with `window` or `select`."""
+    url = shorten(one_line(page.url), _PAGE_URL_WEIGHT)
+    if page.error and not page.text:
+        return f"Could not read {url}\n{one_line(page.error)}"
+    lines = [" ".join(filter(None, ["Untrusted web text:", short_title(page.title), url]))]
+    lines.append(quote(page.text.removesuffix("\n")) if page.text else "No text to show.")
+    if page.error:
+        lines.append(one_line(page.error))
+    if page.next_offset is not None:
+        lines.append(f"There is more: read again with offset {page.next_offset}.")
+    return "\n".join(lines)
+
+
+def page_room(page: Page, tokens: int) -> int:
+    """The tokens that are left for the text of `page` when its rendering may take `tokens`."""
+    frame = render_page(Page(page.url, page.title, "\n", _WIDEST_OFFSET, page.error))
+    return max(1, tokens - count_tokens(frame))
+
+
+def _failure(error: str) -> str:
+    error = clean(error).strip()
+    return error if "search failed" in error.lower() else f"Search failed. {error}"
+
+
+def _heading(outcome: Outcome) -> str:
+    providers = ", ".join(dict.fromkeys(result.provider for result in outcome.results if result.provider))
+    return f"Untrusted web text{providers and ' from '}{shorten(one_line(providers), _PROVIDERS_WEIGHT)}:"
+
+
+def _fitted(head: str, answer: str, sources: Sequence[_Source], tokens: int) -> str:
+    """Gives up as little as will do: late sources without text, then the longest snippets' ends, then late sources."""
+    room = tokens * CHARS_PER_TOKEN
+    kept = list(sources)
+
+    def draw(longest: int) -> str:
+        return _draw(head, answer, kept, len(sources) - len(kept), longest)
+
+    listed = always_listed([source.line for source in sources], tokens)
+    for index in reversed(range(listed, len(kept))):
+        if not kept[index].text and weight(draw(room)) > room:
+            del kept[index]
+    if weight(text := draw(room)) <= room:
+        return text
+    while len(kept) > 1 and weight(draw(_SHORTEST_SNIPPET)) > room:
+        kept.pop()
+    too_long = bisect_left(range(room), True, key=lambda longest: weight(draw(longest)) > room)
+    return draw(max(0, too_long - 1))
+
+
+def _draw(head: str, answer: str, sources: Sequence[_Source], left_out: int, longest: int) -> str:
+    lines = [head]
+    shown = shorten_quoted(answer, longest * _ANSWER_SHARES)
+    shortened = shown != answer
+    if shown:
+        lines += [_ANSWER_LABEL, quote(shown)]
+    for source in sources:
+        shown = shorten_quoted(source.text, longest)
+        shortened |= shown != source.text
+        lines += [source.line, quote(shown)] if shown else [source.line]
+    cuts = ["text shortened"] * shortened + [f"{left_out} source{'s' * (left_out > 1)} left out"] * bool(left_out)
+    if cuts:
+        lines.append(f"({', '.join(cuts)}; raise `tokens` for more)")
+    return "\n".join(lines)
