@@ -1,0 +1,91 @@
+"""A page cut into passages: runs of whole sentences, pieces of code and rows of tables."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from webseek.reading.sections import unlinked
+from webseek.text import weight
+
+PASSAGE_WEIGHT = 260
+_CODE_WEIGHT = 600
+_FENCE = re.compile(r"^[ \t]*(?:[-*+] |\d{1,3}\. )?(`{3,}+|~{3,}+)[^`\n]*$", re.MULTILINE)
+_BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
+_TABLE_HEAD = re.compile(r"\|[^\n]*\n\|[-:| ]+\n")
+# Not after an initial or a title such as "Dr.", nor before a lower-case letter.
+_SENTENCE_END = re.compile(
+    r"[.!?](?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)[\"'”’)]?\s++(?![a-z])|[。！？।؟]\s*+|\n(?=\s{0,20}(?:[-*+|]|\d{1,3}\.) )"
+)
+
+
+class Piece(NamedTuple):
+    """`text` is shown between `before` and `after`, which neighbouring pieces of one block share."""
+
+    text: str
+    block: int
+    before: str = ""
+    after: str = ""
+
+
+def cut(body: str) -> Iterator[Piece]:
+    """The pieces of a section's `body`. Those of one block add up to that block."""
+    for number, (fence, block) in enumerate(_blocks(body)):
+        if fence:
+            closing = fence[: len(fence) - len(fence.lstrip(fence[0]))]
+            yield from (Piece(text, number, fence + "\n", "\n" + closing) for text in _lines(block, _CODE_WEIGHT))
+        elif head := _TABLE_HEAD.match(block):
+            columns = head[0].partition("\n")[0] + "\n"
+            columns = columns if len(columns) <= PASSAGE_WEIGHT else ""
+            rows = block[head.end() :] if columns else block
+            yield from (Piece(text, number, columns) for text in _lines(rows, PASSAGE_WEIGHT))
+        else:
+            yield from (Piece(text, number) for text in _sentences(block))
+
+
+def _blocks(body: str) -> Iterator[tuple[str, str]]:
+    """Each block's opening fence, if it is code, and its text."""
+    start, opening = 0, None
+    for mark in _FENCE.finditer(body) if "```" in body or "~~~" in body else ():
+        if opening is None:
+            yield from _paragraphs(body[start : mark.start()])
+            opening, start = mark, mark.end() + 1
+        elif mark[1].startswith(opening[1]) and mark[0].strip() == mark[1]:
+            yield body[opening.start(1) : opening.end()][:40], body[start : mark.start()].rstrip()
+            opening, start = None, mark.end()
+    if opening:
+        yield body[opening.start(1) : opening.end()][:40], body[start:]
+    else:
+        yield from _paragraphs(body[start:])
+
+
+def _paragraphs(prose: str) -> Iterator[tuple[str, str]]:
+    return (("", text) for block in _BLANK_LINES.split(unlinked(prose)) if (text := block.strip("\n").rstrip()))
+
+
+def _sentences(text: str) -> Iterator[str]:
+    size = PASSAGE_WEIGHT * len(text) // weight(text)
+    start = 0
+    while len(text) - start > size * 1.25:
+        end = _SENTENCE_END.search(text, start + size * 2 // 3, start + size * 2)
+        if end is None and len(text) - start <= size * 2:
+            break
+        stop = end.end() if end else _edge(text, start, size * 3 // 2)
+        yield text[start:stop]
+        start = stop
+    if start < len(text):
+        yield text[start:]
+
+
+def _lines(text: str, most: int) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        stop = len(text) if len(text) - start <= most else text.find("\n", start + most // 2, start + most * 2) + 1
+        stop = stop or _edge(text, start, most)
+        yield text[start:stop]
+        start = stop
+
+
+def _edge(text: str, start: int, size: int) -> int:
+    """Where to cut about `size` characters after `start`: at a line's end, else at a word's, else anywhere."""
+    low, high = start + size // 2, start + size
+    return text.rfind("\n", low, high) + 1 or text.rfind(" ", low, high) + 1 or high

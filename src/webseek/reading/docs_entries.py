@@ -1,0 +1,70 @@
+"""One documentation file as the entries that the index holds."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, urljoin
+
+from webseek.errors import ReadError
+from webseek.limits import MAX_PAGE_BYTES
+from webseek.reading.extract import extract
+from webseek.reading.sections import split_sections, unlinked
+from webseek.reading.window import window
+from webseek.text import one_line
+
+_ENTRY_TOKENS = 2_500  # a longer section is indexed in parts
+_LINK_TARGET = re.compile(r"\]\(([^()\s#]{1,500})[#)]")
+_LINK_LINE = re.compile(r"^[ \t]*+[-*+] \[.*\)$", re.MULTILINE)
+_NOT_IN_SLUG = re.compile(r"[^\w\- ]")
+_MIN_CONTENTS_LINES = 10
+
+
+class Entry(NamedTuple):
+    anchor: str
+    level: int
+    heading: str
+    parents: str
+    body: str
+
+
+class Contents(NamedTuple):
+    title: str
+    entries: list[Entry]
+    links: set[str]  # the URLs of the other files that it links to
+
+
+def read_entries(file: Path) -> Contents:
+    """A file that cannot be read has no entries."""
+    url = file.as_uri()
+    try:
+        with file.open("rb") as stream:
+            document = extract(stream.read(MAX_PAGE_BYTES), url, anchors=True)
+    except (OSError, ReadError):
+        return Contents("", [], set())
+    entries, title = [], ""
+    slugs: Counter[str] = Counter()
+    for section in split_sections(document.text):
+        title = title or (section.heading if section.level == 1 else "")
+        anchor = section.anchor or _slug(section.heading, slugs)
+        body = unlinked(_without_contents(section.body))
+        offset: int | None = 0
+        while offset is not None:
+            part, offset = window(body, offset, _ENTRY_TOKENS)
+            entries.append(Entry(anchor, section.level, section.heading, " ".join(section.parents[1:]), part))
+    targets = {target for target in _LINK_TARGET.findall(document.text) if "//" not in target.removeprefix("file://")}
+    title = title or document.title or one_line(file.name)
+    return Contents(title, entries, {urljoin(url, target) for target in targets} - {url})
+
+
+def _without_contents(body: str) -> str:
+    """`body` without a generated table of contents, which would match every question that its pages do."""
+    rest, removed = _LINK_LINE.subn(lambda line: "" if "](file:" in line[0] else line[0], body)
+    return rest.strip("\n") if removed >= _MIN_CONTENTS_LINES else body
+
+
+def _slug(heading: str, seen: Counter[str]) -> str:
+    """The anchor that GitHub and most site generators give a heading."""
+    slug = _NOT_IN_SLUG.sub("", heading.lower()).replace(" ", "-")
+    seen[slug] += 1
+    return quote(slug if seen[slug] == 1 else f"{slug}-{seen[slug] - 1}")

@@ -1,0 +1,68 @@
+"""Where a question's terms occur in a list of texts.
+
+A page is searched once, so scanning it for a dozen stems is much cheaper than tokenising and indexing it.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from webseek.reading.terms import fold, identifiers, is_unspaced, name_parts, stem, words
+
+_LONGEST_ENDING = 3
+_PART_OF_WORD = 0.3  # "dict" in "defaultdict"
+_PHRASE = 0.3
+_NAME_PART = 0.5
+
+
+class Term(NamedTuple):
+    stem: str
+    word: str
+    weight: float
+
+
+def terms_of(question: str) -> list[Term]:
+    """The question's words, its identifiers whole and in parts, and its neighbouring words as phrases."""
+    plain = words(question)
+    names = identifiers(question)
+    spaced = [word for word in plain if not is_unspaced(word)]
+    terms = [
+        *(Term(f"{first} {stem(second)}", f"{first} {second}", _PHRASE) for first, second in pairwise(spaced)),
+        *(Term(first + stem(second), first + second, _PHRASE) for first, second in pairwise(spaced)),
+        *(Term(stem(part), part, _NAME_PART) for name in names for part in name_parts(name)[:6] if len(part) > 2),
+        *(Term(stem(word), word, 1.0) for word in plain),
+        *(Term(name.lower(), name.lower(), 1.0) for name in names),
+    ]
+    return list({term.stem: term for term in terms}.values())
+
+
+class Haystack:
+    def __init__(self, texts: Sequence[str]) -> None:
+        folded = [fold(text) for text in texts]
+        self._text = "\n" + "\n".join(folded) + "\n"
+        self._starts = list(accumulate((len(text) + 1 for text in folded), initial=1))
+
+    def counts(self, term: Term) -> dict[int, float]:
+        """How often `term` occurs in each text that has it, by that text's index."""
+        counts: dict[int, float] = {}
+        for at, worth in self._occurrences(term):
+            index = bisect_right(self._starts, at) - 1
+            counts[index] = counts.get(index, 0) + worth
+        return counts
+
+    def _occurrences(self, term: Term) -> Iterator[tuple[int, float]]:
+        text, size = self._text, len(term.stem)
+        anywhere = is_unspaced(term.stem)
+        is_short = size < 3 or term.stem.isdigit()
+        past_ending = 1 if is_short else len(term.word) - size + _LONGEST_ENDING + (size > 3)
+        at = text.find(term.stem)
+        while at >= 0:
+            rest = text[at + size : at + size + past_ending]
+            if anywhere or not (text[at - 1].isalnum() or rest.isalnum()):
+                yield at, 1.0
+            elif not term.stem.isascii() and not is_short:
+                yield at, _PART_OF_WORD if text[at - 1].isalnum() else 1.0
+            elif size > 3 or (size == 3 and not text[at - 1].isalnum()):
+                yield at, _PART_OF_WORD
+            at = text.find(term.stem, at + size)
