@@ -1,3 +1,43 @@
-"""Web search for every coding agent, on any model."""
+"""Web search for every coding agent, on any model.
+
+The names here, and those of `webseek.providers`, are the whole public API. They load on first use, because a hook
+imports this package on every search and pays for whatever it pulls in.
+"""
 
 __version__ = "0.1.0"
+
+TYPE_CHECKING = False  # spares the import of `typing`
+if TYPE_CHECKING:
+    from webseek.client import Client, aread, asearch, read, search
+    from webseek.errors import ConfigError, ReadError, SearchError, UsageError, WebseekError
+    from webseek.model import Attempt, Outcome, Page, Result
+else:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'webseek' has no attribute {name!r}")
+        from importlib import import_module
+
+        modules = (import_module(f"webseek.{module}") for module in ("errors", "model", "client"))
+        return next(getattr(module, name) for module in modules if hasattr(module, name))
+
+    def __dir__():
+        return [*__all__, "__version__"]
+
+
+__all__ = [
+    "Attempt",
+    "Client",
+    "ConfigError",
+    "Outcome",
+    "Page",
+    "ReadError",
+    "Result",
+    "SearchError",
+    "UsageError",
+    "WebseekError",
+    "aread",
+    "asearch",
+    "read",
+    "search",
+]

@@ -85,3 +85,13 @@ class Page(Struct, frozen=True):
     text: str = ""
     next_offset: int | None = None
     error: str | None = None
+
+
+class Reading(Struct, frozen=True):
+    """One page to read, as a surface asks for it."""
+
+    url: str
+    about: str = ""
+    tokens: int | None = None
+    offset: int = 0
+    any_file: bool = False  # the user's own command; otherwise files must be inside the `docs` folders

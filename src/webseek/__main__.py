@@ -1,0 +1,3 @@
+from webseek.cli import main
+
+main()

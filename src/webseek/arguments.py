@@ -1,0 +1,125 @@
+"""A tool call's arguments as a Query or a Reading. Models spell loosely, and are taken as they mean."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
+
+import msgspec
+
+from webseek import limits
+from webseek.config.check import SWITCH
+from webseek.domains import Rule, parse_rules
+from webseek.errors import UsageError
+from webseek.model import Query, Reading, Since
+from webseek.text import quoted
+
+# Each argument, and its other names without case or punctuation.
+_SEARCH = {
+    "query": ("q", "searchquery"),
+    "allowed_domains": ("domains", "includedomains", "allowdomains", "allow"),
+    "blocked_domains": ("excludedomains", "excludeddomains", "blockdomains", "block"),
+    "count": ("maxresults", "numresults", "limit", "n"),
+    "since": ("recency", "freshness", "timerange"),
+    "read": (),
+    "tokens": ("maxtokens",),
+}
+_READ = {
+    "url": ("uri", "link", "path"),
+    "about": ("question", "query", "prompt"),
+    "tokens": ("maxtokens",),
+    "offset": (),
+}
+_PERIODS = {
+    "day": ("d", "pd", "1d", "24h", "today", "daily"),
+    "week": ("w", "pw", "1w", "7d", "weekly"),
+    "month": ("m", "pm", "1m", "30d", "monthly"),
+    "year": ("y", "py", "1y", "365d", "yearly"),
+}
+
+
+def to_query(arguments: Mapping[str, Any]) -> Query:
+    given = _named(arguments, _SEARCH)
+    return Query(
+        _text(given.get("query"), "query"),
+        allowed=to_rules(given.get("allowed_domains", ())),
+        blocked=to_rules(given.get("blocked_domains", ())),
+        count=_number(given, "count", 1, limits.MAX_COUNT) or Query("").count,
+        since=to_period(given.get("since")),
+        read=_switch(given.get("read", False)),
+        tokens=_number(given, "tokens", limits.MIN_TOKENS),
+    )
+
+
+def to_reading(arguments: Mapping[str, Any]) -> Reading:
+    given = _named(arguments, _READ)
+    return Reading(
+        _text(given.get("url"), "url"),
+        about=_text(given.get("about", ""), "about"),
+        tokens=_number(given, "tokens", limits.MIN_TOKENS),
+        offset=_number(given, "offset", 0) or 0,
+    )
+
+
+def to_rules(value: object) -> tuple[Rule, ...]:
+    """Domain rules from a list, from one string with commas, or from a list that was sent as JSON text."""
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, Sequence | set | frozenset) or not all(isinstance(item, str) for item in items):
+        raise UsageError('Domains must be a list of text, such as ["example.com"].')
+    typed = [part.strip(" \t\n\"'") for item in items for part in _unbracketed(item.strip()).split(",")]
+    if len(typed := [part for part in typed if part]) > limits.MAX_DOMAINS:
+        raise UsageError(f"There are over {limits.MAX_DOMAINS} domains in one list. Give fewer.")
+    return parse_rules(typed)
+
+
+def to_period(value: object) -> Since | None:
+    word = re.sub(r"^(past|last|this|one)[ _-]?", "", str(value).strip().lower())
+    if value is None or word in ("any", "all", "none"):
+        return None
+    period = next((name for name, others in _PERIODS.items() if word in (name, *others)), None)
+    if period is None:
+        raise UsageError(f"since must be one of {', '.join(_PERIODS)}.")
+    return cast(Since, period)
+
+
+def _unbracketed(item: str) -> str:
+    is_list = re.fullmatch(r"\[\s*([\"'].*)?\]", item, re.DOTALL)  # unlike the address [::1]
+    return item[1:-1] if is_list else item
+
+
+def _named(arguments: Mapping[str, Any], known: Mapping[str, tuple[str, ...]]) -> dict[str, Any]:
+    names = {other: name for name, others in known.items() for other in (name.replace("_", ""), *others)}
+    given: dict[str, Any] = {}
+    for typed, value in arguments.items():
+        if value is None or value in ("", []):
+            continue
+        if (name := names.get(re.sub(r"[\W_]", "", typed.lower()))) is None:
+            raise UsageError(f"{quoted(typed)} is not an argument. Use: {', '.join(known)}.")
+        if given.setdefault(name, value) != value:
+            raise UsageError(f"{name} is given twice, under different names. Give it once.")
+    return given
+
+
+def _text(value: object, name: str) -> str:
+    if not isinstance(value, str):
+        raise UsageError(f"{name} is required." if value is None else f"{name} must be text.")
+    return value
+
+
+def _number(given: Mapping[str, Any], name: str, least: int, most: int | None = None) -> int | None:
+    if (value := given.get(name)) is None:
+        return None
+    try:
+        number = msgspec.convert(value.strip() if isinstance(value, str) else value, int, strict=False)
+        if least <= number <= (most or number):
+            return number
+    except (msgspec.ValidationError, UnicodeError):
+        pass
+    raise UsageError(
+        f"{name} must be a whole number" + (f" from {least} to {most}." if most else f", {least} or more.")
+    )
+
+
+def _switch(value: object) -> bool:
+    if (meant := SWITCH.get(str(value).strip().lower())) is None:
+        raise UsageError("read must be true or false.")
+    return meant

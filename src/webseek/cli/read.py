@@ -1,0 +1,63 @@
+import argparse
+import asyncio
+
+from webseek import limits, loop
+from webseek.cli import output
+from webseek.config.load import Config
+from webseek.engine.core import Engine
+from webseek.engine.plan import budget
+from webseek.engine.render import render_page
+from webseek.errors import ReadError, UsageError
+from webseek.model import Page, Reading
+from webseek.text import one_line
+
+EXAMPLE = 'webseek read https://docs.python.org/3/library/asyncio-task.html --about "cancel a task group"'
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("places", nargs="+", metavar="URL|FILE", help="HTML, PDF, Markdown, JSON or text")
+    add("--about", default="", metavar="QUESTION", help="return only the passages that answer this")
+    add("--tokens", type=int, metavar="N", help="the size of the output, shared by all the pages")
+    add("--offset", type=int, default=0, metavar="N", help="read on from here")
+    add("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    with output.json_on_error(args.json, lambda error: {"pages": [Page("", error=error)]}):
+        if len(args.places) > limits.MAX_COUNT:
+            raise UsageError(f"Give at most {limits.MAX_COUNT} pages at a time.")
+        config = Config()
+        share = max(limits.MIN_TOKENS, budget(args.tokens, config) // len(args.places))
+        readings = [Reading(place, args.about, share, args.offset, any_file=True) for place in args.places]
+        pages = loop.run(_read_all(readings, Engine(config)))
+    read = [page for page in pages if not page.error]
+    if args.json:
+        output.print_json({"pages": pages})
+    elif read:
+        print(
+            "\n\n".join(page.text if output.on_terminal() and len(pages) == 1 else render_page(page) for page in read)
+        )
+    for page in pages:
+        if page.error:
+            output.warn(f"{page.url}: {page.error}" if len(pages) > 1 else page.error)
+        elif page.next_offset and output.on_terminal() and not args.json:
+            output.warn(f"There is more. Read on with --offset {page.next_offset}, or raise --tokens.")
+    return 0 if read else ReadError.exit_code
+
+
+async def _read_all(readings: list[Reading], engine: Engine) -> list[Page]:
+    """A page that fails does not take the others with it."""
+
+    async def read(reading: Reading) -> Page:
+        try:
+            return await engine.read(reading)
+        except (ReadError, UsageError) as error:
+            if isinstance(error, UsageError) and len(readings) == 1:
+                raise
+            return Page(engine.config.masker.query(one_line(reading.url[: limits.MAX_URL_CHARS])), error=str(error))
+
+    try:
+        return await asyncio.gather(*map(read, readings))
+    finally:
+        await engine.aclose()

@@ -1,0 +1,67 @@
+import argparse
+from contextlib import nullcontext
+
+from webseek import limits
+from webseek.arguments import to_period, to_rules
+from webseek.cli import output
+from webseek.config.load import Config
+from webseek.engine.once import search_once
+from webseek.engine.plan import budget
+from webseek.engine.render import render
+from webseek.errors import SearchError
+from webseek.model import Outcome, Query
+
+EXAMPLE = 'webseek search "asyncio TaskGroup cancellation" --allow docs.python.org --read'
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("query", nargs="+", metavar="QUERY", help="what to look for; put -- before a query that starts with a dash")
+    add("--allow", action="append", default=[], metavar="DOMAIN", help="only results from this domain or path")
+    add("--block", action="append", default=[], metavar="DOMAIN", help="no results from this domain or path")
+    add("-n", type=int, default=Query("").count, metavar="N", help=f"how many results, up to {limits.MAX_COUNT}")
+    add("--since", metavar="day|week|month|year", help="only recent pages")
+    add("--provider", action="append", default=[], metavar="NAME", help="ask this provider instead of the chain")
+    add("--merge", action="store_true", help="ask several providers at once and fuse their rankings")
+    add("--docs", action="append", default=[], metavar="DIR", help="also search this folder of documents")
+    add("--offline", action="store_true", help="search only local docs")
+    add("--read", action="store_true", help="read the top pages and return the passages that answer the query")
+    add("--tokens", type=int, metavar="N", help="the size of the output")
+    add("--timeout", type=float, metavar="S", help="seconds for the whole search")
+    add("--no-cache", action="store_true", help="neither use nor fill the cache")
+    add("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    with output.json_on_error(args.json, lambda error: Outcome("", error=error)):
+        config = Config()
+        query = Query(
+            " ".join(args.query),
+            allowed=to_rules(args.allow),
+            blocked=to_rules(args.block),
+            count=args.n,
+            since=to_period(args.since),
+            read=args.read,
+            tokens=args.tokens,
+            timeout=args.timeout,
+            providers=tuple(name.strip().lower() for names in args.provider for name in names.split(",")),
+            merge=args.merge,
+            docs=tuple(args.docs),
+            offline=args.offline,
+            cache=not args.no_cache,
+        )
+        with output.index_progress() if query.docs or config.docs else nullcontext() as on_index:
+            outcome = search_once(query, config, on_index)
+    if args.json:
+        output.print_json(outcome)
+    if outcome.error:
+        raise SearchError(outcome)
+    if args.json:
+        return 0
+    if output.on_terminal():
+        output.print_for_a_person(outcome)
+        for note in outcome.notes:
+            output.warn(note)
+    else:
+        print(render(outcome, budget(query.tokens, config)))
+    return 0

@@ -1,0 +1,1 @@
+"""Settings, keys, and the layers that they come from."""

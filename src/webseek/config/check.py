@@ -1,0 +1,161 @@
+"""Turning settings as people type them into checked values, or into an error that names the fix.
+
+No message repeats a value that might be a key pasted in the wrong place.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, get_args, get_origin
+from urllib.parse import urlsplit
+
+import msgspec
+
+from webseek import urls
+from webseek.config.settings import FORMAT_VERSION, Settings
+from webseek.domains import Rule
+from webseek.errors import ConfigError, UsageError
+from webseek.text import quoted
+
+VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}|[a-z]+(_[a-z]+)+")
+SWITCH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+_PLAIN_TYPES = {"int": "a whole number", "float": "a number", "bool": "true or false", "str": "text", "array": "a list"}
+
+
+def spelling(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
+
+
+def suggestion(typed: str, known: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    names = sorted(known)
+    close = get_close_matches(typed.lower(), names, n=1)
+    return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(names)}."
+
+
+def checked(raw: Mapping[str, Any], source: str) -> dict[str, Any]:
+    """`raw` with every key spelt our way and every value of its proper type."""
+    try:
+        return _table(raw, Settings, "")
+    except ValueError as error:
+        raise ConfigError(f"{source}: {error}") from None
+
+
+def _table(raw: object, shape: Any, prefix: str) -> dict[str, Any]:
+    """A table of settings (`shape` is a Struct), or of such tables under names of the user's choosing."""
+    if not isinstance(raw, Mapping):
+        raise ValueError(f"{prefix[:-1]} must be a table. Write it as [{prefix[:-1]}].")
+    named = get_origin(shape) is dict
+    table: dict[str, Any] = {}
+    for typed, value in raw.items():
+        key = typed.strip().lower() if named else spelling(typed)
+        if key in table:
+            raise ValueError(f"{prefix}{key} is set twice, in different spellings. Remove one.")
+        if named and not re.fullmatch(r"[\w@.-]{1,64}", key):
+            raise ValueError(f"{quoted(typed)} cannot be a name in [{prefix[:-1]}]. Use letters, digits and dashes.")
+        if not named and key not in shape.__annotations__:
+            raise ValueError(_unknown(prefix, key, shape.__annotations__))
+        kind = get_args(shape)[1] if named else shape.__annotations__[key]
+        inner = get_args(kind)[1] if get_origin(kind) is dict else kind
+        is_table = hasattr(inner, "__struct_fields__")
+        table[key] = _table(value, kind, f"{prefix}{key}.") if is_table else _value(prefix, key, value, kind)
+    return table
+
+
+def _unknown(prefix: str, key: str, known: Iterable[str]) -> str:
+    if key in ("key", "api_key", "apikey", "token"):
+        return f"keys do not belong in settings. Remove {prefix}{key} and run `webseek keys set NAME`."
+    if prefix and key in Settings.__annotations__:
+        return f"{key} is not a setting of [{prefix[:-1]}]. Move it above the first table."
+    return f"{quoted(prefix + key)} is not a setting. {suggestion(key, known)}"
+
+
+def _value(prefix: str, key: str, value: object, kind: Any) -> object:
+    if isinstance(value, str):
+        value = value.strip()
+        if get_origin(kind) is list:
+            value = [item for item in value.split(",") if item.strip()]
+        elif bool in (kind, *get_args(kind)):
+            value = SWITCH.get(value.lower(), value)
+        elif key == "claude_hook":
+            value = value.lower()
+    try:
+        value = msgspec.convert(value, kind, strict=False)
+        tidy = _TIDY.get(key)
+        if tidy and value:
+            return [tidy(item.strip()) for item in value] if isinstance(value, list) else tidy(value)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"{prefix}{key} must be {_expected(error, kind)}.") from None
+    except (ValueError, UsageError) as error:
+        raise ValueError(f"{prefix}{key}: {error}") from None
+    return value
+
+
+def _expected(error: msgspec.ValidationError, kind: Any) -> str:
+    wanted = re.match(r"Expected `(\w+)[^`]*`( [<>]=? [\d.]+)?(.*at `)?", str(error))
+    if wanted is None:
+        return "one of " + ", ".join(map(str, get_args(kind)))
+    return "a list of text" if wanted[3] else _PLAIN_TYPES.get(wanted[1], "a table") + (wanted[2] or "")
+
+
+def _version(number: int) -> int:
+    if number > FORMAT_VERSION:
+        raise ValueError(f"format {number} comes from a newer webseek. Upgrade webseek.")
+    return number
+
+
+def _variable(name: str) -> str:
+    if not VARIABLE_NAME.fullmatch(name := name.removeprefix("$").strip("{}")):
+        raise ValueError("give the name of a variable, such as BRAVE_API_KEY, never the key itself.")
+    return name
+
+
+def _country(code: str) -> str:
+    if not re.fullmatch("[a-zA-Z]{2}", code):
+        raise ValueError('give a two-letter code, such as "de".')
+    return {"uk": "gb"}.get(code.lower(), code.lower())
+
+
+def _language(code: str) -> str:
+    if not re.fullmatch("[a-zA-Z]{2,3}([-_][a-zA-Z]{2,4})?", code):
+        raise ValueError('give a language code, such as "de" or "pt-br".')
+    return code.lower().replace("_", "-")
+
+
+def _url_of(*schemes: str) -> Callable[[str], str]:
+    def check(url: str) -> str:
+        scheme, found, rest = url.partition("://")
+        if not found or scheme.lower() not in schemes or urls.parse(f"http://{rest}") is None:
+            raise ValueError(f"give a whole address that starts with {' or '.join(f'{s}://' for s in schemes)}.")
+        return urlsplit(url).geturl()
+
+    return check
+
+
+def _private_host(entry: str) -> str:
+    from webseek.reading.guard import parse_allowance
+
+    return str(parse_allowance(entry))
+
+
+def _domain(typed: str) -> str:
+    return str(Rule.parse(typed))
+
+
+_TIDY: dict[str, Callable[[Any], object]] = {
+    "version": _version,
+    "chain": str.lower,
+    "prefer": str.lower,
+    "type": str.lower,
+    "docs": str,
+    "allowed_domains": _domain,
+    "blocked_domains": _domain,
+    "country": _country,
+    "language": _language,
+    "key_env": _variable,
+    "pass_env": _variable,
+    "allow_hosts": _private_host,
+    "url": _url_of("http", "https"),
+    "proxy": _url_of("http", "https", "socks5", "socks5h"),
+    "store": _url_of("redis", "rediss", "valkey", "valkeys"),
+}

@@ -1,0 +1,75 @@
+"""Every setting, with its type and default. `docs/configuration.md` describes them for users."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from webseek import limits
+
+FORMAT_VERSION = 1
+
+Seconds = Annotated[float, Meta(gt=0, le=limits.MAX_TIMEOUT_SECONDS)]
+Tokens = Annotated[int, Meta(ge=limits.MIN_TOKENS)]
+Tally = Annotated[int, Meta(ge=0)]
+
+
+class ProviderSettings(Struct, frozen=True):
+    """One `[providers.NAME]` table."""
+
+    type: str = ""  # defaults to the table's name
+    url: str = ""
+    key_env: str = ""
+    keyless: bool = False  # use the vendor's keyless route even when its key is set
+    rate: Annotated[float, Meta(gt=0, le=1e6)] | None = None
+    monthly_limit: Tally | None = None
+    timeout: Seconds | None = None
+    max_results: Annotated[int, Meta(ge=1)] | None = None
+    # Grounded models and agent CLIs
+    model: str = ""
+    tool_shape: str = ""
+    # MCP servers
+    command: str = ""
+    args: list[str] = []
+    pass_env: list[str] = []
+    tool: str = ""
+    query_argument: str = ""
+    arguments: dict[str, Any] = {}
+    server: str = ""  # "FILE#NAME": a server that an agent's own settings already describe
+
+
+class ReadSettings(Struct, frozen=True):
+    allow_hosts: list[str] = []
+
+
+class UserSettings(Struct, frozen=True):
+    """One `[users.NAME]` table: the limits of a team server's token."""
+
+    monthly_limit: Tally | None = None
+
+
+class Settings(Struct, frozen=True):
+    version: int = FORMAT_VERSION
+    enabled: bool = True
+    chain: list[str] = []  # empty: automatic
+    prefer: list[str] = []  # ahead of the automatic chain
+    fallback: bool = True
+    keyless: bool = True
+    timeout: Seconds | None = None  # None: 50 s, or what the slowest provider needs
+    tokens: Tokens = 1_500
+    max_tokens: Tokens = 100_000
+    allowed_domains: list[str] = []
+    blocked_domains: list[str] = []
+    docs: list[str] = []
+    country: str = ""
+    language: str = ""
+    cache_ttl: Annotated[int, Meta(ge=0, le=365 * 86_400)] = 3_600
+    history: bool | None = None  # None: on, but off for a team server's users
+    proxy: str = ""
+    ca_file: str = ""
+    store: str = ""
+    tokens_file: str = ""
+    claude_hook: Literal["auto", "always", "never"] = "auto"
+    debug: bool = False
+    providers: dict[str, ProviderSettings] = {}
+    read: ReadSettings = ReadSettings()
+    users: dict[str, UserSettings] = {}

@@ -1,0 +1,131 @@
+"""Checking a query against the settings, and deciding everything that needs no network."""
+
+import hashlib
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from webseek import __version__, limits
+from webseek.config import paths
+from webseek.config.load import Config
+from webseek.domains import DomainFilter
+from webseek.engine.roster import Roster
+from webseek.errors import ConfigError, UsageError
+from webseek.model import Attempt, Query
+from webseek.providers.base import Provider
+from webseek.providers.registry import DOCS
+from webseek.text import one_line, quoted
+
+DEFAULT_TIMEOUT_SECONDS = 50.0
+_ROOM_BEHIND_SECONDS = 5.0  # what a default deadline adds to the longest provider timeout
+_MERGE_WIDTH = 3
+
+
+class Plan(Struct, frozen=True):
+    query: Query  # masked, with the settings' rules, country and language filled in
+    providers: list[Provider]
+    unusable: list[Attempt]  # named, but they cannot be asked
+    width: int  # how many good answers are wanted
+    domains: DomainFilter
+    docs: list[Path]
+    tokens: int
+    timeout: float
+    cache_key: str | None
+    history: bool
+    notes: list[str]
+
+
+def make_plan(query: Query, config: Config, roster: Roster) -> Plan:
+    config.require_enabled()
+    _check(query)
+    settings, notes = config.settings, []
+    text = one_line(query.text)
+    if (masked := config.masker.query(text)) != text:
+        notes.append("A credential in the query was masked before it was sent.")
+    names = [] if query.offline else list(dict.fromkeys(query.providers)) or roster.names
+    wanted = [roster.get(name) for name in names if name != DOCS]
+    if not (settings.fallback or query.merge or query.providers):
+        del wanted[1:]
+    problems = {provider.name: problem for provider in wanted if (problem := roster.problem(provider))}
+    providers = [provider for provider in wanted if provider.name not in problems]
+    docs = _docs(query, config, notes, alone=not providers)
+    if not (providers or docs):
+        raise _nothing_to_ask(query, names, problems)
+
+    domains = config.domains.narrowed(query.allowed, query.blocked)
+    sent = replace(
+        query,
+        text=masked,
+        allowed=domains.allow_lists[-1] if domains.allow_lists else (),
+        blocked=domains.blocked,
+        country=query.country or settings.country or None,
+        language=query.language or settings.language or None,
+    )
+    tokens = budget(query.tokens, config)
+    slowest = max((provider.time_limit for provider in providers), default=0)
+    cached = query.cache and settings.cache_ttl > 0 and bool(providers)
+    return Plan(
+        query=sent,
+        providers=providers,
+        unusable=[Attempt(name, "skipped", 0, detail=problem) for name, problem in problems.items()],
+        width=(len(providers) if query.providers else _MERGE_WIDTH) if query.merge else 1,
+        domains=domains,
+        docs=docs,
+        tokens=tokens,
+        timeout=query.timeout or settings.timeout or max(DEFAULT_TIMEOUT_SECONDS, slowest + _ROOM_BEHIND_SECONDS),
+        cache_key=_cache_key(sent, domains, providers, tokens, settings.read) if cached else None,
+        history=not query.user if settings.history is None else settings.history,
+        notes=notes,
+    )
+
+
+def budget(tokens: int | None, config: Config) -> int:
+    """The tokens that a reply may take: what was asked for, within `max_tokens`."""
+    if tokens is not None and tokens < limits.MIN_TOKENS:
+        raise UsageError(f"tokens must be {limits.MIN_TOKENS} or more.")
+    return min(tokens or config.settings.tokens, config.settings.max_tokens)
+
+
+def _check(query: Query) -> None:
+    if len(query.text) > limits.MAX_QUERY_CHARS:
+        raise UsageError(f"The query is over {limits.MAX_QUERY_CHARS:,} characters. Keep only its key words.")
+    if len(one_line(query.text)) < limits.MIN_QUERY_CHARS:
+        raise UsageError(f"The query is too short. Give {limits.MIN_QUERY_CHARS} characters or more.")
+    if not 1 <= query.count <= limits.MAX_COUNT:
+        raise UsageError(f"count must be from 1 to {limits.MAX_COUNT}.")
+    if query.timeout is not None and not 0 < query.timeout <= limits.MAX_TIMEOUT_SECONDS:
+        raise UsageError(f"timeout must be above 0 and at most {limits.MAX_TIMEOUT_SECONDS} seconds.")
+
+
+def _docs(query: Query, config: Config, notes: list[str], alone: bool) -> list[Path]:
+    folders = [paths.expand(typed) for typed in query.docs]
+    for typed, folder in zip(query.docs, folders, strict=True):
+        if not (typed and paths.is_folder(folder)):
+            raise UsageError(f"{quoted(typed)} is not a folder. Give --docs a folder of HTML, Markdown or text files.")
+    # A call that names its sites or its providers has not asked for the standing docs.
+    if query.offline or DOCS in query.providers or not (query.providers or (query.allowed and not alone)):
+        for folder in config.docs:
+            if paths.is_folder(folder):
+                folders.append(folder)
+            else:
+                notes.append(f"The docs folder {one_line(str(folder))} is missing; correct `docs` in the settings.")
+    return list(dict.fromkeys(folders))
+
+
+def _nothing_to_ask(query: Query, names: list[str], problems: dict[str, str]) -> Exception:
+    if problems:
+        return ConfigError(" ".join(f"{name} {problem}." for name, problem in problems.items()))
+    if query.offline or names:
+        return UsageError(
+            "There are no local docs to search. Add --docs FOLDER, or set `docs` to a folder that exists."
+        )
+    return ConfigError("No provider is set up, and keyless services are switched off. Run `webseek keys set NAME`.")
+
+
+def _cache_key(query: Query, domains: DomainFilter, providers: list[Provider], *more: object) -> str:
+    """A digest of all that shapes the web's part of an outcome."""
+    sources = [(type(provider).__name__, provider.name, provider.settings) for provider in providers]
+    shape = (__version__, replace(query, docs=(), timeout=None, tokens=None), domains, sources, more)
+    return hashlib.sha256(msgspec.json.encode(shape)).hexdigest()

@@ -1,0 +1,90 @@
+"""The providers that one configuration names, and the order in which they are asked."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from webseek.config.load import Config
+from webseek.config.settings import ProviderSettings
+from webseek.errors import ConfigError, UsageError
+from webseek.providers import registry
+from webseek.providers.base import Provider
+
+
+class Roster:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._tables = config.settings.providers
+        self.built: dict[str, Provider] = {}
+
+    def get(self, name: str) -> Provider:
+        """The provider that a caller asks for by name."""
+        if name not in self.built:
+            table = self._tables.get(name, ProviderSettings())
+            try:
+                self.built[name] = registry.build(name, table, self._config.keys, known=self._tables)
+            except LookupError as error:
+                raise (self._bad_table(name, error) if name in self._tables else UsageError(str(error))) from None
+        return self.built[name]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The chain: as written, or else the preferred providers and then all that are set up."""
+        settings = self._config.settings
+        for name in self._tables:
+            self._row(name)  # a misspelt table would otherwise be passed over in silence
+        key, written = ("chain", settings.chain) if settings.chain else ("prefer", settings.prefer)
+        for name in written:
+            try:
+                if name not in (registry.DOCS, *self._tables):
+                    registry.row(name, known=self._tables)
+            except LookupError as error:
+                raise ConfigError(f"{self._config.sources[key]}: {key}: {error}") from None
+        return list(dict.fromkeys(settings.chain or self._team or [*settings.prefer, *self._automatic()]))
+
+    @property
+    def keyless_allowed(self) -> bool:
+        """A team server implies `keyless = false`, so that its outage sends no query elsewhere."""
+        return self._config.settings.keyless and (not self._team or "keyless" in self._config.sources)
+
+    def problem(self, provider: Provider) -> str | None:
+        if provider.keyless and not self.keyless_allowed:
+            return "has no key, and keyless services are switched off; set its key or `keyless = true`"
+        return provider.problem()
+
+    @cached_property
+    def _team(self) -> list[str]:
+        return [name for name in self._tables if self._kind(name) == registry.TEAM]
+
+    def _automatic(self) -> Iterable[str]:
+        rows = {name: self._row(name) for name in (*self._tables, *registry.ROWS)}
+        yield from (name for name, row in rows.items() if row.joins == "first" and name in self._tables)
+        yield from (name for name, row in rows.items() if row.joins == "when_set" and self._is_set(name, row))
+        if self.keyless_allowed:
+            for kind in registry.KEYLESS:
+                yield from (name for name in rows if self._kind(name) == kind)
+
+    def _is_set(self, name: str, row: registry.Row) -> bool:
+        table = self._tables.get(name)
+        if table and table.keyless:
+            return False
+        if table and (table.key_env or self._kind(name) not in registry.KEYLESS):
+            return True  # even without its key: the user is then told that it is missing
+        # A variable serves the user's own table of that type, not a second copy under the type's name.
+        taken = table is None and any(self._kind(other) == name for other in self._tables)
+        return not taken and self._config.keys.name(*row.keys, *row.urls) is not None
+
+    def _kind(self, name: str) -> str:
+        return self._tables.get(name, ProviderSettings()).type or name
+
+    def _row(self, name: str) -> registry.Row:
+        try:
+            return registry.row(self._kind(name))
+        except LookupError as error:
+            raise self._bad_table(name, error) from None
+
+    def _bad_table(self, name: str, error: LookupError) -> ConfigError:
+        prefix = f"providers.{name}."
+        source = next((place for key, place in self._config.sources.items() if key.startswith(prefix)), "config.toml")
+        if name == registry.DOCS:
+            return ConfigError(f'{source}: local docs need no [providers.docs] table. Write docs = ["FOLDER"].')
+        return ConfigError(f"{source}: [providers.{name}] needs a known `type`: {error}")

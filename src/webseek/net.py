@@ -1,0 +1,190 @@
+"""HTTP for providers and pages: proxies, private CAs, bounded bodies, and faults told apart."""
+
+import base64
+import errno
+import socket
+import ssl
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager
+from functools import cached_property
+from typing import Any
+from urllib.request import getproxies, proxy_bypass
+
+import httpx2
+
+from webseek import __version__
+from webseek.config import paths
+from webseek.config.settings import Settings
+from webseek.errors import ConfigError
+from webseek.limits import MIB
+
+USER_AGENT = f"webseek/{__version__}"
+CONNECT_SECONDS = 4.0
+_NO_ROUTE = (errno.ENETUNREACH, errno.ENETDOWN)
+
+
+class NetworkError(Exception):
+    """An exchange that failed below HTTP. The message is ours, and holds no address.
+
+    `offline` means that the fault is on this side: no DNS, no route or no proxy.
+    """
+
+    def __init__(self, cause: str, *, connected: bool = False, offline: bool = False) -> None:
+        super().__init__(cause)
+        self.connected = connected
+        self.offline = offline
+
+
+class BodyError(NetworkError):
+    """A body that is cut short, undecodable or too large."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause, connected=True)
+
+
+class Network:
+    """Connection pools by route. It keeps no cookies and follows no redirects."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._proxies = getproxies()
+        self._pools: dict[tuple[str | None, bool, bool], httpx2.AsyncHTTPTransport] = {}
+
+    def proxy_for(self, url: str | httpx2.URL) -> str | None:
+        """The proxy that a request to `url` goes through. Loopback never needs one."""
+        url = httpx2.URL(url)
+        proxy = self._settings.proxy or self._proxies.get(url.scheme) or self._proxies.get("all")
+        loopback = url.host in ("localhost", "::1") or (url.host.startswith("127.") and url.host[-1].isdigit())
+        if not proxy or loopback or proxy_bypass(url.netloc.decode()):
+            return None
+        return proxy if "://" in proxy else f"http://{proxy}"
+
+    @cached_property
+    def tls(self) -> ssl.SSLContext:
+        """The system's roots, and `ca_file` on top. Loading them takes 20 ms, which plain HTTP is spared."""
+        try:
+            context = httpx2.create_ssl_context()
+            if self._settings.ca_file:
+                context.load_verify_locations(paths.expand(self._settings.ca_file, paths.home()))
+        except OSError:
+            setting = "ca_file" if self._settings.ca_file else "SSL_CERT_FILE"
+            raise ConfigError(f"{setting} does not name a readable file of PEM certificates. Correct it.") from None
+        return context
+
+    def pool(self, url: str | httpx2.URL, *, reuse: bool = True) -> httpx2.AsyncHTTPTransport:
+        """The pool for requests to `url`, made ready on first use."""
+        proxy = self.proxy_for(url)
+        route = (proxy, httpx2.URL(url).scheme == "https", reuse)
+        if route not in self._pools:
+            try:
+                tls_proxy = proxy and proxy.startswith("https:") and httpx2.Proxy(proxy, ssl_context=self.tls)
+                self._pools[route] = httpx2.AsyncHTTPTransport(
+                    verify=self.tls if route[1] else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                    proxy=tls_proxy or proxy,
+                    limits=httpx2.Limits(
+                        max_connections=None, max_keepalive_connections=20 if reuse else 0, keepalive_expiry=30
+                    ),
+                )
+            except (ValueError, httpx2.InvalidURL):
+                raise ConfigError("The proxy must be an http://, https:// or socks5:// address. Correct it.") from None
+        return self._pools[route]
+
+    @asynccontextmanager
+    async def open(
+        self,
+        method: str,
+        url: str | httpx2.URL,
+        headers: Mapping[str, str],
+        content: bytes | None = None,
+        *,
+        address: str | None = None,
+        on_sent: Callable[[], Awaitable[None]] | None = None,
+    ) -> AsyncIterator[httpx2.Response]:
+        """Send one request and yield its unread response. With `address`, connect there whatever DNS says."""
+        url = httpx2.URL(url)
+        # Pools are keyed by address, so a kept connection could serve another name without its certificate.
+        pool = self.pool(url, reuse=address is None)
+        proxied = self.proxy_for(url) is not None
+        sent = httpx2.Headers({"User-Agent": USER_AGENT, "Accept-Encoding": "gzip, deflate"})
+        if url.userinfo:
+            sent["Authorization"] = "Basic " + base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
+        sent.update({"Host": url.netloc.decode(), **headers})
+        extensions: dict[str, Any] = {"timeout": {"connect": CONNECT_SECONDS}}
+        if on_sent:
+            extensions["trace"] = _when_sent(on_sent)
+        if address:
+            extensions["sni_hostname"] = url.raw_host.decode()
+            url = url.copy_with(host=address)
+        try:
+            request = httpx2.Request(method, url, headers=sent, content=content, extensions=extensions)
+            response = await pool.handle_async_request(request)
+            response.request = request
+            try:
+                yield response
+            finally:
+                await response.aclose()
+        except (httpx2.HTTPError, OSError) as error:
+            raise explain(error, proxied) from None
+
+    async def aclose(self) -> None:
+        while self._pools:
+            await self._pools.popitem()[1].aclose()
+
+
+async def read_body(response: httpx2.Response, most: int) -> bytes:
+    """The decompressed body, given up as soon as it passes `most` bytes."""
+    body = bytearray()
+    try:
+        async for chunk in response.aiter_bytes():
+            body += chunk
+            if len(body) > most:
+                raise BodyError(f"the reply is over the limit of {most // MIB} MiB")
+    except httpx2.DecodingError:
+        raise BodyError("the reply could not be decompressed") from None
+    except httpx2.TransportError:
+        raise BodyError("the reply was cut short") from None
+    return bytes(body)
+
+
+def explain(error: BaseException, proxied: bool = False) -> NetworkError:
+    """A library's error in our own words. Its own text may hold the URL, and so a key."""
+    causes = list(_causes(error))
+
+    def among(*kinds: type[BaseException]) -> bool:
+        return any(isinstance(cause, kinds) for cause in causes)
+
+    if among(ssl.SSLCertVerificationError):
+        return NetworkError("its TLS certificate is not trusted; for a private CA, set `ca_file`")
+    if among(httpx2.ProxyError):
+        return NetworkError("the proxy refused the connection; check `proxy` or HTTPS_PROXY", offline=True)
+    if not among(httpx2.ConnectError, httpx2.ConnectTimeout, socket.gaierror):
+        return NetworkError("the connection broke", connected=True)
+    if among(ssl.SSLError):
+        return NetworkError("the TLS handshake failed")
+    if proxied:
+        return NetworkError("the proxy cannot be reached; check `proxy` or HTTPS_PROXY", offline=True)
+    if among(socket.gaierror):
+        return NetworkError("the DNS look-up failed", offline=True)
+    if (codes := [cause.errno for cause in causes if isinstance(cause, OSError) and cause.errno]) and all(
+        code in _NO_ROUTE for code in codes
+    ):
+        return NetworkError("there is no route to the network", offline=True)
+    if among(httpx2.ConnectTimeout):
+        return NetworkError(f"no connection within {CONNECT_SECONDS:g} s")
+    return NetworkError("the connection was refused")
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        for member in getattr(error, "exceptions", ()):
+            yield from _causes(member)
+        error = error.__cause__ or error.__context__
+
+
+def _when_sent(on_sent: Callable[[], Awaitable[None]]) -> Callable[[str, object], Awaitable[None]]:
+    async def trace(event: str, _: object) -> None:
+        if event.endswith("send_request_body.complete"):
+            await on_sent()
+
+    return trace

@@ -1,0 +1,116 @@
+"""Exa's search API, and its keyless MCP endpoint."""
+
+import re
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from webseek.model import Hit, Query
+from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports
+from webseek.providers.fields import domain_fields, start_date
+from webseek.providers.hosted_mcp import HostedMcpProvider
+from webseek.providers.http import HttpProvider
+
+_ADVANCED_TOOL = "web_search_advanced_exa"
+# Highlights hold `---` lines too, so a record starts only where a title and a URL follow.
+_RECORD_BREAK = re.compile(r"\n\n---\n\n(?=Title: .*\nURL: )")
+_RECORD = re.compile(r"Title: (.*)\nURL: (.*)(?:\nPublished: (.*))?(?:\nAuthor: .*)?(?:\n(?:Highlights|Text):)?")
+
+
+class _Result(Struct, rename="camel"):
+    url: str | None = None
+    title: str | None = None
+    published_date: str | None = None
+    highlights: list[str] | None = None
+    text: str | None = None
+
+
+class _Results(Struct):
+    results: list[_Result]
+
+    def found(self) -> Found:
+        return Found(
+            [
+                Hit(
+                    each.url or "",
+                    each.title or "",
+                    published=each.published_date,
+                    text="\n\n".join(each.highlights or ()) or each.text or "",
+                )
+                for each in self.results
+            ]
+        )
+
+
+def _filters(query: Query) -> dict[str, Any]:
+    fields = {
+        **domain_fields(query, "includeDomains", "excludeDomains"),
+        "startPublishedDate": start_date(query),
+        "userLocation": query.country and query.country.upper(),
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+class Exa(HttpProvider):
+    label = "Exa"
+    base_url = "https://api.exa.ai"
+    rate = 10
+    supports = Supports(domains="fields", since=True)
+    cost = "$7 per 1,000; $10 a month free"
+    verified = "SDK source, recorded replies"
+
+    def request(self, query: Query) -> Request:
+        body = {"query": query.text, "numResults": query.count, "type": "auto", "contents": {"highlights": True}}
+        return Request("POST", self.endpoint("/search"), {"x-api-key": self.key}, json=body | _filters(query))
+
+    def parse(self, reply: Reply) -> Found:
+        self.check(reply)
+        return reply.decode(_Results).found()
+
+
+class ExaKeyless(HostedMcpProvider):
+    label = "Exa"
+    base_url = "https://mcp.exa.ai"
+    latency = 2.0
+    rate = 2
+    supports = Supports(domains="fields", since=True)
+    cost = "free; about 50 a day"
+    verified = "server source, recorded replies (the filtering tool: source only)"
+
+    async def search(self, query: Query, call: Call) -> Found:
+        """Only the advanced tool takes filters. The plain one is the better known, so it serves otherwise."""
+        if filters := _filters(query):
+            arguments = {"query": query.text, "numResults": query.count, "enableHighlights": True}
+            request = self.tool_call(
+                _ADVANCED_TOOL, arguments | filters | {"textMaxCharacters": 2_000}, tools=_ADVANCED_TOOL
+            )
+            try:
+                return self.parse(await call.send(request))
+            except Failure as failure:
+                if failure.kind != "bad_request":
+                    raise
+        return await super().search(query, call)
+
+    def request(self, query: Query) -> Request:
+        return self.tool_call(
+            "web_search_exa", {"query": query.text, "objective": query.text, "numResults": query.count}
+        )
+
+    def parse(self, reply: Reply) -> Found:
+        result = self.tool_result(reply)
+        if result.meta.get("ai.exa/rateLimited"):  # a shared pool, which can clear in a second
+            raise Failure("rate_limited", retry_after=5)
+        if result.text.startswith("No search results found"):
+            return Found([])
+        if result.text.startswith("{"):
+            return msgspec.json.decode(result.text, type=_Results).found()
+        return Found([_hit(record) for record in _RECORD_BREAK.split(result.text)])
+
+
+def _hit(record: str) -> Hit:
+    head = _RECORD.match(record)
+    if head is None:
+        raise Failure("bad_reply")
+    title, url, published = head.groups()
+    return Hit(url, "" if title == "N/A" else title, published=published, text=record[head.end() :].strip())

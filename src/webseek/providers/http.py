@@ -1,0 +1,72 @@
+"""Providers that are one HTTP exchange: a query becomes a request, and a reply becomes results or a failure."""
+
+import time
+
+from webseek.model import FailureKind, Query
+from webseek.providers.base import Call, Failure, Found, Provider, Reply, Request
+
+_KIND_OF_STATUS: dict[int, FailureKind] = {
+    400: "bad_request",
+    401: "auth",
+    402: "quota",
+    403: "auth",
+    413: "bad_request",
+    414: "bad_request",
+    422: "bad_request",
+    429: "rate_limited",
+}
+
+
+class HttpProvider(Provider):
+    def request(self, query: Query) -> Request:
+        raise NotImplementedError
+
+    def parse(self, reply: Reply) -> Found:
+        """The results in a reply of any status. Deal with the vendor's own signals, then call `check`."""
+        raise NotImplementedError
+
+    async def search(self, query: Query, call: Call) -> Found:
+        return self.parse(await call.send(self.request(query)))
+
+    def endpoint(self, path: str) -> str:
+        """`path` under the base URL, which people often give with part of the path already on it."""
+        base, mark, query = self.url.partition("?")
+        cuts = [at for at in range(len(path), 0, -1) if path[at : at + 1] in ("", "/")]
+        shared = next((at for at in cuts if base.partition("://")[2].endswith(path[:at])), 0)
+        return base + path[shared:] + mark + query
+
+    def bearer(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.key}"} if self.key else {}
+
+    def check(self, reply: Reply) -> None:
+        """Raise the failure that the reply's status usually means, unless that is 200."""
+        if reply.status == 200:
+            return
+        kind = _KIND_OF_STATUS.get(reply.status, "unavailable")
+        if reply.status == 202 or (reply.status == 403 and not self.key):  # how bots are turned away
+            kind = "blocked"
+        wrong_place = reply.status in (404, 405) or 300 <= reply.status < 400
+        detail = f"HTTP {reply.status}; check its `url`" if wrong_place else f"HTTP {reply.status}"
+        raise Failure(kind, detail if kind in ("unavailable", "bad_request") else "", retry_after(reply))
+
+
+def seconds(value: object) -> float | None:
+    """A stated wait or rate as a number, or None if it is not one."""
+    try:
+        number = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if 0 <= number < float("inf") else None
+
+
+def retry_after(reply: Reply) -> float | None:
+    """The wait in the Retry-After header, which is either seconds or a date."""
+    stated = reply.headers.get("retry-after", "")
+    if not stated or (wait := seconds(stated)) is not None:
+        return wait if stated else None
+    from email.utils import parsedate_to_datetime
+
+    try:
+        return parsedate_to_datetime(stated).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return None

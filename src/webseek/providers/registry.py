@@ -1,0 +1,100 @@
+"""Which providers exist, and which variables switch them on. A provider's module is imported only when it is used."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from webseek.config.check import checked, suggestion
+from webseek.config.keys import Keys
+from webseek.config.settings import ProviderSettings
+from webseek.errors import ConfigError
+from webseek.providers.base import Provider
+from webseek.text import quoted
+
+DOCS = "docs"  # searched beside the chain, not in it
+TEAM = "webseek"
+ENTRY_POINT = "webseek.providers"
+
+
+class Row(NamedTuple):
+    """`joins` says when a provider enters the automatic chain.
+
+    "first": once it has a table in the settings, ahead of the rest. "when_set": once its key or address is set.
+    "when_chosen": never; it spends a model key or a subscription, or it answers only some questions.
+    """
+
+    target: str  # module:Class; a leading dot means this package
+    keys: tuple[str, ...] = ()
+    urls: tuple[str, ...] = ()
+    joins: Literal["first", "when_set", "when_chosen"] = "when_set"
+
+
+ROWS = {
+    "searxng": Row(".searxng:Searxng", urls=("SEARXNG_URL", "SEARXNG_BASE_URL", "SEARXNG_API_BASE")),
+    "brave": Row(".brave:Brave", ("BRAVE_API_KEY",)),
+    "tavily": Row(".tavily:Tavily", ("TAVILY_API_KEY",)),
+    "exa": Row(".exa:Exa", ("EXA_API_KEY",)),
+    "parallel": Row(".parallel:Parallel", ("PARALLEL_API_KEY", "PARALLEL_AI_API_KEY")),
+    "firecrawl": Row(".firecrawl:Firecrawl", ("FIRECRAWL_API_KEY",)),
+    "serpapi": Row(".serpapi:SerpApi", ("SERPAPI_KEY", "SERPAPI_API_KEY")),
+    "mcp": Row(".mcp_server:McpServer", joins="first"),
+    "web-search-prime": Row(".mcp_presets:WebSearchPrime", ("ZAI_API_KEY", "Z_AI_API_KEY"), joins="first"),
+    "brave-mcp": Row(".mcp_presets:BraveMcp", ("BRAVE_API_KEY",), joins="first"),
+    "tavily-mcp": Row(".mcp_presets:TavilyMcp", ("TAVILY_API_KEY",), joins="first"),
+    "gemini-cli": Row(".gemini_cli:GeminiCli", joins="when_chosen"),
+    "codex": Row(".codex:Codex", joins="when_chosen"),
+    "claude-code": Row(".claude_code:ClaudeCode", joins="when_chosen"),
+    TEAM: Row(".team:TeamServer", ("WEBSEEK_TOKEN",), joins="first"),
+}
+
+# What serves each of these names while its key is not set, in the order of the automatic chain.
+KEYLESS = {
+    "parallel": ".parallel:ParallelKeyless",
+    "exa": ".exa:ExaKeyless",
+    "tavily": ".tavily:TavilyKeyless",
+    "firecrawl": ".firecrawl:FirecrawlKeyless",
+}
+
+
+def row(kind: str, known: Iterable[str] = ()) -> Row:
+    """The row of a provider type, ours or another package's. `known` are more names to suggest for a typo."""
+    if kind in ROWS:
+        return ROWS[kind]
+    installed = installed_rows()
+    if kind not in installed:
+        raise LookupError(
+            f"{quoted(kind)} is not a provider. {suggestion(kind, {*ROWS, *installed, *known, DOCS} - {kind})}"
+        )
+    return installed[kind]
+
+
+def installed_rows() -> dict[str, Row]:
+    from importlib.metadata import entry_points  # 40 ms, which a built-in name never pays
+
+    return {point.name.lower(): Row(f"{point.module}:{point.attr}") for point in entry_points(group=ENTRY_POINT)}
+
+
+def load(target: str) -> type[Provider]:
+    module, _, name = target.partition(":")
+    try:
+        found = getattr(import_module(module, __package__), name)
+    except Exception as error:
+        raise ConfigError(f"The provider {target} does not load ({type(error).__name__}). Reinstall it.") from error
+    if not (isinstance(found, type) and issubclass(found, Provider)):
+        raise ConfigError(f"{target} is not a subclass of webseek.providers.Provider. Tell its author.")
+    return found
+
+
+def build(name: str, settings: ProviderSettings, keys: Keys, known: Iterable[str] = ()) -> Provider:
+    kind = settings.type or name
+    found = row(kind, known)
+    variables = (settings.key_env,) if settings.key_env else found.keys
+    if kind in KEYLESS and (settings.keyless or not (settings.key_env or keys.name(*variables))):
+        return load(KEYLESS[kind])(name, settings, keys)
+    if not settings.url and (variable := keys.name(*found.urls)):
+        table = checked({"providers": {name: {"url": keys.get(variable)}}}, variable)["providers"][name]
+        settings = replace(settings, url=table["url"])
+    provider = load(found.target)
+    return provider(name, settings, keys, variables or provider.key_env)

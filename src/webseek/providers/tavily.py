@@ -1,0 +1,72 @@
+"""Tavily, with a key or without."""
+
+from msgspec import Struct
+
+from webseek.model import Hit, Query
+from webseek.providers.base import Failure, Found, Reply, Request, Supports
+from webseek.providers.fields import domain_fields
+from webseek.providers.http import HttpProvider, retry_after, seconds
+
+# Tavily takes a country's name, not its code.
+_NAMES = """
+ae united arab emirates, ar argentina, at austria, au australia, bd bangladesh, be belgium, bg bulgaria, br brazil,
+ca canada, ch switzerland, cl chile, cn china, co colombia, cz czech republic, de germany, dk denmark, ee estonia,
+eg egypt, es spain, fi finland, fr france, gb united kingdom, gr greece, hr croatia, hu hungary, id indonesia,
+ie ireland, il israel, in india, it italy, jp japan, ke kenya, kr south korea, lt lithuania, lv latvia, mx mexico,
+my malaysia, ng nigeria, nl netherlands, no norway, nz new zealand, pe peru, ph philippines, pk pakistan, pl poland,
+pt portugal, ro romania, rs serbia, ru russia, sa saudi arabia, se sweden, sg singapore, sk slovakia, th thailand,
+tr turkey, tw taiwan, ua ukraine, us united states, vn vietnam, za south africa
+"""
+_COUNTRIES = {pair[:2]: pair[3:] for pair in map(str.strip, _NAMES.split(","))}
+
+
+class _Result(Struct):
+    url: str | None = None
+    title: str | None = None
+    content: str | None = None
+    published_date: str | None = None
+
+
+class _Results(Struct):
+    results: list[_Result]
+
+
+class Tavily(HttpProvider):
+    label = "Tavily"
+    base_url = "https://api.tavily.com"
+    supports = Supports(domains="fields", since=True, max_chars=400, countries=_COUNTRIES)
+    cost = "$8 per 1,000; 1,000 a month free"
+    verified = "SDK source, recorded replies"
+
+    def request(self, query: Query) -> Request:
+        body = {
+            "query": query.text,
+            "max_results": query.count,
+            "search_depth": "basic",
+            "time_range": query.since,
+            "country": query.country,
+            **domain_fields(query, "include_domains", "exclude_domains"),
+        }
+        headers = self.bearer() or {"X-Tavily-Access-Mode": "keyless"}
+        return Request("POST", self.endpoint("/search"), {**headers, "X-Client-Source": "webseek"}, json=body)
+
+    def parse(self, reply: Reply) -> Found:
+        if reply.status in (432, 433):
+            raise Failure("quota")
+        if reply.status == 429:
+            wait = retry_after(reply) or seconds(reply.peek("error", "retry_after_seconds"))
+            spent = str(reply.peek("error", "code")).endswith("cap_reached")
+            raise Failure("quota" if spent else "rate_limited", retry_after=wait)
+        self.check(reply)
+        results = reply.decode(_Results).results
+        return Found(
+            [Hit(each.url or "", each.title or "", each.content or "", each.published_date) for each in results]
+        )
+
+
+class TavilyKeyless(Tavily):
+    needs_key = False
+    keyless = True
+    paid = False
+    cost = "free; daily cap unpublished"
+    verified = "SDK source, a recorded refusal"

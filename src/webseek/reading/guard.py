@@ -1,0 +1,72 @@
+"""Which addresses a page may be read from. URLs come from models and from the web, so only public ones."""
+
+import asyncio
+import ipaddress
+import re
+import socket
+from collections.abc import Iterable
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
+
+from webseek.domains import Rule
+from webseek.errors import ReadError
+from webseek.urls import Address
+
+Ip = IPv4Address | IPv6Address
+
+_NAT64 = IPv6Network("64:ff9b::/96")
+_GLOBAL_UNICAST = IPv6Network("2000::/3")
+_IETF_PROTOCOLS = IPv4Network("192.0.0.0/24")  # older Pythons call most of it global
+_VPN_STAND_INS = IPv4Network("198.18.0.0/15")
+# No dot, a suffix for private use, or a number in one of the spellings that resolvers take for an address.
+_LOCAL_NAME = re.compile(r"[^.]*|.*\.(localhost|localdomain|local|internal|intranet|lan|home|corp|arpa|\d+|0x[\da-f]*)")
+
+
+def parse_allowance(entry: str) -> IPv4Network | IPv6Network | Rule:
+    """One entry of `read.allow_hosts`: a host, an address or a range."""
+    try:
+        return ipaddress.ip_network(entry, strict=False)
+    except ValueError:
+        return Rule.parse(entry)
+
+
+def is_public(ip: Ip) -> bool:
+    if isinstance(ip, IPv4Address):
+        return ip.is_global and not ip.is_multicast and ip not in _IETF_PROTOCOLS
+    inner = IPv4Address(int(ip) & 0xFFFFFFFF) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour
+    return is_public(inner) if inner else ip.is_global and ip in _GLOBAL_UNICAST
+
+
+class Guard:
+    def __init__(self, allow_hosts: Iterable[str]) -> None:
+        self._allowances = [parse_allowance(entry) for entry in allow_hosts]
+
+    async def addresses(self, target: Address, proxied: bool) -> list[str]:
+        """The checked addresses to connect to. None at all means that only the proxy can resolve the name."""
+        named = any(isinstance(rule, Rule) and rule.covers(target) for rule in self._allowances)
+        try:
+            found = await _resolve(target.host)
+        except (OSError, UnicodeError):
+            if not proxied:
+                raise ReadError(f"{target.host} cannot be found in DNS. Check the address and the network.") from None
+            if _LOCAL_NAME.fullmatch(target.host) and not named:
+                raise _refusal(target.host, "is a local name", target.host) from None
+            return []
+        for ip in found:
+            if named or is_public(ip) or any(not isinstance(net, Rule) and ip in net for net in self._allowances):
+                continue
+            if ip in _VPN_STAND_INS:
+                raise _refusal(target.host, "has a stand-in address, as some VPN clients hand out", str(_VPN_STAND_INS))
+            raise _refusal(target.host, "is not a public address", target.host)
+        return [str(ip) for ip in found]
+
+
+async def _resolve(host: str) -> list[Ip]:
+    try:
+        return [ipaddress.ip_address(host)]
+    except ValueError:
+        records = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        return list(dict.fromkeys(ipaddress.ip_address(record[4][0]) for record in records))
+
+
+def _refusal(host: str, why: str, entry: str) -> ReadError:
+    return ReadError(f'{host} {why}, so it was not read. To allow it, the user adds "{entry}" to `read.allow_hosts`.')

@@ -1,0 +1,105 @@
+"""Reading one page or file for a caller: load it, then return the part that was asked for."""
+
+import asyncio
+import os
+import re
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
+
+from msgspec.structs import replace
+
+from webseek import urls
+from webseek.config import paths
+from webseek.config.load import Config
+from webseek.domains import DomainFilter
+from webseek.engine.plan import budget
+from webseek.engine.render import page_room
+from webseek.errors import ReadError, UsageError
+from webseek.limits import MAX_PAGE_BYTES, MAX_QUERY_CHARS, MAX_URL_CHARS, MIB
+from webseek.model import Page, Reading
+from webseek.net import Network
+from webseek.reading.extract import Document, extract
+from webseek.reading.fetch import fetch
+from webseek.reading.guard import Guard
+from webseek.reading.passages import select
+from webseek.reading.window import window
+from webseek.text import one_line, quoted
+
+READ_SECONDS = 30.0
+_BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#].*)?|localhost(:\d+)?(/.*)?")
+
+
+async def read(reading: Reading, config: Config, network: Network) -> Page:
+    tokens = budget(reading.tokens, config)
+    if len(reading.about) > MAX_QUERY_CHARS:
+        raise UsageError(f"The question is over {MAX_QUERY_CHARS:,} characters. Keep only its key words.")
+    if reading.offset < 0:
+        raise UsageError("offset must be 0 or more.")
+    place = _locate(reading, config)
+    if isinstance(place, Path):
+        url, document = place.as_uri(), await asyncio.to_thread(_load_file, place)
+        document = replace(document, text=config.masker.known(document.text))
+    else:
+        seconds = min(READ_SECONDS, config.settings.timeout or READ_SECONDS)
+        url, document = await load_page(place, config.domains, config, network, seconds)
+    if reading.offset > len(document.text):
+        raise UsageError(f"offset is past the end of the page, which has {len(document.text):,} characters.")
+
+    page = Page(url, document.title)
+    room = page_room(page, tokens)
+    if reading.about.strip():
+        return replace(page, text=await asyncio.to_thread(select, reading.about, document.text[reading.offset :], room))
+    text, next_offset = window(document.text, reading.offset, room)
+    return replace(page, text=text, next_offset=next_offset)
+
+
+async def load_page(
+    url: str, domains: DomainFilter, config: Config, network: Network, seconds: float
+) -> tuple[str, Document]:
+    """A web page's final address and its content, within `seconds` in all."""
+    target, mask = urls.parse(url), config.masker.known
+    if target is None:
+        raise UsageError(f"{quoted(mask(url))} is not a web address. Give one like https://example.com/page.")
+    if mask(plain := unquote(url)) != plain:
+        raise ReadError("The address holds one of this machine's credentials, so it was not read.")
+    try:
+        async with asyncio.timeout(seconds):
+            page = await fetch(target, domains, Guard(config.settings.read.allow_hosts), network)
+            document = await asyncio.to_thread(extract, page.body, page.url, page.content_type)
+    except TimeoutError:
+        raise ReadError(f"{target.host} was not read within {seconds:.3g} s. Try another source.") from None
+    return mask(page.url), Document(mask(document.title), mask(document.text))
+
+
+def _locate(reading: Reading, config: Config) -> Path | str:
+    """The file, or the web address, that the caller means."""
+    typed = reading.url.strip()
+    if len(typed) > MAX_URL_CHARS or not typed or "\0" in unquote(typed):
+        raise UsageError(f"Give a web address or a file, of at most {MAX_URL_CHARS:,} characters.")
+    if typed[:5].lower() == "file:":
+        path = Path(url2pathname(urlsplit("file:///" + re.sub(r"(?i)^file:(//localhost)?/*", "", typed)).path))
+    elif "://" in typed:
+        return typed
+    else:
+        path = paths.expand(typed)
+        if _BARE_HOST.fullmatch(typed) and not (reading.any_file and os.path.lexists(path)):
+            return f"https://{typed}"
+    if not reading.any_file:
+        real = Path(os.path.realpath(path))
+        if not any(real.is_relative_to(os.path.realpath(folder)) for folder in config.docs):
+            raise ReadError("Only web addresses, and files inside the configured `docs` folders, can be read.")
+    return path
+
+
+def _load_file(path: Path) -> Document:
+    name = one_line(str(path))
+    try:
+        if not path.is_file():
+            raise ReadError(f"{name} is not a file. Give a file, or a web address that starts with https://.")
+        if path.stat().st_size > MAX_PAGE_BYTES:
+            raise ReadError(f"{name} is over the limit of {MAX_PAGE_BYTES // MIB} MiB. Split it.")
+        body = path.read_bytes()
+    except OSError as error:
+        raise ReadError(f"{name} cannot be read: {error.strerror}.") from None
+    return extract(body, path.as_uri())

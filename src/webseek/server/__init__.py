@@ -1,0 +1,1 @@
+"""Long-lived surfaces: MCP, the HTTP API, the gateway and the dashboard."""

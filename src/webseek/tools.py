@@ -1,0 +1,44 @@
+"""The tools as models see them. Every conversation pays for these words, so they are few.
+
+The schemas hold no unions and only string enums: one of either makes every Gemini request fail.
+"""
+
+from typing import Any
+
+from webseek import limits
+
+_DOMAINS = {"type": "array", "items": {"type": "string"}}
+_TOKENS = {"type": "integer", "minimum": limits.MIN_TOKENS, "description": "Reply size"}
+
+WEB_SEARCH: dict[str, Any] = {
+    "name": "web_search",
+    "description": "Search the web for current facts and docs. Returns titles, URLs and passages.",
+    "inputSchema": {
+        "type": "object",
+        "properties": {
+            "query": {"type": "string", "minLength": limits.MIN_QUERY_CHARS},
+            "allowed_domains": _DOMAINS,
+            "blocked_domains": _DOMAINS,
+            "count": {"type": "integer", "minimum": 1, "maximum": limits.MAX_COUNT},
+            "since": {"type": "string", "enum": ["day", "week", "month", "year"]},
+            "read": {"type": "boolean", "description": "Also read the top pages: slower, fuller"},
+            "tokens": _TOKENS,
+        },
+        "required": ["query"],
+    },
+}
+
+WEB_READ: dict[str, Any] = {
+    "name": "web_read",
+    "description": "Read a web page or PDF as Markdown.",
+    "inputSchema": {
+        "type": "object",
+        "properties": {
+            "url": {"type": "string"},
+            "about": {"type": "string", "description": "A question; returns only the passages that answer it"},
+            "tokens": _TOKENS,
+            "offset": {"type": "integer", "minimum": 0},
+        },
+        "required": ["url"],
+    },
+}
