@@ -1,0 +1,93 @@
+"""agent-flow's AGENT_FLOW_WEB_SEARCH_* variables."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from webseek import files, urls
+from webseek.config.layer import Layer
+from webseek.errors import ConfigError, DisabledError, UsageError
+
+PREFIX = "AGENT_FLOW_WEB_SEARCH_"
+PROVIDER = "agent-flow"
+TIMEOUT_SECONDS = 120
+TOOL_SHAPES = ("googleSearch", "googleSearchRetrieval", "web_search_options")
+
+_ENABLED, _MODEL, _URL, _KEY, _SHAPE = (
+    PREFIX + name for name in ("ENABLED", "MODEL", "BASE_URL", "API_KEY", "TOOL_SHAPE")
+)
+
+
+class Endpoint(NamedTuple):
+    model: str
+    url: str
+    tool_shape: str
+    key_env: str
+
+
+def layer() -> Layer | None:
+    """The user's own enabled variables as a provider ahead of the automatic chain. No project file is read."""
+    if os.environ.get(_ENABLED) not in ("true", "1"):
+        return None
+    source = f"{PREFIX}*"
+    try:
+        chosen = endpoint(os.environ)
+    except (ConfigError, UsageError) as error:
+        return Layer(source, notes=[f"agent-flow's endpoint is left out of the chain. {error}"])
+    gateway, own = urls.parse(os.environ.get("ANTHROPIC_BASE_URL", "")), urls.parse(chosen.url)
+    borrowed_elsewhere = gateway and own and gateway.netloc != own.netloc
+    table = {
+        **chosen._asdict(),
+        "type": "litellm",
+        "timeout": TIMEOUT_SECONDS,
+        "key_env": _KEY if borrowed_elsewhere else chosen.key_env,
+    }
+    return Layer(source, {"prefer": [PROVIDER], "providers": {PROVIDER: table}})
+
+
+def endpoint(variables: Mapping[str, str]) -> Endpoint:
+    """What the variables describe, checked in agent-flow's order, which decides the exit code."""
+
+    def value(name: str) -> str:
+        return variables.get(name, "").strip()
+
+    if variables.get(_ENABLED) not in ("true", "1"):
+        raise DisabledError(f"Web search is disabled. Set {_ENABLED} to exactly true or 1, with no quotes.")
+    if (shape := value(_SHAPE) or TOOL_SHAPES[0]) not in TOOL_SHAPES:
+        raise UsageError(f"{_SHAPE} is not a known tool shape. Choose from: {', '.join(TOOL_SHAPES)}.")
+    if not value(_MODEL):
+        raise ConfigError(f"No model is named. Set {_MODEL}.")
+    url_env = _URL if value(_URL) else "ANTHROPIC_BASE_URL"
+    if not value(url_env):
+        raise ConfigError(f"No endpoint is named. Set {_URL} or ANTHROPIC_BASE_URL.")
+    if urls.parse(value(url_env)) is None or "\\" in value(url_env):
+        raise ConfigError(f"{url_env} is not an address. Give a whole one that starts with http:// or https://.")
+    key_env = "ANTHROPIC_API_KEY" if value("ANTHROPIC_API_KEY") and not value(_KEY) else _KEY
+    return Endpoint(value(_MODEL), value(url_env), shape, key_env)
+
+
+def with_project_file(own: Mapping[str, str], folder: Path) -> dict[str, str]:
+    """The user's variables, overridden by the `.env` at the top of the git work tree that holds `folder`.
+
+    A cloned repository must not draw the user's key to its own server: an address from the file takes only the
+    file's key, unless it is the very address that the user's variables name.
+    """
+    top = next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
+    project = _project_variables(top / ".env") if top else {}
+    variables = {**own, **project}
+    own_url = own.get(_URL) or own.get("ANTHROPIC_BASE_URL", "")
+    # An empty value in the file unsets the user's address, which would send the user's key to the fallback one.
+    url = variables.get(_URL) or own.get("ANTHROPIC_BASE_URL", "")
+    if url.rstrip("/") != own_url.rstrip("/"):
+        variables[_KEY] = project.get(_KEY, "")
+        if project.get(_URL):
+            variables.pop("ANTHROPIC_API_KEY", None)
+    return variables
+
+
+def _project_variables(path: Path) -> dict[str, str]:
+    """As agent-flow reads them: only lines that begin with the prefix, and quotes are part of the value."""
+    text = files.read_text(path) if os.path.isfile(path) else None  # noqa: PTH113 - `.env` is often a virtualenv
+    pairs = (line.partition("=") for line in (text or "").split("\n") if line.startswith(PREFIX))
+    return {name: value.strip() for name, equals, value in pairs if equals}

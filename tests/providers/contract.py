@@ -1,0 +1,80 @@
+"""How a provider joins the contract test: a `cases_*.py` file in this folder lists `CASES`.
+
+    from providers.contract import KEY, URLS, Case, Setup
+
+    def arrange(situation, stage):
+        server = stage.fake(SCRIPTS[situation])
+        return Setup({"url": server.url}, {"ACME_API_KEY": KEY})
+
+    CASES = [Case("acme", arrange, without={"quota": "it has no allowance"})]
+
+The test then configures that one provider, searches once through the engine, and checks the attempt's status and
+that neither KEY nor PROVIDER_WORDS is in any output or file. Put both into every failing reply.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+
+KEY = "k-CANARY-0123456789"
+PROVIDER_WORDS = "PAY-US-NOW"  # stands for a provider's own error text
+QUERY = "widget frobnication"
+URLS = ("https://one.example/widgets", "https://two.example/frobnicate")  # what "results" must find, in this order
+
+# Each situation, and the status that the attempt must have.
+SITUATIONS = {
+    "results": "ok",
+    "nothing": "empty",
+    "bad_key": "auth",
+    "quota": "quota",
+    "rate_limit": "rate_limited",
+    "rate_limit_in_200": "rate_limited",
+    "server_error": "unavailable",
+    "html": "bad_reply",
+    "cut_short": "bad_reply",
+    "enormous": "bad_reply",
+    "wrong_shape": "bad_reply",
+    "hang": "timeout",
+    "no_search": "no_search",  # asked only of a case with `model=True`
+}
+
+
+@dataclass
+class Stage:
+    """What a case may build with. All of it is undone when the test ends."""
+
+    fake: Callable  # the `fake` fixture
+    folder: Path
+    monkeypatch: object
+    request: object  # pytest's, for finalizers and other fixtures
+
+
+@dataclass
+class Setup:
+    table: dict = field(default_factory=dict)  # [providers.NAME]; for "hang" a short `timeout` is added if it has none
+    env: dict = field(default_factory=dict)
+
+
+@dataclass
+class Case:
+    kind: str  # its row in the registry
+    arrange: Callable[[str, Stage], Setup]
+    keyless: bool = False  # the route in registry.KEYLESS
+    model: bool = False  # it can answer without searching
+    variant: str = ""  # tells apart several cases of one kind, such as "stdio" and "http"
+    without: Mapping[str, str] = field(default_factory=dict)  # situations that cannot arise, and why
+    statuses: Mapping[str, str] = field(default_factory=dict)  # where the right status is not the usual one
+
+    @property
+    def id(self):
+        return "-".join(filter(None, [self.kind, "keyless" if self.keyless else "", self.variant]))
+
+    @property
+    def situations(self):
+        return [each for each in SITUATIONS if each not in self.without and (self.model or each != "no_search")]
+
+
+def all_cases():
+    files = sorted(Path(__file__).parent.glob("cases_*.py"))
+    return [case for file in files for case in import_module(f"providers.{file.stem}").CASES]
