@@ -94,4 +94,5 @@ class Reading(Struct, frozen=True):
     about: str = ""
     tokens: int | None = None
     offset: int = 0
+    stay_on_host: bool = False  # a redirect to another host is reported, not followed
     any_file: bool = False  # the user's own command; otherwise files must be inside the `docs` folders

@@ -1,10 +1,11 @@
 import argparse
 import asyncio
 
-from webseek import limits, loop
+from webseek import limits
 from webseek.cli import output
 from webseek.config.load import Config
 from webseek.engine.core import Engine
+from webseek.engine.once import with_engine
 from webseek.engine.plan import budget
 from webseek.engine.render import render_page
 from webseek.errors import ReadError, UsageError
@@ -30,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
         config = Config()
         share = max(limits.MIN_TOKENS, budget(args.tokens, config) // len(args.places))
         readings = [Reading(place, args.about, share, args.offset, any_file=True) for place in args.places]
-        pages = loop.run(_read_all(readings, Engine(config)))
+        pages = with_engine(lambda engine: _read_all(readings, engine), config)
     read = [page for page in pages if not page.error]
     if args.json:
         output.print_json({"pages": pages})
@@ -57,7 +58,4 @@ async def _read_all(readings: list[Reading], engine: Engine) -> list[Page]:
                 raise
             return Page(engine.config.masker.query(one_line(reading.url[: limits.MAX_URL_CHARS])), error=str(error))
 
-    try:
-        return await asyncio.gather(*map(read, readings))
-    finally:
-        await engine.aclose()
+    return await asyncio.gather(*map(read, readings))

@@ -1,35 +1,52 @@
-"""One search in a process that then exits. A cache hit is answered before asyncio or the HTTP client is loaded."""
+"""One call in a process that then exits. A cache hit is answered before asyncio or the HTTP client is loaded."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
+from typing import TYPE_CHECKING, TypeVar
 
 from webseek.config.load import Config
 from webseek.engine import cache
 from webseek.engine.plan import Plan, make_plan
 from webseek.engine.roster import Roster
-from webseek.model import Outcome, Query
+from webseek.model import Outcome, Page, Query, Reading
 from webseek.store import Store, StoreError, open_store
 
+if TYPE_CHECKING:
+    from webseek.engine.core import Engine, OnIndex
 
-def search_once(query: Query, config: Config, on_index: Callable[[int, int], None] | None = None) -> Outcome:
+T = TypeVar("T")
+
+
+def search_once(query: Query, config: Config, on_index: OnIndex | None = None) -> Outcome:
     roster = Roster(config)
     plan = make_plan(query, config, roster)
     with closing(open_store(config.settings.store)) as store:
         simple = not (plan.docs or store.remote or config.settings.debug)
         if simple and (outcome := _cached(store, plan)):
             return outcome
+        return with_engine(lambda engine: engine.carry_out(plan, on_index), config, roster, store)
 
-        from webseek import loop
-        from webseek.engine.core import Engine
 
-        async def search() -> Outcome:
-            engine = Engine(config, roster, store)
-            try:
-                return await engine.carry_out(plan, on_index)
-            finally:
-                await engine.aclose()
+def read_once(reading: Reading, config: Config) -> Page:
+    return with_engine(lambda engine: engine.read(reading), config)
 
-        return loop.run(search())
+
+def with_engine(
+    work: Callable[[Engine], Awaitable[T]], config: Config, roster: Roster | None = None, store: Store | None = None
+) -> T:
+    from webseek import loop
+    from webseek.engine.core import Engine
+
+    async def main() -> T:
+        engine = Engine(config, roster, store)
+        try:
+            return await work(engine)
+        finally:
+            await engine.aclose()
+
+    return loop.run(main())
 
 
 def _cached(store: Store, plan: Plan) -> Outcome | None:

@@ -30,11 +30,14 @@ class Download(NamedTuple):
     body: bytes
 
 
-async def fetch(target: Address, domains: DomainFilter, guard: Guard, network: Network) -> Download:
+async def fetch(target: Address, domains: DomainFilter, guard: Guard, network: Network, stay_on_host: bool) -> Download:
+    host = target.host.removeprefix("www.")
     for hops in range(MAX_REDIRECTS + 1):
         if not domains.admits(target):
             what = "It redirects to an address that" if hops else "This address"
             raise ReadError(f"{what} the domain rules keep out, so it was not read.")
+        if stay_on_host and target.host.removeprefix("www.") != host:
+            raise ReadError(f"It redirects to another host. To follow it, fetch {target.url}")
         try:
             got = await _get(target, guard, network)
         except NetworkError as error:

@@ -42,7 +42,7 @@ async def read(reading: Reading, config: Config, network: Network) -> Page:
         document = replace(document, text=config.masker.known(document.text))
     else:
         seconds = min(READ_SECONDS, config.settings.timeout or READ_SECONDS)
-        url, document = await load_page(place, config.domains, config, network, seconds)
+        url, document = await load_page(place, config.domains, config, network, seconds, reading.stay_on_host)
     if reading.offset > len(document.text):
         raise UsageError(f"offset is past the end of the page, which has {len(document.text):,} characters.")
 
@@ -55,7 +55,7 @@ async def read(reading: Reading, config: Config, network: Network) -> Page:
 
 
 async def load_page(
-    url: str, domains: DomainFilter, config: Config, network: Network, seconds: float
+    url: str, domains: DomainFilter, config: Config, network: Network, seconds: float, stay_on_host: bool = False
 ) -> tuple[str, Document]:
     """A web page's final address and its content, within `seconds` in all."""
     target, mask = urls.parse(url), config.masker.known
@@ -65,7 +65,7 @@ async def load_page(
         raise ReadError("The address holds one of this machine's credentials, so it was not read.")
     try:
         async with asyncio.timeout(seconds):
-            page = await fetch(target, domains, Guard(config.settings.read.allow_hosts), network)
+            page = await fetch(target, domains, Guard(config.settings.read.allow_hosts), network, stay_on_host)
             document = await asyncio.to_thread(extract, page.body, page.url, page.content_type)
     except TimeoutError:
         raise ReadError(f"{target.host} was not read within {seconds:.3g} s. Try another source.") from None

@@ -1,0 +1,42 @@
+"""A tool call answered by a process of its own: the classic hook, and the plugin's fallback."""
+
+import msgspec
+
+from webseek.claude import calls
+from webseek.claude.calls import ToolCall, Verdict
+from webseek.config.load import Config
+from webseek.engine.once import read_once, search_once
+from webseek.errors import WebseekError
+
+_NOT_A_FAULT = "This is not an error: webseek ran the search, and these are its results. Cite the sources you use."
+
+
+def for_plugin(event: bytes) -> bytes:
+    return msgspec.json.encode(_verdict(msgspec.json.decode(event, type=ToolCall)))
+
+
+def for_classic_hook(event: bytes) -> bytes:
+    """A classic hook can only refuse a call, so the results go in the reason.
+
+    It runs before the user's permission rules, which is why it never serves WebFetch.
+    """
+    call = msgspec.json.decode(event, type=ToolCall)
+    verdict = _verdict(call) if call.tool_name == "WebSearch" else Verdict()
+    if not (verdict.text or verdict.error):
+        return b""
+    reason = verdict.error or f"{_NOT_A_FAULT}\n{verdict.text}"
+    decision = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
+    return msgspec.json.encode({"hookSpecificOutput": decision})
+
+
+def _verdict(call: ToolCall) -> Verdict:
+    try:
+        config = Config()
+        if not calls.is_ours(config):
+            return Verdict()
+        if call.tool_name == "WebFetch":
+            return calls.fetched(read_once(call.reading(), config))
+        query = call.query(config)
+        return calls.searched(search_once(query, config), query, config)
+    except WebseekError as error:
+        return calls.refused(error)

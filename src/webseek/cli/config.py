@@ -1,0 +1,79 @@
+import argparse
+import tomllib
+
+import msgspec
+
+from webseek.cli import output
+from webseek.config import edit, paths
+from webseek.config.check import suggestion
+from webseek.config.load import Config, flatten
+from webseek.config.settings import ProviderSettings
+from webseek.errors import ConfigError, UsageError
+from webseek.masking import shown_url
+from webseek.text import quoted
+
+EXAMPLE = "webseek config set blocked_domains pinterest.com,quora.com"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", nargs="?", choices=["get", "set", "unset", "path"], help="with none: the dashboard")
+    parser.add_argument("key", nargs="?", metavar="KEY", help="such as timeout or providers.brave.rate")
+    parser.add_argument("values", nargs="*", metavar="VALUE", help="a list takes several, or commas")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.action is None:
+        from webseek.server.launch import open_dashboard
+
+        return open_dashboard()
+    if args.action == "path":
+        print(paths.config_file())
+    elif args.action == "get":
+        _get(args.key)
+    elif not args.key or bool(args.values) != (args.action == "set"):
+        raise UsageError("Write `webseek config set KEY VALUE` or `webseek config unset KEY`.")
+    else:
+        edit.save({args.key: _typed(args.values) if args.values else None})
+        key = ".".join(edit.split_key(args.key))
+        if (source := Config().sources.get(key, "")).startswith("WEBSEEK_"):
+            output.warn(f"Saved, but {source} is set in the environment and comes first.")
+    return 0
+
+
+def _get(typed: str | None) -> None:
+    config = Config()
+    values = flatten(msgspec.to_builtins(config.settings))
+    unset = msgspec.to_builtins(ProviderSettings())
+
+    def shown(key: str) -> str:
+        value = values[key]
+        if isinstance(value, str):
+            return shown_url(value) if "://" in value else value
+        return "" if value is None else config.masker.known(msgspec.json.encode(value).decode())
+
+    key = ".".join(edit.split_key(typed or ""))
+    if key in values:
+        print(shown(key))
+        return
+    if key.startswith("providers.") and key.count(".") > 1 and key.rpartition(".")[2] in unset:
+        print()
+        return
+    under = [each for each in values if not key or each.startswith(f"{key}.")]
+    if not under and key not in ("providers", "users"):
+        raise ConfigError(f"{quoted(key)} is not a setting. {suggestion(key, values)}")
+    worth_showing = [each for each in under if each in config.sources or not each.startswith("providers.")]
+    output.print_table(
+        ("key", "value", "from"), [(k, shown(k), config.sources.get(k, "default")) for k in worth_showing]
+    )
+
+
+def _typed(values: list[str]) -> object:
+    """Words as they are, which the setting's own type then reads. A TOML list or table is taken as one."""
+    if len(values) > 1:
+        return [value.strip(",") for value in values]
+    if not values[0].lstrip().startswith(("[", "{")):
+        return values[0]
+    try:
+        return tomllib.loads(f"value = {values[0]}")["value"]
+    except (ValueError, RecursionError):
+        return values[0].strip("[] ")  # a list whose quotes the shell has eaten

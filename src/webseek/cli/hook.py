@@ -1,0 +1,45 @@
+"""Claude Code reads exit status 2 as "block the search", so whatever happens here, the status is 0."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+
+from webseek.claude import session
+from webseek.limits import MAX_REQUEST_BYTES
+
+TYPE_CHECKING = False  # spares the import of `typing`
+if TYPE_CHECKING:
+    import argparse
+    from typing import NoReturn
+
+EXAMPLE = """echo '{"tool_name": "WebSearch", "tool_input": {"query": "httpx timeouts"}}' | webseek hook"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--plugin", action="store_true", help="answer the plugin's function hook instead")
+
+
+def answer_and_exit() -> NoReturn:
+    gc.disable()  # most of this process's short life is imports, which make no garbage
+    try:
+        sys.stdout.buffer.write(_answer(for_plugin="--plugin" in sys.argv))
+        sys.stdout.flush()
+    except Exception as error:
+        print(f"webseek: the hook stood aside after {type(error).__name__}. Run `webseek doctor`.", file=sys.stderr)
+    finally:
+        os._exit(0)  # tearing the interpreter down would take a fifth of the run
+
+
+def _answer(for_plugin: bool) -> bytes:
+    event = sys.stdin.buffer.read(MAX_REQUEST_BYTES)
+    # The plugin's function hook sets this variable, where the version of Claude Code can run it.
+    if session.surely_not_ours() or (os.environ.get("WEBSEEK_FUNCTION_HOOK") and not for_plugin):
+        return b"{}" if for_plugin else b""
+    if "--debug" in sys.argv:
+        os.environ["WEBSEEK_DEBUG"] = "1"
+    from webseek.claude import process
+
+    event = event.decode("utf-8-sig", "replace").encode()
+    return process.for_plugin(event) if for_plugin else process.for_classic_hook(event)

@@ -1,0 +1,30 @@
+"""The shared state, for commands that look at it or tidy it."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from webseek import loop
+from webseek.config.load import Config
+from webseek.engine.report import ProviderReport, provider_reports
+from webseek.engine.roster import Roster
+from webseek.errors import ConfigError
+from webseek.store import Store, StoreError, open_store
+from webseek.store.shared import SharedState
+
+T = TypeVar("T")
+
+
+def with_store(config: Config, call: Callable[[Store], T]) -> T:
+    """Unlike a search, these commands have nothing to show without the store, so its failure is an error."""
+    state = SharedState(open_store(config.settings.store))
+    try:
+        return loop.run(state.exactly(call))
+    except StoreError as error:
+        raise ConfigError(f"The shared state cannot be used: {error}. Mend that, then try again.") from None
+    finally:
+        state.close()
+
+
+def reports() -> list[ProviderReport]:
+    config = Config()
+    return with_store(config, lambda store: provider_reports(config, Roster(config), store))

@@ -1,0 +1,48 @@
+import argparse
+
+from webseek.cli import output
+from webseek.cli.state import reports, with_store
+from webseek.config.load import Config
+from webseek.engine import health
+from webseek.engine.report import ProviderReport
+from webseek.engine.roster import Roster
+from webseek.providers.registry import DOCS
+from webseek.store import Store
+
+EXAMPLE = "webseek usage"
+_SHOWN = ("name", "month", "used", "monthly_limit", "statuses", "days")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--reset", action="store_true", help="after a damaged store, go on counting from what is known")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.reset:
+        config = Config()
+        with_store(config, lambda store: _resume_counting(store, Roster(config)))
+    providers = reports()
+    if args.json:
+        output.print_json({"providers": [{name: getattr(each, name) for name in _SHOWN} for each in providers]})
+    else:
+        output.print_table(
+            ("provider", f"requests in {health.this_month()}", "limit", "outcomes"), [*map(_row, providers)]
+        )
+    return 0
+
+
+def _row(report: ProviderReport) -> tuple[object, ...]:
+    used = "lost; see --reset" if report.used is None else report.used
+    outcomes = ", ".join(f"{count} {status}" for status, count in report.statuses.items())
+    return report.name, used, "-" if report.monthly_limit is None else report.monthly_limit, outcomes or "-"
+
+
+def _resume_counting(store: Store, roster: Roster) -> None:
+    def resume(record: health.Health) -> None:
+        record.uncounted = False
+
+    store.acknowledge_damage()
+    for name in roster.names:
+        if name != DOCS:
+            health.change(store, roster.get(name), resume)
