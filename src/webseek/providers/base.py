@@ -124,18 +124,21 @@ class Call(Protocol):
 
 
 class Provider:
-    """The base of every provider. An instance serves many searches, also at once."""
+    """The base of every provider. An instance serves many searches, also at once.
+
+    The facts that are not ClassVars may be set in `__init__`, where they depend on the settings.
+    """
 
     label: ClassVar[str] = ""  # who sees the queries, as people know them
     base_url: ClassVar[str] = ""
     key_env: ClassVar[Sequence[str]] = ()  # for providers from other packages; ours are in the registry
-    needs_key: ClassVar[bool] = True
-    keyless: ClassVar[bool] = False  # a public service with a small allowance and no account behind it
+    needs_key: bool = True
+    keyless: bool = False  # a public service with a small allowance and no account behind it
     latency: ClassVar[float] = 1.5  # usual seconds, until the engine has measured its own
     timeout: ClassVar[float] = 10.0
     rate: ClassVar[float | None] = None  # requests a second, until the settings or a reply say otherwise
-    supports: ClassVar[Supports] = Supports()
-    terms: ClassVar[Terms] = Terms()
+    supports: Supports = Supports()
+    terms: Terms = Terms()
     paid: ClassVar[bool] = True  # whether a search spends money or a plan's quota
     cost: ClassVar[str] = ""  # for the table in the docs
     verified: ClassVar[str] = ""  # for the same table: what the adapter was checked against

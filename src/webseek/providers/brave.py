@@ -6,14 +6,14 @@ from msgspec import Struct
 
 from webseek.model import Hit, Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports, Terms
-from webseek.providers.fields import without_markup
+from webseek.providers.fields import spellings, without_markup
 from webseek.providers.http import HttpProvider, retry_after, seconds
 
 _COUNTRIES = (
     "ar at au be br ca ch cl cn de dk es fi fr gb hk id in it jp kr mx my nl no nz ph pl pt ru sa se tr tw us za"
 )
 _LANGUAGES = (
-    "ar bg bn ca cs da de el en en-gb es et eu fi fr gl gu he hi hr hu is it kn ko lt lv ml mr ms nb nl pa pl "
+    "ar bg bn ca cs da de en en-gb es et eu fi fr gl gu he hi hr hu is it kn ko lt lv ml mr ms nb nl pa pl "
     "pt-br pt-pt ro ru sk sl sr sv ta te th tr uk vi zh-hans zh-hant"
 )
 _OWN_SPELLINGS = {"ja": "jp", "no": "nb", "pt": "pt-br", "zh": "zh-hans", "zh-tw": "zh-hant", "zh-hk": "zh-hant"}
@@ -51,8 +51,8 @@ class Brave(HttpProvider):
         since=True,
         max_chars=400,
         max_words=50,
-        countries={code: code.upper() for code in _COUNTRIES.split()},
-        languages={code: code for code in _LANGUAGES.split()} | _OWN_SPELLINGS,
+        countries=spellings(_COUNTRIES, upper=True),
+        languages=spellings(_LANGUAGES, _OWN_SPELLINGS),
     )
     terms = Terms(may_cache=False)
     cost = "$5 per 1,000; $5 a month free"

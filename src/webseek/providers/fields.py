@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Mapping
 
 from webseek.model import Query
 
@@ -9,18 +10,33 @@ _DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 _HIGHLIGHT = r"(?i)</?(?:strong|b|em|i|mark|span|br|p)(?: [^<>]{0,200})?/?>"
 
 
-def domain_fields(query: Query, allow: str, block: str, most: int = 100) -> dict[str, list[str]]:
+def domain_fields(query: Query, allow: str, block: str, most: int = 100, paths: bool = False) -> dict[str, list[str]]:
     """The rules as one list of hosts, since most vendors refuse two. What is left out, the engine enforces."""
     if query.allowed:
-        hosts = list(dict.fromkeys(rule.host for rule in query.allowed))
+        hosts = list(dict.fromkeys(str(rule) if paths else rule.host for rule in query.allowed))
         return {allow: hosts} if len(hosts) <= most else {}
-    hosts = [rule.host for rule in query.blocked if not rule.path][:most]
+    hosts = [str(rule) for rule in query.blocked if paths or not rule.path][:most]
     return {block: hosts} if hosts else {}
 
 
+def start_time(query: Query) -> int | None:
+    """The first moment that `since` covers, in seconds since the epoch."""
+    return int(time.time()) - 86_400 * _DAYS[query.since] if query.since else None
+
+
 def start_date(query: Query) -> str | None:
-    """The first day that `since` covers, as YYYY-MM-DD."""
-    return query.since and time.strftime("%Y-%m-%d", time.gmtime(time.time() - 86_400 * _DAYS[query.since]))
+    return day_of(start_time(query))
+
+
+def day_of(moment: int | None) -> str | None:
+    """Seconds since the epoch as YYYY-MM-DD."""
+    return time.strftime("%Y-%m-%d", time.gmtime(moment)) if moment else None
+
+
+def spellings(codes: str, own: Mapping[str, str] | None = None, *, upper: bool = False) -> dict[str, str]:
+    """A map for `Supports.countries` or `languages`: the codes that a vendor knows, and its `own` names for others."""
+    known = {code: code for code in codes.split()} | dict(own or {})
+    return {code: name.upper() if upper else name for code, name in known.items()}
 
 
 def google_recency(query: Query) -> str | None:
@@ -35,3 +51,12 @@ def without_markup(text: str | None) -> str:
     from html import unescape
 
     return unescape(re.sub(_HIGHLIGHT, "", text))
+
+
+COMMON_LANGUAGES = (
+    "ar bg bn ca cs da de el en es et eu fa fi fr gl he hi hr hu id is it ja ko lt lv ms nl no pl pt ro ru sk sl sr sv "
+    "ta te th tr uk vi"
+)
+GOOGLE_LANGUAGES = spellings(
+    f"{COMMON_LANGUAGES} pt-br pt-pt zh-tw", {"he": "iw", "nb": "no", "zh": "zh-cn", "zh-hant": "zh-tw"}
+)

@@ -1,9 +1,10 @@
 """Providers that are one HTTP exchange: a query becomes a request, and a reply becomes results or a failure."""
 
+import re
 import time
 
 from webseek.model import FailureKind, Query
-from webseek.providers.base import Call, Failure, Found, Provider, Reply, Request
+from webseek.providers.base import Call, Failure, Found, Provider, Reply, Request, dig
 
 _KIND_OF_STATUS: dict[int, FailureKind] = {
     400: "bad_request",
@@ -15,6 +16,7 @@ _KIND_OF_STATUS: dict[int, FailureKind] = {
     422: "bad_request",
     429: "rate_limited",
 }
+_LONGEST_ERROR_BYTES = 4_096
 
 
 class HttpProvider(Provider):
@@ -39,15 +41,31 @@ class HttpProvider(Provider):
         return {"Authorization": f"Bearer {self.key}"} if self.key else {}
 
     def check(self, reply: Reply) -> None:
-        """Raise the failure that the reply's status usually means, unless that is 200."""
-        if reply.status == 200:
+        """Raise the failure that the reply's status usually means, or that an error inside a 200 states."""
+        status = _status_inside(reply) if reply.status == 200 else reply.status
+        if status == 200:
             return
-        kind = _KIND_OF_STATUS.get(reply.status, "unavailable")
-        if reply.status == 202 or (reply.status == 403 and not self.key):  # how bots are turned away
+        kind = _KIND_OF_STATUS.get(status, "unavailable")
+        if status == 202 or (status == 403 and not self.key):  # how bots are turned away
             kind = "blocked"
-        wrong_place = reply.status in (404, 405) or 300 <= reply.status < 400
-        detail = f"HTTP {reply.status}; check its `url`" if wrong_place else f"HTTP {reply.status}"
+        wrong_place = status in (404, 405) or 300 <= status < 400
+        detail = f"HTTP {status}; check its `url`" if wrong_place else f"HTTP {status}"
         raise Failure(kind, detail if kind in ("unavailable", "bad_request") else "", retry_after(reply))
+
+
+def error_body(reply: Reply) -> object:
+    """The decoded body if it may be an error, whatever the status. Long replies are spared a second decoding."""
+    return reply.peek() if reply.status != 200 or len(reply.body) <= _LONGEST_ERROR_BYTES else None
+
+
+def _status_inside(reply: Reply) -> int:
+    """Gateways and vendors alike wrap refusals in a 200. Only error fields are read, never the results' text."""
+    body = error_body(reply)
+    for code in (dig(body, "error", "code"), dig(body, "statusCode"), dig(body, "code")):
+        if re.fullmatch(r"40[0-3]|429|5\d\d", str(code), re.ASCII):
+            return int(code)
+    said = " ".join(str(dig(body, field)) for field in ("error", "errors", "detail", "message"))
+    return 429 if re.search(r"rate.?limit|too.many.requests", said, re.IGNORECASE) else 200
 
 
 def seconds(value: object) -> float | None:

@@ -43,7 +43,8 @@ class Parallel(HttpProvider):
     verified = "SDK source, recorded replies"
 
     def request(self, query: Query) -> Request:
-        policy = {**domain_fields(query, "include_domains", "exclude_domains"), "after_date": start_date(query)}
+        domains = domain_fields(query, "include_domains", "exclude_domains", paths=True)
+        policy = {**domains, "after_date": start_date(query)}
         body = {
             "objective": query.text,
             "search_queries": [shorten(query.text, _KEYWORD_CHARS, "")],

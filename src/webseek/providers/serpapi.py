@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from webseek.model import Hit, Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports
-from webseek.providers.fields import google_recency
+from webseek.providers.fields import GOOGLE_LANGUAGES, google_recency
 from webseek.providers.http import HttpProvider
 
 
@@ -24,7 +24,7 @@ class SerpApi(HttpProvider):
     base_url = "https://serpapi.com"
     latency = 3.0
     timeout = 20.0
-    supports = Supports(domains="site", since=True, max_count=10, max_words=32)
+    supports = Supports(domains="site", since=True, max_count=10, max_words=32, languages=GOOGLE_LANGUAGES)
     cost = "from $5.90 per 1,000; 250 a month free"
     verified = "SDK source, recorded replies"
 

@@ -1,0 +1,79 @@
+"""Anthropic's Messages API with its web search tool."""
+
+from msgspec import Struct
+
+from webseek.model import FailureKind, Hit, Query
+from webseek.providers.base import Failure, Found, Reply, Request, Supports
+from webseek.providers.fields import domain_fields
+from webseek.providers.models import ModelProvider, grounded
+
+_KIND_OF_ERROR: dict[str, FailureKind] = {
+    "too_many_requests": "rate_limited",
+    "invalid_tool_input": "bad_request",
+    "query_too_long": "bad_request",
+    "request_too_large": "bad_request",
+}
+
+
+class _Source(Struct):
+    url: str | None = None
+    title: str | None = None
+    page_age: str | None = None
+    cited_text: str | None = None  # the page's own words, and the only ones that are not encrypted
+
+    def hit(self) -> Hit:
+        return Hit(self.url or "", self.title or "", self.cited_text or "", self.page_age)
+
+
+class _ToolError(Struct):
+    error_code: str = ""
+
+
+class _Block(Struct):
+    type: str
+    text: str = ""
+    citations: list[_Source] | None = None
+    content: list[_Source] | _ToolError | None = None
+
+
+class _Message(Struct):
+    content: list[_Block]
+
+
+class Anthropic(ModelProvider):
+    label = "Anthropic"
+    base_url = "https://api.anthropic.com"
+    default_model = "claude-haiku-4-5"
+    gateway_env = "ANTHROPIC_BASE_URL"
+    latency = 10.0
+    supports = Supports(domains="fields", max_chars=4_000)
+    cost = "$10 per 1,000, plus tokens"
+    verified = "SDK source, recorded replies"
+
+    def request(self, query: Query) -> Request:
+        tool: dict[str, object] = {"type": "web_search_20250305", "name": "web_search", "max_uses": 2}
+        tool |= domain_fields(query, "allowed_domains", "blocked_domains")
+        if query.country:
+            tool["user_location"] = {"type": "approximate", "country": query.country.upper()}
+        body = {
+            "model": self.model,
+            "max_tokens": 2_048,
+            "messages": [{"role": "user", "content": self.prompt(query)}],
+            "tools": [tool],
+        }
+        headers = {"x-api-key": self.key, "anthropic-version": "2023-06-01"}
+        return Request("POST", self.endpoint("/v1/messages"), headers, json=body)
+
+    def parse(self, reply: Reply) -> Found:
+        if reply.status == 400 and "credit balance" in str(reply.peek("error", "message")):
+            raise Failure("quota")
+        self.check(reply)
+        blocks = reply.decode(_Message).content
+        searches = [at for at, block in enumerate(blocks) if block.type == "web_search_tool_result"]
+        outcomes = [blocks[at].content for at in searches]
+        listed = [source for outcome in outcomes if isinstance(outcome, list) for source in outcome]
+        if not listed and outcomes and isinstance(outcomes[0], _ToolError):  # under a 200
+            raise Failure(_KIND_OF_ERROR.get(outcomes[0].error_code, "unavailable"))
+        cited = [source for block in blocks for source in block.citations or ()]
+        answer = "".join(block.text for block in blocks[max(searches, default=0) :])  # not "Let me search."
+        return grounded((each.hit() for each in (*cited, *listed)), answer, searched=bool(searches))

@@ -1,0 +1,94 @@
+"""The `/chat/completions` wire format, and every place in which a gateway puts citations."""
+
+import re
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from webseek import urls
+from webseek.model import Hit
+from webseek.providers.base import dig
+from webseek.providers.google_grounding import Grounding
+from webseek.providers.models import merged
+from webseek.providers.redirects import REDIRECT_HOST
+
+_LINK = re.compile(r"(?<!!)\[([^\[\]\n]{0,300})\]\((https?://(?:[^\s()]|\([^\s()]{0,100}\)){1,2000})\)")
+
+
+def chat_body(model: str, prompt: str) -> dict[str, Any]:
+    return {"model": model, "messages": [{"role": "user", "content": prompt}]}
+
+
+def search_tool(shape: str) -> dict[str, Any]:
+    """The members of a request that switch search on, in one of `agent_flow.TOOL_SHAPES`."""
+    return {shape: {"search_context_size": "medium"}} if shape == "web_search_options" else {"tools": [{shape: {}}]}
+
+
+class _Citation(Struct):
+    url: str | None = None
+    title: str | None = None
+    content: str | None = None  # the page's own text, at OpenRouter
+
+
+class _Annotation(Struct):
+    url_citation: _Citation | None = None
+
+
+class _Part(Struct):
+    text: str | None = None
+
+
+class _Message(Struct):
+    content: str | list[_Part] | None = None
+    annotations: list[_Annotation] | None = None
+    grounding_metadata: Grounding | list[Grounding] | None = None
+    provider_specific_fields: Any = None
+
+
+class _Choice(Struct):
+    message: _Message
+
+
+class Completion(Struct):
+    choices: Annotated[list[_Choice], Meta(min_length=1)]
+    vertex_ai_grounding_metadata: Grounding | list[Grounding] | None = None  # LiteLLM's; [] if there was no search
+    grounding_metadata: Grounding | list[Grounding] | None = None
+    usage: Any = None
+
+    @property
+    def text(self) -> str:
+        content = self.choices[0].message.content or ""
+        return content if isinstance(content, str) else "".join(part.text or "" for part in content)
+
+    @property
+    def groundings(self) -> list[Grounding]:
+        places = self.vertex_ai_grounding_metadata, self.choices[0].message.grounding_metadata, self.grounding_metadata
+        return [each for place in places if place for each in (place if isinstance(place, list) else [place])]
+
+    @property
+    def citations(self) -> list[Hit]:
+        """The sources that the gateway reports. Grounding comes first: LiteLLM's annotations hold only some of it."""
+        cited = (each.url_citation for each in self.choices[0].message.annotations or ())
+        annotated = [Hit(each.url or "", each.title or "", text=each.content or "") for each in cited if each]
+        return merged([*(hit for grounding in self.groundings for hit in grounding.sources), *annotated])
+
+    @property
+    def inline_links(self) -> list[Hit]:
+        """The Markdown links in the text. A model also writes these from memory: see `searched`."""
+        return merged(Hit(url, title) for title, url in _LINK.findall(self.text))
+
+    @property
+    def searched(self) -> bool:
+        """Whether anything but the model's own word shows that a search was made."""
+        tallies = ("prompt_tokens_details", "server_tool_use", "server_tool_use_details")
+        return bool(
+            self.citations
+            or any(grounding.web_search_queries for grounding in self.groundings)
+            or any(dig(self.usage, tally, "web_search_requests") for tally in tallies)
+            or dig(self.choices[0].message.provider_specific_fields, "web_search_calls")
+            or any((address := urls.parse(hit.url)) and address.host == REDIRECT_HOST for hit in self.inline_links)
+        )
+
+    @property
+    def sources(self) -> list[Hit]:
+        return self.citations or (self.inline_links if self.searched else [])

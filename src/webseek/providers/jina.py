@@ -1,0 +1,45 @@
+"""Jina's search."""
+
+from msgspec import Struct
+
+from webseek.model import Hit, Query
+from webseek.providers.base import Found, Reply, Request, Supports, dig
+from webseek.providers.fields import GOOGLE_LANGUAGES
+from webseek.providers.http import HttpProvider, error_body
+
+
+class _Result(Struct):
+    url: str | None = None
+    title: str | None = None
+    description: str | None = None
+    date: str | None = None
+    content: str | None = None
+
+    def hit(self) -> Hit:
+        return Hit(self.url or "", self.title or "", self.description or "", self.date, self.content or "")
+
+
+class _Results(Struct):
+    data: list[_Result]
+
+
+class Jina(HttpProvider):
+    label = "Jina"
+    base_url = "https://s.jina.ai"
+    latency = 2.5
+    timeout = 15.0
+    # Its `site` parameter only adds the same terms to the query.
+    supports = Supports(domains="site", languages=GOOGLE_LANGUAGES)
+    cost = "10,000 tokens per 10 results"
+    verified = "server source, quoted refusals"
+
+    def request(self, query: Query) -> Request:
+        headers = {**self.bearer(), "X-Respond-With": "no-content"}  # or it fetches and bills every page
+        params = {"q": query.text, "count": query.count, "gl": query.country, "hl": query.language}
+        return Request("GET", self.endpoint("/"), headers, params)
+
+    def parse(self, reply: Reply) -> Found:
+        if str(dig(error_body(reply), "message")).startswith("No search results available"):  # under a 422
+            return Found([])
+        self.check(reply)
+        return Found([each.hit() for each in reply.decode(_Results).data])

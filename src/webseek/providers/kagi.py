@@ -1,0 +1,52 @@
+"""Kagi's search API, version 1."""
+
+from msgspec import Struct
+
+from webseek.model import Hit, Query
+from webseek.providers.base import Failure, Found, Reply, Request, Supports
+from webseek.providers.fields import domain_fields, start_date, without_markup
+from webseek.providers.http import HttpProvider
+
+
+class _Result(Struct):
+    url: str | None = None
+    title: str | None = None
+    snippet: str | None = None
+    time: str | None = None
+
+    def hit(self) -> Hit:
+        return Hit(self.url or "", without_markup(self.title), without_markup(self.snippet), self.time)
+
+
+class _Sections(Struct):
+    search: list[_Result] | None = None
+
+
+class _Results(Struct):
+    data: _Sections
+
+
+class Kagi(HttpProvider):
+    label = "Kagi"
+    base_url = "https://kagi.com"
+    latency = 2.0
+    supports = Supports(domains="fields", since=True)
+    cost = "$12 per 1,000"
+    verified = "SDK source"
+
+    def request(self, query: Query) -> Request:
+        filters = {"after": start_date(query), "region": query.country and query.country.upper()}
+        body = {
+            "query": query.text,
+            "limit": query.count,
+            "filters": filters if any(filters.values()) else None,
+            "lens": domain_fields(query, "sites_included", "sites_excluded") or None,
+        }
+        return Request("POST", self.endpoint("/api/v1/search"), self.bearer(), json=body)
+
+    def parse(self, reply: Reply) -> Found:
+        # Its specification names the list `error`, and its own client reads `errors`.
+        if reply.status == 400 and "general.invalid_token" in [reply.peek(at, 0, "code") for at in ("errors", "error")]:
+            raise Failure("auth")
+        self.check(reply)
+        return Found([each.hit() for each in reply.decode(_Results).data.search or ()])

@@ -1,0 +1,63 @@
+"""What providers that search through a model share. Such a model may answer from memory, and that is a failure."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from msgspec.structs import replace
+
+from webseek import urls
+from webseek.model import Hit, Query
+from webseek.providers.base import Failure, Found
+from webseek.providers.http import HttpProvider
+
+
+class ModelProvider(HttpProvider):
+    default_model: ClassVar[str] = ""
+    gateway_env: ClassVar[str] = ""  # the variable with which the vendor's own tools send its key elsewhere
+    latency = 15.0
+    timeout = 60.0
+
+    @property
+    def model(self) -> str:
+        return self.settings.model or self.default_model
+
+    def prompt(self, query: Query) -> str:
+        return f"Search the web, then answer briefly and cite your sources: {query.text}"
+
+    def problem(self) -> str | None:
+        if not self.model:
+            return f"has no model; run `webseek config set providers.{self.name}.model NAME`"
+        if self.key and not self.settings.key_env and self._key_is_a_gateways():
+            return (
+                f"does not get {self.keys.name(*self.variables)}, which belongs to the gateway in {self.gateway_env};"
+                " set its `key_env` to a variable that holds a key for it"
+            )
+        return super().problem()
+
+    def _key_is_a_gateways(self) -> bool:
+        stated = self.keys.get(self.gateway_env)
+        gateway, own = urls.parse(stated or ""), urls.parse(self.url)
+        return stated is not None and not (gateway and own and gateway.netloc == own.netloc)
+
+
+def grounded(sources: Iterable[Hit], answer: str, *, searched: bool) -> Found:
+    """A model's reply as a provider's. Without sources its text is unsupported, and is dropped."""
+    hits = merged(sources)
+    if not (hits or searched):
+        raise Failure("no_search")
+    return Found(hits, answer or None) if hits else Found([])
+
+
+def merged(sources: Iterable[Hit]) -> list[Hit]:
+    """One hit for each page, in order of first mention, with what any mention says of it."""
+    pages: dict[str, Hit] = {}
+    for hit in sources:
+        first = pages.setdefault(page := urls.identity(hit.url), hit)
+        pages[page] = replace(
+            first,
+            title=first.title or hit.title,
+            snippet=first.snippet or hit.snippet,
+            published=first.published or hit.published,
+            text=first.text or hit.text,
+        )
+    return [hit for hit in pages.values() if hit.url]

@@ -1,0 +1,82 @@
+"""OpenAI's Responses API with its web search tool."""
+
+from msgspec import Struct
+
+from webseek.model import Hit, Query
+from webseek.providers.base import Failure, Found, Reply, Request, Supports
+from webseek.providers.fields import domain_fields
+from webseek.providers.models import ModelProvider, grounded
+
+
+class _Source(Struct):
+    url: str | None = None
+    title: str | None = None
+    snippet: str | None = None
+
+    def hit(self) -> Hit:
+        return Hit(self.url or "", self.title or "", self.snippet or "")
+
+
+class _Action(Struct):
+    sources: list[_Source] | None = None
+
+
+class _Text(Struct):
+    text: str | None = None
+    annotations: list[_Source] | None = None
+
+
+class _Item(Struct):
+    type: str
+    status: str | None = None
+    action: _Action | None = None
+    results: list[_Source] | None = None
+    content: list[_Text] | None = None
+
+
+class _Response(Struct):
+    output: list[_Item]
+    status: str | None = None
+
+
+class OpenAi(ModelProvider):
+    label = "OpenAI"
+    base_url = "https://api.openai.com"
+    default_model = "gpt-5.4-mini"
+    gateway_env = "OPENAI_BASE_URL"
+    supports = Supports(domains="fields", max_chars=4_000)
+    cost = "$10 per 1,000, plus tokens"
+    verified = "SDK source, recorded replies"
+
+    def request(self, query: Query) -> Request:
+        country = {"country": query.country.upper()} if query.country else {}
+        # Without a location it assumes the United States.
+        tool: dict[str, object] = {"type": "web_search", "user_location": {"type": "approximate", **country}}
+        if query.allowed and (filters := domain_fields(query, "allowed_domains", "")):  # it has no block list
+            tool["filters"] = filters
+        body = {
+            "model": self.model,
+            "input": self.prompt(query),
+            "tools": [tool],
+            "tool_choice": "required",
+            "include": ["web_search_call.action.sources", "web_search_call.results"],
+            "store": False,
+        }
+        return Request("POST", self.endpoint("/v1/responses"), self.bearer(), json=body)
+
+    def parse(self, reply: Reply) -> Found:
+        if reply.status != 200 and reply.peek("error", "code") == "insufficient_quota":  # under a 429
+            raise Failure("quota")
+        self.check(reply)
+        response = reply.decode(_Response)
+        calls = [item for item in response.output if item.type == "web_search_call"]
+        texts = [text for item in response.output if item.type == "message" for text in item.content or ()]
+        if response.status == "failed" or (calls and all(call.status == "failed" for call in calls)):
+            raise Failure("unavailable", "its search tool failed")
+        sources = [
+            *(source for text in texts for source in text.annotations or ()),
+            *(source for call in calls for source in call.results or ()),
+            *(source for call in calls for source in (call.action or _Action()).sources or ()),
+        ]
+        answer = "\n\n".join(text.text or "" for text in texts)
+        return grounded((each.hit() for each in sources), answer, searched=bool(calls))

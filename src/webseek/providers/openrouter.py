@@ -1,0 +1,32 @@
+"""Any model at OpenRouter, with OpenRouter's own search tool."""
+
+from webseek.model import Query
+from webseek.providers.base import Found, Reply, Request, Supports
+from webseek.providers.chat import Completion, chat_body
+from webseek.providers.fields import domain_fields
+from webseek.providers.models import ModelProvider, grounded
+
+
+class OpenRouter(ModelProvider):
+    label = "OpenRouter"
+    base_url = "https://openrouter.ai"
+    default_model = "openai/gpt-4.1-mini"
+    supports = Supports(domains="fields", max_chars=4_000)
+    cost = "$7 per 1,000, plus tokens"
+    verified = "SDK source, recorded replies"
+
+    def request(self, query: Query) -> Request:
+        parameters = {
+            "engine": "exa",  # the models' own engines give no page text, and at times no citations
+            "max_results": query.count,
+            "max_uses": 1,
+            **domain_fields(query, "allowed_domains", "excluded_domains"),
+        }
+        tools = {"tools": [{"type": "openrouter:web_search", "parameters": parameters}]}
+        body = chat_body(self.model, self.prompt(query)) | tools
+        return Request("POST", self.endpoint("/api/v1/chat/completions"), self.bearer(), json=body)
+
+    def parse(self, reply: Reply) -> Found:
+        self.check(reply)
+        completion = reply.decode(Completion)
+        return grounded(completion.sources, completion.text, searched=completion.searched)

@@ -1,0 +1,44 @@
+"""Google through Serper."""
+
+from msgspec import Struct
+
+from webseek.model import Hit, Query
+from webseek.providers.base import Failure, Found, Reply, Request, Supports
+from webseek.providers.fields import GOOGLE_LANGUAGES, google_recency
+from webseek.providers.http import HttpProvider
+
+
+class _Result(Struct):
+    link: str | None = None
+    title: str | None = None
+    snippet: str | None = None
+    date: str | None = None
+
+
+class _Results(Struct):
+    organic: list[_Result]
+
+
+class Serper(HttpProvider):
+    label = "Serper"
+    base_url = "https://google.serper.dev"
+    supports = Supports(domains="site", since=True, max_count=10, max_words=32, languages=GOOGLE_LANGUAGES)
+    cost = "$1 per 1,000; the first 2,500 free"
+    verified = "recorded replies"
+
+    def request(self, query: Query) -> Request:
+        body = {
+            "q": query.text,
+            "num": query.count,
+            "gl": query.country,
+            "hl": query.language,
+            "tbs": google_recency(query),
+        }
+        return Request("POST", self.endpoint("/search"), {"X-API-KEY": self.key}, json=body)
+
+    def parse(self, reply: Reply) -> Found:
+        if reply.status == 400 and "not enough credits" in str(reply.peek("message")).lower():
+            raise Failure("quota")
+        self.check(reply)
+        results = reply.decode(_Results).organic
+        return Found([Hit(each.link or "", each.title or "", each.snippet or "", each.date) for each in results])

@@ -1,0 +1,91 @@
+"""Stack Overflow and its sister sites. A second request fetches the answers, which the search leaves out."""
+
+import asyncio
+import re
+from contextlib import suppress
+from html import unescape
+
+import msgspec
+from msgspec import Struct
+
+from webseek.model import Hit, Query
+from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports, dig
+from webseek.providers.fields import day_of, start_time
+from webseek.providers.http import HttpProvider, error_body
+from webseek.providers.keywords import keywords
+
+_SITE = re.compile(r"(\w+\.)?(stackoverflow|superuser|serverfault|askubuntu)\.com|\w+\.stackexchange\.com")
+_RATE = 10.0  # it bans an address at 30 a second
+_ANSWERS_SECONDS = 3.0
+_ANSWERS_KEPT = 3  # of each question
+
+
+class _Post(Struct):
+    question_id: int = 0
+    link: str | None = None
+    title: str | None = None
+    body: str | None = None
+    creation_date: int | None = None
+
+
+class _Posts(Struct):
+    items: list[_Post]
+    backoff: float = 0  # seconds before this method may be called again
+
+
+class StackExchange(HttpProvider):
+    label = "Stack Exchange"
+    base_url = "https://api.stackexchange.com"
+    needs_key = False
+    keyless = True
+    rate = _RATE
+    supports = Supports(domains="fields", since=True)
+    paid = False
+    cost = "free; 150 a day"
+    verified = "quoted replies"
+
+    async def search(self, query: Query, call: Call) -> Found:
+        from webseek.net import NetworkError
+
+        questions, answers = self._posts(await call.send(self.request(query))), _Posts([])
+        if questions.items and not questions.backoff:
+            ids = ";".join(str(each.question_id) for each in questions.items)
+            request = self._get(f"/2.3/questions/{ids}/answers", query, sort="votes", pagesize=100)
+            with suppress(Failure, NetworkError, TimeoutError, msgspec.DecodeError):  # the questions still serve
+                async with asyncio.timeout(_ANSWERS_SECONDS):
+                    answers = self._posts(await call.send(request))
+        backoff = max(questions.backoff, answers.backoff)
+        return Found([_hit(each, answers) for each in questions.items], rate=1 / backoff if backoff > 0 else _RATE)
+
+    def request(self, query: Query) -> Request:
+        search = {"q": keywords(query.text), "answers": 1, "fromdate": start_time(query)}
+        return self._get("/2.3/search/advanced", query, sort="relevance", pagesize=query.count, **search)
+
+    def _get(self, path: str, query: Query, **params: object) -> Request:
+        hosts = (rule.host.removeprefix("www.") for rule in query.allowed)
+        site = next(filter(_SITE.fullmatch, hosts), "stackoverflow")
+        return Request(
+            "GET", self.endpoint(path), params={"site": site, "order": "desc", "filter": "withbody", **params}
+        )
+
+    def _posts(self, reply: Reply) -> _Posts:
+        body = error_body(reply)
+        if dig(body, "error_name") == "throttle_violation":  # under a 400
+            stated = re.search(r"(\d{1,9}) seconds", str(dig(body, "error_message")))
+            wait = int(stated[1]) if stated else 60
+            raise Failure("quota" if wait > 600 else "rate_limited", retry_after=wait)
+        self.check(reply)
+        return reply.decode(_Posts)
+
+
+def _hit(question: _Post, answers: _Posts) -> Hit:
+    best = [each for each in answers.items if each.question_id == question.question_id][:_ANSWERS_KEPT]
+    text = "\n\n".join([*(f"Answer: {_plain(each.body)}" for each in best), f"Question: {_plain(question.body)}"])
+    title, day = unescape(question.title or ""), day_of(question.creation_date)
+    return Hit(question.link or "", title, published=day, text=text if best or question.body else "")
+
+
+def _plain(html: str | None) -> str:
+    """A post's text. The site escapes whatever is not its own markup, so every tag can go."""
+    fenced = re.sub(r"<pre\b[^<>]*>|\n?</code></pre>", "\n```\n", html or "")
+    return unescape(re.sub(r"<[^<>]*>", "", fenced)).strip()

@@ -1,0 +1,72 @@
+"""z.ai's REST search, on its international or its China host."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from webseek import urls
+from webseek.config.keys import Keys
+from webseek.config.settings import ProviderSettings
+from webseek.model import Hit, Query
+from webseek.providers.base import Failure, Found, Reply, Request, Supports, dig
+from webseek.providers.http import HttpProvider, error_body, retry_after
+
+_CHINA_HOST = "open.bigmodel.cn"
+_NO_BALANCE = "its cash balance is used up; a Coding Plan covers only the `web-search-prime` provider, so use that"
+
+
+class _Result(Struct):
+    link: str | None = None
+    title: str | None = None
+    content: str | None = None
+    publish_date: str | None = None
+
+
+class _Results(Struct):
+    search_result: list[_Result]
+
+
+class Zai(HttpProvider):
+    label = "z.ai"
+    base_url = "https://api.z.ai"
+    latency = 2.5
+    timeout = 15.0
+    supports = Supports(domains="fields", since=True)
+    cost = "$10 per 1,000, from the cash balance"
+    verified = "SDK source, quoted refusals"
+
+    def __init__(self, name: str, settings: ProviderSettings, keys: Keys, variables: Sequence[str] = ()) -> None:
+        super().__init__(name, settings, keys, variables)
+        address = urls.parse(self.url)
+        self._china = address is not None and address.host == _CHINA_HOST
+        if self._china:
+            self.supports = replace(self.supports, max_chars=70)
+
+    def request(self, query: Query) -> Request:
+        hosts = {rule.host for rule in query.allowed}
+        body = {
+            "search_engine": "search_std" if self._china else "search-prime",
+            "search_query": query.text,
+            "count": query.count,
+            "search_domain_filter": hosts.pop() if len(hosts) == 1 else None,
+            "search_recency_filter": query.since and f"one{query.since.title()}",
+        }
+        return Request("POST", self.endpoint("/api/paas/v4/web_search"), self.bearer(), json=body)
+
+    def parse(self, reply: Reply) -> Found:
+        body = error_body(reply)
+        match str(dig(body, "error", "code") or dig(body, "code")):  # the second is its gateway's, under a 200
+            case "1000" | "1001":
+                raise Failure("auth")
+            case "1113":
+                raise Failure("quota", _NO_BALANCE)
+            case "1310":
+                raise Failure("quota")
+            case "1302":
+                raise Failure("rate_limited", retry_after=retry_after(reply))
+        self.check(reply)
+        results = reply.decode(_Results).search_result
+        return Found(
+            [Hit(each.link or "", each.title or "", each.content or "", each.publish_date) for each in results]
+        )
