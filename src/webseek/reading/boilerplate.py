@@ -5,13 +5,15 @@ content. Its own Markdown joins lines of code and flattens tables, so we only us
 """
 
 import re
+import warnings
 from collections import Counter
 
 from turbohtml import Element, Node, Text
 
 _FURNITURE = (
-    "nav, footer, button, select, textarea, input, dialog, img, .headerlink, .hash-link, .header-anchor, .viewcode-link,"
-    " .linenos, .mw-editsection, [role=navigation], [role=banner], [role=contentinfo], [role=search], [role=dialog]"
+    "nav, footer, button, select, textarea, input, dialog, img, .headerlink, .hash-link, .header-anchor,"
+    " .viewcode-link, .linenos, .mw-editsection, [role=navigation], [role=banner], [role=contentinfo], [role=search],"
+    " [role=dialog]"
 )
 _MARGINS = "body > header, aside:not(main *, article *, [role=main] *), [role=complementary]"
 _REFERENCE = "dt.sig, dl > dt[id] code"
@@ -34,8 +36,8 @@ def main_content(body: Element, *, trust_landmarks: bool) -> Element:
     by_landmarks = trust_landmarks or _is_extreme(body) or (main and main.select_one(_REFERENCE))
     verdict = "" if by_landmarks else _verdict(body)
     body.remove(_FURNITURE)
-    if verdict and (content := _pruned(body, verdict)):
-        return content
+    if verdict and _prune(body, verdict):
+        return body
     body.remove(_MARGINS)
     return main or body
 
@@ -47,51 +49,47 @@ def _is_extreme(body: Element) -> bool:
 
 
 def _verdict(body: Element) -> str:
-    import trafilatura
+    with warnings.catch_warnings(action="ignore"):  # its downloader, which we do not use, misses an optional package
+        import trafilatura
 
-    return _letters(trafilatura.extract(f"<html>{body.html}</html>", include_comments=P["comments"]) or "")
-
-
-P = dict(comments=True, share=0.9)
+    return _letters(trafilatura.extract(f"<html>{body.html}</html>") or "")
 
 
-def _pruned(body: Element, verdict: str) -> Element | None:
-    """The smallest element that holds nearly all of `verdict`, less the text that is not in `verdict`."""
+def _prune(body: Element, verdict: str) -> bool:
+    """Removes the text that is not in `verdict`. False if that would leave nothing, and then `body` is untouched.
+
+    A short text such as "Home" can be in `verdict` by chance, and code and cells can be missing by mistake,
+    so those are judged by where they stand among the long texts.
+    """
     blocks = _blocks(body)
-    kept = {}
-    for block, texts in blocks.items():
-        letters = _letters("".join(text.data for text in texts))
-        if letters and _occurs(letters, verdict):
-            kept[block] = len(letters)
-    solid = {block: size for block, size in kept.items() if size >= _PROBE_CHARS}
+    letters = {block: _letters("".join(text.data for text in texts)) for block, texts in blocks.items()}
+    named = {block for block in blocks if letters[block] and _occurs(letters[block], verdict)}
+    solid = {block: len(letters[block]) for block in blocks if block in named and len(letters[block]) >= _PROBE_CHARS}
     if not solid:
-        return None
-    held: Counter[Node] = Counter()
-    for block, size in solid.items():
-        for holder in (block, *block.ancestors):
-            held[holder] += size
-    most = P["share"] * sum(solid.values())
-    container = next((it for it in (block, *block.ancestors) if held[it] >= most), body)
-    container = max(
-        (it for it, size in held.items() if size >= most and isinstance(it, Element)),
-        key=lambda it: len(list(it.ancestors)),
-    )
+        return False
+    inside = set(_container(solid).iter_elements(include_self=True))
     order = list(blocks)
-    places = [at for at, block in enumerate(order) if block in solid]
+    first, last = order.index(next(iter(solid))), order.index(next(reversed(solid)))
     for at, block in enumerate(order):
-        inside = container == block or container in block.ancestors
-        following = order[at + 1 : at + 3]
-        if block in solid:
-            continue
-        if block.tag in _HEADINGS and (block in kept or any(it in solid or it.tag == "pre" for it in following)):
-            continue
-        if inside and (
-            block in kept or block.closest("pre") or (block.tag in ("td", "th") and places[0] < at < places[-1])
-        ):
-            continue
-        for text in blocks[block]:
-            text.extract()
-    return body
+        if block.tag in _HEADINGS:
+            keep = block in named or any(it in solid or it.tag == "pre" for it in order[at + 1 : at + 3])
+        else:
+            is_cell = block.closest("td, th") in inside
+            is_structure = block.tag == "pre" or (is_cell and first < at < last)
+            keep = block in solid or (block in inside and (block in named or is_structure))
+        if not keep:
+            for text in blocks[block]:
+                text.extract()
+    return True
+
+
+def _container(sizes: dict[Element, int]) -> Element:
+    """The innermost element around several blocks that holds nearly all of the text."""
+    held: Counter[Element] = Counter()
+    for block, size in sizes.items():
+        held.update({holder: size for holder in block.ancestors if isinstance(holder, Element)})
+    most = _CONTAINER_SHARE * sum(sizes.values())
+    return max((holder for holder, size in held.items() if size >= most), key=lambda it: len(list(it.ancestors)))
 
 
 def _blocks(body: Element) -> dict[Element, list[Text]]:
@@ -100,9 +98,8 @@ def _blocks(body: Element) -> dict[Element, list[Text]]:
     pending: list[tuple[Node, Element]] = [(body, body)]
     while pending:
         node, block = pending.pop()
-        if isinstance(node, Text):
-            if block in blocks or not node.data.isspace():
-                blocks.setdefault(block, []).append(node)
+        if isinstance(node, Text) and (block in blocks or not node.data.isspace()):
+            blocks.setdefault(block, []).append(node)
         elif isinstance(node, Element):
             block = node if node.tag in _BLOCKS and block.tag != "pre" else block
             pending += ((child, block) for child in reversed(node.children))

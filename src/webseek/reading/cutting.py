@@ -7,8 +7,12 @@ from typing import NamedTuple
 from webseek.reading.sections import unlinked
 from webseek.text import weight
 
-PASSAGE_WEIGHT = 260
+PASSAGE_WEIGHT = 120
+_ROWS_WEIGHT = 260
+_OPENING_WEIGHT = 200
 _CODE_WEIGHT = 600
+_TAIL_CHARS = 50
+_LONGEST_CHARS = 500
 _FENCE = re.compile(r"^[ \t]*(?:[-*+] |\d{1,3}\. )?(`{3,}+|~{3,}+)[^`\n]*$", re.MULTILINE)
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
 _TABLE_HEAD = re.compile(r"\|[^\n]*\n\|[-:| ]+\n")
@@ -27,7 +31,7 @@ class Piece(NamedTuple):
     after: str = ""
 
 
-def cut(body: str) -> Iterator[Piece]:
+def cut(body: str, *, headed: bool) -> Iterator[Piece]:
     """The pieces of a section's `body`. Those of one block add up to that block."""
     for number, (fence, block) in enumerate(_blocks(body)):
         if fence:
@@ -35,11 +39,11 @@ def cut(body: str) -> Iterator[Piece]:
             yield from (Piece(text, number, fence + "\n", "\n" + closing) for text in _lines(block, _CODE_WEIGHT))
         elif head := _TABLE_HEAD.match(block):
             columns = head[0].partition("\n")[0] + "\n"
-            columns = columns if len(columns) <= PASSAGE_WEIGHT else ""
+            columns = columns if len(columns) <= _ROWS_WEIGHT else ""
             rows = block[head.end() :] if columns else block
-            yield from (Piece(text, number, columns) for text in _lines(rows, PASSAGE_WEIGHT))
+            yield from (Piece(text, number, columns) for text in _lines(rows, _ROWS_WEIGHT))
         else:
-            yield from (Piece(text, number) for text in _sentences(block))
+            yield from (Piece(text, number) for text in _sentences(block, opening=headed and number == 0))
 
 
 def _blocks(body: str) -> Iterator[tuple[str, str]]:
@@ -62,16 +66,18 @@ def _paragraphs(prose: str) -> Iterator[tuple[str, str]]:
     return (("", text) for block in _BLANK_LINES.split(unlinked(prose)) if (text := block.strip("\n").rstrip()))
 
 
-def _sentences(text: str) -> Iterator[str]:
-    size = PASSAGE_WEIGHT * len(text) // weight(text)
+def _sentences(text: str, *, opening: bool) -> Iterator[str]:
+    """Runs of whole sentences. The `opening` of a section says what the section is about, and gets more room."""
+    scale = len(text) / weight(text)
+    least = int((_OPENING_WEIGHT if opening else PASSAGE_WEIGHT) * scale)
     start = 0
-    while len(text) - start > size * 1.25:
-        end = _SENTENCE_END.search(text, start + size * 2 // 3, start + size * 2)
-        if end is None and len(text) - start <= size * 2:
+    while len(text) - start > least + _TAIL_CHARS * scale:
+        end = _SENTENCE_END.search(text, start + least, start + _LONGEST_CHARS)
+        if end is None and len(text) - start <= _LONGEST_CHARS:
             break
-        stop = end.end() if end else _edge(text, start, size * 3 // 2)
+        stop = end.end() if end else _edge(text, start, int(_ROWS_WEIGHT * scale))
         yield text[start:stop]
-        start = stop
+        start, least = stop, int(PASSAGE_WEIGHT * scale)
     if start < len(text):
         yield text[start:]
 

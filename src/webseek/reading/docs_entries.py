@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import category
 from urllib.parse import quote, urljoin
 
 from webseek.errors import ReadError
@@ -14,9 +15,8 @@ from webseek.reading.window import window
 from webseek.text import one_line
 
 _ENTRY_TOKENS = 2_500  # a longer section is indexed in parts
-_LINK_TARGET = re.compile(r"\]\(([^()\s#]{1,500})[#)]")
+_LINK_TARGET = re.compile(r"\]\(([^()\[\]\s#]{1,500}+)[#)]")
 _LINK_LINE = re.compile(r"^[ \t]*+[-*+] \[.*\)$", re.MULTILINE)
-_NOT_IN_SLUG = re.compile(r"[^\w\- ]")
 _MIN_CONTENTS_LINES = 10
 
 
@@ -52,7 +52,7 @@ def read_entries(file: Path) -> Contents:
         while offset is not None:
             part, offset = window(body, offset, _ENTRY_TOKENS)
             entries.append(Entry(anchor, section.level, section.heading, " ".join(section.parents[1:]), part))
-    targets = {target for target in _LINK_TARGET.findall(document.text) if "//" not in target.removeprefix("file://")}
+    targets = {it for it in _LINK_TARGET.findall(document.text) if it.startswith("file:///") or "//" not in it}
     title = title or document.title or one_line(file.name)
     return Contents(title, entries, {urljoin(url, target) for target in targets} - {url})
 
@@ -65,6 +65,6 @@ def _without_contents(body: str) -> str:
 
 def _slug(heading: str, seen: Counter[str]) -> str:
     """The anchor that GitHub and most site generators give a heading."""
-    slug = _NOT_IN_SLUG.sub("", heading.lower()).replace(" ", "-")
+    slug = "".join(char for char in heading.lower() if char in " -_" or category(char)[0] in "LMN").replace(" ", "-")
     seen[slug] += 1
     return quote(slug if seen[slug] == 1 else f"{slug}-{seen[slug] - 1}")

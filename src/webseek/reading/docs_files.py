@@ -27,7 +27,7 @@ _SKIPPED_FOLDERS = frozenset(
 _MAX_ENTRIES = 10 * MAX_DOCS_FILES  # of any kind, so that a whole disk is refused quickly
 
 
-def list_files(root: Path) -> dict[str, str]:
+def list_files(root: Path, most: int = MAX_DOCS_FILES) -> dict[str, str]:
     """The path under `root` of each document, with a stamp that changes when the file does.
 
     `root` has been resolved. Nothing outside it is listed, wherever its links lead.
@@ -52,9 +52,9 @@ def list_files(root: Path) -> dict[str, str]:
                 elif entry.is_file() and (stamp := _stamp(entry)):
                     files[prefix + name] = stamp
         seen += len(entries)
-        if len(files) + len(links) > MAX_DOCS_FILES or seen > _MAX_ENTRIES:
+        if len(files) + len(links) > most or seen > _MAX_ENTRIES:
             raise UsageError(
-                f"The docs folder {quoted(root)} has over {MAX_DOCS_FILES:,} files. Name a smaller folder inside it."
+                f"The docs folder {quoted(root)} has over {most:,} files. Name a smaller folder inside it."
             )
     for path, target in links.items():
         is_new = target.is_relative_to(root) and target.relative_to(root).as_posix() not in files

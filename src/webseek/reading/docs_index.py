@@ -3,7 +3,6 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 from math import log
 from pathlib import Path
 from typing import NamedTuple
@@ -16,15 +15,23 @@ from webseek.reading.passages import select
 from webseek.reading.terms import identifiers, is_unspaced, name_parts, stem, words
 from webseek.text import quoted, shorten
 
-D = dict(wt=1.0, wp=0.5, wh=1.0, n=100, decay=0.5, link=0.05, pairs=0, later=0.9)
+_CANDIDATES = """
+    SELECT score, id, file, anchor, heading FROM entries JOIN (
+        SELECT rowid AS id, -bm25(terms, 2, 0.5, 1.5, 1) AS score  -- title, parents, heading, body
+        FROM terms WHERE terms MATCH ? ORDER BY score DESC LIMIT 100
+    ) USING (id) ORDER BY score DESC
+"""
+_NEXT_IN_SUM = 0.5  # a page's score is its sections' scores, each counting this much of the one before
+_NEXT_IN_LIST = 0.75  # and its later sections make way for other pages
+_CITED = 0.15  # pages that many others link to are the ones that people look for
 _SNIPPET_TOKENS = 90
 _HEADING_WEIGHT = 60
 
 
 class _Match(NamedTuple):
+    is_definition: bool
     score: float
     entry: int
-    file: int
 
 
 def search_docs(
@@ -34,7 +41,7 @@ def search_docs(
 
     Blocks while new and changed files are indexed, and tells `progress` how many are done of how many.
     """
-    found: dict[str, tuple[float, Hit]] = {}
+    found: dict[str, tuple[int, Hit]] = {}
     for folder in folders:
         for place, hit in enumerate(_search_folder(question, folder, index_dir, count, progress)):
             found.setdefault(hit.url, (place, hit))
@@ -64,41 +71,37 @@ def _search_folder(question: str, folder: Path, index_dir: Path, count: int, pro
 
 def _ranked(db: sqlite3.Connection, question: str) -> list[_Match]:
     expression = _expression(question)
-    if not expression:
-        return []
-    rows = db.execute(
-        f"""SELECT score, id, file FROM entries JOIN (
-            SELECT rowid AS id, -bm25(terms, {D["wt"]}, {D["wp"]}, {D["wh"]}, 1) AS score FROM terms WHERE terms MATCH ?
-            ORDER BY score DESC LIMIT {D["n"]}) USING (id) ORDER BY score DESC""",
-        [expression],
-    )
     pages: dict[int, list[_Match]] = defaultdict(list)
-    for match in map(_Match._make, rows):
-        pages[match.file].append(match)
-    ranked = []
+    for score, entry, file, anchor, heading in db.execute(_CANDIDATES, [expression]) if expression else ():
+        pages[file].append(_Match(_defines(question, anchor, heading), score, entry))
+    ranked: list[_Match] = []
     for file, matches in pages.items():
         (cited,) = db.execute("SELECT count(*) FROM links JOIN files ON target = url WHERE id = ?", [file]).fetchone()
-        score = sum(match.score * D["decay"] ** place for place, match in enumerate(matches))
-        score *= 1 + D["link"] * log(1 + cited)
+        total = sum(match.score * _NEXT_IN_SUM**place for place, match in enumerate(matches))
+        scale = total * (1 + _CITED * log(1 + cited)) / matches[0].score
         ranked += (
-            match._replace(score=score * match.score / matches[0].score * D["later"] ** place)
-            for place, match in enumerate(matches)
+            match._replace(score=match.score * scale * _NEXT_IN_LIST**place) for place, match in enumerate(matches)
         )
     return sorted(ranked, reverse=True)
 
 
+def _defines(question: str, anchor: str, heading: str) -> bool:
+    """Whether the question is just a name, and this entry is where that name is defined."""
+    name = question.strip("`() ")
+    defined = heading.partition("(")[0].strip("` ").rpartition(" ")[2]
+    return " " not in name and any(f".{full}".endswith(f".{name}") for full in (anchor, defined))
+
+
 def _expression(question: str) -> str:
     """An FTS5 query for any of the question's terms. Each is quoted, so nothing in a question is syntax."""
-    plain = words(question)
-    terms = [
-        f'"{word}"' if word.isascii() or (is_unspaced(word) and word[1:]) else f'"{stem(word)}"*' for word in plain
-    ]
+    terms = [f'"{word}"' if _is_whole(word) else f'"{stem(word)}"*' for word in words(question)]
     terms += (f'"{" ".join(name_parts(name))}"' for name in identifiers(question))
-    if D["pairs"] & 1:
-        terms += (f'"{a} {b}"' for a, b in pairwise(plain))
-    if D["pairs"] & 2:
-        terms += (f'"{a}{b}"' for a, b in pairwise(plain))
     return " OR ".join(dict.fromkeys(terms))
+
+
+def _is_whole(word: str) -> bool:
+    """FTS5 stems English itself, and a pair of unspaced characters has no ending."""
+    return word.isascii() or (is_unspaced(word) and len(word) == 2)
 
 
 def _hit(db: sqlite3.Connection, entry: int, question: str) -> Hit:

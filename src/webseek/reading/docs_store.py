@@ -27,7 +27,7 @@ _SCHEMA = (
         title, parents, heading, body, tokenize = "porter unicode61 categories 'L* N* Co M*'")""",
     f"PRAGMA user_version = {VERSION}",
 )
-_BATCH_SECONDS = 0.5  # the most work that a killed build loses
+_BATCH_SECONDS, _BATCH_FILES = 0.5, 200  # the most work that a killed build loses
 _LOCK_SECONDS = 5
 _DAY_SECONDS = 24 * 60 * 60
 _UNUSED_SECONDS = 90 * _DAY_SECONDS
@@ -63,8 +63,8 @@ def refresh(db: sqlite3.Connection, root: Path, files: dict[str, str], progress:
     while stale:
         _lock(db)
         with db:
-            until = time.monotonic() + _BATCH_SECONDS
-            while stale and time.monotonic() < until:
+            until, rest = time.monotonic() + _BATCH_SECONDS, max(0, len(stale) - _BATCH_FILES)
+            while len(stale) > rest and time.monotonic() < until:
                 path = stale.pop()
                 _update(db, root, path, files.get(path))
         if progress:

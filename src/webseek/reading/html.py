@@ -17,7 +17,6 @@ MAX_PAGE_TAGS = 1_000_000
 _PREVIEW_BYTES = 1 << 19
 _MAX_LINKS = 20_000  # each grows by the length of the page's address
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
-_EMPTY = "li:not(:has(*)), td, th"
 _MARKDOWN = Markdown(
     inline=Markdown.Inline(ignore_emphasis=True),
     images=Markdown.Images(mode="ignore"),
@@ -69,8 +68,10 @@ def _mark_entries(content: Element) -> None:
 
 def _tidy(content: Element) -> None:
     for table in content.select("table:has(pre), table:has(table), table[role=presentation]"):  # layout, not data
-        for part in [table, *table.xpath("./*/tr | ./*/tr/* | ./tbody | ./thead | ./tfoot")]:
+        for part in [table, *table.select(":scope > *, :scope > * > tr, :scope > * > tr > *")]:
             part.tag = "div"
+    for indented in content.select("blockquote:has(table), blockquote:has(pre)"):
+        indented.tag = "div"
     for element in content.select(f"li, a, tr, blockquote, code, {_HEADINGS}"):
         if not any(map(str.strip, element.strings)) and not element.closest("pre"):
             element.replace_with(Text(" "))

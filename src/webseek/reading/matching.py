@@ -14,6 +14,7 @@ _LONGEST_ENDING = 3
 _PART_OF_WORD = 0.3  # "dict" in "defaultdict"
 _PHRASE = 0.3
 _NAME_PART = 0.5
+_ROOT, _ROOT_CHARS = 0.3, 5  # the start of a long word, for the compounds and endings of other languages
 
 
 class Term(NamedTuple):
@@ -28,6 +29,7 @@ def terms_of(question: str) -> list[Term]:
     names = identifiers(question)
     spaced = [word for word in plain if not is_unspaced(word)]
     terms = [
+        *(Term(word[:_ROOT_CHARS], word, _ROOT) for word in plain if len(word) > _ROOT_CHARS + 2),
         *(Term(f"{first} {stem(second)}", f"{first} {second}", _PHRASE) for first, second in pairwise(spaced)),
         *(Term(first + stem(second), first + second, _PHRASE) for first, second in pairwise(spaced)),
         *(Term(stem(part), part, _NAME_PART) for name in names for part in name_parts(name)[:6] if len(part) > 2),

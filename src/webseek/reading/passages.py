@@ -5,7 +5,7 @@ from itertools import groupby
 
 from webseek.model import Hit
 from webseek.reading.layout import FRAME_WEIGHT, always_listed, quoted_weight, shorten_quoted, source_line
-from webseek.reading.ranking import P, Ranking, rank
+from webseek.reading.ranking import Ranking, rank
 from webseek.reading.sections import Section
 from webseek.text import CHARS_PER_TOKEN, clean, shorten, weight
 
@@ -13,7 +13,7 @@ _HEADING_WEIGHT = 120
 _SHORTEST_SNIPPET = 80
 _SNIPPETS_SHARE = 0.4
 _GAP = "… "
-_REPEAT = 0.7  # the share of a passage's word pairs that, once shown, make it a repeat
+_REPEAT = 0.8  # the share of a passage's word pairs that, once shown, make it a repeat
 _MAX_MISSES = 40  # passages that did not fit, before the budget counts as full
 
 
@@ -63,14 +63,12 @@ def _share_out(snippets: dict[int, str], fees: Sequence[int], room: int) -> dict
 def _choose(question: str, pages: Sequence[str], fees: Sequence[int], room: int) -> list[str]:
     """The text to show of each page: the best passages that fit in `room`, less repeats."""
     ranking = rank(question, pages)
-    sections, passages, scores, _ = ranking
+    sections, passages, order = ranking
     chosen: set[int] = set()
-    opened_pages, opened_sections = set(), set()
-    shown: set[tuple[str, str]] = set()
+    opened_pages: set[int] = set()
+    opened_sections: set[int] = set()
+    shown: dict[tuple[str, str], int] = {}  # each pair of words, with the page that showed it first
     misses = 0
-    order = sorted(
-        range(len(passages)), key=lambda index: -scores[index] / (100 + len(passages[index].piece.text)) ** P["cost"]
-    )
     for index in order:
         page, section, _, piece = passages[index]
         cost = quoted_weight(_GAP + piece.before + piece.text + piece.after)
@@ -84,10 +82,13 @@ def _choose(question: str, pages: Sequence[str], fees: Sequence[int], room: int)
             continue
         words = (piece.text or sections[section].heading).lower().split()
         pairs = set(zip(words, [*words[1:], ""], strict=False))
-        if (page not in opened_pages or not sections[section].heading) and len(pairs & shown) > _REPEAT * len(pairs):
+        # Entries of one reference page are often worded alike, and each still needs its own text.
+        own = page if sections[section].heading else None
+        if sum(shown.get(pair, own) != own for pair in pairs) > _REPEAT * len(pairs):
             continue
         room -= cost
-        shown |= pairs
+        for pair in pairs:
+            shown.setdefault(pair, page)
         chosen.add(index)
         opened_pages.add(page)
         opened_sections.add(section)

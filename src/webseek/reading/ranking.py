@@ -1,30 +1,40 @@
-"""Scoring the passages of some pages against a question: BM25 on each passage and on the section around it."""
+"""Ordering the passages of some pages by how likely each is to answer a question, for the room it takes.
 
+The weights are tuned on half of `benchmarks/quality.py`. Nearby values do about as well.
+"""
+
+import heapq
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
 
 from webseek.reading.cutting import Piece, cut
-from webseek.reading.matching import Haystack, terms_of
+from webseek.reading.matching import Haystack, Term, terms_of
 from webseek.reading.sections import Section, split_sections
 
-P = dict(
-    k1=1.2,
-    pb=0.4,
-    sb=0.5,
-    head=3.0,
-    sec=1.0,
-    lead=1.0,
-    decay=1.0,
-    rank=0.05,
-    prior=0.05,
-    near=0.1,
-    own=1.0,
-    pos=0.1,
-    big=0.0,
-    tail=0.2,
-    cost=0.0,
-)
+_K1, _B = 1.2, 0.4  # BM25's saturation and length normalisation
+_HEADING_COUNT = 3  # a word in a heading counts as this many in the text
+
+# What a passage earns, where the best-matching section scores 1.
+_OWN_WORDS = 0.5
+_NEIGHBOURS_WORDS = 0.15
+_ANY_SECTION = 0.15
+_LONG_SECTION = 0.2
+_CITED_SECTION = 0.12
+_OPENING, _PAST_OPENING = 1.6, 0.03
+_EARLY_IN_PAGE = 0.2
+_ON_TOPIC_PAGE = 0.05
+_BARE_HEADING = 0.3
+_LATER_PAGE = 0.07
+_LENGTH_EXPONENT = 0.5
+_SPECIFICS_EXPONENT = 0.25
+
+_VOTERS, _ELECTED, _ELECTED_WEIGHT = 15, 12, 0.5
+_CLOSE_LOOK = 200  # the best passages, whose wording is looked at
+
+_SPECIFIC = re.compile(r"(?<=[a-z,] )(?:[A-Z]\w+|\d+)")  # a name or a number within a sentence
 
 
 class Passage(NamedTuple):
@@ -35,12 +45,11 @@ class Passage(NamedTuple):
 
 
 class Ranking(NamedTuple):
-    """Passages in page order, the sections that they refer to, and a score for each passage."""
+    """Passages in page order, the sections that they refer to, and the passages' indexes from best to worst."""
 
     sections: list[Section]
     passages: list[Passage]
-    scores: list[float]
-    matched: bool
+    order: list[int]
 
 
 def rank(question: str, pages: Sequence[str]) -> Ranking:
@@ -48,53 +57,77 @@ def rank(question: str, pages: Sequence[str]) -> Ranking:
     passages: list[Passage] = []
     for page, text in enumerate(pages):
         for section in split_sections(text):
-            pieces = list(cut(section.body)) or [Piece("", 0)]
-            passages += (Passage(page, len(sections), place, piece) for place, piece in enumerate(pieces))
+            pieces = list(cut(section.body, headed=bool(section.heading))) or [Piece("", 0)]
+            passages += [Passage(page, len(sections), place, piece) for place, piece in enumerate(pieces)]
             sections.append(section)
     own, around = _relevance(question, sections, passages)
+    standing = _standing(sections, pages)
     scores = []
     for index, (page, number, place, piece) in enumerate(passages):
-        near = max(
-            (own[i] for i in (index - 1, index + 1) if 0 <= i < len(own) and passages[i].section == number), default=0
-        )
-        score = P["own"] * own[index] + P["near"] * near
-        if sections[number].heading:
-            share = P["tail"] + P["lead"] / (1 + place) ** P["decay"]
-            score += share * (
-                P["sec"] * around[number] + P["prior"] + P["big"] * log(1 + len(sections[number].body) / 500)
-            )
+        score = _OWN_WORDS * own[index] + _NEIGHBOURS_WORDS * max(own[max(0, index - 1) : index + 2])
+        if sections[number].heading:  # a section's opening says what it is for, in whatever words
+            score += (around[number] + standing[number]) * (_PAST_OPENING + _OPENING / (1 + place) ** 3)
         else:
-            score += P["pos"] * (around[number] + P["prior"]) / (1 + place) ** 0.5
-        scores.append(score / (1 + P["rank"] * page) * (1 if piece.text else 0.3))
-    return Ranking(sections, passages, scores, any(around))
+            score += (around[number] + 0.05) * (_ON_TOPIC_PAGE + _EARLY_IN_PAGE / (1 + place) ** 0.5)
+        score /= (1 + _LATER_PAGE * page) * (100 + len(piece.text)) ** _LENGTH_EXPONENT
+        scores.append(score if piece.text else score * _BARE_HEADING)
+    for index in heapq.nlargest(_CLOSE_LOOK, range(len(scores)), scores.__getitem__):
+        scores[index] *= (1 + min(6, len(_specifics(passages[index], question)))) ** _SPECIFICS_EXPONENT
+    return Ranking(sections, passages, sorted(range(len(scores)), key=scores.__getitem__, reverse=True))
 
 
-def _relevance(
-    question: str, sections: Sequence[Section], passages: Sequence[Passage]
-) -> tuple[list[float], list[float]]:
+def _relevance(question: str, sections: list[Section], passages: list[Passage]) -> tuple[list[float], list[float]]:
     """The BM25 score of each passage and of each section, the best of either being 1."""
     texts = Haystack([passage.piece.text for passage in passages])
     headings = Haystack([section.heading for section in sections])
-    passage_sizes = [len(passage.piece.text) for passage in passages]
-    section_sizes = [len(section.heading) for section in sections]
-    for passage, size in zip(passages, passage_sizes, strict=True):
-        section_sizes[passage.section] += size
-    own, around = _Bm25(passage_sizes, P["pb"]), _Bm25(section_sizes, P["sb"])
+    own = _Bm25([len(passage.piece.text) for passage in passages])
+    around = _Bm25([len(section.heading) + len(section.body) for section in sections])
     for term in terms_of(question):
         in_passages = texts.counts(term)
-        in_sections = {number: count * P["head"] for number, count in headings.counts(term).items()}
+        in_sections = {number: count * _HEADING_COUNT for number, count in headings.counts(term).items()}
         for index, count in in_passages.items():
             number = passages[index].section
             in_sections[number] = in_sections.get(number, 0) + count
         own.add(in_passages, term.weight)
         around.add(in_sections, term.weight)
+    for term in _likely_answers(question, passages, own.scaled()):
+        own.add(texts.counts(term), term.weight)
     return own.scaled(), around.scaled()
 
 
+def _likely_answers(question: str, passages: Sequence[Passage], scores: Sequence[float]) -> list[Term]:
+    """The names and numbers that the best passages agree on. An answer is often one of them."""
+    votes: dict[str, float] = defaultdict(float)
+    for index in heapq.nlargest(_VOTERS, range(len(scores)), scores.__getitem__):
+        for name in _specifics(passages[index], question):
+            votes[name] += scores[index]
+    elected = heapq.nlargest(_ELECTED, votes, votes.__getitem__)
+    return [Term(name, name, _ELECTED_WEIGHT * min(1, votes[name] / 2)) for name in elected]
+
+
+def _specifics(passage: Passage, question: str) -> list[str]:
+    """The names and numbers in `passage` that `question` does not already have."""
+    asked = question.lower()
+    return [name for name in dict.fromkeys(map(str.lower, _SPECIFIC.findall(passage.piece.text))) if name not in asked]
+
+
+def _standing(sections: Sequence[Section], pages: Sequence[str]) -> list[float]:
+    """How much each section matters whatever the question: how long it is, and how often its API name is cited."""
+    cited = Counter(span.removesuffix("()").rpartition(".")[2] for page in pages for span in page.split("`")[1::2])
+    del cited[""]
+    names = (section.heading.partition("(")[0].rpartition(" ")[2].rpartition(".")[2] for section in sections)
+    return [
+        _ANY_SECTION
+        + _LONG_SECTION * log(1 + min(len(section.body), 10_000) / 500)
+        + _CITED_SECTION * log(1 + cited[name])
+        for section, name in zip(sections, names, strict=True)
+    ]
+
+
 class _Bm25:
-    def __init__(self, sizes: Sequence[int], b: float) -> None:
+    def __init__(self, sizes: Sequence[int]) -> None:
         mean = (sum(sizes) + 1) / (len(sizes) + 1)
-        self._damping = [P["k1"] * (1 - b + b * size / mean) for size in sizes]
+        self._damping = [_K1 * (1 - _B + _B * size / mean) for size in sizes]
         self._scores = [0.0] * len(sizes)
 
     def add(self, counts: dict[int, float], weight: float) -> None:

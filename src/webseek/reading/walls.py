@@ -19,7 +19,8 @@ _CHALLENGE_TEXT = re.compile(
     re.I,
 )
 _LOGIN_TEXT = re.compile(
-    r"(?:log|sign) ?in (?:is required|to (?:continue|view|read|see|access))|must be (?:logged|signed) in to (?:view|see)",
+    r"(?:log|sign) ?in (?:is required|to (?:continue|view|read|see|access))"
+    r"|must be (?:logged|signed) in to (?:view|see)",
     re.I,
 )
 _LOGIN_TITLE = re.compile(r"\b(?:log|sign)[ -]?(?:in|on)\b", re.I)
