@@ -43,7 +43,9 @@ def main() -> None:
     docs = parser.parse_args().docs
     if not docs.is_dir():
         parser.error(f"{docs} is missing. Install Debian's python3.11-doc, or pass --docs.")
-    with tempfile.TemporaryDirectory() as index:
+    with tempfile.TemporaryDirectory() as index, tempfile.TemporaryDirectory() as bytecode:
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+        os.environ["PYTHONPYCACHEPREFIX"] = bytecode
         build = run(SEARCH, QUESTIONS[0], docs, index)
         size = sum(file.stat().st_size for file in Path(index).iterdir())
         pairs = [(run(SEARCH, question, docs, index), run("pass")) for question in QUESTIONS * ROUNDS]

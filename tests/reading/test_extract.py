@@ -135,6 +135,7 @@ def test_bytes_are_decoded_as_a_browser_would(body, content_type):
         ("a.md", "text/plain", '---\ntitle: "Tea"\n---\nHot', Document("Tea", "Hot")),
         ("a", "application/json", '{"tea": [1]}', Document("", '{"tea": [1]}')),
         ("a.html", "text/plain", "<p>Source</p>", Document("", "<p>Source</p>")),
+        ("a.log", "", "\x1b[1;32mPassed\x1b[0m", Document("", "Passed")),
         ("a.HTM", "", "<h1>Tea</h1>", Document("Tea", "# Tea")),
         ("a", "", "<!DOCTYPE html><p>Tea", Document("", "Tea")),
     ],

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import category
@@ -13,6 +14,8 @@ from webseek.reading.extract import extract
 from webseek.reading.sections import split_sections, unlinked
 from webseek.reading.window import window
 from webseek.text import one_line
+
+MAX_FILE_SECTIONS = 50_000
 
 _ENTRY_TOKENS = 2_500  # a longer section is indexed in parts
 _LINK_TARGET = re.compile(r"\]\(([^()\[\]\s#]{1,500}+)[#)]")
@@ -44,7 +47,7 @@ def read_entries(file: Path) -> Contents:
         return Contents("", [], set())
     entries, title = [], ""
     slugs: Counter[str] = Counter()
-    for section in split_sections(document.text):
+    for section in islice(split_sections(document.text), MAX_FILE_SECTIONS):
         title = title or (section.heading if section.level == 1 else "")
         anchor = section.anchor or _slug(section.heading, slugs)
         body = unlinked(_without_contents(section.body))

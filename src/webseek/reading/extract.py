@@ -39,6 +39,7 @@ _BINARY_TYPES = ("image/", "audio/", "video/", "font/")
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
 _HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
 _CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*+[A-Za-z]")  # as in a saved log
 _SNIFFED_BYTES = 1024
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w-]+:)(.{0,4000}?)\n---[ \t]*\n", re.DOTALL)
 _FRONT_TITLE = re.compile(r"^title:(.*)", re.MULTILINE)
@@ -61,7 +62,7 @@ def extract(body: bytes, url: str, content_type: str = "", *, anchors: bool = Fa
 
         document = read_html(body, url, _charset(content_type), anchors=anchors)
     else:
-        document = _read_text(clean(_decode(body, _charset(content_type))), kind)
+        document = _read_text(clean(_COLOUR_CODE.sub("", _decode(body, _charset(content_type)))), kind)
     text = clean(document.text).strip("\n").rstrip()
     if not text:
         raise ReadError("The page is empty. Check the address, or try another source.")

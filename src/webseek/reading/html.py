@@ -16,6 +16,7 @@ MAX_PAGE_TAGS = 1_000_000
 
 _PREVIEW_BYTES = 1 << 19
 _MAX_LINKS = 20_000  # each grows by the length of the page's address
+_MAX_SPANNING_CELLS = 2_000
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _MARKDOWN = Markdown(
     inline=Markdown.Inline(ignore_emphasis=True),
@@ -70,6 +71,11 @@ def _tidy(content: Element) -> None:
     for table in content.select("table:has(pre), table:has(table), table[role=presentation]"):  # layout, not data
         for part in [table, *table.select(":scope > *, :scope > * > tr, :scope > * > tr > *")]:
             part.tag = "div"
+    spanning = content.select("[colspan], [rowspan]")
+    for cell in spanning:  # a span is written out as empty cells, so a few bytes could ask for millions
+        for name in ("colspan", "rowspan"):
+            if len(spanning) > _MAX_SPANNING_CELLS or len(cell.attr(name) or "") > 1:
+                cell.attrs.pop(name, None)
     for indented in content.select("blockquote:has(table), blockquote:has(pre)"):
         indented.tag = "div"
     for element in content.select(f"li, a, tr, blockquote, code, {_HEADINGS}"):

@@ -7,12 +7,15 @@ import heapq
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from math import log
 from typing import NamedTuple
 
 from webseek.reading.cutting import Piece, cut
 from webseek.reading.matching import Haystack, Term, terms_of
 from webseek.reading.sections import Section, split_sections
+
+MAX_PAGE_PASSAGES = 100_000  # more than the largest page of prose has
 
 _K1, _B = 1.2, 0.4  # BM25's saturation and length normalisation
 _HEADING_COUNT = 3  # a word in a heading counts as this many in the text
@@ -56,8 +59,12 @@ def rank(question: str, pages: Sequence[str]) -> Ranking:
     sections: list[Section] = []
     passages: list[Passage] = []
     for page, text in enumerate(pages):
+        most = len(passages) + MAX_PAGE_PASSAGES
         for section in split_sections(text):
-            pieces = list(cut(section.body, headed=bool(section.heading))) or [Piece("", 0)]
+            if len(passages) == most:
+                break
+            pieces = list(islice(cut(section.body, headed=bool(section.heading)), most - len(passages)))
+            pieces = pieces or [Piece("", 0)]
             passages += [Passage(page, len(sections), place, piece) for place, piece in enumerate(pieces)]
             sections.append(section)
     own, around = _relevance(question, sections, passages)

@@ -3,6 +3,7 @@
 import re
 from textwrap import dedent
 
+_MAX_LINES = 300_000  # anything longer is data, and is left as it is
 _ADORNMENT = re.compile(r"([-=~^\"'`#*+:._])\1{2,}+")
 _ENTRY = re.compile(
     r"( *+)\.\. (?:\w+:)?(?:function|class|method|classmethod|staticmethod|attribute|property|data|exception|decorator"
@@ -13,6 +14,8 @@ _ROLE = re.compile(r":(?:\w{1,20}:){1,2}`[~!]?([^`<\n]{1,200})(?:<[^`\n]{1,200}>
 
 
 def to_markdown(text: str) -> str:
+    if text.count("\n") > _MAX_LINES:
+        return text
     lines = [line.rstrip() for line in text.expandtabs().split("\n")]
     styles: list[tuple[str, bool]] = []  # a title's level is the order in which its style first appears
     out: list[str] = []

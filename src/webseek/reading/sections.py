@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 _MAX_HEADING_CHARS = 1_000
@@ -27,7 +28,7 @@ class Section(NamedTuple):
 def split_sections(text: str) -> Iterator[Section]:
     above: list[tuple[int, str]] = []
     level, heading, anchor, start = 0, "", "", 0
-    for begin, end, next_level, next_heading in [*_headings(text), (len(text), len(text), 0, "")]:
+    for begin, end, next_level, next_heading in chain(_headings(text), [(len(text), len(text), 0, "")]):
         body = text[start:begin].strip("\n").rstrip()
         if heading or body:
             yield Section(level, heading, anchor, tuple(name for _, name in above), body)
