@@ -1,0 +1,70 @@
+"""A team's `webseek serve`, which holds the keys and runs the chain."""
+
+from msgspec import Struct
+
+from webseek import limits
+from webseek.model import Hit, Query, Result
+from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports, Terms
+from webseek.providers.http import HttpProvider, retry_after
+
+CAUSE_HEADER = "x-webseek-cause"  # tells apart refusals that share a status
+_CAUSES = {
+    "disabled": "search is switched off on the server",
+    "settings": "the server's settings are wrong; tell its admin",
+    "busy": "the server is overloaded",
+    "providers": "none of the server's providers answered",
+}
+
+
+class _Outcome(Struct):
+    results: list[Result]
+    answer: str | None = None
+
+
+class TeamServer(HttpProvider):
+    label = "your team's webseek server"
+    needs_key = False  # a server on loopback may have no tokens
+    latency = 3.0
+    timeout = 45.0  # it runs a whole chain
+    supports = Supports(
+        domains="fields", since=True, max_chars=limits.MAX_QUERY_CHARS, max_words=limits.MAX_QUERY_CHARS
+    )
+    terms = Terms(may_cache=False)  # the server caches what its own providers allow
+    paid = False
+    cost = "your own server"
+    verified = "a real webseek server"
+
+    def problem(self) -> str | None:
+        return super().problem() if self.url else "has no address; run `webseek setup --server URL`"
+
+    def request(self, query: Query) -> Request:
+        arguments = {
+            "query": query.text,
+            # Rules past the server's limit are still enforced here, as all of them are.
+            "allowed_domains": list(map(str, query.allowed)) if len(query.allowed) <= limits.MAX_DOMAINS else [],
+            "blocked_domains": list(map(str, query.blocked[: limits.MAX_DOMAINS])),
+            "count": query.count,
+            "since": query.since,
+            "read": query.read,
+            "tokens": query.tokens,
+        }
+        return Request("POST", self.endpoint("/v1/search"), self.bearer(), json=arguments)
+
+    def parse(self, reply: Reply) -> Found:
+        cause = reply.headers.get(CAUSE_HEADER, "")
+        if cause == "quota":
+            raise Failure("quota", "this token's monthly limit is reached; ask the server's admin", retry_after(reply))
+        if cause in _CAUSES:
+            raise Failure("rate_limited" if reply.status == 429 else "unavailable", _CAUSES[cause], retry_after(reply))
+        self.check(reply)
+        outcome = reply.decode(_Outcome)
+        web = [each for each in outcome.results if not each.url.startswith("file:")]  # the server's disk is not ours
+        return Found([Hit(each.url, each.title, each.snippet, each.published) for each in web], outcome.answer)
+
+    async def search(self, query: Query, call: Call) -> Found:
+        found = await super().search(query, call)
+        if not query.read:
+            return found
+        # The server has read the pages. Text on a hit keeps the engine from reading them again.
+        hits = [Hit(hit.url, hit.title, hit.snippet, hit.published, hit.snippet or hit.title) for hit in found.hits]
+        return Found(hits, found.answer)

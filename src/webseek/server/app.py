@@ -1,0 +1,69 @@
+"""The routes as one ASGI application, with one screen in front and one way to turn an error into a reply."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Router
+from starlette.types import Receive, Scope, Send
+
+from webseek.errors import WebseekError
+from webseek.model import Outcome, Page
+from webseek.server import messages
+from webseek.server.api import Api, McpEndpoint
+from webseek.server.dashboard import Dashboard
+from webseek.server.exchange import Refusal, json_reply
+from webseek.server.gateway import Gateway
+from webseek.server.relay import Relay
+from webseek.server.service import Service
+
+
+class App:
+    def __init__(self, service: Service, relay: Relay | None) -> None:
+        self._service = service
+        self._relay = relay
+        self._mcp = McpEndpoint(service)
+        self._router = Router(
+            [*Api(service).routes, *self._mcp.routes, *Dashboard(service).routes],
+            default=Gateway(service, relay),
+            redirect_slashes=False,
+            lifespan=self._lifespan,
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._router(scope, receive, send)
+        try:
+            # A link from anywhere may lead to the page itself, which is how `webseek config` opens it.
+            await self._service.screen(Request(scope), any_site=scope["path"] == "/")
+            await self._router(scope, receive, send)
+        except WebseekError as error:
+            await _refused(scope["path"], Refusal.of(error))(scope, receive, send)
+        except ClientDisconnect:
+            pass
+
+    @asynccontextmanager
+    async def _lifespan(self, _: object) -> AsyncIterator[None]:
+        try:
+            async with self._mcp.manager.run():
+                yield
+        finally:
+            await self._service.live.aclose()
+            if self._relay:
+                await self._relay.aclose()
+
+
+def _refused(path: str, refusal: Refusal) -> Response:
+    """The refusal in the shape that the route's callers parse anyway."""
+    message, headers = str(refusal), refusal.headers
+    body: object
+    if path == "/v1/search":
+        body = Outcome("", error=message)
+    elif path == "/v1/read":
+        body = {"pages": [Page("", error=message)]}
+    else:
+        body = messages.error(refusal.status, message)
+    if refusal.status in (401, 403):
+        headers = {**headers, "x-should-retry": "false"}  # Claude Code would retry in silence
+    return json_reply(body, refusal.status, headers)

@@ -1,0 +1,58 @@
+"""The gateway at ANTHROPIC_BASE_URL: it answers Claude Code's search sub-request and relays everything else."""
+
+from msgspec.structs import replace
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from webseek.arguments import to_query
+from webseek.engine.plan import budget
+from webseek.engine.render import render
+from webseek.errors import ConfigError, DisabledError, UsageError
+from webseek.limits import MAX_QUERY_CHARS
+from webseek.server import messages
+from webseek.server.exchange import Refusal, body_start, json_reply, next_chunk, while_connected
+from webseek.server.messages import Json, SearchRequest
+from webseek.server.relay import Relay
+from webseek.server.service import Service
+
+_MOST_TOKENS = 8_000  # past 50,000 characters, links included, Claude Code shows its model only a preview
+
+
+class Gateway:
+    def __init__(self, service: Service, relay: Relay | None) -> None:
+        self._service = service
+        self._relay = relay
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        user = self._service.caller(Request(scope), gateway=True)
+        may_be_search = scope["method"] == "POST" and scope["path"] == "/v1/messages"
+        body, more = await (body_start if may_be_search else next_chunk)(receive)
+        search = messages.search_request(body) if may_be_search and not more else None
+        if search and (message := await while_connected(receive, self._answer(search, user))):
+            events = search.stream and Response(messages.as_events(message), media_type="text/event-stream")
+            await (events or json_reply(message))(scope, receive, send)
+        elif self._relay:
+            await self._relay.forward(scope, receive, send, body, more)
+        else:
+            raise Refusal(404, "webseek has no such route. For the gateway, start it with --upstream URL.")
+
+    async def _answer(self, search: SearchRequest, user: str) -> Json | None:
+        """The reply, or None where search is switched off and the upstream's own should run."""
+        try:
+            async with self._service.call(user) as engine:
+                tokens = min(budget(None, engine.config), _MOST_TOKENS)
+                outcome = await engine.search(replace(to_query(search.arguments), user=user, tokens=tokens))
+        except UsageError as error:
+            too_long = len(search.arguments["query"]) > MAX_QUERY_CHARS
+            return messages.failed(search, "query_too_long" if too_long else "invalid_tool_input", str(error))
+        except ConfigError as error:
+            native = isinstance(error, DisabledError) and self._relay
+            return None if native else messages.failed(search, "unavailable", str(error))
+        except Refusal as refusal:
+            refusal.headers["x-should-retry"] = "false"  # or Claude Code keeps trying for three minutes
+            raise
+        text = render(outcome, tokens)
+        if outcome.error:
+            return messages.failed(search, "unavailable", text)
+        return messages.found(search, outcome.results, text)

@@ -1,0 +1,110 @@
+"""Starting a server for a person, and handing the dashboard's admin token to their browser."""
+
+import hmac
+import html
+import os
+import secrets
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote
+
+import httpx2
+import msgspec
+
+from webseek import files
+from webseek.config import paths
+from webseek.errors import ConfigError
+from webseek.server import tokens
+from webseek.server.dashboard import PROOF_PATH
+from webseek.server.listener import Listener, PortTaken, log_to_stderr
+from webseek.server.options import Options
+from webseek.server.service import is_loopback
+
+_BROWSER_SECONDS = 3
+
+
+class _Record(msgspec.Struct):
+    """Where this user's latest server listens, or did."""
+
+    url: str
+    version: int = 1
+
+
+def serve(options: Options) -> int:
+    log_to_stderr()
+    listener = Listener(options)
+    _record(listener)
+    access = f"tokens: {', '.join(listener.service.tokens.names) or 'none yet'}"
+    _say(
+        f"webseek is serving on {listener.url} ({access if listener.service.tokens.required else 'this machine only'})"
+    )
+    _say("  dashboard  run `webseek config`")
+    _say(f"  HTTP API   {listener.url}/v1/search")
+    _say(f"  MCP        {listener.url}/mcp")
+    if listener.relay:
+        _say(f"  gateway    ANTHROPIC_BASE_URL={listener.url}, in front of {listener.relay.upstream}")
+    listener.run()
+    return 0
+
+
+def open_dashboard() -> int:
+    """Open the dashboard of the server that is running, or else run one until Ctrl-C."""
+    if url := _running_server():
+        _show(url).join(_BROWSER_SECONDS)
+        return 0
+    log_to_stderr()
+    try:
+        listener = Listener(Options())
+    except PortTaken:
+        listener = Listener(Options(port=0))
+    _record(listener)
+    _show(listener.url)
+    _say("Press Ctrl-C to stop it.")
+    listener.run()
+    return 0
+
+
+def _record_file() -> Path:
+    return paths.home() / "server.json"
+
+
+def _record(listener: Listener) -> None:
+    with suppress(ConfigError):  # a read-only home costs only the chance to find this server again
+        files.write_text(_record_file(), msgspec.json.encode(_Record(listener.url)).decode())
+
+
+def _running_server() -> str | None:
+    """The recorded address, if what listens there is ours. Another user could have taken the port since."""
+    nonce = secrets.token_hex(16)
+    with suppress(msgspec.DecodeError, httpx2.HTTPError, httpx2.InvalidURL):
+        url = httpx2.URL(msgspec.json.decode(files.read_text(_record_file()) or "", type=_Record).url)
+        if url.scheme == "http" and is_loopback(url.host):
+            reply = httpx2.get(url.join(PROOF_PATH), params={"nonce": nonce}, timeout=2, trust_env=False)
+            if hmac.compare_digest(reply.content, msgspec.json.encode(tokens.proof(nonce, url.host, url.port or 80))):
+                return str(url)
+    return None
+
+
+def _show(url: str) -> threading.Thread:
+    """Other users can see a command's arguments, so the browser gets a private file that leads on to the page."""
+    target = html.escape(f"{url}/#token={quote(tokens.admin_token())}")
+    page = paths.home() / "dashboard.html"
+    files.write_text(page, f'<!doctype html>\n<meta http-equiv="refresh" content="0; url={target}">\n', mode=0o600)
+    print(f"{url}/", flush=True)
+    _say(f"If the dashboard does not open, go to that address and paste the token from {tokens.admin_token_file()}.")
+    opener = threading.Thread(target=_open_in_browser, args=(page,), daemon=True)  # some browsers never return
+    opener.start()
+    return opener
+
+
+def _open_in_browser(page: Path) -> None:
+    """Not without a screen, where a text browser would take over the terminal."""
+    if sys.platform in ("win32", "darwin") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
+        webbrowser.open(page.as_uri())
+
+
+def _say(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)

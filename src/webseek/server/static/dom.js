@@ -1,0 +1,61 @@
+// Building the page. Strings only ever become text nodes; the page's CSP refuses every way to parse one as markup.
+
+/** An element from "tag.class.class", its attributes and listeners, and its children. */
+export function h(spec, props, ...children) {
+  const [tag, ...classes] = spec.split(".");
+  const node = document.createElement(tag || "div");
+  node.classList.add(...classes);
+  return fill(node, props, children);
+}
+
+export function svg(tag, props, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), props, children);
+}
+
+function fill(node, props, children) {
+  for (const [name, value] of Object.entries(props ?? {})) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (name === "style") for (const pair of Object.entries(value)) node.style.setProperty(...pair);
+    else if (value === true) node.setAttribute(name, "");
+    else if (value !== false && value != null) node.setAttribute(name, value);
+  }
+  return put(node, children);
+}
+
+/** Replace a node's children. Nested lists are flattened, and null, false and "" are left out. */
+export function put(node, ...children) {
+  node.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  return node;
+}
+
+export const icon = (path) => svg("svg", { viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: path }));
+export const pill = (tone, text) => h(`span.pill.${tone}`, null, text);
+export const notice = (tone, text) => h(`p.notice.${tone}`, { role: tone === "bad" && "alert" }, prose(text));
+export const empty = (title, text, action) => h(".empty", null, h("h3", null, title), h("p", null, prose(text)), action);
+export const heading = (title, text, action) =>
+  h("header.heading", null, h("div", null, h("h1", null, title), h("p", null, prose(text))), action);
+export const card = (title, aside, ...body) =>
+  h("section.card", null, title && h("header", null, h("h2", null, title), aside), body);
+
+/** One of our messages, with its `commands` set as code. */
+export const prose = (text) => text.split("`").map((part, at) => (at % 2 ? h("code", null, part) : part));
+
+let toastTimer;
+export function toast(text, tone = "good") {
+  const node = put(document.getElementById("toast"), h(`p.${tone}`, null, prose(text)));
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => put(node), tone === "good" ? 2500 : 9000);
+}
+
+export const number = (value) => value.toLocaleString("en");
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
+export const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const millis = (ms) => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`);
+
+export function duration(seconds) {
+  if (seconds < 90) return `${Math.max(1, Math.round(seconds))} s`;
+  if (seconds < 5400) return `${Math.round(seconds / 60)} min`;
+  return seconds < 172800 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86400)} days`;
+}
+
+export const ago = (at) => `${duration(Date.now() / 1000 - at)} ago`;
