@@ -117,8 +117,8 @@ class Fake(ThreadingHTTPServer):
 
     request_queue_size = 1024
 
-    def __init__(self, script, tls=None):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, script, tls=None, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.script = script

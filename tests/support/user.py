@@ -8,6 +8,10 @@ from pathlib import Path
 
 import tomlkit
 
+from webseek.config.load import Config
+from webseek.engine.once import search_once
+from webseek.model import Query
+
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"  # recorded replies and benchmark data, where they are at hand
 WEBSEEK = [sys.executable, "-m", "webseek"]
@@ -56,3 +60,12 @@ def statuses(outcome):
     if isinstance(outcome, dict):
         return {each["provider"]: each["status"] for each in outcome["attempts"]}
     return {each.provider: each.status for each in outcome.attempts}
+
+
+def search(text="widget settings", **fields):
+    """One search by a fresh engine, which like a new process knows only what the store tells it."""
+    return search_once(Query(text, **fields), Config())
+
+
+def urls(outcome):
+    return [result.url for result in outcome.results]

@@ -1,0 +1,99 @@
+import pytest
+
+from support.fakes import Reply, by_path, hang, searxng, trickle
+from support.user import chain, configure, search, statuses, urls
+from webseek.domains import parse_rules
+from webseek.engine.render import render
+from webseek.errors import UsageError
+from webseek.text import count_tokens
+
+WEB = searxng(*(f"https://web.example/{n}" for n in range(10)))
+LOOPBACK = {"allow_hosts": ["127.0.0.1"]}
+FILLER = "".join(f"<h2>Part {n}</h2><p>{f'Nothing of note is said in part {n}. ' * 30}</p>" for n in range(30))
+PAGE = Reply(f"<title>Guide</title><main>{FILLER}<h2>Ports</h2><p>The widget daemon listens on port 7311.</p></main>")
+
+
+@pytest.fixture
+def docs(tmp_path):
+    for n in range(10):
+        (tmp_path / f"page{n}.md").write_text(
+            f"# Guide {n}\n\n## Widget settings\n\nSetting number {n} is explained.\n"
+        )
+    return (str(tmp_path),)
+
+
+def sources(outcome):
+    return [result.provider for result in outcome.results]
+
+
+def test_docs_take_at_most_half_the_slots_when_the_web_answers(fake, docs):
+    chain(fake(WEB))
+    assert sources(search(docs=docs, count=5)) == ["a", "docs", "a", "docs", "a"]
+
+
+def test_docs_come_alone_with_a_note_when_the_web_is_unreachable(docs):
+    outcome = search(docs=docs)
+    assert (outcome.error, set(sources(outcome))) == (None, {"docs"})
+    assert outcome.results[0].url.startswith("file://")
+    assert outcome.results[0].url.endswith("#widget-settings")
+    assert outcome.notes[0].startswith("The web is unreachable")
+
+
+def test_docs_do_not_wait_long_for_a_silent_web(fake, docs):
+    chain(fake(hang), fake(hang))
+    outcome = search(docs=docs)
+    assert set(sources(outcome)) == {"docs"}
+    assert {each.detail for each in outcome.attempts[:2]} == {"no answer within the search's 4 s"}
+
+
+@pytest.mark.parametrize("how", [{"offline": True}, {"providers": ("docs",)}])
+def test_the_web_can_be_skipped(fake, docs, how):
+    a = fake(WEB)
+    chain(a, docs=list(docs))
+    assert statuses(search(**how)) == {"docs": "ok"}
+    assert not a.seen
+
+
+def test_a_call_that_names_its_sites_does_not_get_the_standing_docs(fake, docs):
+    chain(fake(WEB), docs=list(docs))
+    assert set(sources(search(allowed=parse_rules(["web.example"])))) == {"a"}
+
+
+def test_a_missing_docs_folder_in_the_settings_is_a_note(fake):
+    chain(fake(WEB), docs=["~/gone"])
+    assert "is missing" in search().notes[0]
+    with pytest.raises(UsageError, match="no local docs"):
+        search(offline=True)
+
+
+def test_read_gives_passages_and_a_page_that_fails_or_is_slow_keeps_its_snippet(fake):
+    site = fake(by_path({"/guide": PAGE, "/slow": trickle}))
+    pages = [f"{site.url}/{path}" for path in ("slow", "guide", "missing")]
+    chain(fake(searxng(*pages, content="Only a snippet.")), read=LOOPBACK)
+    outcome = search("which port does the daemon listen on", read=True, timeout=4, tokens=300)
+    slow, guide, missing = (result.snippet for result in outcome.results)
+    assert (urls(outcome), slow, missing) == (pages, "Only a snippet.", "Only a snippet.")
+    assert "port 7311" in guide
+
+
+def test_results_are_not_trusted_as_the_users_own_endpoints_are(fake):
+    site = fake(PAGE)
+    chain(fake(searxng(site.url)))
+    assert search(read=True).results
+    assert not site.seen
+
+
+def test_text_that_a_provider_returns_is_selected_from_without_fetching(fake):
+    site = fake(PAGE)
+    text = "Nothing of note is said here.\n\n" * 600 + "The widget daemon listens on port 7311."
+    chain(fake(searxng(site.url, content=text)), read=LOOPBACK)
+    for read in (False, True):
+        assert "port 7311" in search("which port does the daemon listen on", read=read).results[0].snippet
+    assert not site.seen
+
+
+def test_huge_results_come_within_the_budget_and_max_tokens_caps_it(fake):
+    results = [{"url": f"https://web.example/{n}", "content": f"Widget fact {n}. " * 1500} for n in range(10)]
+    a = fake(Reply({"results": results}))
+    configure(chain=["a"], providers={"a": {"type": "searxng", "url": a.url}}, max_tokens=400)
+    assert count_tokens(render(search(tokens=50_000), 50_000)) <= 400

@@ -1,0 +1,173 @@
+"""The real Claude Code with the plugin loaded, on a scripted model."""
+
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.tools import PYTHON_DOCS, npm_bin
+from support.user import ROOT, WEBSEEK, cli, configure
+from webseek.agents import plugin
+
+CURRENT, OLD = npm_bin("claude"), npm_bin("claude", "old-agents")
+SITE = "http://127.0.0.1:18500"
+QUERY = {"query": "asyncio TaskGroup"}
+NATIVE_ACCOUNT = ("--env", "CCS_PROFILE_TYPE=account")
+
+
+@pytest.fixture(scope="module")
+def indexed(tmp_path_factory):
+    """A webseek home that keeps one index of the Python docs for all these tests."""
+    return tmp_path_factory.mktemp("indexed")
+
+
+@pytest.fixture
+def claude(home, tmp_path, indexed, monkeypatch):
+    monkeypatch.setenv("WEBSEEK_HOME", str(indexed))
+    configure(docs=[str(PYTHON_DOCS)], keyless=False)
+    assert cli("search", "warm up", "--timeout", 300, timeout=310).returncode == 0
+
+    def run(*options, program=CURRENT, command=WEBSEEK, tool="WebSearch", given=QUERY, backend="reject", without=""):
+        for path, content in plugin.files(command, 60).items():
+            if path != without:
+                (tmp_path / "plugin" / path).parent.mkdir(parents=True, exist_ok=True)
+                (tmp_path / "plugin" / path).write_text(content)
+        rig = [sys.executable, ROOT / "tests/support/claude_code_rig.py", "--claude", program, "--home", home]
+        rig += ["--env", f"WEBSEEK_HOME={indexed}", "--backend", backend, "--tool", tool, "--input", json.dumps(given)]
+        done = subprocess.run(
+            [*rig, *options, "--", "--plugin-dir", tmp_path / "plugin"], capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return json.loads(done.stdout)
+
+    return run
+
+
+@pytest.fixture
+def site(tmp_path):
+    """Options that serve a SearXNG reply, its page and a redirect inside the rig's own namespace."""
+    filler = "".join(f"<h2>Part {n}</h2><p>{'Nothing of note is said in this paragraph. ' * 30}</p>" for n in range(40))
+    page = f"<title>Widgets</title><main>{filler}<h2>Ports</h2><p>The widget daemon listens on port 7311.</p></main>"
+    script = f"""
+import sys, time
+sys.path.insert(0, {str(ROOT / "tests")!r})
+from support import fakes
+scripts = {{
+    "/search": fakes.searxng("{SITE}/page", "https://spam.example/"),
+    "/page": fakes.Reply({page!r}),
+    "/moved": fakes.Reply(status=302, headers={{"Location": "http://localhost:18500/page"}}),
+}}
+fakes.Fake(fakes.by_path(scripts), port=18500)
+time.sleep(120)
+"""
+    (tmp_path / "site_.py").write_text(script)
+    return "--before", shlex.join([sys.executable, str(tmp_path / "site_.py")])
+
+
+def use_site(**settings):
+    providers = {"site": {"type": "searxng", "url": SITE}}
+    configure(chain=["site"], providers=providers, cache_ttl=0, read={"allow_hosts": ["127.0.0.1"]}, **settings)
+
+
+def logging_command(tmp_path):
+    """A webseek command that notes how each of its processes was started."""
+    program = tmp_path / "a folder with spaces" / "webseek"
+    program.parent.mkdir()
+    program.write_text(f'#!/bin/sh\necho "$@" >> {tmp_path}/started\nexec {shlex.join(WEBSEEK)} "$@"\n')
+    program.chmod(0o755)
+    return [str(program)], lambda: (tmp_path / "started").read_text().splitlines()
+
+
+def test_websearch_is_answered_by_the_warm_server_as_a_normal_result(claude, tmp_path):
+    command, started = logging_command(tmp_path)
+    report = claude(command=command)
+    assert not report["tool_result"]["is_error"]
+    assert "library/asyncio-task.html#" in report["tool_result"]["text"]
+    assert "search" not in report["requests"]
+    assert started() == ["mcp --claude-plugin"]
+
+
+def test_the_model_is_shown_one_search_tool_and_it_is_not_deferred(claude):
+    report = claude()
+    assert "WebSearch" in report["tools_offered"]
+    assert not [name for name in report["tools_offered"] + report["tools_deferred"] if "webseek" in name]
+
+
+def test_a_new_process_answers_when_the_server_is_missing(claude, tmp_path):
+    command, started = logging_command(tmp_path)
+    result = claude(command=command, without=".mcp.json")["tool_result"]
+    assert not result["is_error"]
+    assert "library/asyncio-task.html#" in result["text"]
+    assert started() == ["hook --plugin"]
+
+
+def test_the_classic_hook_serves_a_version_without_function_hooks(claude, tmp_path):
+    command, started = logging_command(tmp_path)
+    report = claude(program=OLD, command=command)
+    assert "library/asyncio-task.html#" in report["tool_result"]["text"]
+    assert "search" not in report["requests"]
+    assert "hook" in started()
+    assert not [name for name in report["tools_offered"] + report["tools_deferred"] if "webseek" in name]
+
+
+@pytest.mark.parametrize("program", [CURRENT, OLD], ids=["function hook", "classic hook"])
+def test_a_native_account_keeps_its_own_search_unless_it_opts_in(claude, program):
+    assert "Native result one" in claude(*NATIVE_ACCOUNT, program=program, backend="native")["tool_result"]["text"]
+    configure(docs=[str(PYTHON_DOCS)], keyless=False, claude_hook="always")
+    assert "asyncio-task.html" in claude(*NATIVE_ACCOUNT, program=program, backend="native")["tool_result"]["text"]
+
+
+def test_permission_rules_are_kept(claude):
+    result = claude("--no-allow", "--env", "CLAUDE_CODE_DISABLE_AUTO_MODE=1")["tool_result"]
+    assert result["is_error"]
+    assert "asyncio-task" not in result["text"]
+
+
+@pytest.mark.parametrize("program", [CURRENT, OLD], ids=["function hook", "classic hook"])
+def test_the_agent_carries_on_when_webseek_is_gone(claude, program):
+    result = claude(program=program, command=["/no/such/webseek"], backend="native")["tool_result"]
+    assert "Native result one" in result["text"]
+
+
+def test_the_model_is_told_why_every_provider_failed(claude):
+    use_site()
+    result = claude()["tool_result"]
+    assert result["is_error"]
+    assert "site: the connection was refused" in result["text"]
+    assert "webseek doctor" in result["text"]
+
+
+@pytest.mark.parametrize("program", [CURRENT, OLD], ids=["function hook", "classic hook"])
+def test_domain_lists_are_enforced(claude, site, program):
+    use_site()
+    text = claude(*site, program=program, given={**QUERY, "blocked_domains": ["spam.example"]})["tool_result"]["text"]
+    assert f"{SITE}/page" in text
+    assert "spam.example" not in text
+
+
+def test_webfetch_gets_selected_passages_where_its_own_way_fails(claude, site):
+    use_site()
+    given = {"url": f"{SITE}/page", "prompt": "Which port does the daemon listen on?"}
+    result = claude(*site, tool="WebFetch", given=given)["tool_result"]
+    assert not result["is_error"]
+    assert "port 7311" in result["text"]
+    assert "Part 39" not in result["text"]
+
+
+def test_webfetch_keeps_the_users_domain_rules(claude, site, home):
+    use_site()
+    Path(home, ".claude").mkdir()
+    Path(home, ".claude/settings.json").write_text('{"permissions": {"deny": ["WebFetch(domain:127.0.0.1)"]}}')
+    result = claude(*site, tool="WebFetch", given={"url": f"{SITE}/page", "prompt": "port"})["tool_result"]
+    assert result["is_error"]
+    assert "7311" not in result["text"]
+
+
+def test_webfetch_leaves_a_redirect_to_another_host_to_the_permission_check(claude, site):
+    use_site()
+    result = claude(*site, tool="WebFetch", given={"url": f"{SITE}/moved", "prompt": "port"})["tool_result"]
+    assert "fetch http://localhost:18500/page" in result["text"]
+    assert "7311" not in result["text"]
