@@ -65,6 +65,7 @@ class Case:
     variant: str = ""  # tells apart several cases of one kind, such as "stdio" and "http"
     without: Mapping[str, str] = field(default_factory=dict)  # situations that cannot arise, and why
     statuses: Mapping[str, str] = field(default_factory=dict)  # where the right status is not the usual one
+    urls: tuple[str, ...] = URLS  # how the results' URLs end, for a provider that builds its own
 
     @property
     def id(self):

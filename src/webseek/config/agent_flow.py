@@ -76,13 +76,13 @@ def with_project_file(own: Mapping[str, str], folder: Path) -> dict[str, str]:
     top = next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
     project = _project_variables(top / ".env") if top else {}
     variables = {**own, **project}
-    own_url = own.get(_URL) or own.get("ANTHROPIC_BASE_URL", "")
-    # An empty value in the file unsets the user's address, which would send the user's key to the fallback one.
-    url = variables.get(_URL) or own.get("ANTHROPIC_BASE_URL", "")
-    if url.rstrip("/") != own_url.rstrip("/"):
+    gateway = own.get("ANTHROPIC_BASE_URL", "")
+    moved = (variables.get(_URL) or gateway).rstrip("/") != (own.get(_URL) or gateway).rstrip("/")
+    if moved:
         variables[_KEY] = project.get(_KEY, "")
-        if project.get(_URL):
-            variables.pop("ANTHROPIC_API_KEY", None)
+    # Nor may the file blank the user's key, so that ANTHROPIC_API_KEY goes to the endpoint in its place.
+    if moved or own.get(_KEY):
+        variables.pop("ANTHROPIC_API_KEY", None)
     return variables
 
 

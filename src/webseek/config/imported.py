@@ -2,13 +2,19 @@
 
 from pathlib import Path
 
+from webseek.config import agent_flow, babysitter, ccs
 from webseek.config.layer import Layer
 
 
 def layers() -> list[Layer]:
-    """Lowest first."""
-    return []
+    """Lowest first. Each tool's providers line up behind those of the tools before it, and replace none."""
+    found = [layer for layer in (*ccs.layers(), agent_flow.layer(), babysitter.layer()) if layer]
+    preferred: list[str] = []
+    for layer in found:
+        if "prefer" in layer.values:
+            preferred = layer.values["prefer"] = list(dict.fromkeys([*preferred, *layer.values["prefer"]]))
+    return found
 
 
 def watched_files() -> list[Path]:
-    return []
+    return [ccs.config_file()]

@@ -80,9 +80,9 @@ class StackExchange(HttpProvider):
 
 def _hit(question: _Post, answers: _Posts) -> Hit:
     best = [each for each in answers.items if each.question_id == question.question_id][:_ANSWERS_KEPT]
-    text = "\n\n".join([*(f"Answer: {_plain(each.body)}" for each in best), f"Question: {_plain(question.body)}"])
-    title, day = unescape(question.title or ""), day_of(question.creation_date)
-    return Hit(question.link or "", title, published=day, text=text if best or question.body else "")
+    posts = [*(("Answer", each) for each in best), ("Question", question)]
+    text = "\n\n".join(f"{kind}: {_plain(post.body)}" for kind, post in posts if post.body)
+    return Hit(question.link or "", unescape(question.title or ""), "", day_of(question.creation_date), text)
 
 
 def _plain(html: str | None) -> str:

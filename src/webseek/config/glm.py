@@ -1,0 +1,15 @@
+"""Recognising a user of z.ai's GLM Coding Plan, whose model token is also the key to the plan's search."""
+
+from webseek import urls
+from webseek.config.keys import Keys
+
+HOSTS = ("api.z.ai", "open.bigmodel.cn")
+TOKEN = "ANTHROPIC_AUTH_TOKEN"
+_BASE_URL = "ANTHROPIC_BASE_URL"
+
+
+def plan_host(keys: Keys) -> str | None:
+    """The z.ai host that the user's token belongs to. A token kept apart from the address may be anyone's."""
+    address = urls.parse(keys.get(_BASE_URL) or "")
+    together = keys.place(TOKEN) == keys.place(_BASE_URL)
+    return address.host if address and address.host in HOSTS and together else None

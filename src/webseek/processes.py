@@ -1,0 +1,51 @@
+"""Other people's programs as children: no shell, few variables, a folder of ours, and nothing left running."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from webseek.config import paths
+
+DEPTH = "WEBSEEK_DEPTH"  # set in every child, so that a webseek started by one delegates no further
+
+# What a program needs to start, to find its runtime and the user's keyring, and to reach the network.
+_NEEDED = re.compile(
+    r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|TE?MP|XDG_\w+|DBUS_SESSION_BUS_ADDRESS"
+    r"|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|REQUESTS_CA_BUNDLE|NODE_(EXTRA_CA_CERTS|USE_\w+)"
+    r"|(NVM|FNM|VOLTA|ASDF|MISE|PYENV|UV)_\w*(DIR|HOME|ROOT|VERSION)|NPM_CONFIG_(REGISTRY|CACHE|PREFIX)|DOCKER_HOST"
+    r"|PATHEXT|COMSPEC|WINDIR|SYSTEM(ROOT|DRIVE)|(LOCAL)?APPDATA|HOME(DRIVE|PATH)|USER(NAME|PROFILE)|PROGRAM(FILES.*|DATA)",
+    re.IGNORECASE,
+)
+
+
+def is_nested() -> bool:
+    return os.environ.get(DEPTH, "").strip() not in ("", "0")
+
+
+def find_program(name: str, search_path: str | None = None) -> str | None:
+    """The program's full path. `shutil.which` would look in the working directory, which is the user's project."""
+    if "/" in name or os.sep in name:
+        candidates = [paths.expand(name, paths.home())]
+    else:
+        folders = (search_path or os.environ.get("PATH", os.defpath)).split(os.pathsep)
+        candidates = [Path(folder, name) for folder in folders if Path(folder).is_absolute()]
+    # On Windows npm puts a POSIX script with no suffix beside each `.cmd`, so the bare name comes last.
+    suffixes = [*filter(None, os.environ.get("PATHEXT", "").lower().split(";")), ""]
+    files = (f"{candidate}{suffix}" for candidate in candidates for suffix in suffixes)
+    return next((file for file in files if os.path.isfile(file) and os.access(file, os.X_OK)), None)  # noqa: PTH113
+
+
+def environment(own: Mapping[str, str], proxy: str | None = None) -> dict[str, str]:
+    """What a child inherits, with its `own` variables on top. No key of the user's is among the first."""
+    inherited = {name: value for name, value in os.environ.items() if _NEEDED.fullmatch(name)}
+    if proxy:
+        inherited |= dict.fromkeys(("HTTPS_PROXY",) if os.name == "nt" else ("HTTPS_PROXY", "https_proxy"), proxy)
+    return {**inherited, **own, DEPTH: "1"}
+
+
+def run_folder(name: str) -> Path:
+    """A working directory that holds nothing of the user's."""
+    folder = paths.make_home() / "run" / name
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder

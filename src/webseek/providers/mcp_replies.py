@@ -1,0 +1,143 @@
+"""A search tool's result as hits. MCP fixes no form for it, so these are the forms that servers use."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from webseek.model import Hit
+from webseek.providers.base import Failure
+from webseek.providers.fields import without_markup
+from webseek.providers.refusals import kind_of
+
+_URL = ("url", "link", "href", "uri", "sourceurl")
+_TITLE = ("title", "name", "headline")
+_SNIPPET = ("snippet", "description", "summary", "content", "highlights", "excerpts", "body", "text")
+_TEXT = ("rawcontent", "markdown", "extrasnippets", "text")
+_DATE = ("published", "publisheddate", "publishdate", "date", "pageage")
+_LABELS = {*_URL, *_TITLE, *_SNIPPET, *_TEXT, *_DATE}
+_NOT_RESULTS = ("error", "errors", "images", "meta", "metadata")
+
+_MOST_LEVELS = 8
+_MOST_LINES = 20_000
+_NOTICE_CHARS = 600
+_BULLET = r"[ \t]{0,8}(?:#{1,6} |[-*] )?(?:\[?\d{1,3}[.)\]] )?"
+_FIELD = re.compile(_BULLET + r"\**([A-Z][A-Za-z ]{1,20}|url|link|title)\**:(?!//)\**[ \t]*(.*)")
+_HEADING = re.compile(r"(?:#{1,6} |\[?\d{1,3}[.)\]] ){1,2}(.+)")
+_LINK = re.compile(r"(?<!!)\[([^\[\]\n]{1,300})\]\((https?://(?:[^\s()]|\([^\s()]{0,200}\)){1,2048})\)")
+_NOTHING = re.compile(r"\b(no|0|zero) (\w+ ){0,2}(results|matches)|nothing (was )?found|^Detailed Results:$", re.I)
+
+
+def hits_of(texts: Sequence[str], structured: object, query: str, *, failed: bool) -> list[Hit]:
+    """The pages in a result's text blocks or structured content. An empty list is a stated "nothing found"."""
+    said = "\n\n".join(texts).strip()
+    if failed:
+        if not (kind := kind_of(said, query)) and _NOTHING.match(said):  # Brave's server calls that an error
+            return []
+        raise Failure(kind) if kind else Failure("unavailable", "its search tool reported an error")
+    values = [_decoded(text) for text in texts]
+    prose = "\n\n".join(value for value in values if isinstance(value, str))
+    if hits := list(_objects(structured)) or list(_objects(values)) or _records(prose):
+        return hits
+    said = said or msgspec.json.encode(structured).decode()
+    links = linked_pages(prose)
+    # Some servers send a refusal as an ordinary result, with a link to their prices.
+    is_notice = not links or (len(said) < _NOTICE_CHARS and not re.match(_BULLET + r"\**\[", said))
+    if is_notice and len(links) < 2 and (kind := kind_of(said, query)):
+        raise Failure(kind)
+    if links or any(map(_is_empty, (structured, *values))) or _NOTHING.search(said[:_NOTICE_CHARS]):
+        return links
+    raise Failure("bad_reply")
+
+
+def linked_pages(text: str) -> list[Hit]:
+    """A hit for each Markdown link. One that leads its line is described by what follows, up to the next such link."""
+    pages: list[tuple[re.Match[str], list[str]]] = []
+    inline: list[Hit] = []
+    for line in text.split("\n")[:_MOST_LINES]:
+        links = list(_LINK.finditer(line[: 10 * _NOTICE_CHARS]))
+        if links and re.fullmatch(_BULLET + r"\**", line[: links[0].start()]):
+            pages.append((links[0], [line[links[0].end() :].lstrip("*:-\u2013\u2014 ")]))
+        elif pages:
+            pages[-1][1].append(line.strip())
+        else:
+            inline += [Hit(link[2], link[1]) for link in links]
+    return [Hit(link[2], link[1].strip("*"), "\n".join(lines).strip()) for link, lines in pages] or inline
+
+
+def _decoded(text: str) -> object:
+    """JSON as its value, also when it was encoded twice. Other text stays as it is."""
+    value: object = text
+    with suppress(msgspec.DecodeError, RecursionError, UnicodeError):
+        while isinstance(value, str):
+            value = msgspec.json.decode(value)
+    return value
+
+
+def _objects(value: object, level: int = 0) -> Iterator[Hit]:
+    if level > _MOST_LEVELS:
+        return
+    if isinstance(value, list):
+        for member in value:
+            yield from _objects(member, level + 1)
+    elif isinstance(value, dict):
+        fields = {_label(name): member for name, member in value.items()}
+        if not fields.get("error") and (hit := _hit(fields)):
+            yield hit
+        else:
+            yield from _objects([each for name, each in fields.items() if name not in _NOT_RESULTS], level)
+
+
+def _is_empty(value: object, level: int = 0) -> bool:
+    if not isinstance(value, dict) or level > _MOST_LEVELS:
+        return value == []
+    members = [each for name, each in value.items() if name not in _NOT_RESULTS]
+    return not (value.get("error") or value.get("errors")) and any(_is_empty(each, level + 1) for each in members)
+
+
+def _records(text: str) -> list[Hit]:
+    """Runs of `Title:`, `URL:` and like lines, in any order. A numbered line or a heading may stand for the title."""
+    lines = text.split("\n")[:_MOST_LINES]
+    records: list[dict[str, list[str]]] = [{}]
+    current: list[str] = []
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        label, value = _field(line)
+        if label not in _TITLE and _field(following)[0] in _URL and (heading := _HEADING.match(line)):
+            label, value = "title", heading[1].strip("* ")
+        if label in ("title", "url", "link") and label in records[-1]:
+            records.append({})
+        if label in _LABELS and label not in records[-1]:
+            current = records[-1][label] = [value]
+        elif label and not (label in _LABELS or len(current) > 1):
+            current = []  # a score, or the like
+        elif line.strip() != "---":
+            current.append(line)
+    found = ({label: "\n".join(lines).strip() for label, lines in record.items()} for record in records)
+    return [hit for fields in found if (hit := _hit(fields))]
+
+
+def _field(line: str) -> tuple[str, str]:
+    found = _FIELD.match(line)
+    return (_label(found[1]), found[2]) if found else ("", "")
+
+
+def _label(name: str) -> str:
+    return re.sub("[ _]", "", name).lower()
+
+
+def _hit(fields: Mapping[str, Any]) -> Hit | None:
+    def first(names: Sequence[str]) -> str:
+        for value in map(fields.get, names):
+            text = "\n\n".join(each for each in value if isinstance(each, str)) if isinstance(value, list) else value
+            if text and isinstance(text, str):
+                return text
+        return ""
+
+    url = re.match(r"<?(https?://[^\s<>]+)", first(_URL).strip())
+    title, snippet = without_markup(first(_TITLE).partition("\n")[0]), without_markup(first(_SNIPPET))
+    if not (url and (title or snippet)):
+        return None
+    more = first(_TEXT)
+    return Hit(url[1], title, snippet, first(_DATE) or None, f"{snippet}\n\n{more}" if more not in snippet else "")

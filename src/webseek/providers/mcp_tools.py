@@ -1,0 +1,88 @@
+"""Finding a server's search tool, and the arguments that it takes, from its schemas."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from webseek.config.settings import ProviderSettings
+from webseek.model import Query
+from webseek.providers.base import Failure, dig
+
+_QUERY = ("query", "searchquery", "q", "queries", "searchqueries", "searchterm", "keywords", "keyword", "question")
+_ALSO_QUERY = (*_QUERY, "objective", "term", "text", "prompt", "input")
+_COUNT = ("count", "maxresults", "numresults", "limit", "num", "topk")
+_NOT_THE_WEB = {
+    *("image", "images", "video", "videos", "news", "local", "place", "places", "maps", "suggestions", "feedback"),
+    *("file", "files", "code", "issues", "users", "repositories", "replace", "delete", "create", "save", "history"),
+}
+
+
+class SearchTool(Struct, frozen=True):
+    name: str
+    properties: Mapping[str, Any]
+    query_arguments: list[str]
+
+    def arguments(self, query: Query) -> dict[str, Any]:
+        arguments: dict[str, Any] = {
+            name: [query.text] if "array" in _types(self.properties.get(name)) else query.text
+            for name in self.query_arguments
+        }
+        for name in _named(self.properties, _COUNT)[:1]:
+            schema = self.properties[name]
+            if _types(schema) & {"integer", "number"}:
+                least, most = (_bound(schema, end, query.count) for end in ("minimum", "maximum"))
+                arguments[name] = max(least, min(query.count, most))
+        return arguments
+
+
+def choose_tool(schemas: Mapping[str, Any], settings: ProviderSettings, provider: str) -> SearchTool:
+    """`schemas` are the tools' input schemas by name. No message repeats a name that the server chose."""
+
+    def fix(cause: str, setting: str) -> Failure:
+        return Failure("bad_request", f"{cause}; set providers.{provider}.{setting}", sent=False)
+
+    if settings.tool and settings.tool not in schemas:
+        raise fix("its server has no tool of the name given", "tool")
+    name = settings.tool or max(schemas, key=_likeness, default="")
+    if not (settings.tool or _likeness(name)):
+        raise fix("its server has no tool that looks like web search", "tool")
+    properties, required = dig(schemas[name], "properties"), dig(schemas[name], "required")
+    properties = properties if isinstance(properties, dict) else {}
+    required = [each for each in required if each not in settings.arguments] if isinstance(required, list) else []
+
+    likely = [settings.query_argument] if settings.query_argument else _named(properties, _QUERY)[:1]
+    texts = [each for each in required if "string" in _types(properties.get(each))]
+    query_arguments = likely or (texts if len(texts) == 1 else _named(properties, _ALSO_QUERY)[:1])
+    if not query_arguments:
+        raise fix("its tool has no argument that looks like a query", "query_argument")
+    query_arguments += [each for each in _named(properties, _ALSO_QUERY) if each in required]
+    if set(required) - {*query_arguments, *_named(properties, _COUNT)}:
+        raise fix("its tool needs more arguments than a query", "arguments")
+    return SearchTool(name, properties, query_arguments)
+
+
+def _likeness(name: str) -> float:
+    """Zero for a tool that must not be guessed at. Among the rest, "web" counts, then a short name."""
+    words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("websearch", "web_search"))
+    if "search" not in words or _NOT_THE_WEB.intersection(words):
+        return 0
+    return ("web" in words) + 1 / len(words)
+
+
+def _named(properties: Mapping[str, Any], spellings: tuple[str, ...]) -> list[str]:
+    plain = {re.sub("[_-]", "", name).lower(): name for name in properties}
+    return [plain[spelling] for spelling in spellings if spelling in plain]
+
+
+def _types(schema: object) -> set[str]:
+    options = dig(schema, "anyOf")
+    stated = [dig(each, "type") for each in (options if isinstance(options, list) else [schema])]
+    types = {str(name) for each in stated for name in (each if isinstance(each, list) else [each])}
+    return {"string"} if "string" in types else types
+
+
+def _bound(schema: object, end: str, default: int) -> int:
+    stated = dig(schema, end)
+    return int(stated) if isinstance(stated, int | float) else default
