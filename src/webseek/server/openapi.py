@@ -27,7 +27,9 @@ class Pages(Struct):
 
 @cache
 def description() -> dict[str, Any]:
-    (outcome, pages), schemas = msgspec.json.schema_components((Outcome, Pages), ref_template="#/components/schemas/{name}")
+    (outcome, pages), schemas = msgspec.json.schema_components(
+        (Outcome, Pages), ref_template="#/components/schemas/{name}"
+    )
     search = _operation(WEB_SEARCH, outcome, {"200": "The results, if any.", "502": "Every provider failed."})
     read = _operation(WEB_READ, pages, {"200": "The page.", "422": "The page was refused or could not be read."})
     health = {"operationId": "health", "security": [], "responses": {"200": {"description": "The server is up."}}}

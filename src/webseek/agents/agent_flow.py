@@ -1,0 +1,46 @@
+"""agent-flow. Its `web-search` skill lives in each project, and ours takes its place there."""
+
+import os
+import re
+from pathlib import Path
+
+from webseek import files
+from webseek.agents import places
+from webseek.agents.base import NAME, Agent, Start
+from webseek.agents.editing.wants import File, Want
+from webseek.agents.launch import Launch
+
+_PROGRAM = re.compile(r"\$\{WEBSEEK_BIN:-((?:\\.|[^\\}])*)\}")
+
+
+class AgentFlow(Agent):
+    name = "agent-flow"
+    label = "agent-flow"
+    on_request = True
+
+    @property
+    def folder(self) -> Path:
+        here = Path.cwd()
+        project = next((folder for folder in (here, *here.parents) if os.path.lexists(folder / ".git")), here)
+        return project / ".claude" / "skills" / "web-search"
+
+    @property
+    def script(self) -> Path:
+        return self.folder / "web-search.sh"
+
+    def wants(self, launch: Launch) -> list[Want]:
+        script = places.shipped("web-search/web-search.sh")
+        if len(launch.command) == 1:  # the script takes a program, not a command line
+            program = re.sub(r'([\\"$`}])', r"\\\1", Path(launch.command[0]).as_posix())
+            script = _PROGRAM.sub(lambda _: f"${{WEBSEEK_BIN:-{program}}}", script)
+        return [
+            File(self.script, script, signature=NAME, executable=True),
+            File(self.folder / "SKILL.md", places.shipped("web-search/SKILL.md"), signature=NAME),
+        ]
+
+    def starts(self) -> list[Start]:
+        default = _PROGRAM.search(files.read_text(self.script) or "")
+        if default is None:
+            return []
+        program = os.environ.get("WEBSEEK_BIN") or re.sub(r"\\(.)", r"\1", default[1])
+        return [Start("command", [program], dict(os.environ))]

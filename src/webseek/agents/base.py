@@ -1,0 +1,106 @@
+"""What an agent is: where it lives, what it needs in its files, and how it starts what it finds there."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from msgspec import Struct
+
+from webseek.agents.editing.wants import Want
+from webseek.agents.launch import Launch
+from webseek.errors import ConfigError
+
+NAME = "webseek"  # of our entry, plugin, extension and skill
+
+
+class Offer(Struct, frozen=True):
+    """Wants that the user may turn down."""
+
+    name: str
+    question: str
+    wants: list[Want]
+
+
+class Start(Struct, frozen=True):
+    """A process as an agent would start it. For a command, `argv` is the part before the subcommand."""
+
+    kind: Literal["MCP server", "hook", "command"]
+    argv: list[str]
+    env: dict[str, str]
+    timeout: float | None = None  # what the agent allows a call
+    patience: float | None = None  # how long it waits for the tools before it goes on without them
+    hurry: str = ""  # the fix if that is too short
+
+
+class Server(Struct, frozen=True):
+    """An MCP server in an agent's settings."""
+
+    file: Path
+    table: str
+    name: str
+    entry: dict[str, Any]
+
+
+class Remark(Struct, frozen=True):
+    """Something in an agent's files that the user should know. If `fatal`, the agent cannot search."""
+
+    text: str
+    fatal: bool = False
+
+
+class Agent:
+    name: ClassVar[str]
+    label: ClassVar[str]
+    programs: ClassVar[tuple[str, ...]] = ()
+    abilities: ClassVar[tuple[str, ...]] = ()
+    delegate: ClassVar[str | None] = None  # the provider that borrows the agent's own search
+    on_request: ClassVar[bool] = False  # set up only when it is named
+
+    @property
+    def folder(self) -> Path:
+        raise NotImplementedError
+
+    @property
+    def program(self) -> str | None:
+        return next(filter(None, map(shutil.which, self.programs)), None)
+
+    @property
+    def found(self) -> bool:
+        return not self.on_request and (os.path.lexists(self.folder) or self.program is not None)
+
+    @property
+    def set_up(self) -> bool:
+        try:
+            return bool(self.starts())
+        except ConfigError:
+            return False
+
+    def wants(self, launch: Launch) -> list[Want]:
+        raise NotImplementedError
+
+    def offers(self) -> list[Offer]:
+        return []
+
+    def starts(self) -> list[Start]:
+        """What the agent would start of ours, going by its files as they are now."""
+        raise NotImplementedError
+
+    def servers(self) -> list[Server]:
+        return []
+
+    def remarks(self) -> list[Remark]:
+        return []
+
+    def advice(self) -> list[str]:
+        """What to tell someone who has just set the agent up."""
+        return []
+
+
+def words(*values: Any) -> list[str]:
+    """A command line from the strings, and lists of strings, that a settings file gives for it."""
+    return [str(word) for value in values if value for word in (value if isinstance(value, list) else [value])]
+
+
+def seconds(value: Any, per_second: int = 1) -> float | None:
+    return value / per_second if isinstance(value, int | float) else None

@@ -1,0 +1,37 @@
+"""Every agent that setup knows."""
+
+from webseek.agents.agent_flow import AgentFlow
+from webseek.agents.base import Agent
+from webseek.agents.claude import Claude
+from webseek.agents.claude_desktop import ClaudeDesktop
+from webseek.agents.cline import Cline
+from webseek.agents.codex import Codex
+from webseek.agents.cursor import Cursor
+from webseek.agents.gemini import Gemini
+from webseek.agents.opencode import OpenCode
+from webseek.agents.pi import Pi
+from webseek.agents.skill import Skill
+from webseek.agents.vscode import VsCode
+from webseek.agents.windsurf import Devin, Windsurf
+from webseek.agents.zed import Zed
+from webseek.config.check import suggestion
+from webseek.errors import UsageError
+from webseek.text import quoted
+
+AGENTS: tuple[Agent, ...] = (
+    *(Claude(), Codex(), Gemini(), OpenCode(), Pi()),
+    *(Cursor(), VsCode(), Windsurf(), Devin(), Cline(), Zed(), ClaudeDesktop()),
+    *(Skill(), AgentFlow()),
+)
+
+
+def named(typed: str) -> Agent:
+    """The agent with this name, label or program, in any case and with any punctuation."""
+    for agent in AGENTS:
+        if _letters(typed) in map(_letters, (agent.name, agent.label, *agent.programs)):
+            return agent
+    raise UsageError(f"{quoted(typed)} is not an agent. {suggestion(typed, (agent.name for agent in AGENTS))}")
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))

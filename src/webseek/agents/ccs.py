@@ -1,0 +1,24 @@
+"""CCS, which launches Claude Code on other backends and steers the model to a search tool of its own."""
+
+from pathlib import Path
+
+from webseek.agents.base import Offer
+from webseek.agents.editing.wants import Setting
+from webseek.config.ccs import config_file
+
+SERVER = "ccs-websearch"
+
+
+def found() -> bool:
+    return config_file().is_file()
+
+
+def profile_files() -> list[Path]:
+    return sorted(config_file().parent.glob("*.settings.json"))
+
+
+def offers() -> list[Offer]:
+    if not found():
+        return []
+    question = "Switch CCS's own search off, so that the model is shown one search tool?"
+    return [Offer("ccs-search-off", question, [Setting(config_file(), ("websearch", "enabled"), False, firm=True)])]

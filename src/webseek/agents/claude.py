@@ -1,0 +1,122 @@
+"""Claude Code. A plugin in its `skills` folder loads with no command and no setting, in old versions too."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from webseek.agents import ccs, places, plugin
+from webseek.agents.base import NAME, Agent, Offer, Remark, Server, Start, seconds, words
+from webseek.agents.editing.document import Document
+from webseek.agents.editing.wants import File, Item, Want
+from webseek.agents.launch import Launch
+from webseek.agents.mcp_host import servers_in
+from webseek.config import paths
+from webseek.limits import MIB
+from webseek.providers.base import dig
+
+RULES = ("WebSearch", *(f"mcp__plugin_{NAME}_{NAME}__{tool}" for tool in ("web_search", "web_read")))
+_OTHER_BACKENDS = ("ANTHROPIC_BASE_URL", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+_STATE_BYTES = 64 * MIB  # .claude.json also holds the history of every project
+_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s;&|])+""")
+_PATH = re.compile(r"(~?/|[A-Za-z]:[/\\])[^$\"']*$")
+
+
+class Claude(Agent):
+    name = "claude"
+    label = "Claude Code"
+    programs = ("claude",)
+    abilities = ("mcp", "headlessPrompt")
+    delegate = "claude-code"
+
+    @property
+    def folder(self) -> Path:
+        return places.folder_in("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+
+    @property
+    def plugin_folder(self) -> Path:
+        return self.folder / "skills" / NAME
+
+    @property
+    def settings_file(self) -> Path:
+        return self.folder / "settings.json"
+
+    def wants(self, launch: Launch) -> list[Want]:
+        contents = plugin.files(launch.command, launch.timeout)
+        return [File(self.plugin_folder / name, text) for name, text in contents.items()]
+
+    def offers(self) -> list[Offer]:
+        rules: list[Want] = [Item(self.settings_file, ("permissions", "allow"), rule) for rule in RULES]
+        question = "Let Claude Code search and read pages without asking? On other backends its auto mode needs this."
+        return [Offer("claude-permissions", question, rules), *ccs.offers()]
+
+    def starts(self) -> list[Start]:
+        servers = Document.read(self.plugin_folder / ".mcp.json").table("mcpServers").values()
+        hooks = _search_hooks(Document.read(self.plugin_folder / "hooks" / "hooks.json"))
+        if not (servers or hooks):
+            return []
+        settings = Document.read(self.settings_file)
+        env = {**os.environ, **{name: str(value) for name, value in settings.table("env").items()}}
+        return [
+            *(Start("MCP server", words(dig(each, "command"), dig(each, "args")), env) for each in servers),
+            *(Start("hook", _argv(hook), env, seconds(hook.get("timeout"))) for hook in hooks),
+        ]
+
+    def servers(self) -> list[Server]:
+        state = places.folder_in("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
+        written_by_old_ccs = self.folder / ".mcp.json"
+        return [each for file in (state, written_by_old_ccs) for each in servers_in(Document.read(file, _STATE_BYTES))]
+
+    def remarks(self) -> list[Remark]:
+        settings, file = Document.read(self.settings_file), self.settings_file
+        remarks = [remark for each in (file, *ccs.profile_files()) for remark in _other_hooks(each)]
+        if settings.get("disableAllHooks") is True:
+            remarks.append(Remark(f"disableAllHooks keeps webseek from WebSearch. Remove it from {file}.", fatal=True))
+        if settings.get("enabledPlugins", f"{NAME}@skills-dir") is False:
+            remarks.append(Remark(f"The plugin is switched off under enabledPlugins in {file}.", fatal=True))
+        if "WebSearch" in settings.items("permissions", "deny"):
+            remarks.append(Remark(f"{file} denies WebSearch, so no search reaches webseek. Remove that rule."))
+        return remarks
+
+    def advice(self) -> list[str]:
+        advice = [
+            "A native Claude account keeps its own search. To use webseek: `webseek config set claude_hook always`."
+        ]
+        settings = Document.read(self.settings_file)
+        elsewhere = any(os.environ.get(name) or settings.get("env", name) for name in _OTHER_BACKENDS) or ccs.found()
+        if elsewhere and not settings.get("skipWebFetchPreflight"):
+            advice.append(
+                "Before 2.1.326, Claude Code's WebFetch is its own, and fails where api.anthropic.com is out of reach. "
+                f'"skipWebFetchPreflight": true in {self.settings_file} skips that check.'
+            )
+        return advice
+
+
+def _search_hooks(document: Document) -> list[dict[str, Any]]:
+    groups = range(len(document.items("hooks", "PreToolUse")))
+    return [
+        hook
+        for at in groups
+        if "WebSearch" in str(document.get("hooks", "PreToolUse", at, "matcher"))
+        for hook in document.items("hooks", "PreToolUse", at, "hooks")
+        if dig(hook, "command")
+    ]
+
+
+def _argv(hook: dict[str, Any]) -> list[str]:
+    return words(hook["command"], hook["args"]) if "args" in hook else ["sh", "-c", str(hook["command"])]
+
+
+def _other_hooks(file: Path) -> list[Remark]:
+    """Hooks outside the plugin run before it, so one that answers takes the search away."""
+    remarks = []
+    for hook in _search_hooks(Document.read(file)):
+        typed = words(hook["command"], hook["args"]) if "args" in hook else _WORD.findall(str(hook["command"]))
+        named = [os.path.expandvars(word.strip("\"'")) for word in typed]
+        gone = [path for path in named if _PATH.match(path) and not os.path.lexists(paths.expand(path))]
+        if gone:
+            remarks.append(Remark(f"{file} has a dead WebSearch hook: {gone[0]} is gone. Remove that hook."))
+        else:
+            whose = "CCS's old" if any(".ccs" in word for word in named) else "another"
+            remarks.append(Remark(f"{file} has {whose} WebSearch hook, which runs first. If it searches, remove it."))
+    return remarks

@@ -1,0 +1,15 @@
+from pathlib import Path
+
+from webseek.agents.mcp_host import McpHost
+
+
+class Cursor(McpHost):
+    name = "cursor"
+    label = "Cursor"
+    programs = ("cursor", "cursor-agent")
+    file_name = "mcp.json"
+    reference = "${env:NAME}"
+
+    @property
+    def folder(self) -> Path:
+        return Path.home() / ".cursor"

@@ -1,0 +1,1 @@
+"""Changing other programs' files so that the change can be taken back to the byte."""

@@ -1,0 +1,102 @@
+"""A settings file as text and data at once. Every edit is read back before it counts."""
+
+import copy
+from pathlib import Path
+from typing import Any
+
+from webseek import files
+from webseek.agents.editing.splice import Keys, Splicer
+from webseek.errors import ConfigError
+from webseek.limits import MAX_SETTINGS_BYTES
+from webseek.providers.base import dig
+
+
+class Document:
+    def __init__(self, path: Path, text: str) -> None:
+        self.path = path
+        self.text = text
+        self._splicer = _splicer_for(path)
+        try:
+            self.data = self._splicer.load(text)
+        except RecursionError:
+            raise ConfigError(f"{path} is nested too deeply to be a settings file. Mend it.") from None
+        except ValueError as error:
+            raise ConfigError(f"{path}, {error}. Mend the file, then run this again.") from None
+        self.require((), dict)
+
+    @classmethod
+    def read(cls, path: Path, most: int = MAX_SETTINGS_BYTES) -> "Document":
+        return cls(path, files.read_text(path, most) or "")
+
+    def get(self, *keys: str | int) -> Any:
+        return dig(self.data, *keys)
+
+    def table(self, *keys: str | int) -> dict[str, Any]:
+        """The table at `keys`, or an empty one if something else is there."""
+        return found if isinstance(found := self.get(*keys), dict) else {}
+
+    def items(self, *keys: str | int) -> list[Any]:
+        return found if isinstance(found := self.get(*keys), list) else []
+
+    def require(self, keys: Keys, kind: type) -> None:
+        if not isinstance(self.get(*keys), kind):
+            what, wanted = dotted(keys) or "the top level", "a list" if kind is list else "a table of names and values"
+            raise ConfigError(f"{self.path}: {what} must be {wanted}. Mend the file, then run this again.")
+
+    def source(self, keys: Keys) -> str | None:
+        """The value at `keys` as it is written."""
+        span = self._splicer.span(self.text, keys)
+        return self.text[slice(*span)] if span else None
+
+    def put(self, keys: Keys, value: Any) -> None:
+        """Set a member of an existing container. An index past the end of a list appends to it."""
+        expected = copy.deepcopy(self.data)
+        container = dig(expected, *keys[:-1])
+        if isinstance(container, list):
+            container.append(value)
+        else:
+            container[keys[-1]] = value
+        if span := self._splicer.span(self.text, keys):
+            self._accept(self._spliced(span, self._splicer.spell(value)), keys, expected)
+        else:
+            self._accept(self._splicer.add(self.text, keys, value), keys, expected)
+
+    def restore(self, keys: Keys, source: str | None) -> None:
+        """Write the value at `keys` as `source`, or take the member out if that is None."""
+        if source is None:
+            self._accept(self._splicer.drop(self.text, keys), keys)
+        elif span := self._splicer.span(self.text, keys):
+            self._accept(self._spliced(span, source), keys)
+
+    def _spliced(self, span: tuple[int, int], source: str) -> str:
+        head, tail = self.text[: span[0]], self.text[span[1] :]
+        if span[0] == span[1]:  # YAML's `key:` with nothing behind it
+            return f"{head} {source}{tail}"
+        return (head if source else head.removesuffix(" ")) + source + tail
+
+    def _accept(self, text: str, keys: Keys, expected: Any = None) -> None:
+        try:
+            data = self._splicer.load(text)
+        except ValueError:
+            data = None
+        if data is None or expected not in (None, data):
+            raise ConfigError(f"{self.path}: {dotted(keys)} is written in a way that is not safe to edit. Simplify it.")
+        self.text, self.data = text, data
+
+
+def dotted(keys: Keys) -> str:
+    return ".".join(map(str, keys))
+
+
+def _splicer_for(path: Path) -> Splicer:
+    if path.suffix == ".toml":
+        from webseek.agents.editing import toml
+
+        return toml
+    if path.suffix == ".yaml":
+        from webseek.agents.editing import yaml
+
+        return yaml
+    from webseek.agents.editing import jsonc
+
+    return jsonc

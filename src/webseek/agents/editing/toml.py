@@ -1,0 +1,149 @@
+"""Splicing TOML. tomlkit keeps comments too, but adding a table and removing it again leaves blank lines behind."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import tomlkit
+
+from webseek.agents.editing.splice import Keys, append_lines, break_before, drop_lines, newline
+
+_STRING = r'"""(?:\\.|[^\\])*?"{3,5}' r"|'''.*?'{3,5}" r'|"(?:\\.|[^"\\])*+"' r"|'[^']*'"
+_KEY = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'[^']*'|[\w. \t-])+""")
+_GAP = re.compile(r"(?:[\s,]|#[^\n]*)*+")
+_PIECE = re.compile(rf"{_STRING}|#[^\r\n]*|\r\n|.", re.DOTALL)
+
+
+class _Statement(NamedTuple):
+    """A table's header, or a key with its value."""
+
+    keys: Keys
+    table: Keys  # what its own key is relative to; for a header, the same as `keys`
+    start: int
+    value: int
+    end: int
+    inline: bool = False
+
+    @property
+    def is_header(self) -> bool:
+        return self.keys == self.table
+
+
+def load(text: str) -> Any:
+    try:
+        return tomllib.loads(text, parse_float=lambda number: number if "nan" in number else float(number))
+    except tomllib.TOMLDecodeError as error:
+        cause, _, place = str(error).rpartition(" (at ")
+        line = re.match(r"line \d+", place)
+        raise ValueError(f"{line[0] if line else f'line {len(text.splitlines())}'}: {cause}") from None
+
+
+def span(text: str, keys: Keys) -> tuple[int, int] | None:
+    return next(((each.value, each.end) for each in _scan(text) if each.keys == keys and not each.is_header), None)
+
+
+def spell(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(_pair((key,), item) for key, item in value.items()) + " }"
+    return str(tomlkit.item(value).as_string())
+
+
+def add(text: str, keys: Keys, value: Any) -> str:
+    statements, parent = list(_scan(text)), keys[:-1]
+    inline = [each for each in statements if _within(keys, each.keys) and text[each.value] == "{"]
+    if inline:
+        table = max(inline, key=lambda each: len(each.keys))
+        comma = "," if text[_skip(text, table.value + 1)] != "}" else ""
+        return f"{text[: table.value + 1]} {_pair(keys[len(table.keys) :], value)}{comma}{text[table.value + 1 :]}"
+    if isinstance(value, dict) and any(isinstance(item, dict) for item in value.values()) and len(value) == 1:
+        [(key, item)] = value.items()
+        return add(text, (*keys, key), item)  # a table that holds only a table needs no header
+    if isinstance(value, dict) and not any(_within(keys, each.keys) and len(each.keys) > 1 for each in statements):
+        return append_lines(text, "", f"[{_dotted(keys)}]", *(_pair((key,), item) for key, item in value.items()))
+    siblings = [each for each in statements if _within(each.keys, parent) and _within(parent, each.table)]
+    if siblings:
+        at = _line_end(text, siblings[-1].end)
+        return text[:at] + newline(text) + _pair(keys[len(siblings[-1].table) :], value) + text[at:]
+    if parent:
+        return append_lines(text, "", f"[{_dotted(parent)}]", _pair(keys[-1:], value))
+    return _pair(keys, value) + newline(text) + text
+
+
+def drop(text: str, keys: Keys) -> str:
+    while gone := [each for each in _scan(text) if _within(each.keys, keys)]:
+        last = max(gone, key=lambda each: each.end)
+        if last.inline:
+            text = _drop_inline(text, last)
+            continue
+        start = last.start
+        if last.is_header and text[: (above := break_before(text, start))].endswith("\n"):
+            start = above  # the blank line that set the table off
+        text = drop_lines(text, start, _line_end(text, last.end))
+    return text
+
+
+def _drop_inline(text: str, pair: _Statement) -> str:
+    head, tail = text[: pair.start].removesuffix(" "), text[pair.end :]
+    if tail.lstrip().startswith(","):
+        return head + tail.lstrip()[1:]
+    return head.rstrip().removesuffix(",") + tail if head.rstrip().endswith(",") else head + tail
+
+
+def _scan(text: str, at: int = 0, table: Keys = (), inline: bool = False) -> Iterator[_Statement]:
+    """The statements of valid TOML, those inside inline tables too."""
+    while (start := _skip(text, at)) < len(text) and text[start] != "}":
+        brackets = text.count("[", start, start + 2) if text[start] == "[" else 0
+        key = _KEY.match(text, start + brackets)
+        assert key
+        if brackets:
+            table, at = _keys(key[0]), key.end() + brackets
+            yield _Statement(table, table, start, start, at)
+            continue
+        keys, value = table + _keys(key[0]), _skip(text, key.end() + 1)
+        at = _value_end(text, value)
+        if text[value] == "{":
+            yield from _scan(text, value + 1, keys, inline=True)
+        yield _Statement(keys, table, start, value, at, inline)
+
+
+def _value_end(text: str, at: int) -> int:
+    depth, end = 0, at
+    for piece in _PIECE.finditer(text, at):
+        if depth == 0 and piece[0][0] in ",}#\r\n":
+            break
+        depth += (piece[0] in ("[", "{")) - (piece[0] in ("]", "}"))
+        if not piece[0].isspace():
+            end = piece.end()
+    return end
+
+
+def _keys(spelt: str) -> Keys:
+    keys: Keys = ()
+    nested = tomllib.loads(f"{spelt} = 0")
+    while nested:
+        [(key, nested)] = nested.items()
+        keys += (key,)
+    return keys
+
+
+def _skip(text: str, at: int) -> int:
+    gap = _GAP.match(text, at)
+    assert gap
+    return gap.end()
+
+
+def _line_end(text: str, at: int) -> int:
+    return at + len(text[at:].partition("\n")[0].removesuffix("\r"))
+
+
+def _within(keys: Keys, table: Keys) -> bool:
+    return keys[: len(table)] == table
+
+
+def _dotted(keys: Keys) -> str:
+    return ".".join(tomlkit.key(str(key)).as_string() for key in keys)
+
+
+def _pair(keys: Keys, value: Any) -> str:
+    return f"{_dotted(keys)} = {spell(value)}"

@@ -1,0 +1,65 @@
+"""How an agent must start webseek: by what program, with what patience and with which variables."""
+
+import math
+import os
+import shutil
+import sys
+import sysconfig
+from contextlib import suppress
+
+from msgspec import Struct
+
+from webseek.config import paths
+from webseek.config.load import Config
+from webseek.engine.plan import DEFAULT_TIMEOUT_SECONDS, make_plan
+from webseek.engine.roster import Roster
+from webseek.errors import WebseekError
+from webseek.model import Query
+from webseek.providers import registry
+
+_MARGIN_SECONDS = 15  # for the process to start, and for the reply to be written
+_NETWORK = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
+_OTHERS = ("SSL_CERT_FILE", "SSL_CERT_DIR", "CCS_DIR", "CCS_HOME", "WEBSEEK_DEPTH")
+_PREFIXES = ("WEBSEEK_", "AGENT_FLOW_WEB_SEARCH_", "BABYSITTER_SEARCH_")
+_NEVER = ("WEBSEEK_HOME", "WEBSEEK_DEBUG", "WEBSEEK_TOKENS")
+
+
+class Launch(Struct, frozen=True):
+    command: list[str]  # absolute, since an agent has its own PATH
+    deadline: float = DEFAULT_TIMEOUT_SECONDS
+    keys: list[str] = []  # the names of variables, whether they are set or not
+    variables: list[str] = []  # likewise, those that hold no key
+
+    @property
+    def timeout(self) -> int:
+        """The seconds that an agent should allow a call."""
+        return math.ceil(self.deadline) + _MARGIN_SECONDS
+
+    @property
+    def fixed(self) -> dict[str, str]:
+        """The variables that are passed by value."""
+        return {"WEBSEEK_HOME": str(paths.home())} if os.environ.get("WEBSEEK_HOME", "").strip() else {}
+
+
+def command() -> list[str]:
+    schemes = [sysconfig.get_default_scheme()]
+    if sys.prefix == sys.base_prefix:
+        schemes.append(sysconfig.get_preferred_scheme("user"))
+    scripts = (shutil.which(os.path.join(sysconfig.get_path("scripts", each), "webseek")) for each in schemes)  # noqa: PTH118
+    script = next(filter(None, scripts), None)
+    # -P: agents start us inside a project, whose files must not be imported.
+    return [script] if script else [sys.executable, "-P", "-m", "webseek"]
+
+
+def launch_for(config: Config) -> Launch:
+    roster, deadline = Roster(config), config.settings.timeout or DEFAULT_TIMEOUT_SECONDS
+    chosen = [roster.get(name) for name in roster.names if name != registry.DOCS]
+    with suppress(WebseekError):  # switched off, or nothing to ask yet
+        deadline = make_plan(Query("any query"), config, roster).timeout
+    rows = [row for row in registry.ROWS.values() if row.joins != "when_chosen"]
+    keys = {name for row in rows for name in row.keys if name == row.keys[0] or name in os.environ}
+    keys |= {name for provider in chosen for name in (*provider.variables, *provider.settings.pass_env)}
+    variables = {name for row in rows for name in row.urls} | {*_NETWORK, *map(str.lower, _NETWORK), *_OTHERS}
+    variables |= {name for name in os.environ if name.startswith(_PREFIXES) and name not in _NEVER}
+    keys |= {name for name in variables if name.endswith("_KEY")}
+    return Launch(command(), deadline, sorted(keys), sorted(variables - keys))

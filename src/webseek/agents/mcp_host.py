@@ -1,0 +1,102 @@
+"""Agents that take an MCP server as one entry in one file."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, ClassVar
+
+from webseek.agents.base import NAME, Agent, Remark, Server, Start, seconds, words
+from webseek.agents.editing.document import Document
+from webseek.agents.editing.wants import Entry, Want
+from webseek.agents.launch import Launch
+
+# What is left for a program that was not started from the user's shell.
+BARE_VARIABLES = (
+    *("HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM", "TMPDIR", "TZ"),
+    *("APPDATA", "LOCALAPPDATA", "PATHEXT", "COMSPEC", "SYSTEMROOT", "USERPROFILE", "TEMP", "TMP"),
+)
+
+
+class McpHost(Agent):
+    abilities: ClassVar[tuple[str, ...]] = ("mcp",)
+    file_name: ClassVar[str]
+    table: ClassVar[str] = "mcpServers"
+    env_field: ClassVar[str] = "env"
+    extras: ClassVar[dict[str, Any]] = {}  # what else the entry needs for the model to see the tools
+    reference: ClassVar[str | None] = None  # how the file names a variable, with NAME for its name
+    timeout_field: ClassVar[str | None] = None
+    timeout_unit: ClassVar[int] = 1  # to the second
+
+    @property
+    def file(self) -> Path:
+        return self.folder / self.file_name
+
+    def entry(self) -> dict[str, Any]:
+        return Document.read(self.file).table(self.table, NAME)
+
+    def wants(self, launch: Launch) -> list[Want]:
+        entry = self.entry()
+        if entry and not _runs_webseek(entry):
+            return []
+        fields = self.command_fields([*launch.command, "mcp"])
+        firm = tuple(fields)
+        if self.timeout_field:
+            fields[self.timeout_field] = launch.timeout * self.timeout_unit
+        fields |= self.extras
+        if env := launch.fixed | {name: self._refer_to(name) for name in self.passed(launch)}:
+            fields[self.env_field] = env
+        return [Entry(self.file, (self.table, NAME), fields, firm)]
+
+    def command_fields(self, argv: list[str]) -> dict[str, Any]:
+        return {"command": argv[0], "args": argv[1:]}
+
+    def passed(self, launch: Launch) -> list[str]:
+        """The variables to refer to. Only those that are set: a host may pass an unset reference on as it stands."""
+        return [name for name in launch.keys if name in os.environ] if self.reference else []
+
+    def inherited(self, entry: dict[str, Any]) -> dict[str, str]:
+        """The variables that the server gets besides those in `env_field`."""
+        return {name: os.environ[name] for name in BARE_VARIABLES if name in os.environ}
+
+    def starts(self) -> list[Start]:
+        document = Document.read(self.file)
+        entry = document.table(self.table, NAME)
+        if not _runs_webseek(entry):
+            return []
+        given = {
+            name: self._expanded(str(value)) for name, value in document.table(self.table, NAME, self.env_field).items()
+        }
+        timeout = seconds(entry.get(self.timeout_field or ""), self.timeout_unit)
+        argv = words(entry.get("command"), entry.get("args"))
+        return [Start("MCP server", argv, self.inherited(entry) | given, timeout)]
+
+    def servers(self) -> list[Server]:
+        return servers_in(Document.read(self.file), self.table)
+
+    def remarks(self) -> list[Remark]:
+        entry = self.entry()
+        if entry and not _runs_webseek(entry):
+            return [Remark(f"{self.file} has a server of your own named {NAME}, which setup leaves as it is.")]
+        if entry.get("enabled") is False or entry.get("disabled") is True:
+            return [Remark(f"The {NAME} server is switched off in {self.file}. Switch it on there.", fatal=True)]
+        return []
+
+    def _refer_to(self, name: str) -> str:
+        return (self.reference or "").replace("NAME", name)
+
+    def _expanded(self, value: str) -> str:
+        if self.reference is None:
+            return value
+        pattern = re.escape(self.reference).replace("NAME", r"(\w+)")
+        return re.sub(pattern, lambda found: os.environ.get(found[1], ""), value)
+
+
+def servers_in(document: Document, table: str = "mcpServers") -> list[Server]:
+    entries = document.table(table).items()
+    return [Server(document.path, table, name, entry) for name, entry in entries if isinstance(entry, dict)]
+
+
+def _runs_webseek(entry: dict[str, Any]) -> bool:
+    """Whether the entry starts `webseek mcp` directly. A remote server or a container is the user's own affair."""
+    argv = words(entry.get("command"), entry.get("args"))
+    return argv[1:] == ["mcp"] or argv[-3:] == ["-m", NAME, "mcp"]

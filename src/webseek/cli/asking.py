@@ -1,0 +1,22 @@
+"""Questions for the person at the terminal. They go to stderr, so that stdout stays the result."""
+
+import sys
+
+from webseek.config.check import SWITCH
+
+_ANSWERS = SWITCH | {"y": True, "n": False}
+
+
+def can_ask() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
+def confirm(question: str, default: bool) -> bool:
+    """An end of input is a no."""
+    while True:
+        print(f"{question} {'[Y/n]' if default else '[y/N]'} ", end="", file=sys.stderr, flush=True)
+        line = sys.stdin.readline()
+        if not line.strip():
+            return default and bool(line)
+        if (answer := _ANSWERS.get(line.strip().lower())) is not None:
+            return answer

@@ -1,0 +1,81 @@
+import argparse
+import itertools
+import os
+import platform
+from contextlib import suppress
+
+from webseek import __version__, loop
+from webseek.cli import asking, output
+from webseek.config.keys import Keys
+from webseek.config.load import Config
+from webseek.doctor.agents import check_agents
+from webseek.doctor.providers import check_providers, paid_providers
+from webseek.doctor.report import Check, Report, pasteable
+from webseek.doctor.settings import check_settings
+from webseek.engine.roster import Roster
+from webseek.errors import ConfigError, SearchError, WebseekError
+from webseek.masking import Masker
+
+EXAMPLE = "webseek doctor --yes"
+
+_STYLES = {"ok": "green", "note": "dim", "warn": "yellow", "fail": "bold red"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-y", "--yes", action="store_true", help="also try the providers that spend money or quota")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    checks: list[Check] = []
+    masker = Masker(os.environ)
+    with suppress(ConfigError):
+        masker = Masker(Keys().everything())
+    try:
+        config = Config()
+        masker = config.masker
+        checks += check_settings(config)
+        code = _examine(config, args, checks)
+    except WebseekError as error:
+        checks.append(Check("settings", "settings", "fail", str(error)))
+        code = error.exit_code
+    checks = [pasteable(check, masker) for check in checks]
+    report = Report(code == 0, code, __version__, platform.python_version(), platform.system(), checks)
+    if args.json:
+        output.print_json(report)
+    else:
+        _print(report)
+    return code
+
+
+def _examine(config: Config, args: argparse.Namespace, checks: list[Check]) -> int:
+    """Add to `checks`, and return the exit code."""
+    config.require_enabled()
+    roster, spend = Roster(config), args.yes
+    if (paid := paid_providers(roster)) and not spend and asking.can_ask():
+        spend = asking.confirm(f"Try {', '.join(each.name for each in paid)} too? That spends some quota.", False)
+    with output.index_progress() as on_index:
+        providers = loop.run(check_providers(config, roster, spend, on_index))
+    agents = list(check_agents(config, roster, providers.may_search))
+    checks += providers.checks + agents
+    if not providers.works:
+        return SearchError.exit_code
+    return ConfigError.exit_code if any(check.verdict == "fail" for check in agents) else 0
+
+
+def _print(report: Report) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True, highlight=False, force_terminal=output.on_terminal())
+    console.print(f"webseek {report.version}, Python {report.python}, {report.system}")
+    for section, group in itertools.groupby(report.checks, lambda check: check.section):
+        checks = list(group)
+        width = max(len(check.subject) for check in checks)
+        console.print(Text(f"\n{section.capitalize()}", "bold"))
+        for check in checks:
+            verdict = (f"{check.verdict:<4}", _STYLES[check.verdict])
+            console.print(Text.assemble("  ", verdict, f"  {check.subject:<{width}}  {check.message}"))
+    tried = any(check.section == "providers" and check.verdict == "ok" for check in report.checks)
+    fine = "Search works." if tried else "Nothing is known to be wrong, but no provider answered a test."
+    console.print(f"\n{fine if report.ok else 'Search does not work everywhere. The lines marked fail say why.'}")

@@ -1,0 +1,123 @@
+"""One real search of each provider in the chain, beside what earlier searches have shown."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from webseek.config import paths
+from webseek.config.load import Config
+from webseek.doctor.report import KNOWN_GOOD_QUERY, Check, Verdict, origin
+from webseek.engine import explain
+from webseek.engine.core import Engine
+from webseek.engine.plan import make_plan
+from webseek.engine.report import ProviderReport, provider_reports
+from webseek.engine.roster import Roster
+from webseek.masking import shown_url
+from webseek.model import Outcome, Query
+from webseek.providers.base import Provider
+from webseek.providers.registry import DOCS
+from webseek.store import StoreError
+
+_NO_FAILURES = ("ok", "empty", "cancelled", "skipped")
+
+
+class Findings(Struct):
+    checks: list[Check]
+    works: bool  # a provider answered, or one that was not tried may
+    may_search: bool  # more searches would get an answer, and spend nothing that the user has not agreed to
+
+
+def paid_providers(roster: Roster) -> list[Provider]:
+    return [each for each in _chain(roster) if each.paid and not roster.problem(each)]
+
+
+async def check_providers(
+    config: Config, roster: Roster, spend: bool, on_index: Callable[[int, int], None]
+) -> Findings:
+    engine, chain = Engine(config, roster), _chain(roster)
+    checks: list[Check] = []
+    try:
+        try:
+            past = {
+                report.name: report for report in await engine.state.exactly(partial(provider_reports, config, roster))
+            }
+        except StoreError as error:
+            past = {}
+            checks.append(Check("providers", "store", "warn", f"{error}; health and usage are not shared."))
+        tried = await asyncio.gather(*(_try(engine, each, past.get(each.name), spend) for each in chain))
+        docs = [await _try_docs(engine, on_index)] if config.docs else []
+    finally:
+        await engine.aclose()
+
+    asked = tried if config.settings.fallback else tried[:1]
+    answered = any(check.verdict == "ok" for check in asked)
+    works = any(check.verdict in ("ok", "note") for check in asked) if asked else any(c.verdict == "ok" for c in docs)
+    checks += [*tried, *docs]
+    if len(asked) < len(tried):
+        checks.append(Check("providers", "chain", "note", "`fallback` is off, so searches ask only the first."))
+    if not works:
+        fix = (
+            "Mend one of those above."
+            if asked
+            else "Run `webseek keys set NAME`, or `webseek config set keyless true`."
+        )
+        checks.append(Check("providers", "chain", "fail", f"No provider can answer. {fix}"))
+    return Findings(checks, works, answered and (spend or not paid_providers(roster)))
+
+
+def _chain(roster: Roster) -> list[Provider]:
+    return [roster.get(name) for name in roster.names if name != DOCS]
+
+
+async def _try(engine: Engine, provider: Provider, past: ProviderReport | None, spend: bool) -> Check:
+    verdict: Verdict = "fail"
+    ms = None
+    if problem := engine.roster.problem(provider):
+        result = f"It {problem}."
+    elif provider.paid and not spend:
+        verdict = "warn" if past and past.resting_seconds else "note"
+        result = "Not tried, since that spends quota; `webseek doctor --yes` tries it."
+    else:
+        outcome = await _search(engine, Query(KNOWN_GOOD_QUERY, count=3, providers=(provider.name,), cache=False))
+        attempt = outcome.attempts[0]
+        ms = attempt.ms
+        if attempt.status == "ok" or any("Domain rules" in note for note in outcome.notes):
+            verdict, result = "ok", f"Answered in {ms} ms."
+        elif attempt.status == "empty":
+            result = f'It found nothing for "{KNOWN_GOOD_QUERY}", so it is not working. Check it, or leave it out.'
+        else:
+            result = f"Failed ({attempt.status}): {explain.cause(provider, attempt.status, attempt.detail)}."
+    recipient = (
+        provider.recipient.replace(shown_url(provider.url), origin(provider.url))
+        if provider.url
+        else provider.recipient
+    )
+    variable = engine.config.keys.name(*provider.variables)
+    key = f" Its key is {variable}, from {engine.config.keys.place(variable)}." if variable else ""
+    return Check("providers", provider.name, verdict, f"{result}{_history(past)} Queries go to {recipient}.{key}", ms)
+
+
+def _history(past: ProviderReport | None) -> str:
+    if past is None:
+        return ""
+    failed = sum(count for status, count in past.statuses.items() if status not in _NO_FAILURES)
+    finished = failed + past.statuses.get("ok", 0) + past.statuses.get("empty", 0)
+    rate = f" {failed} of {finished} failed this month ({failed / finished:.0%})." if finished else ""
+    rest = f" It was resting for {explain.duration(past.resting_seconds)} more: {past.rest_cause}."
+    return rate + rest if past.resting_seconds else rate
+
+
+async def _try_docs(engine: Engine, on_index: Callable[[int, int], None]) -> Check:
+    if missing := [str(folder) for folder in engine.config.docs if not paths.is_folder(folder)]:
+        return Check("providers", DOCS, "fail", f"{', '.join(missing)} is missing. Correct `docs` in the settings.")
+    attempt = (await _search(engine, Query(KNOWN_GOOD_QUERY, offline=True), on_index)).attempts[0]
+    if attempt.detail:
+        return Check("providers", DOCS, "warn", f"Local docs: {attempt.detail}.", attempt.ms)
+    return Check("providers", DOCS, "ok", f"Searched in {attempt.ms} ms. Queries stay on this machine.", attempt.ms)
+
+
+async def _search(engine: Engine, query: Query, on_index: Callable[[int, int], None] | None = None) -> Outcome:
+    return await engine.carry_out(replace(make_plan(query, engine.config, engine.roster), history=False), on_index)

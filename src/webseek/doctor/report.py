@@ -1,0 +1,49 @@
+"""What doctor found, made safe to paste."""
+
+import re
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from webseek.agents import places
+from webseek.masking import Masker, shown_url
+from webseek.text import one_line
+
+Verdict = Literal["ok", "note", "warn", "fail"]
+KNOWN_GOOD_QUERY = "python programming language"
+
+
+class Check(Struct, frozen=True):
+    section: Literal["settings", "providers", "agents"]
+    subject: str
+    verdict: Verdict
+    message: str
+    ms: int | None = None
+
+
+class Report(Struct, frozen=True):
+    ok: bool
+    exit_code: int
+    version: str
+    python: str
+    system: str
+    checks: list[Check]
+
+
+def pasteable(check: Check, masker: Masker) -> Check:
+    return replace(check, subject=_scrubbed(check.subject, masker), message=_scrubbed(check.message, masker))
+
+
+def origin(url: str) -> str:
+    """A configured address down to its port. Some services take their key in the path."""
+    parts = urlsplit(shown_url(url))
+    return f"{parts.scheme}://{parts.netloc}" + ("/…" if parts.path.strip("/") else "")
+
+
+def _scrubbed(text: str, masker: Masker) -> str:
+    text = re.sub(r"\b\w+://\S*[^\s.,;:)]", lambda url: shown_url(url[0]), masker.query(one_line(text)))
+    home = str(Path.home())
+    return re.sub(rf"{re.escape(home)}(?![\w-])", "~", places.shown(text)) if len(home) > 1 else text
