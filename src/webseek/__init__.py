@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 
 TYPE_CHECKING = False  # spares the import of `typing`
 if TYPE_CHECKING:
+    from webseek.agents.capabilities import capabilities
     from webseek.client import Client, aread, asearch, read, search
     from webseek.errors import ConfigError, ReadError, SearchError, UsageError, WebseekError
     from webseek.model import Attempt, Outcome, Page, Result
@@ -18,7 +19,7 @@ else:
             raise AttributeError(f"module 'webseek' has no attribute {name!r}")
         from importlib import import_module
 
-        modules = (import_module(f"webseek.{module}") for module in ("errors", "model", "client"))
+        modules = (import_module(f"webseek.{module}") for module in ("errors", "model", "client", "agents.capabilities"))
         return next(getattr(module, name) for module in modules if hasattr(module, name))
 
     def __dir__():
@@ -38,6 +39,7 @@ __all__ = [
     "WebseekError",
     "aread",
     "asearch",
+    "capabilities",
     "read",
     "search",
 ]

@@ -36,7 +36,7 @@ def test_twenty_processes_keep_to_one_request_a_second(fake):
     a = fake(A)
     chain(a, fake(B), extra={"a": {"rate": 1}})
     assert all(outcome["results"] for outcome in at_once(20))
-    assert len(a.seen) > 1
+    assert statuses(search("straight after them", providers=("a",))) == {"a": "ok"}
     assert min(gaps(a)) >= 1  # what the provider would have answered with 429
 
 

@@ -154,7 +154,7 @@ def test_webfetch_gets_selected_passages_where_its_own_way_fails(claude, site):
     result = claude(*site, tool="WebFetch", given=given)["tool_result"]
     assert not result["is_error"]
     assert "port 7311" in result["text"]
-    assert "Part 39" not in result["text"]
+    assert "Part 20" not in result["text"]
 
 
 def test_webfetch_keeps_the_users_domain_rules(claude, site, home):

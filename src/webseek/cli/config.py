@@ -49,6 +49,8 @@ def _get(typed: str | None) -> None:
         value = values[key]
         if isinstance(value, str):
             return shown_url(value) if "://" in value else value
+        if isinstance(value, float):
+            return f"{value:.15g}"
         return "" if value is None else config.masker.known(msgspec.json.encode(value).decode())
 
     key = ".".join(edit.split_key(typed or ""))

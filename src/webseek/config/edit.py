@@ -4,6 +4,7 @@ from collections.abc import Mapping, MutableMapping
 from typing import Any
 
 import tomlkit
+from tomlkit.items import InlineTable
 
 from webseek import files
 from webseek.config import paths
@@ -28,13 +29,11 @@ def edited(text: str, changes: Mapping[str, object]) -> str:
     path = paths.config_file()
     parse_toml(text, path)  # for its message
     crlf = "\r\n" in text
-    document = tomlkit.parse(text.replace("\r\n", "\n") or f"version = {FORMAT_VERSION}\n")
+    result = text.replace("\r\n", "\n") or f"version = {FORMAT_VERSION}"
+    result = result.removesuffix("\n") + "\n"  # or a new key would join a last comment
     for dotted, value in changes.items():
-        *tables, key = split_key(dotted)
-        if value is not None:
-            value = _checked_value([*tables, key], value)
-        _assign(document, tables, key, value)
-    result = tomlkit.dumps(document)
+        parts = split_key(dotted)
+        result = _with(result, parts, None if value is None else _checked_value(parts, value))
     if any(key in ("chain", "prefer") and value for key, value in changes.items()):
         _check_provider_names(checked(parse_toml(result, path), str(path)))
     return result.replace("\n", "\r\n") if crlf else result
@@ -47,29 +46,37 @@ def save(changes: Mapping[str, object]) -> None:
     files.write_text(path, text)
 
 
-def _checked_value(parts: list[str], value: Any) -> object:
+def _checked_value(parts: list[str], value: object) -> object:
+    tidy: Any = checked(_nested(parts, value), "Not saved")
+    for part in parts:
+        tidy = tidy[part]
+    return int(tidy) if isinstance(tidy, float) and tidy.is_integer() else tidy
+
+
+def _with(text: str, parts: list[str], value: object) -> str:
+    document = tomlkit.parse(text)
+    table: MutableMapping[str, Any] = document
+    parts, inline = list(parts), False
+    for depth, part in enumerate(parts):
+        parts[depth] = part = next((typed for typed in table if spelling(typed) == spelling(part)), part)
+        if depth == len(parts) - 1 or not isinstance(table.get(part), MutableMapping):
+            break
+        table = table[part]
+        inline = inline or isinstance(table, InlineTable)
+    if value is None:
+        if depth == len(parts) - 1 and part in table:
+            del table[part]
+    elif inline or part in table or not (isinstance(value, Mapping) or parts[depth + 1 :]):
+        table[part] = _nested(parts[depth + 1 :], value)
+    else:  # tomlkit would put a new table's header among dotted keys, where it captures the keys below
+        return f"{text.rstrip()}\n\n{tomlkit.dumps(_nested(parts, value))}"
+    return tomlkit.dumps(document)
+
+
+def _nested(parts: list[str], value: Any) -> Any:
     for part in reversed(parts):
         value = {part: value}
-    value = checked(value, "Not saved")
-    for part in parts:
-        value = value[part]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def _assign(table: MutableMapping[str, Any], tables: list[str], key: str, value: object) -> None:
-    wanted = tables[0] if tables else key
-    spelt = next((typed for typed in table if spelling(typed) == spelling(wanted)), wanted)
-    if not tables:
-        if value is not None:
-            table[spelt] = value
-        elif spelt in table:
-            del table[spelt]
-    elif isinstance(table.get(spelt), MutableMapping):
-        _assign(table[spelt], tables[1:], key, value)
-    elif value is not None:
-        for part in reversed([*tables[1:], key]):
-            value = {part: value}
-        table[spelt] = value
+    return value
 
 
 def _check_provider_names(values: dict[str, Any]) -> None:

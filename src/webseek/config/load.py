@@ -90,6 +90,8 @@ def _variable_layers() -> Iterator[Layer]:
         value = os.environ.get(variable := f"WEBSEEK_{key.upper()}", "").strip()
         # WEBSEEK_TOKENS is also a team server's list of name:token pairs, and WEBSEEK_VERSION is a build script's.
         if value and key not in (*_TABLES, "version") and (key != "tokens" or ":" not in value):
+            if key == "tokens" and not value.isdecimal():
+                raise ConfigError(f"{variable} must be a number (the reply's size) or a server's NAME:TOKEN pairs.")
             yield Layer(variable, {key: value})
 
 

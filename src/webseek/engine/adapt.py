@@ -29,7 +29,8 @@ def adapt(query: Query, provider: Provider) -> tuple[Query, list[str]]:
         return own
 
     # Filters are missing, one-way or leaky at most providers, so ask for more than will be left.
-    count = 2 * query.count if query.allowed or query.blocked else query.count
+    leaky = (query.allowed or query.blocked) and not supports.filters_exactly
+    count = 2 * query.count if leaky else query.count
     adapted = replace(
         query,
         text=text + terms,

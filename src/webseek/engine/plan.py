@@ -24,7 +24,7 @@ _MERGE_WIDTH = 3
 
 
 class Plan(Struct, frozen=True):
-    query: Query  # masked, with the settings' rules, country and language filled in
+    query: Query  # masked, with the settings' rules, budget, country and language filled in
     providers: list[Provider]
     unusable: list[Attempt]  # named, but they cannot be asked
     width: int  # how many good answers are wanted
@@ -55,15 +55,16 @@ def make_plan(query: Query, config: Config, roster: Roster) -> Plan:
         raise _nothing_to_ask(query, names, problems)
 
     domains = config.domains.narrowed(query.allowed, query.blocked)
+    tokens = budget(query.tokens, config)
     sent = replace(
         query,
         text=masked,
+        tokens=tokens,
         allowed=domains.allow_lists[-1] if domains.allow_lists else (),
         blocked=domains.blocked,
         country=query.country or settings.country or None,
         language=query.language or settings.language or None,
     )
-    tokens = budget(query.tokens, config)
     slowest = max((provider.time_limit for provider in providers), default=0)
     cached = query.cache and settings.cache_ttl > 0 and bool(providers)
     return Plan(
@@ -75,7 +76,7 @@ def make_plan(query: Query, config: Config, roster: Roster) -> Plan:
         docs=docs,
         tokens=tokens,
         timeout=query.timeout or settings.timeout or max(DEFAULT_TIMEOUT_SECONDS, slowest + _ROOM_BEHIND_SECONDS),
-        cache_key=_cache_key(sent, domains, providers, tokens, settings.read) if cached else None,
+        cache_key=_cache_key(sent, domains, providers, settings.read) if cached else None,
         history=not query.user if settings.history is None else settings.history,
         notes=notes,
     )
@@ -127,5 +128,5 @@ def _nothing_to_ask(query: Query, names: list[str], problems: dict[str, str]) ->
 def _cache_key(query: Query, domains: DomainFilter, providers: list[Provider], *more: object) -> str:
     """A digest of all that shapes the web's part of an outcome."""
     sources = [(type(provider).__name__, provider.name, provider.settings) for provider in providers]
-    shape = (__version__, replace(query, docs=(), timeout=None, tokens=None), domains, sources, more)
+    shape = (__version__, replace(query, docs=(), timeout=None), domains, sources, more)
     return hashlib.sha256(msgspec.json.encode(shape)).hexdigest()

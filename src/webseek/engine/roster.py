@@ -58,7 +58,9 @@ class Roster:
     def _automatic(self) -> Iterable[str]:
         rows = {name: self._row(name) for name in (*self._tables, *registry.ROWS)}
         yield from (name for name, row in rows.items() if row.joins == "first" and name in self._tables)
-        yield from (name for name, row in rows.items() if row.joins == "when_set" and self._is_set(name, row))
+        keyed = [name for name, row in rows.items() if row.joins == "when_set" and self._is_set(name, row)]
+        place = {kind: at for at, kind in enumerate(registry.ROWS)}  # a table that only tunes one does not move it
+        yield from sorted(keyed, key=lambda name: place.get(self._kind(name), -1))
         if self.keyless_allowed:
             for kind in registry.KEYLESS:
                 yield from (name for name in rows if self._kind(name) == kind)

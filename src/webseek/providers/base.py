@@ -49,6 +49,7 @@ class Supports(Struct, frozen=True, kw_only=True):
     # "fields": it reads query.allowed and query.blocked. "site": the engine adds site: and -site: terms to the
     # text. "site_allow": site: terms only.
     domains: Literal["fields", "site", "site_allow", "none"] = "none"
+    filters_exactly: bool = False  # it applies every domain rule itself, so no spare results are needed
     since: bool = False
     max_count: int = 20
     max_chars: int = 1_000

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -58,5 +60,7 @@ async def serve(claude_plugin: bool) -> None:
     async with stdio_server() as (reader, writer):
         try:
             await server.run(reader, writer, server.create_initialization_options())
-        finally:
+        except asyncio.CancelledError:  # by a signal
             await answers.aclose()
+            os._exit(0)  # the SDK would wait for its thread, which is blocked on stdin
+        await answers.aclose()
