@@ -19,7 +19,9 @@ else:
             raise AttributeError(f"module 'webseek' has no attribute {name!r}")
         from importlib import import_module
 
-        modules = (import_module(f"webseek.{module}") for module in ("errors", "model", "client", "agents.capabilities"))
+        modules = (
+            import_module(f"webseek.{module}") for module in ("errors", "model", "client", "agents.capabilities")
+        )
         return next(getattr(module, name) for module in modules if hasattr(module, name))
 
     def __dir__():

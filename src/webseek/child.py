@@ -10,7 +10,8 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import cast
 
-from webseek.limits import MAX_REPLY_BYTES
+from webseek.limits import MAX_REPLY_BYTES, MIB
+from webseek.processes import CannotRun
 
 STDOUT, STDERR = 1, 2
 _REAP_SECONDS = 0.05
@@ -19,6 +20,9 @@ _DRAIN_SECONDS = 0.2  # after its exit: a grandchild may hold the pipes open for
 
 class TooMuchOutput(Exception):
     """A line, or the lines not yet read, passed MAX_REPLY_BYTES."""
+
+    def __str__(self) -> str:
+        return f"the reply is over the limit of {MAX_REPLY_BYTES // MIB} MiB"
 
 
 class Child(asyncio.SubprocessProtocol):
@@ -92,16 +96,21 @@ async def running(
 ) -> AsyncIterator[Child]:
     """Start `command` in a process group of its own. Leaving the block, also by cancellation, kills the group."""
     child = Child()
+    start = asyncio.get_running_loop().subprocess_exec(
+        lambda: child,
+        *command,
+        stderr=subprocess.PIPE if stderr else subprocess.DEVNULL,
+        env=env,
+        cwd=folder,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
     try:
-        await asyncio.get_running_loop().subprocess_exec(
-            lambda: child,
-            *command,
-            stderr=subprocess.PIPE if stderr else subprocess.DEVNULL,
-            env=env,
-            cwd=folder,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        try:
+            await start
+        except (OSError, ValueError) as error:
+            why = getattr(error, "strerror", None) or "a stray character"
+            raise CannotRun(f"does not start ({why}); try its command by hand") from None
         yield child
     finally:
         await child.end()

@@ -2,10 +2,12 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from webseek.config import paths
+from webseek.errors import ConfigError
+from webseek.text import quoted
 
 DEPTH = "WEBSEEK_DEPTH"  # set in every child, so that a webseek started by one delegates no further
 
@@ -19,8 +21,23 @@ _NEEDED = re.compile(
 )
 
 
-def is_nested() -> bool:
-    return os.environ.get(DEPTH, "").strip() not in ("", "0")
+class CannotRun(Exception):
+    """The message follows a provider's name, and names the fix."""
+
+
+def resolved(argv: Sequence[str], search_path: str | None = None) -> list[str]:
+    """`argv` with its program's full path."""
+    if os.environ.get(DEPTH, "").strip() not in ("", "0"):
+        raise CannotRun(f"is not started by a webseek that a provider started; if this is not one, unset {DEPTH}")
+    program = find_program(argv[0], search_path)
+    if program is None:
+        name, *more = argv[0].split() or [""]  # what follows may be a key
+        fix = "put its arguments in `args`" if more else "install it, or give its full path as `command`"
+        raise CannotRun(f"does not find the program {quoted(name)}; {fix}")
+    # Windows hands a batch file's arguments to cmd.exe, whoever starts it and however they are quoted.
+    if program.lower().endswith((".cmd", ".bat")) and re.search(r'[&|<>^%"\r\n]', "".join(argv[1:])):
+        raise CannotRun('cannot pass & | < > ^ % or " to a batch file; name the program behind it as `command`')
+    return [program, *argv[1:]]
 
 
 def find_program(name: str, search_path: str | None = None) -> str | None:
@@ -47,5 +64,8 @@ def environment(own: Mapping[str, str], proxy: str | None = None) -> dict[str, s
 def run_folder(name: str) -> Path:
     """A working directory that holds nothing of the user's."""
     folder = paths.make_home() / "run" / name
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ConfigError(f"{folder} cannot be made: {error.strerror}. Check its permissions.") from None
     return folder

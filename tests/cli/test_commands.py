@@ -28,7 +28,11 @@ def test_json_has_the_documented_shape(run, fake):
     assert (attempt["provider"], attempt["status"], type(attempt["ms"])) == ("a", "ok", int)
     result = {"title": "Widget page 1", "url": "https://a.example/", "snippet": "What the page says about widgets."}
     assert outcome == {
-        "query": "--yolo", "answer": None, "cached": False, "error": None, "notes": [],
+        "query": "--yolo",
+        "answer": None,
+        "cached": False,
+        "error": None,
+        "notes": [],
         "results": [{**result, "published": None, "provider": "a"}],
     }
 

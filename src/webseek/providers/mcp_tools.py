@@ -24,7 +24,8 @@ class SearchTool(Struct, frozen=True):
     properties: Mapping[str, Any]
     query_arguments: list[str]
 
-    def arguments(self, query: Query) -> dict[str, Any]:
+    def arguments(self, query: Query, fixed: Mapping[str, Any]) -> dict[str, Any]:
+        """`fixed` are the user's own, which may replace the count but not the query."""
         arguments: dict[str, Any] = {
             name: [query.text] if "array" in _types(self.properties.get(name)) else query.text
             for name in self.query_arguments
@@ -34,7 +35,7 @@ class SearchTool(Struct, frozen=True):
             if _types(schema) & {"integer", "number"}:
                 least, most = (_bound(schema, end, query.count) for end in ("minimum", "maximum"))
                 arguments[name] = max(least, min(query.count, most))
-        return arguments
+        return arguments | {name: value for name, value in fixed.items() if name not in self.query_arguments}
 
 
 def choose_tool(schemas: Mapping[str, Any], settings: ProviderSettings, provider: str) -> SearchTool:

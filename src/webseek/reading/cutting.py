@@ -15,6 +15,8 @@ _TAIL_CHARS = 50
 _LONGEST_CHARS = 500
 _FENCE = re.compile(r"^[ \t]*(?:[-*+] |\d{1,3}\. )?(`{3,}+|~{3,}+)[^`\n]*$", re.MULTILINE)
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
+_RULE = re.compile(r"-{3,}+|\*{3,}+")
+_LABEL = re.compile(r"[^\n|]{0,40}[^\n|.!?。！？।؟]")
 _TABLE_HEAD = re.compile(r"\|[^\n]*\n\|[-:| ]+\n")
 # Not after an initial or a title such as "Dr.", nor before a lower-case letter.
 _SENTENCE_END = re.compile(
@@ -63,7 +65,21 @@ def _blocks(body: str) -> Iterator[tuple[str, str]]:
 
 
 def _paragraphs(prose: str) -> Iterator[tuple[str, str]]:
-    return (("", text) for block in _BLANK_LINES.split(unlinked(prose)) if (text := block.strip("\n").rstrip()))
+    """A label such as "Note" says nothing alone, and joins the paragraph after it."""
+    label = ""
+    for block in _BLANK_LINES.split(unlinked(prose)):
+        text = block.strip("\n").rstrip()
+        if not text or _RULE.fullmatch(text):
+            continue
+        if label and text.startswith("|"):
+            yield "", label.rstrip()
+        elif label:
+            text = label + text
+        label = text + "\n" if not label and _LABEL.fullmatch(text) else ""
+        if not label:
+            yield "", text
+    if label:
+        yield "", label.rstrip()
 
 
 def _sentences(text: str, *, opening: bool) -> Iterator[str]:

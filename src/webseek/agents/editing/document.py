@@ -1,6 +1,8 @@
 """A settings file as text and data at once. Every edit is read back before it counts."""
 
 import copy
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -57,35 +59,45 @@ class Document:
         else:
             container[keys[-1]] = value
         if span := self._splicer.span(self.text, keys):
-            self._accept(self._spliced(span, self._splicer.spell(value)), keys, expected)
+            text = self._spliced(span, self._splicer.spell(value))
         else:
-            self._accept(self._splicer.add(self.text, keys, value), keys, expected)
+            text = self._splicer.add(self.text, keys, value)
+        self._accept(text, keys, lambda data: data == expected)
 
     def restore(self, keys: Keys, source: str | None) -> None:
         """Write the value at `keys` as `source`, or take the member out if that is None."""
         if source is None:
-            self._accept(self._splicer.drop(self.text, keys), keys)
-        elif span := self._splicer.span(self.text, keys):
-            self._accept(self._spliced(span, source), keys)
+            text = self._splicer.drop(self.text, keys)
+        else:
+            span = self._splicer.span(self.text, keys)
+            text = self._spliced(span, source) if span else self.text
+        self._accept(text, keys, lambda data: _apart_from(data, keys) == _apart_from(self.data, keys))
 
     def _spliced(self, span: tuple[int, int], source: str) -> str:
         head, tail = self.text[: span[0]], self.text[span[1] :]
         if span[0] == span[1]:  # YAML's `key:` with nothing behind it
-            return f"{head} {source}{tail}"
+            return f"{head} {source}{tail}" if source else self.text
         return (head if source else head.removesuffix(" ")) + source + tail
 
-    def _accept(self, text: str, keys: Keys, expected: Any = None) -> None:
-        try:
-            data = self._splicer.load(text)
-        except ValueError:
-            data = None
-        if data is None or expected not in (None, data):
-            raise ConfigError(f"{self.path}: {dotted(keys)} is written in a way that is not safe to edit. Simplify it.")
-        self.text, self.data = text, data
+    def _accept(self, text: str, keys: Keys, is_right: Callable[[Any], bool]) -> None:
+        with suppress(ValueError, RecursionError):  # YAML can hold itself
+            if is_right(data := self._splicer.load(text)):
+                self.text, self.data = text, data
+                return
+        raise ConfigError(f"{self.path}: {dotted(keys)} is written in a way that is not safe to edit. Simplify it.")
 
 
 def dotted(keys: Keys) -> str:
     return ".".join(map(str, keys))
+
+
+def _apart_from(data: Any, keys: Keys) -> Any:
+    """`data` without what is at `keys`, and without the tables that this leaves empty."""
+    if not (keys and isinstance(data, dict)):
+        return None
+    rest = {key: value for key, value in data.items() if key != keys[0]}
+    inner = _apart_from(data.get(keys[0]), keys[1:])
+    return rest | {keys[0]: inner} if inner else rest
 
 
 def _splicer_for(path: Path) -> Splicer:

@@ -23,7 +23,7 @@ class _Member(NamedTuple):
 def load(text: str) -> Any:
     plain = _plain(text)
     try:
-        return json.loads(plain) if plain.strip() else {}
+        return json.loads(plain) if plain.strip(" \t\r\n") else {}
     except json.JSONDecodeError as error:
         raise ValueError(f"line {error.lineno}: {error.msg.removesuffix(' at')}") from None
 
@@ -77,9 +77,8 @@ def drop(text: str, keys: Keys) -> str:
         tail = tail[:comma] + tail[comma + 1 :]
     elif (before := bare[:start].rstrip()).endswith(","):
         head = head[: len(before) - 1] + head[len(before) :]
-    line = text.rfind("\n", 0, start) + 1
-    ends_in_comment = any(found[0].startswith("//") for found in _COMMENT.finditer(text, line, start))
-    if ends_in_comment and tail.partition("\n")[0].strip():
+    ends_in_comment = any(found.end() == start and found[0][:2] == "//" for found in _COMMENT.finditer(text))
+    if ends_in_comment and re.match(r"[ \t]*\S", tail):
         head += text[start : member.start]  # or the comment would swallow the rest of the line
     return head + tail
 

@@ -26,7 +26,7 @@ class Splicer(Protocol):
 
 
 def newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
+    return "\r\n" if "\r" in text else "\n"
 
 
 def break_before(text: str, at: int) -> int:

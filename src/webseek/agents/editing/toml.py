@@ -1,10 +1,10 @@
 """Splicing TOML. tomlkit keeps comments too, but adding a table and removing it again leaves blank lines behind."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import tomli  # unlike tomllib, it takes TOML 1.1, as Codex does
 import tomlkit
 
 from webseek.agents.editing.splice import Keys, append_lines, break_before, drop_lines, newline
@@ -32,11 +32,9 @@ class _Statement(NamedTuple):
 
 def load(text: str) -> Any:
     try:
-        return tomllib.loads(text, parse_float=lambda number: number if "nan" in number else float(number))
-    except tomllib.TOMLDecodeError as error:
-        cause, _, place = str(error).rpartition(" (at ")
-        line = re.match(r"line \d+", place)
-        raise ValueError(f"{line[0] if line else f'line {len(text.splitlines())}'}: {cause}") from None
+        return tomli.loads(text, parse_float=lambda number: number if "nan" in number else float(number))
+    except tomli.TOMLDecodeError as error:
+        raise ValueError(f"line {error.lineno}: {error.msg}") from None
 
 
 def span(text: str, keys: Keys) -> tuple[int, int] | None:
@@ -61,12 +59,11 @@ def add(text: str, keys: Keys, value: Any) -> str:
         return add(text, (*keys, key), item)  # a table that holds only a table needs no header
     if isinstance(value, dict) and not any(_within(keys, each.keys) and len(each.keys) > 1 for each in statements):
         return append_lines(text, "", f"[{_dotted(keys)}]", *(_pair((key,), item) for key, item in value.items()))
-    siblings = [each for each in statements if _within(each.keys, parent) and _within(parent, each.table)]
-    if siblings:
-        at = _line_end(text, siblings[-1].end)
-        return text[:at] + newline(text) + _pair(keys[len(siblings[-1].table) :], value) + text[at:]
-    if parent:
-        return append_lines(text, "", f"[{_dotted(parent)}]", _pair(keys[-1:], value))
+    for table in (parent[:depth] for depth in range(len(parent), -1, -1)):  # a table may have no line of its own
+        if near := [each for each in statements if _within(each.keys, table) and _within(table, each.table)]:
+            last = max(near, key=lambda each: each.end)
+            at = _line_end(text, last.end)
+            return text[:at] + newline(text) + _pair(keys[len(last.table) :], value) + text[at:]
     return _pair(keys, value) + newline(text) + text
 
 
@@ -120,7 +117,7 @@ def _value_end(text: str, at: int) -> int:
 
 def _keys(spelt: str) -> Keys:
     keys: Keys = ()
-    nested = tomllib.loads(f"{spelt} = 0")
+    nested = tomli.loads(f"{spelt} = 0")
     while nested:
         [(key, nested)] = nested.items()
         keys += (key,)

@@ -4,7 +4,8 @@ import json
 import warnings
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode
 
 from webseek.agents.editing.splice import Keys, append_lines, drop_lines, newline
@@ -53,10 +54,14 @@ def drop(text: str, keys: Keys) -> str:
         return text
     key, value = _pair(text, keys)
     start, end = key.start_mark.index, value.end_mark.index
-    if _find(text, keys[:-1]).flow_style:
+    mapping = _find(text, keys[:-1])
+    if mapping.flow_style:
         return text[:start] + text[end:].removeprefix(",").removeprefix(" ")
     if isinstance(value, MappingNode) and not value.flow_style:  # its end is the start of what follows
         end = value.value[-1][1].end_mark.index
+    following = next((other.start_mark.index for other, _ in mapping.value if other.start_mark.index >= end), None)
+    if key.start_mark.index == mapping.value[0][0].start_mark.index and following and text[end:following].isspace():
+        return text[:start] + text[following:]
     return drop_lines(text, start, end)
 
 

@@ -1,0 +1,111 @@
+"""What the agents' commands share: each runs locked down to its search tool, and only a search event is a result."""
+
+import json
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar
+
+import msgspec
+
+from webseek import processes
+from webseek.model import Query
+from webseek.providers.base import Call, Failure, Found, Provider, Supports
+from webseek.providers.refusals import kind_of
+
+_KEPT_LINES = 40
+
+
+class AgentCli(Provider):
+    program: ClassVar[str]
+    package: ClassVar[str]  # on npm
+    key_variable: ClassVar[str]  # where it expects the key that `key_env` names
+    login_variables: ClassVar[Sequence[str]]  # passed on when they are set
+    login_advice: ClassVar[str]
+    last_event: ClassVar[str] = "result"
+    needs_key = False
+    latency = 15.0
+    timeout = 55.0
+    supports = Supports(domains="fields", max_chars=2_000)
+
+    def arguments(self, query: Query) -> list[str]:
+        """Never the query's text, which goes to stdin."""
+        raise NotImplementedError
+
+    def read_event(self, event: dict[str, Any], query: Query) -> Found | None:
+        """The results, if this is the search event. The command is then ended, which saves the model's last turn."""
+        raise NotImplementedError
+
+    def read_warning(self, line: str, query: Query) -> None:
+        """Raise if this line on stderr shows that waiting is useless."""
+
+    def prepare(self, folder: Path) -> dict[str, str]:
+        """Write what the command needs into its folder, and return its own variables."""
+        names = (*self.login_variables, *self.settings.pass_env)
+        passed = {name: value for name in names if (value := self.keys.get(name))}
+        return passed | ({self.key_variable: self.key} if self.key else {})
+
+    def prompt(self, query: Query) -> str:
+        """Gemini CLI and Claude Code would inline a file for `@name`, and Codex a skill for `$name`."""
+        text = json.dumps(query.text, ensure_ascii=False).replace("@", r"\u0040").replace("$", r"\u0024")
+        return f"Search the web once, for exactly the text of this JSON string. Query: {text}"
+
+    def problem(self) -> str | None:
+        if not (self.settings.command or processes.find_program(self.program)):
+            return f"is not installed; run `npm install -g {self.package}`"
+        try:
+            self._command(Query(""))
+        except processes.CannotRun as error:
+            return str(error)
+        if self.settings.key_env and not self.key:
+            return f"has no key; run `webseek keys set {self.settings.key_env}`"
+        return super().problem()
+
+    async def search(self, query: Query, call: Call) -> Found:
+        from webseek.child import STDERR, TooMuchOutput, running
+
+        folder = processes.run_folder(f"agent-{self.name}")
+        env = processes.environment(self.prepare(folder), call.network.proxy_for(self.url or "https://any.invalid"))
+        warnings: deque[str] = deque(maxlen=_KEPT_LINES)
+        try:
+            async with running(self._command(query), env, folder) as child:
+                child.write(self.prompt(query).encode(), last=True)
+                async for stream, line in child.lines():
+                    if stream == STDERR:
+                        self.read_warning(line, query)
+                        warnings.append(line[:400])
+                    elif found := self.read_event(event := _event(line), query):
+                        return found
+                    elif event.get("type") == self.last_event:
+                        raise Failure("no_search")
+        except TooMuchOutput as error:
+            raise Failure("bad_reply", str(error)) from None
+        except processes.CannotRun as error:
+            raise Failure("unavailable", f"it {error}", sent=False) from None
+        if not child.exit_code:
+            raise Failure("bad_reply", f"`{self.program}` ended without reporting a search")
+        raise self.ended_badly(child.exit_code, "\n".join(warnings), query)
+
+    def ended_badly(self, status: int, said: str, query: Query) -> Failure:
+        if any(sign in said.lower() for sign in ("unknown argument", "unexpected argument", "unknown option")):
+            return Failure(
+                "unavailable", f"`{self.program}` is too old; run `npm install -g {self.package}`", sent=False
+            )
+        return self.refusal(said, query, f"`{self.program}` ended with status {status}; try it by hand")
+
+    def refusal(self, said: object, query: Query, otherwise: str = "its service reported an error") -> Failure:
+        kind = kind_of(str(said), query.text)
+        if kind == "auth":
+            return Failure(kind, "" if self.key else self.login_advice)
+        return Failure(kind) if kind else Failure("unavailable", otherwise)
+
+    def _command(self, query: Query) -> list[str]:
+        settings = self.settings
+        return processes.resolved([settings.command or self.program, *settings.args, *self.arguments(query)])
+
+
+def _event(line: str) -> dict[str, Any]:
+    with suppress(msgspec.DecodeError, RecursionError):
+        return msgspec.json.decode(line, type=dict[str, Any])
+    return {}

@@ -1,0 +1,102 @@
+"""Where an MCP server is: a command or an address, from our settings or from an agent's own."""
+
+import re
+from collections.abc import Mapping
+from pathlib import PureWindowsPath
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from webseek import files, urls
+from webseek.config import paths
+from webseek.config.keys import Keys
+from webseek.errors import ConfigError
+from webseek.limits import MIB
+from webseek.providers.base import dig
+from webseek.text import quoted
+
+_MOST_BYTES = 64 * MIB  # .claude.json also holds the history of every project
+_TABLES = ("mcpServers", "servers", "context_servers")
+_REFERENCE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}|^\$([A-Z_][A-Z0-9_]*)$|(?<=Bearer )\$([A-Z_][A-Z0-9_]*)$")
+
+
+class Unusable(Exception):
+    """The server cannot be asked. The message follows the provider's name, and names the fix."""
+
+
+class Command(Struct, frozen=True):
+    argv: list[str]
+    env: Mapping[str, str] = {}
+    folder: str = ""
+
+    @property
+    def is_webseek(self) -> bool:
+        names = [re.split(r"[@\[=]", PureWindowsPath(word).stem.lower())[0] for word in self.argv]
+        return "webseek" in names and self.argv[-1] == "mcp"
+
+
+class Address(Struct, frozen=True):
+    url: str
+    headers: Mapping[str, str] = {}
+    sse: bool = False  # the transport from before 2025-03
+
+
+class _Entry(Struct, rename="camel"):
+    type: str = ""
+    command: str = ""
+    args: list[str | int] = []
+    env: dict[str, str | int] = {}
+    cwd: str = ""
+    url: str = ""
+    http_url: str = ""
+    server_url: str = ""
+    headers: dict[str, str] = {}
+
+
+def address(url: str, headers: Mapping[str, str], sse: bool = False) -> Address:
+    return Address(url, headers, sse or url.partition("?")[0].rstrip("/").endswith("/sse"))
+
+
+def described_in(reference: str, keys: Keys) -> Command | Address:
+    """The server that `FILE#NAME` points to. Its keys stay in that file, and no message repeats them."""
+    typed, _, name = reference.rpartition("#")
+    if not (typed and name):
+        raise Unusable('has a `server` without a name; write it as "FILE#NAME"')
+    path = paths.expand(typed.strip(), paths.home())
+    place = f"the server {quoted(name := name.strip())} in {path}"
+    try:
+        document = _load(files.read_text(path, _MOST_BYTES) or "{}")
+        found = next(filter(None, (dig(document, table, name) for table in _TABLES)), None)
+        if found is None:
+            raise Unusable(f"does not find {place}; correct its `server`")
+        entry = msgspec.convert({field: value for field, value in dict(found).items() if value is not None}, _Entry)
+    except ConfigError as error:
+        raise Unusable(f"cannot read its server: {str(error).rstrip('.')}") from None
+    except (ValueError, TypeError, RecursionError):
+        raise Unusable(f"cannot read {place}; mend that file's JSON") from None
+
+    def value_of(found: re.Match[str]) -> str:
+        variable = found[1] or found[3] or found[4]
+        if (value := keys.get(variable) or found[2]) is None:
+            raise Unusable(f"needs {variable} for {place}; run `webseek keys set {variable}`")
+        return value
+
+    def filled(text: object) -> str:
+        return _REFERENCE.sub(value_of, str(text))
+
+    if entry.command:
+        env = {variable: filled(value) for variable, value in entry.env.items()}
+        return Command([filled(word) for word in (entry.command, *entry.args)], env, filled(entry.cwd))
+    if not urls.parse(url := filled(entry.http_url or entry.server_url or entry.url).strip()):
+        raise Unusable(f"finds no command or address for {place}; give it one there")
+    return address(url, {field: filled(value).strip() for field, value in entry.headers.items()}, entry.type == "sse")
+
+
+def _load(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        from webseek.agents.editing import jsonc
+
+        return jsonc.load(text)

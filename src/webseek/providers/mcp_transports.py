@@ -1,0 +1,143 @@
+"""The SDK's transports on our terms: the user's proxy and CAs, bounded replies, and children that end at once."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import anyio
+import httpx2
+import mcp_types as types
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.message import SessionMessage
+
+from webseek import limits, net
+from webseek.child import Child, TooMuchOutput, running
+from webseek.providers.base import Failure, Reply
+from webseek.providers.mcp_targets import Address, Command
+from webseek.providers.refusals import kind_of
+
+Check = Callable[[Reply], None]
+
+_GOODBYE_SECONDS = 0.25
+_OURS = ("host", "user-agent", "accept-encoding")
+_SESSION = "mcp-session-id"
+
+
+class Fault(httpx2.RequestError):
+    """Carries `error` through the SDK, which fails only the one request for it."""
+
+    def __init__(self, error: Exception) -> None:
+        super().__init__("")
+        self.error = error
+
+
+@asynccontextmanager
+async def over_http(address: Address, network: net.Network, check: Check) -> AsyncIterator[Any]:
+    transport = _Http(network, check, listens=address.sse)
+    client = httpx2.AsyncClient(transport=transport, headers=dict(address.headers), trust_env=False)
+    most = limits.MAX_REPLY_BYTES
+    if address.sse:
+        opening = sse_client(address.url, httpx_client_factory=lambda *_, **__: client, max_sse_event_size=most)
+    else:
+        opening = streamable_http_client(
+            address.url, http_client=client, max_sse_event_size=most, keep_open_on_network_error=True
+        )
+    async with opening as streams:
+        yield streams
+
+
+class _Http(httpx2.AsyncBaseTransport):
+    """The SDK would report every refusal alike, so each reply is looked at here first."""
+
+    def __init__(self, network: net.Network, check: Check, listens: bool) -> None:
+        self._network = network
+        self._check = check
+        self._listens = listens
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        if request.method == "GET" and not (self._listens or "last-event-id" in request.headers):
+            return httpx2.Response(405)  # we want no news from the server
+        try:
+            async with asyncio.timeout(_GOODBYE_SECONDS if request.method == "DELETE" else None):
+                return await self._exchange(request)
+        except (Failure, net.NetworkError) as error:
+            raise Fault(error) from None
+
+    async def _exchange(self, request: httpx2.Request) -> httpx2.Response:
+        sent = {name: value for name, value in request.headers.items() if name not in _OURS}
+        async with AsyncExitStack() as stack:
+            opening = self._network.open(request.method, request.url, sent, await request.aread())
+            response = await stack.enter_async_context(opening)
+            status = response.status_code
+            headers = {name: value for name, value in response.headers.items() if name != "content-encoding"}
+            if status == 200 and "text/event-stream" in headers.get("content-type", ""):
+                return httpx2.Response(status, headers=headers, stream=_Events(response, stack.pop_all()))
+            reply = Reply(status, headers, await net.read_body(response, limits.MAX_REPLY_BYTES))
+        if request.method == "GET" or b'"id":' in request.content:
+            self._inspect(reply, in_session=_SESSION in sent)
+        return httpx2.Response(status, headers=headers, content=reply.body)
+
+    def _inspect(self, reply: Reply, in_session: bool) -> None:
+        if reply.status in (307, 308) or (self._listens and reply.status < 300):
+            return
+        if reply.status in (400, 404) and in_session:
+            raise Fault(SessionLost())
+        if reply.status in (200, 400) and reply.peek("jsonrpc"):
+            return
+        self._check(reply)
+        kind = kind_of(reply.body.decode(errors="replace")) if isinstance(reply.peek(), dict) else None
+        raise Failure(kind or "bad_reply")
+
+
+class SessionLost(Failure):
+    def __init__(self) -> None:
+        super().__init__("unavailable", "its server ended the session")
+
+
+class _Events(httpx2.AsyncByteStream):
+    def __init__(self, response: httpx2.Response, stack: AsyncExitStack) -> None:
+        self._response = response
+        self._stack = stack
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self._response.aiter_bytes()
+
+    async def aclose(self) -> None:
+        await self._stack.aclose()
+
+
+@asynccontextmanager
+async def over_stdio(command: Command, on_end: Callable[[Failure], None]) -> AsyncIterator[Any]:
+    """The SDK's own would give a stuck server seconds to leave, and reads lines of any length."""
+    to_client, incoming = anyio.create_memory_object_stream[SessionMessage | Exception](0)
+    outgoing, from_client = anyio.create_memory_object_stream[SessionMessage](0)
+
+    async def read(child: Child) -> None:
+        with to_client, suppress(anyio.BrokenResourceError):
+            try:
+                async for _, line in child.lines():
+                    with suppress(ValueError):  # banners and logs
+                        message = types.jsonrpc_message_adapter.validate_json(line, by_name=False)
+                        await to_client.send(SessionMessage(message))
+                on_end(Failure("unavailable", f"its server ended with status {child.exit_code}; try it by hand"))
+            except TooMuchOutput as error:
+                on_end(Failure("bad_reply", str(error)))
+
+    async def write(child: Child) -> None:
+        with from_client:
+            async for each in from_client:
+                child.write(each.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
+
+    async with (
+        incoming,
+        outgoing,
+        running(command.argv, command.env, Path(command.folder), stderr=False) as child,
+        anyio.create_task_group() as pumps,
+    ):
+        pumps.start_soon(read, child)
+        pumps.start_soon(write, child)
+        yield incoming, outgoing
+        pumps.cancel_scope.cancel()

@@ -1,0 +1,173 @@
+"""Settings files mangled at random, and what must hold when setup edits them. A seed gives one file.
+
+The quick tests take the first few hundred seeds. For a long run, from `tests`:
+
+    python -m support.file_fuzz jsonc|toml|yaml|splice SECONDS [FIRST_SEED]
+"""
+
+import itertools
+import random
+import sys
+import time
+import traceback
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from webseek.agents.editing import splice
+from webseek.agents.editing.document import Document
+from webseek.agents.editing.marks import Editor, Mark
+from webseek.agents.editing.wants import Entry, Item, Setting
+from webseek.errors import ConfigError
+
+SPACE = [" ", "  ", "\t", "\n", "\n\n", "\r\n", "\r", "\u2028", "\x85", "\xa0", "é😀"]
+SAMPLES = {
+    "jsonc": [
+        "",
+        "{}",
+        '// KEEP\n{\n  "servers": {\n    "db": {"command": "db", "args": ["a", "//b"]}, // KEEP\n  },\n}\n',
+        '{"p": {"allow": ["Read", /* KEEP */ "x"], "deny": []}, "servers": {}, "n": [1.5e3, null, true]}',
+        '{\n\t"servers": {\n\t\t"webseek": {\n\t\t\t"command": "w",\n\t\t\t"env": {}\n\t\t}\n\t},\n\t"p": {}\n}',
+        '{\n  "p": {\n    "allow": [\n      // KEEP\n    ]\n  },\n  "servers": null\n} // KEEP',
+    ],
+    "toml": [
+        "",
+        '# KEEP\nmodel = "m"\n\n[servers.db]\ncommand = "db" # KEEP\nargs = [\n  "a", # KEEP\n]\n\n[tui]\na = 1\n',
+        "servers = { db = { command = 'db' } }\nnote = '''\n[servers]\n'''\n[[list]]\na = 1\n[[list]]\n",
+        '[servers]\nwebseek.command = "w"\nwebseek.env = { A = "b" }\n[projects."/a.b"]\nat = 1979-05-27 07:32:00\n',
+        '[servers.webseek]\ncommand = "w"\n# KEEP\n[servers.webseek.env]\nA = """\nb"""\n',
+        "servers.db.command = 'db'\n[other]\n",
+    ],
+    "yaml": [
+        "",
+        "# KEEP\nversion: 13\nwebsearch:\n  enabled: true # KEEP\n  providers:\n    exa:\n      enabled: true\n",
+        "---\na: &a {b: 1}\nc: *a\nwebsearch: { providers: {} }\nz:\n- 1\n- b: 2\n",
+        "websearch:\n    # KEEP\n    gemini:\n        timeout: 55\nnote: |\n  websearch:\n\n",
+        'profiles:\n  glm: {settings: "~/.ccs/glm.json"}\nwebsearch:\nlast: >-\n  a\n  b\n',
+    ],
+}
+PIECES = {
+    "jsonc": [
+        *'{}[],:"\\/*',
+        *("/* KEEP */", "// KEEP\n", "/**/", "null", "{}", "[]", '"servers"', '"webseek"', '"allow"', "NaN", "1e999"),
+        *('"a": 1,', '"servers": {},', '"env": null,', '"A",', '"\\u0073ervers": {},', '"\\ud800"'),
+    ],
+    "toml": [
+        *"{}[],.=#\"'\\",
+        *("# KEEP\n", '"""', "'''", "{}", "servers", "webseek", "servers.", "webseek.", "nan", "a = 1\n", "a = 1, "),
+        *("[servers]\n", "[servers.webseek]\n", "[[servers]]\n", "[servers.webseek.env]\n", "env = {}\n", '"" = 1\n'),
+    ],
+    "yaml": [
+        *"{}[],:#\"'-?|>&*!%",
+        *("# KEEP\n", " # KEEP", "---\n", "...\n", "~", "null", "{}", "&b ", "*a", "!!str ", "<<: *a\n", ".nan", "? "),
+        *("websearch:", "websearch:\n", "enabled: ", "  enabled: yes\n", "  enabled:\n", "k: v\n", "2020-13-45"),
+    ],
+}
+FIELDS = {"command": 'C:\\a "b"\\wébseek', "args": ["mcp"], "env": {"KEY": "$KEY"}}
+
+
+def parsed(kind, text):
+    try:
+        return Document(Path(f"a.{kind}"), text)
+    except ConfigError:
+        return None
+
+
+def mangled(kind, text, chance):
+    """Most changes that break the file are passed over, so that most files reach the editor."""
+    for _ in range(chance.choice([1, 3, 8, 16])):
+        edges = [at + 1 for at, char in enumerate(text) if char in "\n{}[],:= "]
+        at = chance.choice([0, len(text), *edges]) if chance.random() < 0.8 else chance.randint(0, len(text))
+        line = chance.choice("".join(SAMPLES[kind]).splitlines(keepends=True))
+        new = chance.choice(["", chance.choice(SPACE), chance.choice(PIECES[kind]), line])
+        changed = text[:at] + new + text[at + (0 if new else chance.randint(1, 12)) :]
+        if parsed(kind, changed) or chance.random() < 0.02:
+            text = changed
+    return text
+
+
+def wants_for(path):
+    if path.suffix == ".yaml":
+        return [Setting(path, ("websearch", "enabled"), False, firm=True)]
+    entry = Entry(path, ("servers", "webseek"), FIELDS, firm=("command", "args"))
+    return [entry, Item(path, ("p", "allow"), "A")] if path.suffix == ".jsonc" else [entry]
+
+
+def theirs(data, wants):
+    """`data` less what is wanted, and less the tables that hold only that."""
+    data = dict(data)
+    for table, key in (want.keys for want in wants):
+        if isinstance(data.get(table), dict):
+            data[table] = {name: value for name, value in data[table].items() if name != key}
+        if not data.get(table):
+            data.pop(table, None)
+    return data
+
+
+def check_file(kind, text, chance=None):
+    """How the file fared. An edit changes only what is wanted, is stable, and is taken back to the byte.
+
+    With `chance`, the user then changes the edited file, and removal must keep all that is theirs.
+    """
+    if (document := parsed(kind, text)) is None:
+        return "not valid"
+    editor, before, wants = Editor(document, []), document.data, wants_for(document.path)
+    try:
+        for want in wants:
+            editor.apply(want)
+    except ConfigError as error:
+        return "unsafe" if "not safe" in str(error) else "wrong shape"
+    edited = parsed(kind, document.text)
+    assert theirs(edited.data, wants) == theirs(before, wants), text
+    assert edited.text.count("KEEP") >= text.count("KEEP") - sum(
+        (m.former or "").count("KEEP") for m in editor.marks
+    ), text
+
+    again = Editor(edited, msgspec.json.decode(msgspec.json.encode(editor.marks), type=list[Mark]))
+    for want in wants:
+        again.apply(want)
+    assert (edited.text, again.steps) == (document.text, []), text
+    again.undo()
+    assert edited.text == text, text
+
+    if chance and (later := parsed(kind, since := mangled(kind, document.text, chance))):
+        before = later.data
+        with suppress(ConfigError):
+            Editor(later, editor.marks).undo()
+        assert theirs(later.data, wants) == theirs(before, wants), since
+    return "edited"
+
+
+def check_splice(chance):
+    text = "".join(chance.choices(["a", "# b", *SPACE], k=chance.randint(0, 8)))
+    longer = splice.append_lines(text, "NEW")
+    at = longer.index("NEW")
+    assert "NEW" in longer.replace("\r\n", "\n").split("\n")
+    assert splice.drop_lines(longer, at, at + 3) == text, text
+    return "edited"
+
+
+def check(kind, seed):
+    chance = random.Random(seed)
+    if kind == "splice":
+        return check_splice(chance)
+    sample = chance.choice(SAMPLES[kind]).replace("\n", chance.choice(["\n", "\n", "\r\n"]))
+    return check_file(kind, mangled(kind, sample, chance), chance)
+
+
+def main(kind, seconds, first=0):
+    end, fates = time.monotonic() + float(seconds), Counter()
+    for seed in itertools.takewhile(lambda _: time.monotonic() < end, itertools.count(int(first))):
+        try:
+            fates[check(kind, seed)] += 1
+        except Exception as error:
+            fates["FAILED"] += 1
+            print(f"seed {seed}, line {traceback.extract_tb(error.__traceback__)[-1].lineno}: {error!r}", flush=True)
+    print(f"{kind}: {fates.total()} runs, {dict(fates)}")
+    return bool(fates["FAILED"])
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
