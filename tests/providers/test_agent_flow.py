@@ -63,6 +63,7 @@ def test_request_and_answer(endpoint, grounded):
         (["--mode", "search", "one"], "one"),
         (["one", "two", "--mode=search"], "two"),
         (["--mode=search", "--", "-x", "--mode", "raw"], "-x --mode raw"),
+        (["--mode=search", "--", "git", "--help"], "git --help"),
         (["--mode=search", 'a "b" $(c)\nd'], 'a "b" $(c)\nd'),
     ],
 )
@@ -71,11 +72,14 @@ def test_argument_syntax(arguments, query, endpoint, grounded):
     assert endpoint.seen[0].json["messages"][0]["content"] == query
 
 
-@pytest.mark.parametrize(
-    "arguments", [[], [" "], ["--help"], ["-x", "q"], ["q", "--mode"], ["--mode", "all", "q"], ["q" * 4_001]]
-)
+@pytest.mark.parametrize("arguments", [[], [" "], ["-x", "q"], ["q", "--mode"], ["--mode", "all", "q"], ["q" * 4_001]])
 def test_bad_arguments_come_before_being_disabled(arguments, grounded):
     assert grounded(*arguments)[0] == 1
+
+
+def test_help_names_the_variables_and_asks_nobody(endpoint, grounded):
+    code, said = grounded("q", "-h")
+    assert (code, PREFIX in said, endpoint.seen) == (0, True, [])
 
 
 @pytest.mark.parametrize(

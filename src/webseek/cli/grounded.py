@@ -6,6 +6,7 @@ import json
 import os
 import re
 import sys
+from itertools import takewhile
 from pathlib import Path
 
 import msgspec
@@ -28,6 +29,24 @@ EXAMPLE = 'webseek grounded --mode search "what is new in Python 3.14"'
 
 _MODES = ("answer", "search", "raw")
 _USAGE = "Usage: webseek grounded [--mode answer|search|raw] QUERY"
+_HELP = f"""{_USAGE}
+
+Ask a grounded model, as agent-flow's web-search.sh does.
+
+modes:
+  answer  the model's text, then its sources (default)
+  search  the first 10 sources
+  raw     the endpoint's whole reply
+
+variables, each after {agent_flow.PREFIX}, from the environment or the project's .env:
+  ENABLED     true or 1
+  MODEL       the model's name at the endpoint
+  BASE_URL    the endpoint; else ANTHROPIC_BASE_URL
+  API_KEY     its key; else ANTHROPIC_API_KEY
+  TOOL_SHAPE  {", ".join(agent_flow.TOOL_SHAPES)} (the first by default)
+
+example:
+  {EXAMPLE}"""
 _SEARCH_LINES = 10
 
 
@@ -42,6 +61,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run_unparsed(argv: list[str]) -> int:
+    if {"-h", "--help"} & set(takewhile(lambda word: word != "--", argv)):
+        print(_HELP)
+        return 0
     try:
         mode, query = _arguments(argv)
         print(loop.run(_Question(Config()).ask(mode, query)))
@@ -62,7 +84,7 @@ def _arguments(argv: list[str]) -> tuple[str, str]:
         elif word.startswith("--mode="):
             mode = word.removeprefix("--mode=")
         elif word.startswith("-"):
-            raise UsageError(_USAGE if word in ("-h", "--help") else f"{quoted(word)} is not an option. {_USAGE}")
+            raise UsageError(f"{quoted(word)} is not an option. {_USAGE}")
         else:
             query = word
     if mode not in _MODES:
