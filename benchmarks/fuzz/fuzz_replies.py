@@ -1,17 +1,9 @@
-"""Damaged replies for the parsers that we wrote ourselves. Each must end as results or as a classified failure.
-
-The tests run a few hundred. For a long run, which also reports slow replies:
-
-    PYTHONPATH=tests python -m providers.fuzzing streams|citations|fields SECONDS [FIRST_SEED]
-"""
+"""Damaged replies for the providers' parsers. Each must end soon, as results or as a classified failure."""
 
 import asyncio
 import json
-import sys
-import time
 from datetime import date
-from itertools import count
-from random import Random
+from functools import partial
 
 import msgspec
 
@@ -27,7 +19,6 @@ from webseek.model import Query
 from webseek.providers import Failure, Reply, registry
 from webseek.providers.redirects import REDIRECT_HOST
 
-SLOW_SECONDS = 1.0  # of processor time
 LINKED = f"設定。See [the guide]({URLS[0]}) and [b](https://two.example/a_(b) 'B').[1]"
 PIECES = [
     *'[]()<>&"\\{}:/ \n\r\x00\x85\u2028\ufeff\ud800é全😀',
@@ -54,8 +45,8 @@ _SUPPORTS = [
 _ERROR = {"error": {"code": -32000, "message": "rate limit", "details": [{"retryDelay": "7s"}]}}
 _PLAIN = [kind for kind in registry.ROWS if hasattr(replies, kind) and kind not in MODELS]
 # Each target's sound replies, as (provider, keyless, body).
-TARGETS = {
-    "streams": [
+_SAMPLES = {
+    "event-streams": [
         ("exa", True, _rpc(_RECORDS)),
         ("exa", True, _rpc(json.dumps(replies.exa(URLS)), _meta={})),
         ("exa", True, _rpc("tool x not found", isError=True)),
@@ -69,7 +60,7 @@ TARGETS = {
         ("litellm", False, replies.completion(LINKED, usage={"server_tool_use": {"web_search_requests": 1}})),
         ("gemini", False, _ERROR),
     ],
-    "fields": [  # dates, waits and markup
+    "json-replies": [  # dates, waits and markup
         *((kind, False, getattr(replies, kind)(URLS)) for kind in _PLAIN),
         ("stackexchange", False, replies.stackexchange(URLS) | {"backoff": 10}),
         ("stackexchange", False, {"error_name": "throttle_violation", "error_message": "in 30 seconds"}),
@@ -113,10 +104,9 @@ class _Replay:
         return self.reply
 
 
-async def run_case(target, seed, most=2_000):
-    """The status that the seed's reply ends in. `most` is the size to which a piece may be repeated."""
-    random = Random(seed)
-    kind, keyless, body = random.choice(TARGETS[target])
+async def _ask(samples, random, most):
+    """`most` is the size to which a piece may be repeated."""
+    kind, keyless, body = random.choice(samples)
     for _ in range(random.randint(0, 3)):
         body = _damaged(body, random, most)
     text, headers = json.dumps(body, ensure_ascii=random.random() < 0.5), {}
@@ -135,32 +125,18 @@ async def run_case(target, seed, most=2_000):
         found = await provider(kind, settings, Keys()).search(Query("widget frobnication"), _Replay(reply))
     except Failure as failure:
         assert failure.retry_after is None or abs(failure.retry_after) < float("inf")
-        return failure.kind
+        return
     except (msgspec.DecodeError, RecursionError):
-        return "bad_reply"
+        return
     admitted, _ = hits.admit(found.hits, kind, DomainFilter(), Masker({}))
     msgspec.json.encode([admitted, found.answer])
     for hit in admitted:
         assert hit.published is None or date.fromisoformat(hit.published)
     assert found.rate is None or 0 <= found.rate < float("inf")
-    return "ok" if admitted else "empty"
 
 
-async def _main(target, seconds, first=0):
-    end, faults = time.monotonic() + float(seconds), 0
-    for seed in count(int(first)):
-        began = time.process_time()
-        try:
-            await run_case(target, seed, 1_000_000 if seed % 50 == 0 else 2_000)
-            took = time.process_time() - began
-            assert took < SLOW_SECONDS, f"slow: {took:.1f} s"
-        except Exception as error:
-            faults += 1
-            print(f"{target} {seed}: {error!r:.150}", flush=True)
-        if time.monotonic() > end:
-            print(f"{target}: {seed - int(first) + 1} replies, {faults} faults")
-            return faults
+def _case(samples, random):
+    asyncio.run(_ask(samples, random, most=1_000_000 if random.random() < 0.02 else 2_000))
 
 
-if __name__ == "__main__":
-    sys.exit(bool(asyncio.run(_main(*sys.argv[1:]))))
+TARGETS = {name: partial(_case, samples) for name, samples in _SAMPLES.items()}
