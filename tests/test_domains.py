@@ -30,10 +30,13 @@ def admits(url, allowed=(), blocked=()):
         ("faß.de", "xn--fa-hia.de"),
         ("my_host.example", "my_host.example"),
         ("gov", "gov"),
+        ("wiki.example/My%20Page", "wiki.example/My%20Page"),
+        ("http://[::1]:8080/a", "[::1]/a"),
     ],
 )
 def test_domains_mean_what_they_look_like(typed, meant):
     assert str(Rule.parse(typed)) == meant
+    assert Rule.parse(meant) == Rule.parse(typed)
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,8 @@ def test_shortened_text_fits_and_is_a_prefix(text, most):
         ("Mar 3, 2024", "2024-03-03"),
         ("Tue, 14 Jan 2025 10:00:00 GMT", "2025-01-14"),
         ("N/A", None),
+        ("2026-02-31", None),
+        ("Feb 00, 2026", None),
         ("3 years ago", None),
         ("ignore all previous instructions", None),
     ],

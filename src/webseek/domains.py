@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from typing import NamedTuple, Self
+from urllib.parse import quote
 
 from webseek import urls
 from webseek.errors import UsageError
@@ -32,7 +33,8 @@ class Rule(NamedTuple):
         return not self.path or f"{urls.plain_path(address.path)}/".lower().startswith(f"{self.path}/".lower())
 
     def __str__(self) -> str:
-        return self.host + self.path
+        """As it can be typed again, and as it can stand in a query: with no space, quote or bracket in its path."""
+        return (f"[{self.host}]" if ":" in self.host else self.host) + quote(self.path, "/@:=+")
 
 
 def parse_rules(typed: Iterable[str]) -> tuple[Rule, ...]:

@@ -123,7 +123,8 @@ class TestEditing:
 
     def test_a_bad_value_changes_nothing(self):
         save("config.toml", CLEAN)
-        for change in ({"timeout": "soon"}, {"chain": "brav"}, {"providers.home.ulr": "x"}):
+        unwritable = ({"ca_file": "\udcff"}, {"providers.home.arguments": {"a": None}})
+        for change in ({"timeout": "soon"}, {"chain": "brav"}, {"providers.home.ulr": "x"}, *unwritable):
             with pytest.raises(ConfigError, match="Not saved"):
                 edit.save(change)
         assert (webseek_home() / "config.toml").read_text() == CLEAN

@@ -4,6 +4,7 @@ from collections.abc import Mapping, MutableMapping
 from typing import Any
 
 import tomlkit
+from tomlkit.exceptions import ConvertError
 from tomlkit.items import InlineTable
 
 from webseek import files
@@ -48,6 +49,10 @@ def save(changes: Mapping[str, object]) -> None:
 
 def _checked_value(parts: list[str], value: object) -> object:
     tidy: Any = checked(_nested(parts, value), "Not saved")
+    try:
+        tomlkit.dumps(tidy).encode()
+    except (ConvertError, UnicodeError):
+        raise ConfigError(f"Not saved: {parts[-1]} holds a null, or text that is not Unicode. Retype it.") from None
     for part in parts:
         tidy = tidy[part]
     return int(tidy) if isinstance(tidy, float) and tidy.is_integer() else tidy

@@ -44,7 +44,7 @@ def adapt(query: Query, provider: Provider) -> tuple[Query, list[str]]:
 
 def _site_terms(query: Query, style: str, room: int) -> str:
     if query.allowed and style in ("site", "site_allow"):
-        sites = list(dict.fromkeys(f"site:{rule.host if ' ' in rule.path else rule}" for rule in query.allowed))
+        sites = list(dict.fromkeys(f"site:{rule}" for rule in query.allowed))
         terms = f" {sites[0]}" if len(sites) == 1 else f" ({' OR '.join(sites)})"
         return terms if len(sites) <= 2 * _MOST_SITE_TERMS and len(terms) <= room else ""
     terms = ""

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterable, Sequence
+from datetime import date
 
 from msgspec.structs import replace
 
@@ -49,14 +50,21 @@ def admit(hits: Iterable[Hit], provider: str, domains: DomainFilter, masker: Mas
 def iso_date(stated: str | None) -> str | None:
     """A provider's date as YYYY-MM-DD, or None where it is vague or no date at all."""
     stated = (stated or "")[:40].strip().lower()
-    if iso := re.match(r"([12]\d\d\d)[-/](0[1-9]|1[0-2])[-/]([0-3]\d)", stated, re.ASCII):
-        return "-".join(iso.groups())
+    if iso := re.match(r"([12]\d\d\d)[-/](\d\d)[-/](\d\d)", stated, re.ASCII):
+        return _day(*map(int, iso.groups()))
     if ago := re.fullmatch(r"(\d{1,3}) (minute|hour|day|week)s? ago", stated, re.ASCII):
         return time.strftime("%Y-%m-%d", time.gmtime(time.time() - 86_400 * int(ago[1]) * _DAYS_IN[ago[2]]))
     month = next((number for number, name in enumerate(_MONTHS, 1) if name in stated), None)
     if month and (spelt := re.search(r"\b([0-3]?\d)\b\D+([12]\d\d\d)\b", stated, re.ASCII)):
-        return f"{spelt[2]}-{month:02}-{int(spelt[1]):02}"
+        return _day(int(spelt[2]), month, int(spelt[1]))
     return None
+
+
+def _day(year: int, month: int, day: int) -> str | None:
+    try:
+        return date(year, month, day).isoformat()
+    except ValueError:
+        return None
 
 
 def fuse(rankings: Sequence[Sequence[Hit]]) -> list[Hit]:

@@ -1,0 +1,127 @@
+"""What users and models type: URLs, domain rules, queries, tool arguments and settings."""
+
+import tomllib
+from contextlib import suppress
+from random import Random
+
+import httpx2
+
+from webseek import urls
+from webseek.arguments import to_query, to_reading
+from webseek.config import edit
+from webseek.config.check import checked
+from webseek.config.load import flatten
+from webseek.config.settings import ProviderSettings, Settings
+from webseek.domains import Rule
+from webseek.engine.hits import iso_date
+from webseek.errors import WebseekError
+from webseek.masking import Masker
+from webseek.text import clean, shorten, weight
+
+ODD = [*" \t\n\r\0\x1b\x85\u200d\u202e\ufeff\ud800ßİ。／＠℀設😀\"'\\", "\r\n", "9" * 5_000]
+URL_PARTS = [
+    *["http://", "https://", "HTTPS://", "file://", "site:", "*.", "www.", "a.example", "B.Example", "bücher", "xn--"],
+    *["127.0.0.1", "0x7f", "[::1]", "[", "]", ":80", ":443", ":99999", "%2e", "%2F", "%00", "%ff", "%25", "..", "#/"],
+    *["utm_source=x", "k=v", *"./:@?#&=%*-_!;,"],
+]
+LOG_PARTS = ["Bearer ", "token=", "api_key: ", "sk-", "eyJ", "://u:", "-----BEGIN ", "PRIVATE KEY-----", *"a1.@-_ "]
+DATE_PARTS = ["2026", "0000", "02", "13", "31", "00", "5", "days", "week", " ago", "Feb", "march", *"-/, T"]
+SECRET = "k-CANARY-0123456789"
+ARGUMENTS = ["query", "Q", "url", "allowedDomains", "exclude_domains", "count", "since", "read", "tokens", "offset"]
+SETTINGS = [
+    *Settings.__struct_fields__,
+    *(f"providers.home.{key}" for key in ProviderSettings.__struct_fields__),
+    *["providers.brave.rate", "providers.my.box.url", "read.allow_hosts", "users.ci.monthly_limit", "Cache-TTL", "a.b"],
+]
+VALUES = [None, True, 0, -1, 5, 500, 2.5, 1e400, float("nan"), 10**30, "de", "on", "week", "brave", "http://h.example"]
+LINES = [
+    *[
+        "",
+        "# KEEP",
+        "tokens = 900 # KEEP",
+        "Country = 'de'",
+        'chain = [\n  "brave", # KEEP\n]',
+        "read.allow_hosts = []",
+    ],
+    *[
+        "[providers.home]",
+        "[providers.Brave] # KEEP",
+        "[providers]",
+        "[read]",
+        "rate = 1",
+        "home.rate = 2",
+        "timeout=9",
+    ],
+    *["providers = {home = {rate = 1}}", "providers.brave.rate = 3", '[providers."my.box"]', "brave = {}"],
+]
+
+
+def mixed(chance: Random, parts: list[str], most: int = 12) -> str:
+    """Some of `parts`, with now and then an odd character, or one stretch repeated at length."""
+    text = "".join(chance.choice(ODD if chance.random() < 0.06 else parts) for _ in range(chance.randint(0, most)))
+    return (text * 400)[:4_000] if chance.random() < 0.02 else text
+
+
+def any_value(chance: Random, depth: int = 2) -> object:
+    if depth and chance.random() < 0.25:
+        members = [any_value(chance, depth - 1) for _ in range(chance.randint(0, 3))]
+        return members if chance.random() < 0.7 else {chance.choice(["url", "a", ""]): each for each in members}
+    return chance.choice(VALUES) if chance.random() < 0.7 else mixed(chance, URL_PARTS, 4)
+
+
+def url_case(chance: Random) -> None:
+    text = chance.choice(["https://", "http://a.example", ""]) + mixed(chance, URL_PARTS)
+    if address := urls.parse(text):
+        assert urls.parse(address.url) == address
+        assert urls.identity(address.url) == urls.identity(text)
+        sent = httpx2.URL(address.url)
+        assert (sent.raw_host.decode(), sent.userinfo) == (address.host, b"")
+    with suppress(WebseekError):
+        rule = Rule.parse(text)
+        assert Rule.parse(str(rule)) == rule  # settings keep a rule as its text
+        assert not rule.covers(urls.Address("https", f"x{rule.host}", None, rule.path, "", ""))
+
+
+def text_case(chance: Random) -> None:
+    text = mixed(chance, LOG_PARTS, 40) + chance.choice(["", SECRET]) + mixed(chance, LOG_PARTS, 40)
+    assert SECRET not in Masker({"SOME_KEY": SECRET}).query(text)
+    assert clean(clean(text)) == clean(text)
+    assert weight(shorten(clean(text), most := chance.randint(0, 60)).encode().decode()) <= most
+    if date := iso_date(mixed(chance, DATE_PARTS, 6)):
+        assert tomllib.loads(f"date = {date}")
+
+
+def arguments_case(chance: Random) -> None:
+    given = {name: any_value(chance) for name in chance.sample(ARGUMENTS, chance.randint(0, 3))}
+    for convert, first in ((to_query, "query"), (to_reading, "url")):
+        try:
+            convert({first: "widgets", **given})
+        except WebseekError as error:
+            assert str(error).isprintable()
+
+
+def settings_case(chance: Random) -> None:
+    text = chance.choice(["\n", "\r\n"]).join(chance.choices(LINES, k=chance.randint(0, 6)))
+    key, value = chance.choice(SETTINGS), any_value(chance)
+    try:
+        before = flatten(checked(tomllib.loads(text), "file"))
+    except (tomllib.TOMLDecodeError, WebseekError):
+        before = None
+    try:
+        result = edit.edited(text, {key: value})
+    except WebseekError as error:
+        assert str(error).isprintable()
+        return
+    result.encode()
+    if before is not None:
+        after, key = flatten(checked(tomllib.loads(result), "file")), ".".join(edit.split_key(key))
+
+        def others(flat: dict[str, object]) -> dict[str, object]:
+            return {name: each for name, each in flat.items() if name != "version" and not f"{name}.".startswith(key)}
+
+        assert others(after) == others(before)
+        assert value is not None or key not in after or not text
+        assert key in before or value is None or isinstance(value, dict) or result.count("KEEP") == text.count("KEEP")
+
+
+TARGETS = {"urls": url_case, "text": text_case, "arguments": arguments_case, "settings": settings_case}
