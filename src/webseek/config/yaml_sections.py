@@ -56,7 +56,8 @@ def plain_sections(text: str, wanted: Collection[str]) -> dict[str, Any] | None:
 def _any_sections(text: str, wanted: Collection[str], path: Path) -> dict[str, Any]:
     if not text:
         return {}
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         with warnings.catch_warnings(action="ignore"):  # they quote the file

@@ -128,7 +128,7 @@ def _translated(error: BaseException, query: str = "") -> Exception:
             return error
         case CannotRun():
             return Failure("unavailable", f"it {error}", sent=False)
-        case MCPError(code=types.PARSE_ERROR | types.CONNECTION_CLOSED):
+        case MCPError(code=types.PARSE_ERROR):
             return Failure("bad_reply")
         case MCPError():
             if kind := kind_of(error.message, query):
