@@ -186,6 +186,17 @@ def test_the_projects_file_overrides_the_environment(endpoint, grounded):
     assert grounded("q")[0] == 2
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("form", ["{}", '"{}"', "'{}'", " {}  ", "{} # ours", '"{}"\t# ours'])
+def test_the_projects_file_as_people_type_it(form, end, endpoint, grounded):
+    values = {"MODEL": "theirs", "API_KEY": "key#1", "BASE_URL": f"{endpoint.url}/v1"}
+    project_file("# Café", *(f"{PREFIX}{name}={form.format(value)}" for name, value in values.items()), end=end)
+    assert grounded("q")[0] == 0
+    [seen] = endpoint.seen
+    assert (seen.json["model"], seen.headers["authorization"]) == ("theirs", "Bearer key#1")
+    assert seen.path == "/v1/chat/completions"
+
+
 def test_no_file_is_read_outside_a_repository_or_from_a_folder(endpoint, grounded):
     Path("../.env").mkdir()
     assert grounded("q")[0] == 0

@@ -91,7 +91,7 @@ SENT = {
     "kagi": (
         "/api/v1/search",
         BEARER,
-        {"limit": 6, "filters": {"after": WeekAgo(), "region": "DE"}, "lens": {"sites_included": ALLOWED}},
+        {"limit": 6, "filters": {"after": WeekAgo()}, "lens": {"sites_included": ALLOWED, "search_region": "DE"}},
     ),
     "jina": ("/", ("x-respond-with", "no-content"), {"q": SITE, "count": "6", "gl": "de", "hl": "ja"}),
     "ollama": ("/api/web_search", BEARER, {"query": SITE, "max_results": 6}),
@@ -142,7 +142,13 @@ SENT = {
             "tools": [
                 {
                     "type": "openrouter:web_search",
-                    "parameters": {"engine": "exa", "max_results": 6, "max_uses": 1, "allowed_domains": ALLOWED},
+                    "parameters": {
+                        "engine": "exa",
+                        "max_results": 6,
+                        "max_uses": 1,
+                        "allowed_domains": ALLOWED,
+                        "user_location": {"type": "approximate", "country": "DE"},
+                    },
                 }
             ]
         },
@@ -204,7 +210,8 @@ def test_more_allowed_hosts_than_a_vendor_takes_are_left_to_the_engine(serve):
     ("kind", "field", "language", "sent"),
     [
         ("brave", "search_lang", "zh", "zh-hans"),
-        ("brave", "search_lang", "el", None),
+        ("brave", "search_lang", "xx", None),
+        ("searxng", "language", "zh-hant", "zh-TW"),
         ("serpapi", "hl", "zh-hans", "zh-cn"),
         ("serpapi", "hl", "xx", None),
         ("you", "language", "pt", "PT-BR"),
@@ -237,8 +244,14 @@ def test_an_event_stream_is_utf8_and_splits_only_at_line_ends(serve):
     assert ask().results[0].snippet.split() == ["widget", "全", "角", "frobnication"]
 
 
-def test_keyless_exa_does_without_its_filtering_tool(serve):
-    gone = Reply({"jsonrpc": "2.0", "id": 1, "error": {"code": -32602, "message": "no such tool"}})
+@pytest.mark.parametrize(
+    "gone",
+    [
+        Reply({"jsonrpc": "2.0", "id": 1, "error": {"code": -32602, "message": "no such tool"}}),
+        replies.tool_result("web_search_advanced_exa error (400): no such filter", isError=True),
+    ],
+)
+def test_keyless_exa_does_without_its_filtering_tool(gone, serve):
     server = serve("exa", by_request(lambda seen: gone if seen.params else replies.exa_keyless(URLS)), keyless=True)
     assert [result.url for result in ask(allowed=ALLOWED).results] == [URLS[0]]
     assert [seen.json["params"]["name"] for seen in server.seen] == ["web_search_advanced_exa", "web_search_exa"]

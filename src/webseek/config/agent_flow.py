@@ -1,6 +1,7 @@
 """agent-flow's AGENT_FLOW_WEB_SEARCH_* variables."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -53,7 +54,7 @@ def endpoint(variables: Mapping[str, str]) -> Endpoint:
         return variables.get(name, "").strip()
 
     if variables.get(_ENABLED) not in ("true", "1"):
-        raise DisabledError(f"Web search is disabled. Set {_ENABLED} to exactly true or 1, with no quotes.")
+        raise DisabledError(f"Web search is disabled. Set {_ENABLED} to exactly true or 1, with no quotes or comment.")
     if (shape := value(_SHAPE) or TOOL_SHAPES[0]) not in TOOL_SHAPES:
         raise UsageError(f"{_SHAPE} is not a known tool shape. Choose from: {', '.join(TOOL_SHAPES)}.")
     if not value(_MODEL):
@@ -87,7 +88,14 @@ def with_project_file(own: Mapping[str, str], folder: Path) -> dict[str, str]:
 
 
 def _project_variables(path: Path) -> dict[str, str]:
-    """As agent-flow reads them: only lines that begin with the prefix, and quotes are part of the value."""
+    """As agent-flow reads them, only lines that begin with the prefix count."""
     text = files.read_text(path) if os.path.isfile(path) else None  # noqa: PTH113 - `.env` is often a virtualenv
-    pairs = (line.partition("=") for line in (text or "").split("\n") if line.startswith(PREFIX))
-    return {name: value.strip() for name, equals, value in pairs if equals}
+    pairs = (line.partition("=") for line in (text or "").splitlines() if line.startswith(PREFIX))
+    # `ENABLED="true"` disables agent-flow's script, and must not start to spend a key here.
+    return {name: value.strip() if name == _ENABLED else _bare(value) for name, equals, value in pairs if equals}
+
+
+def _bare(value: str) -> str:
+    """Without the quotes around it or the comment after it, which no model's name, address or key has."""
+    value = re.split(r"\s#", value)[0].strip()
+    return value[1:-1] if value[:1] in ("'", '"') and value.endswith(value[0]) else value

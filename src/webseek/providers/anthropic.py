@@ -1,12 +1,15 @@
 """Anthropic's Messages API with its web search tool."""
 
+import re
+
 from msgspec import Struct
 
 from webseek.model import FailureKind, Hit, Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports
 from webseek.providers.fields import domain_fields
-from webseek.providers.models import ModelProvider, grounded
+from webseek.providers.models import ModelProvider, grounded, refusal
 
+_SPENT = r"credit balance|API usage limits|enforced_spend_limit_reached"
 _KIND_OF_ERROR: dict[str, FailureKind] = {
     "too_many_requests": "rate_limited",
     "invalid_tool_input": "bad_request",
@@ -38,6 +41,7 @@ class _Block(Struct):
 
 class _Message(Struct):
     content: list[_Block]
+    stop_reason: str | None = None
 
 
 class Anthropic(ModelProvider):
@@ -65,10 +69,13 @@ class Anthropic(ModelProvider):
         return Request("POST", self.endpoint("/v1/messages"), headers, json=body)
 
     def parse(self, reply: Reply) -> Found:
-        if reply.status == 400 and "credit balance" in str(reply.peek("error", "message")):
+        if reply.status in (400, 429) and re.search(_SPENT, str(reply.peek("error"))):
             raise Failure("quota")
         self.check(reply)
-        blocks = reply.decode(_Message).content
+        message = reply.decode(_Message)
+        if message.stop_reason == "refusal":
+            raise refusal()
+        blocks = message.content
         searches = [at for at, block in enumerate(blocks) if block.type == "web_search_tool_result"]
         outcomes = [blocks[at].content for at in searches]
         listed = [source for outcome in outcomes if isinstance(outcome, list) for source in outcome]

@@ -104,7 +104,10 @@ class ExaKeyless(HostedMcpProvider):
         if result.text.startswith("No search results found"):
             return Found([])
         if result.text.startswith("{"):
-            return msgspec.json.decode(result.text, type=_Results).found()
+            members = msgspec.json.decode(result.text, type=dict)
+            if "requestId" in members:  # the server leaves an empty list out
+                members.setdefault("results", [])
+            return msgspec.convert(members, _Results).found()
         return Found([_hit(record) for record in _RECORD_BREAK.split(result.text)])
 
 

@@ -9,7 +9,9 @@ from webseek.model import Query
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports, dig
 from webseek.providers.google_grounding import GOOGLE_TERMS, Grounding, cited_answer
 from webseek.providers.http import error_body, retry_after, seconds
-from webseek.providers.models import ModelProvider, grounded
+from webseek.providers.models import ModelProvider, grounded, refusal
+
+_FILTERED = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
 
 
 class _Part(Struct):
@@ -24,6 +26,7 @@ class _Content(Struct):
 class _Candidate(Struct, rename="camel"):
     content: _Content | None = None
     grounding_metadata: Grounding | None = None
+    finish_reason: str | None = None
 
 
 class _Response(Struct):
@@ -53,6 +56,8 @@ class Gemini(ModelProvider):
         reply = await call.send(self.request(query))
         self.check(reply)
         candidate = reply.decode(_Response).candidates[0]
+        if candidate.finish_reason in _FILTERED:
+            raise refusal()
         grounding = candidate.grounding_metadata or Grounding()
         answer = "".join(part.text for part in (candidate.content or _Content()).parts if not part.thought)
         found = grounded(grounding.sources, answer, searched=bool(grounding.web_search_queries))
@@ -72,5 +77,5 @@ class Gemini(ModelProvider):
                 raise Failure("quota", "its allowance is used up; a free key has none for Gemini 3 and later")
             raise Failure("rate_limited", retry_after=wait)
         if dig(body, "promptFeedback", "blockReason"):
-            raise Failure("bad_request", "its safety filter refused this query")
+            raise refusal()
         super().check(reply)

@@ -63,6 +63,8 @@ class HostedMcpProvider(HttpProvider):
             raise Failure("rate_limited", retry_after=retry_after(reply))
         if re.search(r"-3260[12]|(unknown tool|tool \S+ not found)", f"{message.error} {said}", re.IGNORECASE):
             raise Failure("bad_request", "its search tool has changed; upgrade webseek")
+        if passed_on := re.match(r"\w+ error \(([45]\d\d)\)", said, re.ASCII):  # Exa's, from its own API
+            self.check(Reply(int(passed_on[1]), {}, b""))
         raise Failure("unavailable", "its search tool reported an error")
 
 

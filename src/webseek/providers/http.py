@@ -46,8 +46,10 @@ class HttpProvider(Provider):
         if status == 200:
             return
         kind = _KIND_OF_STATUS.get(status, "unavailable")
-        if status == 202 or (status == 403 and not self.key):  # how bots are turned away
-            kind = "blocked"
+        if status == 202 or (status == 403 and not self.key) or (status == 401 and self.keyless):
+            kind = "blocked"  # how bots are turned away
+        if kind == "auth" and not self.key:
+            raise Failure(kind, "it asks for a login; set its `key_env`, or put user:password@ in its `url`")
         wrong_place = status in (404, 405) or 300 <= status < 400
         detail = f"HTTP {status}; check its `url`" if wrong_place else f"HTTP {status}"
         raise Failure(kind, detail if kind in ("unavailable", "bad_request") else "", retry_after(reply))

@@ -35,12 +35,13 @@ class Kagi(HttpProvider):
     verified = "SDK source"
 
     def request(self, query: Query) -> Request:
-        filters = {"after": start_date(query), "region": query.country and query.country.upper()}
+        # A lens takes any country, where `filters.region` takes only some.
+        region = {"search_region": query.country.upper()} if query.country else {}
         body = {
             "query": query.text,
             "limit": query.count,
-            "filters": filters if any(filters.values()) else None,
-            "lens": domain_fields(query, "sites_included", "sites_excluded") or None,
+            "filters": query.since and {"after": start_date(query)},
+            "lens": {**domain_fields(query, "sites_included", "sites_excluded"), **region} or None,
         }
         return Request("POST", self.endpoint("/api/v1/search"), self.bearer(), json=body)
 

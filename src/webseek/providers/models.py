@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from webseek import urls
 from webseek.model import Hit, Query
-from webseek.providers.base import Failure, Found
+from webseek.providers.base import Failure, Found, Reply
 from webseek.providers.http import HttpProvider
 
 
@@ -34,10 +34,22 @@ class ModelProvider(HttpProvider):
             )
         return super().problem()
 
+    def check(self, reply: Reply) -> None:
+        if reply.status == 400:
+            raise Failure("bad_request", "HTTP 400; check that its model can search")
+        if reply.status == 404:  # also what a retired model gets
+            raise Failure("unavailable", "HTTP 404; check its model and its `url`")
+        super().check(reply)
+
     def _key_is_a_gateways(self) -> bool:
         stated = self.keys.get(self.gateway_env)
         gateway, own = urls.parse(stated or ""), urls.parse(self.url)
         return stated is not None and not (gateway and own and gateway.netloc == own.netloc)
+
+
+def refusal() -> Failure:
+    """A model's no to one query, which says nothing about the next."""
+    return Failure("bad_request", "its safety filter refused this query")
 
 
 def grounded(sources: Iterable[Hit], answer: str, *, searched: bool) -> Found:

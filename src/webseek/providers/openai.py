@@ -3,9 +3,11 @@
 from msgspec import Struct
 
 from webseek.model import Hit, Query
-from webseek.providers.base import Failure, Found, Reply, Request, Supports
+from webseek.providers.base import Failure, Found, Reply, Request, Supports, dig
 from webseek.providers.fields import domain_fields
-from webseek.providers.models import ModelProvider, grounded
+from webseek.providers.models import ModelProvider, grounded, refusal
+
+_UNFINISHED = ("failed", "incomplete", "in_progress", "searching")
 
 
 class _Source(Struct):
@@ -36,6 +38,7 @@ class _Item(Struct):
 
 class _Response(Struct):
     output: list[_Item]
+    error: object = None
     status: str | None = None
 
 
@@ -71,7 +74,12 @@ class OpenAi(ModelProvider):
         response = reply.decode(_Response)
         calls = [item for item in response.output if item.type == "web_search_call"]
         texts = [text for item in response.output if item.type == "message" for text in item.content or ()]
-        if response.status == "failed" or (calls and all(call.status == "failed" for call in calls)):
+        match dig(response.error, "code"):  # under a 200
+            case "rate_limit_exceeded":
+                raise Failure("rate_limited")
+            case "invalid_prompt" | "bio_policy":
+                raise refusal()
+        if response.status == "failed" or (calls and all(call.status in _UNFINISHED for call in calls)):
             raise Failure("unavailable", "its search tool failed")
         sources = [
             *(source for text in texts for source in text.annotations or ()),

@@ -1,10 +1,10 @@
 """Any model at OpenRouter, with OpenRouter's own search tool."""
 
 from webseek.model import Query
-from webseek.providers.base import Found, Reply, Request, Supports
+from webseek.providers.base import Failure, Found, Reply, Request, Supports
 from webseek.providers.chat import Completion, chat_body
 from webseek.providers.fields import domain_fields
-from webseek.providers.models import ModelProvider, grounded
+from webseek.providers.models import ModelProvider, grounded, refusal
 
 
 class OpenRouter(ModelProvider):
@@ -20,6 +20,7 @@ class OpenRouter(ModelProvider):
             "engine": "exa",  # the models' own engines give no page text, and at times no citations
             "max_results": query.count,
             "max_uses": 1,
+            "user_location": query.country and {"type": "approximate", "country": query.country.upper()},
             **domain_fields(query, "allowed_domains", "excluded_domains"),
         }
         tools = {"tools": [{"type": "openrouter:web_search", "parameters": parameters}]}
@@ -27,6 +28,11 @@ class OpenRouter(ModelProvider):
         return Request("POST", self.endpoint("/api/v1/chat/completions"), self.bearer(), json=body)
 
     def parse(self, reply: Reply) -> Found:
+        if reply.status == 403:  # which is not about a wrong key
+            if reply.peek("error", "metadata", "reasons"):
+                raise refusal()
+            if "limit exceeded" in str(reply.peek("error", "message")):
+                raise Failure("quota")
         self.check(reply)
         completion = reply.decode(Completion)
         return grounded(completion.sources, completion.text, searched=completion.searched)

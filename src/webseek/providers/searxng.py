@@ -11,6 +11,7 @@ from webseek.providers.http import HttpProvider
 
 # A word that starts with one of these is a command: `!!g` redirects, `!name` picks an engine, `:fr` a language.
 _COMMAND = re.compile(r"(?<!\S)[!?:<]\S+")
+_SCRIPTS = {"zh-hans": "zh-cn", "zh-hant": "zh-tw"}  # it knows regions, not scripts
 
 
 class _Result(Struct, rename="camel"):
@@ -41,7 +42,7 @@ class Searxng(HttpProvider):
         return super().problem() if self.url else "has no address; set SEARXNG_URL or its `url`"
 
     def request(self, query: Query) -> Request:
-        language, _, region = (query.language or "").partition("-")
+        language, _, region = _SCRIPTS.get(query.language or "", query.language or "").partition("-")
         params = {
             "q": _COMMAND.sub(lambda word: f'"{word[0]}"', query.text),
             "format": "json",

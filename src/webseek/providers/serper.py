@@ -24,7 +24,7 @@ class Serper(HttpProvider):
     base_url = "https://google.serper.dev"
     supports = Supports(domains="site", since=True, max_count=10, max_words=32, languages=GOOGLE_LANGUAGES)
     cost = "$1 per 1,000; the first 2,500 free"
-    verified = "recorded replies"
+    verified = "recorded replies, quoted refusals"
 
     def request(self, query: Query) -> Request:
         body = {
@@ -37,8 +37,11 @@ class Serper(HttpProvider):
         return Request("POST", self.endpoint("/search"), {"X-API-KEY": self.key}, json=body)
 
     def parse(self, reply: Reply) -> Found:
-        if reply.status == 400 and "not enough credits" in str(reply.peek("message")).lower():
+        said = str(reply.peek("message")).lower() if reply.status == 400 else ""
+        if "not enough credits" in said:
             raise Failure("quota")
+        if "not allowed for free accounts" in said:
+            raise Failure("bad_request", "its free plan refuses this query; try it without quotes or domain rules")
         self.check(reply)
         results = reply.decode(_Results).organic
         return Found([Hit(each.link or "", each.title or "", each.snippet or "", each.date) for each in results])

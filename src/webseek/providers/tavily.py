@@ -3,9 +3,9 @@
 from msgspec import Struct
 
 from webseek.model import Hit, Query
-from webseek.providers.base import Failure, Found, Reply, Request, Supports
+from webseek.providers.base import Failure, Found, Reply, Request, Supports, dig
 from webseek.providers.fields import domain_fields
-from webseek.providers.http import HttpProvider, retry_after, seconds
+from webseek.providers.http import HttpProvider, error_body, retry_after, seconds
 
 # Tavily takes a country's name, not its code.
 _NAMES = """
@@ -53,9 +53,10 @@ class Tavily(HttpProvider):
     def parse(self, reply: Reply) -> Found:
         if reply.status in (432, 433):
             raise Failure("quota")
-        if reply.status == 429:
-            wait = retry_after(reply) or seconds(reply.peek("error", "retry_after_seconds"))
-            spent = str(reply.peek("error", "code")).endswith("cap_reached")
+        limit = dig(error_body(reply), "error")  # a keyless limit, which its SDK looks for under any status
+        spent = str(dig(limit, "code")).endswith("cap_reached")
+        if spent or reply.status == 429:
+            wait = retry_after(reply) or seconds(dig(limit, "retry_after_seconds"))
             raise Failure("quota" if spent else "rate_limited", retry_after=wait)
         self.check(reply)
         results = reply.decode(_Results).results

@@ -24,7 +24,8 @@ class _Result(Struct):
 
 
 class _Results(Struct):
-    search_result: list[_Result]
+    created: int | None = None
+    search_result: list[_Result] | None = None
 
 
 class Zai(HttpProvider):
@@ -66,7 +67,10 @@ class Zai(HttpProvider):
             case "1302":
                 raise Failure("rate_limited", retry_after=retry_after(reply))
         self.check(reply)
-        results = reply.decode(_Results).search_result
+        answered = reply.decode(_Results)
+        if answered.search_result is None and answered.created is None:
+            raise Failure("bad_reply")
+        results = answered.search_result or ()
         return Found(
             [Hit(each.link or "", each.title or "", each.content or "", each.publish_date) for each in results]
         )
