@@ -1,5 +1,7 @@
 """A team's `webseek serve`, which holds the keys and runs the chain."""
 
+import os
+
 from msgspec import Struct
 
 from webseek import limits
@@ -8,7 +10,10 @@ from webseek.providers.base import Call, Failure, Found, Reply, Request, Support
 from webseek.providers.http import HttpProvider, retry_after
 
 CAUSE_HEADER = "x-webseek-cause"  # tells apart refusals that share a status
+SENDER_HEADER = "x-webseek-sender"
+THIS_PROCESS = os.urandom(8).hex()  # so that a server which is its own provider does not ask itself without end
 _CAUSES = {
+    "loop": "it is this very server; take it out of the server's own settings",
     "disabled": "search is switched off on the server",
     "settings": "the server's settings are wrong; tell its admin",
     "busy": "the server is overloaded",
@@ -27,7 +32,11 @@ class TeamServer(HttpProvider):
     latency = 3.0
     timeout = 45.0  # it runs a whole chain
     supports = Supports(
-        domains="fields", since=True, max_chars=limits.MAX_QUERY_CHARS, max_words=limits.MAX_QUERY_CHARS
+        domains="fields",
+        filters_exactly=True,
+        since=True,
+        max_chars=limits.MAX_QUERY_CHARS,
+        max_words=limits.MAX_QUERY_CHARS,
     )
     terms = Terms(may_cache=False)  # the server caches what its own providers allow
     paid = False
@@ -48,7 +57,9 @@ class TeamServer(HttpProvider):
             "read": query.read,
             "tokens": query.tokens,
         }
-        return Request("POST", self.endpoint("/v1/search"), self.bearer(), json=arguments)
+        return Request(
+            "POST", self.endpoint("/v1/search"), {SENDER_HEADER: THIS_PROCESS, **self.bearer()}, json=arguments
+        )
 
     def parse(self, reply: Reply) -> Found:
         cause = reply.headers.get(CAUSE_HEADER, "")

@@ -13,11 +13,12 @@ from webseek import __version__
 from webseek.arguments import to_query, to_reading
 from webseek.errors import SearchError
 from webseek.limits import MAX_REQUEST_BYTES
+from webseek.providers import team
 from webseek.server import metrics, openapi
 from webseek.server.answers import answer
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected
 from webseek.server.mcp import Context, build_server
-from webseek.server.service import Service
+from webseek.server.service import Service, log
 
 
 class Api:
@@ -32,6 +33,9 @@ class Api:
         ]
 
     async def _search(self, request: Request) -> Response:
+        if request.headers.get(team.SENDER_HEADER) == team.THIS_PROCESS:
+            log.warning("This server is its own provider. Give it a WEBSEEK_HOME apart from its clients'.")
+            raise Refusal(508, "This server is its own provider. Take it out of its own settings.", "loop")
         user = self._service.caller(request)
         query = replace(to_query(await json_object(request)), user=user)
         async with self._service.call(user) as engine:
@@ -52,8 +56,8 @@ class Api:
         return json_reply({"status": "ok", "version": __version__})
 
     async def _metrics(self, request: Request) -> Response:
-        self._service.caller(request)
-        return Response(await metrics.exposition(self._service), media_type=metrics.MEDIA_TYPE)
+        user = self._service.caller(request)
+        return Response(await metrics.exposition(self._service, user), media_type=metrics.MEDIA_TYPE)
 
     async def _description(self, _: Request) -> Response:
         return json_reply(openapi.description())

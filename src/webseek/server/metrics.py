@@ -13,8 +13,8 @@ MEDIA_TYPE = "text/plain; version=0.0.4"
 Sample = tuple[dict[str, str], float | None]
 
 
-async def exposition(service: Service) -> str:
-    async with service.live.use() as engine:
+async def exposition(service: Service, user: str) -> str:
+    async with service.engine(user) as engine:
         try:
             reports = await engine.state.exactly(partial(provider_reports, engine.config, engine.roster))
             users = await engine.state.exactly(partial(usage.read_all, names=service.tokens.names))

@@ -69,7 +69,7 @@ class Service:
             raise Refusal(503 if full else 429, "There are too many searches at once. Try again shortly.", "busy", 1)
         self.calls[user] += 1
         try:
-            async with self.live.use() as engine:
+            async with self.engine(user) as engine:
                 await self._charge(engine, user)
                 try:
                     yield engine
@@ -77,15 +77,22 @@ class Service:
                     if user:
                         await engine.state.somehow(partial(usage.count, name=user, calls=-1))
                     raise
+        finally:
+            self.calls[user] -= 1
+
+    @asynccontextmanager
+    async def engine(self, user: str) -> AsyncIterator[Engine]:
+        """The engine, for a client. Faults in the settings name the server's files, so a token is not told them."""
+        try:
+            async with self.live.use() as engine:
+                yield engine
         except ConfigError as error:
             if not user:
                 raise
             if isinstance(error, DisabledError):
                 raise DisabledError("Search is switched off on this server. Ask its admin.") from None
-            log.warning(str(error))  # it names the server's files, which are no business of a client's
+            log.warning(str(error))
             raise ConfigError("This server's settings are wrong. Its admin will find the cause in its log.") from None
-        finally:
-            self.calls[user] -= 1
 
     async def _charge(self, engine: Engine, user: str) -> None:
         table = engine.config.settings.users.get(user)

@@ -109,7 +109,7 @@ export function settings(first, { showStatus }) {
   function drawOrder() {
     const focused = document.activeElement.id;
     const { chain } = state;
-    const add = (name) => h("button", { disabled: isLocked("chain"), onclick: () => save({ chain: [...chain, name] }) }, `Add ${name}`);
+    const add = (name) => h("button", { "aria-label": `Add ${name} to the chain`, disabled: isLocked("chain"), onclick: () => save({ chain: [...chain, name] }) }, `Add ${name}`);
     const spare = state.choices.filter((name) => !chain.includes(name));
     put(order, preferred(), h("ol.chain", null, chain.map(link)), spare.length > 0 && h(".row.options", null, spare.map(add)));
     document.getElementById(focused)?.focus();

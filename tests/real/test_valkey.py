@@ -1,0 +1,133 @@
+"""The store on a real Valkey, and three servers that share one."""
+
+import itertools
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+
+import httpx2
+import pytest
+
+from support.fakes import searxng, unused_url
+from support.serving import ANN, BOB, TOKENS, eventually, server_process, valkey
+from support.store_contract import StoreContract
+from support.user import chain, cli, cli_json, statuses
+from webseek.store import StoreError, open_store
+
+RATE, LIMIT = 4, 30
+WINDOW_SECONDS = 3  # the fake's clock is read by a thread, which a busy machine may wake late
+
+
+@pytest.fixture
+def url():
+    return unused_url().replace("http", "redis")
+
+
+class TestValkey(StoreContract):
+    @pytest.fixture
+    def connect(self, url, tmp_path):
+        with valkey(url, tmp_path), ExitStack() as stack:
+            yield lambda: stack.enter_context(closing(open_store(url)))
+
+
+def test_a_password_works_and_is_never_shown(url, tmp_path):
+    with valkey(url, tmp_path, "--requirepass", "p-CANARY"):
+        assert open_store(url.replace("redis://", "valkey://:p-CANARY@")).history() == []
+        with pytest.raises(StoreError, match="refused the password") as refusal:
+            open_store(url.replace("//", "//:x-CANARY@")).history()
+    assert "CANARY" not in str(refusal.value)
+
+
+@pytest.fixture
+def providers(fake, url):
+    """The first has a rate and a monthly limit, and the second takes what is left."""
+    pair = fake(searxng("https://a.example/")), fake(searxng("https://b.example/"))
+    chain(*pair, store=url, extra={"a": {"rate": RATE, "monthly_limit": LIMIT}}, users={"bob": {"monthly_limit": 7}})
+    return pair
+
+
+@pytest.fixture
+def servers(providers):
+    with ExitStack() as stack:
+        yield [stack.enter_context(server_process(env={"WEBSEEK_TOKENS": TOKENS})) for _ in range(3)]
+
+
+@contextmanager
+def steady_searches(servers):
+    """Six clients search without pause, and every search must get results. Like a balancer, they skip a dead server."""
+    stop, numbers = threading.Event(), itertools.count()
+
+    def client():
+        while not stop.wait(0.05):
+            server = servers[(number := next(numbers)) % len(servers)]
+            try:
+                reply = server.search(f"widget {number}", ANN)
+            except httpx2.TransportError:
+                server.process.wait(10)
+                continue
+            assert reply.json()["results"], reply.text
+
+    with ThreadPoolExecutor(6) as pool:
+        clients = [pool.submit(client) for _ in range(6)]
+        try:
+            yield
+        finally:
+            stop.set()
+            for each in clients:
+                each.result()
+
+
+def is_asked_again(provider, times):
+    wanted = len(provider.seen) + times
+    eventually(lambda: len(provider.seen) >= wanted)
+
+
+def assert_rate_was_kept(provider):
+    times = sorted(seen.at for seen in provider.seen)
+    busiest = max(sum(start <= at < start + WINDOW_SECONDS for at in times) for start in times)
+    assert busiest <= RATE * WINDOW_SECONDS
+
+
+def test_three_servers_share_rate_limits_and_cache(servers, providers, url, tmp_path):
+    limited, spare = providers
+    with valkey(url, tmp_path):
+        with steady_searches(servers):
+            is_asked_again(limited, LIMIT)
+            is_asked_again(spare, 30)
+        with ThreadPoolExecutor(6) as pool:
+            replies = list(pool.map(lambda server: server.search(token=BOB), servers * 6))
+        cached = [server.search(token=ANN).json()["cached"] for server in servers]
+    assert len(limited.seen) == LIMIT
+    assert_rate_was_kept(limited)
+    assert sorted(reply.status_code for reply in replies) == [200] * 7 + [429] * 11
+    assert cached == [False, True, True]
+
+
+def test_searches_go_on_while_a_server_is_killed_and_valkey_restarts(servers, providers, url, tmp_path):
+    limited, spare = providers
+    with ExitStack() as store, steady_searches(servers):
+        store.enter_context(valkey(url, tmp_path, "--appendonly", "yes"))
+        is_asked_again(limited, 4)
+        servers[0].process.kill()
+        is_asked_again(limited, 4)
+        store.close()
+        is_asked_again(spare, 30)
+        assert servers[1].metrics(ANN)["store_up"] == 0
+        during_the_outage = len(limited.seen)
+        store.enter_context(valkey(url, tmp_path, "--appendonly", "yes"))
+        eventually(lambda: servers[1].metrics(ANN).get('provider_requests_total{provider="a"}') == LIMIT)
+        is_asked_again(spare, 30)
+    assert during_the_outage < len(limited.seen) <= LIMIT  # a slot that was counted may have died unsent
+    assert_rate_was_kept(limited)
+
+
+def test_a_valkey_that_comes_back_empty_does_not_renew_the_month(providers, url, tmp_path):
+    with server_process() as server:
+        with valkey(url, tmp_path):
+            assert statuses(server.search("before").json()) == {"a": "ok"}
+        with valkey(url, tmp_path):
+            after = server.search("after").json()
+            assert statuses(after) == {"a": "skipped", "b": "ok"}
+            assert "usage --reset" in after["attempts"][0]["detail"]
+            assert cli("usage", "--reset").returncode == 0
+            assert statuses(cli_json("search", "once more")) == {"a": "ok"}
