@@ -107,10 +107,7 @@ def test_dead_entries_are_named_and_removal_leaves_none(fake, home):
     shutil.rmtree(home / ".config/zed")
     lines = doctor()[1]
     for name in ("claude", "cursor", "pi"):
-        assert (
-            f"is a dead entry: /gone/webseek cannot be started (No such file or directory). Run `webseek setup {name}`"
-            in lines[name]
-        )
+        assert f"is a dead entry: /gone/webseek is not there. Run `webseek setup {name}`" in lines[name]
     assert "Its hook is a dead entry: its program is gone" in lines["claude"]
     assert "has a dead WebSearch hook: ~/.ccs/hooks/websearch-transformer.cjs is gone" in lines["claude"]
     assert lines["zed"].startswith("fail: What setup put in is gone")

@@ -1,7 +1,6 @@
 """What an agent is: where it lives, what it needs in its files, and how it starts what it finds there."""
 
 import os
-import shutil
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -10,6 +9,7 @@ from msgspec import Struct
 from webseek.agents.editing.wants import Want
 from webseek.agents.launch import Launch
 from webseek.errors import ConfigError
+from webseek.processes import find_program
 
 NAME = "webseek"  # of our entry, plugin, extension and skill
 
@@ -63,7 +63,7 @@ class Agent:
 
     @property
     def program(self) -> str | None:
-        return next(filter(None, map(shutil.which, self.programs)), None)
+        return next(filter(None, map(find_program, self.programs)), None)
 
     @property
     def found(self) -> bool:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
+from webseek import loop
 from webseek.agents import ccs, rivals
 from webseek.agents.base import Agent, Start
 from webseek.agents.catalog import AGENTS
@@ -53,7 +54,7 @@ def check_agents(config: Config, roster: Roster, search: bool) -> Iterator[Check
 def _check_start(agent: Agent, start: Start, launch: Launch, search: bool) -> Iterator[Check]:
     check = partial(Check, "agents", agent.name)
     try:
-        found = probe(start, search and not agent.on_request, launch.deadline)
+        found = loop.run(probe(start, search and not agent.on_request, launch.deadline))
     except Dead as dead:
         yield check("fail", f"Its {start.kind} is a dead entry: {dead}. {_repair(agent)}")
         return

@@ -1,22 +1,24 @@
 """Starting what an agent would start, with its command and its environment, and speaking to it as the agent does."""
 
+import asyncio
 import json
-import subprocess
 import tempfile
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from webseek import __version__
 from webseek.agents.base import Start
+from webseek.child import Child, TooMuchOutput, running
 from webseek.doctor.report import KNOWN_GOOD_QUERY
+from webseek.processes import CannotRun, find_program
 from webseek.providers.base import dig
 
 _START_SECONDS = 30
+_NOT_FOUND_BY_SHELL = 127
 _QUERY = {"query": KNOWN_GOOD_QUERY}
 _HELLO = {
     "protocolVersion": "2025-06-18",
@@ -35,83 +37,73 @@ class Probe(Struct, frozen=True):
     error: str | None = None  # of the search
 
 
-def probe(start: Start, search: bool, deadline: float) -> Probe:
+async def probe(start: Start, search: bool, deadline: float) -> Probe:
     """Without `search`, no query is sent anywhere."""
-    speak = {"MCP server": _mcp, "hook": _hook, "command": _command}[start.kind]
-    argv = start.argv
+    name, *arguments = start.argv or [""]
+    program = find_program(name, start.env.get("PATH"))
+    if program is None:
+        raise Dead(f"{name or 'its command'} is not there")
     if start.kind == "command":
-        argv = [*argv, "search", "--json", KNOWN_GOOD_QUERY] if search else [*argv, "--version"]
-    with _process(argv, start.env, _START_SECONDS + (deadline if search else 0)) as process:
-        return speak(process, search, time.monotonic())
+        arguments += ["search", "--json", "--no-cache", KNOWN_GOOD_QUERY] if search else ["--version"]
+    speak = {"MCP server": _mcp, "hook": _hook, "command": _command}[start.kind]
+    seconds, began = _START_SECONDS + (deadline if search else 0), time.monotonic()
+    try:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as project:
+            starting = running([program, *arguments], start.env, Path(project), stderr=False)
+            async with asyncio.timeout(seconds), starting as child:
+                return await speak(child, search, began)
+    except CannotRun as error:
+        raise Dead(f"{name} {error}") from None
+    except TimeoutError:
+        raise Dead(f"it does not answer within {seconds:g} s") from None
+    except TooMuchOutput:
+        raise Dead("it prints without end") from None
 
 
-@contextmanager
-def _process(argv: list[str], env: dict[str, str], seconds: float) -> Iterator[subprocess.Popen[bytes]]:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as project:
-        try:
-            process = subprocess.Popen(
-                argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=env, cwd=project
-            )
-        except (OSError, ValueError) as error:
-            raise Dead(f"{argv[0]} cannot be started ({getattr(error, 'strerror', 'not a command')})") from None
-        timer = threading.Timer(seconds, process.kill)
-        timer.start()
-        try:
-            with suppress(BrokenPipeError), process:
-                try:
-                    yield process
-                finally:
-                    process.terminate()
-        finally:
-            timer.cancel()
-
-
-def _mcp(process: subprocess.Popen[bytes], search: bool, began: float) -> Probe:
-    _request(process, "initialize", _HELLO)
-    _send(process, {"method": "notifications/initialized"})
-    tools = dig(_request(process, "tools/list", {}), "tools") or []
+async def _mcp(child: Child, search: bool, began: float) -> Probe:
+    lines = child.lines()
+    await _request(child, lines, "initialize", _HELLO)
+    _send(child, {"method": "notifications/initialized"})
+    tools = dig(await _request(child, lines, "tools/list", {}), "tools")
     ms = _since(began)
-    if not tools:
+    if not (tools and isinstance(tools, list)):
         raise Dead("it lists no tools")
     if not (search and any(dig(tool, "name") == "web_search" for tool in tools)):
         return Probe(ms)
-    result = _request(process, "tools/call", {"name": "web_search", "arguments": _QUERY})
+    result = await _request(child, lines, "tools/call", {"name": "web_search", "arguments": _QUERY})
     return Probe(ms, True, str(dig(result, "content", 0, "text")) if dig(result, "isError") else None)
 
 
-def _hook(process: subprocess.Popen[bytes], search: bool, began: float) -> Probe:
+async def _hook(child: Child, search: bool, began: float) -> Probe:
     event = {"hook_event_name": "PreToolUse", "tool_name": "WebSearch" if search else "", "tool_input": _QUERY}
-    said = _output(process, json.dumps(event))
-    if process.returncode != 0:
-        raise Dead("its program is gone" if process.returncode == 127 else f"it exits with {process.returncode}")
+    said = await _output(child, json.dumps(event))
+    if code := child.exit_code:
+        raise Dead("its program is gone" if code == _NOT_FOUND_BY_SHELL else f"it exits with {code}")
     return Probe(_since(began), searched=bool(dig(said, "hookSpecificOutput")))
 
 
-def _command(process: subprocess.Popen[bytes], search: bool, began: float) -> Probe:
-    said = _output(process, "")
-    if process.returncode != 0 and not dig(said, "error"):
-        raise Dead(f"it exits with {process.returncode}")
+async def _command(child: Child, search: bool, began: float) -> Probe:
+    said = await _output(child, "")
+    if child.exit_code and not dig(said, "error"):
+        raise Dead(f"it exits with {child.exit_code}")
     return Probe(_since(began), search, dig(said, "error"))
 
 
-def _output(process: subprocess.Popen[bytes], stdin: str) -> Any:
+async def _output(child: Child, stdin: str) -> Any:
+    child.write(stdin.encode(), last=True)
     try:
-        return json.loads(process.communicate(stdin.encode())[0])
+        return json.loads("\n".join([line async for _, line in child.lines()]))
     except ValueError:
         return None
 
 
-def _send(process: subprocess.Popen[bytes], message: dict[str, Any]) -> None:
-    assert process.stdin
-    with suppress(OSError):  # the next read tells that it has gone
-        process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
-        process.stdin.flush()
+def _send(child: Child, message: dict[str, Any]) -> None:
+    child.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
 
 
-def _request(process: subprocess.Popen[bytes], method: str, params: dict[str, Any]) -> Any:
-    assert process.stdout
-    _send(process, {"id": method, "method": method, "params": params})
-    for line in process.stdout:
+async def _request(child: Child, lines: AsyncIterator[tuple[int, str]], method: str, params: dict[str, Any]) -> Any:
+    _send(child, {"id": method, "method": method, "params": params})
+    async for _, line in lines:
         try:
             message = json.loads(line)
         except ValueError:
@@ -120,7 +112,7 @@ def _request(process: subprocess.Popen[bytes], method: str, params: dict[str, An
             if dig(message, "error"):
                 raise Dead(f"it refuses {method}")
             return dig(message, "result")
-    raise Dead(f"it does not answer {method}")
+    raise Dead(f"it ends without answering {method}")
 
 
 def _since(began: float) -> int:

@@ -51,9 +51,10 @@ def add(text: str, keys: Keys, value: Any) -> str:
     statements, parent = list(_scan(text)), keys[:-1]
     inline = [each for each in statements if _within(keys, each.keys) and text[each.value] == "{"]
     if inline:
-        table = max(inline, key=lambda each: len(each.keys))
-        comma = "," if text[_skip(text, table.value + 1)] != "}" else ""
-        return f"{text[: table.value + 1]} {_pair(keys[len(table.keys) :], value)}{comma}{text[table.value + 1 :]}"
+        innermost = max(inline, key=lambda each: len(each.keys))
+        at = innermost.value + 1
+        comma = "," if text[_skip(text, at)] != "}" else ""
+        return f"{text[:at]} {_pair(keys[len(innermost.keys) :], value)}{comma}{text[at:]}"
     if isinstance(value, dict) and any(isinstance(item, dict) for item in value.values()) and len(value) == 1:
         [(key, item)] = value.items()
         return add(text, (*keys, key), item)  # a table that holds only a table needs no header

@@ -14,6 +14,9 @@ class File(Struct, frozen=True):
     signature: str = ""
     executable: bool = False
 
+    def __post_init__(self) -> None:
+        assert self.signature in self.text, "or it could not be removed again"
+
 
 class Setting(Struct, frozen=True):
     """A value in a settings file. Unless it is `firm`, a value that the user gave it stays."""
