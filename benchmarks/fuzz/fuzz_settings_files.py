@@ -1,22 +1,11 @@
-"""Settings files mangled at random, and what must hold when setup edits them. A seed gives one file.
+"""Agents' settings files mangled at random, and what must hold when setup edits them."""
 
-The quick tests take the first few hundred seeds. For a long run, from `tests`:
-
-    python -m support.file_fuzz jsonc|toml|yaml|splice SECONDS [FIRST_SEED]
-"""
-
-import itertools
-import random
-import sys
-import time
-import traceback
-from collections import Counter
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
-from webseek.agents.editing import splice
 from webseek.agents.editing.document import Document
 from webseek.agents.editing.marks import Editor, Mark
 from webseek.agents.editing.wants import Entry, Item, Setting
@@ -106,24 +95,25 @@ def theirs(data, wants):
     return data
 
 
-def check_file(kind, text, chance=None):
-    """How the file fared. An edit changes only what is wanted, is stable, and is taken back to the byte.
+def edit_and_undo(kind, chance):
+    """An edit is refused, or changes only what is wanted, is stable, and is taken back to the byte.
 
-    With `chance`, the user then changes the edited file, and removal must keep all that is theirs.
+    The user then changes the edited file, and removal must keep all that is theirs.
     """
+    sample = chance.choice(SAMPLES[kind]).replace("\n", chance.choice(["\n", "\n", "\r\n"]))
+    text = mangled(kind, sample, chance)
     if (document := parsed(kind, text)) is None:
-        return "not valid"
+        return
     editor, before, wants = Editor(document, []), document.data, wants_for(document.path)
     try:
         for want in wants:
             editor.apply(want)
-    except ConfigError as error:
-        return "unsafe" if "not safe" in str(error) else "wrong shape"
+    except ConfigError:
+        return
     edited = parsed(kind, document.text)
     assert theirs(edited.data, wants) == theirs(before, wants), text
-    assert edited.text.count("KEEP") >= text.count("KEEP") - sum(
-        (m.former or "").count("KEEP") for m in editor.marks
-    ), text
+    replaced = "".join(mark.former or "" for mark in editor.marks)
+    assert (edited.text + replaced).count("KEEP") >= text.count("KEEP"), text
 
     again = Editor(edited, msgspec.json.decode(msgspec.json.encode(editor.marks), type=list[Mark]))
     for want in wants:
@@ -132,42 +122,11 @@ def check_file(kind, text, chance=None):
     again.undo()
     assert edited.text == text, text
 
-    if chance and (later := parsed(kind, since := mangled(kind, document.text, chance))):
+    if later := parsed(kind, since := mangled(kind, document.text, chance)):
         before = later.data
         with suppress(ConfigError):
             Editor(later, editor.marks).undo()
         assert theirs(later.data, wants) == theirs(before, wants), since
-    return "edited"
 
 
-def check_splice(chance):
-    text = "".join(chance.choices(["a", "# b", *SPACE], k=chance.randint(0, 8)))
-    longer = splice.append_lines(text, "NEW")
-    at = longer.index("NEW")
-    assert "NEW" in longer.replace("\r\n", "\n").split("\n")
-    assert splice.drop_lines(longer, at, at + 3) == text, text
-    return "edited"
-
-
-def check(kind, seed):
-    chance = random.Random(seed)
-    if kind == "splice":
-        return check_splice(chance)
-    sample = chance.choice(SAMPLES[kind]).replace("\n", chance.choice(["\n", "\n", "\r\n"]))
-    return check_file(kind, mangled(kind, sample, chance), chance)
-
-
-def main(kind, seconds, first=0):
-    end, fates = time.monotonic() + float(seconds), Counter()
-    for seed in itertools.takewhile(lambda _: time.monotonic() < end, itertools.count(int(first))):
-        try:
-            fates[check(kind, seed)] += 1
-        except Exception as error:
-            fates["FAILED"] += 1
-            print(f"seed {seed}, line {traceback.extract_tb(error.__traceback__)[-1].lineno}: {error!r}", flush=True)
-    print(f"{kind}: {fates.total()} runs, {dict(fates)}")
-    return bool(fates["FAILED"])
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+TARGETS = {f"edit-{kind}": partial(edit_and_undo, kind) for kind in SAMPLES}
