@@ -95,11 +95,9 @@ def run_round(folder: Path, name: str, trouble: str, searches: int, tally: Tally
         tally.broken += providers.overspent()
         for file in filter(Path.is_file, home.rglob("*")):
             content = file.read_bytes().lower()
-            tally.broken += [
-                f"{planted} is in {file.name}" for planted in (KEY, BLOCKED) if planted.encode() in content
-            ]
+            tally.broken += [f"{each} is in {file.name}" for each in (KEY, BLOCKED) if each.encode() in content]
         time.sleep(0.5)
-        tally.broken += [f"left running: {command}" for command in running_from(folder)]
+        tally.broken += [f"left running: {command[:80]}" for command in running_from(folder)]
 
 
 def running_from(folder: Path) -> list[str]:
@@ -134,8 +132,8 @@ def main() -> int:
         print(f"| {' | '.join(map(str, cells))} | {len(tally.broken)} |", flush=True)
     print("\nAttempts:", dict(sum((tally.statuses for tally in tallies.values()), Counter()).most_common()))
     for trouble, tally in tallies.items():
-        for promise in tally.broken[:10]:
-            print(f"BROKEN, {trouble}: {promise[:1500]}")
+        for promise in tally.broken[:5]:
+            print(f"BROKEN, {trouble}: {promise[:1000]}")
     return int(any(tally.broken for tally in tallies.values()))
 
 

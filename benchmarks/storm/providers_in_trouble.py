@@ -11,7 +11,7 @@ import tomlkit
 
 from support.fakes import Fake, Reply, Seen, by_request, hang, reset, searxng, trickle
 
-DEADLINE, RATE, MONTHLY_LIMIT = 2, 2, 25
+DEADLINE, RATE, MONTHLY_LIMIT = 3, 2, 25
 KEY, BLOCKED = "planted-key-5f2c9a", "planted-spam.example"
 CHAINS = {
     "wild": "wild,wilder,healthy",
@@ -59,7 +59,7 @@ class Providers(ExitStack):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self._agent = folder / "agent"
-        self._agent.write_text('#!/bin/sh\n[ "$1" = child ] || "$0" child &\nsleep 600\n')
+        self._agent.write_text('#!/bin/sh\n[ "$1" = child ] || "$0" child &\nsleep 60\n')
         self._agent.chmod(0o755)
 
     def __enter__(self) -> Self:

@@ -67,6 +67,15 @@ def test_a_short_deadline_still_reaches_every_provider(fake):
     assert statuses(search(timeout=2.4))["c"] == "ok"
 
 
+def test_a_provider_that_is_usually_instant_is_still_left_time_to_answer(fake):
+    a, b = fake(hang), fake(B)
+    chain(a, b, cache_ttl=0)
+    for _ in range(15):
+        search(providers=("b",))
+    b.script = searxng("https://b.example/", delay=0.2)
+    assert statuses(search(timeout=1.6))["b"] == "ok"
+
+
 def test_the_deadline_ends_the_search(fake):
     chain(fake(hang))
     outcome = search(timeout=0.3)

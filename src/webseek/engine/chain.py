@@ -107,7 +107,7 @@ class Race:
         """When `attempt` is overdue: past its usual time, or eating into the time of the providers behind it."""
         start = attempt.asked or attempt.started
         left = self._deadline - start
-        needed_behind = 2 * sum(self._known[each.name].usual(each) for each in self._waiting)
+        needed_behind = sum(self._known[each.name].hedge_delay(each) for each in self._waiting)
         return start + min(attempt.known.hedge_delay(attempt.provider), max(left / 2, left - needed_behind))
 
     async def _stop_the_rest(self) -> None:
