@@ -128,8 +128,12 @@ def test_an_agent_that_is_too_hasty_or_lacks_a_key_is_named(fake, monkeypatch, t
     assert "It allows a call 5 s, and a search may take 50 s" in lines["codex"]
     assert "BRAVE_API_KEY does not reach its MCP server" in lines["codex"]
 
+    setup("codex")
+    codex.write_text(codex.read_text().replace(launch.command()[0], str(slow)))
+    assert "required = true" not in doctor()[1]["codex"]
+
     stand_in(tmp_path, "echo Welcome")
-    codex.write_text(codex.read_text() + "enabled = false\n")
+    codex.write_text(codex.read_text().replace("args =", "enabled = false\nargs ="))
     code, lines = doctor()
     assert code == 3
     assert "it prints what is not MCP" in lines["codex"]

@@ -73,7 +73,8 @@ def test_lived_in_files_come_back_byte_for_byte(home, monkeypatch):
     ]
     assert all(after[name][1] == mode for name, (_, mode) in before.items())
     assert after[".gemini/settings.json"] == before[".gemini/settings.json"]
-    assert after[".codex/config.toml"][0].startswith(before[".codex/config.toml"][0])
+    codex = after[".codex/config.toml"][0].replace(b"mcp_optional_startup_grace_ms = 10000\r\n", b"")
+    assert codex.startswith(before[".codex/config.toml"][0])
     assert b"enabled: false # on" in after[".ccs/config.yaml"][0]
     assert [name for name, (content, _) in after.items() if KEY in str(content)] == [".ccs/config.yaml"]
 
@@ -170,12 +171,12 @@ def test_what_the_user_already_had_is_not_ours_to_remove():
 
 
 def test_removal_works_without_the_receipt(home):
-    codex = put(".codex/config.toml", 'model = "m"\n')
+    codex = put(".codex/config.toml", "mcp_optional_startup_grace_ms = 0\n")
     setup("codex", "claude", "pi", "gemini")
     shutil.rmtree(webseek_home())
     setup("--remove")
     assert not any(status.set_up for status in overview())
-    assert codex.read_text() == 'model = "m"\n'
+    assert codex.read_text() == "mcp_optional_startup_grace_ms = 0\n"
     assert not (home / ".claude/skills/webseek").exists()
 
 

@@ -70,8 +70,6 @@ def test_the_agent_searches_with_a_key_from_the_users_shell(agent, group, tool, 
         put(file, (home / file).read_text().replace("{", '{"$schema": "https://opencode.ai/config.json", ', 1))
     before = (home / file).read_bytes()
     setup()
-    if agent == "codex":  # doctor's fix: on a busy machine the server misses Codex's one second
-        put(file, (home / file).read_text() + "required = true\n")
 
     assert "The port is 7311." in run(BRAVE_API_KEY=KEY)
     assert tool in model.offered

@@ -5,12 +5,16 @@ from typing import Any, ClassVar
 from msgspec.structs import replace
 
 from webseek.agents import places
-from webseek.agents.base import NAME, Start, words
-from webseek.agents.editing.wants import Entry, Want
+from webseek.agents.base import NAME, Offer, Start, seconds, words
+from webseek.agents.editing.document import Document
+from webseek.agents.editing.wants import Entry, Setting, Want
 from webseek.agents.launch import Launch
 from webseek.agents.mcp_host import McpHost
 
-_PATIENCE_SECONDS = 1.0  # `startup_timeout_sec` does not lengthen it
+# How long the first turn waits for servers, 0 being without end. `startup_timeout_sec` does not lengthen it.
+_GRACE = "mcp_optional_startup_grace_ms"
+_DEFAULT_GRACE_SECONDS = 1
+_OFFERED_GRACE_SECONDS = 10
 
 
 class Codex(McpHost):
@@ -43,8 +47,16 @@ class Codex(McpHost):
         named = {name: os.environ[name] for name in words(entry.get("env_vars")) if name in os.environ}
         return super().inherited(entry) | named
 
+    def offers(self) -> list[Offer]:
+        question = (
+            f"Let Codex wait up to {_OFFERED_GRACE_SECONDS} s for its MCP servers? "
+            f"With its own {_DEFAULT_GRACE_SECONDS} s, a busy machine's first turn has no search."
+        )
+        return [Offer("codex-wait", question, [Setting(self.file, (_GRACE,), 1_000 * _OFFERED_GRACE_SECONDS)])]
+
     def starts(self) -> list[Start]:
-        if self.entry().get("required") is True:
+        grace = seconds(Document.read(self.file).get(_GRACE), 1_000)
+        if self.entry().get("required") is True or grace == 0:
             return super().starts()
-        hurry = f"Add `required = true` under [{self.table}.{NAME}] in {self.file}."
-        return [replace(start, patience=_PATIENCE_SECONDS, hurry=hurry) for start in super().starts()]
+        hurry = f"Add `required = true` under [{self.table}.{NAME}] in {self.file}, or raise `{_GRACE}` at its top."
+        return [replace(start, patience=grace or _DEFAULT_GRACE_SECONDS, hurry=hurry) for start in super().starts()]

@@ -9,7 +9,7 @@ from webseek.errors import ConfigError
 
 _PATTERNS = (
     *("config.toml", ".env", "setup.json", "state.db*", "docs/docs-*.sqlite*"),
-    *("admin-token", "server.json", "dashboard.html"),
+    *("admin-token", "server.json", "dashboard.html", "run/mcp", "run/agent-*"),
 )
 
 
@@ -23,6 +23,6 @@ def purge() -> None:
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
         except OSError as error:
             raise ConfigError(f"{path} cannot be deleted: {error.strerror}. Close the agents, and try again.") from None
-    for folder in (paths.home() / "docs", paths.home()):
+    for folder in (paths.home() / "docs", paths.home() / "run", paths.home()):
         with suppress(OSError):
             folder.rmdir()
