@@ -10,6 +10,7 @@ from support.user import configure, statuses
 from webseek.config.load import Config
 from webseek.engine.roster import Roster
 from webseek.errors import ConfigError
+from webseek.providers.models import MOST_MENTIONS
 
 LINKED = f"See [the guide]({URLS[0]}) and [this](https://two.example/a_(b)), not ![a picture](https://x.example/p.png)."
 
@@ -106,6 +107,12 @@ def test_inline_links_count_only_after_a_search(serve):
     assert urls_of(ask()) == [URLS[0], "https://two.example/a_(b)"]
     serve("litellm", replies.completion(LINKED))
     assert statuses(ask()) == {"litellm": "no_search"}
+
+
+def test_only_so_many_mentions_of_sources_are_read(serve):
+    text = f"[a]({URLS[0]})" * MOST_MENTIONS + f"[b]({URLS[1]})"
+    serve("litellm", replies.completion(text, usage={"server_tool_use": {"web_search_requests": 1}}))
+    assert urls_of(ask()) == [URLS[0]]
 
 
 def test_anthropics_cited_text_is_the_pages_own(serve):

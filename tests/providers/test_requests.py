@@ -1,5 +1,6 @@
 """What each vendor is sent, and what is made of its particular replies."""
 
+import json
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -237,6 +238,25 @@ def test_a_search_key_switches_its_provider_on_but_a_general_key_does_not(kind, 
 def test_results_about_rate_limits_are_results(serve):
     serve("tavily", {"results": [{"url": URLS[0], "title": "429 Too Many Requests", "content": "rate limit quota"}]})
     assert [result.title for result in ask().results] == ["429 Too Many Requests"]
+
+
+@pytest.mark.parametrize("kind", ["brave", "searxng", "stackexchange"])
+def test_one_pages_endless_entity_does_not_spoil_the_reply(kind, serve):
+    reply = json.dumps(getattr(replies, kind)(URLS)).replace(replies.TITLE, f"a &amp; &#{'9' * 5_000};", 1)
+    serve(kind, Reply(reply))
+    assert [result.title[:3] for result in ask().results] == ["a &", "Wid"]
+
+
+@pytest.mark.parametrize("moment", [2**63, -(2**63), 10**30])
+def test_an_impossible_time_is_no_date(moment, serve):
+    serve("stackexchange", {"items": [{"link": URLS[0], "creation_date": moment}]})
+    assert [result.published for result in ask().results] == [None]
+
+
+def test_stack_exchange_is_read_for_one_page_of_posts(serve):
+    server = serve("stackexchange", replies.stackexchange([URLS[0]] * 5_000))
+    assert ask().results
+    assert server.seen[1].path.count(";") == 99
 
 
 def test_an_event_stream_is_utf8_and_splits_only_at_line_ends(serve):

@@ -56,7 +56,7 @@ class Brave(HttpProvider):
     )
     terms = Terms(may_cache=False)
     cost = "$5 per 1,000; $5 a month free"
-    verified = "server source, recorded replies"
+    verified = "its MCP server's source, recorded replies"
 
     def request(self, query: Query) -> Request:
         params = {

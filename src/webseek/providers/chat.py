@@ -12,6 +12,7 @@ from webseek.providers.google_grounding import Grounding
 from webseek.providers.models import merged
 from webseek.providers.redirects import REDIRECT_HOST
 
+_MOST_GROUNDINGS = 10
 _LINK = re.compile(r"(?<!!)\[([^\[\]\n]{0,300})\]\((https?://(?:[^\s()]|\([^\s()]{0,100}\)){1,2000})\)")
 
 
@@ -63,7 +64,9 @@ class Completion(Struct):
     @property
     def groundings(self) -> list[Grounding]:
         places = self.vertex_ai_grounding_metadata, self.choices[0].message.grounding_metadata, self.grounding_metadata
-        return [each for place in places if place for each in (place if isinstance(place, list) else [place])]
+        return [each for place in places if place for each in (place if isinstance(place, list) else [place])][
+            :_MOST_GROUNDINGS
+        ]
 
     @property
     def citations(self) -> list[Hit]:
@@ -75,7 +78,7 @@ class Completion(Struct):
     @property
     def inline_links(self) -> list[Hit]:
         """The Markdown links in the text. A model also writes these from memory: see `searched`."""
-        return merged(Hit(url, title) for title, url in _LINK.findall(self.text))
+        return merged(Hit(link[2], link[1]) for link in _LINK.finditer(self.text))
 
     @property
     def searched(self) -> bool:

@@ -30,7 +30,7 @@ def start_date(query: Query) -> str | None:
 
 def day_of(moment: int | None) -> str | None:
     """Seconds since the epoch as YYYY-MM-DD."""
-    return time.strftime("%Y-%m-%d", time.gmtime(moment)) if moment else None
+    return time.strftime("%Y-%m-%d", time.gmtime(moment)) if moment and 0 < moment < 2**33 else None
 
 
 def spellings(codes: str, own: Mapping[str, str] | None = None, *, upper: bool = False) -> dict[str, str]:
@@ -50,7 +50,8 @@ def without_markup(text: str | None) -> str:
         return text or ""
     from html import unescape
 
-    return unescape(re.sub(_HIGHLIGHT, "", text))
+    plain = re.sub(_HIGHLIGHT, "", text)
+    return unescape(re.sub(r"&(?=#\d{20})", "&amp;", plain))  # a long enough number makes `unescape` raise
 
 
 COMMON_LANGUAGES = (

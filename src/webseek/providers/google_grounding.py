@@ -9,11 +9,12 @@ from msgspec import Struct
 from webseek import limits, urls
 from webseek.model import Hit, Query
 from webseek.providers.base import Call, Found, Terms
-from webseek.providers.models import grounded, merged
+from webseek.providers.models import MOST_MENTIONS, grounded, merged
 from webseek.providers.redirects import resolve_redirects
 
 GOOGLE_TERMS = Terms(may_cache=False, may_mix=False, may_read_links=False)
 _MOST_SUPPORTS = 200
+_MARKED_BYTES = 100_000  # of an answer; each support is looked for in them
 
 
 class _Web(Struct):
@@ -35,7 +36,7 @@ class _Segment(Struct, rename="camel"):
     def end_in(self, answer: bytes) -> int | None:
         if self.text:
             words = self.text.encode()
-            start = answer.find(words, self.start_index or 0)
+            start = answer.find(words, self.start_index or 0, _MARKED_BYTES)
             return start + len(words) if start >= 0 else None
         end = self.end_index or 0
         between_characters = 0 < end <= len(answer) and not b"\x80" <= answer[end : end + 1] < b"\xc0"
@@ -55,7 +56,7 @@ class Grounding(Struct, rename="camel"):
     @property
     def sources(self) -> list[Hit]:
         """One for each chunk. There is no page text: a support's words are the model's."""
-        pages = (chunk.web or _Web() for chunk in self.grounding_chunks or ())
+        pages = (chunk.web or _Web() for chunk in (self.grounding_chunks or ())[:MOST_MENTIONS])
         return [Hit(page.uri or "", page.title or "") for page in pages]
 
 

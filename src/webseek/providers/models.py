@@ -1,6 +1,7 @@
 """What providers that search through a model share. Such a model may answer from memory, and that is a failure."""
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import ClassVar
 
 from msgspec.structs import replace
@@ -9,6 +10,8 @@ from webseek import urls
 from webseek.model import Hit, Query
 from webseek.providers.base import Failure, Found, Reply
 from webseek.providers.http import HttpProvider
+
+MOST_MENTIONS = 1_000  # of sources in one reply; no deadline can interrupt their parsing
 
 
 class ModelProvider(HttpProvider):
@@ -63,7 +66,7 @@ def grounded(sources: Iterable[Hit], answer: str, *, searched: bool) -> Found:
 def merged(sources: Iterable[Hit]) -> list[Hit]:
     """One hit for each page, in order of first mention, with what any mention says of it."""
     pages: dict[str, Hit] = {}
-    for hit in sources:
+    for hit in islice(sources, MOST_MENTIONS):
         first = pages.setdefault(page := urls.identity(hit.url), hit)
         pages[page] = replace(
             first,

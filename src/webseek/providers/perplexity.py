@@ -24,7 +24,7 @@ class Perplexity(HttpProvider):
     base_url = "https://api.perplexity.ai"
     supports = Supports(domains="fields", since=True)
     cost = "$5 per 1,000"
-    verified = "SDK source, recorded refusals"
+    verified = "SDK source, a recorded and a quoted refusal"
 
     def request(self, query: Query) -> Request:
         hosts = domain_fields(query, "allow", "deny", most=20)

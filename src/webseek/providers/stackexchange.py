@@ -3,19 +3,19 @@
 import asyncio
 import re
 from contextlib import suppress
-from html import unescape
 
 import msgspec
 from msgspec import Struct
 
 from webseek.model import Hit, Query
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports, dig
-from webseek.providers.fields import day_of, start_time
+from webseek.providers.fields import day_of, start_time, without_markup
 from webseek.providers.http import HttpProvider, error_body
 from webseek.providers.keywords import keywords
 
 _SITE = re.compile(r"(\w+\.)?(stackoverflow|superuser|serverfault|askubuntu)\.com|\w+\.stackexchange\.com")
 _RATE = 10.0  # it bans an address at 30 a second
+_LARGEST_PAGE = 100
 _ANSWERS_SECONDS = 3.0
 _ANSWERS_KEPT = 3  # of each question
 
@@ -41,7 +41,7 @@ class StackExchange(HttpProvider):
     rate = _RATE
     supports = Supports(domains="fields", since=True)
     paid = False
-    cost = "free; 150 a day"
+    cost = "free; 150 searches a day"
     verified = "quoted replies"
 
     async def search(self, query: Query, call: Call) -> Found:
@@ -50,7 +50,7 @@ class StackExchange(HttpProvider):
         questions, answers = self._posts(await call.send(self.request(query))), _Posts([])
         if questions.items and not questions.backoff:
             ids = ";".join(str(each.question_id) for each in questions.items)
-            request = self._get(f"/2.3/questions/{ids}/answers", query, sort="votes", pagesize=100)
+            request = self._get(f"/2.3/questions/{ids}/answers", query, sort="votes", pagesize=_LARGEST_PAGE)
             with suppress(Failure, NetworkError, TimeoutError, msgspec.DecodeError):  # the questions still serve
                 async with asyncio.timeout(_ANSWERS_SECONDS):
                     answers = self._posts(await call.send(request))
@@ -75,17 +75,18 @@ class StackExchange(HttpProvider):
             wait = int(stated[1]) if stated else 60
             raise Failure("quota" if wait > 600 else "rate_limited", retry_after=wait)
         self.check(reply)
-        return reply.decode(_Posts)
+        posts = reply.decode(_Posts)
+        return _Posts(posts.items[:_LARGEST_PAGE], posts.backoff)
 
 
 def _hit(question: _Post, answers: _Posts) -> Hit:
     best = [each for each in answers.items if each.question_id == question.question_id][:_ANSWERS_KEPT]
     posts = [*(("Answer", each) for each in best), ("Question", question)]
     text = "\n\n".join(f"{kind}: {_plain(post.body)}" for kind, post in posts if post.body)
-    return Hit(question.link or "", unescape(question.title or ""), "", day_of(question.creation_date), text)
+    return Hit(question.link or "", without_markup(question.title), "", day_of(question.creation_date), text)
 
 
 def _plain(html: str | None) -> str:
     """A post's text. The site escapes whatever is not its own markup, so every tag can go."""
     fenced = re.sub(r"<pre\b[^<>]*>|\n?</code></pre>", "\n```\n", html or "")
-    return unescape(re.sub(r"<[^<>]*>", "", fenced)).strip()
+    return without_markup(re.sub(r"<[^<>]*>", "", fenced)).strip()
