@@ -132,7 +132,7 @@ async def _ask(samples, random, most):
     msgspec.json.encode([admitted, found.answer])
     for hit in admitted:
         assert hit.published is None or date.fromisoformat(hit.published)
-    assert found.rate is None or 0 <= found.rate < float("inf")
+    assert found.rate is None or 0 <= found.rate < float("inf"), found.rate
 
 
 def _case(samples, random):

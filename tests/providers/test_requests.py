@@ -10,7 +10,7 @@ from providers import replies
 from providers.contract import KEY, QUERY, URLS
 from support.asking import ask
 from support.fakes import Reply, by_request, hang
-from support.user import configure
+from support.user import cli_json, configure
 from webseek.config.keys import Keys
 from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings
@@ -354,6 +354,13 @@ def test_stack_exchanges_backoff_is_obeyed(serve):
     assert ask().results
     assert ask("another question").error
     assert len(server.seen) == 1
+
+
+@pytest.mark.parametrize(("backoff", "rate"), [(1e-320, 10), (-1, 10), (1e308, 1 / 86_400)])
+def test_an_absurd_backoff_still_leaves_a_sound_rate(backoff, rate, serve):
+    serve("stackexchange", replies.stackexchange(URLS) | {"backoff": backoff})
+    assert ask().results
+    assert cli_json("providers")["providers"][0]["rate"] == rate
 
 
 def test_wikipedia_follows_the_language_and_builds_its_links(serve):

@@ -15,6 +15,7 @@ from webseek.providers.keywords import keywords
 
 _SITE = re.compile(r"(\w+\.)?(stackoverflow|superuser|serverfault|askubuntu)\.com|\w+\.stackexchange\.com")
 _RATE = 10.0  # it bans an address at 30 a second
+_LONGEST_BACKOFF = 86_400
 _LARGEST_PAGE = 100
 _ANSWERS_SECONDS = 3.0
 _ANSWERS_KEPT = 3  # of each question
@@ -54,8 +55,8 @@ class StackExchange(HttpProvider):
             with suppress(Failure, NetworkError, TimeoutError, msgspec.DecodeError):  # the questions still serve
                 async with asyncio.timeout(_ANSWERS_SECONDS):
                     answers = self._posts(await call.send(request))
-        backoff = max(questions.backoff, answers.backoff)
-        return Found([_hit(each, answers) for each in questions.items], rate=1 / backoff if backoff > 0 else _RATE)
+        backoff = min(max(questions.backoff, answers.backoff, 1 / _RATE), _LONGEST_BACKOFF)
+        return Found([_hit(each, answers) for each in questions.items], rate=1 / backoff)
 
     def request(self, query: Query) -> Request:
         search = {"q": keywords(query.text), "answers": 1, "fromdate": start_time(query)}
