@@ -47,6 +47,7 @@ class Network:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self.ca_file = paths.expand(settings.ca_file, paths.home()) if settings.ca_file else None
         self._proxies = getproxies()
         self._pools: dict[tuple[str | None, bool, bool], httpx2.AsyncHTTPTransport] = {}
 
@@ -64,10 +65,10 @@ class Network:
         """The system's roots, and `ca_file` on top. Loading them takes 20 ms, which plain HTTP is spared."""
         try:
             context = httpx2.create_ssl_context()
-            if self._settings.ca_file:
-                context.load_verify_locations(paths.expand(self._settings.ca_file, paths.home()))
+            if self.ca_file:
+                context.load_verify_locations(self.ca_file)
         except OSError:
-            setting = "ca_file" if self._settings.ca_file else "SSL_CERT_FILE"
+            setting = "ca_file" if self.ca_file else "SSL_CERT_FILE"
             raise ConfigError(f"{setting} does not name a readable file of PEM certificates. Correct it.") from None
         return context
 

@@ -15,7 +15,8 @@ def files(command: list[str], timeout: float) -> dict[str, str]:
     module = module.replace("TIMEOUT_MS = 60000", f"TIMEOUT_MS = {min(round(1000 * timeout), 600_000)}", 1)
     manifest = {"name": "webseek", "version": __version__, "description": "WebSearch on any model."}
     classic = {"matcher": "WebSearch", "hooks": [{**_classic_hook(command), "timeout": round(timeout)}]}
-    server = {"command": command[0], "args": [*command[1:], "mcp", "--claude-plugin"]}
+    # Without alwaysLoad, the tools of a server that takes over 2 s to start arrive deferred.
+    server = {"command": command[0], "args": [*command[1:], "mcp", "--claude-plugin"], "alwaysLoad": True}
     documents = {
         ".claude-plugin/plugin.json": manifest,
         "hooks/hooks.json": {"modules": ["./register.js"], "hooks": {"PreToolUse": [classic]}},

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from webseek.engine.health import SLOW, Health
 from webseek.model import Attempt
 from webseek.providers.base import Provider
+from webseek.providers.registry import KEYLESS
 
 _CAUSES = {
     "auth": "its key was refused",
@@ -27,8 +28,10 @@ def cause(provider: Provider, kind: str, detail: str = "") -> str:
     if kind == "auth" and provider.variables:
         variable = provider.keys.name(*provider.variables) or provider.variables[0]
         return f"{_CAUSES[kind]}; run `webseek keys set {variable}`"
-    if provider.keyless and kind in ("quota", "rate_limited", "blocked"):
-        return f"{_CAUSES[kind]}; a key lifts the limit (`webseek keys set {provider.settings.type or provider.name}`)"
+    vendor = provider.settings.type or provider.name
+    takes_a_key = vendor in KEYLESS or provider.variables
+    if provider.keyless and takes_a_key and kind in ("quota", "rate_limited", "blocked"):
+        return f"{_CAUSES[kind]}; a key lifts the limit (`webseek keys set {vendor}`)"
     return _CAUSES.get(kind, kind)
 
 
