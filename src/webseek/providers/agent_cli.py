@@ -40,8 +40,8 @@ class AgentCli(Provider):
     def read_warning(self, line: str, query: Query) -> None:
         """Raise if this line on stderr shows that waiting is useless."""
 
-    def prepare(self, folder: Path) -> dict[str, str]:
-        """Write what the command needs into its folder, and return its own variables."""
+    def prepare(self, folder: Path, scratch: Path) -> dict[str, str]:
+        """Write what the command needs into its `folder`, and return its own variables. `scratch` lasts one search."""
         names = (*self.login_variables, *self.settings.pass_env)
         passed = {name: value for name in names if (value := self.keys.get(name))}
         return passed | ({self.key_variable: self.key} if self.key else {})
@@ -63,10 +63,18 @@ class AgentCli(Provider):
         return super().problem()
 
     async def search(self, query: Query, call: Call) -> Found:
-        from webseek.child import STDERR, TooMuchOutput, running
+        from tempfile import TemporaryDirectory
 
         folder = processes.run_folder(f"agent-{self.name}")
-        env = processes.environment(self.prepare(folder), call.network.proxy_for(self.url or "https://any.invalid"))
+        # A command that is ended early leaves its temporary files behind, and its error reports hold the query.
+        with TemporaryDirectory(prefix="webseek-", ignore_cleanup_errors=True) as scratch:
+            own = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch) | self.prepare(folder, Path(scratch))
+            env = processes.environment(own, call.network.proxy_for(self.url or "https://any.invalid"))
+            return await self._run(query, env, folder)
+
+    async def _run(self, query: Query, env: dict[str, str], folder: Path) -> Found:
+        from webseek.child import STDERR, TooMuchOutput, running
+
         warnings: deque[str] = deque(maxlen=_KEPT_LINES)
         try:
             async with running(self._command(query), env, folder) as child:

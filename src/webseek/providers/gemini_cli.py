@@ -23,6 +23,7 @@ from webseek.providers.base import Call, Failure, Found, Supports, dig
 from webseek.providers.google_grounding import GOOGLE_TERMS
 from webseek.providers.models import grounded
 from webseek.providers.redirects import resolve_redirects
+from webseek.providers.refusals import without
 
 _TOOL = "google_web_search"
 _FLAGS = "-o stream-json -e none --allowed-mcp-server-names webseek-none --policy policy.toml -p Search."
@@ -79,15 +80,15 @@ class GeminiCli(AgentCli):
     def arguments(self, query: Query) -> list[str]:
         return [f"--model={self.model}", *_FLAGS.split()]
 
-    def prepare(self, folder: Path) -> dict[str, str]:
+    def prepare(self, folder: Path, scratch: Path) -> dict[str, str]:
         home = paths.expand(self.keys.get("GEMINI_CLI_HOME") or "~")
-        own, env = _users_settings(home), self._stored_variables(home) | super().prepare(folder)
+        own, env = _users_settings(home), self._stored_variables(home) | super().prepare(folder, scratch)
         settings = self._locked_down(own)
         method = dig(own, "security", "auth", "selectedType")
         other = method or env.keys() & {"GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA"}
         if self.key or (self.key_variable in env and (method == _BY_KEY or not other)):
             # A key needs nothing from the user's home, so their GEMINI.md and their history stay out of it.
-            env["GEMINI_CLI_HOME"] = str(folder.with_name(f"{folder.name}.home"))
+            env["GEMINI_CLI_HOME"] = str(scratch)
             settings["security"] = {"auth": {"selectedType": _BY_KEY}}
             settings["privacy"] = {"usageStatisticsEnabled": False}
         contents = {
@@ -149,13 +150,20 @@ class GeminiCli(AgentCli):
         return super().ended_badly(status, f"unauthenticated {said}" if status == _NO_LOGIN_STATUS else said, query)
 
     def refusal(self, said: object, query: Query, otherwise: str = "its service reported an error") -> Failure:
-        if re.search("IneligibleTier|UNSUPPORTED_CLIENT|no longer supported", str(said).replace(query.text, "")):
+        if re.search("IneligibleTier|UNSUPPORTED_CLIENT|no longer supported", without(query.text, str(said))):
             return Failure("auth", _LOGIN_ENDED)
         return super().refusal(said, query, otherwise)
 
     def _locked_down(self, own: object) -> dict[str, Any]:
         python = f"& '{sys.executable}'" if os.name == "nt" else shlex.quote(sys.executable)  # for PowerShell, or sh
         hook = {"type": "command", "command": f"{python} -I -S hook.py"}
+        grounding = {"generateContentConfig": {"tools": [{"googleSearch": {}}]}}
+        overrides = [
+            # With a search model of its own, a used-up quota sends it into a silent loop of requests.
+            {"match": {"model": "web-search"}, "modelConfig": {"model": self.model}},
+            # When it replaces that name, an alias or a retired model, it would ask without Google's search.
+            {"match": {"overrideScope": "core"}, "modelConfig": grounding},
+        ]
         return {
             "tools": {"core": [_TOOL]},
             "general": {"maxAttempts": 1},
@@ -163,10 +171,7 @@ class GeminiCli(AgentCli):
             "skills": {"enabled": False},
             "context": {"includeDirectoryTree": False},
             "hooksConfig": {"enabled": True, "disabled": list(_hook_names(dig(own, "hooks")))},
-            # With a search model of its own, a used-up quota sends it into a silent loop of requests.
-            "modelConfigs": {
-                "customOverrides": [{"match": {"model": "web-search"}, "modelConfig": {"model": self.model}}]
-            },
+            "modelConfigs": {"customOverrides": overrides},
             "hooks": {"AfterTool": [{"matcher": _TOOL, "hooks": [hook]}]},
         }
 

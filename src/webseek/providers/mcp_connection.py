@@ -13,9 +13,9 @@ from webseek import __version__, net
 from webseek.errors import WebseekError
 from webseek.processes import CannotRun
 from webseek.providers.base import Failure
+from webseek.providers.mcp_replies import tool_failure
 from webseek.providers.mcp_targets import Address, Command
 from webseek.providers.mcp_transports import Check, Fault, SessionLost, over_http, over_stdio
-from webseek.providers.refusals import kind_of
 from webseek.tools import WEB_SEARCH
 
 _NAME = "webseek"
@@ -131,9 +131,5 @@ def _translated(error: BaseException, query: str = "") -> Exception:
         case MCPError(code=types.PARSE_ERROR):
             return Failure("bad_reply")
         case MCPError():
-            if kind := kind_of(error.message, query):
-                return Failure(kind)
-            if error.code == types.INVALID_PARAMS:
-                return Failure("bad_request", "its tool refused the arguments; check `query_argument` and `arguments`")
-            return Failure("unavailable", "its server reported an error")
+            return tool_failure(f"{error.code} {error.message}", query)
     return Failure("bad_reply")

@@ -26,7 +26,7 @@ class WebSearchPrime(McpServer):
     timeout = 20.0
     supports = Supports(domains="site_allow", since=True, max_chars=400)
     cost = "part of a GLM Coding Plan"
-    verified = "other clients' source, quoted replies"
+    verified = "other clients' source, replies rebuilt from it"
 
     def __init__(self, name: str, settings: ProviderSettings, keys: Keys, variables: Sequence[str] = ()) -> None:
         plan = glm.plan_host(keys)
@@ -34,7 +34,7 @@ class WebSearchPrime(McpServer):
         if given and given.host in glm.HOSTS and given.path in ("", "/"):
             settings = replace(settings, url=settings.url.rstrip("/") + _PRIME_PATH)
         # The model's token goes only to the host that it is already sent to.
-        borrows = plan and not (settings.key_env or settings.command or keys.name(*variables))
+        borrows = plan and not (settings.key_env or settings.command or settings.server or keys.name(*variables))
         borrows = borrows and (not given or (given.host == plan and settings.url.startswith("https:")))
         super().__init__(name, settings, keys, (glm.TOKEN,) if borrows else variables)
         if plan and not settings.url and self.key == keys.get(glm.TOKEN):
@@ -71,11 +71,12 @@ class BraveMcp(_NpmServer):
     program = "brave-search-mcp-server"
     package = "@brave/brave-search-mcp-server@2.1.4"
     key_variable = "BRAVE_API_KEY"
+    own_variables: ClassVar = {"NODE_USE_ENV_PROXY": "1"}  # it uses Node's fetch, which would go round the proxy
     rate = 1
     supports = Supports(domains="site", since=True, max_chars=400, max_words=50)
     terms = Terms(may_cache=False)
     cost = "as `brave`"
-    verified = "the real server against a local stand-in for Brave"
+    verified = "the real server, on recorded replies"
 
     def options(self, query: Query) -> dict[str, Any]:
         return {"freshness": query.since and f"p{query.since[0]}", "result_filter": ["web"], "extra_snippets": True}
@@ -88,7 +89,7 @@ class TavilyMcp(_NpmServer):
     key_variable = "TAVILY_API_KEY"
     supports = Supports(domains="fields", since=True, max_chars=400)
     cost = "as `tavily`"
-    verified = "the real server against a local stand-in for Tavily"
+    verified = "the real server, on recorded replies"
 
     def options(self, query: Query) -> dict[str, Any]:
         return {"time_range": query.since, **domain_fields(query, "include_domains", "exclude_domains")}

@@ -10,7 +10,7 @@ import msgspec
 from webseek.model import Hit
 from webseek.providers.base import Failure
 from webseek.providers.fields import without_markup
-from webseek.providers.refusals import kind_of
+from webseek.providers.refusals import kind_of, without
 
 _URL = ("url", "link", "href", "uri", "sourceurl")
 _TITLE = ("title", "name", "headline")
@@ -27,6 +27,8 @@ _BULLET = r"[ \t]{0,8}(?:#{1,6} |[-*] )?(?:\[?\d{1,3}[.)\]] )?"
 _FIELD = re.compile(_BULLET + r"\**([A-Z][A-Za-z ]{1,20}|url|link|title)\**:(?!//)\**[ \t]*(.*)")
 _HEADING = re.compile(r"(?:#{1,6} |\[?\d{1,3}[.)\]] ){1,2}(.+)")
 _LINK = re.compile(r"(?<!!)\[([^\[\]\n]{1,300})\]\((https?://(?:[^\s()]|\([^\s()]{0,200}\)){1,2048})\)")
+_BAD_ARGUMENTS = re.compile(r"-32602\b|validation error|invalid (arguments|params)", re.I)
+_BAD_REQUEST = re.compile(r"(?<![\w.:/])(400|422)\b|too long", re.I)
 _NOTHING = re.compile(r"\b(no|0|zero) (\w+ ){0,2}(results|matches)|nothing (was )?found|^Detailed Results:$", re.I)
 
 
@@ -34,15 +36,15 @@ def hits_of(texts: Sequence[str], structured: object, query: str, *, failed: boo
     """The pages in a result's text blocks or structured content. An empty list is a stated "nothing found"."""
     said = "\n\n".join(texts).strip()
     if failed:
-        if not (kind := kind_of(said, query)) and _NOTHING.match(said):  # Brave's server calls that an error
+        if _NOTHING.match(said) and not kind_of(said, query):  # Brave's server calls that an error
             return []
-        raise Failure(kind) if kind else Failure("unavailable", "its search tool reported an error")
+        raise tool_failure(said, query)
     values = [_decoded(text) for text in texts]
     prose = "\n\n".join(value for value in values if isinstance(value, str))
     if hits := list(_objects(structured)) or list(_objects(values)) or _records(prose):
         return hits
     said = said or msgspec.json.encode(structured).decode()
-    links = linked_pages(prose)
+    links = _linked_pages(prose)
     # Some servers send a refusal as an ordinary result, with a link to their prices.
     is_notice = not links or (len(said) < _NOTICE_CHARS and not re.match(_BULLET + r"\**\[", said))
     if is_notice and len(links) < 2 and (kind := kind_of(said, query)):
@@ -52,7 +54,18 @@ def hits_of(texts: Sequence[str], structured: object, query: str, *, failed: boo
     raise Failure("bad_reply")
 
 
-def linked_pages(text: str) -> list[Hit]:
+def tool_failure(said: str, query: str) -> Failure:
+    """What a tool's error means. A refused request is our fault, and earns the server no rest."""
+    if kind := kind_of(said, query):
+        return Failure(kind)
+    if _BAD_ARGUMENTS.search(said := without(query, said)):
+        return Failure("bad_request", "its tool refused the arguments; check `query_argument` and `arguments`")
+    if _BAD_REQUEST.search(said):
+        return Failure("bad_request")
+    return Failure("unavailable", "its server reported an error")
+
+
+def _linked_pages(text: str) -> list[Hit]:
     """A hit for each Markdown link. One that leads its line is described by what follows, up to the next such link."""
     pages: list[tuple[re.Match[str], list[str]]] = []
     inline: list[Hit] = []

@@ -31,8 +31,9 @@ class McpServer(HttpProvider):
     timeout = 30.0
     supports = Supports(domains="site_allow", max_chars=400)
     cost = "the server's"
-    verified = "the real mcp-searxng, and servers on the official SDK"
+    verified = "four real servers, recorded replies"
     key_variable: ClassVar[str] = ""  # where a command expects its key, if not under the name that it has here
+    own_variables: ClassVar[Mapping[str, str]] = {}
 
     def __init__(self, name: str, settings: ProviderSettings, keys: Keys, variables: Sequence[str] = ()) -> None:
         super().__init__(name, settings, keys, variables)
@@ -150,4 +151,4 @@ class McpServer(HttpProvider):
         passed = {name: value for name in self.settings.pass_env if (value := self.keys.get(name))}
         if self.key:
             passed[self.key_variable or self.variables[0]] = self.key
-        return {**passed, **own}
+        return {**self.own_variables, **passed, **own}

@@ -33,7 +33,7 @@ class Command(Struct, frozen=True):
     @property
     def is_webseek(self) -> bool:
         names = [re.split(r"[@\[=]", PureWindowsPath(word).stem.lower())[0] for word in self.argv]
-        return "webseek" in names and self.argv[-1] == "mcp"
+        return "webseek" in names and "mcp" in self.argv
 
 
 class Address(Struct, frozen=True):

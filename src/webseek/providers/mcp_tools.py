@@ -33,8 +33,7 @@ class SearchTool(Struct, frozen=True):
         for name in _named(self.properties, _COUNT)[:1]:
             schema = self.properties[name]
             if _types(schema) & {"integer", "number"}:
-                least, most = (_bound(schema, end, query.count) for end in ("minimum", "maximum"))
-                arguments[name] = max(least, min(query.count, most))
+                arguments[name] = max(_bound(schema, "minimum", 1), min(query.count, _bound(schema, "maximum", 100)))
         return arguments | {name: value for name, value in fixed.items() if name not in self.query_arguments}
 
 
@@ -78,12 +77,17 @@ def _named(properties: Mapping[str, Any], spellings: tuple[str, ...]) -> list[st
 
 
 def _types(schema: object) -> set[str]:
-    options = dig(schema, "anyOf")
-    stated = [dig(each, "type") for each in (options if isinstance(options, list) else [schema])]
+    stated = [dig(each, "type") for each in _options(schema)]
     types = {str(name) for each in stated for name in (each if isinstance(each, list) else [each])}
     return {"string"} if "string" in types else types
 
 
 def _bound(schema: object, end: str, default: int) -> int:
-    stated = dig(schema, end)
-    return int(stated) if isinstance(stated, int | float) else default
+    stated = (dig(each, end) for each in (schema, *_options(schema)))
+    return next((int(each) for each in stated if isinstance(each, int | float)), default)
+
+
+def _options(schema: object) -> list[object]:
+    """An optional argument is often stated as a union with null."""
+    options = dig(schema, "anyOf")
+    return options if isinstance(options, list) else [schema]

@@ -1,6 +1,8 @@
 """The kind of failure behind an error that arrives only as prose, as from an MCP tool or an agent's command."""
 
+import json
 import re
+from urllib.parse import quote, quote_plus
 
 from webseek.model import FailureKind
 
@@ -23,6 +25,14 @@ _SIGNS: tuple[tuple[FailureKind, str], ...] = (
 
 
 def kind_of(said: str, query: str = "") -> FailureKind | None:
-    """None where nothing tells. Errors often repeat the `query`, whose own words must not count."""
-    said = (said.replace(query, " ") if query else said)[:_LONGEST]
+    """None where nothing tells."""
+    said = without(query, said)
     return next((kind for kind, sign in _SIGNS if re.search(sign, said, re.IGNORECASE)), None)
+
+
+def without(query: str, said: str) -> str:
+    """The start of `said`. Errors often repeat the query, also encoded, and its own words must not count."""
+    if query:
+        forms = {re.escape(each) for each in (query, json.dumps(query)[1:-1], quote_plus(query), quote(query))}
+        said = re.sub(rf"(?<![^\W_])({'|'.join(sorted(forms))})(?![^\W_])", " ", said[: 4 * _LONGEST])
+    return said[:_LONGEST]
