@@ -1,11 +1,13 @@
 """Agents' settings files mangled at random, and what must hold when setup edits them."""
 
+import json
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import msgspec
 
+from webseek.agents.editing import jsonc
 from webseek.agents.editing.document import Document
 from webseek.agents.editing.marks import Editor, Mark
 from webseek.agents.editing.wants import Entry, Item, Setting
@@ -95,6 +97,13 @@ def theirs(data, wants):
     return data
 
 
+def has_twins(text):
+    """Whether a JSON table has a name twice. Taking ours out then uncovers the other, rightly."""
+    tables = []
+    json.loads(jsonc._plain(text).strip() or "{}", object_pairs_hook=tables.append)
+    return any(len(dict(pairs)) < len(pairs) for pairs in tables)
+
+
 def edit_and_undo(kind, chance):
     """An edit is refused, or changes only what is wanted, is stable, and is taken back to the byte.
 
@@ -122,7 +131,8 @@ def edit_and_undo(kind, chance):
     again.undo()
     assert edited.text == text, text
 
-    if later := parsed(kind, since := mangled(kind, document.text, chance)):
+    since = mangled(kind, document.text, chance)
+    if (later := parsed(kind, since)) and not (kind == "jsonc" and has_twins(since)):
         before = later.data
         with suppress(ConfigError):
             Editor(later, editor.marks).undo()

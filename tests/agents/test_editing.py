@@ -184,3 +184,11 @@ def test_removal_after_the_user_rearranged_the_file():
     later = Editor(Document(JSON, '{"servers": {"a": 1, // mine\n"webseek": {}}, "b": 2}'), editor.marks)
     later.undo()
     assert later.document.text == '{"servers": {"a": 1 // mine\n}, "b": 2}'
+
+
+def test_removal_uncovers_a_table_that_the_user_pasted_in_above_ours():
+    editor = Editor(Document(JSON, "{}"), [])
+    editor.apply(Entry(JSON, ("servers", "webseek"), FIELDS))
+    later = Editor(Document(JSON, '{"servers": {"a": 1},' + editor.document.text[1:]), editor.marks)
+    later.undo()
+    assert later.document.data == {"servers": {"a": 1}}

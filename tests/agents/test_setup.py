@@ -100,6 +100,19 @@ def test_each_entry_makes_the_tool_visible_and_passes_keys_by_name(monkeypatch):
     }
 
 
+def test_what_chooses_the_providers_is_passed_on_or_said_to_be_lost(monkeypatch):
+    for name, value in {"SEARXNG_URL": "http://127.0.0.1:9", "WEBSEEK_KEYLESS": "false"}.items():
+        monkeypatch.setenv(name, value)
+    lost = [line for line in setup("codex", "gemini", "cursor", "claude-desktop").splitlines() if "not reach" in line]
+    assert entry("cursor")["env"] == {name: f"${{env:{name}}}" for name in ("SEARXNG_URL", "WEBSEEK_KEYLESS")}
+    assert lost == [
+        "Claude Desktop: SEARXNG_URL does not reach its MCP server. Run `webseek keys set SEARXNG_URL`.",
+        "Claude Desktop: WEBSEEK_KEYLESS does not reach its MCP server. Make it a setting in ~/.webseek/config.toml.",
+    ]
+    put(".webseek/.env", "SEARXNG_URL=http://127.0.0.1:9\n")
+    assert "SEARXNG_URL" not in setup("claude-desktop")
+
+
 def test_a_moved_home_reaches_hosts_that_strip_their_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("WEBSEEK_HOME", str(tmp_path / "state"))
     setup("codex", "claude-desktop")
@@ -221,6 +234,8 @@ def test_a_removal_that_meets_a_broken_file_can_be_finished_later():
         ("GEMINI_CLI_HOME", "gemini-cli", ".gemini/settings.json"),
         ("XDG_CONFIG_HOME", "opencode", "opencode/opencode.json"),
         ("PI_CODING_AGENT_DIR", "pi", "extensions/webseek.js"),
+        ("CLINE_DATA_DIR", "cline", "settings/cline_mcp_settings.json"),
+        ("CLINE_MCP_SETTINGS_PATH", "cline", ""),
     ],
 )
 def test_an_agents_own_variable_moves_its_folder(variable, name, written, monkeypatch, home):
@@ -250,6 +265,14 @@ def test_paths_on_other_systems(system, name, file, monkeypatch, home):
         patch.setattr(sys, "platform", system)
         found = catalog.named(name).file
     assert found == home / file
+
+
+def test_claude_desktop_from_the_windows_store_is_set_up_in_its_private_folder(monkeypatch):
+    file = put("AppData/Local/Packages/Claude_abc/LocalCache/Roaming/Claude/claude_desktop_config.json", "{}")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        found = catalog.named("claude-desktop").file
+    assert found == file
 
 
 def test_agent_flows_own_skill_is_replaced_and_restored():
@@ -324,6 +347,7 @@ def test_purge_deletes_our_state_and_nothing_else(monkeypatch, home):
     put("notes/a.md", "# Widgets\nAbout widgets.")
     assert command("search", "widgets", "--offline", "--docs", home / "notes").code == 0
     put(".webseek/config.toml", "broken [")
+    put(".webseek/run/agent-gemini-cli/system.md", "")
     setup("--remove", "--purge")
     assert set(snapshot()) == {"notes", "notes/a.md"}
 

@@ -31,7 +31,8 @@ def claude(home):
     def run(program, tool, **variables):
         rig = [sys.executable, ROOT / "tests/support/claude_code_rig.py", "--claude", program, "--home", home]
         rig += ["--backend", "reject", "--no-allow", "--tool", tool, "--input", '{"query": "widget port"}']
-        rig += [f"--env={name}={value}" for name, value in {"PATH": os.environ["PATH"], **variables}.items()]
+        variables |= {"PATH": os.environ["PATH"], "MCP_CONNECT_TIMEOUT_MS": 30_000}  # for a busy machine
+        rig += [f"--env={name}={value}" for name, value in variables.items()]
         done = subprocess.run([*rig, "--timeout", "240"], capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         report = json.loads(done.stdout)

@@ -17,6 +17,8 @@ from webseek.providers.base import dig
 
 RULES = ("WebSearch", *(f"mcp__plugin_{NAME}_{NAME}__{tool}" for tool in ("web_search", "web_read")))
 _OTHER_BACKENDS = ("ANTHROPIC_BASE_URL", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+_WAIT = "MCP_CONNECT_TIMEOUT_MS"  # for a server marked alwaysLoad; the tools of a later one arrive deferred
+_DEFAULT_WAIT_SECONDS = 5
 _STATE_BYTES = 64 * MIB  # .claude.json also holds the history of every project
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s;&|])+""")
 _PATH = re.compile(r"(~?/|[A-Za-z]:[/\\])[^$\"']*$")
@@ -57,8 +59,12 @@ class Claude(Agent):
             return []
         settings = Document.read(self.settings_file)
         env = {**os.environ, **{name: str(value) for name, value in settings.table("env").items()}}
+        wait = env.get(_WAIT, "").strip()
+        patience = int(wait) / 1_000 if wait.isdecimal() else _DEFAULT_WAIT_SECONDS
+        hurry = f"Raise {_WAIT} under env in {self.settings_file}."
+        commands = [words(dig(each, "command"), dig(each, "args")) for each in servers]
         return [
-            *(Start("MCP server", words(dig(each, "command"), dig(each, "args")), env) for each in servers),
+            *(Start("MCP server", argv, env, patience=patience, hurry=hurry) for argv in commands),
             *(Start("hook", _argv(hook), env, seconds(hook.get("timeout"))) for hook in hooks),
         ]
 

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 from webseek.agents import places
@@ -11,4 +12,7 @@ class ClaudeDesktop(McpHost):
 
     @property
     def folder(self) -> Path:
-        return places.app_data() / "Claude"
+        """Installed as a Windows package, it has a private copy of AppData, which hides the common one."""
+        packages = places.folder_in("LOCALAPPDATA", Path.home() / "AppData" / "Local") / "Packages"
+        private = sorted(packages.glob("Claude_*/LocalCache/Roaming/Claude")) if sys.platform == "win32" else []
+        return private[0] if private else places.app_data() / "Claude"

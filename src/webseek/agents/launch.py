@@ -21,7 +21,7 @@ _MARGIN_SECONDS = 15  # for the process to start, and for the reply to be writte
 _NETWORK = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
 _OTHERS = ("SSL_CERT_FILE", "SSL_CERT_DIR", "CCS_DIR", "CCS_HOME", "WEBSEEK_DEPTH")
 _PREFIXES = ("WEBSEEK_", "AGENT_FLOW_WEB_SEARCH_", "BABYSITTER_SEARCH_")
-_NEVER = ("WEBSEEK_HOME", "WEBSEEK_DEBUG", "WEBSEEK_TOKENS")
+_NEVER = ("WEBSEEK_HOME", "WEBSEEK_DEBUG", "WEBSEEK_TOKENS", "WEBSEEK_BIN")
 
 
 class Launch(Struct, frozen=True):
@@ -34,6 +34,11 @@ class Launch(Struct, frozen=True):
     def timeout(self) -> int:
         """The seconds that an agent should allow a call."""
         return math.ceil(self.deadline) + _MARGIN_SECONDS
+
+    @property
+    def own_variables(self) -> list[str]:
+        """The keys, addresses and settings that only webseek reads."""
+        return [*self.keys, *(name for name in self.variables if name.upper() not in (*_NETWORK, *_OTHERS))]
 
     @property
     def fixed(self) -> dict[str, str]:

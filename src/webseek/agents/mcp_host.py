@@ -52,7 +52,7 @@ class McpHost(Agent):
 
     def passed(self, launch: Launch) -> list[str]:
         """The variables to refer to. Only those that are set: a host may pass an unset reference on as it stands."""
-        return [name for name in launch.keys if name in os.environ] if self.reference else []
+        return [name for name in launch.own_variables if name in os.environ] if self.reference else []
 
     def inherited(self, entry: dict[str, Any]) -> dict[str, str]:
         """The variables that the server gets besides those in `env_field`."""

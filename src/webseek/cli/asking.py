@@ -15,7 +15,12 @@ def confirm(question: str, default: bool) -> bool:
     """An end of input is a no."""
     while True:
         print(f"{question} {'[Y/n]' if default else '[y/N]'} ", end="", file=sys.stderr, flush=True)
-        line = sys.stdin.readline()
+        line = ""
+        try:
+            line = sys.stdin.readline()
+        finally:
+            if not line:  # Ctrl-C and Ctrl-D leave the cursor behind the question
+                print(file=sys.stderr)
         if not line.strip():
             return default and bool(line)
         if (answer := _ANSWERS.get(line.strip().lower())) is not None:

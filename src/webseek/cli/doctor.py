@@ -56,7 +56,7 @@ def _examine(config: Config, args: argparse.Namespace, checks: list[Check]) -> i
         spend = asking.confirm(f"Try {', '.join(each.name for each in paid)} too? That spends some quota.", False)
     with output.index_progress() as on_index:
         providers = loop.run(check_providers(config, roster, spend, on_index))
-    agents = list(check_agents(config, roster, providers.may_search))
+    agents = list(check_agents(config, providers.may_search))
     checks += providers.checks + agents
     if not providers.works:
         return SearchError.exit_code
@@ -78,4 +78,5 @@ def _print(report: Report) -> None:
             console.print(Text.assemble("  ", verdict, f"  {check.subject:<{width}}  {check.message}"))
     tried = any(check.section == "providers" and check.verdict == "ok" for check in report.checks)
     fine = "Search works." if tried else "Nothing is known to be wrong, but no provider answered a test."
-    console.print(f"\n{fine if report.ok else 'Search does not work everywhere. The lines marked fail say why.'}")
+    broken = f"Search does not work{' everywhere' if tried else ''}. The lines marked fail say why."
+    console.print(f"\n{fine if report.ok else broken}")

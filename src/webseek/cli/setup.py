@@ -8,6 +8,7 @@ from webseek.agents import catalog, launch, places, rivals, state
 from webseek.agents.base import Agent
 from webseek.agents.editing.receipt import Receipt, receipt_file
 from webseek.agents.jobs import Install, Job, Removal
+from webseek.agents.reach import lost_variables
 from webseek.agents.suggestions import Suggestion, as_if_saved, settings_for, suggestions
 from webseek.cli import asking, output
 from webseek.config import edit, paths
@@ -81,7 +82,7 @@ def _install(args: argparse.Namespace, named: list[Agent]) -> int:
         if interactive:
             receipt.save()
     for job in jobs:
-        _advise(job)
+        _advise(job, config, how)
     if not interactive:
         for each in possible:
             _say(f"Not used unless you choose it: {each.description}. Run `{each.command or 'webseek setup'}`.")
@@ -128,13 +129,13 @@ def _team(url: str, config: Config) -> dict[str, object]:
 
 
 def _choose_providers(possible: list[Suggestion], receipt: Receipt) -> list[Suggestion]:
+    undecided = [each for each in possible if each.name not in receipt.declined]
+    if undecided:
+        _say("These could answer searches ahead of the other providers. None is needed, and each may spend your quota.")
     return [
         each
-        for each in possible
-        if each.name not in receipt.declined
-        and _decide(
-            each.name, f"Search through {each.description} first? It may spend your quota.", receipt, True, False
-        )
+        for each in undecided
+        if _decide(each.name, f"  Use {each.description}?", receipt, interactive=True, default=False)
     ]
 
 
@@ -184,8 +185,11 @@ def _say_who_sees_queries(config: Config) -> None:
         _say(f"To keep them from the keyless services ({', '.join(keyless)}): `webseek config set keyless false`.")
 
 
-def _advise(job: Install) -> None:
+def _advise(job: Install, config: Config, how: launch.Launch) -> None:
     with suppress(ConfigError):
+        for start in job.agent.starts()[:1]:
+            for line in lost_variables(start, config, how):
+                _say(f"{job.agent.label}: {line}")
         for line in (*(remark.text for remark in job.agent.remarks()), *job.agent.advice()):
             _say(line)
         for server in rivals.search_servers(job.agent):

@@ -1,6 +1,5 @@
 """Each agent's installation: alive, current, patient enough, given its keys, and alone."""
 
-import os
 from collections.abc import Iterator
 from functools import partial
 
@@ -11,17 +10,14 @@ from webseek.agents.catalog import AGENTS
 from webseek.agents.editing.receipt import Receipt
 from webseek.agents.jobs import Install
 from webseek.agents.launch import Launch, launch_for
-from webseek.config import paths
-from webseek.config.keys import read_env_file
+from webseek.agents.reach import lost_variables
 from webseek.config.load import Config
 from webseek.doctor.probes import Dead, probe
 from webseek.doctor.report import Check
-from webseek.engine.roster import Roster
 from webseek.errors import ConfigError
-from webseek.providers.registry import DOCS
 
 
-def check_agents(config: Config, roster: Roster, search: bool) -> Iterator[Check]:
+def check_agents(config: Config, search: bool) -> Iterator[Check]:
     launch = launch_for(config)
     try:
         receipt = Receipt.load()
@@ -29,8 +25,6 @@ def check_agents(config: Config, roster: Roster, search: bool) -> Iterator[Check
         receipt = Receipt()
         yield Check("agents", "setup", "warn", str(error))
     recorded = {(record.agent, record.folder) for record in receipt.records}
-    in_use = {config.keys.name(*roster.get(name).variables) for name in roster.names if name != DOCS}
-    shell_only = {name for name in in_use if name and name in os.environ} - read_env_file(paths.env_file()).keys()
     agents = [each for each in AGENTS if each.found or each.set_up or (each.name, str(each.folder)) in recorded]
     if not agents:
         yield Check("agents", "none", "note", "No agent was found. `webseek setup AGENT` sets one up by name.")
@@ -41,7 +35,8 @@ def check_agents(config: Config, roster: Roster, search: bool) -> Iterator[Check
             for start in starts:
                 yield from _check_start(agent, start, launch, search)
             if starts:
-                yield from _check_keys(agent, starts[0], shell_only)
+                for line in lost_variables(starts[0], config, launch):
+                    yield Check("agents", agent.name, "warn", line)
                 yield from _check_files(Install(agent, launch, receipt))
             else:
                 state = "What setup put in is gone" if was_set_up else "It is not set up"
@@ -69,12 +64,6 @@ def _check_start(agent: Agent, start: Start, launch: Launch, search: bool) -> It
     if start.timeout and start.timeout <= launch.deadline:
         impatient = f"It allows a call {start.timeout:g} s, and a search may take {launch.deadline:g} s."
         yield check("warn", f"{impatient} {_repair(agent)} If you chose that limit, raise it.")
-
-
-def _check_keys(agent: Agent, start: Start, shell_only: set[str]) -> Iterator[Check]:
-    for name in sorted(name for name in shell_only if not start.env.get(name)):
-        message = f"{name} does not reach its {start.kind}. Run `webseek keys set {name}`."
-        yield Check("agents", agent.name, "warn", message)
 
 
 def _check_files(job: Install) -> Iterator[Check]:

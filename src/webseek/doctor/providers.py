@@ -60,7 +60,7 @@ async def check_providers(
         checks.append(Check("providers", "chain", "note", "`fallback` is off, so searches ask only the first."))
     if not works:
         fix = (
-            "Mend one of those above."
+            "Mend one of those above; if none was reached, check the network and the proxy."
             if asked
             else "Run `webseek keys set NAME`, or `webseek config set keyless true`."
         )

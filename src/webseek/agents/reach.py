@@ -1,0 +1,26 @@
+"""Variables of the user's shell that shape a search, but which an agent keeps from what it starts."""
+
+import os
+
+from webseek.agents.base import Start
+from webseek.agents.launch import Launch
+from webseek.config import paths
+from webseek.config.keys import read_env_file
+from webseek.config.load import Config
+from webseek.engine.roster import Roster
+from webseek.providers import registry
+
+
+def lost_variables(start: Start, config: Config, launch: Launch) -> list[str]:
+    """A line for each, with its fix. Without them the agent's queries go to others than the user's do."""
+    roster = Roster(config)
+    keys = {config.keys.name(*roster.get(name).variables) for name in roster.names if name != registry.DOCS}
+    storable = keys | {name for row in registry.ROWS.values() for name in row.urls}
+    arriving = {name.upper() for name, value in start.env.items() if value} | read_env_file(paths.env_file()).keys()
+    lost = {name.upper(): name for name in (*filter(None, keys), *launch.variables) if os.environ.get(name)}
+    return [
+        f"{name} does not reach its {start.kind}. "
+        + (f"Run `webseek keys set {name}`." if name in storable else f"Make it a setting in {paths.config_file()}.")
+        for upper, name in sorted(lost.items())
+        if upper not in arriving
+    ]
