@@ -156,15 +156,22 @@ def test_reply_size_and_cache(visit):
     assert [searched()["cached"] for _ in range(2)] == [False, True]
 
 
-def test_domain_rules_and_place(visit, a):
+def test_domain_rules(visit):
     page = visit("settings")
     change(page, "Blocked domains", "one.example\nother.example")
     assert found() == ["https://two.example/"]
     change(page, "Allowed domains", "three.example")
+    assert found() == ["https://three.example/"]
+
+
+def test_country_and_language(visit, a, monkeypatch):
+    monkeypatch.setenv("BRAVE_API_KEY", "made-up")
+    configure(chain=["brave"], providers={"brave": {"url": a.url}})
+    page = visit("settings")
     change(page, "Language", "de")
     change(page, "Country", "at")
-    assert found() == ["https://three.example/"]
-    assert a.seen[-1].params["language"].lower() == "de-at"
+    searched()
+    assert (a.seen[0].params["search_lang"], a.seen[0].params["country"].lower()) == ("de", "at")
 
 
 def test_a_bad_value_is_explained_and_not_saved(visit):
