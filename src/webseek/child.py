@@ -5,10 +5,10 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from webseek.limits import MAX_REPLY_BYTES, MIB
 from webseek.processes import CannotRun
@@ -95,25 +95,37 @@ async def running(
     command: Sequence[str], env: Mapping[str, str], folder: Path, *, stderr: bool = True
 ) -> AsyncIterator[Child]:
     """Start `command` in a process group of its own. Leaving the block, also by cancellation, kills the group."""
-    child = Child()
-    start = asyncio.get_running_loop().subprocess_exec(
-        lambda: child,
-        *command,
-        stderr=subprocess.PIPE if stderr else subprocess.DEVNULL,
-        env=env,
-        cwd=folder,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
-    try:
+    child, errors = Child(), subprocess.PIPE if stderr else subprocess.DEVNULL
+    with _tied_to_us() as (prefix, options):
         try:
-            await start
-        except (OSError, ValueError) as error:
-            why = getattr(error, "strerror", None) or "a stray character"
-            raise CannotRun(f"does not start ({why}); try its command by hand") from None
-        yield child
-    finally:
-        await child.end()
+            try:
+                await asyncio.get_running_loop().subprocess_exec(
+                    lambda: child, *prefix, *command, stderr=errors, env=env, cwd=folder, **options
+                )
+            except (OSError, ValueError) as error:
+                why = getattr(error, "strerror", None) or "a stray character"
+                raise CannotRun(f"does not start ({why}); try its command by hand") from None
+            yield child
+        finally:
+            await child.end()
+
+
+@contextmanager
+def _tied_to_us() -> Iterator[tuple[list[str], dict[str, Any]]]:
+    """What to put before a command, and how to start it, so that its group ends even if we are killed.
+
+    A watcher in the group reads a pipe that only we hold open. The shell passes the command on without parsing it.
+    """
+    if sys.platform == "win32":
+        yield [], {"creationflags": subprocess.CREATE_NO_WINDOW}
+    else:
+        theirs, ours = os.pipe()
+        try:
+            script = f'(read _; kill -9 0) >/dev/null 2>&1 </dev/fd/{theirs} & exec "$@"'
+            yield ["/bin/sh", "-c", script, "sh"], {"start_new_session": True, "pass_fds": [theirs]}
+        finally:
+            os.close(theirs)
+            os.close(ours)
 
 
 def _kill_tree(pid: int, exited: bool) -> None:

@@ -1,13 +1,19 @@
-"""Other people's programs as children: no shell, few variables, a folder of ours, and nothing left running."""
+"""Other people's programs as children: which program, with few variables, in a folder of ours."""
+
+from __future__ import annotations
 
 import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from webseek.config import paths
 from webseek.errors import ConfigError
 from webseek.text import quoted
+
+if TYPE_CHECKING:
+    from webseek.net import Network
 
 DEPTH = "WEBSEEK_DEPTH"  # set in every child, so that a webseek started by one delegates no further
 
@@ -53,10 +59,12 @@ def find_program(name: str, search_path: str | None = None) -> str | None:
     return next((file for file in files if os.path.isfile(file) and os.access(file, os.X_OK)), None)  # noqa: PTH113
 
 
-def environment(own: Mapping[str, str], proxy: str | None = None) -> dict[str, str]:
+def environment(own: Mapping[str, str], network: Network) -> dict[str, str]:
     """What a child inherits, with its `own` variables on top. No key of the user's is among the first."""
     inherited = {name: value for name, value in os.environ.items() if _NEEDED.fullmatch(name)}
-    if proxy:
+    if network.ca_file:  # both add to the usual roots, where SSL_CERT_FILE would replace them
+        inherited |= dict.fromkeys(("NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"), str(network.ca_file))
+    if proxy := network.proxy_for("https://any.invalid"):
         inherited |= dict.fromkeys(("HTTPS_PROXY",) if os.name == "nt" else ("HTTPS_PROXY", "https_proxy"), proxy)
     return {**inherited, **own, DEPTH: "1"}
 

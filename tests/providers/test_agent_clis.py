@@ -147,7 +147,7 @@ def test_the_next_provider_answers_for_a_hanging_command_which_is_then_ended(age
 
 
 @posix_only
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_no_child_is_left_when_webseek_is_stopped(name, agent):
     program = agent(stdout=[], exit=None, helper=True)
     with subprocess.Popen([*WEBSEEK, "search", "widgets"], stderr=subprocess.PIPE, text=True) as process:

@@ -177,7 +177,14 @@ def test_codex_has_no_tool_that_reads_or_runs_anything(use):
         use("codex", f"{mock.url}/v1")
         assert statuses(ask()) == {"codex": "no_search"}
     ((*_, listing),) = mock.results
-    assert set(json.loads(listing["text"])["not_in"]) <= {"apply_patch", "web__run"}  # the sandbox refuses the first
+    idle = {
+        "apply_patch",
+        "read_mcp_resource",
+        "list_mcp_resources",
+        "list_mcp_resource_templates",
+    }  # read-only, no MCP
+    others = {"web__run", "clock__curr_time", "message_user__request_user_input"}
+    assert set(json.loads(listing["text"])["not_in"]) == idle | others
 
 
 @pytest.mark.parametrize(

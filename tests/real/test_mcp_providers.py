@@ -32,7 +32,7 @@ def mine(**table):
 def recorded(*patterns):
     names = sorted(path.stem for pattern in patterns for path in REPLIES.glob(f"{pattern}.json"))
     assert names, f"{REPLIES} holds no replies"
-    return [name for name in names if "keyless" not in name]
+    return [name for name in names if not ("keyless" in name or "missing-key" in name)]  # these presets need a key
 
 
 def load(name):
@@ -61,9 +61,9 @@ def vendor(fake, tmp_path, monkeypatch):
 
         server = fake(proxy)
         monkeypatch.setenv(f"{name.upper()}_API_KEY", KEY)
-        monkeypatch.setenv("NODE_EXTRA_CA_CERTS", str(tmp_path / "ca.pem"))
         monkeypatch.setenv("PATH", f"{NODE_BIN}:{npm_bin(program, 'peers').parent}")
-        configure(providers={f"{name}-mcp": {"timeout": 90}}, chain=[f"{name}-mcp"], proxy=server.url)
+        network = {"proxy": server.url, "ca_file": str(tmp_path / "ca.pem")}
+        configure(providers={f"{name}-mcp": {"timeout": 90}}, chain=[f"{name}-mcp"], **network)
         return server
 
     return start

@@ -69,8 +69,7 @@ class AgentCli(Provider):
         # A command that is ended early leaves its temporary files behind, and its error reports hold the query.
         with TemporaryDirectory(prefix="webseek-", ignore_cleanup_errors=True) as scratch:
             own = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch) | self.prepare(folder, Path(scratch))
-            env = processes.environment(own, call.network.proxy_for(self.url or "https://any.invalid"))
-            return await self._run(query, env, folder)
+            return await self._run(query, processes.environment(own, call.network), folder)
 
     async def _run(self, query: Query, env: dict[str, str], folder: Path) -> Found:
         from webseek.child import STDERR, TooMuchOutput, running
@@ -83,7 +82,7 @@ class AgentCli(Provider):
                     if stream == STDERR:
                         self.read_warning(line, query)
                         warnings.append(line[:400])
-                    elif found := self.read_event(event := _event(line), query):
+                    elif found := self.read_event(event := event_in(line), query):
                         return found
                     elif event.get("type") == self.last_event:
                         raise Failure("no_search")
@@ -113,7 +112,7 @@ class AgentCli(Provider):
         return processes.resolved([settings.command or self.program, *settings.args, *self.arguments(query)])
 
 
-def _event(line: str) -> dict[str, Any]:
+def event_in(line: str) -> dict[str, Any]:
     with suppress(msgspec.DecodeError, RecursionError):
         return msgspec.json.decode(line, type=dict[str, Any])
     return {}

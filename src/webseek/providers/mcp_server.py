@@ -112,7 +112,7 @@ class McpServer(HttpProvider):
                 raise Failure("bad_request", f"it {error}", sent=False) from None
             if isinstance(target, Command):
                 folder = paths.expand(target.folder, paths.home()) if target.folder else processes.run_folder("mcp")
-                env = processes.environment(target.env, call.network.proxy_for("https://any.invalid"))
+                env = processes.environment(target.env, call.network)
                 target = Command(target.argv, env, str(folder))
             self._connection = Connection(target, call.network, self.check)
             self._keep(self._connection.task)

@@ -50,7 +50,8 @@ def choose_tool(schemas: Mapping[str, Any], settings: ProviderSettings, provider
         raise fix("its server has no tool that looks like web search", "tool")
     properties, required = dig(schemas[name], "properties"), dig(schemas[name], "required")
     properties = properties if isinstance(properties, dict) else {}
-    required = [each for each in required if each not in settings.arguments] if isinstance(required, list) else []
+    required = list(map(str, required)) if isinstance(required, list) else []
+    required = [each for each in required if each not in settings.arguments]
 
     likely = [settings.query_argument] if settings.query_argument else _named(properties, _QUERY)[:1]
     texts = [each for each in required if "string" in _types(properties.get(each))]
