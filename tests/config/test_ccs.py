@@ -159,6 +159,11 @@ def test_its_keys_are_shown_nowhere_and_count_only_while_enabled(ccs):
     assert Config().keys.get("BRAVE_API_KEY", "EXA_API_KEY") is None
 
 
+def test_yamls_rarer_line_breaks_are_read_as_yaml_does(ccs):
+    ccs('global_env:\n  env:\n    NOTE: "one\x85      two"\n')
+    assert Config().keys.get("NOTE") == "one two"
+
+
 def test_our_own_settings_win(ccs, monkeypatch):
     ccs(TODAYS, BRAVE_API_KEY="from-the-environment")
     configure(chain=["brave"], providers={"brave": {"max_results": 3}})

@@ -4,8 +4,10 @@ import json
 
 import pytest
 
+from webseek.config.settings import ProviderSettings
 from webseek.providers.base import Failure
 from webseek.providers.mcp_replies import hits_of
+from webseek.providers.mcp_tools import choose_tool
 
 A, B = "https://a.example/x", "https://b.example/wiki/Y_(z)"
 PAGES = [{"url": A, "title": "One", "snippet": "First."}, {"link": B, "name": "Two", "description": "Second."}]
@@ -69,3 +71,8 @@ def test_a_short_query_is_not_cut_out_of_other_words():
     with pytest.raises(Failure) as failure:
         hits_of(["Too many requests"], None, "re", failed=True)
     assert failure.value.kind == "rate_limited"
+
+
+def test_an_ill_formed_schema_is_a_failure_of_the_server():
+    with pytest.raises(Failure, match="needs more arguments"):
+        choose_tool({"search": {"properties": {"q": True}, "required": ["q", []]}}, ProviderSettings(), "mine")

@@ -82,7 +82,8 @@ def test_the_agent_searches_with_a_key_from_the_users_shell(agent, group, tool, 
 
 
 def test_pi_searches_local_docs_with_no_web(turn, model):
-    configure(docs=[str(put("manual/ports.md", "# Widgets\n\nThe widget port is 7311.\n").parent)], keyless=False)
+    manual = put("manual/ports.md", "# Widgets\n\nThe widget port is 7311.\n").parent
+    chain("http://127.0.0.1:9", docs=[str(manual)])  # nothing listens there
     run = turn("pi")
     setup("pi")
     model.script.args = {"query": "widget port"}

@@ -51,7 +51,7 @@ def test_results_with_the_users_proxy_and_ca(duckduckgo):
 
 def test_being_turned_away_is_not_nothing_found(duckduckgo):
     duckduckgo(Reply("<form>Are you a robot?</form>", 202), timeout=60)
-    assert ask("widgets").error
+    assert statuses(ask("widgets")) == {"ddgs": "blocked"}
 
 
 def test_a_hang_leaves_no_process(duckduckgo):

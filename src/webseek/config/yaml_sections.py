@@ -38,7 +38,7 @@ def plain_sections(text: str, wanted: Collection[str]) -> dict[str, Any] | None:
             reading = top[1].lower() in wanted
         if not reading:
             continue
-        if not (pair := _PAIR.fullmatch(line)):
+        if not (pair := _PAIR.fullmatch(line)) or re.search("[\x85\u2028\u2029]", line):  # YAML's other line breaks
             return None
         indent, name = len(pair[1]), pair[2]
         if parent and indent > tables[-1][0]:

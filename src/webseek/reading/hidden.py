@@ -12,7 +12,7 @@ _NEVER_SHOWN = (
     ' [hidden]:not([hidden="until-found"], [id^="S:"], html, body)'
 )
 _HIDING = re.compile(
-    r"(?:^|;)(?:display:none|visibility:(?:hidden|collapse)|(?:opacity|font-size):0*\.?0(?:px|pt|r?em|%)?"
+    r"(?:^|;)(?:display:none|visibility:(?:hidden|collapse)|(?:opacity|font-size):[0.]++(?:px|pt|r?em|%)?"
     r"|color:transparent|(?:left|top|right|text-indent|margin-left):-\d{4,}[a-z]*|clip:rect\([01px,]*\)"
     r"|transform:scale\(0\))(?:!important)?(?:;|$)"
 )
