@@ -121,6 +121,8 @@ class Network:
             response = await pool.handle_async_request(request)
             response.request = request
             try:
+                if proxied and response.status_code == 407:  # to a plain request, a proxy answers in the site's place
+                    raise httpx2.ProxyError("")
                 yield response
             finally:
                 await response.aclose()

@@ -39,11 +39,17 @@ def fit(question: str, hits: Sequence[Hit], tokens: int) -> list[Hit]:
     snippets = _share_out(unread, fees, int(room * share))
     room -= sum(fees[index] + quoted_weight(snippet) for index, snippet in snippets.items())
 
-    chosen = _choose(question, pages, fees, room)
+    chosen = [_below_title(*pair) for pair in zip(hits, _choose(question, pages, fees, room), strict=True)]
     return [
         Hit(hit.url, hit.title, snippets.get(index, chosen[index]), hit.published, "", hit.provider)
         for index, hit in enumerate(hits)
     ]
+
+
+def _below_title(hit: Hit, text: str) -> str:
+    """`text` without a first heading that only repeats the title."""
+    first, _, rest = text.partition("\n")
+    return rest if rest and first.startswith("#") and first.lstrip("# ") == hit.title.partition(" · ")[0] else text
 
 
 def _share_out(snippets: dict[int, str], fees: Sequence[int], room: int) -> dict[int, str]:

@@ -1,0 +1,95 @@
+"""The manual stays true: its commands run, its settings load and its links lead somewhere.
+
+A `webseek` line in an `sh` block is run, in order, with no network. One in a `console` block needs a server, a key or
+a person, so only its arguments are checked.
+"""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from support.user import ROOT, cli, webseek_home
+from webseek.cli.dispatch import COMMANDS, parser_for
+from webseek.config.load import Config
+from webseek.config.settings import ProviderSettings, Settings
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
+NO_NETWORK = 4
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return [body for kind, body in FENCE.findall(page.read_text("utf-8")) if kind == language]
+
+
+def commands(page, language):
+    lines = "\n".join(blocks(page, language))
+    return [shlex.split(rest, comments=True) for rest in re.findall(r"^(?:\$ )?webseek (.*)", lines, re.MULTILINE)]
+
+
+def prose(page):
+    return FENCE.sub("", page.read_text("utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page, "sh")], ids=lambda page: page.name)
+def test_its_commands_run(page, monkeypatch):
+    monkeypatch.setenv("PATH", "")  # no agent of the developer's is found
+    for arguments in commands(page, "sh"):
+        done = cli(*arguments, cwd=ROOT)
+        assert done.returncode in (0, NO_NETWORK), (arguments, done.stderr)
+
+
+@each_page
+def test_its_other_commands_parse(page):
+    for name, *arguments in commands(page, "console"):
+        assert name in COMMANDS
+        parser_for(name).parse_args(arguments)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "toml")], ids=lambda page: page.name)
+def test_its_settings_load(page):
+    webseek_home().mkdir()
+    for text in blocks(page, "toml"):
+        if "[project]" not in text:
+            (webseek_home() / "config.toml").write_text(text, "utf-8")
+            assert Config().sources
+
+
+@each_page
+def test_its_links_lead_somewhere(page):
+    for path, anchor in LINK.findall(re.sub("`.*?`", "", prose(page))):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_python_example_runs():
+    (example,) = blocks(ROOT / "docs" / "commands.md", "python")
+    done = subprocess.run([sys.executable, "-c", example], capture_output=True, text=True, check=True)
+    assert "The web is unreachable" in done.stdout
+
+
+def test_the_readme_shows_real_output():
+    (shown,) = blocks(PAGES[0], "text")
+    done = cli("search", "what happens when a provider hangs", "--docs", ROOT / "docs")
+    assert done.stdout.replace(ROOT.as_uri(), "file:///…").startswith(shown)
+
+
+def test_every_page_command_and_setting_is_listed():
+    readme, manual = prose(PAGES[0]), prose(ROOT / "docs" / "commands.md")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [name for name in COMMANDS if f"`{name}" not in manual] == []
+    settings = prose(ROOT / "docs" / "configuration.md")
+    keys = (*Settings.__struct_fields__, *ProviderSettings.__struct_fields__)
+    assert [key for key in keys if not re.search(rf"`\[?{key}\b", settings)] == []

@@ -1,0 +1,106 @@
+"""Far past each limit in docs/limits.md, the command refuses in one line, under a cap on its memory and CPU time."""
+
+import gzip
+import json
+import subprocess
+
+import pytest
+
+from support.fakes import Reply, by_request, searxng
+from support.user import WEBSEEK, chain, configure, webseek_home
+from webseek.limits import MAX_DOCS_FILES, MIB
+
+resource = pytest.importorskip("resource")
+
+MEMORY = 400 * MIB
+CPU_SECONDS = 10
+ZEROS = gzip.compress(bytes(MEMORY // 4), 1)
+BOMB = Reply(gzip.compress(ZEROS * 40), headers={"content-encoding": "gzip, gzip"})
+
+
+def capped(*arguments, stdin=""):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+        resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+
+    command = [*WEBSEEK, *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", preexec_fn=cap)
+
+
+def refused(done, code, *words):
+    assert done.returncode == code, done.stderr
+    (line,) = done.stderr.splitlines()
+    assert len(line) < 400
+    return all(word in line for word in words)
+
+
+def endless(handler):
+    handler.wfile.write(b"HTTP/1.1 200 OK\r\ncontent-type: text/html\r\n\r\n")
+    while not handler.server.closing.is_set():
+        handler.wfile.write(b"x" * MIB)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "limit"),
+    [
+        (["search", "word " * 20_000], "4,000"),
+        (["search", "widgets", *(f"--block=d{n}.example" for n in range(2_000))], "100"),
+        (["search", "widgets", "--timeout", "601"], "600"),
+        (["read", "https://a.example/" + "x" * 100_000], "2,048"),
+        (["read", "https://a.example/", "--about", "word " * 20_000], "4,000"),
+        (["read", *(f"https://a.example/{n}" for n in range(21))], "20"),
+    ],
+    ids=["query", "domains", "timeout", "url", "question", "pages"],
+)
+def test_arguments(arguments, limit):
+    assert refused(capped(*arguments), 1, limit)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [endless, Reply(ZEROS, headers={"content-encoding": "gzip"}), BOMB, Reply("[" * 2_000_000)],
+    ids=["endless", "compressed", "compressed twice", "nested"],
+)
+def test_a_providers_reply_is_a_failed_attempt(fake, script):
+    chain(fake(script), fake(searxng("https://one.example/", delay=2)))
+    outcome = json.loads(capped("search", "widgets", "--json").stdout)
+    assert [each["status"] for each in outcome["attempts"]] == ["bad_reply", "ok"]
+
+
+@pytest.mark.parametrize(
+    ("script", "limit"),
+    [
+        (endless, "10 MiB"),
+        (Reply(ZEROS, headers={"content-encoding": "gzip"}), "10 MiB"),
+        (BOMB, "10 MiB"),
+        (Reply("<div>" * 900_000), "500"),
+        (Reply("<br>" * 2_000_000), "1,000,000"),
+        (by_request(lambda seen: Reply("", 302, {"location": f"{seen.path}x"})), "5 times"),
+    ],
+    ids=["endless", "compressed", "compressed twice", "nested", "tags", "redirects"],
+)
+def test_a_page(fake, script, limit):
+    configure(read={"allow_hosts": ["127.0.0.1"]})
+    assert refused(capped("read", fake(script).url), 4, limit)
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "limit"), [("page.html", 4, "10 MiB"), ("config.toml", 3, "1 MiB"), (".env", 3, "1 MiB")]
+)
+def test_a_file(name, code, limit):
+    webseek_home().mkdir()
+    with (webseek_home() / name).open("wb") as file:
+        file.truncate(2 * MEMORY)
+    assert refused(capped("read", webseek_home() / "page.html"), code, limit)
+
+
+def test_the_hook_stands_aside_for_an_event_past_its_limit(fake, monkeypatch):
+    chain(provider := fake(searxng("https://one.example/")), claude_hook="always")
+    done = capped("hook", stdin=json.dumps({"tool_name": "WebSearch", "tool_input": {"query": "x" * 2 * MIB}}))
+    assert (done.returncode, done.stdout, provider.seen) == (0, "", [])
+
+
+def test_a_docs_folder(tmp_path):
+    for number in range(MAX_DOCS_FILES + 1):
+        (tmp_path / f"{number}.md").touch()
+    assert refused(capped("search", "widgets", "--offline", "--docs", tmp_path), 1, "50,000")
