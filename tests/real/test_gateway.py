@@ -31,7 +31,7 @@ def backend():
     with ThreadingHTTPServer(("127.0.0.1", 0), rig.Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
         call = {"query": "widget port", "blocked_domains": ["b.example"]}
-        server.model = rig.Model(SimpleNamespace(tool="WebSearch", input=call, backend="reject"))
+        server.model = rig.Model(SimpleNamespace(tool="WebSearch", input=call, backend="reject", think=0))
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
