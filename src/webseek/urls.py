@@ -33,6 +33,13 @@ class Address(NamedTuple):
         fragment = self.fragment and f"#{self.fragment}"
         return f"{self.scheme}://{self.netloc}{self.path}{query}{fragment}"
 
+    @property
+    def identity(self) -> str:
+        """A key that is equal for addresses that show the same page."""
+        query = "&".join(sorted(pair for pair in self.query.split("&") if pair and not _TRACKING.match(pair)))
+        route = self.fragment if self.fragment.startswith(("/", "!")) else ""  # a single-page app's own path
+        return f"{self.netloc.removeprefix('www.')}{quote(plain_path(self.path))}?{query}#{route}"
+
 
 def ascii_host(name: str) -> str | None:
     """`name` in lower-case ASCII without a final dot, or None if it is no host name."""
@@ -73,10 +80,5 @@ def plain_path(path: str) -> str:
 
 
 def identity(url: str) -> str:
-    """A key that is equal for URLs that show the same page."""
     address = parse(url)
-    if address is None:
-        return url
-    query = "&".join(sorted(pair for pair in address.query.split("&") if pair and not _TRACKING.match(pair)))
-    route = address.fragment if address.fragment.startswith(("/", "!")) else ""  # a single-page app's own path
-    return f"{address.netloc.removeprefix('www.')}{quote(plain_path(address.path))}?{query}#{route}"
+    return address.identity if address else url

@@ -51,6 +51,12 @@ def test_passages_come_under_their_headings_in_page_order():
     assert text.endswith("## Care\nDescale the kettle every month.")
 
 
+def test_a_clear_answer_is_not_padded_to_the_budget():
+    page = f"{filler(20)}\n\n## Care\n\nDescale the kettle every month."
+    assert select("descale the kettle", page, 2000) == "## Care\nDescale the kettle every month."
+    assert "shelf 19" in select("how to remove limescale from a kettle", page, 2000)
+
+
 @pytest.mark.parametrize(
     ("question", "answer"),
     [

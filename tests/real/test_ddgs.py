@@ -1,4 +1,4 @@
-"""The real ddgs library, through a loopback proxy that itself answers for DuckDuckGo and refuses the other engines."""
+"""The real ddgs library, through a loopback proxy that itself answers for every engine."""
 
 import ssl
 from pathlib import Path
@@ -11,27 +11,24 @@ from support.asking import ask
 from support.fakes import Reply, hang
 from support.user import configure, statuses
 
-HOST = "html.duckduckgo.com"
+HOSTS = ["html.duckduckgo.com", "search.brave.com", "www.startpage.com", "search.yahoo.com"]
 PAGE = '<div class="result__body"><h2>Widgets</h2><a href="https://one.example/a">All about widgets.</a></div>'
 
 
 @pytest.fixture
 def duckduckgo(fake, tmp_path):
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert(HOST).configure_cert(tls)
+    authority.issue_cert(*HOSTS).configure_cert(tls)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
 
     def start(script, **table):
         def proxy(handler):
             if handler.command != "CONNECT":
                 return script(handler)
-            handler.wfile.write(
-                b"HTTP/1.1 200 OK\r\n\r\n" if handler.path == f"{HOST}:443" else b"HTTP/1.1 403 No\r\n\r\n"
-            )
-            handler.close_connection = handler.path != f"{HOST}:443"
-            if not handler.close_connection:
-                handler.request = tls.wrap_socket(handler.connection.dup(), server_side=True)
-                handler.setup()
+            handler.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            handler.close_connection = False
+            handler.request = tls.wrap_socket(handler.connection.dup(), server_side=True)
+            handler.setup()
             return None
 
         server = fake(proxy)
@@ -45,7 +42,7 @@ def test_results_with_the_users_proxy_and_ca(duckduckgo):
     server = duckduckgo(Reply(PAGE), timeout=60)
     outcome = ask("widgets", since="week")
     assert [(each.url, each.snippet) for each in outcome.results] == [("https://one.example/a", "All about widgets.")]
-    [search] = [dict(parse_qsl(seen.body.decode())) for seen in server.seen if seen.method == "POST"]
+    [search] = [dict(parse_qsl(seen.body.decode())) for seen in server.seen if seen.path == "/html/"]
     assert (search["q"], search["df"]) == ("widgets", "w")
 
 

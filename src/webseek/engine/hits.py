@@ -32,7 +32,7 @@ def admit(hits: Iterable[Hit], provider: str, domains: DomainFilter, masker: Mas
             continue
         if not domains.admits(address):
             removed += 1
-        elif (page := urls.identity(address.url)) not in kept:
+        elif (page := address.identity) not in kept:
             snippet = masker.known(clean(hit.snippet[:MAX_TEXT_CHARS])).strip()
             text = masker.known(clean(hit.text[:MAX_TEXT_CHARS])).strip()
             short = shorten(snippet or text, _SNIPPET_WEIGHT)
@@ -69,6 +69,8 @@ def _day(year: int, month: int, day: int) -> str | None:
 
 def fuse(rankings: Sequence[Sequence[Hit]]) -> list[Hit]:
     """Several rankings as one, by reciprocal rank. A page keeps its fullest description."""
+    if len(rankings) == 1:
+        return list(rankings[0])
     scores: dict[str, float] = {}
     best: dict[str, Hit] = {}
     for ranking in rankings:

@@ -10,7 +10,7 @@ QUOTE = "> "  # starts every line of page text and none of ours, so a page canno
 FRAME_WEIGHT = 120  # kept for the line above the sources and the line that says what was cut
 
 _TITLE_WEIGHT = 80
-_LISTED_SHARE = 0.25
+_LISTED_SHARE = 0.1
 
 
 def quote(text: str) -> str:

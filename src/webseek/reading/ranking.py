@@ -6,7 +6,7 @@ The weights are tuned on half of `benchmarks/quality.py`. Nearby values do about
 import heapq
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from math import log
 from typing import NamedTuple
@@ -35,7 +35,8 @@ _LENGTH_EXPONENT = 0.5
 _SPECIFICS_EXPONENT = 0.25
 
 _VOTERS, _ELECTED, _ELECTED_WEIGHT = 15, 12, 0.5
-_CLOSE_LOOK = 200  # the best passages, whose wording is looked at
+_CLOSE_LOOK = 80  # the best passages, whose wording is looked at
+_MOST_WORDS = 0.75
 
 _SPECIFIC = re.compile(r"(?<=[a-z,] )(?:[A-Z]\w+|\d+)")  # a name or a number within a sentence
 
@@ -48,11 +49,19 @@ class Passage(NamedTuple):
 
 
 class Ranking(NamedTuple):
-    """Passages in page order, the sections that they refer to, and the passages' indexes from best to worst."""
+    """Passages in page order, the sections that they refer to, and the indexes of those worth showing, best first."""
 
     sections: list[Section]
     passages: list[Passage]
     order: list[int]
+
+
+class _Relevance(NamedTuple):
+    """BM25 scores, the best of either kind being 1."""
+
+    of_passages: list[float]
+    of_sections: list[float]
+    well_matched: bool  # some section has most of the question's words
 
 
 def rank(question: str, pages: Sequence[str]) -> Ranking:
@@ -67,7 +76,7 @@ def rank(question: str, pages: Sequence[str]) -> Ranking:
             pieces = pieces or [Piece("", 0)]
             passages += [Passage(page, len(sections), place, piece) for place, piece in enumerate(pieces)]
             sections.append(section)
-    own, around = _relevance(question, sections, passages)
+    own, around, well_matched = _relevance(question, sections, passages)
     standing = _standing(sections, pages)
     scores = []
     for index, (page, number, place, piece) in enumerate(passages):
@@ -78,18 +87,38 @@ def rank(question: str, pages: Sequence[str]) -> Ranking:
             score += (around[number] + 0.05) * (_ON_TOPIC_PAGE + _EARLY_IN_PAGE / (1 + place) ** 0.5)
         score /= (1 + _LATER_PAGE * page) * (100 + len(piece.text)) ** _LENGTH_EXPONENT
         scores.append(score if piece.text else score * _BARE_HEADING)
-    for index in heapq.nlargest(_CLOSE_LOOK, range(len(scores)), scores.__getitem__):
-        scores[index] *= (1 + min(6, len(_specifics(passages[index], question)))) ** _SPECIFICS_EXPONENT
-    return Ranking(sections, passages, sorted(range(len(scores)), key=scores.__getitem__, reverse=True))
+    order = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
+    if well_matched:  # then the rest is padding
+        order = [index for index in order if around[passages[index].section] or own[index]]
+    specifics = {index: set(_specifics(passages[index], question)) for index in order[:_CLOSE_LOOK]}
+    return Ranking(sections, passages, [*_by_news_value(specifics, scores), *order[_CLOSE_LOOK:]])
 
 
-def _relevance(question: str, sections: list[Section], passages: list[Passage]) -> tuple[list[float], list[float]]:
-    """The BM25 score of each passage and of each section, the best of either being 1."""
+def _by_news_value(specifics: dict[int, set[str]], scores: Sequence[float]) -> Iterator[int]:
+    """The passages of `specifics`, each raised by the names and numbers that it adds to those before it."""
+    told: set[str] = set()
+
+    def entry(index: int) -> tuple[float, int]:
+        return -scores[index] * (1 + min(6, len(specifics[index] - told))) ** _SPECIFICS_EXPONENT, index
+
+    waiting = sorted(map(entry, specifics))
+    while waiting:  # a value only falls, so one that is still current at the top is the best
+        if (current := entry(index := waiting[0][1])) == waiting[0]:
+            heapq.heappop(waiting)
+            told |= specifics[index]
+            yield index
+        else:
+            heapq.heapreplace(waiting, current)
+
+
+def _relevance(question: str, sections: list[Section], passages: list[Passage]) -> _Relevance:
     texts = Haystack([passage.piece.text for passage in passages])
     headings = Haystack([section.heading for section in sections])
     own = _Bm25([len(passage.piece.text) for passage in passages])
     around = _Bm25([len(section.heading) + len(section.body) for section in sections])
-    for term in terms_of(question):
+    terms = terms_of(question)
+    words_held: Counter[int] = Counter()
+    for term in terms:
         in_passages = texts.counts(term)
         in_sections = {number: count * _HEADING_COUNT for number, count in headings.counts(term).items()}
         for index, count in in_passages.items():
@@ -97,9 +126,12 @@ def _relevance(question: str, sections: list[Section], passages: list[Passage]) 
             in_sections[number] = in_sections.get(number, 0) + count
         own.add(in_passages, term.weight)
         around.add(in_sections, term.weight)
+        if term.weight == 1:
+            words_held.update(in_sections.keys())
     for term in _likely_answers(question, passages, own.scaled()):
         own.add(texts.counts(term), term.weight)
-    return own.scaled(), around.scaled()
+    enough = _MOST_WORDS * sum(term.weight == 1 for term in terms)
+    return _Relevance(own.scaled(), around.scaled(), any(held >= enough for held in words_held.values()))
 
 
 def _likely_answers(question: str, passages: Sequence[Passage], scores: Sequence[float]) -> list[Term]:
