@@ -31,9 +31,9 @@ def try_case(case: Case, seed: int) -> None:
 
 
 def run(name: str, case: Case, seconds: float, most_cases: int | None) -> int:
-    end, tried, faults = time.process_time() + seconds, 0, 0
+    end, tried, faults = time.monotonic() + seconds, 0, 0
     for seed in itertools.islice(itertools.count(), most_cases):
-        if time.process_time() > end:
+        if time.monotonic() > end:
             break
         tried += 1
         try:
@@ -49,7 +49,7 @@ def main() -> int:
     targets = all_targets()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("target", nargs="*", help=f"all, or some of: {', '.join(targets)}")
-    parser.add_argument("--seconds", type=float, default=600, help="of CPU, for each target")
+    parser.add_argument("--seconds", type=float, default=600, help="for each target")
     parser.add_argument("--cases", type=int, help="stop each target after this many")
     parser.add_argument("--seed", type=int, help="run this one case")
     args = parser.parse_args()

@@ -25,12 +25,13 @@ WORDS = [
 ]  # fmt: skip
 MARKDOWN = [
     "\n# ", "\n###### ", "#", " ##\n", " {#id}\n", "{#", "\n===\n", "\n---\n", "---\ntitle: ", "\n***\n", "\n```\n",
-    "\n```py\n", "\n````\n", "\n~~~\n", "\n- ```\n", "`", "\n| a | b |\n|---|---|\n", "| 1 | 2 |\n", "|", "\n- ", "\n1. ",
-    "\n> ", "[", "]", "(", ")", "](", "[a](/b)", '[a](/b "c")', "[[a]](b(c).d)", "![a](b.png)",
+    "\n```py\n", "\n````\n", "\n~~~\n", "\n- ```\n", "`", "\n| a | b |\n|---|---|\n", "| 1 | 2 |\n", "|", "\n- ",
+    "\n1. ", "\n> ", "[", "]", "(", ")", "](", "[a](/b)", '[a](/b "c")', "[[a]](b(c).d)", "![a](b.png)",
 ]  # fmt: skip
 REST = [
-    "\n=====\n", "\n~~~\n", '\n"""\n', "::\n\n   ", "::\n", "\n::\n", "\n.. code-block:: python\n", "\n.. function:: f(",
-    "\n   .. py:method:: ", "\n.. note::\n", "\n.. _label:\n", ":func:`", ":py:class:`~a.b`", ":ref:`a <b>`", "``", "\n   ",
+    "\n=====\n", "\n~~~\n", '\n"""\n', "::\n\n   ", "::\n", "\n::\n", "\n.. code-block:: python\n",
+    "\n.. function:: f(", "\n   .. py:method:: ", "\n.. note::\n", "\n.. _label:\n", ":func:`", ":py:class:`~a.b`",
+    ":ref:`a <b>`", "``", "\n   ",
 ]  # fmt: skip
 TAGS = [
     "a", "article", "aside", "base", "blockquote", "body", "br", "caption", "code", "dd", "details", "div", "dl", "dt",

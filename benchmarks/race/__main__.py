@@ -25,6 +25,7 @@ IN_TURN: dict[str, tuple[Event, list[Contestant]]] = {
     "claude": (events.in_claude_code, HOOKS),
     "mcp": (events.server, SERVERS),
     "parallel": (events.parallel_callers, SERVERS),
+    "docs": (events.docs_beside_a_silent_web, [WEBSEEK]),
 }
 HANGS = [(events.hook_beside_a_hang, HOOKS), (events.server_beside_a_hang, SERVERS)]
 

@@ -59,6 +59,15 @@ def hook_beside_a_hang(contestant: Contestant) -> Figures:
     yield "Hook, first provider hanging: after three, times a healthy search", slow / usual
 
 
+def docs_beside_a_silent_web(contestant: Contestant) -> Figures:
+    with Track(contestant, hang) as track:
+        track.b.script = hang
+        began = time.perf_counter()
+        with track.start([COMMAND, "search", "monthly limit", "--docs", str(ROOT / "docs")]) as search:
+            assert b"file://" in search.stdout.read()
+        yield "Every provider hanging: `search --docs` gives local results, s", time.perf_counter() - began
+
+
 def server(contestant: Contestant) -> Figures:
     with Track(contestant) as track, Session(track) as session:
         yield "MCP: spawn to `tools/list`, ms", session.ready_ms

@@ -18,6 +18,8 @@ CHARS_PER_TOKEN = 4
 
 def clean(text: str) -> str:
     """`text` as valid Unicode with nothing hidden in it, and `\\n` as its only line break."""
+    if text.isascii() and text.isprintable():
+        return text
     return _LINE_BREAK.sub("\n", _UNSEEN.sub("", text))
 
 

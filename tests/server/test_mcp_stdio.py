@@ -22,6 +22,17 @@ def test_the_tools_are_short_read_only_always_loaded_and_free_of_unions():
             assert all(isinstance(choice, str) for choice in schema.get("enum", ()))
 
 
+def test_broken_settings_do_not_stop_the_server_and_can_be_mended(fake):
+    a = fake(A)
+    chain(a, timeout="soon")
+    with McpSession() as session:
+        assert session.request("tools/list")["tools"]
+        text, failed = session.call("web_search", query="widgets")
+        assert ("timeout" in text, failed, a.seen) == (True, True, [])
+        chain(a)
+        assert "https://a.example/" in session.call("web_search", query="widgets")[0]
+
+
 def test_a_session_of_calls(fake):
     a, site = fake(A), fake(Reply("# Ports\n\nThe port is 7311.", headers={"Content-Type": "text/markdown"}))
     chain(a, read={"allow_hosts": ["127.0.0.1"]})

@@ -12,6 +12,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     gc.disable()  # the SDK's imports make no garbage, and Codex waits only a second for them
+    import pydantic
+
+    pydantic.BaseModel.model_config["defer_build"] = True  # of its hundreds of models, a session uses a dozen
     from webseek import loop
     from webseek.server.stdio import serve
 

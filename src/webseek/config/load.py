@@ -24,7 +24,8 @@ class Config:
     """The settings in force, where each came from, and the keys."""
 
     def __init__(self) -> None:
-        self._stamp = _stamp()
+        self._files = [paths.config_file(), paths.env_file(), *imported.watched_files()]
+        self._stamp = _stamp(self._files)
         layers = [*imported.layers(), _file_layer(), *_variable_layers()]
         values: dict[str, Any] = {}
         self.sources: dict[str, str] = {}  # by dotted key; a default has no entry
@@ -50,7 +51,7 @@ class Config:
     @property
     def stale(self) -> bool:
         """Whether a file has changed since it was read. Long-lived processes then load again."""
-        return _stamp() != self._stamp
+        return _stamp(self._files) != self._stamp
 
     def require_enabled(self) -> None:
         if not self.settings.enabled:
@@ -103,7 +104,7 @@ def _merge(below: dict[str, Any], above: Mapping[str, Any]) -> None:
             below[key] = value
 
 
-def _stamp() -> list[object]:
+def _stamp(watched: list[Path]) -> list[object]:
     def mark(path: Path) -> object:
         try:
             status = path.stat()
@@ -111,4 +112,4 @@ def _stamp() -> list[object]:
             return None
         return status.st_mtime_ns, status.st_size, status.st_ino
 
-    return [mark(path) for path in (paths.config_file(), paths.env_file(), *imported.watched_files())]
+    return [mark(path) for path in watched]

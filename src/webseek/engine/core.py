@@ -41,6 +41,12 @@ class Engine:
         self.network = Network(config.settings)
         self.resources = Resources(self.state, self.network, config.masker)
 
+    def get_ready(self) -> None:
+        """Load the first provider and its HTTP stack ahead of a search. Nothing is sent."""
+        for name in self.roster.names[:1]:
+            if name != DOCS and (url := self.roster.get(name).url):
+                self.network.pool(url)
+
     async def search(self, query: Query, on_index: OnIndex | None = None) -> Outcome:
         """The outcome, with `error` set if every provider failed. A bad query or bad settings raise."""
         return await self.carry_out(make_plan(query, self.config, self.roster), on_index)

@@ -157,7 +157,7 @@ class GeminiCli(AgentCli):
     def _locked_down(self, own: object) -> dict[str, Any]:
         python = f"& '{sys.executable}'" if os.name == "nt" else shlex.quote(sys.executable)  # for PowerShell, or sh
         hook = {"type": "command", "command": f"{python} -I -S hook.py"}
-        grounding = {"generateContentConfig": {"tools": [{"googleSearch": {}}]}}
+        grounding: dict[str, Any] = {"generateContentConfig": {"tools": [{"googleSearch": {}}]}}
         overrides = [
             # With a search model of its own, a used-up quota sends it into a silent loop of requests.
             {"match": {"model": "web-search"}, "modelConfig": {"model": self.model}},

@@ -1,16 +1,19 @@
-"""MCP on stdin and stdout. The engine is loaded at the first call, so that `tools/list` waits for nothing else."""
+"""MCP on stdin and stdout. The engine is loaded after `tools/list`, while the model is still thinking."""
 
 from __future__ import annotations
 
 import asyncio
 import os
+from contextlib import suppress
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mcp.server.stdio import stdio_server
 
 from webseek.claude import session
-from webseek.server.mcp import Context, build_server
+from webseek.errors import WebseekError
+from webseek.server.mcp import Context, build_server, rehearse_call
 from webseek.tools import WEB_READ, WEB_SEARCH
 
 if TYPE_CHECKING:
@@ -23,9 +26,14 @@ _HOOK_TOOL = {
     "inputSchema": {"type": "object"},
     "_meta": {"ui": {"visibility": ["app"]}},
 }
+_LIST_SENT_SECONDS = 0.05
 
 
 class _Answers:
+    def __init__(self, *, hook_only: bool) -> None:
+        self._hook_only = hook_only
+        self._loading: asyncio.Task[None] | None = None
+
     @cached_property
     def live(self) -> LiveEngine:
         from webseek.engine.live import LiveEngine
@@ -47,7 +55,23 @@ class _Answers:
 
         return await for_plugin(self.live, arguments)
 
+    def listed(self, context: Context) -> None:
+        self._loading = self._loading or asyncio.create_task(self._get_ready(context.protocol_version))
+
+    async def _get_ready(self, protocol_version: str) -> None:
+        """Load what the first search would. That search reports any fault in the settings."""
+        await asyncio.sleep(_LIST_SENT_SECONDS)
+        rehearse_call(protocol_version)
+        if self._hook_only and session.surely_not_ours():
+            return
+        import_module("webseek.claude.warm" if self._hook_only else "webseek.server.answers")
+        with suppress(WebseekError):
+            async with self.live.use() as engine:
+                engine.get_ready()
+
     async def aclose(self) -> None:
+        if self._loading:
+            self._loading.cancel()
         if "live" in vars(self):
             await self.live.aclose()
 
@@ -55,8 +79,8 @@ class _Answers:
 async def serve(claude_plugin: bool) -> None:
     """Serve until the client closes stdin. In Claude Code, the model sees our tools only if it has no WebSearch."""
     tools = [] if claude_plugin and session.has_web_search() else [WEB_SEARCH, WEB_READ]
-    answers = _Answers()
-    server = build_server(answers, [*tools, _HOOK_TOOL] if claude_plugin else tools)
+    answers = _Answers(hook_only=not tools)
+    server = build_server(answers, [*tools, _HOOK_TOOL] if claude_plugin else tools, answers.listed)
     async with stdio_server() as (reader, writer):
         try:
             await server.run(reader, writer, server.create_initialization_options())
