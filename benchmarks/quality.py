@@ -29,6 +29,7 @@ from webseek.reading.passages import fit
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 DOCS_URL = "https://docs.python.org/3.11/"
+DETAILS = Path(__file__).with_name("quality_details.tsv")
 BUDGETS = (250, 500, 1000, 2000)
 
 
@@ -89,6 +90,8 @@ def question_sets(data: Path, docs: Path) -> Iterator[tuple[str, list[Case]]]:
 
     for title, name in [("Documentation", "docs"), ("News", "news"), ("Eight languages", "multilingual")]:
         yield title, [case for row in rows(data, f"evidence_{name}") for case in cases(row)]
+    details = (line.split("\t") for line in DETAILS.read_text("utf-8").splitlines()[1:])
+    yield "Details", [Case(asked, [docs_page(f"library/{page}.html")], [answer], "") for page, asked, answer in details]
 
 
 def measure_answers(args: argparse.Namespace) -> None:
@@ -96,7 +99,7 @@ def measure_answers(args: argparse.Namespace) -> None:
     for title, cases in question_sets(args.data, args.docs):
         print(f"{title}: {len(cases)} questions, answer within {' / '.join(map(str, BUDGETS))} tokens")
         for name, selector in SELECTORS.items():
-            if selector is baselines.bm25_entries and title != "Documentation":
+            if selector is baselines.bm25_entries and title not in ("Documentation", "Details"):
                 continue  # the other sets' pages have no headings
             found: list[list[bool]] = [[] for _ in BUDGETS]
             cpu = 0.0

@@ -51,6 +51,14 @@ def test_passages_come_under_their_headings_in_page_order():
     assert text.endswith("## Care\nDescale the kettle every month.")
 
 
+def test_an_answer_deep_in_a_section_beats_the_openings_of_others():
+    entries = "\n\n".join(f"## kettle.mode{n}()\n\nSets mode {n} of the kettle." for n in range(60))
+    notes = "\n\n".join(f"Note {n} is about the lid and its hinge." for n in range(8))
+    answer = "When the kettle boils dry, a fuse cuts the power and must be reset by hand."
+    page = f"{entries}\n\n## Overview\n\n{notes}\n\n{answer}"
+    assert answer in select("kettle boils dry and loses power", page, 150)
+
+
 def test_a_clear_answer_is_not_padded_to_the_budget():
     page = f"{filler(20)}\n\n## Care\n\nDescale the kettle every month."
     assert select("descale the kettle", page, 2000) == "## Care\nDescale the kettle every month."
