@@ -5,11 +5,11 @@ import re
 # Control, invisible and direction-changing characters, lone surrogates, and the tag characters and
 # variation selectors that can spell out hidden instructions. Persian and Indic scripts need the two joiners.
 _UNSEEN = re.compile(
-    "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u202a-\u202e"
+    "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e"
     "\u2060-\u206f\u3164\ud800-\udfff\ufe00-\ufe0f\ufeff\uffa0\ufff9-\ufffb\ufffe\uffff\U000e0000-\U000e0fff]"
-    "|(?<![\u0600-\u0dff])[\u200c\u200d]"
+    "(?<![\u0600-\u0dff][\u200c\u200d])"
 )
-_LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
+_LINE_BREAK = re.compile("[\r\x0b\x0c\x85\u2028\u2029](?:(?<=\r)\n)?")  # a leading class makes `re` scan faster
 # Left to `re` to compile on first use: the class takes milliseconds, and most text is ASCII.
 _CJK = "[\u1100-\u11ff\u2e80-\ua4cf\uac00-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]+"
 
