@@ -131,3 +131,12 @@ def test_a_parsed_url_is_plain_ascii_and_parses_to_itself(text):
         assert address.url.isprintable()
         assert " " not in address.url
         assert urls.parse(address.url) == address
+
+
+@pytest.mark.parametrize("url", ["http://[::1]@-[:99999/", "http://[::1]@x[1:2/", "http://[fe80::1%25eth0]/"])
+def test_a_host_with_a_colon_must_be_an_ipv6_address(url):
+    assert urls.parse(url) is None
+
+
+def test_an_ipv6_address_is_blocked_however_it_is_spelt():
+    assert not admits("http://[2001:DB8:0:0::0001]/", blocked=["[2001:db8::1]"])

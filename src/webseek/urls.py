@@ -2,12 +2,13 @@
 
 import posixpath
 import re
+from ipaddress import IPv6Address
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
 from webseek.limits import MAX_URL_CHARS
 
-_HOST = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*|[0-9a-f.]*:[0-9a-f:.]+")
+_HOST = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
 _TRACKING = re.compile(r"(utm_\w+|gclid|fbclid|msclkid|mc_[ce]id)(=|$)")
 _URL_PUNCTUATION = "%/:?#[]@!$&'()*+,;=~"
 
@@ -43,6 +44,11 @@ class Address(NamedTuple):
 
 def ascii_host(name: str) -> str | None:
     """`name` in lower-case ASCII without a final dot, or None if it is no host name."""
+    if ":" in name:
+        try:
+            return None if "%" in name else IPv6Address(name).compressed
+        except ValueError:
+            return None
     if not name.isascii():
         import idna  # the standard library's codec turns faß.de into another domain
 
