@@ -21,6 +21,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 
@@ -32,6 +33,14 @@ PROCESSES = 3
 SEARCHES_IN_A_PROCESS = 40
 MOST_IN_A_ROUND = 500
 KILLED_SHARE = 0.3
+
+
+class Margins(NamedTuple):
+    late_ms: int  # how far a search may pass its deadline
+    rate_seconds: int  # the stretch over which a rate is judged
+
+
+PROMISED, ON_A_BUSY_MACHINE = Margins(250, 1), Margins(2_000, 8)
 
 
 @dataclass
@@ -76,7 +85,7 @@ def judge(output: str, killed: bool, chain: str, tally: Tally) -> None:
             tally.broken.append(f"no results despite a healthy provider: {line}")
 
 
-def run_round(folder: Path, name: str, trouble: str, searches: int, tally: Tally) -> None:
+def run_round(folder: Path, name: str, trouble: str, searches: int, margins: Margins, tally: Tally) -> None:
     goal, numbers = tally.searches + searches, itertools.count()
     with ExitStack() as stack:
         providers = stack.enter_context(Providers(folder))
@@ -92,7 +101,7 @@ def run_round(folder: Path, name: str, trouble: str, searches: int, tally: Tally
 
         with TROUBLES[trouble](home, Random(name)), ThreadPoolExecutor(PROCESSES) as pool:
             list(pool.map(keep_searching, range(PROCESSES)))
-        tally.broken += providers.overspent()
+        tally.broken += providers.overspent(margins.rate_seconds)
         for file in filter(Path.is_file, home.rglob("*")):
             content = file.read_bytes().lower()
             tally.broken += [f"{each} is in {file.name}" for each in (KEY, BLOCKED) if each.encode() in content]
@@ -112,9 +121,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--searches", type=int, default=10_000)
     parser.add_argument("--seed", default="1")
-    parser.add_argument("--late-ms", type=int, default=250, help="how far a search may pass its deadline")
+    parser.add_argument("--busy", action="store_true", help="allow for a machine that stalls, as CI's may")
     parser.add_argument("--store", choices=TROUBLES, action="append", help="only this trouble")
     args = parser.parse_args()
+    margins = ON_A_BUSY_MACHINE if args.busy else PROMISED
     tallies = {trouble: Tally() for trouble in args.store or TROUBLES}
     share = -(-args.searches // len(tallies))
     print(f"Deadline {DEADLINE} s, rate {RATE} a second, monthly limit {MONTHLY_LIMIT} in each round.\n")
@@ -124,8 +134,8 @@ def main() -> int:
         while tally.searches < share:
             with tempfile.TemporaryDirectory() as folder:
                 name = f"{args.seed} {trouble} {-(-tally.searches // MOST_IN_A_ROUND)}"
-                run_round(Path(folder), name, trouble, min(MOST_IN_A_ROUND, share - tally.searches), tally)
-        if tally.latest_ms > args.late_ms:
+                run_round(Path(folder), name, trouble, min(MOST_IN_A_ROUND, share - tally.searches), margins, tally)
+        if tally.latest_ms > margins.late_ms:
             tally.broken.append(f"a search ended {tally.latest_ms:.0f} ms past its deadline")
         failed = tally.statuses.total() - tally.statuses["ok"] - tally.statuses["skipped"]
         cells = (trouble, f"{tally.searches:,}", tally.kills, f"{failed:,}", f"{tally.latest_ms:.0f} ms")

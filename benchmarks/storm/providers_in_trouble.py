@@ -82,8 +82,9 @@ class Providers(ExitStack):
     def variables(self, key_number: int) -> dict[str, str]:
         return {"PATH": os.defpath, "WILD_KEY": f"{KEY}-{key_number}", "WEBSEEK_BLOCKED_DOMAINS": BLOCKED}
 
-    def overspent(self) -> list[str]:
+    def overspent(self, seconds: int) -> list[str]:
+        """The rate is judged over every stretch of `seconds`."""
         arrivals, used = sorted(seen.at for seen in self._paced.seen), len(self._capped.seen)
-        spans = [last - first for first, last in zip(arrivals, arrivals[RATE:], strict=False)]
-        over_rate = [f"{RATE + 1} requests reached `paced` within {span:.3f} s" for span in spans if span < 1]
+        spans = [last - first for first, last in zip(arrivals, arrivals[RATE * seconds :], strict=False)]
+        over_rate = [f"`paced` got {RATE * seconds + 1} requests in {span:.3f} s" for span in spans if span < seconds]
         return over_rate + [f"{used} requests reached `capped`"] * (used > MONTHLY_LIMIT)

@@ -32,6 +32,7 @@ class Child(asyncio.SubprocessProtocol):
         self._lines: asyncio.Queue[tuple[int, bytes] | None] = asyncio.Queue()
         self._partial = {STDOUT: bytearray(), STDERR: bytearray()}
         self._unread = 0
+        self._ended = False
 
     @property
     def exit_code(self) -> int | None:
@@ -61,7 +62,17 @@ class Child(asyncio.SubprocessProtocol):
                     async with asyncio.timeout(_REAP_SECONDS):
                         await self._exited.wait()
             finally:
-                self._transport.close()
+                self._ended = True
+                self._close()
+
+    def _close(self) -> None:
+        """Closing a transport whose child is not yet reaped would race asyncio's watcher, which then logs a warning."""
+        assert self._transport
+        if self._exited.is_set():
+            self._transport.close()
+        else:
+            for pipe in filter(None, map(self._transport.get_pipe_transport, (0, STDOUT, STDERR))):
+                pipe.close()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.SubprocessTransport, transport)
@@ -84,6 +95,8 @@ class Child(asyncio.SubprocessProtocol):
 
     def process_exited(self) -> None:
         self._exited.set()
+        if self._ended:
+            self._close()
         asyncio.get_running_loop().call_later(_DRAIN_SECONDS, self._lines.put_nowait, None)
 
     def connection_lost(self, exc: Exception | None) -> None:

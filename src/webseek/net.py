@@ -22,6 +22,8 @@ USER_AGENT = f"webseek/{__version__}"
 CONNECT_SECONDS = 4.0
 _NO_ROUTE = (errno.ENETUNREACH, errno.ENETDOWN)
 
+Step = Callable[[], Awaitable[None]]
+
 
 class NetworkError(Exception):
     """An exchange that failed below HTTP. The message is ours, and holds no address.
@@ -99,7 +101,7 @@ class Network:
         content: bytes | None = None,
         *,
         address: str | None = None,
-        on_sent: Callable[[], Awaitable[None]] | None = None,
+        around_sending: tuple[Step, Step] | None = None,
     ) -> AsyncIterator[httpx2.Response]:
         """Send one request and yield its unread response. With `address`, connect there whatever DNS says."""
         url = httpx2.URL(url)
@@ -111,8 +113,8 @@ class Network:
             sent["Authorization"] = "Basic " + base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
         sent.update({"Host": url.netloc.decode(), **headers})
         extensions: dict[str, Any] = {"timeout": {"connect": CONNECT_SECONDS}}
-        if on_sent:
-            extensions["trace"] = _when_sent(on_sent)
+        if around_sending:
+            extensions["trace"] = _tracer(*around_sending)
         if address:
             extensions["sni_hostname"] = url.raw_host.decode()
             url = url.copy_with(host=address)
@@ -185,9 +187,11 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__
 
 
-def _when_sent(on_sent: Callable[[], Awaitable[None]]) -> Callable[[str, object], Awaitable[None]]:
+def _tracer(before: Step, after: Step) -> Callable[[str, object], Awaitable[None]]:
     async def trace(event: str, _: object) -> None:
-        if event.endswith("send_request_body.complete"):
-            await on_sent()
+        if event.endswith("send_request_headers.started"):
+            await before()
+        elif event.endswith("send_request_body.complete"):
+            await after()
 
     return trace

@@ -1,6 +1,7 @@
 import asyncio
 import itertools
 import json
+import socket
 import sqlite3
 import subprocess
 import time
@@ -45,6 +46,20 @@ def test_twenty_processes_keep_to_a_monthly_limit(fake):
     chain(a, fake(B), extra={"a": {"monthly_limit": 5}})
     assert all(outcome["results"] for outcome in at_once(20))
     assert len(a.seen) == 5
+
+
+def test_a_request_that_is_slow_to_connect_takes_a_later_slot(fake, monkeypatch):
+    delays, look_up = iter([1.6]), socket.getaddrinfo
+
+    def slow_at_first(_name, *arguments, **options):
+        time.sleep(next(delays, 0))
+        return look_up("127.0.0.1", *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", slow_at_first)
+    a = fake(A)
+    chain(f"http://slow.example:{a.server_port}", extra={"a": {"rate": 1}})
+    assert all(outcome.results for outcome in asyncio.run(together(2)))
+    assert min(gaps(a)) >= 1
 
 
 def test_with_nobody_behind_a_search_waits_for_its_slot(fake):
@@ -177,3 +192,12 @@ class TestBrokenStore:
         before = self.file.read_bytes()
         assert statuses(search()) == {"a": "skipped", "b": "ok"}
         assert self.file.read_bytes() == before
+
+
+def test_a_rate_holds_across_the_loss_of_the_store(fake):
+    a = fake(A)
+    chain(a, extra={"a": {"rate": 1}}, cache_ttl=0)
+    search()
+    (webseek_home() / "state.db").write_bytes(b"not a database" * 500)
+    search()
+    assert a.seen[1].at - a.seen[0].at >= 1

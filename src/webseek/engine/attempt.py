@@ -4,26 +4,23 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import httpx2
 import msgspec
 
 from webseek import limits, net
-from webseek.engine import explain, health, hits
+from webseek.engine import explain, hits
 from webseek.engine.adapt import adapt
 from webseek.engine.health import Health
 from webseek.engine.plan import Plan
+from webseek.engine.slot import NoSlot, Slot
 from webseek.errors import WebseekError
 from webseek.masking import Masker
 from webseek.model import Attempt, Hit, Status
 from webseek.providers.base import Failure, Found, Provider, Reply, Request
-from webseek.store import Store, StoreError
 from webseek.store.shared import PATIENCE_SECONDS, SharedState
 from webseek.text import clean
-
-_RECHECK_SECONDS = 0.1  # a reply may raise the rate while we wait
 
 
 class Resources:
@@ -36,16 +33,12 @@ class Resources:
         self.queues: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # for slots, by provider
 
 
-class _Skipped(Exception):
-    def __init__(self, why: str, *, for_now: bool = False) -> None:
-        self.why = why
-        self.for_now = for_now
-
-
 class Try:
     """It is also the `Call` that the provider is lent."""
 
-    def __init__(self, provider: Provider, known: Health, plan: Plan, resources: Resources) -> None:
+    def __init__(
+        self, provider: Provider, known: Health, plan: Plan, resources: Resources, seconds_left: float
+    ) -> None:
         self.provider = provider
         self.known = known
         self.session = known.session
@@ -63,7 +56,7 @@ class Try:
         self._plan = plan
         self._resources = resources
         self._stated_rate: float | None = None
-        self._patience = min(PATIENCE_SECONDS, plan.timeout / 4)
+        self._slot = Slot(provider, resources.state, min(PATIENCE_SECONDS, seconds_left / 4))
 
     async def run(self, slot_wait: float | None) -> None:
         """`slot_wait` bounds the wait for a rate slot; None means that no other provider is left."""
@@ -75,7 +68,7 @@ class Try:
             self.asked = time.monotonic()
             async with asyncio.timeout(self.provider.time_limit):
                 self._accept(await self.provider.search(query, self))
-        except _Skipped as skip:
+        except NoSlot as skip:
             self.status, self.detail, self.postponed = "skipped", skip.why, skip.for_now
         except Exception as error:
             self.fail(_as_failure(error, self.provider))
@@ -89,8 +82,8 @@ class Try:
         headers, body = {"Accept": "application/json", **request.headers}, None
         if request.json is not None:
             headers["Content-Type"], body = "application/json", msgspec.json.encode(_present(request.json))
-        on_sent = self._restart_interval if self.known.pace(self.provider) else None
-        async with self.network.open(request.method, url, headers, body, on_sent=on_sent) as response:
+        pacing = (self._slot.renew, self._slot.sent) if self.known.pace(self.provider) else None
+        async with self.network.open(request.method, url, headers, body, around_sending=pacing) as response:
             content = await net.read_body(response, limits.MAX_REPLY_BYTES)
             return Reply(response.status_code, dict(response.headers), content)
 
@@ -124,55 +117,10 @@ class Try:
             self.answer = masker.known(clean(found.answer[: hits.MAX_TEXT_CHARS])).strip()
         self.status, self._stated_rate = "ok" if self.hits else "empty", found.rate
 
-    async def _take_slot(self, slot_wait: float | None) -> None:
-        state, settings = self._resources.state, self.provider.settings
-        give_up = time.monotonic() + (self._plan.timeout if slot_wait is None else slot_wait)
-        busy = _Skipped("its rate limit leaves no slot in time", for_now=slot_wait is not None)
-        queue = self._resources.queues[self.provider.name]
-        try:
-            async with asyncio.timeout(slot_wait):
-                await queue.acquire()
-        except TimeoutError:
-            raise busy from None
-        try:
-            while True:
-                try:
-                    wait = await state.exactly(self._claim, self._patience)
-                except StoreError as error:
-                    if settings.monthly_limit is not None:
-                        raise _Skipped(f"its usage cannot be counted now ({error})") from None
-                    if settings.rate and slot_wait is not None:
-                        raise _Skipped(f"its requests cannot be paced now ({error})", for_now=True) from None
-                    wait = await state.somehow(self._claim)
-                if not wait:
-                    return
-                if time.monotonic() + wait > give_up:
-                    raise busy
-                await asyncio.sleep(min(wait, _RECHECK_SECONDS))
-        finally:
-            queue.release()
-
-    def _claim(self, store: Store) -> float:
-        """Take a slot and count the request, or say how long to wait. A cancelled request may still be billed."""
-        limit = self.provider.settings.monthly_limit
-
-        def claim(record: Health) -> float:
-            if limit is not None and not health.usage_is_known(store, record):
-                raise _Skipped("this month's count was lost with a damaged store; run `webseek usage --reset`")
-            if limit is not None and record.used >= limit:
-                raise _Skipped(f"its monthly_limit of {limit} is reached")
-            self.session = record.session
-            if not (wait := record.wait(self.provider)):
-                record.mark_sent()
-                record.count(1)
-            return wait
-
-        return health.change(store, self.provider, claim)
-
-    async def _restart_interval(self) -> None:
-        """Connecting takes a varying time, so the gap to the next request runs from when this one really left."""
-        mark = partial(health.change, provider=self.provider, edit=Health.mark_sent)
-        await self._resources.state.somehow(mark, self._patience)
+    async def _take_slot(self, wait: float | None) -> None:
+        queue = self._resources.queues[self.provider.name] if self.known.pace(self.provider) else asyncio.Lock()
+        await self._slot.take(queue, self._plan.timeout if wait is None else wait, last_resort=wait is None)
+        self.session = self._slot.session
 
 
 def _as_failure(error: Exception, provider: Provider) -> Failure:

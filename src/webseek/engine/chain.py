@@ -13,6 +13,7 @@ from webseek.providers.base import Provider
 
 _SLOT_WAIT_SECONDS = 1.2  # one turn at one request a second; any longer and the next provider is quicker
 _CANCEL_SECONDS = 0.1
+_RESERVE = 2  # times their usual worst, since the providers behind are the search's last chance
 
 
 class Race:
@@ -91,8 +92,9 @@ class Race:
             return False
         provider = self._waiting.popleft()
         again = any(each.provider is provider for each in self.tries)
-        slot_wait = min(_SLOT_WAIT_SECONDS, (self._deadline - time.monotonic()) / 2)
-        self.tries.append(attempt := Try(provider, self._known[provider.name], self._plan, self._resources))
+        left = self._deadline - time.monotonic()
+        slot_wait = min(_SLOT_WAIT_SECONDS, left / 2)
+        self.tries.append(attempt := Try(provider, self._known[provider.name], self._plan, self._resources, left))
         task = asyncio.create_task(attempt.run(None if again or not self._waiting else slot_wait))
         self._running[task] = attempt
         task.add_done_callback(self._finished)
@@ -107,7 +109,7 @@ class Race:
         """When `attempt` is overdue: past its usual time, or eating into the time of the providers behind it."""
         start = attempt.asked or attempt.started
         left = self._deadline - start
-        needed_behind = sum(self._known[each.name].hedge_delay(each) for each in self._waiting)
+        needed_behind = _RESERVE * sum(self._known[each.name].hedge_delay(each) for each in self._waiting)
         return start + min(attempt.known.hedge_delay(attempt.provider), max(left / 2, left - needed_behind))
 
     async def _stop_the_rest(self) -> None:

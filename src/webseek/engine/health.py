@@ -104,9 +104,6 @@ class Health(Struct):
             return 0
         return max(0, _PACING_MARGIN / rate - since)
 
-    def mark_sent(self) -> None:
-        self.last_sent = time.time()
-
     def count(self, requests: int) -> None:
         day = time.strftime("%Y-%m-%d", time.gmtime())
         self.used = max(0, self.used + requests)
