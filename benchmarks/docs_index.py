@@ -1,7 +1,8 @@
-"""Measures building and searching a docs index, each in a new process. Needs `os.wait4`, so not on Windows."""
+"""Measures building and searching a docs index, each in a new process. For Linux."""
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ from pathlib import Path
 from webseek.reading.docs_index import search_docs
 assert search_docs(sys.argv[1], [Path(sys.argv[2])], Path(sys.argv[3]), 8)
 """
+STARTS = {"a bare interpreter": "pass", "one with the imports done": "import webseek.reading.docs_index"}
 QUESTIONS = ["TaskGroup", "os.path.join", "how to read a file line by line in python", "sort a dict by value"]
 ROUNDS = 5
 MIB = 1 << 20
@@ -27,13 +29,15 @@ class Cost(NamedTuple):
     peak_bytes: int
 
 
-def run(*arguments: str | Path) -> Cost:
+def run(code: str, *arguments: str | Path) -> Cost:
+    code += "\nprint(open('/proc/self/status').read())"  # its `ru_maxrss` would start at ours
     start = time.perf_counter()
-    with subprocess.Popen([sys.executable, "-c", *arguments]) as process:
+    with subprocess.Popen([sys.executable, "-c", code, *arguments], stdout=subprocess.PIPE, text=True) as process:
+        printed = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit("The search failed.")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = 1024 * int(re.findall(r"VmHWM:\s*(\d+)", printed)[0])
     return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak)
 
 
@@ -48,14 +52,17 @@ def main() -> None:
         os.environ["PYTHONPYCACHEPREFIX"] = bytecode
         build = run(SEARCH, QUESTIONS[0], docs, index)
         size = sum(file.stat().st_size for file in Path(index).iterdir())
-        pairs = [(run(SEARCH, question, docs, index), run("pass")) for question in QUESTIONS * ROUNDS]
+        rounds = [
+            (run(SEARCH, question, docs, index), {start: run(code) for start, code in STARTS.items()})
+            for question in QUESTIONS * ROUNDS
+        ]
     print(
         f"Build: {build.cpu:.1f} s of CPU, {build.wall:.1f} s in all, {build.peak_bytes // MIB} MiB of memory,"
         f" {size // MIB} MiB on disk (goal: 30 s and 300 MiB of memory)"
     )
-    cpu = median(search.cpu - bare.cpu for search, bare in pairs)
-    wall = median(search.wall - bare.wall for search, bare in pairs)
-    print(f"Search, beyond process start: {1000 * cpu:.0f} ms of CPU, {1000 * wall:.0f} ms in all (goal: 100 ms)")
+    for start in STARTS:
+        ms = 1000 * median(search.wall - starts[start].wall for search, starts in rounds)
+        print(f"Search, beyond the start of {start}: {ms:.0f} ms (goal: 100 ms)")
 
 
 if __name__ == "__main__":
