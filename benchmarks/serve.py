@@ -108,9 +108,10 @@ def concurrency(fake: str) -> Iterator[Row]:
             before = cpu_seconds(pid)
             times, errors = asyncio.run(searches(url, CLIENTS, ROUNDS))
             cpu = 1000 * (cpu_seconds(pid) - before) / len(times)
-            figures = f"{errors} errors, p99 {quantiles(times, n=100)[-1]:.2f} s, {mebibytes(pid, 'VmHWM'):.0f} MiB"
+            spread = f"median {median(times):.2f} s, p99 {quantiles(times, n=100)[-1]:.2f} s"
+            figures = f"{errors} errors, {spread}, {mebibytes(pid, 'VmHWM'):.0f} MiB"
         what = f"{CLIENTS} searches at once, provider takes 1 s, {store}"
-        yield what, f"{figures}; {cpu:.1f} ms of CPU a search", "0, under 2 s, under 200 MiB"
+        yield what, f"{figures}; {cpu:.1f} ms of CPU a search", "0, p99 under 2 s, under 200 MiB"
 
 
 def memory(fake: str) -> Iterator[Row]:

@@ -6,7 +6,7 @@ import socket
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
@@ -17,6 +17,7 @@ from webseek.config import paths
 from webseek.config.settings import Settings
 from webseek.errors import ConfigError
 from webseek.limits import MIB
+from webseek.pool import LANE_REQUESTS, Pool
 
 USER_AGENT = f"webseek/{__version__}"
 CONNECT_SECONDS = 4.0
@@ -51,7 +52,7 @@ class Network:
         self._settings = settings
         self.ca_file = paths.expand(settings.ca_file, paths.home()) if settings.ca_file else None
         self._proxies = getproxies()
-        self._pools: dict[tuple[str | None, bool, bool], httpx2.AsyncHTTPTransport] = {}
+        self._pools: dict[tuple[str | None, bool, bool], Pool] = {}
 
     def proxy_for(self, url: str | httpx2.URL) -> str | None:
         """The proxy that a request to `url` goes through. Loopback never needs one."""
@@ -74,20 +75,22 @@ class Network:
             raise ConfigError(f"{setting} does not name a readable file of PEM certificates. Correct it.") from None
         return context
 
-    def pool(self, url: str | httpx2.URL, *, reuse: bool = True) -> httpx2.AsyncHTTPTransport:
+    def pool(self, url: str | httpx2.URL, *, reuse: bool = True) -> Pool:
         """The pool for requests to `url`, made ready on first use."""
+        url = httpx2.URL(url)
         proxy = self.proxy_for(url)
-        route = (proxy, httpx2.URL(url).scheme == "https", reuse)
+        route = (proxy, url.scheme == "https", reuse)
         if route not in self._pools:
             try:
                 tls_proxy = proxy and proxy.startswith("https:") and httpx2.Proxy(proxy, ssl_context=self.tls)
-                self._pools[route] = httpx2.AsyncHTTPTransport(
+                kept = LANE_REQUESTS if reuse else 0
+                new_lane = partial(
+                    httpx2.AsyncHTTPTransport,
                     verify=self.tls if route[1] else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
                     proxy=tls_proxy or proxy,
-                    limits=httpx2.Limits(
-                        max_connections=None, max_keepalive_connections=20 if reuse else 0, keepalive_expiry=30
-                    ),
+                    limits=httpx2.Limits(max_connections=None, max_keepalive_connections=kept, keepalive_expiry=30),
                 )
+                self._pools[route] = Pool(new_lane)
             except (ValueError, httpx2.InvalidURL):
                 raise ConfigError("The proxy must be an http://, https:// or socks5:// address. Correct it.") from None
         return self._pools[route]
@@ -120,14 +123,10 @@ class Network:
             url = url.copy_with(host=address)
         try:
             request = httpx2.Request(method, url, headers=sent, content=content, extensions=extensions)
-            response = await pool.handle_async_request(request)
-            response.request = request
-            try:
+            async with pool.send(request) as response:
                 if proxied and response.status_code == 407:  # to a plain request, a proxy answers in the site's place
                     raise httpx2.ProxyError("")
                 yield response
-            finally:
-                await response.aclose()
         except (httpx2.HTTPError, OSError) as error:
             raise explain(error, proxied) from None
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import socket
 import sys
@@ -21,6 +22,7 @@ from webseek.text import quoted
 
 _BACKLOG = 2_048
 _OPEN_FILES = 8_192
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # the usual 700 keeps going through the searches that are in flight
 _IDLE_SECONDS = 75  # longer than clients and balancers keep a connection, so that they are the ones to close it
 _GRACE_SECONDS = 8  # within the 10 s that a container gets to stop
 
@@ -48,6 +50,8 @@ class Listener:
     def run(self) -> None:
         """Serve until a signal or `stop`."""
         _allow_more_files()
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         with self._socket, asyncio.Runner(loop_factory=loop.new_loop) as runner:
             runner.run(self._server.serve([self._socket]))
 

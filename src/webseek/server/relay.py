@@ -74,20 +74,18 @@ class Relay:
         raise Refusal(400, "The path cannot be passed on. Send a plain one, such as /v1/messages.")
 
     async def _exchange(self, request: httpx2.Request, send: Send) -> None:
+        answered = False
         try:
-            response = await self._pool.handle_async_request(request)
+            async with self._pool.send(request) as response:
+                answered, headers = True, _end_to_end(response.headers.raw)
+                await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
+                async for chunk in response.aiter_raw():
+                    await send({"type": "http.response.body", "body": chunk, "more_body": True})
         except (httpx2.HTTPError, OSError) as error:
+            if answered:
+                return  # with the reply unfinished, so that the client's connection breaks as the upstream's did
             cause = net.explain(error, self._proxied)
             raise Refusal(502, f"The webseek gateway got no reply from its upstream: {cause}.") from None
-        try:
-            headers = _end_to_end(response.headers.raw)
-            await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
-            async for chunk in response.aiter_raw():
-                await send({"type": "http.response.body", "body": chunk, "more_body": True})
-        except (httpx2.HTTPError, OSError):
-            return  # with the reply unfinished, so that the client's connection breaks as the upstream's did
-        finally:
-            await response.aclose()
         await send({"type": "http.response.body"})
 
 

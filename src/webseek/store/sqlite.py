@@ -124,9 +124,10 @@ class SqliteStore:
         """The file's inode. We create it, since SQLite would let other users read the queries in it."""
         if self._path is None:
             return None
-        if not self._path.exists():
-            with suppress(FileExistsError):
-                os.close(os.open(self._path, os.O_CREAT | os.O_EXCL, 0o600))
+        with suppress(FileNotFoundError):
+            return self._path.stat().st_ino
+        with suppress(FileExistsError):
+            os.close(os.open(self._path, os.O_CREAT | os.O_EXCL, 0o600))
         return self._path.stat().st_ino
 
     def _prepare(self, db: sqlite3.Connection) -> None:
