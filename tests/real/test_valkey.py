@@ -1,5 +1,6 @@
 """The store on a real Valkey, and three servers that share one."""
 
+import asyncio
 import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ from support.serving import ANN, BOB, TOKENS, eventually, server_process, valkey
 from support.store_contract import StoreContract
 from support.user import chain, cli, cli_json, statuses
 from webseek.store import StoreError, open_store
+from webseek.store.shared import SharedState
 
 RATE, LIMIT = 4, 30
 WINDOW_SECONDS = 3  # the fake's clock is read by a thread, which a busy machine may wake late
@@ -36,6 +38,26 @@ def test_a_password_works_and_is_never_shown(url, tmp_path):
         with pytest.raises(StoreError, match="refused the password") as refusal:
             open_store(url.replace("//", "//:x-CANARY@")).history()
     assert "CANARY" not in str(refusal.value)
+
+
+def test_a_long_queue_is_not_taken_for_a_fault_of_the_store(url, tmp_path):
+    released = threading.Event()
+
+    def slow(store):
+        released.wait(0.5)
+        return store.history()
+
+    async def main(state):
+        ahead = asyncio.gather(*(state.exactly(call, 30) for call in (slow, lambda _: released.wait(30))))
+        behind = asyncio.create_task(state.exactly(lambda store: store.history(), 3))
+        with pytest.raises(StoreError, match="too many calls waiting"):
+            await behind
+        released.set()
+        await ahead
+        return await state.exactly(lambda store: store.history(), 30)
+
+    with valkey(url, tmp_path), closing(SharedState(open_store(url))) as state:
+        assert asyncio.run(main(state)) == []
 
 
 @pytest.fixture

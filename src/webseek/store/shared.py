@@ -3,8 +3,10 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
+from webseek.loop import OneThread
 from webseek.store import Store, StoreBusy, StoreError
 from webseek.store.sqlite import SqliteStore
 
@@ -20,7 +22,9 @@ class SharedState:
         self._stand_in = SqliteStore(None)
         self._fault = ""
         self._retry_at = 0.0
-        self._turn = asyncio.Lock()
+        self._answered_at = 0.0
+        self._retrying = asyncio.Lock()
+        self._thread = OneThread() if store.remote else None
 
     @property
     def fault(self) -> str:
@@ -29,14 +33,17 @@ class SharedState:
 
     async def exactly(self, call: Callable[[Store], T], patience: float = PATIENCE_SECONDS) -> T:
         """`call` on the real store within `patience` seconds, or StoreError."""
+        if self.fault:
+            raise StoreError(self._fault)
+        asked_at = time.monotonic()
         try:
-            async with asyncio.timeout(patience), self._turn:  # one at a time: the queue learns from its head
-                if not self.fault:
-                    return await self._attempt(call)
-        except (TimeoutError, StoreError) as error:
-            self._fault = str(error) or "the store is locked or does not answer"
-            self._retry_at = time.monotonic() + _RETRY_SECONDS
-        raise StoreError(self._fault)
+            async with asyncio.timeout(patience):
+                return await self._when_free(call)
+        except TimeoutError:
+            if self._thread and self._answered_at > asked_at:  # a long queue is no fault of the store's
+                raise StoreError("the store has too many calls waiting") from None
+            self._leave_alone("the store is locked or does not answer")
+            raise StoreError(self._fault) from None
 
     async def somehow(self, call: Callable[[Store], T], patience: float = PATIENCE_SECONDS) -> T:
         """`call` on the real store, or else on one that only this process sees."""
@@ -46,14 +53,38 @@ class SharedState:
             return call(self._stand_in)
 
     def close(self) -> None:
+        if self._thread:
+            self._thread.shutdown()
         self._store.close()
         self._stand_in.close()
 
-    async def _attempt(self, call: Callable[[Store], T]) -> T:
-        pause = 0.001
-        while True:
-            try:
-                return await asyncio.to_thread(call, self._store) if self._store.remote else call(self._store)
-            except StoreBusy:
+    async def _when_free(self, call: Callable[[Store], T]) -> T:
+        with suppress(StoreBusy):
+            return await self._once(call)
+        async with self._retrying:  # one call polls a busy store, and the rest wait behind it
+            pause = 0.001
+            while True:
+                with suppress(StoreBusy):
+                    return await self._once(call)
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, 0.02)
+
+    async def _once(self, call: Callable[[Store], T]) -> T:
+        if self._thread:
+            return await asyncio.wrap_future(self._thread.submit(self._ask, call))
+        return self._ask(call)
+
+    def _ask(self, call: Callable[[Store], T]) -> T:
+        if self.fault:  # found by a call that was ahead of this one
+            raise StoreError(self._fault)
+        try:
+            answer = call(self._store)
+        except StoreError as error:
+            if not isinstance(error, StoreBusy):
+                self._leave_alone(str(error))
+            raise
+        self._answered_at = time.monotonic()
+        return answer
+
+    def _leave_alone(self, fault: str) -> None:
+        self._fault, self._retry_at = fault, time.monotonic() + _RETRY_SECONDS
