@@ -18,6 +18,7 @@ from support.user import chain
 
 DOCS = Path("/usr/share/doc/python3.11/html")
 SEARCHES = 1_000  # fills the cache and the history
+QUICK_TRIES = 5  # a run of under a second is easily disturbed, so the fastest counts
 READ = """
 import pathlib, sys, webseek
 assert webseek.read(pathlib.Path(sys.argv[1]), about="how to split a string").text
@@ -34,8 +35,8 @@ asyncio.run(main())
 Figures = Iterator[tuple[str, float]]
 
 
-def measure(what: str, *command: str | Path) -> Figures:
-    cost = run(*command)
+def measure(what: str, *command: str | Path, tries: int = 1) -> Figures:
+    cost = min(run(*command) for _ in range(tries))
     yield f"{what}: CPU, s", cost.cpu
     yield f"{what}: memory, MiB", cost.peak_bytes / MIB
 
@@ -50,14 +51,14 @@ def docs_index(folder: Path, times: int) -> Figures:
     command = (SEARCH, "sort a dict by value", folder / "docs", folder / "index")
     yield from measure("Indexing the Python docs", *command)
     yield "Indexing the Python docs: on disk, MiB", stored(folder / "index")
-    yield from measure("Searching that index", *command)
+    yield from measure("Searching that index", *command, tries=QUICK_TRIES)
 
 
 def page(folder: Path, times: int) -> Figures:
     start, mark, rest = (DOCS / "library/stdtypes.html").read_text("utf-8").partition('<section id="built-in-types">')
     content, end_mark, end = rest.rpartition("</section>")
     (file := folder / "page.html").write_text(start + (mark + content + end_mark) * times + end, "utf-8")
-    yield from measure("Reading a long page with `--about`", READ, file)
+    yield from measure("Reading a long page with `--about`", READ, file, tries=QUICK_TRIES)
 
 
 def cache_and_history(folder: Path, times: int) -> Figures:
