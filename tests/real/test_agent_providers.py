@@ -13,8 +13,9 @@ from support.asking import ask
 from support.fake_programs import eventually, fake_cli, fake_mcp_server
 from support.fakes import Reply, by_request, hang
 from support.model_mocks import SOURCES, ModelMock, Script
+from support.recordings import recording, replays
 from support.tools import npm_bin
-from support.user import SHARED, configure, statuses, urls, webseek_home
+from support.user import configure, statuses, urls, webseek_home
 
 KEY = "made-up-key-0123456789"
 SECRET = "the-users-private-note"
@@ -285,9 +286,10 @@ CAPTURES = {
 }
 
 
+@replays
 @pytest.mark.parametrize("name", CAPTURES)
 def test_captured_run(name, tmp_path):
-    run = json.loads((SHARED / "data" / "other-agents" / f"{name}.json").read_text("utf-8"))
+    run = recording("other-agents", name)
     kind = "codex" if run["cli"] == "codex" else "gemini-cli"
     program = fake_cli(tmp_path, run["cli"], run["stdout"], run["stderr"], run["exit"])
     configure(chain=[kind], providers={kind: {"command": program.path}})

@@ -13,12 +13,12 @@ from providers.contract import URLS
 from support.asking import ask
 from support.fakes import Reply, searxng, unused_url
 from support.mcp_wire import OverHttp
+from support.recordings import recording, replays, reply_names
 from support.servers import running
 from support.tools import NODE_BIN, TOOLS, npm_bin, npm_package
-from support.user import SHARED, configure, statuses, urls
+from support.user import configure, statuses, urls
 
 KEY = "made-up-key-0123456789"
-REPLIES = SHARED / "data" / "provider-replies"
 VENDORS = {
     "brave": ("api.search.brave.com", "brave-search-mcp-server"),
     "tavily": ("api.tavily.com", "tavily-mcp"),
@@ -30,13 +30,12 @@ def mine(**table):
 
 
 def recorded(*patterns):
-    names = sorted(path.stem for pattern in patterns for path in REPLIES.glob(f"{pattern}.json"))
-    assert names, f"{REPLIES} holds no replies"
+    names = reply_names(*patterns)
     return [name for name in names if not ("keyless" in name or "missing-key" in name)]  # these presets need a key
 
 
 def load(name):
-    record = json.loads((REPLIES / f"{name}.json").read_text("utf-8"))
+    record = recording("provider-replies", name)
     return record, {"rate_limit": "rate_limited"}.get(record["expect"], record["expect"])
 
 
@@ -160,6 +159,7 @@ def test_a_vendors_server_finds_nothing(name, vendor):
     assert statuses(ask()) == {f"{name}-mcp": "empty"}
 
 
+@replays
 @pytest.mark.parametrize("name", recorded("brave-*", "tavily-*"))
 def test_a_recorded_reply_through_its_vendors_server(name, vendor):
     record, status = load(name)
@@ -171,6 +171,7 @@ def test_a_recorded_reply_through_its_vendors_server(name, vendor):
         assert len(outcome.results) == len({page["url"] for page in listed})
 
 
+@replays
 @pytest.mark.parametrize("name", recorded("zai-mcp-*", "exa-mcp-*", "parallel-mcp-*"))
 def test_a_hosted_servers_recorded_reply(name, fake, monkeypatch):
     record, status = load(name)

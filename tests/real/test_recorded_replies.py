@@ -8,10 +8,12 @@ import pytest
 from providers.cases_http import setup
 from support.asking import ask, only
 from support.fakes import Reply
-from support.user import SHARED, statuses
+from support.recordings import recording, replays, reply_names
+from support.user import statuses
 from webseek.providers import registry
 
-REPLIES = SHARED / "data" / "provider-replies"
+pytestmark = replays
+
 GATEWAY_REPLIES = {
     "grounded": ("ok", 3),
     "grounded-1.74.9": ("ok", 3),
@@ -22,12 +24,6 @@ GATEWAY_REPLIES = {
 OTHERS = ("hackernews", "zai-mcp")
 
 
-def recorded():
-    names = sorted(path.stem for path in REPLIES.glob("*.json"))
-    assert names, f"{REPLIES} holds no replies"
-    return [name for name in names if not name.startswith(OTHERS)]
-
-
 def replay(kind, record, body, fake, monkeypatch, keyless=False):
     server = fake(Reply(body, record["status"], record["headers"]))
     # A recorded redirect link then meets this fake, which refuses the tunnel.
@@ -35,9 +31,9 @@ def replay(kind, record, body, fake, monkeypatch, keyless=False):
     return ask("latest version", count=20, tokens=20_000)
 
 
-@pytest.mark.parametrize("name", recorded())
+@pytest.mark.parametrize("name", [name for name in reply_names("*") if not name.startswith(OTHERS)])
 def test_recorded_reply(name, fake, monkeypatch):
-    record, kind = json.loads((REPLIES / f"{name}.json").read_text("utf-8")), name.partition("-")[0]
+    record, kind = recording("provider-replies", name), name.partition("-")[0]
     keyless = kind in registry.KEYLESS and ("-mcp-" in name or "-keyless-" in name)
     outcome = replay(kind, record, record["body"], fake, monkeypatch, keyless)
 
@@ -52,7 +48,7 @@ def test_recorded_reply(name, fake, monkeypatch):
 
 @pytest.mark.parametrize("name", GATEWAY_REPLIES)
 def test_litellm_capture(name, fake, monkeypatch):
-    record = json.loads((SHARED / "data" / "litellm" / f"{name}.json").read_text("utf-8"))
+    record = recording("litellm", name)
     outcome = replay("litellm", record, record["reply"], fake, monkeypatch)
     assert (outcome.attempts[0].status, len(outcome.results)) == GATEWAY_REPLIES[name]
     if outcome.results:

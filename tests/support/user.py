@@ -13,7 +13,6 @@ from webseek.engine.once import search_once
 from webseek.model import Query
 
 ROOT = Path(__file__).resolve().parents[2]
-SHARED = ROOT.parent / "shared"  # recorded replies and benchmark data, where they are at hand
 WEBSEEK = [sys.executable, "-m", "webseek"]
 
 
