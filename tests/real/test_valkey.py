@@ -18,6 +18,7 @@ from webseek.store.shared import SharedState
 
 RATE, LIMIT = 4, 30
 WINDOW_SECONDS = 3  # the fake's clock is read by a thread, which a busy machine may wake late
+OUTLASTS_A_REST = 120  # seconds; on a machine that stalls, a provider may lose to hedges and rest for a minute
 
 
 @pytest.fixture
@@ -104,6 +105,11 @@ def is_asked_again(provider, times):
     eventually(lambda: len(provider.seen) >= wanted)
 
 
+def reaches_its_limit(server):
+    """By the store's count, which includes a request that was cancelled between its slot and its sending."""
+    eventually(lambda: server.metrics(ANN).get('provider_requests_total{provider="a"}', 0) >= LIMIT, OUTLASTS_A_REST)
+
+
 def assert_rate_was_kept(provider):
     times = sorted(seen.at for seen in provider.seen)
     busiest = max(sum(start <= at < start + WINDOW_SECONDS for at in times) for start in times)
@@ -114,12 +120,12 @@ def test_three_servers_share_rate_limits_and_cache(servers, providers, url, tmp_
     limited, spare = providers
     with valkey(url, tmp_path):
         with steady_searches(servers):
-            is_asked_again(limited, LIMIT)
+            reaches_its_limit(servers[0])
             is_asked_again(spare, 30)
         with ThreadPoolExecutor(6) as pool:
             replies = list(pool.map(lambda server: server.search(token=BOB), servers * 6))
         cached = [server.search(token=ANN).json()["cached"] for server in servers]
-    assert len(limited.seen) == LIMIT
+    assert LIMIT - 3 <= len(limited.seen) <= LIMIT
     assert_rate_was_kept(limited)
     assert sorted(reply.status_code for reply in replies) == [200] * 7 + [429] * 11
     assert cached == [False, True, True]
@@ -137,9 +143,9 @@ def test_searches_go_on_while_a_server_is_killed_and_valkey_restarts(servers, pr
         assert servers[1].metrics(ANN)["store_up"] == 0
         during_the_outage = len(limited.seen)
         store.enter_context(valkey(url, tmp_path, "--appendonly", "yes"))
-        eventually(lambda: servers[1].metrics(ANN).get('provider_requests_total{provider="a"}') == LIMIT)
+        reaches_its_limit(servers[1])
         is_asked_again(spare, 30)
-    assert during_the_outage < len(limited.seen) <= LIMIT  # a slot that was counted may have died unsent
+    assert during_the_outage < len(limited.seen) <= LIMIT
     assert_rate_was_kept(limited)
 
 
