@@ -107,7 +107,7 @@ def is_asked_again(provider, times):
 
 def reaches_its_limit(server):
     """By the store's count, which includes a request that was cancelled between its slot and its sending."""
-    eventually(lambda: server.metrics(ANN).get('provider_requests_total{provider="a"}', 0) >= LIMIT, OUTLASTS_A_REST)
+    eventually(lambda: server.metrics(ANN).get('provider_requests_total{provider="a"}') == LIMIT, OUTLASTS_A_REST)
 
 
 def assert_rate_was_kept(provider):
