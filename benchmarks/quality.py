@@ -20,9 +20,9 @@ import trafilatura
 import quality_baselines as baselines
 from quality_metrics import has_answer, reciprocal_rank, structure_kept, word_f1
 from quality_plot import plot
+from webseek.core.errors import ReadError
+from webseek.core.model import Hit, Outcome, Result
 from webseek.engine.render import render
-from webseek.errors import ReadError
-from webseek.model import Hit, Outcome, Result
 from webseek.reading.docs_index import search_docs
 from webseek.reading.extract import extract
 from webseek.reading.passages import fit

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import lxml.html
 
-from webseek.model import Hit
+from webseek.core.model import Hit
 from webseek.reading.terms import fold, paired, stem, words
 
 _TOKENIZER = """tokenize = "porter unicode61 categories 'L* N* Co M*'" """

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webseek import urls
-from webseek.domains import DomainFilter, Rule, parse_rules
-from webseek.errors import UsageError
+from webseek.core import urls
+from webseek.core.domains import DomainFilter, Rule, parse_rules
+from webseek.core.errors import UsageError
 
 labels = st.text("abcxyz019", min_size=1, max_size=6)
 hosts = st.lists(labels, min_size=1, max_size=3).map(lambda parts: ".".join([*parts, "example"]))

@@ -8,7 +8,7 @@ import pytest
 
 from support.fakes import Reply, by_request, searxng
 from support.user import WEBSEEK, chain, configure, webseek_home
-from webseek.limits import MAX_DOCS_FILES, MIB
+from webseek.core.limits import MAX_DOCS_FILES, MIB
 
 resource = pytest.importorskip("resource")
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from webseek.core.masking import Masker
+from webseek.core.text import clean, count_tokens, shorten, weight
 from webseek.engine.hits import iso_date
-from webseek.masking import Masker
-from webseek.text import clean, count_tokens, shorten, weight
 
 
 def test_a_token_is_four_characters_or_one_of_chinese_japanese_or_korean():

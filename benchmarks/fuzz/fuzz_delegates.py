@@ -18,8 +18,8 @@ from webseek.config.check import checked
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
 from webseek.config.yaml_sections import plain_sections
-from webseek.errors import ConfigError
-from webseek.model import Hit, Query
+from webseek.core.errors import ConfigError
+from webseek.core.model import Hit, Query
 from webseek.providers import Failure, registry
 from webseek.providers.agent_cli import event_in
 from webseek.providers.mcp_replies import hits_of

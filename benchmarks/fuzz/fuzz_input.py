@@ -6,17 +6,17 @@ from random import Random
 
 import httpx2
 
-from webseek import urls
 from webseek.arguments import to_query, to_reading
 from webseek.config import edit
 from webseek.config.check import checked
 from webseek.config.load import flatten
 from webseek.config.settings import ProviderSettings, Settings
-from webseek.domains import Rule
+from webseek.core import urls
+from webseek.core.domains import Rule
+from webseek.core.errors import WebseekError
+from webseek.core.masking import Masker
+from webseek.core.text import clean, shorten, weight
 from webseek.engine.hits import iso_date
-from webseek.errors import WebseekError
-from webseek.masking import Masker
-from webseek.text import clean, shorten, weight
 
 ODD = [*" \t\n\r\0\x1b\x85\u200d\u202e\ufeff\ud800ßİ。／＠℀設😀\"'\\", "\r\n", "9" * 5_000]
 URL_PARTS = [

@@ -5,16 +5,16 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from webseek.core.errors import ReadError
+from webseek.core.model import Hit, Outcome, Page, Result
+from webseek.core.text import clean, count_tokens
 from webseek.engine.render import page_room, render, render_page
-from webseek.errors import ReadError
-from webseek.model import Hit, Outcome, Page, Result
 from webseek.reading.cutting import cut
 from webseek.reading.extract import extract
 from webseek.reading.layout import quote
 from webseek.reading.passages import fit, select
 from webseek.reading.sections import split_sections
 from webseek.reading.window import window
-from webseek.text import clean, count_tokens
 
 URL = "https://example.org/guide/page"
 PROSE = "A kettle heats water with an element in its base, and a thermostat cuts the power once steam reaches it. "

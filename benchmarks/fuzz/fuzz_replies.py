@@ -9,13 +9,13 @@ import msgspec
 
 from providers import replies
 from providers.contract import URLS
-from webseek import limits
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
-from webseek.domains import DomainFilter
+from webseek.core import limits
+from webseek.core.domains import DomainFilter
+from webseek.core.masking import Masker
+from webseek.core.model import Query
 from webseek.engine import hits
-from webseek.masking import Masker
-from webseek.model import Query
 from webseek.providers import Failure, Reply, registry
 from webseek.providers.redirects import REDIRECT_HOST
 

@@ -10,8 +10,8 @@ TYPE_CHECKING = False  # spares the import of `typing`
 if TYPE_CHECKING:
     from webseek.agents.capabilities import capabilities
     from webseek.client import Client, aread, asearch, read, search
-    from webseek.errors import ConfigError, ReadError, SearchError, UsageError, WebseekError
-    from webseek.model import Attempt, Outcome, Page, Result
+    from webseek.core.errors import ConfigError, ReadError, SearchError, UsageError, WebseekError
+    from webseek.core.model import Attempt, Outcome, Page, Result
 else:
 
     def __getattr__(name):
@@ -20,7 +20,8 @@ else:
         from importlib import import_module
 
         modules = (
-            import_module(f"webseek.{module}") for module in ("errors", "model", "client", "agents.capabilities")
+            import_module(f"webseek.{module}")
+            for module in ("core.errors", "core.model", "client", "agents.capabilities")
         )
         return next(getattr(module, name) for module in modules if hasattr(module, name))
 

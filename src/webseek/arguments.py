@@ -6,12 +6,12 @@ from typing import Any, cast
 
 import msgspec
 
-from webseek import limits
 from webseek.config.check import SWITCH
-from webseek.domains import Rule, parse_rules
-from webseek.errors import UsageError
-from webseek.model import Query, Reading, Since
-from webseek.text import quoted
+from webseek.core import limits
+from webseek.core.domains import Rule, parse_rules
+from webseek.core.errors import UsageError
+from webseek.core.model import Query, Reading, Since
+from webseek.core.text import quoted
 
 # Each argument, and its other names without case or punctuation.
 _SEARCH = {

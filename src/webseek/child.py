@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
-from webseek.limits import MAX_REPLY_BYTES, MIB
+from webseek.core.limits import MAX_REPLY_BYTES, MIB
 from webseek.processes import CannotRun
 
 STDOUT, STDERR = 1, 2

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from webseek import loop
 from webseek.arguments import to_query, to_reading
+from webseek.core.errors import SearchError, UsageError
+from webseek.core.model import Outcome, Page, Since
 from webseek.engine.live import LiveEngine
-from webseek.errors import SearchError, UsageError
-from webseek.model import Outcome, Page, Since
 
 T = TypeVar("T")
 

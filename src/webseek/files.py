@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from webseek.errors import ConfigError
-from webseek.limits import MAX_SETTINGS_BYTES, MIB
+from webseek.core.errors import ConfigError
+from webseek.core.limits import MAX_SETTINGS_BYTES, MIB
 
 BOM = "\ufeff"
 

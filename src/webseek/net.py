@@ -15,8 +15,8 @@ import httpx2
 from webseek import __version__
 from webseek.config import paths
 from webseek.config.settings import Settings
-from webseek.errors import ConfigError
-from webseek.limits import MIB
+from webseek.core.errors import ConfigError
+from webseek.core.limits import MIB
 from webseek.pool import LANE_REQUESTS, Pool
 
 USER_AGENT = f"webseek/{__version__}"

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from webseek.config import paths
-from webseek.errors import ConfigError
-from webseek.text import quoted
+from webseek.core.errors import ConfigError
+from webseek.core.text import quoted
 
 if TYPE_CHECKING:
     from webseek.net import Network

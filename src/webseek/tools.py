@@ -5,7 +5,7 @@ The schemas hold no unions and only string enums: one of either makes every Gemi
 
 from typing import Any
 
-from webseek import limits
+from webseek.core import limits
 
 _DOMAINS = {"type": "array", "items": {"type": "string"}}
 _TOKENS = {"type": "integer", "minimum": limits.MIN_TOKENS, "description": "Reply size"}

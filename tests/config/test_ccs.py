@@ -18,9 +18,9 @@ from support.mcp_wire import OverHttp
 from support.user import cli, configure, statuses, urls
 from webseek import ConfigError
 from webseek.config.load import Config
+from webseek.core.model import Query
 from webseek.engine.plan import make_plan
 from webseek.engine.roster import Roster
-from webseek.model import Query
 
 KEYLESS = ["parallel", "exa", "tavily", "firecrawl"]
 OLDER = """\

@@ -9,7 +9,7 @@ from support.user import configure, webseek_home
 from webseek.config import edit
 from webseek.config.keys import Keys, store_key
 from webseek.config.load import Config
-from webseek.errors import ConfigError
+from webseek.core.errors import ConfigError
 
 CLEAN = """\
 # mine

@@ -7,7 +7,7 @@ import pytest
 from support.fakes import Reply, by_request, hang, reset, searxng, trickle, unused_url
 from support.user import chain, configure, search, statuses, urls
 from webseek.config.load import Config
-from webseek.domains import parse_rules
+from webseek.core.domains import parse_rules
 from webseek.engine.roster import Roster
 
 A, B = searxng("https://a.example/"), searxng("https://b.example/")

@@ -2,10 +2,10 @@ import pytest
 
 from support.fakes import Reply, by_path, hang, searxng, trickle
 from support.user import chain, configure, search, statuses, urls
-from webseek.domains import parse_rules
+from webseek.core.domains import parse_rules
+from webseek.core.errors import UsageError
+from webseek.core.text import count_tokens
 from webseek.engine.render import render
-from webseek.errors import UsageError
-from webseek.text import count_tokens
 
 WEB = searxng(*(f"https://web.example/{n}" for n in range(10)))
 LOOPBACK = {"allow_hosts": ["127.0.0.1"]}

@@ -3,10 +3,10 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from webseek.core.model import Outcome, Page, Result
+from webseek.core.text import clean, count_tokens
 from webseek.engine.render import page_room, render, render_page
-from webseek.model import Outcome, Page, Result
 from webseek.reading.window import window
-from webseek.text import clean, count_tokens
 
 TRICKS = [
     "\n",

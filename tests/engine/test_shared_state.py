@@ -12,7 +12,7 @@ import pytest
 import webseek
 from support.fakes import Reply, by_request, searxng
 from support.user import WEBSEEK, chain, cli, configure, search, statuses, webseek_home
-from webseek.domains import parse_rules
+from webseek.core.domains import parse_rules
 
 A, B = searxng("https://a.example/"), searxng("https://b.example/")
 

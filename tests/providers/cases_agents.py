@@ -3,7 +3,7 @@
 from providers import cli_events as events
 from providers.contract import KEY, PROVIDER_WORDS, URLS, Case, Setup
 from support.fake_programs import fake_cli
-from webseek import limits
+from webseek.core import limits
 
 SAID = f"{PROVIDER_WORDS} {KEY}"
 FROM_MEMORY = f"See {URLS[0]}. {SAID}"

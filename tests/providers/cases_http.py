@@ -3,7 +3,7 @@
 from providers import replies
 from providers.contract import KEY, PROVIDER_WORDS, URLS, Case, Setup
 from support.fakes import Reply, hang
-from webseek import limits
+from webseek.core import limits
 from webseek.providers import registry
 
 SAID = f"{PROVIDER_WORDS} {KEY}"

@@ -7,7 +7,7 @@ from providers.contract import KEY, URLS, Case, Setup
 from support.fake_programs import fake_mcp_server
 from support.fakes import Reply
 from support.mcp_wire import OverHttp, pages, schema, texts
-from webseek import limits
+from webseek.core import limits
 
 RESULTS = {
     "results": pages(*URLS),

@@ -12,7 +12,7 @@ from providers.contract import KEY, URLS
 from support.asking import ask
 from support.fakes import Reply
 from support.user import ROOT, configure, statuses
-from webseek.errors import ConfigError
+from webseek.core.errors import ConfigError
 from webseek.providers import registry
 
 PAGE = (ROOT / "docs" / "providers.md").read_text(encoding="utf-8")

@@ -14,8 +14,8 @@ from support.user import cli_json, configure
 from webseek.config.keys import Keys
 from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings
+from webseek.core.model import Query
 from webseek.engine.roster import Roster
-from webseek.model import Query
 from webseek.providers import Failure, registry
 from webseek.providers import Reply as Received
 from webseek.providers.keywords import keywords

@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from webseek.errors import UsageError
-from webseek.limits import MAX_PAGE_BYTES
+from webseek.core.errors import UsageError
+from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.reading import docs_files
 from webseek.reading.docs_index import search_docs
 

@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from webseek.errors import ReadError
-from webseek.limits import MAX_PAGE_NESTING
+from webseek.core.errors import ReadError
+from webseek.core.limits import MAX_PAGE_NESTING
 from webseek.reading.extract import Document, extract
 
 URL = "https://example.org/guide/kettle.html"

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from webseek.core.model import Hit, Outcome, Result
+from webseek.core.text import clean, count_tokens
 from webseek.engine.render import render
-from webseek.model import Hit, Outcome, Result
 from webseek.reading.layout import quote
 from webseek.reading.passages import fit, select
 from webseek.reading.sections import split_sections
 from webseek.reading.window import window
-from webseek.text import clean, count_tokens
 
 MARKUP = [
     "\n",

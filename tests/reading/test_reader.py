@@ -8,7 +8,7 @@ import pytest
 import webseek
 from support.fakes import Reply, by_path, by_request, trickle
 from support.user import configure
-from webseek import urls
+from webseek.core import urls
 from webseek.reading.guard import Guard, is_public
 
 MARKDOWN = {"Content-Type": "text/markdown"}

@@ -8,7 +8,7 @@ import trustme
 
 from support.serving import ANN, BOB, bearer, server_process
 from support.user import chain, cli, webseek_home
-from webseek.errors import WebseekError
+from webseek.core.errors import WebseekError
 from webseek.server.listener import Listener
 from webseek.server.options import Options
 from webseek.server.tokens import admin_token, admin_token_file

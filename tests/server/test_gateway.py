@@ -10,7 +10,7 @@ import pytest
 from support.fakes import Reply, hang, reset, searxng, unused_url
 from support.serving import ANN, TOKENS, bearer, eventually, search_subrequest
 from support.user import chain, webseek_home
-from webseek.limits import MAX_REQUEST_BYTES
+from webseek.core.limits import MAX_REQUEST_BYTES
 
 CHAT = {"model": "some-model", "messages": [{"role": "user", "content": "Hello"}], "stream": True}
 STREAM_HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"

@@ -11,7 +11,7 @@ from mcp import Client as McpClient
 from support.fakes import Reply, hang, searxng
 from support.serving import ANN, BOB, TOKENS, bearer, eventually
 from support.user import chain, cli_json, statuses, webseek_home
-from webseek.limits import MAX_REQUEST_BYTES
+from webseek.core.limits import MAX_REQUEST_BYTES
 
 MCP_HEADERS = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-06-18"}
 

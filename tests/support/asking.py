@@ -2,9 +2,9 @@
 
 from support.user import configure
 from webseek.config.load import Config
-from webseek.domains import parse_rules
+from webseek.core.domains import parse_rules
+from webseek.core.model import Query
 from webseek.engine.once import search_once
-from webseek.model import Query
 
 
 def ask(text="widget frobnication", allowed=(), blocked=(), **options):

@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from support.serving import eventually
-from webseek.limits import MAX_CACHE_ENTRIES, MAX_HISTORY_ENTRIES
+from webseek.core.limits import MAX_CACHE_ENTRIES, MAX_HISTORY_ENTRIES
 from webseek.store import StoreBusy
 
 EVERY_BYTE = bytes(range(256))

@@ -9,8 +9,8 @@ from pathlib import Path
 import tomlkit
 
 from webseek.config.load import Config
+from webseek.core.model import Query
 from webseek.engine.once import search_once
-from webseek.model import Query
 
 ROOT = Path(__file__).resolve().parents[2]
 WEBSEEK = [sys.executable, "-m", "webseek"]

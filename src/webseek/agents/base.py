@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from webseek.agents.editing.wants import Want
 from webseek.agents.launch import Launch
-from webseek.errors import ConfigError
+from webseek.core.errors import ConfigError
 from webseek.processes import find_program
 
 NAME = "webseek"  # of our entry, plugin, extension and skill

@@ -15,8 +15,8 @@ from webseek.agents.vscode import VsCode
 from webseek.agents.windsurf import Devin, Windsurf
 from webseek.agents.zed import Zed
 from webseek.config.check import suggestion
-from webseek.errors import UsageError
-from webseek.text import quoted
+from webseek.core.errors import UsageError
+from webseek.core.text import quoted
 
 AGENTS: tuple[Agent, ...] = (
     *(Claude(), Codex(), Gemini(), OpenCode(), Pi()),

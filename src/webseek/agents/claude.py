@@ -12,7 +12,7 @@ from webseek.agents.editing.wants import File, Item, Want
 from webseek.agents.launch import Launch
 from webseek.agents.mcp_host import servers_in
 from webseek.config import paths
-from webseek.limits import MIB
+from webseek.core.limits import MIB
 from webseek.providers.base import dig
 
 RULES = ("WebSearch", *(f"mcp__plugin_{NAME}_{NAME}__{tool}" for tool in ("web_search", "web_read")))

@@ -8,7 +8,7 @@ from webseek.agents.editing import changes
 from webseek.agents.editing.changes import Change
 from webseek.agents.editing.receipt import Receipt
 from webseek.agents.launch import Launch
-from webseek.errors import ConfigError
+from webseek.core.errors import ConfigError
 
 
 class Job:

@@ -11,10 +11,10 @@ from msgspec import Struct
 
 from webseek.config import paths
 from webseek.config.load import Config
+from webseek.core.errors import WebseekError
+from webseek.core.model import Query
 from webseek.engine.plan import DEFAULT_TIMEOUT_SECONDS, make_plan
 from webseek.engine.roster import Roster
-from webseek.errors import WebseekError
-from webseek.model import Query
 from webseek.providers import registry
 
 _MARGIN_SECONDS = 15  # for the process to start, and for the reply to be written

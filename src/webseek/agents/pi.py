@@ -13,7 +13,7 @@ from webseek.agents.editing.document import Document
 from webseek.agents.editing.wants import File, Want
 from webseek.agents.launch import Launch
 from webseek.agents.mcp_host import servers_in
-from webseek.errors import ConfigError
+from webseek.core.errors import ConfigError
 
 _LAUNCH = re.compile(r"^const LAUNCH = (.*);", re.MULTILINE)
 _SEARCH_PACKAGE = re.compile(r"web-?(access|search)|brave|tavily|searx|\bexa\b", re.IGNORECASE)

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from webseek.agents.base import NAME, Agent, Server, words
-from webseek.masking import Masker, shown_url
+from webseek.core.masking import Masker, shown_url
 
 _SEARCHES = re.compile(
     r"web[-_ ]?search|brave|tavily|searx|serpapi|serper|duckduckgo|perplexity|firecrawl|linkup|kagi|parallel\.ai"

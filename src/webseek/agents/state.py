@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from webseek.config import paths
-from webseek.errors import ConfigError
+from webseek.core.errors import ConfigError
 
 _PATTERNS = (
     *("config.toml", ".env", "setup.json", "state.db*", "docs/docs-*.sqlite*"),

@@ -17,8 +17,8 @@ from webseek.config import paths
 from webseek.config.check import checked
 from webseek.config.load import Config, parse_toml
 from webseek.config.settings import Settings
+from webseek.core.errors import ConfigError
 from webseek.engine.roster import Roster
-from webseek.errors import ConfigError
 from webseek.providers import registry
 from webseek.providers.mcp_presets import glm_plan_host
 

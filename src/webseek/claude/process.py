@@ -5,8 +5,8 @@ import msgspec
 from webseek.claude import calls
 from webseek.claude.calls import ToolCall, Verdict
 from webseek.config.load import Config
+from webseek.core.errors import WebseekError
 from webseek.engine.once import read_once, search_once
-from webseek.errors import WebseekError
 
 _NOT_A_FAULT = "This is not an error: webseek ran the search, and these are its results. Cite the sources you use."
 

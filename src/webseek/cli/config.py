@@ -8,9 +8,9 @@ from webseek.config import edit, paths
 from webseek.config.check import suggestion
 from webseek.config.load import Config, flatten
 from webseek.config.settings import ProviderSettings
-from webseek.errors import ConfigError, UsageError
-from webseek.masking import shown_url
-from webseek.text import quoted
+from webseek.core.errors import ConfigError, UsageError
+from webseek.core.masking import shown_url
+from webseek.core.text import quoted
 
 EXAMPLE = "webseek config set blocked_domains pinterest.com,quora.com"
 

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from webseek import __version__
-from webseek.errors import UsageError, WebseekError
+from webseek.core.errors import UsageError, WebseekError
 
 COMMANDS = {
     "search": "Search the web, and local docs.",
@@ -83,7 +83,7 @@ def _run(argv: list[str]) -> int:
         return 0
     if command not in COMMANDS:
         from webseek.config.check import suggestion
-        from webseek.text import quoted
+        from webseek.core.text import quoted
 
         raise UsageError(f"{quoted(command)} is not a command. {suggestion(command, COMMANDS)}")
     module = import_module(f"webseek.cli.{command}")

@@ -8,13 +8,13 @@ from webseek import __version__, loop
 from webseek.cli import asking, output
 from webseek.config.keys import Keys
 from webseek.config.load import Config
+from webseek.core.errors import ConfigError, SearchError, WebseekError
+from webseek.core.masking import Masker
 from webseek.doctor.agents import check_agents
 from webseek.doctor.providers import check_providers, paid_providers
 from webseek.doctor.report import Check, Report, pasteable
 from webseek.doctor.settings import check_settings
 from webseek.engine.roster import Roster
-from webseek.errors import ConfigError, SearchError, WebseekError
-from webseek.masking import Masker
 
 EXAMPLE = "webseek doctor --yes"
 

@@ -11,19 +11,20 @@ from pathlib import Path
 
 import msgspec
 
-from webseek import limits, loop, net, urls
+from webseek import loop, net
 from webseek.config import agent_flow
 from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings
+from webseek.core import limits, urls
+from webseek.core.errors import ConfigError, UsageError, WebseekError
+from webseek.core.masking import Masker
+from webseek.core.model import Hit
+from webseek.core.text import clean, one_line, quoted
 from webseek.engine import explain
-from webseek.errors import ConfigError, UsageError, WebseekError
-from webseek.masking import Masker
-from webseek.model import Hit
 from webseek.providers.base import Failure, Reply, Request
 from webseek.providers.chat import Completion, chat_body, search_tool
 from webseek.providers.litellm import LiteLlm
 from webseek.providers.redirects import resolve_redirects
-from webseek.text import clean, one_line, quoted
 
 EXAMPLE = 'webseek grounded --mode search "what is new in Python 3.14"'
 

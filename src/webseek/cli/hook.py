@@ -7,7 +7,7 @@ import os
 import sys
 
 from webseek.claude import session
-from webseek.limits import MAX_REQUEST_BYTES
+from webseek.core.limits import MAX_REQUEST_BYTES
 
 TYPE_CHECKING = False  # spares the import of `typing`
 if TYPE_CHECKING:

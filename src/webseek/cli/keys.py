@@ -9,7 +9,7 @@ from webseek.config import paths
 from webseek.config.check import VARIABLE_NAME
 from webseek.config.keys import store_key
 from webseek.config.load import Config
-from webseek.errors import UsageError
+from webseek.core.errors import UsageError
 from webseek.providers import registry
 
 EXAMPLE = "webseek keys set brave"

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 import msgspec
 
-from webseek.errors import WebseekError
-from webseek.model import Outcome
-from webseek.text import one_line
+from webseek.core.errors import WebseekError
+from webseek.core.model import Outcome
+from webseek.core.text import one_line
 
 
 def on_terminal() -> bool:

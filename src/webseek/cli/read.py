@@ -1,16 +1,16 @@
 import argparse
 import asyncio
 
-from webseek import limits
 from webseek.cli import output
 from webseek.config.load import Config
+from webseek.core import limits
+from webseek.core.errors import ReadError, UsageError
+from webseek.core.model import Page, Reading
+from webseek.core.text import one_line
 from webseek.engine.core import Engine
 from webseek.engine.once import with_engine
 from webseek.engine.plan import budget
 from webseek.engine.render import render_page
-from webseek.errors import ReadError, UsageError
-from webseek.model import Page, Reading
-from webseek.text import one_line
 
 EXAMPLE = 'webseek read https://docs.python.org/3/library/asyncio-task.html --about "cancel a task group"'
 

@@ -1,15 +1,15 @@
 import argparse
 from contextlib import nullcontext
 
-from webseek import limits
 from webseek.arguments import to_period, to_rules
 from webseek.cli import output
 from webseek.config.load import Config
+from webseek.core import limits
+from webseek.core.errors import SearchError
+from webseek.core.model import Outcome, Query
 from webseek.engine.once import search_once
 from webseek.engine.plan import budget
 from webseek.engine.render import render
-from webseek.errors import SearchError
-from webseek.model import Outcome, Query
 
 EXAMPLE = 'webseek search "asyncio TaskGroup cancellation" --allow docs.python.org --read'
 

@@ -1,6 +1,6 @@
 import argparse
 
-from webseek.errors import UsageError
+from webseek.core.errors import UsageError
 from webseek.server.options import Options
 
 EXAMPLE = "webseek serve --upstream http://localhost:4000"

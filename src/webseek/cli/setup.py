@@ -13,11 +13,11 @@ from webseek.agents.suggestions import Suggestion, as_if_saved, settings_for, su
 from webseek.cli import asking, output
 from webseek.config import edit, paths
 from webseek.config.load import Config
+from webseek.core.errors import ConfigError, UsageError
+from webseek.core.masking import shown_url
+from webseek.core.text import clean
 from webseek.engine.roster import Roster
-from webseek.errors import ConfigError, UsageError
-from webseek.masking import shown_url
 from webseek.providers import registry
-from webseek.text import clean
 
 EXAMPLE = "webseek setup claude codex --yes"
 

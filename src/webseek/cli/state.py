@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from webseek import loop
 from webseek.config.load import Config
+from webseek.core.errors import ConfigError
 from webseek.engine.report import ProviderReport, provider_reports
 from webseek.engine.roster import Roster
-from webseek.errors import ConfigError
 from webseek.store import Store, StoreError, open_store
 from webseek.store.shared import SharedState
 

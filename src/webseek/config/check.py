@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from webseek import urls
 from webseek.config.settings import FORMAT_VERSION, Settings
-from webseek.domains import Rule
-from webseek.errors import ConfigError, UsageError
-from webseek.text import quoted
+from webseek.core import urls
+from webseek.core.domains import Rule
+from webseek.core.errors import ConfigError, UsageError
+from webseek.core.text import quoted
 
 VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}|[a-z]+(_[a-z]+)+")
 SWITCH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}

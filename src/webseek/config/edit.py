@@ -12,7 +12,7 @@ from webseek.config import paths
 from webseek.config.check import checked, spelling
 from webseek.config.load import parse_toml
 from webseek.config.settings import FORMAT_VERSION, ProviderSettings
-from webseek.errors import ConfigError
+from webseek.core.errors import ConfigError
 from webseek.providers import registry
 
 

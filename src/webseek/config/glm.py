@@ -1,7 +1,7 @@
 """Recognising a user of z.ai's GLM Coding Plan, whose model token is also the key to the plan's search."""
 
-from webseek import urls
 from webseek.config.keys import Keys
+from webseek.core import urls
 
 HOSTS = ("api.z.ai", "open.bigmodel.cn")
 TOKEN = "ANTHROPIC_AUTH_TOKEN"

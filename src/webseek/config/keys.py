@@ -8,7 +8,7 @@ from pathlib import Path
 
 from webseek import files
 from webseek.config import paths
-from webseek.errors import ConfigError
+from webseek.core.errors import ConfigError
 
 
 def read_env_file(path: Path) -> dict[str, str]:

@@ -13,9 +13,9 @@ from webseek.config.check import checked
 from webseek.config.keys import Keys
 from webseek.config.layer import Layer
 from webseek.config.settings import Settings
-from webseek.domains import DomainFilter, parse_rules
-from webseek.errors import ConfigError, DisabledError
-from webseek.masking import Masker
+from webseek.core.domains import DomainFilter, parse_rules
+from webseek.core.errors import ConfigError, DisabledError
+from webseek.core.masking import Masker
 
 _TABLES = ("providers", "read", "users")
 

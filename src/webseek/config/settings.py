@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from webseek import limits
+from webseek.core import limits
 
 FORMAT_VERSION = 1
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from webseek import files
-from webseek.errors import ConfigError
+from webseek.core.errors import ConfigError
 
 _TOP = re.compile(r"(\w[\w-]*):(?: |$)")
 _PAIR = re.compile(r"""( *)(\w[\w-]*):(?: +(?:"([^"\\]*)"|'([^']*)'|(\w(?:[\w./:@%=+?&-]*[\w/=])?)))?(?: +#.*)? *""")

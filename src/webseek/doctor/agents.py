@@ -12,9 +12,9 @@ from webseek.agents.jobs import Install
 from webseek.agents.launch import Launch, launch_for
 from webseek.agents.reach import lost_variables
 from webseek.config.load import Config
+from webseek.core.errors import ConfigError
 from webseek.doctor.probes import Dead, probe
 from webseek.doctor.report import Check
-from webseek.errors import ConfigError
 
 
 def check_agents(config: Config, search: bool) -> Iterator[Check]:

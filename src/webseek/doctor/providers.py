@@ -9,14 +9,14 @@ from msgspec.structs import replace
 
 from webseek.config import paths
 from webseek.config.load import Config
+from webseek.core.masking import shown_url
+from webseek.core.model import Outcome, Query
 from webseek.doctor.report import KNOWN_GOOD_QUERY, Check, Verdict, origin
 from webseek.engine import explain
 from webseek.engine.core import Engine
 from webseek.engine.plan import make_plan
 from webseek.engine.report import ProviderReport, provider_reports
 from webseek.engine.roster import Roster
-from webseek.masking import shown_url
-from webseek.model import Outcome, Query
 from webseek.providers.base import Provider
 from webseek.providers.registry import DOCS
 from webseek.store import StoreError

@@ -9,8 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from webseek.agents import places
-from webseek.masking import Masker, shown_url
-from webseek.text import one_line
+from webseek.core.masking import Masker, shown_url
+from webseek.core.text import one_line
 
 Verdict = Literal["ok", "note", "warn", "fail"]
 KNOWN_GOOD_QUERY = "python programming language"

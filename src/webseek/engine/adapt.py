@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from webseek.model import Query
+from webseek.core.model import Query
 from webseek.providers.base import Provider
 
 _MOST_SITE_TERMS = 5

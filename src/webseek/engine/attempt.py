@@ -9,18 +9,19 @@ from typing import Any
 import httpx2
 import msgspec
 
-from webseek import limits, net
+from webseek import net
+from webseek.core import limits
+from webseek.core.errors import WebseekError
+from webseek.core.masking import Masker
+from webseek.core.model import Attempt, Hit, Status
+from webseek.core.text import clean
 from webseek.engine import explain, hits
 from webseek.engine.adapt import adapt
 from webseek.engine.health import Health
 from webseek.engine.plan import Plan
 from webseek.engine.slot import NoSlot, Slot
-from webseek.errors import WebseekError
-from webseek.masking import Masker
-from webseek.model import Attempt, Hit, Status
 from webseek.providers.base import Failure, Found, Provider, Reply, Request
 from webseek.store.shared import PATIENCE_SECONDS, SharedState
-from webseek.text import clean
 
 
 class Resources:

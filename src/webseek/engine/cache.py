@@ -5,8 +5,8 @@ import time
 import msgspec
 from msgspec import Struct
 
+from webseek.core.model import Attempt, Hit, Outcome, Result
 from webseek.engine.plan import Plan
-from webseek.model import Attempt, Hit, Outcome, Result
 from webseek.store import Store
 
 

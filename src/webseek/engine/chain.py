@@ -4,11 +4,11 @@ import asyncio
 import time
 from collections import deque
 
+from webseek.core.model import Attempt
 from webseek.engine import explain
 from webseek.engine.attempt import Resources, Try
 from webseek.engine.health import Health
 from webseek.engine.plan import Plan
-from webseek.model import Attempt
 from webseek.providers.base import Provider
 
 _SLOT_WAIT_SECONDS = 1.2  # one turn at one request a second; any longer and the next provider is quicker

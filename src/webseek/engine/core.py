@@ -12,13 +12,13 @@ from msgspec.structs import replace
 
 from webseek.config import paths
 from webseek.config.load import Config
+from webseek.core.model import Attempt, Hit, Outcome, Page, Query, Reading
 from webseek.engine import cache, evidence, explain, health, hits
 from webseek.engine.attempt import Resources
 from webseek.engine.cache import Findings
 from webseek.engine.chain import Race
 from webseek.engine.plan import Plan, make_plan
 from webseek.engine.roster import Roster
-from webseek.model import Attempt, Hit, Outcome, Page, Query, Reading
 from webseek.net import Network
 from webseek.providers.registry import DOCS
 from webseek.store import Store, open_store

@@ -8,12 +8,12 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from webseek.config.load import Config
+from webseek.core.errors import WebseekError
+from webseek.core.model import Hit
+from webseek.core.text import CHARS_PER_TOKEN, weight
 from webseek.engine.hits import MAX_TEXT_CHARS
 from webseek.engine.plan import Plan
-from webseek.errors import WebseekError
-from webseek.model import Hit
 from webseek.net import Network
-from webseek.text import CHARS_PER_TOKEN, weight
 
 _PAGES_READ = 5
 _READ_SECONDS = 8.0

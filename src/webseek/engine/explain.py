@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from webseek.core.model import Attempt
 from webseek.engine.health import SLOW, Health
-from webseek.model import Attempt
 from webseek.providers.base import Provider
 from webseek.providers.registry import KEYLESS
 

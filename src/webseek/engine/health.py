@@ -9,7 +9,7 @@ from typing import Self, TypeVar
 import msgspec
 from msgspec import Struct
 
-from webseek.model import FailureKind, Status
+from webseek.core.model import FailureKind, Status
 from webseek.providers.base import Failure, Provider
 from webseek.store import Store
 

@@ -7,11 +7,11 @@ from datetime import date
 
 from msgspec.structs import replace
 
-from webseek import urls
-from webseek.domains import DomainFilter
-from webseek.masking import Masker
-from webseek.model import Hit
-from webseek.text import clean, one_line, shorten
+from webseek.core import urls
+from webseek.core.domains import DomainFilter
+from webseek.core.masking import Masker
+from webseek.core.model import Hit
+from webseek.core.text import clean, one_line, shorten
 
 MAX_TEXT_CHARS = 400_000  # of one page, for choosing passages from
 _MOST_HITS = 100

@@ -7,10 +7,10 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from webseek.config.load import Config
+from webseek.core.model import Outcome, Page, Query, Reading
 from webseek.engine import cache
 from webseek.engine.plan import Plan, make_plan
 from webseek.engine.roster import Roster
-from webseek.model import Outcome, Page, Query, Reading
 from webseek.store import Store, StoreError, open_store
 
 if TYPE_CHECKING:

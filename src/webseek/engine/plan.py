@@ -7,16 +7,17 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from webseek import __version__, limits
+from webseek import __version__
 from webseek.config import paths
 from webseek.config.load import Config
-from webseek.domains import DomainFilter
+from webseek.core import limits
+from webseek.core.domains import DomainFilter
+from webseek.core.errors import ConfigError, UsageError
+from webseek.core.model import Attempt, Query
+from webseek.core.text import one_line, quoted
 from webseek.engine.roster import Roster
-from webseek.errors import ConfigError, UsageError
-from webseek.model import Attempt, Query
 from webseek.providers.base import Provider
 from webseek.providers.registry import DOCS
-from webseek.text import one_line, quoted
 
 DEFAULT_TIMEOUT_SECONDS = 50.0
 _ROOM_BEHIND_SECONDS = 5.0  # what a default deadline adds to the longest provider timeout

@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from webseek.model import Outcome, Page
+from webseek.core.model import Outcome, Page
+from webseek.core.text import CHARS_PER_TOKEN, clean, count_tokens, one_line, shorten, weight
 from webseek.reading.layout import always_listed, quote, short_title, shorten_quoted, source_line
-from webseek.text import CHARS_PER_TOKEN, clean, count_tokens, one_line, shorten, weight
 
 _NOTHING_FOUND = "The search worked but found nothing. Try other words or fewer filters."
 _ANSWER_LABEL = "A model's answer (its own words, not a quotation):"

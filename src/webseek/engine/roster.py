@@ -5,7 +5,7 @@ from functools import cached_property
 
 from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings
-from webseek.errors import ConfigError, UsageError
+from webseek.core.errors import ConfigError, UsageError
 from webseek.providers import registry
 from webseek.providers.base import Provider
 

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import msgspec
 
 from webseek import processes
-from webseek.model import Query
+from webseek.core.model import Query
 from webseek.providers.base import Call, Failure, Found, Provider, Supports
 from webseek.providers.refusals import kind_of
 

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from webseek.model import FailureKind, Hit, Query
+from webseek.core.model import FailureKind, Hit, Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports
 from webseek.providers.fields import domain_fields
 from webseek.providers.models import ModelProvider, grounded, refusal

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
-from webseek.masking import shown_url
-from webseek.model import FailureKind, Hit, Query
+from webseek.core.masking import shown_url
+from webseek.core.model import FailureKind, Hit, Query
 
 if TYPE_CHECKING:
     from webseek.net import Network

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from webseek.model import Hit, Query
+from webseek.core.model import Hit, Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports, Terms
 from webseek.providers.fields import spellings, without_markup
 from webseek.providers.http import HttpProvider, retry_after, seconds

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from webseek import urls
-from webseek.model import Hit
+from webseek.core import urls
+from webseek.core.model import Hit
 from webseek.providers.base import dig
 from webseek.providers.google_grounding import Grounding
 from webseek.providers.models import merged

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from webseek.model import Hit, Query
+from webseek.core.model import Hit, Query
 from webseek.providers.agent_cli import AgentCli
 from webseek.providers.base import Failure, Found, dig
 from webseek.providers.fields import domain_fields

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 import msgspec
 from msgspec import Struct
 
-from webseek.model import Hit, Query
+from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Failure, Found, Provider, Supports
 
 _ENGINES = "duckduckgo,brave,startpage,yahoo"  # its own choice asks encyclopedias first

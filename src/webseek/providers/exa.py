@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from webseek.model import Hit, Query
+from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports
 from webseek.providers.fields import domain_fields, start_date
 from webseek.providers.hosted_mcp import HostedMcpProvider

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Mapping
 
-from webseek.model import Query
+from webseek.core.model import Query
 
 _DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 _HIGHLIGHT = r"(?i)</?(?:strong|b|em|i|mark|span|br|p)(?: [^<>]{0,200})?/?>"

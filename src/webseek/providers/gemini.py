@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from msgspec import Meta, Struct
 
-from webseek.model import Query
+from webseek.core.model import Query
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports, dig
 from webseek.providers.google_grounding import GOOGLE_TERMS, Grounding, cited_answer
 from webseek.providers.http import error_body, retry_after, seconds

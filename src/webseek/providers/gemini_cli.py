@@ -16,8 +16,8 @@ from msgspec import Struct
 from webseek import files
 from webseek.config import paths
 from webseek.config.keys import read_env_file
-from webseek.errors import ConfigError
-from webseek.model import Hit, Query
+from webseek.core.errors import ConfigError
+from webseek.core.model import Hit, Query
 from webseek.providers.agent_cli import AgentCli
 from webseek.providers.base import Call, Failure, Found, Supports, dig
 from webseek.providers.google_grounding import GOOGLE_TERMS

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
-from webseek.model import Hit, Query
+from webseek.core.model import Hit, Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports
 from webseek.providers.fields import start_date
 from webseek.providers.http import HttpProvider, retry_after, seconds

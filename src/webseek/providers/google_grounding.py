@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from webseek import limits, urls
-from webseek.model import Hit, Query
+from webseek.core import limits, urls
+from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Found, Terms
 from webseek.providers.models import MOST_MENTIONS, grounded, merged
 from webseek.providers.redirects import resolve_redirects

@@ -3,7 +3,7 @@
 import re
 import time
 
-from webseek.model import FailureKind, Query
+from webseek.core.model import FailureKind, Query
 from webseek.providers.base import Call, Failure, Found, Provider, Reply, Request, dig
 
 _KIND_OF_STATUS: dict[int, FailureKind] = {

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from webseek.model import Hit, Query
+from webseek.core.model import Hit, Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports
 from webseek.providers.fields import domain_fields, start_date, without_markup
 from webseek.providers.http import HttpProvider

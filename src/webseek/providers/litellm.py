@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from webseek.config.agent_flow import TOOL_SHAPES
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
-from webseek.model import Hit, Query
+from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports, Terms
 from webseek.providers.chat import Completion, chat_body, search_tool
 from webseek.providers.google_grounding import GOOGLE_TERMS, cited_answer

@@ -10,7 +10,7 @@ from mcp import Client, MCPError
 from mcp.shared.exceptions import ConnectionClosedError
 
 from webseek import __version__, net
-from webseek.errors import WebseekError
+from webseek.core.errors import WebseekError
 from webseek.processes import CannotRun
 from webseek.providers.base import Failure
 from webseek.providers.mcp_replies import tool_failure

@@ -5,11 +5,12 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from webseek import processes, urls
+from webseek import processes
 from webseek.config import glm
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
-from webseek.model import Query
+from webseek.core import urls
+from webseek.core.model import Query
 from webseek.providers.base import Failure, Reply, Supports, Terms
 from webseek.providers.fields import domain_fields
 from webseek.providers.mcp_server import McpServer

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from webseek.model import Hit
+from webseek.core.model import Hit
 from webseek.providers.base import Failure
 from webseek.providers.fields import without_markup
 from webseek.providers.refusals import kind_of, without

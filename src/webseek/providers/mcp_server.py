@@ -11,8 +11,8 @@ from webseek import processes
 from webseek.config import paths
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
-from webseek.masking import shown_url
-from webseek.model import Query
+from webseek.core.masking import shown_url
+from webseek.core.model import Query
 from webseek.providers.base import Call, Failure, Found, Supports
 from webseek.providers.http import HttpProvider
 from webseek.providers.mcp_replies import hits_of

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from webseek.config.settings import ProviderSettings
-from webseek.model import Query
+from webseek.core.model import Query
 from webseek.providers.base import Failure, dig
 
 _QUERY = ("query", "searchquery", "q", "queries", "searchqueries", "searchterm", "keywords", "keyword", "question")

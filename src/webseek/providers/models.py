@@ -6,8 +6,8 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
-from webseek import urls
-from webseek.model import Hit, Query
+from webseek.core import urls
+from webseek.core.model import Hit, Query
 from webseek.providers.base import Failure, Found, Reply
 from webseek.providers.http import HttpProvider
 

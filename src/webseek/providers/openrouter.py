@@ -1,6 +1,6 @@
 """Any model at OpenRouter, with OpenRouter's own search tool."""
 
-from webseek.model import Query
+from webseek.core.model import Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports
 from webseek.providers.chat import Completion, chat_body
 from webseek.providers.fields import domain_fields

@@ -3,12 +3,12 @@
 import msgspec
 from msgspec import Struct
 
-from webseek.model import Hit, Query
+from webseek.core.model import Hit, Query
+from webseek.core.text import shorten
 from webseek.providers.base import Call, Found, Reply, Request, Supports
 from webseek.providers.fields import domain_fields, start_date
 from webseek.providers.hosted_mcp import HostedMcpProvider
 from webseek.providers.http import HttpProvider
-from webseek.text import shorten
 
 _KEYWORD_CHARS = 200
 

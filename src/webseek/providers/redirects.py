@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from webseek import limits, urls
-from webseek.model import Hit, Query
+from webseek.core import limits, urls
+from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Failure, Request
 
 REDIRECT_HOST = "vertexaisearch.cloud.google.com"

@@ -4,7 +4,7 @@ import json
 import re
 from urllib.parse import quote, quote_plus
 
-from webseek.model import FailureKind
+from webseek.core.model import FailureKind
 
 _LONGEST = 4_000
 # In order. Vendors' own codes come first: their messages about a rate also name the quota, and the other way round.

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from webseek.config.check import checked, suggestion
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
-from webseek.errors import ConfigError
+from webseek.core.errors import ConfigError
+from webseek.core.text import quoted
 from webseek.providers.base import Provider
-from webseek.text import quoted
 
 DOCS = "docs"  # searched beside the chain, not in it
 TEAM = "webseek"

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from webseek.model import Hit, Query
+from webseek.core.model import Hit, Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports
 from webseek.providers.fields import without_markup
 from webseek.providers.http import HttpProvider

@@ -7,7 +7,7 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from webseek.model import Hit, Query
+from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports, dig
 from webseek.providers.fields import day_of, start_time, without_markup
 from webseek.providers.http import HttpProvider, error_body

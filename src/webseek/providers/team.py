@@ -4,8 +4,8 @@ import os
 
 from msgspec import Struct
 
-from webseek import limits
-from webseek.model import Hit, Query, Result
+from webseek.core import limits
+from webseek.core.model import Hit, Query, Result
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports, Terms
 from webseek.providers.http import HttpProvider, retry_after
 

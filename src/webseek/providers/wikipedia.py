@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from webseek.model import Hit, Query
+from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Failure, Found, Request, Supports, dig
 from webseek.providers.fields import COMMON_LANGUAGES, spellings, without_markup
 from webseek.providers.http import HttpProvider, error_body

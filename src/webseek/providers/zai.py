@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from webseek import urls
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
-from webseek.model import Hit, Query
+from webseek.core import urls
+from webseek.core.model import Hit, Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports, dig
 from webseek.providers.http import HttpProvider, error_body, retry_after
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from webseek.core.text import weight
 from webseek.reading.sections import unlinked
-from webseek.text import weight
 
 PASSAGE_WEIGHT = 120
 _ROWS_WEIGHT = 260

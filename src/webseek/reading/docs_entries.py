@@ -8,12 +8,12 @@ from typing import NamedTuple
 from unicodedata import category
 from urllib.parse import quote, urljoin
 
-from webseek.errors import ReadError
-from webseek.limits import MAX_PAGE_BYTES
+from webseek.core.errors import ReadError
+from webseek.core.limits import MAX_PAGE_BYTES
+from webseek.core.text import one_line
 from webseek.reading.extract import extract
 from webseek.reading.sections import split_sections, unlinked
 from webseek.reading.window import window
-from webseek.text import one_line
 
 MAX_FILE_SECTIONS = 50_000
 

@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from webseek.errors import UsageError
-from webseek.limits import MAX_DOCS_FILES, MAX_PAGE_BYTES
-from webseek.text import quoted
+from webseek.core.errors import UsageError
+from webseek.core.limits import MAX_DOCS_FILES, MAX_PAGE_BYTES
+from webseek.core.text import quoted
 
 _DOCUMENT = re.compile(r".+\.(?:x?html?|md|markdown|mdx|rst|txt)|readme", re.IGNORECASE)
 _GENERATED = re.compile(r"(?:genindex(?:-.+)?|\w+-modindex|404)\.html")

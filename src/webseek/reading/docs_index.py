@@ -7,13 +7,13 @@ from math import log
 from pathlib import Path
 from typing import NamedTuple
 
-from webseek.errors import UsageError
-from webseek.model import Hit
+from webseek.core.errors import UsageError
+from webseek.core.model import Hit
+from webseek.core.text import quoted, shorten
 from webseek.reading.docs_files import list_files
 from webseek.reading.docs_store import Progress, refresh, with_index
 from webseek.reading.passages import select
 from webseek.reading.terms import identifiers, is_unspaced, name_parts, stem, words
-from webseek.text import quoted, shorten
 
 _CANDIDATES = """
     SELECT score, id, file, anchor, heading FROM entries JOIN (

@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
-from webseek.errors import ReadError
+from webseek.core.errors import ReadError
+from webseek.core.text import clean, one_line, shorten
 from webseek.reading.document import Document
 from webseek.reading.rst import to_markdown
 from webseek.reading.sections import split_sections
-from webseek.text import clean, one_line, shorten
 
 __all__ = ["Document", "extract"]
 

@@ -7,9 +7,9 @@ import socket
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 
-from webseek.domains import Rule
-from webseek.errors import ReadError
-from webseek.urls import Address
+from webseek.core.domains import Rule
+from webseek.core.errors import ReadError
+from webseek.core.urls import Address
 
 Ip = IPv4Address | IPv6Address
 

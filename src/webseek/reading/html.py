@@ -5,8 +5,8 @@ from urllib.parse import quote, urljoin
 import turbohtml
 from turbohtml import Element, Markdown, Text
 
-from webseek.errors import ReadError
-from webseek.limits import MAX_PAGE_NESTING, MAX_URL_CHARS
+from webseek.core.errors import ReadError
+from webseek.core.limits import MAX_PAGE_NESTING, MAX_URL_CHARS
 from webseek.reading.boilerplate import main_content
 from webseek.reading.document import Document
 from webseek.reading.hidden import remove_hidden

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-from webseek.model import Hit, Result
-from webseek.text import CHARS_PER_TOKEN, clean, one_line, shorten, weight
+from webseek.core.model import Hit, Result
+from webseek.core.text import CHARS_PER_TOKEN, clean, one_line, shorten, weight
 
 QUOTE = "> "  # starts every line of page text and none of ours, so a page cannot forge the frame
 FRAME_WEIGHT = 120  # kept for the line above the sources and the line that says what was cut

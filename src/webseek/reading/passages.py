@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from webseek.model import Hit
+from webseek.core.model import Hit
+from webseek.core.text import CHARS_PER_TOKEN, clean, shorten, weight
 from webseek.reading.layout import FRAME_WEIGHT, always_listed, quoted_weight, shorten_quoted, source_line
 from webseek.reading.ranking import Ranking, rank
 from webseek.reading.sections import Section
-from webseek.text import CHARS_PER_TOKEN, clean, shorten, weight
 
 _HEADING_WEIGHT = 120
 _SHORTEST_SNIPPET = 80

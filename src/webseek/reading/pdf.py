@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pypdfium2  # type: ignore[import-untyped]
 
-from webseek.errors import ReadError
-from webseek.limits import MAX_PAGE_BYTES
+from webseek.core.errors import ReadError
+from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.reading.document import Document
 
 MAX_PDF_PAGES = 2_000

@@ -9,22 +9,22 @@ from urllib.request import url2pathname
 
 from msgspec.structs import replace
 
-from webseek import urls
 from webseek.config import paths
 from webseek.config.load import Config
-from webseek.domains import DomainFilter
+from webseek.core import urls
+from webseek.core.domains import DomainFilter
+from webseek.core.errors import ReadError, UsageError
+from webseek.core.limits import MAX_PAGE_BYTES, MAX_QUERY_CHARS, MAX_URL_CHARS, MIB
+from webseek.core.model import Page, Reading
+from webseek.core.text import one_line, quoted
 from webseek.engine.plan import budget
 from webseek.engine.render import page_room
-from webseek.errors import ReadError, UsageError
-from webseek.limits import MAX_PAGE_BYTES, MAX_QUERY_CHARS, MAX_URL_CHARS, MIB
-from webseek.model import Page, Reading
 from webseek.net import Network
 from webseek.reading.extract import Document, extract
 from webseek.reading.fetch import fetch
 from webseek.reading.guard import Guard
 from webseek.reading.passages import select
 from webseek.reading.window import window
-from webseek.text import one_line, quoted
 
 READ_SECONDS = 30.0
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#].*)?|localhost(:\d+)?(/.*)?")

@@ -6,11 +6,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from webseek.arguments import to_query, to_reading
+from webseek.core.errors import SearchError, UsageError
+from webseek.core.text import quoted
 from webseek.engine.core import Engine
 from webseek.engine.plan import budget
 from webseek.engine.render import render, render_page
-from webseek.errors import SearchError, UsageError
-from webseek.text import quoted
 
 
 async def answer(engine: Engine, tool: str, arguments: Mapping[str, Any], user: str = "") -> str:

@@ -11,8 +11,8 @@ from starlette.types import Receive, Scope, Send
 
 from webseek import __version__
 from webseek.arguments import to_query, to_reading
-from webseek.errors import SearchError
-from webseek.limits import MAX_REQUEST_BYTES
+from webseek.core.errors import SearchError
+from webseek.core.limits import MAX_REQUEST_BYTES
 from webseek.providers import team
 from webseek.server import metrics, openapi
 from webseek.server.answers import answer

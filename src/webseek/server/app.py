@@ -8,8 +8,8 @@ from starlette.responses import Response
 from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
-from webseek.errors import WebseekError
-from webseek.model import Outcome, Page
+from webseek.core.errors import WebseekError
+from webseek.core.model import Outcome, Page
 from webseek.server import messages
 from webseek.server.api import Api, McpEndpoint
 from webseek.server.dashboard import Dashboard

@@ -5,11 +5,11 @@ from typing import Any
 
 from webseek.config import edit
 from webseek.config.settings import ProviderSettings
+from webseek.core.errors import ConfigError
+from webseek.core.text import quoted
 from webseek.engine.core import Engine
-from webseek.errors import ConfigError
 from webseek.providers import registry
 from webseek.server.exchange import Refusal
-from webseek.text import quoted
 
 _ORDERS = ("chain", "prefer")
 _TOP_LEVEL = (

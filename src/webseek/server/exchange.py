@@ -9,8 +9,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive
 
-from webseek.errors import ConfigError, DisabledError, ReadError, UsageError, WebseekError
-from webseek.limits import MAX_REQUEST_BYTES, MIB
+from webseek.core.errors import ConfigError, DisabledError, ReadError, UsageError, WebseekError
+from webseek.core.limits import MAX_REQUEST_BYTES, MIB
 from webseek.providers.team import CAUSE_HEADER
 
 T = TypeVar("T")

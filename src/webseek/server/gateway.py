@@ -6,10 +6,10 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from webseek.arguments import to_query
+from webseek.core.errors import ConfigError, DisabledError, UsageError
+from webseek.core.limits import MAX_QUERY_CHARS
 from webseek.engine.plan import budget
 from webseek.engine.render import render
-from webseek.errors import ConfigError, DisabledError, UsageError
-from webseek.limits import MAX_QUERY_CHARS
 from webseek.server import messages
 from webseek.server.exchange import Refusal, body_start, json_reply, next_chunk, while_connected
 from webseek.server.messages import Json, SearchRequest

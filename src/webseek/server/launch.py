@@ -16,7 +16,7 @@ import msgspec
 
 from webseek import files
 from webseek.config import paths
-from webseek.errors import ConfigError
+from webseek.core.errors import ConfigError
 from webseek.server import tokens
 from webseek.server.dashboard import PROOF_PATH
 from webseek.server.listener import Listener, PortTaken, log_to_stderr

@@ -12,13 +12,13 @@ import uvicorn
 
 from webseek import loop
 from webseek.config.load import Config
-from webseek.errors import ConfigError, UsageError
+from webseek.core.errors import ConfigError, UsageError
+from webseek.core.text import quoted
 from webseek.server.app import App
 from webseek.server.options import Options
 from webseek.server.relay import Relay
 from webseek.server.service import Service, is_loopback
 from webseek.server.tokens import admin_token
-from webseek.text import quoted
 
 _BACKLOG = 2_048
 _OPEN_FILES = 8_192

@@ -11,7 +11,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp_types import methods
 
 from webseek import __version__
-from webseek.errors import WebseekError
+from webseek.core.errors import WebseekError
 from webseek.tools import WEB_READ, WEB_SEARCH
 
 Context = ServerRequestContext[Any, Any]

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from webseek.model import Result
+from webseek.core.model import Result
 
 _LEAD = "Perform a web search for the query: "
 _TOOL_TYPE = "web_search_"

@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from webseek import __version__
-from webseek.limits import MAX_REQUEST_BYTES, MIB
-from webseek.model import Outcome, Page
+from webseek.core.limits import MAX_REQUEST_BYTES, MIB
+from webseek.core.model import Outcome, Page
 from webseek.tools import WEB_READ, WEB_SEARCH
 
 _REFUSALS = {

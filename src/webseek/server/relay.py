@@ -6,9 +6,10 @@ from collections.abc import AsyncIterator, Iterable
 import httpx2
 from starlette.types import Receive, Scope, Send
 
-from webseek import net, urls
+from webseek import net
 from webseek.config.settings import Settings
-from webseek.errors import UsageError
+from webseek.core import urls
+from webseek.core.errors import UsageError
 from webseek.server.exchange import Refusal, next_chunk, while_connected
 from webseek.server.service import GATEWAY_HEADER
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from mcp.server.stdio import stdio_server
 
 from webseek.claude import session
-from webseek.errors import WebseekError
+from webseek.core.errors import WebseekError
 from webseek.server.mcp import Context, build_server, rehearse_call
 from webseek.tools import WEB_READ, WEB_SEARCH
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from webseek import files
 from webseek.config import paths
 from webseek.config.load import Config
-from webseek.errors import ConfigError
+from webseek.core.errors import ConfigError
 
 VARIABLE = "WEBSEEK_TOKENS"
 STRONG_TOKEN_CHARS = 16

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from webseek.limits import MAX_CACHE_ENTRIES, MAX_HISTORY_ENTRIES
+from webseek.core.limits import MAX_CACHE_ENTRIES, MAX_HISTORY_ENTRIES
 from webseek.store import Kind, StoreBusy, StoreError
 
 FORMAT_VERSION = 1

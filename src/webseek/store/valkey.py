@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from webseek.errors import ConfigError
-from webseek.limits import MAX_CACHE_ENTRIES, MAX_HISTORY_ENTRIES
-from webseek.masking import shown_url
+from webseek.core.errors import ConfigError
+from webseek.core.limits import MAX_CACHE_ENTRIES, MAX_HISTORY_ENTRIES
+from webseek.core.masking import shown_url
 from webseek.store import Kind, StoreBusy, StoreError
 
 try:

@@ -13,7 +13,7 @@ from webseek.agents.editing.document import Document
 from webseek.agents.editing.marks import Editor
 from webseek.agents.editing.receipt import Receipt, Record
 from webseek.agents.editing.wants import Entry, File, Want
-from webseek.errors import ConfigError
+from webseek.core.errors import ConfigError
 
 
 class Change(Struct):

@@ -8,8 +8,8 @@ from typing import Any
 
 from webseek import files
 from webseek.agents.editing.splice import Keys, Splicer
-from webseek.errors import ConfigError
-from webseek.limits import MAX_SETTINGS_BYTES
+from webseek.core.errors import ConfigError
+from webseek.core.limits import MAX_SETTINGS_BYTES
 from webseek.providers.base import dig
 
 

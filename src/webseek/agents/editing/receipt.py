@@ -9,8 +9,8 @@ from msgspec import Struct
 from webseek import files
 from webseek.agents.editing.marks import Mark
 from webseek.config import paths
-from webseek.errors import ConfigError
-from webseek.limits import MIB
+from webseek.core.errors import ConfigError
+from webseek.core.limits import MIB
 
 FORMAT_VERSION = 1
 

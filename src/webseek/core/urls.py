@@ -6,7 +6,7 @@ from ipaddress import IPv6Address
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
-from webseek.limits import MAX_URL_CHARS
+from webseek.core.limits import MAX_URL_CHARS
 
 _HOST = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
 _TRACKING = re.compile(r"(utm_\w+|gclid|fbclid|msclkid|mc_[ce]id)(=|$)")

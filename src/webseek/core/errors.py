@@ -13,7 +13,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from webseek.model import Outcome
+    from webseek.core.model import Outcome
 
 
 class WebseekError(Exception):

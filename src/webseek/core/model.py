@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from webseek.domains import Rule
+from webseek.core.domains import Rule
 
 Since = Literal["day", "week", "month", "year"]
 FailureKind = Literal[

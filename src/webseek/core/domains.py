@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple, Self
 from urllib.parse import quote
 
-from webseek import urls
-from webseek.errors import UsageError
-from webseek.text import clean, quoted
+from webseek.core import urls
+from webseek.core.errors import UsageError
+from webseek.core.text import clean, quoted
 
 _LEAD = re.compile(r"^(site:)?(https?://)?(\*?\.)?", re.IGNORECASE)
 
