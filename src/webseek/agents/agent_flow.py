@@ -4,11 +4,11 @@ import os
 import re
 from pathlib import Path
 
-from webseek import files
 from webseek.agents import places
 from webseek.agents.base import NAME, Agent, Start
 from webseek.agents.editing.wants import File, Want
 from webseek.agents.launch import Launch
+from webseek.system import files
 
 _PROGRAM = re.compile(r"\$\{WEBSEEK_BIN:-((?:\\.|[^\\}])*)\}")
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from webseek.agents.editing.wants import Want
 from webseek.agents.launch import Launch
 from webseek.core.errors import ConfigError
-from webseek.processes import find_program
+from webseek.system.programs import find_program
 
 NAME = "webseek"  # of our entry, plugin, extension and skill
 

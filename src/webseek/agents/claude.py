@@ -11,9 +11,9 @@ from webseek.agents.editing.document import Document
 from webseek.agents.editing.wants import File, Item, Want
 from webseek.agents.launch import Launch
 from webseek.agents.mcp_host import servers_in
-from webseek.config import paths
 from webseek.core.limits import MIB
 from webseek.providers.base import dig
+from webseek.system import paths
 
 RULES = ("WebSearch", *(f"mcp__plugin_{NAME}_{NAME}__{tool}" for tool in ("web_search", "web_read")))
 _OTHER_BACKENDS = ("ANTHROPIC_BASE_URL", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")

@@ -9,13 +9,13 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from webseek.config import paths
 from webseek.config.load import Config
 from webseek.core.errors import WebseekError
 from webseek.core.model import Query
 from webseek.engine.plan import DEFAULT_TIMEOUT_SECONDS, make_plan
 from webseek.engine.roster import Roster
 from webseek.providers import registry
+from webseek.system import paths
 
 _MARGIN_SECONDS = 15  # for the process to start, and for the reply to be written
 _NETWORK = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")

@@ -6,7 +6,6 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from webseek import files
 from webseek.agents import places
 from webseek.agents.base import NAME, Agent, Remark, Server, Start, seconds, words
 from webseek.agents.editing.document import Document
@@ -14,6 +13,7 @@ from webseek.agents.editing.wants import File, Want
 from webseek.agents.launch import Launch
 from webseek.agents.mcp_host import servers_in
 from webseek.core.errors import ConfigError
+from webseek.system import files
 
 _LAUNCH = re.compile(r"^const LAUNCH = (.*);", re.MULTILINE)
 _SEARCH_PACKAGE = re.compile(r"web-?(access|search)|brave|tavily|searx|\bexa\b", re.IGNORECASE)

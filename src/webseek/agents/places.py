@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from webseek.config import paths
+from webseek.system import paths
 
 FILES = Path(__file__).parent / "files"
 

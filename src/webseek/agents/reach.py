@@ -4,11 +4,11 @@ import os
 
 from webseek.agents.base import Start
 from webseek.agents.launch import Launch
-from webseek.config import paths
 from webseek.config.keys import read_env_file
 from webseek.config.load import Config
 from webseek.engine.roster import Roster
 from webseek.providers import registry
+from webseek.system import paths
 
 
 def lost_variables(start: Start, config: Config, launch: Launch) -> list[str]:

@@ -5,11 +5,11 @@ import re
 import shlex
 from pathlib import Path
 
-from webseek import files
 from webseek.agents import places
 from webseek.agents.base import NAME, Agent, Start
 from webseek.agents.editing.wants import File, Want
 from webseek.agents.launch import Launch
+from webseek.system import files
 
 
 class Skill(Agent):

@@ -4,8 +4,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from webseek.config import paths
 from webseek.core.errors import ConfigError
+from webseek.system import paths
 
 _PATTERNS = (
     *("config.toml", ".env", "setup.json", "state.db*", "docs/docs-*.sqlite*"),

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 
 from webseek.agents import ccs, rivals
 from webseek.agents.base import Agent
-from webseek.config import paths
 from webseek.config.check import checked
 from webseek.config.load import Config, parse_toml
 from webseek.config.settings import Settings
@@ -21,6 +20,7 @@ from webseek.core.errors import ConfigError
 from webseek.engine.roster import Roster
 from webseek.providers import registry
 from webseek.providers.mcp_presets import glm_plan_host
+from webseek.system import paths
 
 _GLM = "web-search-prime"
 

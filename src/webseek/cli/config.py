@@ -4,13 +4,14 @@ import tomllib
 import msgspec
 
 from webseek.cli import output
-from webseek.config import edit, paths
+from webseek.config import edit
 from webseek.config.check import suggestion
 from webseek.config.load import Config, flatten
 from webseek.config.settings import ProviderSettings
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.masking import shown_url
 from webseek.core.text import quoted
+from webseek.system import paths
 
 EXAMPLE = "webseek config set blocked_domains pinterest.com,quora.com"
 

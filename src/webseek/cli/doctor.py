@@ -4,7 +4,7 @@ import os
 import platform
 from contextlib import suppress
 
-from webseek import __version__, loop
+from webseek import __version__
 from webseek.cli import asking, output
 from webseek.config.keys import Keys
 from webseek.config.load import Config
@@ -15,6 +15,7 @@ from webseek.doctor.providers import check_providers, paid_providers
 from webseek.doctor.report import Check, Report, pasteable
 from webseek.doctor.settings import check_settings
 from webseek.engine.roster import Roster
+from webseek.system import loop
 
 EXAMPLE = "webseek doctor --yes"
 

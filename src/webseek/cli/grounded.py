@@ -11,7 +11,6 @@ from pathlib import Path
 
 import msgspec
 
-from webseek import loop, net
 from webseek.config import agent_flow
 from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings
@@ -25,6 +24,7 @@ from webseek.providers.base import Failure, Reply, Request
 from webseek.providers.chat import Completion, chat_body, search_tool
 from webseek.providers.litellm import LiteLlm
 from webseek.providers.redirects import resolve_redirects
+from webseek.system import loop, net
 
 EXAMPLE = 'webseek grounded --mode search "what is new in Python 3.14"'
 

@@ -5,12 +5,12 @@ import re
 import sys
 
 from webseek.cli import output
-from webseek.config import paths
 from webseek.config.check import VARIABLE_NAME
 from webseek.config.keys import store_key
 from webseek.config.load import Config
 from webseek.core.errors import UsageError
 from webseek.providers import registry
+from webseek.system import paths
 
 EXAMPLE = "webseek keys set brave"
 _LONGEST_KEY = 8_192

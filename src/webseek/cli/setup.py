@@ -3,7 +3,6 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
-from webseek import files
 from webseek.agents import catalog, launch, places, rivals, state
 from webseek.agents.base import Agent
 from webseek.agents.editing.receipt import Receipt, receipt_file
@@ -11,13 +10,14 @@ from webseek.agents.jobs import Install, Job, Removal
 from webseek.agents.reach import lost_variables
 from webseek.agents.suggestions import Suggestion, as_if_saved, settings_for, suggestions
 from webseek.cli import asking, output
-from webseek.config import edit, paths
+from webseek.config import edit
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.masking import shown_url
 from webseek.core.text import clean
 from webseek.engine.roster import Roster
 from webseek.providers import registry
+from webseek.system import files, paths
 
 EXAMPLE = "webseek setup claude codex --yes"
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from webseek import loop
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
 from webseek.engine.report import ProviderReport, provider_reports
 from webseek.engine.roster import Roster
 from webseek.store import Store, StoreError, open_store
 from webseek.store.shared import SharedState
+from webseek.system import loop
 
 T = TypeVar("T")
 

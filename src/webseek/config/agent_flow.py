@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from webseek import files
 from webseek.config.layer import Layer
 from webseek.core import urls
 from webseek.core.errors import ConfigError, DisabledError, UsageError
+from webseek.system import files
 
 PREFIX = "AGENT_FLOW_WEB_SEARCH_"
 PROVIDER = "agent-flow"

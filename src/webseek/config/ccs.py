@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from webseek.config import paths
 from webseek.config.check import SWITCH
 from webseek.config.keys import Keys
 from webseek.config.layer import Layer
 from webseek.core import limits, urls
 from webseek.core.errors import ConfigError
 from webseek.core.text import quoted
+from webseek.system import paths
 
 _GEMINI, _PRIME = "gemini-cli", "web-search-prime"
 _KEYS = {"exa": "EXA_API_KEY", "tavily": "TAVILY_API_KEY", "brave": "BRAVE_API_KEY"}

@@ -7,13 +7,12 @@ import tomlkit
 from tomlkit.exceptions import ConvertError
 from tomlkit.items import InlineTable
 
-from webseek import files
-from webseek.config import paths
 from webseek.config.check import checked, spelling
 from webseek.config.load import parse_toml
 from webseek.config.settings import FORMAT_VERSION, ProviderSettings
 from webseek.core.errors import ConfigError
 from webseek.providers import registry
+from webseek.system import files, paths
 
 
 def split_key(dotted: str) -> list[str]:

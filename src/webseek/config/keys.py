@@ -6,9 +6,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from webseek import files
-from webseek.config import paths
 from webseek.core.errors import ConfigError
+from webseek.system import files, paths
 
 
 def read_env_file(path: Path) -> dict[str, str]:

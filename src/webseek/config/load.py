@@ -7,8 +7,7 @@ from typing import Any
 
 import msgspec
 
-from webseek import files
-from webseek.config import imported, paths
+from webseek.config import imported
 from webseek.config.check import checked
 from webseek.config.keys import Keys
 from webseek.config.layer import Layer
@@ -16,6 +15,7 @@ from webseek.config.settings import Settings
 from webseek.core.domains import DomainFilter, parse_rules
 from webseek.core.errors import ConfigError, DisabledError
 from webseek.core.masking import Masker
+from webseek.system import files, paths
 
 _TABLES = ("providers", "read", "users")
 

@@ -10,8 +10,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from webseek import files
 from webseek.core.errors import ConfigError
+from webseek.system import files
 
 _TOP = re.compile(r"(\w[\w-]*):(?: |$)")
 _PAIR = re.compile(r"""( *)(\w[\w-]*):(?: +(?:"([^"\\]*)"|'([^']*)'|(\w(?:[\w./:@%=+?&-]*[\w/=])?)))?(?: +#.*)? *""")

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-from webseek import loop
 from webseek.agents import ccs, rivals
 from webseek.agents.base import Agent, Start
 from webseek.agents.catalog import AGENTS
@@ -15,6 +14,7 @@ from webseek.config.load import Config
 from webseek.core.errors import ConfigError
 from webseek.doctor.probes import Dead, probe
 from webseek.doctor.report import Check
+from webseek.system import loop
 
 
 def check_agents(config: Config, search: bool) -> Iterator[Check]:

@@ -12,10 +12,10 @@ from msgspec import Struct
 
 from webseek import __version__
 from webseek.agents.base import Start
-from webseek.child import Child, TooMuchOutput, running
 from webseek.doctor.report import KNOWN_GOOD_QUERY
-from webseek.processes import CannotRun, find_program
 from webseek.providers.base import dig
+from webseek.system.child import Child, TooMuchOutput, running
+from webseek.system.programs import CannotRun, find_program
 
 _START_SECONDS = 30
 _NOT_FOUND_BY_SHELL = 127

@@ -7,7 +7,6 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from webseek.config import paths
 from webseek.config.load import Config
 from webseek.core.masking import shown_url
 from webseek.core.model import Outcome, Query
@@ -20,6 +19,7 @@ from webseek.engine.roster import Roster
 from webseek.providers.base import Provider
 from webseek.providers.registry import DOCS
 from webseek.store import StoreError
+from webseek.system import paths
 
 _NO_FAILURES = ("ok", "empty", "cancelled", "skipped")
 

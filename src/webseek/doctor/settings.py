@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import msgspec
 
-from webseek.config import paths
 from webseek.config.load import Config, flatten
 from webseek.doctor.report import Check, origin
+from webseek.system import paths
 
 _ADDRESSES = ("url", "proxy", "store")
 _MAY_HOLD_KEYS = ("args", "arguments", "command")

@@ -9,7 +9,6 @@ from typing import Any
 import httpx2
 import msgspec
 
-from webseek import net
 from webseek.core import limits
 from webseek.core.errors import WebseekError
 from webseek.core.masking import Masker
@@ -22,6 +21,7 @@ from webseek.engine.plan import Plan
 from webseek.engine.slot import NoSlot, Slot
 from webseek.providers.base import Failure, Found, Provider, Reply, Request
 from webseek.store.shared import PATIENCE_SECONDS, SharedState
+from webseek.system import net
 
 
 class Resources:

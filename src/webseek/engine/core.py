@@ -10,7 +10,6 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from webseek.config import paths
 from webseek.config.load import Config
 from webseek.core.model import Attempt, Hit, Outcome, Page, Query, Reading
 from webseek.engine import cache, evidence, explain, health, hits
@@ -19,10 +18,11 @@ from webseek.engine.cache import Findings
 from webseek.engine.chain import Race
 from webseek.engine.plan import Plan, make_plan
 from webseek.engine.roster import Roster
-from webseek.net import Network
 from webseek.providers.registry import DOCS
 from webseek.store import Store, open_store
 from webseek.store.shared import PATIENCE_SECONDS, SharedState
+from webseek.system import paths
+from webseek.system.net import Network
 
 T = TypeVar("T")
 OnIndex = Callable[[int, int], None]  # files done and files in all, while local docs are indexed

@@ -13,7 +13,7 @@ from webseek.core.model import Hit
 from webseek.core.text import CHARS_PER_TOKEN, weight
 from webseek.engine.hits import MAX_TEXT_CHARS
 from webseek.engine.plan import Plan
-from webseek.net import Network
+from webseek.system.net import Network
 
 _PAGES_READ = 5
 _READ_SECONDS = 8.0

@@ -36,8 +36,8 @@ def read_once(reading: Reading, config: Config) -> Page:
 def with_engine(
     work: Callable[[Engine], Awaitable[T]], config: Config, roster: Roster | None = None, store: Store | None = None
 ) -> T:
-    from webseek import loop
     from webseek.engine.core import Engine
+    from webseek.system import loop
 
     async def main() -> T:
         engine = Engine(config, roster, store)

@@ -8,7 +8,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from webseek import __version__
-from webseek.config import paths
 from webseek.config.load import Config
 from webseek.core import limits
 from webseek.core.domains import DomainFilter
@@ -18,6 +17,7 @@ from webseek.core.text import one_line, quoted
 from webseek.engine.roster import Roster
 from webseek.providers.base import Provider
 from webseek.providers.registry import DOCS
+from webseek.system import paths
 
 DEFAULT_TIMEOUT_SECONDS = 50.0
 _ROOM_BEHIND_SECONDS = 5.0  # what a default deadline adds to the longest provider timeout

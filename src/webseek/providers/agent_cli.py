@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from webseek import processes
 from webseek.core.model import Query
 from webseek.providers.base import Call, Failure, Found, Provider, Supports
 from webseek.providers.refusals import kind_of
+from webseek.system import programs
 
 _KEPT_LINES = 40
 
@@ -52,11 +52,11 @@ class AgentCli(Provider):
         return f"Search the web once, for exactly the text of this JSON string. Query: {text}"
 
     def problem(self) -> str | None:
-        if not (self.settings.command or processes.find_program(self.program)):
+        if not (self.settings.command or programs.find_program(self.program)):
             return f"is not installed; run `npm install -g {self.package}`"
         try:
             self._command(Query(""))
-        except processes.CannotRun as error:
+        except programs.CannotRun as error:
             return str(error)
         if self.settings.key_env and not self.key:
             return f"has no key; run `webseek keys set {self.settings.key_env}`"
@@ -65,14 +65,14 @@ class AgentCli(Provider):
     async def search(self, query: Query, call: Call) -> Found:
         from tempfile import TemporaryDirectory
 
-        folder = processes.run_folder(f"agent-{self.name}")
+        folder = programs.run_folder(f"agent-{self.name}")
         # A command that is ended early leaves its temporary files behind, and its error reports hold the query.
         with TemporaryDirectory(prefix="webseek-", ignore_cleanup_errors=True) as scratch:
             own = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch) | self.prepare(folder, Path(scratch))
-            return await self._run(query, processes.environment(own, call.network), folder)
+            return await self._run(query, programs.environment(own, call.network), folder)
 
     async def _run(self, query: Query, env: dict[str, str], folder: Path) -> Found:
-        from webseek.child import STDERR, TooMuchOutput, running
+        from webseek.system.child import STDERR, TooMuchOutput, running
 
         warnings: deque[str] = deque(maxlen=_KEPT_LINES)
         try:
@@ -88,7 +88,7 @@ class AgentCli(Provider):
                         raise Failure("no_search")
         except TooMuchOutput as error:
             raise Failure("bad_reply", str(error)) from None
-        except processes.CannotRun as error:
+        except programs.CannotRun as error:
             raise Failure("unavailable", f"it {error}", sent=False) from None
         if not child.exit_code:
             raise Failure("bad_reply", f"`{self.program}` ended without reporting a search")
@@ -109,7 +109,7 @@ class AgentCli(Provider):
 
     def _command(self, query: Query) -> list[str]:
         settings = self.settings
-        return processes.resolved([settings.command or self.program, *settings.args, *self.arguments(query)])
+        return programs.resolved([settings.command or self.program, *settings.args, *self.arguments(query)])
 
 
 def event_in(line: str) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from webseek.core.masking import shown_url
 from webseek.core.model import FailureKind, Hit, Query
 
 if TYPE_CHECKING:
-    from webseek.net import Network
+    from webseek.system.net import Network
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ import sys
 from importlib import import_module
 from typing import Any
 
-from webseek.config import paths
 from webseek.config.load import Config
+from webseek.system import paths
 
 
 def search(proxy: str | None, **arguments: Any) -> dict[str, object]:

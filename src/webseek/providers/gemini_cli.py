@@ -13,8 +13,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from webseek import files
-from webseek.config import paths
 from webseek.config.keys import read_env_file
 from webseek.core.errors import ConfigError
 from webseek.core.model import Hit, Query
@@ -24,6 +22,7 @@ from webseek.providers.google_grounding import GOOGLE_TERMS
 from webseek.providers.models import grounded
 from webseek.providers.redirects import resolve_redirects
 from webseek.providers.refusals import without
+from webseek.system import files, paths
 
 _TOOL = "google_web_search"
 _FLAGS = "-o stream-json -e none --allowed-mcp-server-names webseek-none --policy policy.toml -p Search."

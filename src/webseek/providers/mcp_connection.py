@@ -9,13 +9,14 @@ import mcp_types as types
 from mcp import Client, MCPError
 from mcp.shared.exceptions import ConnectionClosedError
 
-from webseek import __version__, net
+from webseek import __version__
 from webseek.core.errors import WebseekError
-from webseek.processes import CannotRun
 from webseek.providers.base import Failure
 from webseek.providers.mcp_replies import tool_failure
 from webseek.providers.mcp_targets import Address, Command
 from webseek.providers.mcp_transports import Check, Fault, SessionLost, over_http, over_stdio
+from webseek.system import net
+from webseek.system.programs import CannotRun
 from webseek.tools import WEB_SEARCH
 
 _NAME = "webseek"

@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from webseek import processes
 from webseek.config import glm
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
@@ -14,6 +13,7 @@ from webseek.core.model import Query
 from webseek.providers.base import Failure, Reply, Supports, Terms
 from webseek.providers.fields import domain_fields
 from webseek.providers.mcp_server import McpServer
+from webseek.system import programs
 
 glm_plan_host = glm.plan_host
 
@@ -64,7 +64,7 @@ class _NpmServer(McpServer):
     needs_key = True
 
     def default_command(self) -> list[str]:
-        return [self.program] if processes.find_program(self.program) else ["npx", "-y", self.package]
+        return [self.program] if programs.find_program(self.program) else ["npx", "-y", self.package]
 
 
 class BraveMcp(_NpmServer):

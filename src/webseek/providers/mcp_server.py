@@ -7,8 +7,6 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from webseek import processes
-from webseek.config import paths
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
 from webseek.core.masking import shown_url
@@ -18,6 +16,7 @@ from webseek.providers.http import HttpProvider
 from webseek.providers.mcp_replies import hits_of
 from webseek.providers.mcp_targets import Address, Command, Unusable, address, described_in
 from webseek.providers.mcp_tools import choose_tool
+from webseek.system import paths, programs
 
 if TYPE_CHECKING:
     from webseek.providers.mcp_connection import Connection
@@ -111,8 +110,8 @@ class McpServer(HttpProvider):
             except Unusable as error:
                 raise Failure("bad_request", f"it {error}", sent=False) from None
             if isinstance(target, Command):
-                folder = paths.expand(target.folder, paths.home()) if target.folder else processes.run_folder("mcp")
-                env = processes.environment(target.env, call.network)
+                folder = paths.expand(target.folder, paths.home()) if target.folder else programs.run_folder("mcp")
+                env = programs.environment(target.env, call.network)
                 target = Command(target.argv, env, str(folder))
             self._connection = Connection(target, call.network, self.check)
             self._keep(self._connection.task)
@@ -142,9 +141,9 @@ class McpServer(HttpProvider):
             raise Unusable("is webseek itself; name another server")
         try:
             return Command(
-                processes.resolved(command.argv, command.env.get("PATH")), self._passed(command.env), command.folder
+                programs.resolved(command.argv, command.env.get("PATH")), self._passed(command.env), command.folder
             )
-        except processes.CannotRun as error:
+        except programs.CannotRun as error:
             raise Unusable(str(error)) from None
 
     def _passed(self, own: Mapping[str, str]) -> dict[str, str]:

@@ -13,12 +13,12 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
-from webseek import net
-from webseek.child import Child, TooMuchOutput, running
 from webseek.core import limits
 from webseek.providers.base import Failure, Reply
 from webseek.providers.mcp_targets import Address, Command
 from webseek.providers.refusals import kind_of
+from webseek.system import net
+from webseek.system.child import Child, TooMuchOutput, running
 
 Check = Callable[[Reply], None]
 

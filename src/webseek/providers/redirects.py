@@ -39,7 +39,7 @@ async def resolve_redirects(hits: list[Hit], call: Call, also: str = "", *, quer
 
 
 async def _location(url: str, call: Call) -> str | None:
-    from webseek.net import NetworkError
+    from webseek.system.net import NetworkError
 
     with suppress(NetworkError, Failure, TimeoutError):
         async with asyncio.timeout(_WAIT_SECONDS):

@@ -46,7 +46,7 @@ class StackExchange(HttpProvider):
     verified = "quoted replies"
 
     async def search(self, query: Query, call: Call) -> Found:
-        from webseek.net import NetworkError
+        from webseek.system.net import NetworkError
 
         questions, answers = self._posts(await call.send(self.request(query))), _Posts([])
         if questions.items and not questions.backoff:

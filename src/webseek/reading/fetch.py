@@ -10,8 +10,8 @@ from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_REDIRECTS, MIB
 from webseek.core.urls import Address
-from webseek.net import Network, NetworkError, read_body
 from webseek.reading.guard import Guard
+from webseek.system.net import Network, NetworkError, read_body
 
 _ACCEPT = {"Accept": "text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5"}
 _ADDRESSES_TRIED = 3

@@ -9,7 +9,6 @@ from urllib.request import url2pathname
 
 from msgspec.structs import replace
 
-from webseek.config import paths
 from webseek.config.load import Config
 from webseek.core import urls
 from webseek.core.domains import DomainFilter
@@ -19,12 +18,13 @@ from webseek.core.model import Page, Reading
 from webseek.core.text import one_line, quoted
 from webseek.engine.plan import budget
 from webseek.engine.render import page_room
-from webseek.net import Network
 from webseek.reading.extract import Document, extract
 from webseek.reading.fetch import fetch
 from webseek.reading.guard import Guard
 from webseek.reading.passages import select
 from webseek.reading.window import window
+from webseek.system import paths
+from webseek.system.net import Network
 
 READ_SECONDS = 30.0
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#].*)?|localhost(:\d+)?(/.*)?")

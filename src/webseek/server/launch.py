@@ -14,14 +14,13 @@ from urllib.parse import quote
 import httpx2
 import msgspec
 
-from webseek import files
-from webseek.config import paths
 from webseek.core.errors import ConfigError
 from webseek.server import tokens
 from webseek.server.dashboard import PROOF_PATH
 from webseek.server.listener import Listener, PortTaken, log_to_stderr
 from webseek.server.options import Options
 from webseek.server.service import is_loopback
+from webseek.system import files, paths
 
 _BROWSER_SECONDS = 3
 

@@ -10,7 +10,6 @@ from contextlib import suppress
 
 import uvicorn
 
-from webseek import loop
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.text import quoted
@@ -19,6 +18,7 @@ from webseek.server.options import Options
 from webseek.server.relay import Relay
 from webseek.server.service import Service, is_loopback
 from webseek.server.tokens import admin_token
+from webseek.system import loop
 
 _BACKLOG = 2_048
 _OPEN_FILES = 8_192

@@ -6,12 +6,12 @@ from collections.abc import AsyncIterator, Iterable
 import httpx2
 from starlette.types import Receive, Scope, Send
 
-from webseek import net
 from webseek.config.settings import Settings
 from webseek.core import urls
 from webseek.core.errors import UsageError
 from webseek.server.exchange import Refusal, next_chunk, while_connected
 from webseek.server.service import GATEWAY_HEADER
+from webseek.system import net
 
 MAX_RELAYS = 1_000  # requests at once
 _CONNECT_SECONDS = 10.0  # the only timeout: a model may think in silence for as long as its client will wait

@@ -9,10 +9,9 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
-from webseek import files
-from webseek.config import paths
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
+from webseek.system import files, paths
 
 VARIABLE = "WEBSEEK_TOKENS"
 STRONG_TOKEN_CHARS = 16

@@ -7,7 +7,7 @@ backend has the same behaviour.
 from collections.abc import Callable
 from typing import Literal, Protocol
 
-from webseek.config import paths
+from webseek.system import paths
 
 Kind = Literal["provider", "user"]
 

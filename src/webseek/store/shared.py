@@ -6,9 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from webseek.loop import OneThread
 from webseek.store import Store, StoreBusy, StoreError
 from webseek.store.sqlite import SqliteStore
+from webseek.system.loop import OneThread
 
 T = TypeVar("T")
 

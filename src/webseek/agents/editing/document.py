@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from webseek import files
 from webseek.agents.editing.splice import Keys, Splicer
 from webseek.core.errors import ConfigError
 from webseek.core.limits import MAX_SETTINGS_BYTES
 from webseek.providers.base import dig
+from webseek.system import files
 
 
 class Document:

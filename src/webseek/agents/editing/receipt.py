@@ -6,11 +6,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from webseek import files
 from webseek.agents.editing.marks import Mark
-from webseek.config import paths
 from webseek.core.errors import ConfigError
 from webseek.core.limits import MIB
+from webseek.system import files, paths
 
 FORMAT_VERSION = 1
 

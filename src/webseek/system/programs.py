@@ -8,12 +8,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from webseek.config import paths
 from webseek.core.errors import ConfigError
 from webseek.core.text import quoted
+from webseek.system import paths
 
 if TYPE_CHECKING:
-    from webseek.net import Network
+    from webseek.system.net import Network
 
 DEPTH = "WEBSEEK_DEPTH"  # set in every child, so that a webseek started by one delegates no further
 

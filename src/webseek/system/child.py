@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from webseek.core.limits import MAX_REPLY_BYTES, MIB
-from webseek.processes import CannotRun
+from webseek.system.programs import CannotRun
 
 STDOUT, STDERR = 1, 2
 _REAP_SECONDS = 0.05

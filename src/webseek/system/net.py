@@ -4,6 +4,7 @@ import base64
 import errno
 import socket
 import ssl
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager
 from functools import cached_property, partial
@@ -13,11 +14,50 @@ from urllib.request import getproxies, proxy_bypass
 import httpx2
 
 from webseek import __version__
-from webseek.config import paths
 from webseek.config.settings import Settings
 from webseek.core.errors import ConfigError
 from webseek.core.limits import MIB
-from webseek.pool import LANE_REQUESTS, Pool
+from webseek.system import paths
+
+LANE_REQUESTS = 16
+
+
+class Pool:
+    """A transport goes through all its connections at every request, so a crowd is spread over small ones."""
+
+    def __init__(self, new_lane: Callable[[], httpx2.AsyncHTTPTransport]) -> None:
+        self._new_lane = new_lane
+        self._lanes = [new_lane()]
+        self._busy: Counter[httpx2.AsyncHTTPTransport] = Counter()
+
+    @asynccontextmanager
+    async def send(self, request: httpx2.Request) -> AsyncIterator[httpx2.Response]:
+        """Yields the unread response."""
+        lane = next((each for each in self._lanes if self._busy[each] < LANE_REQUESTS), None)
+        if lane is None:
+            self._lanes.append(lane := self._new_lane())
+        self._busy[lane] += 1
+        try:
+            response = await lane.handle_async_request(request)
+            response.request = request
+            try:
+                yield response
+            finally:
+                await response.aclose()
+        finally:
+            self._busy[lane] -= 1
+            await self._shrink()
+
+    async def aclose(self) -> None:
+        for lane in list(self._lanes):
+            await lane.aclose()
+
+    async def _shrink(self) -> None:
+        """Keep one spare lane. A connection expires only when its lane is used, so any other would stay open."""
+        if len(self._lanes) > 1 and not any(self._busy[lane] for lane in self._lanes[-2:]):
+            del self._busy[spare := self._lanes.pop()]
+            await spare.aclose()
+
 
 USER_AGENT = f"webseek/{__version__}"
 CONNECT_SECONDS = 4.0
