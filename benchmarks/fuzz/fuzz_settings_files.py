@@ -7,11 +7,11 @@ from pathlib import Path
 
 import msgspec
 
-from webseek.agents.editing import jsonc
-from webseek.agents.editing.document import Document
 from webseek.agents.editing.marks import Editor, Mark
 from webseek.agents.editing.wants import Entry, Item, Setting
 from webseek.core.errors import ConfigError
+from webseek.formats import jsonc
+from webseek.formats.document import Document
 
 SPACE = [" ", "  ", "\t", "\n", "\n\n", "\r\n", "\r", "\u2028", "\x85", "\xa0", "é😀"]
 SAMPLES = {

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webseek.agents.editing.document import Document
 from webseek.agents.editing.marks import Editor
 from webseek.agents.editing.wants import Entry, Item, Setting
 from webseek.core.errors import ConfigError
+from webseek.formats.document import Document
 
 JSON, TOML, YAML = Path("a.json"), Path("a.toml"), Path("a.yaml")
 FIELDS = {"command": 'C:\\a "b"\\wébseek', "args": ["mcp"], "timeout": 65, "env": {"KEY": "$KEY"}}

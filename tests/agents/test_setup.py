@@ -10,7 +10,7 @@ import pytest
 from support.homes import command, put, setup, snapshot
 from support.user import configure, webseek_home
 from webseek.agents import catalog, launch, overview
-from webseek.agents.editing.document import Document
+from webseek.formats.document import Document
 
 NAMES = [agent.name for agent in catalog.AGENTS if not agent.on_request]
 KEY = "k-CANARY-0123456789"

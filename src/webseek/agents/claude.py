@@ -7,11 +7,11 @@ from typing import Any
 
 from webseek.agents import ccs, places, plugin
 from webseek.agents.base import NAME, Agent, Offer, Remark, Server, Start, seconds, words
-from webseek.agents.editing.document import Document
 from webseek.agents.editing.wants import File, Item, Want
 from webseek.agents.launch import Launch
 from webseek.agents.mcp_host import servers_in
 from webseek.core.limits import MIB
+from webseek.formats.document import Document
 from webseek.providers.base import dig
 from webseek.system import paths
 

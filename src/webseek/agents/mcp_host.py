@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from webseek.agents.base import NAME, Agent, Remark, Server, Start, seconds, words
-from webseek.agents.editing.document import Document
 from webseek.agents.editing.wants import Entry, Want
 from webseek.agents.launch import Launch
+from webseek.formats.document import Document
 
 # What is left for a program that was not started from the user's shell.
 BARE_VARIABLES = (

@@ -4,8 +4,8 @@ from typing import Any
 
 from webseek.agents import places
 from webseek.agents.base import NAME, Server
-from webseek.agents.editing.document import Document
 from webseek.agents.mcp_host import McpHost, servers_in
+from webseek.formats.document import Document
 
 
 class OpenCode(McpHost):

@@ -5,10 +5,10 @@ from msgspec.structs import replace
 
 from webseek.agents import places
 from webseek.agents.base import Start, seconds
-from webseek.agents.editing.document import Document
 from webseek.agents.editing.wants import Setting, Want
 from webseek.agents.launch import Launch
 from webseek.agents.mcp_host import McpHost
+from webseek.formats.document import Document
 
 _TIMEOUT = "context_server_timeout"  # for all of its servers
 _DEFAULT_SECONDS = 60

@@ -184,7 +184,7 @@ class GeminiCli(AgentCli):
 
 
 def _users_settings(home: Path) -> object:
-    from webseek.agents.editing import jsonc
+    from webseek.formats import jsonc
 
     with suppress(ConfigError, ValueError, RecursionError):
         return jsonc.load(files.read_text(home / ".gemini" / "settings.json") or "")

@@ -97,6 +97,6 @@ def _load(text: str) -> Any:
     try:
         return msgspec.json.decode(text)
     except msgspec.DecodeError:
-        from webseek.agents.editing import jsonc
+        from webseek.formats import jsonc
 
         return jsonc.load(text)

@@ -8,11 +8,11 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from webseek.agents.editing.document import Document
 from webseek.agents.editing.marks import Editor
 from webseek.agents.editing.receipt import Receipt, Record
 from webseek.agents.editing.wants import Entry, File, Want
 from webseek.core.errors import ConfigError
+from webseek.formats.document import Document
 from webseek.system import files
 
 

@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from webseek.agents.editing.document import Document, dotted
-from webseek.agents.editing.splice import Keys
 from webseek.agents.editing.wants import Entry, Item, Setting
+from webseek.formats.document import Document, dotted
+from webseek.formats.splice import Keys
 
 
 class Mark(Struct, omit_defaults=True):

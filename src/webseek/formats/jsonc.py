@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from webseek.agents.editing.splice import Keys, append_lines, break_before, drop_lines, newline
+from webseek.formats.splice import Keys, append_lines, break_before, drop_lines, newline
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*(?s:.*?)\*/)|/\*(?s:.*)")

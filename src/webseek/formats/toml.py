@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import tomli  # unlike tomllib, it takes TOML 1.1, as Codex does
 import tomlkit
 
-from webseek.agents.editing.splice import Keys, append_lines, break_before, drop_lines, newline
+from webseek.formats.splice import Keys, append_lines, break_before, drop_lines, newline
 
 _STRING = r'"""(?:\\.|[^\\])*?"{3,5}' r"|'''.*?'{3,5}" r'|"(?:\\.|[^"\\])*+"' r"|'[^']*'"
 _KEY = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'[^']*'|[\w. \t-])+""")

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from webseek.agents.editing.splice import Keys, Splicer
 from webseek.core.errors import ConfigError
 from webseek.core.limits import MAX_SETTINGS_BYTES
+from webseek.formats.splice import Keys, Splicer
 from webseek.providers.base import dig
 from webseek.system import files
 
@@ -102,13 +102,13 @@ def _apart_from(data: Any, keys: Keys) -> Any:
 
 def _splicer_for(path: Path) -> Splicer:
     if path.suffix == ".toml":
-        from webseek.agents.editing import toml
+        from webseek.formats import toml
 
         return toml
     if path.suffix == ".yaml":
-        from webseek.agents.editing import yaml
+        from webseek.formats import yaml
 
         return yaml
-    from webseek.agents.editing import jsonc
+    from webseek.formats import jsonc
 
     return jsonc

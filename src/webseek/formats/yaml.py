@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode
 
-from webseek.agents.editing.splice import Keys, append_lines, drop_lines, newline
+from webseek.formats.splice import Keys, append_lines, drop_lines, newline
 
 
 def load(text: str) -> Any:
