@@ -13,11 +13,11 @@ from ruamel.yaml import YAML
 from providers import cli_events
 from providers.contract import URLS
 from support.mcp_wire import schema
-from webseek.config import ccs
 from webseek.config.check import checked
+from webseek.config.compat import ccs
+from webseek.config.compat.yaml_sections import plain_sections
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
-from webseek.config.yaml_sections import plain_sections
 from webseek.core.errors import ConfigError
 from webseek.core.model import Hit, Query
 from webseek.providers import Failure, registry

@@ -15,8 +15,8 @@ from support.asking import ask
 from support.fakes import Reply, hang, reset
 from support.user import ROOT, configure, webseek_home
 from webseek.cli.dispatch import dispatch
-from webseek.config import agent_flow
-from webseek.config.agent_flow import PREFIX
+from webseek.config.compat import agent_flow
+from webseek.config.compat.agent_flow import PREFIX
 
 SCRIPT = ROOT / "src" / "webseek" / "agents" / "files" / "web-search" / "web-search.sh"
 LINES = "".join(f"- [{replies.TITLE}]({url})\n" for url in URLS)

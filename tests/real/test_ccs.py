@@ -7,9 +7,9 @@ from support.asking import ask
 from support.fakes import searxng
 from support.tools import NODE_BIN, npm_package
 from support.user import statuses
-from webseek.config.ccs import config_file
+from webseek.config.compat.ccs import config_file
+from webseek.config.compat.yaml_sections import plain_sections
 from webseek.config.load import Config
-from webseek.config.yaml_sections import plain_sections
 from webseek.engine.roster import Roster
 
 SAVE = """

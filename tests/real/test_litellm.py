@@ -11,7 +11,7 @@ from support.model_mocks import SENTENCES, SOURCES, ModelMock, Script
 from support.servers import running
 from support.tools import LITELLM
 from support.user import cli, statuses
-from webseek.config.agent_flow import PREFIX
+from webseek.config.compat.agent_flow import PREFIX
 
 MASTER_KEY = f"sk-{KEY}"
 MODEL = "gemini-2.5-flash"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from webseek.config import agent_flow
+from webseek.config.compat import agent_flow
 from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings
 from webseek.core import limits, urls

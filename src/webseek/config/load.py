@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from webseek.config import imported
 from webseek.config.check import checked
+from webseek.config.compat import imported
+from webseek.config.compat.layer import Layer
 from webseek.config.keys import Keys
-from webseek.config.layer import Layer
 from webseek.config.settings import Settings
 from webseek.core.domains import DomainFilter, parse_rules
 from webseek.core.errors import ConfigError, DisabledError

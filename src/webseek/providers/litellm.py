@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from webseek.config.agent_flow import TOOL_SHAPES
+from webseek.config.compat.agent_flow import TOOL_SHAPES
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
 from webseek.core.model import Hit, Query

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from webseek.config import glm
+from webseek.config.compat import glm
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
 from webseek.core import urls

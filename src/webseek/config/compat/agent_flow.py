@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from webseek.config.layer import Layer
+from webseek.config.compat.layer import Layer
 from webseek.core import urls
 from webseek.core.errors import ConfigError, DisabledError, UsageError
 from webseek.system import files

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from webseek.config import agent_flow, babysitter, ccs
-from webseek.config.layer import Layer
+from webseek.config.compat import agent_flow, babysitter, ccs
+from webseek.config.compat.layer import Layer
 
 
 def layers() -> list[Layer]:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from webseek.config.check import SWITCH
+from webseek.config.compat.layer import Layer
 from webseek.config.keys import Keys
-from webseek.config.layer import Layer
 from webseek.core import limits, urls
 from webseek.core.errors import ConfigError
 from webseek.core.text import quoted
@@ -89,7 +89,7 @@ class _Import:
     """The making of the file's layer."""
 
     def __init__(self, path: Path, other_keys: Mapping[str, str]) -> None:
-        from webseek.config.yaml_sections import read_sections
+        from webseek.config.compat.yaml_sections import read_sections
 
         file = _Section(read_sections(path, ("websearch", "global_env")), f"{path}: ")
         self.layer = Layer(str(path), keys=self._global_keys(file.section("global_env")))
@@ -156,7 +156,7 @@ class _Import:
 
     def _add_older_chain(self, fallback: bool) -> None:
         """The named provider, then those of the three that have what they need."""
-        from webseek.config.glm import plan_host
+        from webseek.config.compat.glm import plan_host
 
         named = self._search.text("provider").lower() or "auto"
         if named not in ("auto", *_OLDER_ORDER):

@@ -3,7 +3,7 @@
 import os
 import re
 
-from webseek.config.layer import Layer
+from webseek.config.compat.layer import Layer
 
 _KEY, _PROVIDER = "BABYSITTER_SEARCH_API_KEY", "BABYSITTER_SEARCH_PROVIDER"
 _VENDORS = {"serpapi": "serpapi", "brave": "brave", "bravesearch": "brave", "tavily": "tavily"}

@@ -1,0 +1,1 @@
+"""Settings that users already keep for other tools."""
