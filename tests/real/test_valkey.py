@@ -14,7 +14,7 @@ from support.serving import ANN, BOB, TOKENS, eventually, server_process, valkey
 from support.store_contract import StoreContract
 from support.user import chain, cli, cli_json, statuses
 from webseek.store import StoreError, open_store
-from webseek.store.shared import SharedState
+from webseek.store.resilient import SharedState
 
 RATE, LIMIT = 4, 30
 WINDOW_SECONDS = 3  # the fake's clock is read by a thread, which a busy machine may wake late

@@ -8,7 +8,7 @@ from webseek.core.errors import ConfigError
 from webseek.engine.report import ProviderReport, provider_reports
 from webseek.engine.roster import Roster
 from webseek.store import Store, StoreError, open_store
-from webseek.store.shared import SharedState
+from webseek.store.resilient import SharedState
 from webseek.system import loop
 
 T = TypeVar("T")

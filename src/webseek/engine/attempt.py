@@ -20,7 +20,7 @@ from webseek.engine.health import Health
 from webseek.engine.plan import Plan
 from webseek.engine.slot import NoSlot, Slot
 from webseek.providers.base import Failure, Found, Provider, Reply, Request
-from webseek.store.shared import PATIENCE_SECONDS, SharedState
+from webseek.store.resilient import PATIENCE_SECONDS, SharedState
 from webseek.system import net
 
 

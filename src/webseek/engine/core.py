@@ -20,7 +20,7 @@ from webseek.engine.plan import Plan, make_plan
 from webseek.engine.roster import Roster
 from webseek.providers.registry import DOCS
 from webseek.store import Store, open_store
-from webseek.store.shared import PATIENCE_SECONDS, SharedState
+from webseek.store.resilient import PATIENCE_SECONDS, SharedState
 from webseek.system import paths
 from webseek.system.net import Network
 

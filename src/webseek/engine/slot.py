@@ -8,7 +8,7 @@ from webseek.engine import health
 from webseek.engine.health import Health
 from webseek.providers.base import Provider
 from webseek.store import Store, StoreError
-from webseek.store.shared import SharedState
+from webseek.store.resilient import SharedState
 
 _RECHECK_SECONDS = 0.1  # a reply may raise the rate while we wait
 _KEEPS_SECONDS = 0.3
