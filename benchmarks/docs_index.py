@@ -17,7 +17,7 @@ from pathlib import Path
 from webseek.reading.docs_index import search_docs
 assert search_docs(sys.argv[1], [Path(sys.argv[2])], Path(sys.argv[3]), 8)
 """
-STARTS = {"a bare interpreter": "pass", "one with the imports done": "import webseek.reading.docs_index"}
+STARTS = {"a bare interpreter": "pass", "one with the imports done": "import webseek.reading.docs.search"}
 QUESTIONS = ["TaskGroup", "os.path.join", "how to read a file line by line in python", "sort a dict by value"]
 ROUNDS = 5
 MIB = 1 << 20

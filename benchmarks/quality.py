@@ -23,9 +23,9 @@ from quality_plot import plot
 from webseek.core.errors import ReadError
 from webseek.core.model import Hit, Outcome, Result
 from webseek.engine.render import render
-from webseek.reading.docs_index import search_docs
-from webseek.reading.extract import extract
-from webseek.reading.passages import fit
+from webseek.reading.docs.search import search_docs
+from webseek.reading.extract.formats import extract
+from webseek.reading.passages.select import fit
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 DOCS_URL = "https://docs.python.org/3.11/"

@@ -9,12 +9,12 @@ from webseek.core.errors import ReadError
 from webseek.core.model import Hit, Outcome, Page, Result
 from webseek.core.text import clean, count_tokens
 from webseek.engine.render import page_room, render, render_page
-from webseek.reading.cutting import cut
-from webseek.reading.extract import extract
-from webseek.reading.layout import quote
-from webseek.reading.passages import fit, select
-from webseek.reading.sections import split_sections
-from webseek.reading.window import window
+from webseek.reading.extract.formats import extract
+from webseek.reading.markdown import split_sections
+from webseek.reading.passages.budget import quote
+from webseek.reading.passages.select import fit, select
+from webseek.reading.passages.split import cut
+from webseek.reading.passages.window import window
 
 URL = "https://example.org/guide/page"
 PROSE = "A kettle heats water with an element in its base, and a thermostat cuts the power once steam reaches it. "

@@ -9,8 +9,8 @@ import pytest
 
 from webseek.core.errors import UsageError
 from webseek.core.limits import MAX_PAGE_BYTES
-from webseek.reading import docs_files
-from webseek.reading.docs_index import search_docs
+from webseek.reading.docs import files as docs_files
+from webseek.reading.docs.search import search_docs
 
 FILES = {
     "index.md": "# Kitchen\n\nWelcome.\n\n## Descaling the kettle\n\nUse vinegar.\n\n## Toast\n\nUse bread.",
@@ -27,7 +27,7 @@ FILES = {
     "hi.md": "# केतली\n\nइसकी वारंटी दो साल है।",
 }
 SEARCH = (
-    "import os, sys; from pathlib import Path; from webseek.reading.docs_index import search_docs;"
+    "import os, sys; from pathlib import Path; from webseek.reading.docs.search import search_docs;"
     "print(search_docs('vinegar', [Path(sys.argv[1])], Path(sys.argv[2]), 1, {})[0].snippet)"
 )
 

@@ -4,7 +4,7 @@ import pytest
 
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_NESTING
-from webseek.reading.extract import Document, extract
+from webseek.reading.extract.formats import Document, extract
 
 URL = "https://example.org/guide/kettle.html"
 PROSE = (

@@ -9,7 +9,7 @@ import webseek
 from support.fakes import Reply, by_path, by_request, trickle
 from support.user import configure
 from webseek.core import urls
-from webseek.reading.guard import Guard, is_public
+from webseek.reading.fetch.guard import Guard, is_public
 
 MARKDOWN = {"Content-Type": "text/markdown"}
 PAGE = Reply("# Ports\n\nThe port is 7311.", headers=MARKDOWN)

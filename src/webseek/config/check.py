@@ -133,7 +133,7 @@ def _url_of(*schemes: str) -> Callable[[str], str]:
 
 
 def _private_host(entry: str) -> str:
-    from webseek.reading.guard import parse_allowance
+    from webseek.reading.fetch.guard import parse_allowance
 
     return str(parse_allowance(entry))
 

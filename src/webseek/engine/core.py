@@ -63,7 +63,7 @@ class Engine:
 
     async def read(self, reading: Reading) -> Page:
         """The page, or the part of it that was asked for. Raises ReadError."""
-        from webseek.reading.reader import read
+        from webseek.engine.read import read
 
         self.config.require_enabled()
         return await read(reading, self.config, self.network)
@@ -149,7 +149,7 @@ class _Search:
         return findings
 
     async def _search_docs(self, race: Race | None, on_index: OnIndex | None) -> tuple[list[Hit], Attempt]:
-        from webseek.reading.docs_index import search_docs
+        from webseek.reading.docs.search import search_docs
 
         query, found = self._plan.query, None
         work = partial(search_docs, query.text, self._plan.docs, paths.make_home() / "docs", query.count, on_index)

@@ -25,7 +25,7 @@ async def read_pages(
     hits: list[Hit], closed: Container[str], plan: Plan, config: Config, network: Network, deadline: float
 ) -> list[Hit]:
     """`hits` with the top pages' text. A page that fails or is slow keeps its snippet."""
-    from webseek.reading.reader import load_page
+    from webseek.engine.read import load_page
 
     left = deadline - time.monotonic()
     seconds = min(_READ_SECONDS, max(left / 2, left - _CHOOSING_SECONDS))
@@ -46,7 +46,7 @@ async def choose(plan: Plan, hits: list[Hit], deadline: float) -> list[Hit]:
     page_text = sum(len(hit.text) for hit in hits)
     if not page_text and size <= plan.tokens * CHARS_PER_TOKEN:
         return hits
-    from webseek.reading.passages import fit
+    from webseek.reading.passages.select import fit
 
     if page_text <= _INLINE_CHARS:
         return fit(plan.query.text, hits, plan.tokens)

@@ -5,6 +5,16 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from msgspec import Struct
+
+
+class Document(Struct):
+    """A page's title and its main content, as Markdown."""
+
+    title: str
+    text: str
+
+
 _MAX_HEADING_CHARS = 1_000
 _MARK = re.compile(
     r"^(?:[ \t]*(?:[-*+] |\d{1,3}\. )?(?P<fence>`{3,}|~{3,})(?P<info>[^\n]*)"

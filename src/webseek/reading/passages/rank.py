@@ -11,9 +11,9 @@ from itertools import islice
 from math import log
 from typing import NamedTuple
 
-from webseek.reading.cutting import Piece, cut
-from webseek.reading.relevance import Passage, Scores, relevance, specifics
-from webseek.reading.sections import Section, split_sections
+from webseek.reading.markdown import Section, split_sections
+from webseek.reading.passages.relevance import Passage, Scores, relevance, specifics
+from webseek.reading.passages.split import Piece, cut
 
 MAX_PAGE_PASSAGES = 100_000  # more than the largest page of prose has
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from webseek.core.errors import UsageError
 from webseek.core.model import Hit
 from webseek.core.text import quoted, shorten
-from webseek.reading.docs_files import list_files
-from webseek.reading.docs_store import Progress, refresh, with_index
-from webseek.reading.passages import select
-from webseek.reading.terms import identifiers, is_unspaced, name_parts, stem, words
+from webseek.reading.docs.files import list_files
+from webseek.reading.docs.index import Progress, refresh, with_index
+from webseek.reading.passages.select import select
+from webseek.reading.passages.terms import identifiers, is_unspaced, name_parts, stem, words
 
 _CANDIDATES = """
     SELECT score, id, file, anchor, heading FROM entries JOIN (

@@ -1,7 +1,7 @@
 """Reading a long page a part at a time."""
 
 from webseek.core.text import CHARS_PER_TOKEN
-from webseek.reading.layout import fitting_length
+from webseek.reading.passages.budget import fitting_length
 
 
 def window(text: str, offset: int, tokens: int) -> tuple[str, int | None]:

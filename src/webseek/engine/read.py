@@ -18,11 +18,11 @@ from webseek.core.model import Page, Reading
 from webseek.core.text import one_line, quoted
 from webseek.engine.plan import budget
 from webseek.engine.render import page_room
-from webseek.reading.extract import Document, extract
-from webseek.reading.fetch import fetch
-from webseek.reading.guard import Guard
-from webseek.reading.passages import select
-from webseek.reading.window import window
+from webseek.reading.extract.formats import Document, extract
+from webseek.reading.fetch.direct import fetch
+from webseek.reading.fetch.guard import Guard
+from webseek.reading.passages.select import select
+from webseek.reading.passages.window import window
 from webseek.system import paths
 from webseek.system.net import Network
 

@@ -11,9 +11,9 @@ from urllib.parse import quote, urljoin
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.core.text import one_line
-from webseek.reading.extract import extract
-from webseek.reading.sections import split_sections, unlinked
-from webseek.reading.window import window
+from webseek.reading.extract.formats import extract
+from webseek.reading.markdown import split_sections, unlinked
+from webseek.reading.passages.window import window
 
 MAX_FILE_SECTIONS = 50_000
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from webseek.reading.terms import fold, identifiers, is_unspaced, name_parts, stem, words
+from webseek.reading.passages.terms import fold, identifiers, is_unspaced, name_parts, stem, words
 
 _LONGEST_ENDING = 3
 _PART_OF_WORD = 0.3  # "dict" in "defaultdict"

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from webseek.reading.terms import fold, name_parts, paired
+from webseek.reading.passages.terms import fold, name_parts, paired
 
 VERSION = 1
 
@@ -72,7 +72,7 @@ def refresh(db: sqlite3.Connection, root: Path, files: dict[str, str], progress:
 
 
 def _update(db: sqlite3.Connection, root: Path, path: str, stamp: str | None) -> None:
-    from webseek.reading.docs_entries import read_entries
+    from webseek.reading.docs.entries import read_entries
 
     if known := db.execute("SELECT id, stamp FROM files WHERE path = ?", [os.fsencode(path)]).fetchone():
         if known[1] == stamp:

@@ -7,7 +7,7 @@ import pypdfium2  # type: ignore[import-untyped]
 
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_BYTES
-from webseek.reading.document import Document
+from webseek.reading.markdown import Document
 
 MAX_PDF_PAGES = 2_000
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from webseek.core.text import weight
-from webseek.reading.sections import unlinked
+from webseek.reading.markdown import unlinked
 
 PASSAGE_WEIGHT = 120
 _ROWS_WEIGHT = 260

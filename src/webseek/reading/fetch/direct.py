@@ -10,7 +10,7 @@ from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_REDIRECTS, MIB
 from webseek.core.urls import Address
-from webseek.reading.guard import Guard
+from webseek.reading.fetch.guard import Guard
 from webseek.system.net import Network, NetworkError, read_body
 
 _ACCEPT = {"Accept": "text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5"}

@@ -5,9 +5,9 @@ from itertools import groupby
 
 from webseek.core.model import Hit
 from webseek.core.text import CHARS_PER_TOKEN, clean, shorten, weight
-from webseek.reading.layout import FRAME_WEIGHT, always_listed, quoted_weight, shorten_quoted, source_line
-from webseek.reading.ranking import Ranking, rank
-from webseek.reading.sections import Section
+from webseek.reading.markdown import Section
+from webseek.reading.passages.budget import FRAME_WEIGHT, always_listed, quoted_weight, shorten_quoted, source_line
+from webseek.reading.passages.rank import Ranking, rank
 
 _HEADING_WEIGHT = 120
 _SHORTEST_SNIPPET = 80

@@ -7,10 +7,10 @@ from turbohtml import Element, Markdown, Text
 
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_NESTING, MAX_URL_CHARS
-from webseek.reading.boilerplate import main_content
-from webseek.reading.document import Document
-from webseek.reading.hidden import remove_hidden
-from webseek.reading.walls import Signs
+from webseek.reading.extract.blocked import Signs
+from webseek.reading.extract.content import main_content
+from webseek.reading.extract.hidden import remove_hidden
+from webseek.reading.markdown import Document
 
 MAX_PAGE_TAGS = 1_000_000
 

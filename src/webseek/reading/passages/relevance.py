@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
 
-from webseek.reading.cutting import Piece
-from webseek.reading.matching import Haystack, Term, terms_of
-from webseek.reading.sections import Section
+from webseek.reading.markdown import Section
+from webseek.reading.passages.matching import Haystack, Term, terms_of
+from webseek.reading.passages.split import Piece
 
 _K1, _B = 1.2, 0.4  # BM25's saturation and length normalisation
 _HEADING_COUNT = 3  # a word in a heading counts as this many in the text

@@ -8,9 +8,8 @@ from urllib.parse import unquote, urlsplit
 
 from webseek.core.errors import ReadError
 from webseek.core.text import clean, one_line, shorten
-from webseek.reading.document import Document
-from webseek.reading.rst import to_markdown
-from webseek.reading.sections import split_sections
+from webseek.reading.extract.rst import to_markdown
+from webseek.reading.markdown import Document, split_sections
 
 __all__ = ["Document", "extract"]
 
@@ -54,11 +53,11 @@ def extract(body: bytes, url: str, content_type: str = "", *, anchors: bool = Fa
     """
     kind = _format(body, url, content_type.partition(";")[0].strip().lower())
     if kind == "pdf":
-        from webseek.reading.pdf import read_pdf
+        from webseek.reading.extract.pdf import read_pdf
 
         document = read_pdf(body)
     elif kind == "html":
-        from webseek.reading.html import read_html
+        from webseek.reading.extract.html import read_html
 
         document = read_html(body, url, _charset(content_type), anchors=anchors)
     else:

@@ -1,0 +1,1 @@
+"""Local documentation: indexing it, and searching the index."""

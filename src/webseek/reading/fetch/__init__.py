@@ -1,0 +1,1 @@
+"""Getting a page's bytes, from public addresses only."""

@@ -1,0 +1,1 @@
+"""Choosing the part of a page to show, within a budget."""
