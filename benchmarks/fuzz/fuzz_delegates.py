@@ -21,9 +21,9 @@ from webseek.config.settings import ProviderSettings
 from webseek.core.errors import ConfigError
 from webseek.core.model import Hit, Query
 from webseek.providers import Failure, registry
-from webseek.providers.agent_cli import event_in
-from webseek.providers.mcp_replies import hits_of
-from webseek.providers.mcp_tools import choose_tool
+from webseek.providers.agent_clis.base import event_in
+from webseek.providers.mcp.replies import hits_of
+from webseek.providers.mcp.tools import choose_tool
 
 _TEXT = [
     *PIECES,

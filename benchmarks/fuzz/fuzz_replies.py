@@ -17,7 +17,7 @@ from webseek.core.masking import Masker
 from webseek.core.model import Query
 from webseek.engine import hits
 from webseek.providers import Failure, Reply, registry
-from webseek.providers.redirects import REDIRECT_HOST
+from webseek.providers.models.redirects import REDIRECT_HOST
 
 LINKED = f"設定。See [the guide]({URLS[0]}) and [b](https://two.example/a_(b) 'B').[1]"
 PIECES = [

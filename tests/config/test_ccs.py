@@ -89,7 +89,7 @@ def chain():
 @pytest.mark.parametrize("answering", ["web-search-prime", "brave", "tavily"])
 @pytest.mark.parametrize(("gemini", "status"), [("missing", "skipped"), ("logged out", "auth"), ("hanging", "timeout")])
 def test_the_search_falls_through_in_order(gemini, status, answering, ccs, fake, tmp_path, monkeypatch):
-    import_module("webseek.providers.mcp_connection")  # on a busy machine, loading the SDK would start a hedge
+    import_module("webseek.providers.mcp.connection")  # on a busy machine, loading the SDK would start a hedge
     plan = {"logged out": {"exit": 41}, "hanging": {"exit": None}}.get(gemini, {})
     fake_cli(tmp_path, "other" if gemini == "missing" else "gemini", **plan).on_path(monkeypatch)
     good = {
@@ -213,7 +213,7 @@ def test_a_file_as_ccs_writes_it_costs_no_heavy_import(ccs):
     ccs(TODAYS)
     script = "import sys; from webseek.config.load import Config; Config(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"ruamel.yaml", "mcp", "webseek.providers.gemini_cli"} & set(loaded)
+    assert not {"ruamel.yaml", "mcp", "webseek.providers.agent_clis.gemini_cli"} & set(loaded)
 
 
 @pytest.mark.parametrize(

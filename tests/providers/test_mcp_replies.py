@@ -6,8 +6,8 @@ import pytest
 
 from webseek.config.settings import ProviderSettings
 from webseek.providers.base import Failure
-from webseek.providers.mcp_replies import hits_of
-from webseek.providers.mcp_tools import choose_tool
+from webseek.providers.mcp.replies import hits_of
+from webseek.providers.mcp.tools import choose_tool
 
 A, B = "https://a.example/x", "https://b.example/wiki/Y_(z)"
 PAGES = [{"url": A, "title": "One", "snippet": "First."}, {"link": B, "name": "Two", "description": "Second."}]

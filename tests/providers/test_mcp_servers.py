@@ -164,7 +164,7 @@ def test_a_forgotten_session_is_begun_again(hosted):
 
 
 def test_a_stuck_server_and_its_children_end_at_the_timeout(local):
-    import_module("webseek.providers.mcp_connection")  # or the time would go on loading the SDK
+    import_module("webseek.providers.mcp.connection")  # or the time would go on loading the SDK
     server = local({"timeout": 1.5}, then="hang", helper=True)
     with webseek.Client() as client:
         with pytest.raises(webseek.SearchError) as failure:

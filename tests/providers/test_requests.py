@@ -18,7 +18,7 @@ from webseek.core.model import Query
 from webseek.engine.roster import Roster
 from webseek.providers import Failure, registry
 from webseek.providers import Reply as Received
-from webseek.providers.keywords import keywords
+from webseek.providers.sites.keywords import keywords
 
 BEARER = ("authorization", f"Bearer {KEY}")
 ALLOWED = ["one.example"]
@@ -343,7 +343,7 @@ def test_stack_exchange_brings_answers_with_their_code(serve):
 
 @pytest.mark.parametrize("failure", [Reply("down", 503), Reply("<html>"), hang])
 def test_stack_exchange_questions_serve_without_their_answers(failure, serve, monkeypatch):
-    monkeypatch.setattr("webseek.providers.stackexchange._ANSWERS_SECONDS", 0.1)
+    monkeypatch.setattr("webseek.providers.sites.stackexchange._ANSWERS_SECONDS", 0.1)
     questions = Reply(replies.stackexchange(URLS))
     serve("stackexchange", by_request(lambda seen: failure if "answers" in seen.path else questions))
     assert len(ask().results) == 2

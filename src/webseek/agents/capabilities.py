@@ -59,7 +59,7 @@ def _route(config: Config, name: str) -> Route:
     kind = config.settings.providers[name].type or name if name in config.settings.providers else name
     if kind in (agent.delegate for agent in AGENTS):
         return "delegation"
-    return "mcp" if registry.row(kind).target.startswith(".mcp_") else "api"
+    return "mcp" if registry.row(kind).target.startswith(".mcp.") else "api"
 
 
 def _of_agent(agent: Agent, ours: Route | None, roster: Roster) -> AgentCapabilities:

@@ -19,7 +19,7 @@ from webseek.config.settings import Settings
 from webseek.core.errors import ConfigError
 from webseek.engine.roster import Roster
 from webseek.providers import registry
-from webseek.providers.mcp_presets import glm_plan_host
+from webseek.providers.mcp.presets import glm_plan_host
 from webseek.system import paths
 
 _GLM = "web-search-prime"

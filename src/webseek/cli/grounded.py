@@ -21,9 +21,9 @@ from webseek.core.model import Hit
 from webseek.core.text import clean, one_line, quoted
 from webseek.engine import explain
 from webseek.providers.base import Failure, Reply, Request
-from webseek.providers.chat import Completion, chat_body, search_tool
-from webseek.providers.litellm import LiteLlm
-from webseek.providers.redirects import resolve_redirects
+from webseek.providers.models.chat import Completion, chat_body, search_tool
+from webseek.providers.models.litellm import LiteLlm
+from webseek.providers.models.redirects import resolve_redirects
 from webseek.system import loop, net
 
 EXAMPLE = 'webseek grounded --mode search "what is new in Python 3.14"'

@@ -16,11 +16,11 @@ from msgspec import Struct
 from webseek.config.keys import read_env_file
 from webseek.core.errors import ConfigError
 from webseek.core.model import Hit, Query
-from webseek.providers.agent_cli import AgentCli
+from webseek.providers.agent_clis.base import AgentCli
 from webseek.providers.base import Call, Failure, Found, Supports, dig
-from webseek.providers.google_grounding import GOOGLE_TERMS
-from webseek.providers.models import grounded
-from webseek.providers.redirects import resolve_redirects
+from webseek.providers.models.base import grounded
+from webseek.providers.models.google_grounding import GOOGLE_TERMS
+from webseek.providers.models.redirects import resolve_redirects
 from webseek.providers.refusals import without
 from webseek.system import files, paths
 

@@ -7,9 +7,9 @@ from msgspec import Meta, Struct
 
 from webseek.core.model import Query
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports, dig
-from webseek.providers.google_grounding import GOOGLE_TERMS, Grounding, cited_answer
 from webseek.providers.http import error_body, retry_after, seconds
-from webseek.providers.models import ModelProvider, grounded, refusal
+from webseek.providers.models.base import ModelProvider, grounded, refusal
+from webseek.providers.models.google_grounding import GOOGLE_TERMS, Grounding, cited_answer
 
 _FILTERED = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
 

@@ -12,7 +12,7 @@ from webseek.core import urls
 from webseek.core.model import Query
 from webseek.providers.base import Failure, Reply, Supports, Terms
 from webseek.providers.fields import domain_fields
-from webseek.providers.mcp_server import McpServer
+from webseek.providers.mcp.server import McpServer
 from webseek.system import programs
 
 glm_plan_host = glm.plan_host

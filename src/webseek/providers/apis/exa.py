@@ -9,8 +9,8 @@ from msgspec import Struct
 from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports
 from webseek.providers.fields import domain_fields, start_date
-from webseek.providers.hosted_mcp import HostedMcpProvider
 from webseek.providers.http import HttpProvider
+from webseek.providers.mcp.hosted import HostedMcpProvider
 
 _ADVANCED_TOOL = "web_search_advanced_exa"
 # Highlights hold `---` lines too, so a record starts only where a title and a URL follow.

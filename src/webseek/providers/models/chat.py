@@ -8,9 +8,9 @@ from msgspec import Meta, Struct
 from webseek.core import urls
 from webseek.core.model import Hit
 from webseek.providers.base import dig
-from webseek.providers.google_grounding import Grounding
-from webseek.providers.models import merged
-from webseek.providers.redirects import REDIRECT_HOST
+from webseek.providers.models.base import merged
+from webseek.providers.models.google_grounding import Grounding
+from webseek.providers.models.redirects import REDIRECT_HOST
 
 _MOST_GROUNDINGS = 10
 _LINK = re.compile(r"(?<!!)\[([^\[\]\n]{0,300})\]\((https?://(?:[^\s()]|\([^\s()]{0,100}\)){1,2000})\)")

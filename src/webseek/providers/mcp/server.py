@@ -13,13 +13,13 @@ from webseek.core.masking import shown_url
 from webseek.core.model import Query
 from webseek.providers.base import Call, Failure, Found, Supports
 from webseek.providers.http import HttpProvider
-from webseek.providers.mcp_replies import hits_of
-from webseek.providers.mcp_targets import Address, Command, Unusable, address, described_in
-from webseek.providers.mcp_tools import choose_tool
+from webseek.providers.mcp.replies import hits_of
+from webseek.providers.mcp.targets import Address, Command, Unusable, address, described_in
+from webseek.providers.mcp.tools import choose_tool
 from webseek.system import paths, programs
 
 if TYPE_CHECKING:
-    from webseek.providers.mcp_connection import Connection
+    from webseek.providers.mcp.connection import Connection
 
 _CLOSE_SECONDS = 0.5
 
@@ -78,7 +78,7 @@ class McpServer(HttpProvider):
 
     async def _search(self, query: Query, call: Call) -> Found:
         async with asyncio.timeout(self.time_limit):
-            await asyncio.to_thread(import_module, f"{__package__}.mcp_connection")  # other attempts go on meanwhile
+            await asyncio.to_thread(import_module, f"{__package__}.connection")  # other attempts go on meanwhile
             connection = self._connect(call)
             was_idle = connection.used
             try:
@@ -102,7 +102,7 @@ class McpServer(HttpProvider):
         return Found(hits_of(texts, structured, query.text, failed=failed))
 
     def _connect(self, call: Call) -> Connection:
-        from webseek.providers.mcp_connection import Connection
+        from webseek.providers.mcp.connection import Connection
 
         if self._connection is None or self._connection.ended:
             try:

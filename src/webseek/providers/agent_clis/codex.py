@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from webseek.core.model import Hit, Query
-from webseek.providers.agent_cli import AgentCli
+from webseek.providers.agent_clis.base import AgentCli
 from webseek.providers.base import Failure, Found, dig
 from webseek.providers.fields import domain_fields
 

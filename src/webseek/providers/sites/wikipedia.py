@@ -8,7 +8,7 @@ from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Failure, Found, Request, Supports, dig
 from webseek.providers.fields import COMMON_LANGUAGES, spellings, without_markup
 from webseek.providers.http import HttpProvider, error_body
-from webseek.providers.keywords import keywords
+from webseek.providers.sites.keywords import keywords
 
 _API = "/w/api.php"
 

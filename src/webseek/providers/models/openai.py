@@ -5,7 +5,7 @@ from msgspec import Struct
 from webseek.core.model import Hit, Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports, dig
 from webseek.providers.fields import domain_fields
-from webseek.providers.models import ModelProvider, grounded, refusal
+from webseek.providers.models.base import ModelProvider, grounded, refusal
 
 _UNFINISHED = ("failed", "incomplete", "in_progress", "searching")
 

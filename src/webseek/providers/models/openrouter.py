@@ -2,9 +2,9 @@
 
 from webseek.core.model import Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports
-from webseek.providers.chat import Completion, chat_body
 from webseek.providers.fields import domain_fields
-from webseek.providers.models import ModelProvider, grounded, refusal
+from webseek.providers.models.base import ModelProvider, grounded, refusal
+from webseek.providers.models.chat import Completion, chat_body
 
 
 class OpenRouter(ModelProvider):

@@ -7,8 +7,8 @@ from webseek.core.model import Hit, Query
 from webseek.core.text import shorten
 from webseek.providers.base import Call, Found, Reply, Request, Supports
 from webseek.providers.fields import domain_fields, start_date
-from webseek.providers.hosted_mcp import HostedMcpProvider
 from webseek.providers.http import HttpProvider
+from webseek.providers.mcp.hosted import HostedMcpProvider
 
 _KEYWORD_CHARS = 200
 

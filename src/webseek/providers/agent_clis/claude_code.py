@@ -8,10 +8,10 @@ import msgspec
 from msgspec import Struct
 
 from webseek.core.model import Hit, Query
-from webseek.providers.agent_cli import AgentCli
+from webseek.providers.agent_clis.base import AgentCli
 from webseek.providers.base import Failure, Found, dig
 from webseek.providers.fields import domain_fields
-from webseek.providers.models import grounded
+from webseek.providers.models.base import grounded
 
 # Not --bare, which never reads a stored login.
 _FLAGS = (

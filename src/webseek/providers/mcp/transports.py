@@ -15,7 +15,7 @@ from mcp.shared.message import SessionMessage
 
 from webseek.core import limits
 from webseek.providers.base import Failure, Reply
-from webseek.providers.mcp_targets import Address, Command
+from webseek.providers.mcp.targets import Address, Command
 from webseek.providers.refusals import kind_of
 from webseek.system import net
 from webseek.system.child import Child, TooMuchOutput, running

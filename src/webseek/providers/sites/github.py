@@ -12,7 +12,7 @@ from webseek.core.model import Hit, Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports
 from webseek.providers.fields import start_date
 from webseek.providers.http import HttpProvider, retry_after, seconds
-from webseek.providers.keywords import keywords
+from webseek.providers.sites.keywords import keywords
 
 
 class _Issue(Struct):

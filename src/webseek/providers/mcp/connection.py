@@ -12,9 +12,9 @@ from mcp.shared.exceptions import ConnectionClosedError
 from webseek import __version__
 from webseek.core.errors import WebseekError
 from webseek.providers.base import Failure
-from webseek.providers.mcp_replies import tool_failure
-from webseek.providers.mcp_targets import Address, Command
-from webseek.providers.mcp_transports import Check, Fault, SessionLost, over_http, over_stdio
+from webseek.providers.mcp.replies import tool_failure
+from webseek.providers.mcp.targets import Address, Command
+from webseek.providers.mcp.transports import Check, Fault, SessionLost, over_http, over_stdio
 from webseek.system import net
 from webseek.system.programs import CannotRun
 from webseek.tools import WEB_SEARCH

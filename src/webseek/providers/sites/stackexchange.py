@@ -11,7 +11,7 @@ from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports, dig
 from webseek.providers.fields import day_of, start_time, without_markup
 from webseek.providers.http import HttpProvider, error_body
-from webseek.providers.keywords import keywords
+from webseek.providers.sites.keywords import keywords
 
 _SITE = re.compile(r"(\w+\.)?(stackoverflow|superuser|serverfault|askubuntu)\.com|\w+\.stackexchange\.com")
 _RATE = 10.0  # it bans an address at 30 a second

@@ -7,7 +7,7 @@ from msgspec import Struct
 from webseek.core.model import FailureKind, Hit, Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports
 from webseek.providers.fields import domain_fields
-from webseek.providers.models import ModelProvider, grounded, refusal
+from webseek.providers.models.base import ModelProvider, grounded, refusal
 
 _SPENT = r"credit balance|API usage limits|enforced_spend_limit_reached"
 _KIND_OF_ERROR: dict[str, FailureKind] = {

@@ -1,0 +1,1 @@
+"""Agents' commands, lending their own search."""

@@ -1,0 +1,1 @@
+"""Search APIs, one file for each vendor."""

@@ -1,0 +1,1 @@
+"""Models that search, and the wire formats that they share."""

@@ -1,0 +1,1 @@
+"""Sites with a search of their own."""
