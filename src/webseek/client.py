@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from webseek.arguments import to_query, to_reading
 from webseek.core.errors import SearchError, UsageError
 from webseek.core.model import Outcome, Page, Since
-from webseek.engine.live import LiveEngine
+from webseek.engine.engine import LiveEngine
 from webseek.system import loop
 
 T = TypeVar("T")

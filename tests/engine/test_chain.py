@@ -8,7 +8,7 @@ from support.fakes import Reply, by_request, hang, reset, searxng, trickle, unus
 from support.user import chain, configure, search, statuses, urls
 from webseek.config.load import Config
 from webseek.core.domains import parse_rules
-from webseek.engine.roster import Roster
+from webseek.engine.chain import Roster
 
 A, B = searxng("https://a.example/"), searxng("https://b.example/")
 

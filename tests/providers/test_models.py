@@ -9,7 +9,7 @@ from support.fakes import Reply, by_path
 from support.user import configure, statuses
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
-from webseek.engine.roster import Roster
+from webseek.engine.chain import Roster
 from webseek.providers.models.base import MOST_MENTIONS
 
 LINKED = f"See [the guide]({URLS[0]}) and [this](https://two.example/a_(b)), not ![a picture](https://x.example/p.png)."

@@ -10,7 +10,7 @@ from support.user import statuses
 from webseek.config.compat.ccs import config_file
 from webseek.config.compat.yaml_sections import plain_sections
 from webseek.config.load import Config
-from webseek.engine.roster import Roster
+from webseek.engine.chain import Roster
 
 SAVE = """
 const ccs = require(process.argv[1]), config = ccs.loadOrCreateUnifiedConfig();

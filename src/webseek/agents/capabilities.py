@@ -8,7 +8,7 @@ from webseek.agents import places
 from webseek.agents.base import Agent
 from webseek.agents.catalog import AGENTS
 from webseek.config.load import Config
-from webseek.engine.roster import Roster
+from webseek.engine.chain import Roster
 from webseek.providers import registry
 
 Route = Literal["api", "mcp", "delegation", "docs"]

@@ -12,8 +12,8 @@ from msgspec import Struct
 from webseek.config.load import Config
 from webseek.core.errors import WebseekError
 from webseek.core.model import Query
+from webseek.engine.chain import Roster
 from webseek.engine.plan import DEFAULT_TIMEOUT_SECONDS, make_plan
-from webseek.engine.roster import Roster
 from webseek.providers import registry
 from webseek.system import paths
 

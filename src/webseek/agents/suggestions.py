@@ -17,7 +17,7 @@ from webseek.config.check import checked
 from webseek.config.load import Config, parse_toml
 from webseek.config.settings import Settings
 from webseek.core.errors import ConfigError
-from webseek.engine.roster import Roster
+from webseek.engine.chain import Roster
 from webseek.providers import registry
 from webseek.providers.mcp.presets import glm_plan_host
 from webseek.system import paths

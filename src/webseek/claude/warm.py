@@ -8,7 +8,7 @@ import msgspec
 from webseek.claude import calls
 from webseek.claude.calls import ToolCall, Verdict
 from webseek.core.errors import WebseekError
-from webseek.engine.live import LiveEngine
+from webseek.engine.engine import LiveEngine
 
 
 async def for_plugin(live: LiveEngine, arguments: Mapping[str, Any]) -> str:

@@ -3,7 +3,7 @@ import argparse
 from webseek.cli import output
 from webseek.cli.state import reports
 from webseek.engine.explain import duration
-from webseek.engine.report import ProviderReport
+from webseek.engine.status import ProviderReport
 
 EXAMPLE = "webseek providers --json"
 

@@ -7,7 +7,7 @@ from webseek.core import limits
 from webseek.core.errors import ReadError, UsageError
 from webseek.core.model import Page, Reading
 from webseek.core.text import one_line
-from webseek.engine.core import Engine
+from webseek.engine.engine import Engine
 from webseek.engine.once import with_engine
 from webseek.engine.plan import budget
 from webseek.engine.render import render_page

@@ -15,7 +15,7 @@ from webseek.config.load import Config
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.masking import shown_url
 from webseek.core.text import clean
-from webseek.engine.roster import Roster
+from webseek.engine.chain import Roster
 from webseek.providers import registry
 from webseek.system import files, paths
 

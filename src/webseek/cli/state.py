@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
-from webseek.engine.report import ProviderReport, provider_reports
-from webseek.engine.roster import Roster
+from webseek.engine.chain import Roster
+from webseek.engine.status import ProviderReport, provider_reports
 from webseek.store import Store, StoreError, open_store
 from webseek.store.resilient import SharedState
 from webseek.system import loop

@@ -4,8 +4,8 @@ from webseek.cli import output
 from webseek.cli.state import reports, with_store
 from webseek.config.load import Config
 from webseek.engine import health
-from webseek.engine.report import ProviderReport
-from webseek.engine.roster import Roster
+from webseek.engine.chain import Roster
+from webseek.engine.status import ProviderReport
 from webseek.providers.registry import DOCS
 from webseek.store import Store
 

@@ -12,10 +12,10 @@ from webseek.core.masking import shown_url
 from webseek.core.model import Outcome, Query
 from webseek.doctor.report import KNOWN_GOOD_QUERY, Check, Verdict, origin
 from webseek.engine import explain
-from webseek.engine.core import Engine
+from webseek.engine.chain import Roster
+from webseek.engine.engine import Engine
 from webseek.engine.plan import make_plan
-from webseek.engine.report import ProviderReport, provider_reports
-from webseek.engine.roster import Roster
+from webseek.engine.status import ProviderReport, provider_reports
 from webseek.providers.base import Provider
 from webseek.providers.registry import DOCS
 from webseek.store import StoreError

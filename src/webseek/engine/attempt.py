@@ -17,8 +17,8 @@ from webseek.core.text import clean
 from webseek.engine import explain, hits
 from webseek.engine.adapt import adapt
 from webseek.engine.health import Health
+from webseek.engine.pacing import NoSlot, Slot
 from webseek.engine.plan import Plan
-from webseek.engine.slot import NoSlot, Slot
 from webseek.providers.base import Failure, Found, Provider, Reply, Request
 from webseek.store.resilient import PATIENCE_SECONDS, SharedState
 from webseek.system import net

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, TypeVar
 from webseek.config.load import Config
 from webseek.core.model import Outcome, Page, Query, Reading
 from webseek.engine import cache
+from webseek.engine.chain import Roster
 from webseek.engine.plan import Plan, make_plan
-from webseek.engine.roster import Roster
 from webseek.store import Store, StoreError, open_store
 
 if TYPE_CHECKING:
-    from webseek.engine.core import Engine, OnIndex
+    from webseek.engine.engine import Engine, OnIndex
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ def read_once(reading: Reading, config: Config) -> Page:
 def with_engine(
     work: Callable[[Engine], Awaitable[T]], config: Config, roster: Roster | None = None, store: Store | None = None
 ) -> T:
-    from webseek.engine.core import Engine
+    from webseek.engine.engine import Engine
     from webseek.system import loop
 
     async def main() -> T:

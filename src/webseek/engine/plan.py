@@ -14,7 +14,7 @@ from webseek.core.domains import DomainFilter
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.model import Attempt, Query
 from webseek.core.text import one_line, quoted
-from webseek.engine.roster import Roster
+from webseek.engine.chain import Roster
 from webseek.providers.base import Provider
 from webseek.providers.registry import DOCS
 from webseek.system import paths

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from webseek.arguments import to_query, to_reading
 from webseek.core.errors import SearchError, UsageError
 from webseek.core.text import quoted
-from webseek.engine.core import Engine
+from webseek.engine.engine import Engine
 from webseek.engine.plan import budget
 from webseek.engine.render import render, render_page
 

@@ -17,7 +17,7 @@ from webseek.core.text import count_tokens
 from webseek.engine import cache
 from webseek.engine.plan import budget
 from webseek.engine.render import render
-from webseek.engine.report import provider_reports
+from webseek.engine.status import provider_reports
 from webseek.server import editable, tokens, usage
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected
 from webseek.server.service import Service, bearer

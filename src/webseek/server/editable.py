@@ -7,7 +7,7 @@ from webseek.config import edit
 from webseek.config.settings import ProviderSettings
 from webseek.core.errors import ConfigError
 from webseek.core.text import quoted
-from webseek.engine.core import Engine
+from webseek.engine.engine import Engine
 from webseek.providers import registry
 from webseek.server.exchange import Refusal
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from webseek.engine.report import provider_reports
+from webseek.engine.status import provider_reports
 from webseek.server import usage
 from webseek.server.service import Service
 from webseek.store import StoreError

@@ -12,8 +12,7 @@ from starlette.requests import Request
 
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, DisabledError, UsageError
-from webseek.engine.core import Engine
-from webseek.engine.live import LiveEngine
+from webseek.engine.engine import Engine, LiveEngine
 from webseek.server import usage
 from webseek.server.exchange import Refusal
 from webseek.server.tokens import ClientTokens

@@ -17,7 +17,7 @@ from webseek.server.mcp import Context, build_server, rehearse_call
 from webseek.tools import WEB_READ, WEB_SEARCH
 
 if TYPE_CHECKING:
-    from webseek.engine.live import LiveEngine
+    from webseek.engine.engine import LiveEngine
 
 # For the plugin's function hook. Claude Code keeps a tool with this visibility from the model.
 _HOOK_TOOL = {
@@ -36,7 +36,7 @@ class _Answers:
 
     @cached_property
     def live(self) -> LiveEngine:
-        from webseek.engine.live import LiveEngine
+        from webseek.engine.engine import LiveEngine
 
         return LiveEngine()
 

@@ -3,8 +3,9 @@
 import asyncio
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import TypeVar
 
@@ -15,9 +16,9 @@ from webseek.core.model import Attempt, Hit, Outcome, Page, Query, Reading
 from webseek.engine import cache, evidence, explain, health, hits
 from webseek.engine.attempt import Resources
 from webseek.engine.cache import Findings
-from webseek.engine.chain import Race
+from webseek.engine.chain import Roster
 from webseek.engine.plan import Plan, make_plan
-from webseek.engine.roster import Roster
+from webseek.engine.race import Race
 from webseek.providers.registry import DOCS
 from webseek.store import Store, open_store
 from webseek.store.resilient import PATIENCE_SECONDS, SharedState
@@ -165,3 +166,29 @@ class _Search:
     async def _stored(self, call: Callable[[Store], T]) -> T:
         left = max(self._deadline - time.monotonic(), _LAST_WRITE_SECONDS)
         return await self._engine.state.somehow(call, min(PATIENCE_SECONDS, self._plan.timeout / 4, left))
+
+
+class LiveEngine:
+    def __init__(self) -> None:
+        self._current: Engine | None = None
+        self._users: Counter[Engine] = Counter()
+
+    @asynccontextmanager
+    async def use(self) -> AsyncIterator[Engine]:
+        """The engine for the settings as they are now. One that has been replaced closes after its last search."""
+        if self._current is None or self._current.config.stale:
+            self._current = Engine(Config())
+        engine = self._current
+        self._users[engine] += 1
+        try:
+            yield engine
+        finally:
+            self._users[engine] -= 1
+            for old in [each for each, users in self._users.items() if not users and each is not self._current]:
+                if self._users.pop(old, None) is not None:
+                    await asyncio.shield(old.aclose())
+
+    async def aclose(self) -> None:
+        self._current = None
+        while self._users:
+            await self._users.popitem()[0].aclose()

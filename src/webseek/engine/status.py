@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from webseek.config.load import Config
 from webseek.engine import explain, health
-from webseek.engine.roster import Roster
+from webseek.engine.chain import Roster
 from webseek.providers.registry import DOCS
 from webseek.store import Store
 
