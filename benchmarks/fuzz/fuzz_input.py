@@ -6,7 +6,6 @@ from random import Random
 
 import httpx2
 
-from webseek.arguments import to_query, to_reading
 from webseek.config import edit
 from webseek.config.check import checked
 from webseek.config.load import flatten
@@ -17,6 +16,7 @@ from webseek.core.errors import WebseekError
 from webseek.core.masking import Masker
 from webseek.core.text import clean, shorten, weight
 from webseek.engine.hits import iso_date
+from webseek.tools.arguments import to_query, to_reading
 
 ODD = [*" \t\n\r\0\x1b\x85\u200d\u202e\ufeff\ud800ßİ。／＠℀設😀\"'\\", "\r\n", "9" * 5_000]
 URL_PARTS = [

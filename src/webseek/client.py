@@ -10,11 +10,11 @@ from typing import Any, Self, TypedDict, TypeVar, Unpack
 
 from msgspec.structs import replace
 
-from webseek.arguments import to_query, to_reading
 from webseek.core.errors import SearchError, UsageError
 from webseek.core.model import Outcome, Page, Since
 from webseek.engine.engine import LiveEngine
 from webseek.system import loop
+from webseek.tools.arguments import to_query, to_reading
 
 T = TypeVar("T")
 

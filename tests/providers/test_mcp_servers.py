@@ -19,7 +19,7 @@ from support.mcp_wire import OverHttp, answer, schema, texts
 from support.user import cli, configure, statuses, urls, webseek_home
 from webseek.config.load import Config
 from webseek.engine.chain import Roster
-from webseek.tools import WEB_SEARCH
+from webseek.tools.schemas import WEB_SEARCH
 
 QUERY = schema("query", query="string")
 

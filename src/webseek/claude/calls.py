@@ -8,13 +8,13 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from webseek.arguments import to_query, to_reading
 from webseek.claude import session
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, DisabledError, WebseekError
 from webseek.core.model import Outcome, Page, Query, Reading
 from webseek.engine.plan import budget
 from webseek.engine.render import render, render_page
+from webseek.tools.arguments import to_query, to_reading
 
 _MOST_TOKENS = 12_000  # past 50,000 characters the model gets only a preview
 _FETCH_TOKENS = 4_000  # WebFetch has no argument for a size

@@ -1,7 +1,6 @@
 import argparse
 from contextlib import nullcontext
 
-from webseek.arguments import to_period, to_rules
 from webseek.cli import output
 from webseek.config.load import Config
 from webseek.core import limits
@@ -10,6 +9,7 @@ from webseek.core.model import Outcome, Query
 from webseek.engine.once import search_once
 from webseek.engine.plan import budget
 from webseek.engine.render import render
+from webseek.tools.arguments import to_period, to_rules
 
 EXAMPLE = 'webseek search "asyncio TaskGroup cancellation" --allow docs.python.org --read'
 

@@ -10,15 +10,15 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from webseek import __version__
-from webseek.arguments import to_query, to_reading
 from webseek.core.errors import SearchError
 from webseek.core.limits import MAX_REQUEST_BYTES
 from webseek.providers import team
 from webseek.server import metrics, openapi
-from webseek.server.answers import answer
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected
 from webseek.server.mcp import Context, build_server
 from webseek.server.service import Service, log
+from webseek.tools.answer import answer
+from webseek.tools.arguments import to_query, to_reading
 
 
 class Api:

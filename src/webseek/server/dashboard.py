@@ -12,7 +12,6 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from webseek import __version__, agents
-from webseek.arguments import to_query
 from webseek.core.text import count_tokens
 from webseek.engine import cache
 from webseek.engine.plan import budget
@@ -22,6 +21,7 @@ from webseek.server import editable, tokens, usage
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected
 from webseek.server.service import Service, bearer
 from webseek.store import StoreError
+from webseek.tools.arguments import to_query
 
 PROOF_PATH = "/dashboard/api/proof"
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}

@@ -5,7 +5,6 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from webseek.arguments import to_query
 from webseek.core.errors import ConfigError, DisabledError, UsageError
 from webseek.core.limits import MAX_QUERY_CHARS
 from webseek.engine.plan import budget
@@ -15,6 +14,7 @@ from webseek.server.exchange import Refusal, body_start, json_reply, next_chunk,
 from webseek.server.messages import Json, SearchRequest
 from webseek.server.relay import Relay
 from webseek.server.service import Service
+from webseek.tools.arguments import to_query
 
 _MOST_TOKENS = 8_000  # past 50,000 characters, links included, Claude Code shows its model only a preview
 

@@ -12,7 +12,7 @@ from mcp_types import methods
 
 from webseek import __version__
 from webseek.core.errors import WebseekError
-from webseek.tools import WEB_READ, WEB_SEARCH
+from webseek.tools.schemas import WEB_READ, WEB_SEARCH
 
 Context = ServerRequestContext[Any, Any]
 Answer = Callable[[Context, str, dict[str, Any]], Awaitable[str]]

@@ -9,7 +9,7 @@ from msgspec import Struct
 from webseek import __version__
 from webseek.core.limits import MAX_REQUEST_BYTES, MIB
 from webseek.core.model import Outcome, Page
-from webseek.tools import WEB_READ, WEB_SEARCH
+from webseek.tools.schemas import WEB_READ, WEB_SEARCH
 
 _REFUSALS = {
     "400": "An argument is missing or wrong.",

@@ -14,7 +14,7 @@ from mcp.server.stdio import stdio_server
 from webseek.claude import session
 from webseek.core.errors import WebseekError
 from webseek.server.mcp import Context, build_server, rehearse_call
-from webseek.tools import WEB_READ, WEB_SEARCH
+from webseek.tools.schemas import WEB_READ, WEB_SEARCH
 
 if TYPE_CHECKING:
     from webseek.engine.engine import LiveEngine
@@ -43,7 +43,7 @@ class _Answers:
     async def __call__(self, _context: Context, tool: str, arguments: dict[str, Any]) -> str:
         if tool == _HOOK_TOOL["name"]:
             return await self._for_hook(arguments)
-        from webseek.server.answers import answer
+        from webseek.tools.answer import answer
 
         async with self.live.use() as engine:
             return await answer(engine, tool, arguments)
@@ -64,7 +64,7 @@ class _Answers:
         rehearse_call(protocol_version)
         if self._hook_only and session.surely_not_ours():
             return
-        import_module("webseek.claude.warm" if self._hook_only else "webseek.server.answers")
+        import_module("webseek.claude.warm" if self._hook_only else "webseek.tools.answer")
         with suppress(WebseekError):
             async with self.live.use() as engine:
                 engine.get_ready()

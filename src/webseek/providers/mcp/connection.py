@@ -17,7 +17,7 @@ from webseek.providers.mcp.targets import Address, Command
 from webseek.providers.mcp.transports import Check, Fault, SessionLost, over_http, over_stdio
 from webseek.system import net
 from webseek.system.programs import CannotRun
-from webseek.tools import WEB_SEARCH
+from webseek.tools.schemas import WEB_SEARCH
 
 _NAME = "webseek"
 _MOST_PAGES = 20

@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from webseek.arguments import to_query, to_reading
 from webseek.core.errors import SearchError, UsageError
 from webseek.core.text import quoted
 from webseek.engine.engine import Engine
 from webseek.engine.plan import budget
 from webseek.engine.render import render, render_page
+from webseek.tools.arguments import to_query, to_reading
 
 
 async def answer(engine: Engine, tool: str, arguments: Mapping[str, Any], user: str = "") -> str:
