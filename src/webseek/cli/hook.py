@@ -39,7 +39,7 @@ def _answer(for_plugin: bool) -> bytes:
         return b"{}" if for_plugin else b""
     if "--debug" in sys.argv:
         os.environ["WEBSEEK_DEBUG"] = "1"
-    from webseek.claude import process
+    from webseek.claude import hook
 
     event = event.decode("utf-8-sig", "replace").encode()
-    return process.for_plugin(event) if for_plugin else process.for_classic_hook(event)
+    return hook.for_plugin(event) if for_plugin else hook.for_classic_hook(event)

@@ -51,7 +51,7 @@ class _Answers:
     async def _for_hook(self, arguments: dict[str, Any]) -> str:
         if session.surely_not_ours():
             return "{}"
-        from webseek.claude.warm import for_plugin
+        from webseek.claude.plugin import for_plugin
 
         return await for_plugin(self.live, arguments)
 
@@ -64,7 +64,7 @@ class _Answers:
         rehearse_call(protocol_version)
         if self._hook_only and session.surely_not_ours():
             return
-        import_module("webseek.claude.warm" if self._hook_only else "webseek.tools.answer")
+        import_module("webseek.claude.plugin" if self._hook_only else "webseek.tools.answer")
         with suppress(WebseekError):
             async with self.live.use() as engine:
                 engine.get_ready()
