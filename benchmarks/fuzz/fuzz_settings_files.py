@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from webseek.agents.editing.marks import Editor, Mark
-from webseek.agents.editing.wants import Entry, Item, Setting
+from webseek.agents.edits import Entry, Item, Setting
+from webseek.agents.setup.undo import Editor, Mark
 from webseek.core.errors import ConfigError
 from webseek.formats import jsonc
 from webseek.formats.document import Document

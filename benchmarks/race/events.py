@@ -18,7 +18,7 @@ from track import Answer, OneASecond, Session, Track
 from support.fakes import hang
 from support.tools import npm_bin
 from support.user import ROOT
-from webseek.agents import plugin
+from webseek.agents.hosts import plugin
 
 Figures = Iterator[tuple[str, float]]
 

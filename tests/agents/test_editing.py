@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webseek.agents.editing.marks import Editor
-from webseek.agents.editing.wants import Entry, Item, Setting
+from webseek.agents.edits import Entry, Item, Setting
+from webseek.agents.setup.undo import Editor
 from webseek.core.errors import ConfigError
 from webseek.formats.document import Document
 

@@ -10,7 +10,7 @@ import pytest
 
 from support.tools import PYTHON_DOCS, npm_bin
 from support.user import ROOT, WEBSEEK, cli, configure
-from webseek.agents import plugin
+from webseek.agents.hosts import plugin
 
 CURRENT, OLD = npm_bin("claude"), npm_bin("claude", "old-agents")
 SITE = "http://127.0.0.1:18500"

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
-from webseek.agents.editing.wants import Want
+from webseek.agents.edits import Want
 from webseek.agents.launch import Launch
 from webseek.core.errors import ConfigError
 from webseek.system.programs import find_program

@@ -1,19 +1,19 @@
 """Every agent that setup knows."""
 
-from webseek.agents.agent_flow import AgentFlow
 from webseek.agents.base import Agent
-from webseek.agents.claude import Claude
-from webseek.agents.claude_desktop import ClaudeDesktop
-from webseek.agents.cline import Cline
-from webseek.agents.codex import Codex
-from webseek.agents.cursor import Cursor
-from webseek.agents.gemini import Gemini
-from webseek.agents.opencode import OpenCode
-from webseek.agents.pi import Pi
-from webseek.agents.skill import Skill
-from webseek.agents.vscode import VsCode
-from webseek.agents.windsurf import Devin, Windsurf
-from webseek.agents.zed import Zed
+from webseek.agents.hosts.agent_flow import AgentFlow
+from webseek.agents.hosts.claude import Claude
+from webseek.agents.hosts.claude_desktop import ClaudeDesktop
+from webseek.agents.hosts.cline import Cline
+from webseek.agents.hosts.codex import Codex
+from webseek.agents.hosts.cursor import Cursor
+from webseek.agents.hosts.gemini import Gemini
+from webseek.agents.hosts.opencode import OpenCode
+from webseek.agents.hosts.pi import Pi
+from webseek.agents.hosts.skill import Skill
+from webseek.agents.hosts.vscode import VsCode
+from webseek.agents.hosts.windsurf import Devin, Windsurf
+from webseek.agents.hosts.zed import Zed
 from webseek.config.check import suggestion
 from webseek.core.errors import UsageError
 from webseek.core.text import quoted

@@ -3,12 +3,13 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
-from webseek.agents import catalog, launch, places, rivals, state
+from webseek.agents import catalog, launch, places
 from webseek.agents.base import Agent
-from webseek.agents.editing.receipt import Receipt, receipt_file
-from webseek.agents.jobs import Install, Job, Removal
-from webseek.agents.reach import lost_variables
-from webseek.agents.suggestions import Suggestion, as_if_saved, settings_for, suggestions
+from webseek.agents.setup import purge, rivals
+from webseek.agents.setup.reach import lost_variables
+from webseek.agents.setup.receipt import Receipt, receipt_file
+from webseek.agents.setup.run import Install, Job, Removal
+from webseek.agents.setup.suggestions import Suggestion, as_if_saved, settings_for, suggestions
 from webseek.cli import asking, output
 from webseek.config import edit
 from webseek.config.load import Config
@@ -99,7 +100,7 @@ def _remove(args: argparse.Namespace, named: list[Agent]) -> int:
         how = launch.launch_for(Config())
     jobs = [Removal(agent, how, receipt, everywhere=not named) for agent in named or catalog.AGENTS]
     needed = _show(jobs, "has nothing that setup put in" if named else None)
-    doomed = [path for path in state.own_files() if path != receipt_file()] if args.purge else []
+    doomed = [path for path in purge.own_files() if path != receipt_file()] if args.purge else []
     if doomed:
         _say("\n".join(["webseek", *(f"  {path}: delete" for path in doomed)]))
     if (needed or doomed) and (code := _refusal(args)) is not None:
@@ -110,7 +111,7 @@ def _remove(args: argparse.Namespace, named: list[Agent]) -> int:
         for job in jobs:
             job.carry_out()
         if args.purge and not any(job.errors for job in jobs):
-            state.purge()
+            purge.purge()
             if os.path.lexists(paths.home()):
                 _say(f"{paths.home()} holds other files, so it stays.")
     for job in jobs:

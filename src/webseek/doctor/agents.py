@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
-from webseek.agents import ccs, rivals
 from webseek.agents.base import Agent, Start
 from webseek.agents.catalog import AGENTS
-from webseek.agents.editing.receipt import Receipt
-from webseek.agents.jobs import Install
+from webseek.agents.hosts import ccs
 from webseek.agents.launch import Launch, launch_for
-from webseek.agents.reach import lost_variables
+from webseek.agents.setup import rivals
+from webseek.agents.setup.reach import lost_variables
+from webseek.agents.setup.receipt import Receipt
+from webseek.agents.setup.run import Install
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
 from webseek.doctor.probes import Dead, probe

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from webseek.agents import places
 from webseek.agents.base import NAME, Offer, Start, seconds, words
-from webseek.agents.editing.wants import Entry, Setting, Want
+from webseek.agents.edits import Entry, Setting, Want
+from webseek.agents.hosts.mcp_host import McpHost
 from webseek.agents.launch import Launch
-from webseek.agents.mcp_host import McpHost
 from webseek.formats.document import Document
 
 # How long the first turn waits for servers, 0 being without end. `startup_timeout_sec` does not lengthen it.

@@ -5,11 +5,12 @@ import re
 from pathlib import Path
 from typing import Any
 
-from webseek.agents import ccs, places, plugin
+from webseek.agents import places
 from webseek.agents.base import NAME, Agent, Offer, Remark, Server, Start, seconds, words
-from webseek.agents.editing.wants import File, Item, Want
+from webseek.agents.edits import File, Item, Want
+from webseek.agents.hosts import ccs, plugin
+from webseek.agents.hosts.mcp_host import servers_in
 from webseek.agents.launch import Launch
-from webseek.agents.mcp_host import servers_in
 from webseek.core.limits import MIB
 from webseek.formats.document import Document
 from webseek.providers.base import dig

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from webseek.agents.editing.marks import Mark
+from webseek.agents.setup.undo import Mark
 from webseek.core.errors import ConfigError
 from webseek.core.limits import MIB
 from webseek.system import files, paths

@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from webseek.agents.editing.marks import Editor
-from webseek.agents.editing.receipt import Receipt, Record
-from webseek.agents.editing.wants import Entry, File, Want
+from webseek.agents.edits import Entry, File, Want
+from webseek.agents.setup.receipt import Receipt, Record
+from webseek.agents.setup.undo import Editor
 from webseek.core.errors import ConfigError
 from webseek.formats.document import Document
 from webseek.system import files

@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 from webseek.agents import places
 from webseek.agents.base import NAME, Remark
+from webseek.agents.hosts.mcp_host import McpHost
 from webseek.agents.launch import Launch
-from webseek.agents.mcp_host import McpHost
 from webseek.formats.document import Document
 
 _STRIPPED = re.compile("TOKEN|SECRET|PASSW|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT", re.IGNORECASE)

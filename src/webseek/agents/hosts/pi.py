@@ -8,9 +8,9 @@ from pathlib import Path
 
 from webseek.agents import places
 from webseek.agents.base import NAME, Agent, Remark, Server, Start, seconds, words
-from webseek.agents.editing.wants import File, Want
+from webseek.agents.edits import File, Want
+from webseek.agents.hosts.mcp_host import servers_in
 from webseek.agents.launch import Launch
-from webseek.agents.mcp_host import servers_in
 from webseek.core.errors import ConfigError
 from webseek.formats.document import Document
 from webseek.system import files

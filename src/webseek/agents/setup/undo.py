@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from webseek.agents.editing.wants import Entry, Item, Setting
+from webseek.agents.edits import Entry, Item, Setting
 from webseek.formats.document import Document, dotted
 from webseek.formats.splice import Keys
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from webseek.agents import places
 from webseek.agents.base import NAME, Agent, Start
-from webseek.agents.editing.wants import File, Want
+from webseek.agents.edits import File, Want
 from webseek.agents.launch import Launch
 from webseek.system import files
 

@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import Any
 
 from webseek.agents import places
-from webseek.agents.mcp_host import McpHost
+from webseek.agents.hosts.mcp_host import McpHost
 
 
 class VsCode(McpHost):

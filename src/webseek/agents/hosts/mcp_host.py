@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from webseek.agents.base import NAME, Agent, Remark, Server, Start, seconds, words
-from webseek.agents.editing.wants import Entry, Want
+from webseek.agents.edits import Entry, Want
 from webseek.agents.launch import Launch
 from webseek.formats.document import Document
 

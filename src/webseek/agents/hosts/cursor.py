@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from webseek.agents.mcp_host import McpHost
+from webseek.agents.hosts.mcp_host import McpHost
 
 
 class Cursor(McpHost):

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from webseek.agents.base import Agent, Offer
-from webseek.agents.editing import changes
-from webseek.agents.editing.changes import Change
-from webseek.agents.editing.receipt import Receipt
 from webseek.agents.launch import Launch
+from webseek.agents.setup import changes
+from webseek.agents.setup.changes import Change
+from webseek.agents.setup.receipt import Receipt
 from webseek.core.errors import ConfigError
 
 

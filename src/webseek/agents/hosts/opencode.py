@@ -4,7 +4,7 @@ from typing import Any
 
 from webseek.agents import places
 from webseek.agents.base import NAME, Server
-from webseek.agents.mcp_host import McpHost, servers_in
+from webseek.agents.hosts.mcp_host import McpHost, servers_in
 from webseek.formats.document import Document
 
 

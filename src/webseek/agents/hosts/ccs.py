@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from webseek.agents.base import Offer
-from webseek.agents.editing.wants import Setting
+from webseek.agents.edits import Setting
 from webseek.config.compat.ccs import config_file
 
 SERVER = "ccs-websearch"

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from webseek.agents import places
-from webseek.agents.mcp_host import McpHost
+from webseek.agents.hosts.mcp_host import McpHost
 
 
 class Windsurf(McpHost):

@@ -11,8 +11,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from webseek.agents import ccs, rivals
 from webseek.agents.base import Agent
+from webseek.agents.hosts import ccs
+from webseek.agents.setup import rivals
 from webseek.config.check import checked
 from webseek.config.load import Config, parse_toml
 from webseek.config.settings import Settings

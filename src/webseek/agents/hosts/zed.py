@@ -5,9 +5,9 @@ from msgspec.structs import replace
 
 from webseek.agents import places
 from webseek.agents.base import Start, seconds
-from webseek.agents.editing.wants import Setting, Want
+from webseek.agents.edits import Setting, Want
+from webseek.agents.hosts.mcp_host import McpHost
 from webseek.agents.launch import Launch
-from webseek.agents.mcp_host import McpHost
 from webseek.formats.document import Document
 
 _TIMEOUT = "context_server_timeout"  # for all of its servers

@@ -1,0 +1,1 @@
+"""The agents that can host webseek, and what each needs in its files."""
