@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from support.fakes import Reply, hang, searxng
 from support.serving import ANN, TOKENS, server_process, server_thread
 from support.user import chain, cli, cli_json, configure, statuses, webseek_home
-from webseek.server.tokens import admin_token
+from webseek.server.users import admin_token
 
 VIEWS = {"providers": "Providers", "search": "Try it", "recent": "Recent searches", "agents": "Agents"}
 VIEWS |= {"settings": "Settings"}

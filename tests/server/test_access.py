@@ -11,7 +11,7 @@ from support.user import chain, cli, webseek_home
 from webseek.core.errors import WebseekError
 from webseek.server.listener import Listener
 from webseek.server.options import Options
-from webseek.server.tokens import admin_token, admin_token_file
+from webseek.server.users import admin_token, admin_token_file
 
 ADMIN_ROUTES = [
     *(("GET", f"/dashboard/api/{name}") for name in ("state", "agents", "history")),

@@ -16,7 +16,7 @@ from support.tools import LITELLM, VALKEY_SERVER
 from support.user import WEBSEEK
 from webseek.server.listener import Listener
 from webseek.server.options import Options
-from webseek.server.tokens import admin_token
+from webseek.server.users import admin_token
 
 ANN, BOB = "ann-0123456789abcdef", "bob-0123456789abcdef"
 TOKENS = f"ann:{ANN},bob:{BOB}"

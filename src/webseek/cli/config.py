@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.action is None:
-        from webseek.server.launch import open_dashboard
+        from webseek.server.dashboard.open import open_dashboard
 
         return open_dashboard()
     if args.action == "path":

@@ -15,7 +15,7 @@ def run(args: argparse.Namespace) -> int:
     import pydantic
 
     pydantic.BaseModel.model_config["defer_build"] = True  # of its hundreds of models, a session uses a dozen
-    from webseek.server.stdio import serve
+    from webseek.server.mcp.stdio import serve
     from webseek.system import loop
 
     gc.freeze()

@@ -25,6 +25,6 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--tls-key needs its certificate. Add --tls-cert FILE.")
     if args.upstream == "":
         raise UsageError("--upstream is empty. Give the address of the backend.")
-    from webseek.server.launch import serve
+    from webseek.server.dashboard.open import serve
 
     return serve(Options(args.host.strip(), args.port, args.upstream, args.tls_cert, args.tls_key, args.max_calls))

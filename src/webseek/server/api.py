@@ -15,7 +15,7 @@ from webseek.core.limits import MAX_REQUEST_BYTES
 from webseek.providers import team
 from webseek.server import metrics, openapi
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected
-from webseek.server.mcp import Context, build_server
+from webseek.server.mcp.http import Context, build_server
 from webseek.server.service import Service, log
 from webseek.tools.answer import answer
 from webseek.tools.arguments import to_query, to_reading

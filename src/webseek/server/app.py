@@ -10,12 +10,12 @@ from starlette.types import Receive, Scope, Send
 
 from webseek.core.errors import WebseekError
 from webseek.core.model import Outcome, Page
-from webseek.server import messages
 from webseek.server.api import Api, McpEndpoint
-from webseek.server.dashboard import Dashboard
+from webseek.server.dashboard.routes import Dashboard
 from webseek.server.exchange import Refusal, json_reply
-from webseek.server.gateway import Gateway
-from webseek.server.relay import Relay
+from webseek.server.gateway import anthropic
+from webseek.server.gateway.relay import Relay
+from webseek.server.gateway.route import Gateway
 from webseek.server.service import Service
 
 
@@ -63,7 +63,7 @@ def _refused(path: str, refusal: Refusal) -> Response:
     elif path == "/v1/read":
         body = {"pages": [Page("", error=message)]}
     else:
-        body = messages.error(refusal.status, message)
+        body = anthropic.error(refusal.status, message)
     if refusal.status in (401, 403):
         headers = {**headers, "x-should-retry": "false"}  # Claude Code would retry in silence
     return json_reply(body, refusal.status, headers)

@@ -14,10 +14,10 @@ from webseek.config.load import Config
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.text import quoted
 from webseek.server.app import App
+from webseek.server.gateway.relay import Relay
 from webseek.server.options import Options
-from webseek.server.relay import Relay
 from webseek.server.service import Service, is_loopback
-from webseek.server.tokens import admin_token
+from webseek.server.users import admin_token
 from webseek.system import loop
 
 _BACKLOG = 2_048

@@ -15,7 +15,7 @@ from webseek.core.errors import ConfigError, DisabledError, UsageError
 from webseek.engine.engine import Engine, LiveEngine
 from webseek.server import usage
 from webseek.server.exchange import Refusal
-from webseek.server.tokens import ClientTokens
+from webseek.server.users import ClientTokens
 
 GATEWAY_HEADER = "x-webseek-token"
 _TOKEN_SHARE = 0.75  # of the calls in flight, so that one client cannot shut the others out

@@ -17,7 +17,8 @@ from webseek.engine import cache
 from webseek.engine.plan import budget
 from webseek.engine.render import render
 from webseek.engine.status import provider_reports
-from webseek.server import editable, tokens, usage
+from webseek.server import usage, users
+from webseek.server.dashboard import settings
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected
 from webseek.server.service import Service, bearer
 from webseek.store import StoreError
@@ -62,7 +63,7 @@ class Dashboard:
         return Response(self._files[name].read_bytes(), 200, _PAGE_HEADERS, _MEDIA_TYPES.get(name.rpartition(".")[2]))
 
     async def _proof(self, request: Request) -> Response:
-        return json_reply(tokens.proof(request.query_params.get("nonce", ""), *request.scope["server"]))
+        return json_reply(users.proof(request.query_params.get("nonce", ""), *request.scope["server"]))
 
     async def _state(self, _: Request) -> object:
         names = self._service.tokens.names
@@ -71,10 +72,10 @@ class Dashboard:
             return {
                 "version": __version__,
                 "team": self._service.tokens.required,
-                "settings": editable.values(engine, names),
-                "overridden": editable.overridden(engine),
+                "settings": settings.values(engine, names),
+                "overridden": settings.overridden(engine),
                 "chain": engine.roster.names,
-                "choices": editable.choices(engine),
+                "choices": settings.choices(engine),
                 "providers": await engine.state.somehow(partial(provider_reports, config, engine.roster)),
                 "users": await engine.state.somehow(partial(usage.read_all, names=names)),
                 "store": "Valkey" if config.settings.store else "SQLite",
@@ -102,7 +103,7 @@ class Dashboard:
         provider = arguments.pop("provider", None)
         async with self._service.call("") as engine:
             if provider:
-                editable.require_choice(engine, provider)
+                settings.require_choice(engine, provider)
             query = replace(to_query(arguments), providers=(provider,) if provider else (), cache=False)
             outcome = await while_connected(request.receive, engine.search(query))
             text = outcome.error or render(outcome, budget(query.tokens, engine.config))
@@ -111,13 +112,13 @@ class Dashboard:
     async def _save(self, request: Request) -> object:
         changes = await json_object(request)
         async with self._service.live.use() as engine:
-            editable.save(engine, self._service.tokens.names, changes)
+            settings.save(engine, self._service.tokens.names, changes)
         return await self._state(request)
 
 
 def _for_admin(method: str, name: str, handler: Handler) -> Route:
     async def endpoint(request: Request) -> Response:
-        if not tokens.is_admin(bearer(request)):
+        if not users.is_admin(bearer(request)):
             raise Refusal(401, "The dashboard needs the admin token. Run `webseek config`.")
         return json_reply(await handler(request))
 

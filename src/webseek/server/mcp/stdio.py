@@ -13,7 +13,7 @@ from mcp.server.stdio import stdio_server
 
 from webseek.claude import session
 from webseek.core.errors import WebseekError
-from webseek.server.mcp import Context, build_server, rehearse_call
+from webseek.server.mcp.http import Context, build_server, rehearse_call
 from webseek.tools.schemas import WEB_READ, WEB_SEARCH
 
 if TYPE_CHECKING:

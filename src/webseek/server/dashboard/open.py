@@ -15,8 +15,8 @@ import httpx2
 import msgspec
 
 from webseek.core.errors import ConfigError
-from webseek.server import tokens
-from webseek.server.dashboard import PROOF_PATH
+from webseek.server import users
+from webseek.server.dashboard.routes import PROOF_PATH
 from webseek.server.listener import Listener, PortTaken, log_to_stderr
 from webseek.server.options import Options
 from webseek.server.service import is_loopback
@@ -82,18 +82,18 @@ def _running_server() -> str | None:
         url = httpx2.URL(msgspec.json.decode(files.read_text(_record_file()) or "", type=_Record).url)
         if url.scheme == "http" and is_loopback(url.host):
             reply = httpx2.get(url.join(PROOF_PATH), params={"nonce": nonce}, timeout=2, trust_env=False)
-            if hmac.compare_digest(reply.content, msgspec.json.encode(tokens.proof(nonce, url.host, url.port or 80))):
+            if hmac.compare_digest(reply.content, msgspec.json.encode(users.proof(nonce, url.host, url.port or 80))):
                 return str(url)
     return None
 
 
 def _show(url: str) -> threading.Thread:
     """Other users can see a command's arguments, so the browser gets a private file that leads on to the page."""
-    target = html.escape(f"{url}/#token={quote(tokens.admin_token())}")
+    target = html.escape(f"{url}/#token={quote(users.admin_token())}")
     page = paths.home() / "dashboard.html"
     files.write_text(page, f'<!doctype html>\n<meta http-equiv="refresh" content="0; url={target}">\n', mode=0o600)
     print(f"{url}/", flush=True)
-    _say(f"If the dashboard does not open, go to that address and paste the token from {tokens.admin_token_file()}.")
+    _say(f"If the dashboard does not open, go to that address and paste the token from {users.admin_token_file()}.")
     opener = threading.Thread(target=_open_in_browser, args=(page,), daemon=True)  # some browsers never return
     opener.start()
     return opener

@@ -9,10 +9,10 @@ from webseek.core.errors import ConfigError, DisabledError, UsageError
 from webseek.core.limits import MAX_QUERY_CHARS
 from webseek.engine.plan import budget
 from webseek.engine.render import render
-from webseek.server import messages
 from webseek.server.exchange import Refusal, body_start, json_reply, next_chunk, while_connected
-from webseek.server.messages import Json, SearchRequest
-from webseek.server.relay import Relay
+from webseek.server.gateway import anthropic
+from webseek.server.gateway.anthropic import Json, SearchRequest
+from webseek.server.gateway.relay import Relay
 from webseek.server.service import Service
 from webseek.tools.arguments import to_query
 
@@ -28,9 +28,9 @@ class Gateway:
         user = self._service.caller(Request(scope), gateway=True)
         may_be_search = scope["method"] == "POST" and scope["path"] == "/v1/messages"
         body, more = await (body_start if may_be_search else next_chunk)(receive)
-        search = messages.search_request(body) if may_be_search and not more else None
+        search = anthropic.search_request(body) if may_be_search and not more else None
         if search and (message := await while_connected(receive, self._answer(search, user))):
-            events = search.stream and Response(messages.as_events(message), media_type="text/event-stream")
+            events = search.stream and Response(anthropic.as_events(message), media_type="text/event-stream")
             await (events or json_reply(message))(scope, receive, send)
         elif self._relay:
             await self._relay.forward(scope, receive, send, body, more)
@@ -45,14 +45,14 @@ class Gateway:
                 outcome = await engine.search(replace(to_query(search.arguments), user=user, tokens=tokens))
         except UsageError as error:
             too_long = len(search.arguments["query"]) > MAX_QUERY_CHARS
-            return messages.failed(search, "query_too_long" if too_long else "invalid_tool_input", str(error))
+            return anthropic.failed(search, "query_too_long" if too_long else "invalid_tool_input", str(error))
         except ConfigError as error:
             native = isinstance(error, DisabledError) and self._relay
-            return None if native else messages.failed(search, "unavailable", str(error))
+            return None if native else anthropic.failed(search, "unavailable", str(error))
         except Refusal as refusal:
             refusal.headers["x-should-retry"] = "false"  # or Claude Code keeps trying for three minutes
             raise
         text = render(outcome, tokens)
         if outcome.error:
-            return messages.failed(search, "unavailable", text)
-        return messages.found(search, outcome.results, text)
+            return anthropic.failed(search, "unavailable", text)
+        return anthropic.found(search, outcome.results, text)

@@ -1,0 +1,1 @@
+"""The gateway at ANTHROPIC_BASE_URL."""
