@@ -11,6 +11,7 @@ from webseek.config.settings import ProviderSettings
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.masking import shown_url
 from webseek.core.text import quoted
+from webseek.providers import registry
 from webseek.system import paths
 
 EXAMPLE = "webseek config set blocked_domains pinterest.com,quora.com"
@@ -34,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     elif not args.key or bool(args.values) != (args.action == "set"):
         raise UsageError("Write `webseek config set KEY VALUE` or `webseek config unset KEY`.")
     else:
-        edit.save({args.key: _typed(args.values) if args.values else None})
+        edit.save({args.key: _typed(args.values) if args.values else None}, registry.check_names)
         key = ".".join(edit.split_key(args.key))
         if (source := Config().sources.get(key, "")).startswith("WEBSEEK_"):
             output.warn(f"Saved, but {source} is set in the environment and comes first.")

@@ -119,7 +119,7 @@ class _Question:
             raise ConfigError(f"{self._endpoint.key_env} has stray characters. Set it again.")
         self._config = config
         self._masker = Masker(variables)
-        self.network = net.Network(config.settings)
+        self.network = net.Network(config.settings.proxy, config.settings.ca_file)
 
     async def ask(self, mode: str, query: str) -> str:
         table = self._config.settings.providers.get(agent_flow.PROVIDER, ProviderSettings())

@@ -58,7 +58,7 @@ def _install(args: argparse.Namespace, named: list[Agent]) -> int:
     chosen = _choose_providers(possible, receipt) if interactive else []
     settings = _team(args.server, config) if args.server is not None else settings_for(chosen, config) if chosen else {}
     before = files.read_text(paths.config_file()) or ""
-    after = edit.edited(before, settings) if settings else before
+    after = edit.edited(before, settings, registry.check_names) if settings else before
     config = as_if_saved(config, after) if settings else config
 
     how = launch.launch_for(config)
@@ -76,7 +76,7 @@ def _install(args: argparse.Namespace, named: list[Agent]) -> int:
         if (code := _refusal(args)) is not None:
             return _finish(jobs) or code
         if after != before:
-            edit.save(settings)
+            edit.save(settings, registry.check_names)
     if not args.dry_run and (args.yes or interactive):
         for job in jobs:
             job.carry_out()

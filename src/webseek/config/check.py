@@ -12,7 +12,7 @@ import msgspec
 
 from webseek.config.settings import FORMAT_VERSION, Settings
 from webseek.core import urls
-from webseek.core.domains import Rule
+from webseek.core.domains import Rule, parse_allowance
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.text import quoted
 
@@ -133,8 +133,6 @@ def _url_of(*schemes: str) -> Callable[[str], str]:
 
 
 def _private_host(entry: str) -> str:
-    from webseek.reading.fetch.guard import parse_allowance
-
     return str(parse_allowance(entry))
 
 

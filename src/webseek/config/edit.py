@@ -1,6 +1,6 @@
 """Changing `config.toml` and nothing else in it: comments, order and spelling stay."""
 
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any
 
 import tomlkit
@@ -9,10 +9,11 @@ from tomlkit.items import InlineTable
 
 from webseek.config.check import checked, spelling
 from webseek.config.load import parse_toml
-from webseek.config.settings import FORMAT_VERSION, ProviderSettings
+from webseek.config.settings import FORMAT_VERSION
 from webseek.core.errors import ConfigError
-from webseek.providers import registry
 from webseek.system import files, paths
+
+Check = Callable[[dict[str, Any]], None]  # raises ConfigError for settings that must not be saved
 
 
 def split_key(dotted: str) -> list[str]:
@@ -24,7 +25,7 @@ def split_key(dotted: str) -> list[str]:
     return [part if named and at == 1 else spelling(part) for at, part in enumerate(parts)]
 
 
-def edited(text: str, changes: Mapping[str, object]) -> str:
+def edited(text: str, changes: Mapping[str, object], check: Check | None = None) -> str:
     """`text` with each dotted key set to its checked value, or removed where that is None."""
     path = paths.config_file()
     parse_toml(text, path)  # for its message
@@ -34,14 +35,14 @@ def edited(text: str, changes: Mapping[str, object]) -> str:
     for dotted, value in changes.items():
         parts = split_key(dotted)
         result = _with(result, parts, None if value is None else _checked_value(parts, value))
-    if any(key in ("chain", "prefer") and value for key, value in changes.items()):
-        _check_provider_names(checked(parse_toml(result, path), str(path)))
+    if check and any(key in ("chain", "prefer") and value for key, value in changes.items()):
+        check(checked(parse_toml(result, path), str(path)))
     return result.replace("\n", "\r\n") if crlf else result
 
 
-def save(changes: Mapping[str, object]) -> None:
+def save(changes: Mapping[str, object], check: Check | None = None) -> None:
     path = paths.config_file()
-    text = edited(files.read_text(path) or "", changes)
+    text = edited(files.read_text(path) or "", changes, check)
     paths.make_home()
     files.write_text(path, text)
 
@@ -81,13 +82,3 @@ def _nested(parts: list[str], value: Any) -> Any:
     for part in reversed(parts):
         value = {part: value}
     return value
-
-
-def _check_provider_names(values: dict[str, Any]) -> None:
-    tables = values.get("providers", {})
-    for name in (*values.get("chain", ()), *values.get("prefer", ())):
-        try:
-            if name != registry.DOCS:
-                registry.row(ProviderSettings(**tables.get(name, {})).type or name, known=tables)
-        except LookupError as error:
-            raise ConfigError(f"Not saved: {error}") from None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import NamedTuple, Self
 from urllib.parse import quote
 
@@ -39,6 +40,14 @@ class Rule(NamedTuple):
 
 def parse_rules(typed: Iterable[str]) -> tuple[Rule, ...]:
     return tuple(dict.fromkeys(map(Rule.parse, typed)))
+
+
+def parse_allowance(entry: str) -> IPv4Network | IPv6Network | Rule:
+    """One entry of `read.allow_hosts`: a host, an address or a range."""
+    try:
+        return ip_network(entry, strict=False)
+    except ValueError:
+        return Rule.parse(entry)
 
 
 class DomainFilter(NamedTuple):

@@ -6,6 +6,9 @@ from msgspec import Struct
 
 from webseek.core.domains import Rule
 
+# What models are told of `web_search`. It is also how we know another webseek among a user's MCP servers.
+SEARCH_DESCRIPTION = "Search the web for current facts and docs. Returns titles, URLs and passages."
+
 Since = Literal["day", "week", "month", "year"]
 FailureKind = Literal[
     "auth", "quota", "rate_limited", "timeout", "unavailable", "blocked", "bad_reply", "bad_request", "no_search"

@@ -12,8 +12,8 @@ from msgspec import Struct
 
 from webseek import __version__
 from webseek.agents.base import Start
+from webseek.core.data import dig
 from webseek.doctor.report import KNOWN_GOOD_QUERY
-from webseek.providers.base import dig
 from webseek.system.child import Child, TooMuchOutput, running
 from webseek.system.programs import CannotRun, find_program
 

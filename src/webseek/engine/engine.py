@@ -39,7 +39,7 @@ class Engine:
         self.config = config
         self.roster = roster or Roster(config)
         self.state = SharedState(store or open_store(config.settings.store))
-        self.network = Network(config.settings)
+        self.network = Network(config.settings.proxy, config.settings.ca_file)
         self.resources = Resources(self.state, self.network, config.masker)
 
     def get_ready(self) -> None:

@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from webseek.core.data import dig
 from webseek.core.errors import ConfigError
 from webseek.core.limits import MAX_SETTINGS_BYTES
 from webseek.formats.splice import Keys, Splicer
-from webseek.providers.base import dig
 from webseek.system import files
 
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
+from webseek.core.data import dig
 from webseek.core.masking import shown_url
 from webseek.core.model import FailureKind, Hit, Query
 
@@ -99,16 +100,6 @@ class Reply(Struct, frozen=True):
             return dig(self.decode(object), *path)
         except (msgspec.DecodeError, RecursionError):
             return None
-
-
-def dig(value: Any, *path: str | int) -> Any:
-    """The value at `path` in decoded JSON, or None."""
-    try:
-        for step in path:
-            value = value[step]
-    except (LookupError, TypeError):
-        return None
-    return value
 
 
 class Call(Protocol):

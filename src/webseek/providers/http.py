@@ -3,8 +3,9 @@
 import re
 import time
 
+from webseek.core.data import dig
 from webseek.core.model import FailureKind, Query
-from webseek.providers.base import Call, Failure, Found, Provider, Reply, Request, dig
+from webseek.providers.base import Call, Failure, Found, Provider, Reply, Request
 
 _KIND_OF_STATUS: dict[int, FailureKind] = {
     400: "bad_request",

@@ -14,7 +14,6 @@ from urllib.request import getproxies, proxy_bypass
 import httpx2
 
 from webseek import __version__
-from webseek.config.settings import Settings
 from webseek.core.errors import ConfigError
 from webseek.core.limits import MIB
 from webseek.system import paths
@@ -88,16 +87,16 @@ class BodyError(NetworkError):
 class Network:
     """Connection pools by route. It keeps no cookies and follows no redirects."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self.ca_file = paths.expand(settings.ca_file, paths.home()) if settings.ca_file else None
+    def __init__(self, proxy: str = "", ca_file: str = "") -> None:
+        self._proxy = proxy
+        self.ca_file = paths.expand(ca_file, paths.home()) if ca_file else None
         self._proxies = getproxies()
         self._pools: dict[tuple[str | None, bool, bool], Pool] = {}
 
     def proxy_for(self, url: str | httpx2.URL) -> str | None:
         """The proxy that a request to `url` goes through. Loopback never needs one."""
         url = httpx2.URL(url)
-        proxy = self._settings.proxy or self._proxies.get(url.scheme) or self._proxies.get("all")
+        proxy = self._proxy or self._proxies.get(url.scheme) or self._proxies.get("all")
         loopback = url.host in ("localhost", "::1") or (url.host.startswith("127.") and url.host[-1].isdigit())
         if not proxy or loopback or proxy_bypass(url.netloc.decode()):
             return None

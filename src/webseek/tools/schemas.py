@@ -6,13 +6,14 @@ The schemas hold no unions and only string enums: one of either makes every Gemi
 from typing import Any
 
 from webseek.core import limits
+from webseek.core.model import SEARCH_DESCRIPTION
 
 _DOMAINS = {"type": "array", "items": {"type": "string"}}
 _TOKENS = {"type": "integer", "minimum": limits.MIN_TOKENS, "description": "Reply size"}
 
 WEB_SEARCH: dict[str, Any] = {
     "name": "web_search",
-    "description": "Search the web for current facts and docs. Returns titles, URLs and passages.",
+    "description": SEARCH_DESCRIPTION,
     "inputSchema": {
         "type": "object",
         "properties": {

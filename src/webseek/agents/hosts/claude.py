@@ -11,9 +11,9 @@ from webseek.agents.edits import File, Item, Want
 from webseek.agents.hosts import ccs, plugin
 from webseek.agents.hosts.mcp_host import servers_in
 from webseek.agents.launch import Launch
+from webseek.core.data import dig
 from webseek.core.limits import MIB
 from webseek.formats.document import Document
-from webseek.providers.base import dig
 from webseek.system import paths
 
 RULES = ("WebSearch", *(f"mcp__plugin_{NAME}_{NAME}__{tool}" for tool in ("web_search", "web_read")))

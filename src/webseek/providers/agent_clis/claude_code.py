@@ -7,9 +7,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from webseek.core.data import dig
 from webseek.core.model import Hit, Query
 from webseek.providers.agent_clis.base import AgentCli
-from webseek.providers.base import Failure, Found, dig
+from webseek.providers.base import Failure, Found
 from webseek.providers.fields import domain_fields
 from webseek.providers.models.base import grounded
 

@@ -14,10 +14,11 @@ import msgspec
 from msgspec import Struct
 
 from webseek.config.keys import read_env_file
+from webseek.core.data import dig
 from webseek.core.errors import ConfigError
 from webseek.core.model import Hit, Query
 from webseek.providers.agent_clis.base import AgentCli
-from webseek.providers.base import Call, Failure, Found, Supports, dig
+from webseek.providers.base import Call, Failure, Found, Supports
 from webseek.providers.models.base import grounded
 from webseek.providers.models.google_grounding import GOOGLE_TERMS
 from webseek.providers.models.redirects import resolve_redirects

@@ -2,8 +2,9 @@
 
 from msgspec import Struct
 
+from webseek.core.data import dig
 from webseek.core.model import Hit, Query
-from webseek.providers.base import Found, Reply, Request, Supports, dig
+from webseek.providers.base import Found, Reply, Request, Supports
 from webseek.providers.fields import GOOGLE_LANGUAGES
 from webseek.providers.http import HttpProvider, error_body
 

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
 from webseek.core import urls
+from webseek.core.data import dig
 from webseek.core.model import Hit, Query
-from webseek.providers.base import Failure, Found, Reply, Request, Supports, dig
+from webseek.providers.base import Failure, Found, Reply, Request, Supports
 from webseek.providers.http import HttpProvider, error_body, retry_after
 
 _CHINA_HOST = "open.bigmodel.cn"

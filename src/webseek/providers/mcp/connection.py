@@ -11,13 +11,13 @@ from mcp.shared.exceptions import ConnectionClosedError
 
 from webseek import __version__
 from webseek.core.errors import WebseekError
+from webseek.core.model import SEARCH_DESCRIPTION
 from webseek.providers.base import Failure
 from webseek.providers.mcp.replies import tool_failure
 from webseek.providers.mcp.targets import Address, Command
 from webseek.providers.mcp.transports import Check, Fault, SessionLost, over_http, over_stdio
 from webseek.system import net
 from webseek.system.programs import CannotRun
-from webseek.tools.schemas import WEB_SEARCH
 
 _NAME = "webseek"
 _MOST_PAGES = 20
@@ -108,7 +108,7 @@ async def _schemas_of(client: Client) -> dict[str, Any]:
     return {
         tool.name: tool.input_schema
         for tool in tools
-        if _NAME not in tool.name.lower() and WEB_SEARCH["description"] not in (tool.description or "")
+        if _NAME not in tool.name.lower() and SEARCH_DESCRIPTION not in (tool.description or "")
     }
 
 

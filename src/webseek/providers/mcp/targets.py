@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from webseek.config.keys import Keys
 from webseek.core import urls
+from webseek.core.data import dig
 from webseek.core.errors import ConfigError
 from webseek.core.limits import MIB
 from webseek.core.text import quoted
-from webseek.providers.base import dig
 from webseek.system import files, paths
 
 _MOST_BYTES = 64 * MIB  # .claude.json also holds the history of every project

@@ -7,8 +7,9 @@ from typing import Any
 from msgspec import Struct
 
 from webseek.config.settings import ProviderSettings
+from webseek.core.data import dig
 from webseek.core.model import Query
-from webseek.providers.base import Failure, dig
+from webseek.providers.base import Failure
 
 _QUERY = ("query", "searchquery", "q", "queries", "searchqueries", "searchterm", "keywords", "keyword", "question")
 _ALSO_QUERY = (*_QUERY, "objective", "term", "text", "prompt", "input")

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from webseek.core import urls
+from webseek.core.data import dig
 from webseek.core.model import Hit
-from webseek.providers.base import dig
 from webseek.providers.models.base import merged
 from webseek.providers.models.google_grounding import Grounding
 from webseek.providers.models.redirects import REDIRECT_HOST

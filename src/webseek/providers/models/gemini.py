@@ -5,8 +5,9 @@ from urllib.parse import quote
 
 from msgspec import Meta, Struct
 
+from webseek.core.data import dig
 from webseek.core.model import Query
-from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports, dig
+from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports
 from webseek.providers.http import error_body, retry_after, seconds
 from webseek.providers.models.base import ModelProvider, grounded, refusal
 from webseek.providers.models.google_grounding import GOOGLE_TERMS, Grounding, cited_answer

@@ -7,8 +7,9 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
+from webseek.core.data import dig
 from webseek.core.model import Hit, Query
-from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports, dig
+from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports
 from webseek.providers.fields import day_of, start_time, without_markup
 from webseek.providers.http import HttpProvider, error_body
 from webseek.providers.sites.keywords import keywords

@@ -4,8 +4,9 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
+from webseek.core.data import dig
 from webseek.core.model import Hit, Query
-from webseek.providers.base import Call, Failure, Found, Request, Supports, dig
+from webseek.providers.base import Call, Failure, Found, Request, Supports
 from webseek.providers.fields import COMMON_LANGUAGES, spellings, without_markup
 from webseek.providers.http import HttpProvider, error_body
 from webseek.providers.sites.keywords import keywords

@@ -7,7 +7,7 @@ import socket
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 
-from webseek.core.domains import Rule
+from webseek.core.domains import Rule, parse_allowance
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
 
@@ -19,14 +19,6 @@ _IETF_PROTOCOLS = IPv4Network("192.0.0.0/24")  # older Pythons call most of it g
 _VPN_STAND_INS = IPv4Network("198.18.0.0/15")
 # No dot, a suffix for private use, or a number in one of the spellings that resolvers take for an address.
 _LOCAL_NAME = re.compile(r"[^.]*|.*\.(localhost|localdomain|local|internal|intranet|lan|home|corp|arpa|\d+|0x[\da-f]*)")
-
-
-def parse_allowance(entry: str) -> IPv4Network | IPv6Network | Rule:
-    """One entry of `read.allow_hosts`: a host, an address or a range."""
-    try:
-        return ipaddress.ip_network(entry, strict=False)
-    except ValueError:
-        return Rule.parse(entry)
 
 
 def is_public(ip: Ip) -> bool:

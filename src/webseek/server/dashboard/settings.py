@@ -64,6 +64,6 @@ def save(engine: Engine, users: list[str], changes: Mapping[str, Any]) -> None:
             for name in value if isinstance(value, list) else [value]:
                 require_choice(engine, name)
     try:
-        edit.save(changes)
+        edit.save(changes, registry.check_names)
     except ConfigError as error:
         raise Refusal(400, str(error)) from None

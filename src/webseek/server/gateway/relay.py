@@ -27,7 +27,7 @@ class Relay:
         if urls.parse(upstream) is None or set(upstream) & set("@?#"):
             raise UsageError("--upstream must be an address like https://api.example.com, with no login or query.")
         self.upstream = httpx2.URL(upstream.rstrip("/").removesuffix("/v1"))  # clients add the /v1 themselves
-        self._network = net.Network(settings)
+        self._network = net.Network(settings.proxy, settings.ca_file)
         self._pool = self._network.pool(self.upstream)
         self._proxied = self._network.proxy_for(self.upstream) is not None
         self._in_flight = 0
