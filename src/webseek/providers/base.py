@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, TypeVar
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from webseek.config.keys import Keys
-from webseek.config.settings import ProviderSettings
 from webseek.core.data import dig
-from webseek.core.masking import shown_url
 from webseek.core.model import FailureKind, Hit, Query
+from webseek.reading.source import Source
 
 if TYPE_CHECKING:
     from webseek.system.net import Network
@@ -57,14 +55,6 @@ class Supports(Struct, frozen=True, kw_only=True):
     max_words: int = 1_000
     countries: Mapping[str, str] | None = None  # ISO code -> its own spelling; None passes any code on
     languages: Mapping[str, str] | None = None
-
-
-class Terms(Struct, frozen=True, kw_only=True):
-    """What the provider's terms of use allow with its results."""
-
-    may_cache: bool = True
-    may_mix: bool = True
-    may_read_links: bool = True
 
 
 class Found(Struct, frozen=True):
@@ -115,56 +105,11 @@ class Call(Protocol):
         """One HTTP exchange with a bounded body. A fault below HTTP raises Failure."""
 
 
-class Provider:
-    """The base of every provider. An instance serves many searches, also at once.
+class Provider(Source):
+    """A source that searches."""
 
-    The facts that are not ClassVars may be set in `__init__`, where they depend on the settings.
-    """
-
-    label: ClassVar[str] = ""  # who sees the queries, as people know them
-    base_url: ClassVar[str] = ""
-    key_env: ClassVar[Sequence[str]] = ()  # for providers from other packages; ours are in the registry
-    needs_key: bool = True
-    keyless: bool = False  # a public service with a small allowance and no account behind it
-    latency: ClassVar[float] = 1.5  # usual seconds, until the engine has measured its own
-    timeout: ClassVar[float] = 10.0
-    rate: ClassVar[float | None] = None  # requests a second, until the settings or a reply say otherwise
     supports: Supports = Supports()
-    terms: Terms = Terms()
-    paid: ClassVar[bool] = True  # whether a search spends money or a plan's quota
-    cost: ClassVar[str] = ""  # for the table in the docs
-    verified: ClassVar[str] = ""  # for the same table: what the adapter was checked against
-
-    def __init__(self, name: str, settings: ProviderSettings, keys: Keys, variables: Sequence[str] = ()) -> None:
-        self.name = name
-        self.settings = settings
-        self.keys = keys
-        self.variables = tuple(variables)  # where its key may be, the conventional one first
-        self.key = keys.get(*variables) or ""
-        self.url = (settings.url or self.base_url).rstrip("/")
-
-    @property
-    def time_limit(self) -> float:
-        return self.settings.timeout or self.timeout
-
-    @property
-    def recipient(self) -> str:
-        """Who sees a query that is sent to this provider."""
-        label = self.label or self.name
-        return f"{label} at {shown_url(self.url)}" if self.settings.url else label
-
-    def problem(self) -> str | None:
-        """What keeps this provider from being asked at all, and the fix. It must be quick and offline."""
-        if self.needs_key and not self.key:
-            variable = next(iter(self.variables), None)
-            return f"has no key; run `webseek keys set {variable}`" if variable else "has no key; set its `key_env`"
-        if not (self.key.isascii() and self.key.isprintable()):
-            return f"has a key with stray characters; set {self.keys.name(*self.variables)} again"
-        return None
 
     async def search(self, query: Query, call: Call) -> Found:
         """Ask once, or raise Failure. Cancellation must end whatever was started."""
         raise NotImplementedError
-
-    async def aclose(self) -> None:
-        """Release whatever was kept between searches."""

@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from webseek.core import limits
 from webseek.core.model import Hit, Query, Result
-from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports, Terms
+from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports
 from webseek.providers.http import HttpProvider, retry_after
+from webseek.reading.source import Terms
 
 CAUSE_HEADER = "x-webseek-cause"  # tells apart refusals that share a status
 SENDER_HEADER = "x-webseek-sender"

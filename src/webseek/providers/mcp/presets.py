@@ -10,9 +10,10 @@ from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
 from webseek.core import urls
 from webseek.core.model import Query
-from webseek.providers.base import Failure, Reply, Supports, Terms
+from webseek.providers.base import Failure, Reply, Supports
 from webseek.providers.fields import domain_fields
 from webseek.providers.mcp.server import McpServer
+from webseek.reading.source import Terms
 from webseek.system import programs
 
 glm_plan_host = glm.plan_host

@@ -8,9 +8,10 @@ from msgspec import Struct
 
 from webseek.core import limits, urls
 from webseek.core.model import Hit, Query
-from webseek.providers.base import Call, Found, Terms
+from webseek.providers.base import Call, Found
 from webseek.providers.models.base import MOST_MENTIONS, grounded, merged
 from webseek.providers.models.redirects import resolve_redirects
+from webseek.reading.source import Terms
 
 GOOGLE_TERMS = Terms(may_cache=False, may_mix=False, may_read_links=False)
 _MOST_SUPPORTS = 200

@@ -6,11 +6,12 @@ from webseek.config.compat.agent_flow import TOOL_SHAPES
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
 from webseek.core.model import Hit, Query
-from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports, Terms
+from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports
 from webseek.providers.http import retry_after, seconds
 from webseek.providers.models.base import ModelProvider, grounded
 from webseek.providers.models.chat import Completion, chat_body, search_tool
 from webseek.providers.models.google_grounding import GOOGLE_TERMS, cited_answer
+from webseek.reading.source import Terms
 
 
 class LiteLlm(ModelProvider):

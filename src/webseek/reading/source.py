@@ -1,0 +1,68 @@
+"""What providers and readers have in common. Pacing, limits and health apply to any source."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from msgspec import Struct
+
+from webseek.config.keys import Keys
+from webseek.config.settings import ProviderSettings
+from webseek.core.masking import shown_url
+
+
+class Terms(Struct, frozen=True, kw_only=True):
+    """What the provider's terms of use allow with its results."""
+
+    may_cache: bool = True
+    may_mix: bool = True
+    may_read_links: bool = True
+
+
+class Source:
+    """A service that webseek asks: its name, key, address, speed and terms. An instance serves many calls at once.
+
+    The facts that are not ClassVars may be set in `__init__`, where they depend on the settings.
+    """
+
+    label: ClassVar[str] = ""  # who sees the queries, as people know them
+    base_url: ClassVar[str] = ""
+    key_env: ClassVar[Sequence[str]] = ()  # for providers from other packages; ours are in the registry
+    needs_key: bool = True
+    keyless: bool = False  # a public service with a small allowance and no account behind it
+    latency: ClassVar[float] = 1.5  # usual seconds, until the engine has measured its own
+    timeout: ClassVar[float] = 10.0
+    rate: ClassVar[float | None] = None  # requests a second, until the settings or a reply say otherwise
+    terms: Terms = Terms()
+    paid: ClassVar[bool] = True  # whether a search spends money or a plan's quota
+    cost: ClassVar[str] = ""  # for the table in the docs
+    verified: ClassVar[str] = ""  # for the same table: what the adapter was checked against
+
+    def __init__(self, name: str, settings: ProviderSettings, keys: Keys, variables: Sequence[str] = ()) -> None:
+        self.name = name
+        self.settings = settings
+        self.keys = keys
+        self.variables = tuple(variables)  # where its key may be, the conventional one first
+        self.key = keys.get(*variables) or ""
+        self.url = (settings.url or self.base_url).rstrip("/")
+
+    @property
+    def time_limit(self) -> float:
+        return self.settings.timeout or self.timeout
+
+    @property
+    def recipient(self) -> str:
+        """Who sees a query that is sent to this provider."""
+        label = self.label or self.name
+        return f"{label} at {shown_url(self.url)}" if self.settings.url else label
+
+    def problem(self) -> str | None:
+        """What keeps this provider from being asked at all, and the fix. It must be quick and offline."""
+        if self.needs_key and not self.key:
+            variable = next(iter(self.variables), None)
+            return f"has no key; run `webseek keys set {variable}`" if variable else "has no key; set its `key_env`"
+        if not (self.key.isascii() and self.key.isprintable()):
+            return f"has a key with stray characters; set {self.keys.name(*self.variables)} again"
+        return None
+
+    async def aclose(self) -> None:
+        """Release whatever was kept between calls."""
