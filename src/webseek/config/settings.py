@@ -39,6 +39,7 @@ class ProviderSettings(Struct, frozen=True):
 
 class ReadSettings(Struct, frozen=True):
     allow_hosts: list[str] = []
+    readers: list[str] | None = None  # for pages that need JavaScript. None: the browser, if it is installed
 
 
 class UserSettings(Struct, frozen=True):

@@ -10,10 +10,12 @@ WebseekError
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from webseek.core.model import Outcome
+
+ReadKind = Literal["refused", "not_found", "login", "bot_check", "needs_script", "too_large", "timeout", "unavailable"]
 
 
 class WebseekError(Exception):
@@ -52,6 +54,10 @@ class SearchError(WebseekError):
 
 
 class ReadError(WebseekError):
-    """A page was refused, unreachable or held nothing to read."""
+    """A page was refused, unreachable or held nothing to read. `kind` names the cause for programs."""
 
     exit_code = 4
+
+    def __init__(self, message: str, kind: ReadKind = "unavailable") -> None:
+        super().__init__(message)
+        self.kind = kind

@@ -32,9 +32,11 @@ class Query(Struct, frozen=True):
     providers: tuple[str, ...] = ()
     merge: bool = False
     docs: tuple[str, ...] = ()
+    packages: tuple[str, ...] = ()  # installed in the project, to be searched ahead of the web
     offline: bool = False
     cache: bool = True
     user: str = ""  # the token's name on a team server
+    trusted: bool = True  # the owner, or a caller they gave a token; others get the public web alone
 
 
 class Hit(Struct, frozen=True):
@@ -46,6 +48,7 @@ class Hit(Struct, frozen=True):
     published: str | None = None
     text: str = ""
     provider: str = ""  # filled in by the engine
+    whole: bool = False  # `text` is the whole page, not excerpts of it
 
 
 class Result(Struct, frozen=True):
@@ -88,6 +91,7 @@ class Page(Struct, frozen=True):
     text: str = ""
     next_offset: int | None = None
     error: str | None = None
+    notes: list[str] = []
 
 
 class Reading(Struct, frozen=True):
@@ -95,7 +99,11 @@ class Reading(Struct, frozen=True):
 
     url: str
     about: str = ""
+    find: str = ""
     tokens: int | None = None
     offset: int = 0
     stay_on_host: bool = False  # a redirect to another host is reported, not followed
     any_file: bool = False  # the user's own command; otherwise files must be inside the `docs` folders
+    cache: bool = True
+    user: str = ""
+    trusted: bool = True  # as for a Query

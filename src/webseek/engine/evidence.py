@@ -25,7 +25,7 @@ async def read_pages(
     hits: list[Hit], closed: Container[str], plan: Plan, config: Config, network: Network, deadline: float
 ) -> list[Hit]:
     """`hits` with the top pages' text. A page that fails or is slow keeps its snippet."""
-    from webseek.engine.read import load_page
+    from webseek.engine.load import load_page
 
     left = deadline - time.monotonic()
     seconds = min(_READ_SECONDS, max(left / 2, left - _CHOOSING_SECONDS))

@@ -10,17 +10,15 @@ from urllib.request import url2pathname
 from msgspec.structs import replace
 
 from webseek.config.load import Config
-from webseek.core import urls
-from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError, UsageError
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_QUERY_CHARS, MAX_URL_CHARS, MIB
 from webseek.core.model import Page, Reading
-from webseek.core.text import one_line, quoted
+from webseek.core.text import one_line
+from webseek.engine.load import load_page
 from webseek.engine.plan import budget
 from webseek.engine.render import page_room
-from webseek.reading.extract.formats import Document, extract
-from webseek.reading.fetch.direct import fetch
-from webseek.reading.fetch.guard import Guard
+from webseek.reading.extract.formats import extract
+from webseek.reading.markdown import Document
 from webseek.reading.passages.select import select
 from webseek.reading.passages.window import window
 from webseek.system import paths
@@ -52,24 +50,6 @@ async def read(reading: Reading, config: Config, network: Network) -> Page:
         return replace(page, text=await asyncio.to_thread(select, reading.about, document.text[reading.offset :], room))
     text, next_offset = window(document.text, reading.offset, room)
     return replace(page, text=text, next_offset=next_offset)
-
-
-async def load_page(
-    url: str, domains: DomainFilter, config: Config, network: Network, seconds: float, stay_on_host: bool = False
-) -> tuple[str, Document]:
-    """A web page's final address and its content, within `seconds` in all."""
-    target, mask = urls.parse(url), config.masker.known
-    if target is None:
-        raise UsageError(f"{quoted(mask(url))} is not a web address. Give one like https://example.com/page.")
-    if mask(plain := unquote(url)) != plain:
-        raise ReadError("The address holds one of this machine's credentials, so it was not read.")
-    try:
-        async with asyncio.timeout(seconds):
-            page = await fetch(target, domains, Guard(config.settings.read.allow_hosts), network, stay_on_host)
-            document = await asyncio.to_thread(extract, page.body, page.url, page.content_type)
-    except TimeoutError:
-        raise ReadError(f"{target.host} was not read within {seconds:.3g} s. Try another source.") from None
-    return mask(page.url), Document(mask(document.title), mask(document.text))
 
 
 def _locate(reading: Reading, config: Config) -> Path | str:

@@ -13,6 +13,7 @@ class Document(Struct):
 
     title: str
     text: str
+    notes: list[str] = []  # sentences on what the text may lack
 
 
 _MAX_HEADING_CHARS = 1_000

@@ -11,8 +11,6 @@ from webseek.core.text import clean, one_line, shorten
 from webseek.reading.extract.rst import to_markdown
 from webseek.reading.markdown import Document, split_sections
 
-__all__ = ["Document", "extract"]
-
 Format = Literal["html", "pdf", "markdown", "rst", "text"]
 
 SUFFIXES: dict[str, Format] = {
