@@ -4,7 +4,7 @@ The names here, and those of `webseek.providers`, are the whole public API. They
 imports this package on every search and pays for whatever it pulls in.
 """
 
-__version__ = "0.1.0"
+from webseek.core.version import __version__ as __version__
 
 TYPE_CHECKING = False  # spares the import of `typing`
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ import sys
 from importlib import import_module
 from typing import NoReturn
 
-from webseek import __version__
 from webseek.core.errors import UsageError, WebseekError
+from webseek.core.version import __version__
 
 COMMANDS = {
     "search": "Search the web, and local docs.",

@@ -4,12 +4,12 @@ import os
 import platform
 from contextlib import suppress
 
-from webseek import __version__
 from webseek.cli import asking, output
 from webseek.config.keys import Keys
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, SearchError, WebseekError
 from webseek.core.masking import Masker
+from webseek.core.version import __version__
 from webseek.doctor.agents import check_agents
 from webseek.doctor.providers import check_providers, paid_providers
 from webseek.doctor.report import Check, Report, pasteable

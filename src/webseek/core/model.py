@@ -99,9 +99,9 @@ class Reading(Struct, frozen=True):
 
     url: str
     about: str = ""
-    find: str = ""
     tokens: int | None = None
     offset: int = 0
+    find: str = ""
     stay_on_host: bool = False  # a redirect to another host is reported, not followed
     any_file: bool = False  # the user's own command; otherwise files must be inside the `docs` folders
     cache: bool = True

@@ -10,9 +10,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from webseek import __version__
 from webseek.agents.base import Start
 from webseek.core.data import dig
+from webseek.core.version import __version__
 from webseek.doctor.report import KNOWN_GOOD_QUERY
 from webseek.system.child import Child, TooMuchOutput, running
 from webseek.system.programs import CannotRun, find_program

@@ -7,13 +7,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from webseek import __version__
 from webseek.config.load import Config
 from webseek.core import limits
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.model import Attempt, Query
 from webseek.core.text import one_line, quoted
+from webseek.core.version import __version__
 from webseek.engine.chain import Roster
 from webseek.providers.base import Provider
 from webseek.providers.registry import DOCS

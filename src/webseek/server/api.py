@@ -9,9 +9,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from webseek import __version__
 from webseek.core.errors import SearchError
 from webseek.core.limits import MAX_REQUEST_BYTES
+from webseek.core.version import __version__
 from webseek.providers import team
 from webseek.server import metrics, openapi
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected

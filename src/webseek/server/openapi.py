@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from webseek import __version__
 from webseek.core.limits import MAX_REQUEST_BYTES, MIB
 from webseek.core.model import Outcome, Page
+from webseek.core.version import __version__
 from webseek.tools.schemas import WEB_READ, WEB_SEARCH
 
 _REFUSALS = {

@@ -13,9 +13,9 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
-from webseek import __version__
 from webseek.core.errors import ConfigError
 from webseek.core.limits import MIB
+from webseek.core.version import __version__
 from webseek.system import paths
 
 LANE_REQUESTS = 16

@@ -5,7 +5,7 @@ import os
 import shlex
 from importlib import resources
 
-from webseek import __version__
+from webseek.core.version import __version__
 
 
 def files(command: list[str], timeout: float) -> dict[str, str]:

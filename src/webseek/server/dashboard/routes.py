@@ -11,8 +11,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from webseek import __version__, agents
+from webseek import agents
 from webseek.core.text import count_tokens
+from webseek.core.version import __version__
 from webseek.engine import cache
 from webseek.engine.plan import budget
 from webseek.engine.render import render

@@ -10,8 +10,8 @@ import mcp_types as types
 from mcp.server import Server, ServerRequestContext
 from mcp_types import methods
 
-from webseek import __version__
 from webseek.core.errors import WebseekError
+from webseek.core.version import __version__
 from webseek.tools.schemas import WEB_READ, WEB_SEARCH
 
 Context = ServerRequestContext[Any, Any]
