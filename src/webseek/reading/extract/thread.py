@@ -1,0 +1,124 @@
+"""A question, issue or forum topic with its replies, in one form for every site."""
+
+import re
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from webseek.core.text import clean, one_line, shorten
+from webseek.reading.markdown import Document
+
+_MAX_NAME_WEIGHT = 120
+_FENCE = re.compile(r"([ \t]*(?:[-*+] |\d{1,3}\. )?)(`{3,}(?=[^`]*$)|~{3,})(.*)")
+_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
+_UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,})[ \t]*")
+_ANCHOR = re.compile(r"\{ ?#([^\s{}]+) ?\}")
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?=[T ]\d)")
+_FRAME_MARKS = str.maketrans("·{}", "-()")
+
+
+class Post(Struct, kw_only=True):
+    """One message. Whatever the site does not give stays empty."""
+
+    body: str  # Markdown
+    author: str = ""
+    date: str = ""  # of an ISO 8601 time, the day is shown
+    score: int | None = None
+    role: str = ""  # such as "maintainer" or "staff"
+    accepted: bool = False
+    context: str = ""  # such as "on src/app.py line 10" or "to alice"
+    anchors: list[str] = []  # the fragments that link to it; the first is shown
+    comments: list["Post"] = []
+    more_comments: int = 0  # how many the site left out
+
+
+class Thread(Struct, kw_only=True):
+    """The opening post and then its replies, in the site's order."""
+
+    title: str
+    posts: list[Post]
+    facts: list[str] = []  # such as "closed as completed" or "tags: git, ssh"
+    reply: str = "Reply"  # the site's word for one, such as "Answer"
+    notes: list[str] = []  # sentences on what the site left out
+
+
+def thread_document(thread: Thread) -> Document:
+    """Only replies have second-level headings: those inside a post are moved below them."""
+    title = one_line(thread.title)
+    lines = [f"# {_without_anchor(title)}"]
+    if thread.facts:
+        lines += ["", " · ".join(map(_field, thread.facts))]
+    targets: dict[str, int] = {}
+    for number, post in enumerate(thread.posts):
+        lines.append("")
+        targets |= dict.fromkeys(post.anchors[1:] if number else post.anchors, len(lines))
+        if number:
+            anchor = f" {{#{quote(post.anchors[0], safe=':')}}}" if post.anchors else ""
+            lines += [f"## {_byline(thread.reply, post)}{anchor}", ""]
+        elif (byline := _byline("Posted", post)) != "Posted":
+            lines += [byline, ""]
+        lines += _contained(post.body)
+        _add_comments(post, lines, targets)
+    return Document(title, "\n".join(lines).rstrip(), notes=list(thread.notes), targets=targets)
+
+
+def _add_comments(post: Post, lines: list[str], targets: dict[str, int]) -> None:
+    if post.comments:
+        lines += ["", "Comments:"]
+    pending = post.comments[::-1]
+    while pending:
+        comment = pending.pop()
+        pending += reversed(comment.comments)
+        targets |= dict.fromkeys(comment.anchors, len(lines))
+        label = " · ".join(_details(comment, _field(comment.author)))
+        body = _contained(comment.body)
+        if len(body) == 1:
+            lines.append(f"- {label}: {body[0]}" if label else f"- {body[0]}")
+        else:
+            lines += [f"- {label or 'Comment'}:", *(f"  {line}" if line else "" for line in body)]
+    if post.more_comments:
+        lines += ["", f"(The page leaves out {post.more_comments} more of this post's comments.)"]
+
+
+def _byline(word: str, post: Post) -> str:
+    return " · ".join(_details(post, f"{word} by {_field(post.author)}" if post.author else word))
+
+
+def _details(post: Post, who: str) -> list[str]:
+    day = _ISO_DAY.match(post.date)
+    details = [
+        f"{who} ({_field(post.role)})".lstrip() if post.role else who,
+        _field(post.context),
+        day[0] if day else _field(post.date),
+        "" if post.score is None else f"score {post.score}",
+        "accepted" if post.accepted else "",
+    ]
+    return [detail for detail in details if detail]
+
+
+def _field(text: str) -> str:
+    """Someone's name or label, which cannot pass for another part of the line."""
+    return shorten(one_line(text), _MAX_NAME_WEIGHT).translate(_FRAME_MARKS)
+
+
+def _without_anchor(heading: str) -> str:
+    return _ANCHOR.sub(r"(#\1)", heading)
+
+
+def _contained(body: str) -> list[str]:
+    """The lines of `body`, with its headings below the thread's own and its last fence closed."""
+    lines: list[str] = []
+    fence = indent = ""
+    for line in clean(body).strip("\n").rstrip().split("\n"):
+        mark = _FENCE.match(line)
+        if fence:
+            if mark and mark[2].startswith(fence) and not mark[3].strip():
+                fence = ""
+        elif mark:
+            indent, fence = " " * len(mark[1]), mark[2]
+        elif heading := _HEADING.match(line):
+            line = f"{'#' * min(len(heading[1]) + 2, 6)} {_without_anchor(heading[2])}"
+        elif lines and lines[-1].strip() and _UNDERLINE.fullmatch(line):
+            lines.append("")  # or the line above would be a heading of the first or second level
+        lines.append(line)
+    return [*lines, indent + fence] if fence else lines
