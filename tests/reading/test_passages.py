@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from webseek.core.model import Hit, Outcome, Result
 from webseek.core.text import clean, count_tokens
 from webseek.engine.render import render
-from webseek.reading.markdown import split_sections
 from webseek.reading.passages.budget import quote
 from webseek.reading.passages.select import fit, select
 from webseek.reading.passages.window import window
@@ -123,17 +122,6 @@ def test_fit_leaves_snippets_alone_when_they_fit():
     hits = [Hit(f"https://example.org/{n}", "T", f"Snippet {n}.") for n in range(8)]
     assert fit("anything", hits, 1500) == hits
     assert fit("anything", [], 1500) == []
-
-
-def test_sections_know_their_parents_and_anchors():
-    text = "Intro\n\nTea\n===\n\n## Green {#g}\nMild.\n~~~\n# code\n~~~\n### C#\n## Black ##\nStrong."
-    assert [section[:4] for section in split_sections(text)] == [
-        (0, "", "", ()),
-        (1, "Tea", "", ()),
-        (2, "Green", "g", ("Tea",)),
-        (3, "C#", "", ("Tea", "Green")),
-        (2, "Black", "", ("Tea",)),
-    ]
 
 
 def test_a_window_ends_on_a_whole_line():

@@ -1,11 +1,8 @@
 """One documentation file as the entries that the index holds."""
 
 import re
-from collections import Counter
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
-from unicodedata import category
 from urllib.parse import quote, urljoin
 
 from webseek.core.errors import ReadError
@@ -46,15 +43,16 @@ def read_entries(file: Path) -> Contents:
     except (OSError, ReadError):
         return Contents("", [], set())
     entries, title = [], ""
-    slugs: Counter[str] = Counter()
-    for section in islice(split_sections(document.text), MAX_FILE_SECTIONS):
+    sections = split_sections(document.text)
+    for section in sections[:MAX_FILE_SECTIONS]:
         title = title or (section.heading if section.level == 1 else "")
-        anchor = section.anchor or _slug(section.heading, slugs)
-        body = unlinked(_without_contents(section.body))
+        anchor = quote(section.anchor, safe="%=")
+        parents = " ".join(sections[index].heading for index in section.parents[1:])
+        body = unlinked(_without_contents(document.text[section.body : section.end].strip("\n").rstrip()))
         offset: int | None = 0
         while offset is not None:
             part, offset = window(body, offset, _ENTRY_TOKENS)
-            entries.append(Entry(anchor, section.level, section.heading, " ".join(section.parents[1:]), part))
+            entries.append(Entry(anchor, section.level, section.heading, parents, part))
     targets = {it for it in _LINK_TARGET.findall(document.text) if it.startswith("file:///") or "//" not in it}
     title = title or document.title or one_line(file.name)
     return Contents(title, entries, {urljoin(url, target) for target in targets} - {url})
@@ -64,10 +62,3 @@ def _without_contents(body: str) -> str:
     """`body` without a generated table of contents, which would match every question that its pages do."""
     rest, removed = _LINK_LINE.subn(lambda line: "" if "](file:" in line[0] else line[0], body)
     return rest.strip("\n") if removed >= _MIN_CONTENTS_LINES else body
-
-
-def _slug(heading: str, seen: Counter[str]) -> str:
-    """The anchor that GitHub and most site generators give a heading."""
-    slug = "".join(char for char in heading.lower() if char in " -_" or category(char)[0] in "LMN").replace(" ", "-")
-    seen[slug] += 1
-    return quote(slug if seen[slug] == 1 else f"{slug}-{seen[slug] - 1}")

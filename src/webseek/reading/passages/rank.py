@@ -64,7 +64,12 @@ def _take_apart(pages: Sequence[str]) -> tuple[list[Section], list[Passage]]:
         for section in split_sections(text):
             if len(passages) == most:
                 break
-            pieces = list(islice(cut(section.body, headed=bool(section.heading)), most - len(passages)))
+            pieces = list(
+                islice(
+                    cut(text[section.body : section.end].strip("\n").rstrip(), headed=bool(section.heading)),
+                    most - len(passages),
+                )
+            )
             pieces = pieces or [Piece("", 0)]
             passages += [Passage(page, len(sections), place, piece) for place, piece in enumerate(pieces)]
             sections.append(section)
@@ -128,7 +133,7 @@ def _standing(sections: Sequence[Section], pages: Sequence[str]) -> list[float]:
     names = (section.heading.partition("(")[0].rpartition(" ")[2].rpartition(".")[2] for section in sections)
     return [
         _ANY_SECTION
-        + _LONG_SECTION * log(1 + min(len(section.body), 10_000) / 500)
+        + _LONG_SECTION * log(1 + min(section.end - section.body, 10_000) / 500)
         + _CITED_SECTION * log(1 + cited[name])
         for section, name in zip(sections, names, strict=True)
     ]

@@ -36,7 +36,7 @@ def relevance(question: str, sections: Sequence[Section], passages: Sequence[Pas
     texts = Haystack([passage.piece.text for passage in passages])
     headings = Haystack([section.heading for section in sections])
     own = _Bm25([len(passage.piece.text) for passage in passages], _SURE_OF_PASSAGE)
-    around = _Bm25([len(section.heading) + len(section.body) for section in sections], _SURE_OF_SECTION)
+    around = _Bm25([section.end - section.start for section in sections], _SURE_OF_SECTION)
     for term in terms_of(question):
         in_passages = texts.counts(term)
         in_sections = {number: count * _HEADING_COUNT for number, count in headings.counts(term).items()}

@@ -1,6 +1,6 @@
 """Choosing the passages that answer a question, within a budget. One selector serves every kind of page."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import groupby
 
 from webseek.core.model import Hit
@@ -17,15 +17,17 @@ _REPEAT = 0.8  # the share of a passage's word pairs that, once shown, make it a
 _MAX_MISSES = 40  # passages that did not fit, before the budget counts as full
 
 
-def select(question: str, text: str, tokens: int) -> str:
+def select(
+    question: str, text: str, tokens: int, *, verbatim: bool = False, start: int = 0, end: int | None = None
+) -> str:
     """The passages of `text` that answer `question`, each under its heading and in page order.
 
     They show in `tokens`. If nothing in `text` matches, they are the openings of its sections.
     """
-    return _choose(question, [clean(text)], [0], tokens * CHARS_PER_TOKEN)[0]
+    return _choose(question, [clean(text[start:end])], [0], tokens * CHARS_PER_TOKEN)[0]
 
 
-def fit(question: str, hits: Sequence[Hit], tokens: int) -> list[Hit]:
+def fit(question: str, hits: Sequence[Hit], tokens: int, verbatim: Container[str] = ()) -> list[Hit]:
     """`hits` with no `text`, and with the passages that answer `question` as snippets that render in `tokens`."""
     lines = [source_line(number, hit) for number, hit in enumerate(hits, 1)]
     listed = always_listed(lines, tokens)
