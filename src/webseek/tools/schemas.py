@@ -6,7 +6,7 @@ The schemas hold no unions and only string enums: one of either makes every Gemi
 from typing import Any
 
 from webseek.core import limits
-from webseek.core.model import SEARCH_DESCRIPTION
+from webseek.core.descriptions import SEARCH_DESCRIPTION
 
 _DOMAINS = {"type": "array", "items": {"type": "string"}}
 _TOKENS = {"type": "integer", "minimum": limits.MIN_TOKENS, "description": "Reply size"}
