@@ -82,7 +82,7 @@ class TestGuard:
 
     def test_a_vpns_stand_in_address_names_the_range_to_allow(self, dns):
         dns["docs.example"] = ["198.18.0.7"]
-        with pytest.raises(webseek.ReadError, match=r'VPN.*"198.18.0.0/15" to `read.allow_hosts`'):
+        with pytest.raises(webseek.ReadError, match=r"VPN.*`webseek config add read.allow_hosts 198.18.0.0/15`"):
             verdict("https://docs.example/")
         assert verdict("https://docs.example/", ["198.18.0.0/15"]) == ["198.18.0.7"]
 

@@ -29,6 +29,10 @@ class Address(NamedTuple):
         return host if self.port is None else f"{host}:{self.port}"
 
     @property
+    def site(self) -> str:
+        return self.host.removeprefix("www.")
+
+    @property
     def url(self) -> str:
         query = self.query and f"?{self.query}"
         fragment = self.fragment and f"#{self.fragment}"

@@ -1,12 +1,13 @@
 """HTTP for providers and pages: proxies, private CAs, bounded bodies, and faults told apart."""
 
+import asyncio
 import base64
 import errno
 import socket
 import ssl
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cached_property, partial
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
@@ -71,8 +72,9 @@ class NetworkError(Exception):
     `offline` means that the fault is on this side: no DNS, no route or no proxy.
     """
 
-    def __init__(self, cause: str, *, connected: bool = False, offline: bool = False) -> None:
+    def __init__(self, cause: str, *, connected: bool = False, offline: bool = False, timed_out: bool = False) -> None:
         super().__init__(cause)
+        self.timed_out = timed_out
         self.connected = connected
         self.offline = offline
 
@@ -82,6 +84,11 @@ class BodyError(NetworkError):
 
     def __init__(self, cause: str) -> None:
         super().__init__(cause, connected=True)
+
+
+class BodyTooLarge(BodyError):
+    def __init__(self, most: int) -> None:
+        super().__init__(f"the reply is over the limit of {most // MIB} MiB")
 
 
 class Network:
@@ -134,6 +141,9 @@ class Network:
                 raise ConfigError("The proxy must be an http://, https:// or socks5:// address. Correct it.") from None
         return self._pools[route]
 
+    def kept_first(self, url: str, addresses: list[str]) -> list[str]:
+        return addresses
+
     @asynccontextmanager
     async def open(
         self,
@@ -153,7 +163,8 @@ class Network:
         sent = httpx2.Headers({"User-Agent": USER_AGENT, "Accept-Encoding": "gzip, deflate"})
         if url.userinfo:
             sent["Authorization"] = "Basic " + base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
-        sent.update({"Host": url.netloc.decode(), **headers})
+        sent["Host"] = url.netloc.decode()
+        sent.update(headers)
         extensions: dict[str, Any] = {"timeout": {"connect": CONNECT_SECONDS}}
         if around_sending:
             extensions["trace"] = _tracer(*around_sending)
@@ -181,12 +192,24 @@ async def read_body(response: httpx2.Response, most: int) -> bytes:
         async for chunk in response.aiter_bytes():
             body += chunk
             if len(body) > most:
-                raise BodyError(f"the reply is over the limit of {most // MIB} MiB")
+                raise BodyTooLarge(most)
     except httpx2.DecodingError:
         raise BodyError("the reply could not be decompressed") from None
     except httpx2.TransportError:
         raise BodyError("the reply was cut short") from None
     return bytes(body)
+
+
+async def read_start(response: httpx2.Response, most: int, seconds: float) -> bytes:
+    """As much of the body as arrives within `seconds`, up to `most` bytes."""
+    body = bytearray()
+    with suppress(TimeoutError, httpx2.HTTPError):
+        async with asyncio.timeout(seconds):
+            async for chunk in response.aiter_bytes():
+                body += chunk
+                if len(body) > most:
+                    break
+    return bytes(body[:most])
 
 
 def explain(error: BaseException, proxied: bool = False) -> NetworkError:
@@ -213,7 +236,7 @@ def explain(error: BaseException, proxied: bool = False) -> NetworkError:
     ):
         return NetworkError("there is no route to the network", offline=True)
     if among(httpx2.ConnectTimeout):
-        return NetworkError(f"no connection within {CONNECT_SECONDS:g} s")
+        return NetworkError(f"no connection within {CONNECT_SECONDS:g} s", timed_out=True)
     return NetworkError("the connection was refused")
 
 

@@ -1,5 +1,8 @@
-"""Getting a page's bytes. Domain rules and the address guard apply to every redirect."""
+"""Getting bytes from the web. Domain rules and the address guard apply to every request and every redirect."""
 
+from collections.abc import Mapping
+from contextlib import suppress
+from ipaddress import ip_address
 from typing import NamedTuple
 from urllib.parse import urljoin
 
@@ -7,77 +10,151 @@ import httpx2
 
 from webseek.core import urls
 from webseek.core.domains import DomainFilter
-from webseek.core.errors import ReadError
+from webseek.core.errors import ReadError, ReadKind
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_REDIRECTS, MIB
 from webseek.core.urls import Address
-from webseek.reading.fetch.guard import Guard
-from webseek.system.net import Network, NetworkError, read_body
+from webseek.reading.fetch.guard import Guard, is_public
+from webseek.reading.fetch.refresh import onward_address
+from webseek.system.net import BodyTooLarge, Network, NetworkError, read_body, read_start
 
-_ACCEPT = {"Accept": "text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5"}
+MAX_ERROR_BYTES = 256 * 1024
+
+_ACCEPT = "text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5"
 _ADDRESSES_TRIED = 3
-_REFUSALS = {
-    401: "it needs a login",
-    403: "it needs a login or turns programs away",
-    404: "there is no such page",
-    410: "the page is gone",
-    429: "it asks for fewer requests",
+_ERROR_BODY_SECONDS = 1.0
+_REDIRECT_BODY_SECONDS = 0.1  # it is read only so that the connection can be kept
+_BOT_CHECK: tuple[ReadKind, str] = ("bot_check", ": it shows a bot check")
+_REFUSALS: dict[int, tuple[ReadKind, str]] = {
+    202: _BOT_CHECK,  # AWS WAF's challenge
+    401: ("login", ": it needs a login"),
+    402: ("login", ": it needs a subscription"),
+    403: ("bot_check", ": it turns programs away, or needs a login"),
+    404: ("not_found", ": there is no such page"),
+    408: ("timeout", ""),
+    410: ("not_found", ": the page is gone"),
+    429: ("unavailable", ": it asks for fewer requests"),
+    504: ("timeout", ""),
 }
 
 
 class Download(NamedTuple):
+    """A server's reply. The names in `headers` are in lower case."""
+
     url: str  # after redirects
-    content_type: str
+    status: int
+    headers: Mapping[str, str]
     body: bytes
 
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("content-type", "")
 
-async def fetch(target: Address, domains: DomainFilter, guard: Guard, network: Network, stay_on_host: bool) -> Download:
-    host = target.host.removeprefix("www.")
-    for hops in range(MAX_REDIRECTS + 1):
-        if not domains.admits(target):
-            what = "It redirects to an address that" if hops else "This address"
-            raise ReadError(f"{what} the domain rules keep out, so it was not read.")
-        if stay_on_host and target.host.removeprefix("www.") != host:
-            raise ReadError(f"It redirects to another host. To follow it, fetch {target.url}")
+
+class StatusError(ReadError):
+    """A reply that is not the page. The body of `download` is cut at MAX_ERROR_BYTES."""
+
+    def __init__(self, host: str, download: Download) -> None:
+        kind, why = _REFUSALS.get(download.status, ("unavailable", ""))
+        if "cf-mitigated" in download.headers or "x-amzn-waf-action" in download.headers:
+            kind, why = _BOT_CHECK
+        elif download.status == 403 and "www-authenticate" in download.headers:
+            kind, why = _REFUSALS[401]
+        super().__init__(f"{host} answered HTTP {download.status}{why}. Try another source.", kind)
+        self.download = download
+
+
+class Fetcher:
+    """The requests of one read. They share its rules, and its cookies, which end with it."""
+
+    def __init__(self, network: Network, guard: Guard, domains: DomainFilter, stay_on_host: bool = False) -> None:
+        self.network = network
+        self.domains = domains
+        self.stay_on_host = stay_on_host
+        self.visited: list[tuple[str, bool]] = []  # each address that `get` asked, and whether as an API
+        self.private = False  # an address that is not public has been let through
+        self.no_store = False  # a reply has forbidden keeping it
+        self._guard = guard
+        self._cookies = httpx2.Cookies()
+
+    async def check(self, target: Address, *, api: bool = False) -> list[str]:
+        """The addresses at which `target` may be asked, or a refusal. None at all: only the proxy can resolve it.
+
+        An API that serves an allowed page obeys block rules, but need not be on an allow list itself.
+        """
+        if not self._admits(target, api):
+            raise ReadError("The domain rules keep this address out, so it was not read.", "refused")
         try:
-            got = await _get(target, guard, network)
-        except NetworkError as error:
-            raise ReadError(f"{target.host} could not be read: {error}.") from None
+            proxied = self.network.proxy_for(target.url) is not None
         except httpx2.InvalidURL:
-            raise ReadError("This is not a valid web address. Check its host.") from None
-        if isinstance(got, Download):
-            return got
-        target = got
-    raise ReadError(f"It redirects more than {MAX_REDIRECTS} times, so it was not read.")
+            raise ReadError("This is not a valid web address. Check its host.", "not_found") from None
+        addresses = await self._guard.addresses(target, proxied)
+        if not all(is_public(ip_address(each)) for each in addresses) or (not addresses and self._guard.names(target)):
+            self.private = True
+        return addresses
+
+    async def get(self, target: Address, headers: Mapping[str, str] | None = None, *, api: bool = False) -> Download:
+        """The page at `target`, after redirects and refreshes. `headers` go to the target's own origin alone."""
+        first = target
+        for _ in range(MAX_REDIRECTS + 1):
+            at_home = (target.scheme, target.netloc) == (first.scheme, first.netloc)
+            download = await self._ask(target, headers if headers and at_home else {}, api)
+            location = _location(download)
+            if location is None and download.status not in (200, 203):
+                raise StatusError(target.host, download)
+            if location is not None:
+                target = _moved_to(target, location)
+            elif not api and (onward := onward_address(target, download.headers, download.body)):
+                target = onward
+            else:
+                self.no_store |= "no-store" in download.headers.get("cache-control", "").lower()
+                return download
+            if not self._admits(target, api):
+                message = "It redirects to an address that the domain rules keep out, so it was not read."
+                raise ReadError(message, "refused")
+            if self.stay_on_host and not api and target.site != first.site:
+                raise ReadError(f"It redirects to another host. To follow it, fetch {target.url}", "refused")
+        raise ReadError(f"It redirects more than {MAX_REDIRECTS} times, so it was not read.")
+
+    def _admits(self, target: Address, api: bool) -> bool:
+        return (DomainFilter(blocked=self.domains.blocked) if api else self.domains).admits(target)
+
+    async def _ask(self, target: Address, headers: Mapping[str, str], api: bool) -> Download:
+        checked = await self.check(target, api=api)
+        self.visited.append((target.url, api))
+        proxy = self.network.proxy_for(target.url)
+        # An HTTP proxy rewrites the Host header of a plain request from its URL, so that request must keep its name.
+        by_name = not checked or (proxy and proxy.startswith("http") and target.scheme == "http")
+        addresses: list[str | None] = [None] if by_name else [*self.network.kept_first(target.url, checked)]
+        del addresses[_ADDRESSES_TRIED:]
+        while True:
+            try:
+                return await self._exchange(target, headers, addresses.pop(0))
+            except BodyTooLarge:
+                raise _too_large() from None
+            except NetworkError as error:
+                if error.connected or not addresses:
+                    kind: ReadKind = "timeout" if error.timed_out else "unavailable"
+                    raise ReadError(f"{target.host} could not be read: {error}.", kind) from None
+
+    async def _exchange(self, target: Address, headers: Mapping[str, str], address: str | None) -> Download:
+        request = httpx2.Request("GET", target.url, headers=headers)
+        request.headers.setdefault("Accept", _ACCEPT)
+        self._cookies.set_cookie_header(request)
+        async with self.network.open("GET", request.url, request.headers, address=address) as response:
+            with suppress(ValueError):
+                self._cookies.extract_cookies(httpx2.Response(200, headers=response.headers, request=request))
+            if response.status_code not in (200, 203):
+                seconds = _REDIRECT_BODY_SECONDS if response.has_redirect_location else _ERROR_BODY_SECONDS
+                body = await read_start(response, MAX_ERROR_BYTES, seconds)
+            elif int(response.headers.get("content-length", 0)) > MAX_PAGE_BYTES:
+                raise _too_large()
+            else:
+                body = await read_body(response, MAX_PAGE_BYTES)
+            return Download(target.url, response.status_code, dict(response.headers), body)
 
 
-async def _get(target: Address, guard: Guard, network: Network) -> Download | Address:
-    """The page, or where it has moved to."""
-    proxy = network.proxy_for(target.url)
-    addresses = await guard.addresses(target, proxied=proxy is not None)
-    # An HTTP proxy rewrites the Host header of a plain request from its URL, so that request must keep its name.
-    if not addresses or (proxy and proxy.startswith("http") and target.scheme == "http"):
-        return await _exchange(target, None, network)
-    *first, last = addresses[:_ADDRESSES_TRIED]
-    for address in first:
-        try:
-            return await _exchange(target, address, network)
-        except NetworkError as error:
-            if error.connected:
-                raise
-    return await _exchange(target, last, network)
-
-
-async def _exchange(target: Address, address: str | None, network: Network) -> Download | Address:
-    async with network.open("GET", target.url, _ACCEPT, address=address) as response:
-        status, headers = response.status_code, response.headers
-        if response.has_redirect_location:
-            return _moved_to(target, headers["location"])
-        if status not in (200, 203):
-            why = "it shows a bot check" if status == 202 or "cf-mitigated" in headers else _REFUSALS.get(status)
-            raise ReadError(f"{target.host} answered HTTP {status}{f': {why}' if why else ''}. Try another source.")
-        if int(headers.get("content-length", 0)) > MAX_PAGE_BYTES:
-            raise ReadError(f"The page is over the limit of {MAX_PAGE_BYTES // MIB} MiB. Try another source.")
-        return Download(target.url, headers.get("content-type", ""), await read_body(response, MAX_PAGE_BYTES))
+def _location(download: Download) -> str | None:
+    return download.headers.get("location") if download.status in (301, 302, 303, 307, 308) else None
 
 
 def _moved_to(origin: Address, location: str) -> Address:
@@ -86,5 +163,13 @@ def _moved_to(origin: Address, location: str) -> Address:
     except ValueError:
         target = None
     if target is None:
-        raise ReadError("It redirects to something that is not a web address, so it was not read.")
-    return target
+        raise ReadError("It redirects to something that is not a web address, so it was not read.", "refused")
+    return target._replace(fragment=target.fragment or origin.fragment)
+
+
+def _too_large() -> ReadError:
+    return ReadError(f"The page is over the limit of {MAX_PAGE_BYTES // MIB} MiB. Try another source.", "too_large")
+
+
+async def fetch(target: Address, domains: DomainFilter, guard: Guard, network: Network, stay_on_host: bool) -> Download:
+    return await Fetcher(network, guard, domains, stay_on_host).get(target)

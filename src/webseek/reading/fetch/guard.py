@@ -29,27 +29,41 @@ def is_public(ip: Ip) -> bool:
 
 
 class Guard:
-    def __init__(self, allow_hosts: Iterable[str]) -> None:
-        self._allowances = [parse_allowance(entry) for entry in allow_hosts]
+    """Lets through public addresses and `allow_hosts`, which do not apply to a caller who is not `trusted`."""
+
+    def __init__(self, allow_hosts: Iterable[str], trusted: bool = True) -> None:
+        self._allowances = [parse_allowance(entry) for entry in allow_hosts if trusted]
+        self._trusted = trusted
+
+    def names(self, target: Address) -> bool:
+        return any(isinstance(rule, Rule) and rule.covers(target) for rule in self._allowances)
 
     async def addresses(self, target: Address, proxied: bool) -> list[str]:
         """The checked addresses to connect to. None at all means that only the proxy can resolve the name."""
-        named = any(isinstance(rule, Rule) and rule.covers(target) for rule in self._allowances)
+        named = self.names(target)
         try:
             found = await _resolve(target.host)
         except (OSError, UnicodeError):
             if not proxied:
                 raise ReadError(f"{target.host} cannot be found in DNS. Check the address and the network.") from None
             if _LOCAL_NAME.fullmatch(target.host) and not named:
-                raise _refusal(target.host, "is a local name", target.host) from None
+                raise self._refusal(target.host, "is a local name", target.host) from None
             return []
         for ip in found:
             if named or is_public(ip) or any(not isinstance(net, Rule) and ip in net for net in self._allowances):
                 continue
             if ip in _VPN_STAND_INS:
-                raise _refusal(target.host, "has a stand-in address, as some VPN clients hand out", str(_VPN_STAND_INS))
-            raise _refusal(target.host, "is not a public address", target.host)
+                why = "has a stand-in address, as some VPN clients hand out"
+                raise self._refusal(target.host, why, str(_VPN_STAND_INS))
+            raise self._refusal(target.host, "is not a public address", target.host)
         return [str(ip) for ip in found]
+
+    def _refusal(self, host: str, why: str, entry: str) -> ReadError:
+        if self._trusted:
+            fix = f"To allow it, the user runs `webseek config add read.allow_hosts {entry}`."
+        else:
+            fix = "A caller with no token reads the public web only."
+        return ReadError(f"{host} {why}, so it was not read. {fix}", "refused")
 
 
 async def _resolve(host: str) -> list[Ip]:
@@ -58,7 +72,3 @@ async def _resolve(host: str) -> list[Ip]:
     except ValueError:
         records = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
         return list(dict.fromkeys(ipaddress.ip_address(record[4][0]) for record in records))
-
-
-def _refusal(host: str, why: str, entry: str) -> ReadError:
-    return ReadError(f'{host} {why}, so it was not read. To allow it, the user adds "{entry}" to `read.allow_hosts`.')
