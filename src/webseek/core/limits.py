@@ -13,6 +13,7 @@ MAX_TIMEOUT_SECONDS = 600
 MAX_REPLY_BYTES = 4 * MIB  # from a provider, after decompression
 MAX_PAGE_BYTES = 10 * MIB  # a page or a local document, after decompression
 MAX_PAGE_NESTING = 500
+MAX_PDF_PAGES = 2_000
 MAX_REDIRECTS = 5
 MAX_REQUEST_BYTES = MIB  # a hook's event, or a call to the HTTP API
 MAX_SETTINGS_BYTES = MIB

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from webseek.core.domains import Rule
+from webseek.core.errors import ReadKind
 
 # What models are told of `web_search`. It is also how we know another webseek among a user's MCP servers.
 SEARCH_DESCRIPTION = "Search the web for current facts and docs. Returns titles, URLs and passages."
@@ -33,10 +34,12 @@ class Query(Struct, frozen=True):
     merge: bool = False
     docs: tuple[str, ...] = ()
     packages: tuple[str, ...] = ()  # installed in the project, to be searched ahead of the web
+    project: str = ""  # the folder in which the caller works. Over HTTP there is none
     offline: bool = False
     cache: bool = True
     user: str = ""  # the token's name on a team server
     trusted: bool = True  # the owner, or a caller they gave a token; others get the public web alone
+    unread: tuple[Rule, ...] = ()  # results from these are listed, but `read` never fetches them
 
 
 class Hit(Struct, frozen=True):
@@ -92,6 +95,8 @@ class Page(Struct, frozen=True):
     next_offset: int | None = None
     error: str | None = None
     notes: list[str] = []
+    kind: ReadKind | None = None  # of `error`
+    reader: str | None = None  # the site reader, browser or hosted reader that served it
 
 
 class Reading(Struct, frozen=True):
@@ -107,3 +112,5 @@ class Reading(Struct, frozen=True):
     cache: bool = True
     user: str = ""
     trusted: bool = True  # as for a Query
+    project: str = ""
+    blocked: tuple[Rule, ...] = ()  # beside the settings' own rules, and binding on every redirect

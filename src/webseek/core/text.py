@@ -23,6 +23,11 @@ def clean(text: str) -> str:
     return _LINE_BREAK.sub("\n", _UNSEEN.sub("", text))
 
 
+def without_colour(text: str) -> str:
+    """`text` without the terminal's colour codes, as a saved log has them."""
+    return re.sub(r"\x1b\[[\d;]*+[A-Za-z]", "", text)
+
+
 def one_line(text: str) -> str:
     return " ".join(clean(text).split())
 
