@@ -56,7 +56,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(variant):
     [
         ("a = 1\nfallback = False", "line 2"),
         ("timout = 5", "Did you mean timeout"),
-        ("timeout = -1", "timeout must be a number > 0"),
+        ("timeout = -1", "timeout must be a number above 0"),
         ("timeout = nan", "timeout must be a number"),
         ('tokens = "lots"', "tokens must be a whole number"),
         ("chain = [1]", "chain must be a list of text"),
@@ -145,7 +145,7 @@ class TestEditing:
         ),
     )
     def test_any_run_of_edits_changes_those_keys_and_keeps_the_comments(self, text, changes):
-        from webseek.config.load import flatten
+        from webseek.config.file import flatten
 
         expected = flatten(tomllib.loads(text))
         for key, value in changes:

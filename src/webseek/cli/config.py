@@ -6,7 +6,8 @@ import msgspec
 from webseek.cli import output
 from webseek.config import edit
 from webseek.config.check import suggestion
-from webseek.config.load import Config, flatten
+from webseek.config.file import flatten
+from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.masking import shown_url

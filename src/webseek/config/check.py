@@ -3,14 +3,16 @@
 No message repeats a value that might be a key pasted in the wrong place.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, get_args, get_origin
 from urllib.parse import urlsplit
 
 import msgspec
 
-from webseek.config.settings import FORMAT_VERSION, Settings
+from webseek.config.settings import FORMAT_VERSION, READERS, Settings
 from webseek.core import urls
 from webseek.core.domains import Rule, parse_allowance
 from webseek.core.errors import ConfigError, UsageError
@@ -18,7 +20,6 @@ from webseek.core.text import quoted
 
 VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}|[a-z]+(_[a-z]+)+")
 SWITCH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
-_PLAIN_TYPES = {"int": "a whole number", "float": "a number", "bool": "true or false", "str": "text", "array": "a list"}
 
 
 def spelling(key: str) -> str:
@@ -33,47 +34,62 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
     return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(names)}."
 
 
-def checked(raw: Mapping[str, Any], source: str) -> dict[str, Any]:
-    """`raw` with every key spelt our way and every value of its proper type."""
+def checked(raw: Mapping[str, Any], source: str, strict: bool = False) -> dict[str, Any]:
+    """`raw` with every key spelt our way and every value of its proper type.
+
+    `strict` is for values that were just typed: it also refuses likely mistakes that a saved file may hold.
+    """
     try:
-        return _table(raw, Settings, "")
+        return _table(raw, Settings, "", strict)
     except ValueError as error:
         raise ConfigError(f"{source}: {error}") from None
 
 
-def _table(raw: object, shape: Any, prefix: str) -> dict[str, Any]:
+def _table(raw: object, shape: Any, prefix: str, strict: bool) -> dict[str, Any]:
     """A table of settings (`shape` is a Struct), or of such tables under names of the user's choosing."""
     if not isinstance(raw, Mapping):
         raise ValueError(f"{prefix[:-1]} must be a table. Write it as [{prefix[:-1]}].")
     named = get_origin(shape) is dict
+    kinds = {} if named else {field.name: field.type for field in msgspec.structs.fields(shape)}
     table: dict[str, Any] = {}
     for typed, value in raw.items():
-        key = typed.strip().lower() if named else spelling(typed)
+        key = str(typed).strip().lower() if named else spelling(str(typed))
         if key in table:
             raise ValueError(f"{prefix}{key} is set twice, in different spellings. Remove one.")
         if named and not re.fullmatch(r"[\w@.-]{1,64}", key):
             raise ValueError(f"{quoted(typed)} cannot be a name in [{prefix[:-1]}]. Use letters, digits and dashes.")
-        if not named and key not in shape.__annotations__:
-            raise ValueError(_unknown(prefix, key, shape.__annotations__))
-        kind = get_args(shape)[1] if named else shape.__annotations__[key]
+        if not named and key not in kinds:
+            raise ValueError(_unknown(prefix, key, kinds))
+        kind = get_args(shape)[1] if named else kinds[key]
         inner = get_args(kind)[1] if get_origin(kind) is dict else kind
-        is_table = hasattr(inner, "__struct_fields__")
-        table[key] = _table(value, kind, f"{prefix}{key}.") if is_table else _value(prefix, key, value, kind)
+        if hasattr(inner, "__struct_fields__"):
+            table[key] = _table(value, kind, f"{prefix}{key}.", strict)
+        else:
+            table[key] = _value(prefix, key, value, kind, strict)
     return table
 
 
 def _unknown(prefix: str, key: str, known: Iterable[str]) -> str:
+    if key == "token" and not prefix:
+        return (
+            "token is not a setting. Did you mean tokens, the size of a reply? "
+            "A server's token goes in `webseek keys set WEBSEEK_TOKEN`."
+        )
     if key in ("key", "api_key", "apikey", "token"):
         return f"keys do not belong in settings. Remove {prefix}{key} and run `webseek keys set NAME`."
-    if prefix and key in Settings.__annotations__:
+    if prefix and key in Settings.__struct_fields__:
         return f"{key} is not a setting of [{prefix[:-1]}]. Move it above the first table."
     return f"{quoted(prefix + key)} is not a setting. {suggestion(key, known)}"
 
 
-def _value(prefix: str, key: str, value: object, kind: Any) -> object:
-    if isinstance(value, str):
+def _value(prefix: str, key: str, value: object, kind: Any, strict: bool) -> object:
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    if isinstance(value, list | tuple):
+        value = [os.fspath(item) if isinstance(item, os.PathLike) else item for item in value]
+    elif isinstance(value, str):
         value = value.strip()
-        if get_origin(kind) is list:
+        if list[str] in (kind, *get_args(kind)):
             value = [item for item in value.split(",") if item.strip()]
         elif bool in (kind, *get_args(kind)):
             value = SWITCH.get(value.lower(), value)
@@ -81,21 +97,32 @@ def _value(prefix: str, key: str, value: object, kind: Any) -> object:
             value = value.lower()
     try:
         value = msgspec.convert(value, kind, strict=False)
-        tidy = _TIDY.get(key)
+        tidy = partial(_domain, strict=strict) if key.endswith("_domains") else _TIDY.get(key)
         if tidy and value:
             return [tidy(item.strip()) for item in value] if isinstance(value, list) else tidy(value)
-    except msgspec.ValidationError as error:
-        raise ValueError(f"{prefix}{key} must be {_expected(error, kind)}.") from None
+    except msgspec.ValidationError:
+        raise ValueError(f"{prefix}{key} must be {_expected(kind)}.") from None
     except (ValueError, UsageError) as error:
         raise ValueError(f"{prefix}{key}: {error}") from None
     return value
 
 
-def _expected(error: msgspec.ValidationError, kind: Any) -> str:
-    wanted = re.match(r"Expected `(\w+)[^`]*`( [<>]=? [\d.]+)?(.*at `)?", str(error))
-    if wanted is None:
-        return "one of " + ", ".join(map(str, get_args(kind)))
-    return "a list of text" if wanted[3] else _PLAIN_TYPES.get(wanted[1], "a table") + (wanted[2] or "")
+def _expected(kind: Any) -> str:
+    """A setting's type and bounds in plain words."""
+    from msgspec import inspect
+
+    info = inspect.type_info(kind)
+    if isinstance(info, inspect.UnionType):
+        info = info.types[0]
+    if isinstance(info, inspect.LiteralType):
+        return f"one of {', '.join(map(str, get_args(kind)))}"
+    if isinstance(info, inspect.IntType | inspect.FloatType):
+        number = "a whole number" if isinstance(info, inspect.IntType) else "a number"
+        limits = {"above": info.gt, "no less than": info.ge, "no more than": info.le}
+        bounds = " and ".join(f"{words} {limit:.15g}" for words, limit in limits.items() if limit is not None)
+        return f"{number} {bounds}".strip()
+    plain = {inspect.BoolType: "true or false", inspect.StrType: "text", inspect.ListType: "a list of text"}
+    return plain.get(type(info), "a table")
 
 
 def _version(number: int) -> int:
@@ -133,11 +160,17 @@ def _url_of(*schemes: str) -> Callable[[str], str]:
 
 
 def _private_host(entry: str) -> str:
-    return str(parse_allowance(entry))
+    return str(parse_allowance(entry)).removeprefix(".")
 
 
-def _domain(typed: str) -> str:
-    return str(Rule.parse(typed))
+def _domain(typed: str, strict: bool) -> str:
+    return str(Rule.parse(typed, strict))
+
+
+def _reader(name: str) -> str:
+    if name.lower() not in READERS:
+        raise ValueError(f"{quoted(name)} is not a reader. {suggestion(name, READERS)}")
+    return name.lower()
 
 
 _TIDY: dict[str, Callable[[Any], object]] = {
@@ -146,8 +179,7 @@ _TIDY: dict[str, Callable[[Any], object]] = {
     "prefer": str.lower,
     "type": str.lower,
     "docs": str,
-    "allowed_domains": _domain,
-    "blocked_domains": _domain,
+    "readers": _reader,
     "country": _country,
     "language": _language,
     "key_env": _variable,

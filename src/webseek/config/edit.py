@@ -8,7 +8,7 @@ from tomlkit.exceptions import ConvertError
 from tomlkit.items import InlineTable
 
 from webseek.config.check import checked, spelling
-from webseek.config.load import parse_toml
+from webseek.config.file import parse_toml
 from webseek.config.settings import FORMAT_VERSION
 from webseek.core.errors import ConfigError
 from webseek.system import files, paths

@@ -1,4 +1,4 @@
-"""Stacking the layers: defaults, other tools' settings, `config.toml`, then `WEBSEEK_<KEY>` variables."""
+"""Stacking the layers: defaults, other tools' settings, `config.toml`, `WEBSEEK_<KEY>` variables, then a caller's."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from webseek.config import file
 from webseek.config.check import checked
 from webseek.config.compat import imported
 from webseek.config.compat.layer import Layer
@@ -17,21 +18,30 @@ from webseek.core.errors import ConfigError, DisabledError
 from webseek.core.masking import Masker
 from webseek.system import files, paths
 
+CALLER = "Client(...)"  # the source of settings that a program passes in
 _TABLES = ("providers", "read", "users")
 
 
 class Config:
-    """The settings in force, where each came from, and the keys."""
+    """The settings in force, where each came from, and the keys.
 
-    def __init__(self) -> None:
-        self._files = [paths.config_file(), paths.env_file(), *imported.watched_files()]
-        self._stamp = _stamp(self._files)
-        layers = [*imported.layers(), _file_layer(), *_variable_layers()]
+    `overrides` has the shape of `config.toml`, and stands above every other layer. `text` stands in for the file, to
+    show what a save would bring.
+    """
+
+    def __init__(self, overrides: Mapping[str, Any] | None = None, *, text: str | None = None) -> None:
+        self._overrides = checked(overrides or {}, CALLER, strict=True)
+        self.files = [paths.config_file(), paths.env_file(), *imported.watched_files()]
+        self._stamp = _stamp(self.files)
+        path = paths.config_file()
+        own = Layer(str(path), file.read_settled() if text is None else file.parse_toml(text, path))
+        self._had_settings = bool(own.values)
+        layers = [*imported.layers(), own, *_variable_layers(), Layer(CALLER, self._overrides)]
         values: dict[str, Any] = {}
         self.sources: dict[str, str] = {}  # by dotted key; a default has no entry
         for layer in layers:
             _merge(values, tidy := checked(layer.values, layer.source))
-            self.sources |= dict.fromkeys(flatten(tidy), layer.source)
+            self.sources |= dict.fromkeys(file.flatten(tidy), layer.source)
         self.settings = settings = msgspec.convert(values, Settings)
         self.notes = [note for layer in layers for note in layer.notes]
         self.keys = Keys({layer.source: layer.keys for layer in layers if layer.keys})
@@ -43,6 +53,18 @@ class Config:
             named=[name for table in settings.providers.values() for name in (table.key_env, *table.pass_env)],
             addresses=[settings.proxy, settings.store, *(table.url for table in settings.providers.values())],
         )
+        if text is None:
+            file.remember(own.values)
+
+    def reloaded(self) -> "Config":
+        """The settings as they are now. On ConfigError, a running process keeps these ones."""
+        if self._had_settings:
+            path = paths.config_file()
+            if (text := files.read_text(path)) is None:
+                raise ConfigError(f"{path} is gone. Restore it, or restart webseek to use the defaults.")
+            if not file.parse_toml(text, path):
+                raise file.emptied_error()
+        return Config(self._overrides)
 
     @property
     def docs(self) -> list[Path]:
@@ -51,39 +73,14 @@ class Config:
     @property
     def stale(self) -> bool:
         """Whether a file has changed since it was read. Long-lived processes then load again."""
-        return _stamp(self._files) != self._stamp
+        return _stamp(self.files) != self._stamp
 
     def require_enabled(self) -> None:
         if not self.settings.enabled:
             source = self.sources["enabled"]
-            fix = f"Unset {source}" if source.startswith("WEBSEEK_") else "Run `webseek config set enabled true`"
+            fixes = {"WEBSEEK_ENABLED": f"Unset {source}", CALLER: f"Pass enabled=True to {source}"}
+            fix = fixes.get(source, "Run `webseek config set enabled true`")
             raise DisabledError(f"webseek is switched off. {fix} to switch it on.")
-
-
-def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested tables as one table of dotted keys."""
-    flat: dict[str, Any] = {}
-    for key, value in values.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
-    return flat
-
-
-def parse_toml(text: str, path: Path) -> dict[str, Any]:
-    import tomllib
-
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        hint = "Text needs \"quotes\", a Windows path 'single quotes', and true and false are lower case."
-        raise ConfigError(f"{path} is not valid TOML: {error}. {hint}") from None
-    except (RecursionError, ValueError):
-        raise ConfigError(f"{path} holds a value too deep or too long to be a setting. Remove it.") from None
-
-
-def _file_layer() -> Layer:
-    path = paths.config_file()
-    text = files.read_text(path)
-    return Layer(str(path), parse_toml(text, path) if text else {})
 
 
 def _variable_layers() -> Iterator[Layer]:

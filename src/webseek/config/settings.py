@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from webseek.core import limits
 
 FORMAT_VERSION = 1
+READERS = ("browser", "firecrawl", "jina")
 
 Seconds = Annotated[float, Meta(gt=0, le=limits.MAX_TIMEOUT_SECONDS)]
 Tokens = Annotated[int, Meta(ge=limits.MIN_TOKENS)]
@@ -74,3 +75,7 @@ class Settings(Struct, frozen=True):
     providers: dict[str, ProviderSettings] = {}
     read: ReadSettings = ReadSettings()
     users: dict[str, UserSettings] = {}
+
+    def type_of(self, provider: str) -> str:
+        """A provider's `type`, which is its name unless its table says otherwise."""
+        return self.providers.get(provider, ProviderSettings()).type or provider

@@ -11,22 +11,45 @@ from webseek.core.errors import UsageError
 from webseek.core.text import clean, quoted
 
 _LEAD = re.compile(r"^(site:)?(https?://)?(\*?\.)?", re.IGNORECASE)
+_MISTAKES = (
+    (r"^[-*•](\s|$)|^-", "it starts with a dash or a bullet"),
+    (r"^[^/]*[,;]", "it has a comma or a semicolon"),
+    (r"\s", "it has a space"),
+    (r"^[^/]*@", "it looks like an email address"),
+    (r"\*", "a * can stand only at its start or end"),
+)
 
 
 class Rule(NamedTuple):
-    """A host with its subdomains, narrowed to a path if there is one."""
+    """A host with its subdomains, narrowed to a path if there is one. Or an ending, written `.ru`."""
 
     host: str
     path: str = ""
 
     @classmethod
-    def parse(cls, typed: str) -> Self:
-        """A rule from what people type: `HTTPS://Docs.Python.org/`, `*.example.com`, `github.com/org`."""
-        bare = _LEAD.sub("", clean(typed).strip()).removesuffix("*")
+    def parse(cls, typed: str, strict: bool = True) -> Self:
+        """A rule from what people type: `HTTPS://Docs.Python.org/`, `*.example.com`, `github.com/org`, `.ru`.
+
+        Unless `strict`, a bare word is an ending too, as in `site:gov` and in settings that are already saved.
+        """
+        text = clean(typed).strip()
+        bare = _LEAD.sub("", text).removesuffix("*")
         address = None if re.search(r"\s|\*|://|^[^/]*@", bare) else urls.parse(f"https://{bare}")
-        if address is None:
-            raise UsageError(f"{quoted(typed)} is not a domain. Write it like example.com or github.com/org.")
-        return cls(address.host, urls.plain_path(address.path))
+        refusal = f"{quoted(typed)} is not a domain"
+        if address is None or (strict and re.search(r"^-|-$", address.host)):
+            cause = next((f": {cause}" for pattern, cause in _MISTAKES if re.search(pattern, bare)), "")
+            raise UsageError(f"{refusal}{cause}. Write it like example.com or github.com/org.")
+        rule = cls(address.host, urls.plain_path(address.path))
+        if strict and rule.is_ending and _LEAD.sub("", text) == text:
+            raise UsageError(
+                f"{refusal}: it has no dot. Write a site like example.com, or a whole ending with its dot, like .ru."
+            )
+        return rule
+
+    @property
+    def is_ending(self) -> bool:
+        """Whether it names a top-level domain, which `host` holds without the dot."""
+        return not self.path and self.host != "localhost" and not re.search("[.:]", self.host)
 
     def covers(self, address: urls.Address) -> bool:
         if address.host != self.host and not address.host.endswith(f".{self.host}"):
@@ -35,6 +58,8 @@ class Rule(NamedTuple):
 
     def __str__(self) -> str:
         """As it can be typed again, and as it can stand in a query: with no space, quote or bracket in its path."""
+        if self.is_ending:
+            return f".{self.host}"
         return (f"[{self.host}]" if ":" in self.host else self.host) + quote(self.path, "/@:=+")
 
 
@@ -47,7 +72,7 @@ def parse_allowance(entry: str) -> IPv4Network | IPv6Network | Rule:
     try:
         return ip_network(entry, strict=False)
     except ValueError:
-        return Rule.parse(entry)
+        return Rule.parse(entry, strict=False)  # a private host may have no dot
 
 
 class DomainFilter(NamedTuple):

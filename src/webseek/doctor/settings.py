@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import msgspec
 
-from webseek.config.load import Config, flatten
+from webseek.config.file import flatten
+from webseek.config.load import Config
 from webseek.doctor.report import Check, origin
 from webseek.system import paths
 

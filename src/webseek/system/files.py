@@ -1,12 +1,19 @@
 """Reading and rewriting files that people also edit by hand."""
 
 import os
+import stat
+import sys
+import time
+from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from webseek.core.errors import ConfigError
 from webseek.core.limits import MAX_SETTINGS_BYTES, MIB
 
-BOM = "\ufeff"
+DRAFT_SUFFIX = ".webseek-draft"
+_BOM = "\ufeff".encode()
+_SHARING_SECONDS = 1  # for another program on Windows, such as a virus scanner, to let go of a file
 
 
 def read_text(path: Path, most: int = MAX_SETTINGS_BYTES) -> str | None:
@@ -25,29 +32,79 @@ def read_text(path: Path, most: int = MAX_SETTINGS_BYTES) -> str | None:
         raise ConfigError(f"{path} cannot be read: {error.strerror}. Check its permissions.") from None
 
 
+def require_writable(path: Path) -> None:
+    """Refuse a read-only file, although root or a rename could get past that."""
+    with suppress(OSError):
+        if not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+            raise ConfigError(f"{path} is read-only, so it is left as it is. Make it writable, then try again.")
+
+
 def write_text(path: Path, text: str, mode: int | None = None) -> None:
-    """Replace the file atomically. Its symlink, BOM and owner stay, and its permissions unless `mode` is given."""
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
+    """Give the file new text. Its BOM, links, owner and attributes stay, and its permissions unless `mode` is given."""
+    target, content = Path(os.path.realpath(path)), text.encode()
+    require_writable(path)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        old = target.stat() if target.exists() else None
-        if old and target.read_bytes().startswith(BOM.encode()):
-            text = BOM + text
-        if old and mode is None:
-            mode = old.st_mode & 0o7777
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+        if not target.exists():
+            _replace(target, content, mode, None)
+            return
+        if target.read_bytes().startswith(_BOM):
+            content = _BOM + content
+        # A new file would lose hard links and, where Python cannot copy them, access lists and attributes.
+        if sys.platform == "linux" and (old := target.stat()).st_nlink == 1:
+            with suppress(OSError):  # a folder or an owner that is not ours, or a file that is a mount point
+                _replace(target, content, mode, old)
+                return
+        _overwrite(target, content, mode)
+    except OSError as error:
+        in_use = sys.platform == "win32" and isinstance(error, PermissionError)
+        fix = "Close the program that has it open" if in_use else "Check its folder and the disk"
+        raise ConfigError(f"{path} cannot be written: {error.strerror}. {fix}.") from None
+
+
+def _replace(target: Path, content: bytes, mode: int | None, old: os.stat_result | None) -> None:
+    """Write a draft, and move it into place in one step."""
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}{DRAFT_SUFFIX}")
+    if old and mode is None:
+        mode = stat.S_IMODE(old.st_mode)
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    try:
         with os.fdopen(os.open(draft, flags, 0o666 if mode is None else 0o600), "wb") as file:
-            file.write(text.encode())
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        if old and hasattr(os, "chown") and draft.stat().st_uid != old.st_uid:
+        if old and sys.platform == "linux":
             os.chown(draft, old.st_uid, old.st_gid)
+            for name in os.listxattr(target):  # access lists are among them
+                os.setxattr(draft, name, os.getxattr(target, name))
         if mode is not None:
             draft.chmod(mode)
         draft.replace(target)
-    except OSError as error:
-        raise ConfigError(f"{path} cannot be written: {error.strerror}. Check its folder and the disk.") from None
     finally:
         if os.path.lexists(draft):
             draft.unlink()
+
+
+def _overwrite(target: Path, content: bytes, mode: int | None) -> None:
+    """Write in place. Blank lines pad the shorter text, so that a reader never finds it empty or cut."""
+    with _open_for_update(target) as file:
+        if mode is not None and mode != stat.S_IMODE(target.stat().st_mode):
+            target.chmod(mode)
+        size = file.seek(0, os.SEEK_END)
+        padding = b"\n" * (len(content) - size)
+        if file.write(padding) < len(padding):
+            file.truncate(size)
+            raise OSError(0, "the disk is full")
+        file.seek(0)
+        file.write(content.ljust(size, b"\n"))
+        file.truncate(len(content))
+        os.fsync(file.fileno())
+
+
+def _open_for_update(target: Path) -> BinaryIO:
+    deadline = time.monotonic() + _SHARING_SECONDS
+    while sys.platform == "win32" and time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return target.open("r+b", buffering=0)
+        time.sleep(0.05)
+    return target.open("r+b", buffering=0)

@@ -15,7 +15,8 @@ from webseek.agents.base import Agent
 from webseek.agents.hosts import ccs
 from webseek.agents.setup import rivals
 from webseek.config.check import checked
-from webseek.config.load import Config, parse_toml
+from webseek.config.file import parse_toml
+from webseek.config.load import Config
 from webseek.config.settings import Settings
 from webseek.core.errors import ConfigError
 from webseek.engine.chain import Roster

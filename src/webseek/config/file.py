@@ -1,0 +1,88 @@
+"""Reading `config.toml` while an editor may be saving it. A part of the settings could send queries to anyone.
+
+`config.seen` lists the settings that the file last held, each with a checksum in place of its value.
+"""
+
+import time
+import zlib
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from webseek.config.settings import FORMAT_VERSION
+from webseek.core.errors import ConfigError
+from webseek.system import files, paths
+
+SEEN_NAME = "config.seen"
+SAVE_SECONDS = 2.0  # the longest that an editor is expected to take
+_WHO_IS_ASKED = ("enabled", "chain", "prefer", "fallback", "keyless", "proxy", "providers.")
+
+
+def read_settled() -> dict[str, Any]:
+    """The file's values. While it looks half-saved, this waits for the rest."""
+    path, deadline = paths.config_file(), time.monotonic() + SAVE_SECONDS
+    seen = (files.read_text(paths.home() / SEEN_NAME) or "").splitlines()
+    while True:
+        text = files.read_text(path)
+        values = parse_toml(text, path) if text else {}
+        emptied = bool(seen) and text is not None and not values
+        suspect = emptied or text == "" or _is_cut_short(_checksums(values), seen)
+        if not suspect or time.monotonic() > deadline or _is_at_rest(path, text):
+            break
+        time.sleep(0.02)
+    if emptied:
+        raise emptied_error()
+    return values
+
+
+def emptied_error() -> ConfigError:
+    return ConfigError(
+        f"{paths.config_file()} has lost all its settings, as in a save that did not finish, so no provider is asked. "
+        f"Restore it. To use the defaults, delete it or write `version = {FORMAT_VERSION}` in it."
+    )
+
+
+def remember(values: Mapping[str, Any]) -> None:
+    """Note what the file holds now that it has been found valid."""
+    record, lines = paths.home() / SEEN_NAME, "".join(f"{line}\n" for line in _checksums(values))
+    with suppress(ConfigError, OSError):  # a read-only home
+        if lines != (files.read_text(record) or ""):
+            files.write_text(record, lines, 0o600) if lines else record.unlink()
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        hint = "Text needs \"quotes\", a Windows path 'single quotes', and true and false are lower case."
+        raise ConfigError(f"{path} is not valid TOML: {error}. {hint}") from None
+    except (RecursionError, ValueError):
+        raise ConfigError(f"{path} holds a value too deep or too long to be a setting. Remove it.") from None
+
+
+def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested tables as one table of dotted keys."""
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
+    return flat
+
+
+def _checksums(values: Mapping[str, Any]) -> list[str]:
+    """A line for each setting. Sixteen bits tell a change, and give away no password in an address."""
+    return [f"{key.lower()} {zlib.crc32(repr(value).encode()) & 0xFFFF}" for key, value in flatten(values).items()]
+
+
+def _is_cut_short(now: list[str], seen: list[str]) -> bool:
+    return now == seen[: len(now)] and any(line.startswith(_WHO_IS_ASKED) for line in seen[len(now) :])
+
+
+def _is_at_rest(path: Path, text: str | None) -> bool:
+    """Whether the file has held `text` for longer than a save takes. A missing one has no age to tell by."""
+    try:
+        return time.time() - path.stat().st_mtime > SAVE_SECONDS and files.read_text(path) == text
+    except OSError:
+        return False

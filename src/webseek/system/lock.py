@@ -1,0 +1,77 @@
+"""One lock for every edit of a user's files, held from the read to the write, across threads and processes."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from webseek.core.errors import ConfigError
+from webseek.system import paths
+
+FILE_NAME = "webseek.lock"  # there only while it is held
+_TIMEOUT_SECONDS = 30
+_thread = threading.local()
+
+
+@contextmanager
+def editing() -> Iterator[None]:
+    """Hold the lock, which a thread may take again. Never ask the user anything while it is held."""
+    if getattr(_thread, "holds", False):
+        yield
+        return
+    path, had_home = paths.home() / FILE_NAME, paths.is_folder(paths.home())
+    descriptor = _acquire(path)
+    _thread.holds = True
+    try:
+        yield
+    finally:
+        _thread.holds = False
+        if sys.platform != "win32":
+            path.unlink(missing_ok=True)
+        os.close(descriptor)
+        if not had_home:
+            with suppress(OSError):
+                path.parent.rmdir()  # if nothing was saved
+
+
+def _acquire(path: Path) -> int:
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
+    while time.monotonic() < deadline:
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):  # the last holder has just removed the empty folder
+                if (descriptor := _try_lock(path)) is not None:
+                    return descriptor
+        except OSError as error:
+            raise ConfigError(f"{path.parent} cannot be written: {error.strerror}. Check it and the disk.") from None
+        time.sleep(0.01)
+    raise ConfigError(f"{path} cannot be locked. Let any other webseek finish saving, and check the folder.")
+
+
+if sys.platform == "win32":
+
+    def _try_lock(path: Path) -> int | None:
+        """The file is the lock. Windows deletes it when it is closed, also after a crash."""
+        try:
+            return os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR | os.O_TEMPORARY)
+        except (FileExistsError, PermissionError):  # the second while it is being deleted
+            with suppress(OSError):  # one that a power cut left behind
+                if time.time() - path.stat().st_mtime > _TIMEOUT_SECONDS:
+                    path.unlink()
+            return None
+
+else:
+
+    def _try_lock(path: Path) -> int | None:
+        import fcntl
+
+        descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
+        with suppress(BlockingIOError, FileNotFoundError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if os.path.samestat(os.fstat(descriptor), path.stat()):  # or its last holder has unlinked it
+                return descriptor
+        os.close(descriptor)
+        return None
