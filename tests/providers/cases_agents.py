@@ -1,7 +1,9 @@
 """The contract's cases for the agents' commands. `tests/real/test_agent_providers.py` runs the programs themselves."""
 
+import json
+
 from providers import cli_events as events
-from providers.contract import KEY, PROVIDER_WORDS, URLS, Case, Setup
+from providers.contract import KEY, PROVIDER_WORDS, URLS, Case, Setup, with_odd_results
 from support.fake_programs import fake_cli
 from webseek.core import limits
 
@@ -18,6 +20,7 @@ COMMON = {
 
 def case(kind, program, found, **stdout):
     stdout |= {"results": found(URLS), "nothing": found(())}
+    stdout.setdefault("odd_results", [json.dumps(with_odd_results(event)) for event in found(URLS)])
 
     def arrange(situation, stage):
         plan = COMMON.get(situation) or {"stdout": stdout[situation], "stderr": [SAID]}
@@ -33,6 +36,7 @@ CASES = [
         "gemini-cli",
         "gemini",
         events.gemini,
+        odd_results=events.gemini(URLS, title="Widgets\ud83d"),
         bad_key=events.gemini_error(f"API key not valid. {SAID}"),
         quota=events.gemini_error(f"You have exhausted your daily quota on this model. {SAID}"),
         rate_limit=events.gemini_error(f"429 Too Many Requests {SAID}"),

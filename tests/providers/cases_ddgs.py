@@ -2,7 +2,7 @@
 
 import os
 
-from providers.contract import KEY, PROVIDER_WORDS, URLS, Case, Setup
+from providers.contract import KEY, PROVIDER_WORDS, URLS, Case, Setup, with_odd_results
 
 _LIBRARY = """
 import os, time
@@ -13,6 +13,7 @@ class DDGS:
 """
 _BEHAVIOURS = {
     "results": f"return [{{'href': url, 'title': 'Widgets', 'body': 'About widgets.'}} for url in {URLS}]",
+    "odd_results": f"return {with_odd_results([{'href': url, 'title': 'Widgets', 'body': 'Text.'} for url in URLS])!a}",
     "nothing": "raise Exception('No results found.')",
     "server_error": f"raise Exception('{PROVIDER_WORDS} {KEY}')",
     "cut_short": "os._exit(1)",

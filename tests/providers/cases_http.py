@@ -1,7 +1,9 @@
 """The contract's cases for every provider that is one HTTP exchange, each failing in its vendor's own way."""
 
+import json
+
 from providers import replies
-from providers.contract import KEY, PROVIDER_WORDS, URLS, Case, Setup
+from providers.contract import KEY, PROVIDER_WORDS, URLS, Case, Setup, with_odd_results
 from support.fakes import Reply, hang
 from webseek.core import limits
 from webseek.providers import registry
@@ -26,6 +28,7 @@ COMMON = {
     "rate_limit": error(429, {"retry-after": 7}),
     "rate_limit_in_200": Reply({"error": f"Rate limit exceeded. {SAID}"}),
     "server_error": Reply(f"<h1>{SAID}</h1>", 520),
+    "firewall": Reply(f"<!doctype html><title>Attention required</title>{SAID}", 403),
     "html": Reply(f"<!doctype html><title>Sign in</title>{SAID}"),
     "cut_short": Reply(f'{{"results": [{{"title": "{SAID}', headers={"content-length": 5_000}),
     "enormous": Reply(b" " * (limits.MAX_REPLY_BYTES + 1)),
@@ -46,10 +49,15 @@ def case(kind, found=None, *, keyless=False, without=None, urls=URLS, **own):
     bodies = {"results": URLS, "nothing": (), "no_search": None}
 
     def arrange(situation, stage):
-        script = replies.as_reply(found(bodies[situation])) if situation in bodies else (COMMON | own)[situation]
+        if situation in bodies:
+            script = replies.as_reply(found(bodies[situation]))
+        elif situation == "odd_results" and situation not in own:
+            script = Reply(with_odd_results(found(URLS)))
+        else:
+            script = (COMMON | own)[situation]
         return setup(kind, stage.fake(script).url, keyless)
 
-    return Case(kind, arrange, keyless, model=kind in MODELS, without=without or {}, urls=urls)
+    return Case(kind, arrange, keyless, model=kind in MODELS, without=without or {}, urls=urls, http=True)
 
 
 def _gemini_limit(*details):
@@ -61,6 +69,7 @@ def _throttled(wait):
     return Reply({"error_id": 502, "error_name": "throttle_violation", "error_message": said}, 400)
 
 
+_ODD_ARTICLE = {"title": "frobnicate", "snippet": 1984, "timestamp": []}
 _SEARCH_ERROR = {"type": "web_search_tool_result_error", "error_code": "too_many_requests"}
 
 CASES = [
@@ -77,6 +86,7 @@ CASES = [
     case(
         "exa",
         replies.exa_keyless,
+        odd_results=replies.tool_result(json.dumps(with_odd_results(replies.exa(URLS)))),
         keyless=True,
         without=NO_KEY | NO_ALLOWANCE,
         rate_limit_in_200=replies.tool_result(SAID, _meta={"ai.exa/rateLimited": True}),
@@ -85,6 +95,7 @@ CASES = [
     case(
         "parallel",
         replies.parallel_keyless,
+        odd_results=replies.tool_result("", structuredContent=with_odd_results(replies.parallel(URLS))),
         keyless=True,
         without=NO_KEY | NO_ALLOWANCE,
         rate_limit_in_200=Reply({"jsonrpc": "2.0", "error": {"code": -32000, "message": f"rate limit {SAID}"}}),
@@ -111,6 +122,7 @@ CASES = [
         "wikipedia",
         without=NO_KEY | NO_ALLOWANCE,
         urls=("/wiki/widgets", "/wiki/frobnicate"),
+        odd_results=Reply({"query": {"search": [None, {}, {"title": "widgets", "snippet": "\ud83d"}, _ODD_ARTICLE]}}),
         rate_limit_in_200=error(200, code="ratelimited"),
     ),
     case("litellm", bad_key=error(400, type="no_db_connection"), quota=error(400, type="budget_exceeded")),

@@ -3,7 +3,7 @@
 import json
 
 from providers.cases_http import COMMON, SAID
-from providers.contract import KEY, URLS, Case, Setup
+from providers.contract import KEY, URLS, Case, Setup, with_odd_results
 from support.fake_programs import fake_mcp_server
 from support.fakes import Reply
 from support.mcp_wire import OverHttp, pages, schema, texts
@@ -35,10 +35,14 @@ def _prime_error(code):
     return texts(f"MCP error -429: {json.dumps({'error': {'code': code, 'message': SAID}})}", error=True)
 
 
+def _with_odd(scripts):
+    return {"odd_results": with_odd_results(scripts["results"])} | scripts
+
+
 def over_stdio(kind, variable, variant="", **own):
     def arrange(situation, stage):
         then = {"hang": "hang", "cut_short": "exit"}.get(situation)
-        plan = {"then": then} if then else {"reply": (RESULTS | own)[situation]}
+        plan = {"then": then} if then else {"reply": _with_odd(RESULTS | own)[situation]}
         table = {"command": fake_mcp_server(stage.folder, **plan).path, "key_env": variable}
         return Setup(table, {variable: KEY})
 
@@ -47,16 +51,16 @@ def over_stdio(kind, variable, variant="", **own):
 
 def over_http(kind, variable, variant="", tools=None, **own):
     def arrange(situation, stage):
-        script = (COMMON | own)[situation]
+        script = _with_odd(COMMON | own)[situation]
         plan = {"reply": script} if isinstance(script, dict) else {"on_call": script}
         server = stage.fake(OverHttp(**plan, **({"tools": tools} if tools else {})))
         return Setup({"url": f"{server.url}/mcp", "key_env": variable}, {variable: KEY})
 
-    return Case(kind, arrange, variant=variant)
+    return Case(kind, arrange, variant=variant, http=True)
 
 
-def _tavily(*urls):
-    records = [f"\nTitle: Widgets\nURL: {url}\nContent: About widgets." for url in urls]
+def _tavily(*urls, title="Widgets"):
+    records = [f"\nTitle: {title}\nURL: {url}\nContent: About widgets." for url in urls]
     return texts("\n".join(["Detailed Results:", *records]))
 
 
@@ -77,10 +81,17 @@ CASES = [
         "brave-mcp",
         "BRAVE_API_KEY",
         results=texts(*({"url": url, "title": "Widgets", "description": "About <b>widgets</b>."} for url in URLS)),
+        odd_results=texts(*with_odd_results([{"url": url, "title": "Widgets", "description": "W."} for url in URLS])),
         nothing=texts("No web results found", error=True),
         bad_key=texts(f'422 Unprocessable\n{{"error": {{"code": "SUBSCRIPTION_TOKEN_INVALID"}}}} {SAID}', error=True),
         quota=texts(f'429 Too Many Requests\n{{"error": {{"code": "QUOTA_LIMITED"}}}} {SAID}', error=True),
         rate_limit=texts(f'429\n{{"error": {{"code": "RATE_LIMITED", "quota_limit": 2000}}}} {SAID}', error=True),
     ),
-    over_stdio("tavily-mcp", "TAVILY_API_KEY", results=_tavily(*URLS), nothing=_tavily()),
+    over_stdio(
+        "tavily-mcp",
+        "TAVILY_API_KEY",
+        results=_tavily(*URLS),
+        nothing=_tavily(),
+        odd_results=_tavily(*URLS, title="Widgets\ud83d"),
+    ),
 ]

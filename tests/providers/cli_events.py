@@ -9,10 +9,10 @@ def gemini_tool(content, error=None):
     return [{"type": "init"}, {"type": "tool_result", "status": "error", "error": stop}, *gemini_answer("")]
 
 
-def gemini(urls):
+def gemini(urls, title="Widgets"):
     if not urls:
         return gemini_tool('No search results or information found for query: "q"')
-    sources = "\n".join(f"[{n}] Widgets ({url})" for n, url in enumerate(urls, 1))
+    sources = "\n".join(f"[{n}] {title} ({url})" for n, url in enumerate(urls, 1))
     body = f"<untrusted_context>\nWidgets frobnicate.[1]\n\nSources:\n{sources}\n</untrusted_context>"
     return gemini_tool(f'Web search results for "q":\n\n{body}')
 

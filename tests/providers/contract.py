@@ -12,6 +12,7 @@ The test then configures that one provider, searches once through the engine, an
 that neither KEY nor PROVIDER_WORDS is in any output or file. Put both into every failing reply.
 """
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -25,12 +26,14 @@ URLS = ("https://one.example/widgets", "https://two.example/frobnicate")  # what
 # Each situation, and the status that the attempt must have.
 SITUATIONS = {
     "results": "ok",
+    "odd_results": "ok",  # the reply of "results", passed through `with_odd_results`
     "nothing": "empty",
     "bad_key": "auth",
     "quota": "quota",
     "rate_limit": "rate_limited",
     "rate_limit_in_200": "rate_limited",
     "server_error": "unavailable",
+    "firewall": "blocked",  # asked only of a case with `http=True`
     "html": "bad_reply",
     "cut_short": "bad_reply",
     "enormous": "bad_reply",
@@ -62,6 +65,7 @@ class Case:
     arrange: Callable[[str, Stage], Setup]
     keyless: bool = False  # the route in registry.KEYLESS
     model: bool = False  # it can answer without searching
+    http: bool = False  # a firewall can stand in front of it
     variant: str = ""  # tells apart several cases of one kind, such as "stdio" and "http"
     without: Mapping[str, str] = field(default_factory=dict)  # situations that cannot arise, and why
     statuses: Mapping[str, str] = field(default_factory=dict)  # where the right status is not the usual one
@@ -73,7 +77,40 @@ class Case:
 
     @property
     def situations(self):
-        return [each for each in SITUATIONS if each not in self.without and (self.model or each != "no_search")]
+        applies = {"no_search": self.model, "firewall": self.http}
+        return [each for each in SITUATIONS if each not in self.without and applies.get(each, True)]
+
+
+def with_odd_results(value):
+    """`value` with odd members in each list of results, also within JSON text.
+
+    The first result's text ends in half an emoji, the second has a number for a title, and the rest are of no use.
+    """
+    if isinstance(value, str) and value.startswith(("{", "[", '"')):
+        return json.dumps(with_odd_results(json.loads(value)))
+    if isinstance(value, dict):
+        return {name: with_odd_results(member) for name, member in value.items()}
+    if not isinstance(value, list | tuple):
+        return value
+    members = [with_odd_results(member) for member in value]
+    if not any(isinstance(member, dict) for member in members):
+        return members
+    pages = [page for member in members if (page := _page_in(member))]
+    for page in pages:
+        title = "name" if "name" in page else "title"
+        if URLS[0] in page.values() or page[title] == "widgets":
+            page[title] += "\ud83d"
+        elif page[title] != "frobnicate":  # at Wikipedia the title is the address
+            page |= {name: {"a": []} for name in page if page[name] != URLS[1]} | {title: 1984}
+    useless = [dict.fromkeys(page, odd) for page in pages[:1] for odd in (None, [None], True)]
+    return [*members, None, [], *useless] if not pages else [None, 7, "text", {}, *useless, *members]
+
+
+def _page_in(member):
+    if isinstance(member, dict):
+        page = member.get("web") or member.get("url_citation") or member
+        return page if "title" in page or ("name" in page and "url" in page) else None
+    return None
 
 
 def all_cases():

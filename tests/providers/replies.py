@@ -93,7 +93,7 @@ def wikipedia(urls):
 def tool_result(text, **members):
     message = {"jsonrpc": "2.0", "id": 1, "result": {"content": [{"type": "text", "text": text}], **members}}
     stream = f"event: message\ndata: {json.dumps(message, ensure_ascii=False)}\n\n"
-    return Reply(stream, headers={"content-type": "text/event-stream"})
+    return Reply(stream.encode(errors="backslashreplace"), headers={"content-type": "text/event-stream"})
 
 
 def exa_keyless(urls, text=TEXT):

@@ -37,6 +37,7 @@ def test_contract(case, situation, fake, tmp_path, monkeypatch, request, capfd):
         assert len(outcome.results) == len(case.urls)
         assert all(result.url.endswith(url) for result, url in zip(outcome.results, case.urls, strict=True))
         assert case.model or outcome.results[0].snippet
+        assert ("\ufffd" in outcome.results[0].title + outcome.results[0].snippet) == (situation == "odd_results")
     else:
         assert (outcome.results, outcome.answer) == ([], None)
     shown = "".join([msgspec.json.encode(outcome).decode(), render(outcome, 1_500), *capfd.readouterr()]).encode()

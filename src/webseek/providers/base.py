@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from webseek.core.data import dig
 from webseek.core.model import FailureKind, Hit, Query
+from webseek.providers import decoding
 from webseek.reading.source import Source
 
 if TYPE_CHECKING:
@@ -22,7 +23,8 @@ class Failure(Exception):
     """An attempt that failed.
 
     `detail` reaches the model, so it is in our words, never the provider's: some echo the key, and some tell the
-    agent to pay. `sent=False` gives the request back to the month's allowance; `offline` blames nobody.
+    agent to pay. `sent=False` gives the request back to the month's allowance; `offline` blames nobody;
+    `cooldown=False` is about this query alone, so the provider is asked the next one.
     """
 
     def __init__(
@@ -33,6 +35,7 @@ class Failure(Exception):
         *,
         sent: bool = True,
         offline: bool = False,
+        cooldown: bool = True,
     ) -> None:
         super().__init__(kind, detail)
         self.kind = kind
@@ -40,6 +43,7 @@ class Failure(Exception):
         self.retry_after = retry_after
         self.sent = sent
         self.offline = offline
+        self.cooldown = cooldown
 
 
 class Supports(Struct, frozen=True, kw_only=True):
@@ -63,6 +67,8 @@ class Found(Struct, frozen=True):
     hits: list[Hit]
     answer: str | None = None  # a model's own text
     rate: float | None = None  # requests a second, where the reply states the key's allowance
+    notes: list[str] = []  # sentences for the caller
+    cached: bool = False  # it came from a team server's cache
 
 
 class Request(Struct, frozen=True):
@@ -76,19 +82,21 @@ class Request(Struct, frozen=True):
 
 
 class Reply(Struct, frozen=True):
+    """An HTTP reply, read whole."""
+
     status: int
     headers: Mapping[str, str]  # names in lower case
     body: bytes
 
     def decode(self, shape: type[T]) -> T:
-        """The body as `shape`. The engine reports any other body as a bad reply."""
-        return msgspec.json.decode(self.body.decode("utf-8-sig", "replace"), type=shape)
+        """The body as `shape`, with odd results mended or left out. Any other body counts as a bad reply."""
+        return decoding.decode(self.body, shape)
 
     def peek(self, *path: str | int) -> Any:
         """The value at `path` in a JSON body, or None. Error bodies come in many shapes."""
         try:
             return dig(self.decode(object), *path)
-        except (msgspec.DecodeError, RecursionError):
+        except msgspec.DecodeError:
             return None
 
 

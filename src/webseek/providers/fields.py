@@ -4,19 +4,32 @@ import re
 import time
 from collections.abc import Mapping
 
+from webseek.core.domains import Rule
 from webseek.core.model import Query
 
 _DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 _HIGHLIGHT = r"(?i)</?(?:strong|b|em|i|mark|span|br|p)(?: [^<>]{0,200})?/?>"
 
 
-def domain_fields(query: Query, allow: str, block: str, most: int = 100, paths: bool = False) -> dict[str, list[str]]:
-    """The rules as one list of hosts, since most vendors refuse two. What is left out, the engine enforces."""
-    if query.allowed:
-        hosts = list(dict.fromkeys(str(rule) if paths else rule.host for rule in query.allowed))
-        return {allow: hosts} if len(hosts) <= most else {}
-    hosts = [str(rule) for rule in query.blocked if paths or not rule.path][:most]
-    return {block: hosts} if hosts else {}
+def domain_fields(
+    query: Query, allow: str, block: str, most: int = 100, paths: bool = False, ending: str = ""
+) -> dict[str, list[str]]:
+    """The rules as one list, since most vendors refuse two. What is left out, the engine enforces.
+
+    `paths` says that the vendor takes `host/path`. `ending` is what it writes before an ending such as `ru`, if it
+    takes endings at all.
+    """
+
+    def spelt(rule: Rule) -> str:
+        if "." in rule.host:
+            return str(rule) if paths else rule.host
+        return ending + rule.host if ending and not rule.path and ":" not in rule.host else ""
+
+    allowed = list(dict.fromkeys(map(spelt, query.allowed)))
+    if 0 < len(allowed) <= most and all(allowed):  # part of an allow list would hide the rest
+        return {allow: allowed}
+    blocked = [spelt(rule) for rule in query.blocked if spelt(rule) and (paths or not rule.path)]
+    return {block: blocked[:most]} if block and blocked else {}
 
 
 def start_time(query: Query) -> int | None:

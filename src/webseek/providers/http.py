@@ -17,10 +17,13 @@ _KIND_OF_STATUS: dict[int, FailureKind] = {
     422: "bad_request",
     429: "rate_limited",
 }
+_FIREWALL_STATUSES = (403, 406, 418, 451)
 _LONGEST_ERROR_BYTES = 4_096
 
 
 class HttpProvider(Provider):
+    """A provider that builds one request and parses its reply."""
+
     def request(self, query: Query) -> Request:
         raise NotImplementedError
 
@@ -46,14 +49,18 @@ class HttpProvider(Provider):
         status = _status_inside(reply) if reply.status == 200 else reply.status
         if status == 200:
             return
+        if status in _FIREWALL_STATUSES and reply.body.lstrip().startswith(b"<"):
+            # An API refuses in JSON. A page comes from a firewall, which takes `../` or SQL in a query for an attack.
+            raise Failure("blocked", f"a firewall in front of it refused this query (HTTP {status})", cooldown=False)
         kind = _KIND_OF_STATUS.get(status, "unavailable")
         if status == 202 or (status == 403 and not self.key) or (status == 401 and self.keyless):
             kind = "blocked"  # how bots are turned away
         if kind == "auth" and not self.key:
             raise Failure(kind, "it asks for a login; set its `key_env`, or put user:password@ in its `url`")
-        wrong_place = status in (404, 405) or 300 <= status < 400
-        detail = f"HTTP {status}; check its `url`" if wrong_place else f"HTTP {status}"
-        raise Failure(kind, detail if kind in ("unavailable", "bad_request") else "", retry_after(reply))
+        detail = f"HTTP {status}" if kind in ("unavailable", "bad_request") else ""
+        if status in (404, 405) or 300 <= status < 400:
+            detail += "; check its `url`"
+        raise Failure(kind, detail, retry_after(reply))
 
 
 def error_body(reply: Reply) -> object:
@@ -83,8 +90,10 @@ def seconds(value: object) -> float | None:
 def retry_after(reply: Reply) -> float | None:
     """The wait in the Retry-After header, which is either seconds or a date."""
     stated = reply.headers.get("retry-after", "")
-    if not stated or (wait := seconds(stated)) is not None:
-        return wait if stated else None
+    if not stated:
+        return None
+    if (wait := seconds(stated)) is not None:
+        return wait
     from email.utils import parsedate_to_datetime
 
     try:

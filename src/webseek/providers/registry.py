@@ -29,6 +29,7 @@ class Row(NamedTuple):
     keys: tuple[str, ...] = ()
     urls: tuple[str, ...] = ()
     joins: Literal["first", "when_set", "when_chosen"] = "when_set"
+    route: Literal["api", "mcp", "delegation"] = "api"
 
 
 ROWS = {
@@ -61,13 +62,13 @@ ROWS = {
     "openai": Row(".models.openai:OpenAi", ("OPENAI_API_KEY",), joins="when_chosen"),
     "anthropic": Row(".models.anthropic:Anthropic", ("ANTHROPIC_API_KEY",), joins="when_chosen"),
     "openrouter": Row(".models.openrouter:OpenRouter", ("OPENROUTER_API_KEY",), joins="when_chosen"),
-    "mcp": Row(".mcp.server:McpServer", joins="first"),
-    "web-search-prime": Row(".mcp.presets:WebSearchPrime", ("ZAI_API_KEY", "Z_AI_API_KEY"), joins="first"),
-    "brave-mcp": Row(".mcp.presets:BraveMcp", ("BRAVE_API_KEY",), joins="first"),
-    "tavily-mcp": Row(".mcp.presets:TavilyMcp", ("TAVILY_API_KEY",), joins="first"),
-    "gemini-cli": Row(".agent_clis.gemini_cli:GeminiCli", joins="when_chosen"),
-    "codex": Row(".agent_clis.codex:Codex", joins="when_chosen"),
-    "claude-code": Row(".agent_clis.claude_code:ClaudeCode", joins="when_chosen"),
+    "mcp": Row(".mcp.server:McpServer", joins="first", route="mcp"),
+    "web-search-prime": Row(".mcp.presets:WebSearchPrime", ("ZAI_API_KEY", "Z_AI_API_KEY"), joins="first", route="mcp"),
+    "brave-mcp": Row(".mcp.presets:BraveMcp", ("BRAVE_API_KEY",), joins="first", route="mcp"),
+    "tavily-mcp": Row(".mcp.presets:TavilyMcp", ("TAVILY_API_KEY",), joins="first", route="mcp"),
+    "gemini-cli": Row(".agent_clis.gemini_cli:GeminiCli", joins="when_chosen", route="delegation"),
+    "codex": Row(".agent_clis.codex:Codex", joins="when_chosen", route="delegation"),
+    "claude-code": Row(".agent_clis.claude_code:ClaudeCode", joins="when_chosen", route="delegation"),
     TEAM: Row(".team:TeamServer", ("WEBSEEK_TOKEN",), joins="first"),
 }
 

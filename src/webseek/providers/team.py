@@ -3,9 +3,11 @@
 import os
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from webseek.core import limits
-from webseek.core.model import Hit, Query, Result
+from webseek.core.model import Hit, Query
+from webseek.core.text import shorten
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports
 from webseek.providers.http import HttpProvider, retry_after
 from webseek.reading.source import Terms
@@ -13,6 +15,8 @@ from webseek.reading.source import Terms
 CAUSE_HEADER = "x-webseek-cause"  # tells apart refusals that share a status
 SENDER_HEADER = "x-webseek-sender"
 THIS_PROCESS = os.urandom(8).hex()  # so that a server which is its own provider does not ask itself without end
+_MOST_NOTES = 10
+_NOTE_CHARS = 400
 _CAUSES = {
     "loop": "it is this very server; take it out of the server's own settings",
     "disabled": "search is switched off on the server",
@@ -22,9 +26,18 @@ _CAUSES = {
 }
 
 
+class _Result(Struct):
+    url: str = ""
+    title: str = ""
+    snippet: str = ""
+    published: str | None = None
+
+
 class _Outcome(Struct):
-    results: list[Result]
+    results: list[_Result]
     answer: str | None = None
+    cached: bool = False
+    notes: list[str] = []
 
 
 class TeamServer(HttpProvider):
@@ -57,6 +70,9 @@ class TeamServer(HttpProvider):
             "since": query.since,
             "read": query.read,
             "tokens": query.tokens,
+            "country": query.country,
+            "language": query.language,
+            "cache": None if query.cache else False,
         }
         return Request(
             "POST", self.endpoint("/v1/search"), {SENDER_HEADER: THIS_PROCESS, **self.bearer()}, json=arguments
@@ -71,12 +87,13 @@ class TeamServer(HttpProvider):
         self.check(reply)
         outcome = reply.decode(_Outcome)
         web = [each for each in outcome.results if not each.url.startswith("file:")]  # the server's disk is not ours
-        return Found([Hit(each.url, each.title, each.snippet, each.published) for each in web], outcome.answer)
+        hits = [Hit(each.url, each.title, each.snippet, each.published) for each in web]
+        notes = [shorten(note, _NOTE_CHARS) for note in outcome.notes[:_MOST_NOTES]]
+        return Found(hits, outcome.answer, notes=notes, cached=outcome.cached)
 
     async def search(self, query: Query, call: Call) -> Found:
         found = await super().search(query, call)
         if not query.read:
             return found
-        # The server has read the pages. Text on a hit keeps the engine from reading them again.
-        hits = [Hit(hit.url, hit.title, hit.snippet, hit.published, hit.snippet or hit.title) for hit in found.hits]
-        return Found(hits, found.answer)
+        # The server chose these passages from the whole pages, so this machine must not fetch them again.
+        return replace(found, hits=[replace(hit, text=hit.snippet or hit.title, whole=True) for hit in found.hits])

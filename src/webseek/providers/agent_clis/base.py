@@ -11,6 +11,7 @@ import msgspec
 
 from webseek.core.model import Query
 from webseek.providers.base import Call, Failure, Found, Provider, Supports
+from webseek.providers.decoding import decode
 from webseek.providers.refusals import kind_of
 from webseek.system import programs
 
@@ -113,6 +114,6 @@ class AgentCli(Provider):
 
 
 def event_in(line: str) -> dict[str, Any]:
-    with suppress(msgspec.DecodeError, RecursionError):
-        return msgspec.json.decode(line, type=dict[str, Any])
+    with suppress(msgspec.DecodeError):
+        return decode(line, dict[str, Any])
     return {}

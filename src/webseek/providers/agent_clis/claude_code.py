@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from webseek.core.data import dig
 from webseek.core.model import Hit, Query
 from webseek.providers.agent_clis.base import AgentCli
 from webseek.providers.base import Failure, Found
+from webseek.providers.decoding import convert
 from webseek.providers.fields import domain_fields
 from webseek.providers.models.base import grounded
 
@@ -61,7 +61,7 @@ class ClaudeCode(AgentCli):
             return None
         if dig(block, "is_error"):
             raise self.refusal(dig(block, "content"), query, "its search failed")
-        results = msgspec.convert(dig(event, "tool_use_result", "results"), list[_Search | str])
+        results = convert(dig(event, "tool_use_result", "results"), list[_Search | str])
         searches = [each for each in results if isinstance(each, _Search)]
         texts = [each for each in results if isinstance(each, str)]
         if not searches and (error := next((text for text in texts if text.startswith("Web search error")), None)):

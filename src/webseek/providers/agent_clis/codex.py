@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from webseek.core.data import dig
 from webseek.core.model import Hit, Query
 from webseek.providers.agent_clis.base import AgentCli
 from webseek.providers.base import Failure, Found
+from webseek.providers.decoding import convert
 from webseek.providers.fields import domain_fields
 
 _FLAGS = "exec --json --ephemeral --skip-git-repo-check --ignore-user-config --ignore-rules -s read-only"
@@ -24,9 +24,9 @@ _NO_SOURCES = "its search failed, or its `model` is one for which Codex reports 
 
 
 class _Result(Struct):
-    url: str | None = None
-    title: str | None = None
-    snippet: str | None = None
+    url: str = ""
+    title: str = ""
+    snippet: str = ""
 
 
 class Codex(AgentCli):
@@ -64,5 +64,5 @@ class Codex(AgentCli):
             return None
         if dig(item, "results") is None:
             raise Failure("unavailable", _NO_SOURCES)
-        results = msgspec.convert(dig(item, "results"), list[_Result])
-        return Found([Hit(each.url, each.title or "", each.snippet or "") for each in results if each.url])
+        results = convert(dig(item, "results"), list[_Result])
+        return Found([Hit(each.url, each.title, each.snippet) for each in results if each.url])

@@ -10,7 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from webseek.config.keys import read_env_file
@@ -19,6 +18,7 @@ from webseek.core.errors import ConfigError
 from webseek.core.model import Hit, Query
 from webseek.providers.agent_clis.base import AgentCli
 from webseek.providers.base import Call, Failure, Found, Supports
+from webseek.providers.decoding import decode
 from webseek.providers.models.base import grounded
 from webseek.providers.models.google_grounding import GOOGLE_TERMS
 from webseek.providers.models.redirects import resolve_redirects
@@ -130,7 +130,7 @@ class GeminiCli(AgentCli):
             raise Failure("unavailable", "it did not run webseek's hook, which reads the sources; allow its hooks")
         if dig(event, "error", "type") != "stop_execution":
             return None
-        response = msgspec.json.decode(str(dig(event, "error", "message")), type=_ToolResponse)
+        response = decode(str(dig(event, "error", "message")), _ToolResponse)
         if response.error:
             raise self.refusal(response.error.get("message"), query, "its search failed")
         if response.llm_content.startswith("No search results"):
@@ -155,8 +155,7 @@ class GeminiCli(AgentCli):
         return super().refusal(said, query, otherwise)
 
     def _locked_down(self, own: object) -> dict[str, Any]:
-        python = f"& '{sys.executable}'" if os.name == "nt" else shlex.quote(sys.executable)  # for PowerShell, or sh
-        hook = {"type": "command", "command": f"{python} -I -S hook.py"}
+        hook = {"type": "command", "command": hook_command(sys.executable, powershell=os.name == "nt")}
         grounding: dict[str, Any] = {"generateContentConfig": {"tools": [{"googleSearch": {}}]}}
         overrides = [
             # With a search model of its own, a used-up quota sends it into a silent loop of requests.
@@ -182,6 +181,14 @@ class GeminiCli(AgentCli):
             with suppress(ConfigError):
                 stored |= read_env_file(file)
         return {name: stored[name] for name in self.login_variables if stored.get(name)}
+
+
+def hook_command(python: str, *, powershell: bool) -> str:
+    """The line that runs our hook. Gemini CLI hands it to PowerShell on Windows, and to a POSIX shell elsewhere."""
+    if not powershell:
+        return f"{shlex.quote(python)} -I -S hook.py"
+    escaped = re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", python)  # PowerShell ends a string at a curly quote too
+    return f"& '{escaped}' -I -S hook.py"
 
 
 def _users_settings(home: Path) -> object:

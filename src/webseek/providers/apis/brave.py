@@ -21,16 +21,16 @@ _OWN_SPELLINGS = {"ja": "jp", "no": "nb", "pt": "pt-br", "zh": "zh-hans", "zh-tw
 
 
 class _Result(Struct):
-    url: str | None = None
-    title: str | None = None
-    description: str | None = None
+    url: str = ""
+    title: str = ""
+    description: str = ""
     page_age: str | None = None
     extra_snippets: list[str] | None = None
 
     def hit(self) -> Hit:
         snippet = without_markup(self.description)
         text = "\n\n".join([snippet, *map(without_markup, self.extra_snippets)]) if self.extra_snippets else ""
-        return Hit(self.url or "", without_markup(self.title), snippet, self.page_age, text)
+        return Hit(self.url, without_markup(self.title), snippet, self.page_age, text)
 
 
 class _Web(Struct):

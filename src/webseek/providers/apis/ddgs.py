@@ -3,17 +3,23 @@
 It blocks, and its threads hold up an exit, so it runs in a process of its own that can be ended: `ddgs_worker`.
 """
 
-import asyncio
+import os
 import sys
-from contextlib import suppress
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
 
 from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Failure, Found, Provider, Supports
+from webseek.providers.decoding import decode
+from webseek.system import programs
 
+if TYPE_CHECKING:
+    from webseek.system.net import Network
+
+_WORKER = "webseek.providers.apis.ddgs_worker"
 _ENGINES = "duckduckgo,brave,startpage,yahoo"  # its own choice asks encyclopedias first
 _UNCLEAR = "it found nothing, or the engines turned it away; ddgs cannot tell which"
 
@@ -47,13 +53,14 @@ class Ddgs(Provider):
     async def search(self, query: Query, call: Call) -> Found:
         job = {
             "proxy": call.network.proxy_for("https://html.duckduckgo.com"),
+            "verify": str(call.network.ca_file) if call.network.ca_file else True,
             "query": query.text,
             "region": f"{query.country or 'us'}-{(query.language or 'en').partition('-')[0]}",
             "timelimit": query.since and query.since[0],
             "max_results": query.count,
             "backend": _ENGINES,
         }
-        outcome = msgspec.json.decode(await _work(msgspec.json.encode(job)), type=_Outcome)
+        outcome = decode(await _work(msgspec.json.encode(job), call.network), _Outcome)
         if outcome.error == "timeout":
             raise Failure("timeout")
         if outcome.error == "failed":
@@ -63,14 +70,19 @@ class Ddgs(Provider):
         return Found([Hit(each.href, each.title, each.body) for each in outcome.results])
 
 
-async def _work(job: bytes) -> bytes:
-    pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
-    worker = await asyncio.create_subprocess_exec(  # -P: nothing is imported from the working directory
-        sys.executable, "-P", "-m", f"{__name__}_worker", stdin=pipe, stdout=pipe, stderr=nowhere
-    )
+async def _work(job: bytes, network: "Network") -> str:
+    """The worker's one line of output, or "" if it died."""
+    from webseek.system.child import TooMuchOutput, running
+
+    python = {name: value for name, value in os.environ.items() if name.startswith("PYTHON")}
+    command = [sys.executable, "-P", "-m", _WORKER]  # -P: nothing is imported from the working directory
     try:
-        return (await worker.communicate(job))[0]
-    finally:
-        with suppress(ProcessLookupError):
-            worker.kill()
-        await worker.wait()
+        async with running(
+            command, programs.environment(python, network), programs.run_folder("ddgs"), stderr=False
+        ) as child:
+            child.write(job, last=True)
+            return "".join([line async for _, line in child.lines()])
+    except TooMuchOutput as error:
+        raise Failure("bad_reply", str(error)) from None
+    except programs.CannotRun as error:
+        raise Failure("unavailable", f"it {error}", sent=False) from None

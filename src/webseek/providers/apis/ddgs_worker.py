@@ -5,13 +5,8 @@ import sys
 from importlib import import_module
 from typing import Any
 
-from webseek.config.load import Config
-from webseek.system import paths
 
-
-def search(proxy: str | None, **arguments: Any) -> dict[str, object]:
-    ca_file = Config().settings.ca_file
-    verify = str(paths.expand(ca_file, paths.home())) if ca_file else True
+def search(proxy: str | None, verify: str | bool, **arguments: Any) -> dict[str, object]:
     try:
         return {"results": import_module("ddgs").DDGS(proxy=proxy, verify=verify).text(**arguments)}
     except Exception as error:

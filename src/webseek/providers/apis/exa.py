@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports
+from webseek.providers.decoding import convert, decode
 from webseek.providers.fields import domain_fields, start_date
 from webseek.providers.http import HttpProvider
 from webseek.providers.mcp.hosted import HostedMcpProvider
@@ -19,11 +19,11 @@ _RECORD = re.compile(r"Title: (.*)\nURL: (.*)(?:\nPublished: (.*))?(?:\nAuthor: 
 
 
 class _Result(Struct, rename="camel"):
-    url: str | None = None
-    title: str | None = None
+    url: str = ""
+    title: str = ""
     published_date: str | None = None
     highlights: list[str] | None = None
-    text: str | None = None
+    text: str = ""
 
 
 class _Results(Struct):
@@ -33,10 +33,10 @@ class _Results(Struct):
         return Found(
             [
                 Hit(
-                    each.url or "",
-                    each.title or "",
+                    each.url,
+                    each.title,
                     published=each.published_date,
-                    text="\n\n".join(each.highlights or ()) or each.text or "",
+                    text="\n\n".join(each.highlights or ()) or each.text,
                 )
                 for each in self.results
             ]
@@ -45,7 +45,7 @@ class _Results(Struct):
 
 def _filters(query: Query) -> dict[str, Any]:
     fields = {
-        **domain_fields(query, "includeDomains", "excludeDomains"),
+        **domain_fields(query, "includeDomains", "excludeDomains", paths=True),
         "startPublishedDate": start_date(query),
         "userLocation": query.country and query.country.upper(),
     }
@@ -104,16 +104,16 @@ class ExaKeyless(HostedMcpProvider):
         if result.text.startswith("No search results found"):
             return Found([])
         if result.text.startswith("{"):
-            members = msgspec.json.decode(result.text, type=dict)
+            members = decode(result.text, dict)
             if "requestId" in members:  # the server leaves an empty list out
                 members.setdefault("results", [])
-            return msgspec.convert(members, _Results).found()
-        return Found([_hit(record) for record in _RECORD_BREAK.split(result.text)])
+            return convert(members, _Results).found()
+        heads = list(filter(None, map(_RECORD.match, _RECORD_BREAK.split(result.text))))
+        if not heads:
+            raise Failure("bad_reply")
+        return Found([_hit(head) for head in heads])
 
 
-def _hit(record: str) -> Hit:
-    head = _RECORD.match(record)
-    if head is None:
-        raise Failure("bad_reply")
+def _hit(head: re.Match[str]) -> Hit:
     title, url, published = head.groups()
-    return Hit(url, "" if title == "N/A" else title, published=published, text=record[head.end() :].strip())
+    return Hit(url, "" if title == "N/A" else title, published=published, text=head.string[head.end() :].strip())

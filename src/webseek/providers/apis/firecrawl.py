@@ -1,4 +1,8 @@
-"""Firecrawl's search, with a key or without. It is never asked to scrape, which would bill every page."""
+"""Firecrawl's search, with a key or without: POST https://api.firecrawl.dev/v2/search
+
+It is never asked to scrape, which would bill every page. Its domain lists take bare hosts of two labels or more
+(its API reference), so a path or an ending goes into the query as `site:`.
+"""
 
 from msgspec import Struct
 
@@ -9,14 +13,17 @@ from webseek.providers.http import HttpProvider, retry_after, seconds
 
 
 class _Result(Struct):
-    url: str | None = None
-    title: str | None = None
-    description: str | None = None
-    markdown: str | None = None
+    url: str = ""
+    title: str = ""
+    description: str = ""
+    markdown: str = ""
+
+    def hit(self) -> Hit:
+        return Hit(self.url, self.title, self.description, text=self.markdown, whole=bool(self.markdown))
 
 
 class _Sections(Struct):
-    web: list[_Result] | None = None
+    web: list[_Result] = []
 
 
 class _Results(Struct):
@@ -33,12 +40,16 @@ class Firecrawl(HttpProvider):
     verified = "SDK source, docs, recorded replies"
 
     def request(self, query: Query) -> Request:
+        sites = " OR ".join(f"site:{rule}" for rule in query.allowed)
+        scoped = f"{query.text} ({sites})" if len(query.allowed) > 1 else f"{query.text} {sites}"
+        needs_terms = any(rule.path or "." not in rule.host for rule in query.allowed)
+        by_terms = needs_terms and len(scoped) <= self.supports.max_chars
         body = {
-            "query": query.text,
+            "query": scoped if by_terms else query.text,
             "limit": query.count,
             "tbs": google_recency(query),
             "country": query.country and query.country.upper(),
-            **domain_fields(query, "includeDomains", "excludeDomains"),
+            **({} if by_terms else domain_fields(query, "includeDomains", "excludeDomains")),
         }
         return Request("POST", self.endpoint("/v2/search"), self.bearer(), json=body)
 
@@ -47,13 +58,7 @@ class Firecrawl(HttpProvider):
             wait = retry_after(reply) or seconds(reply.peek("retry_after_seconds"))
             raise Failure("quota" if reply.peek("reason") == "credits" else "rate_limited", retry_after=wait)
         self.check(reply)
-        results = reply.decode(_Results).data.web or []
-        return Found(
-            [
-                Hit(each.url or "", each.title or "", each.description or "", text=each.markdown or "")
-                for each in results
-            ]
-        )
+        return Found([each.hit() for each in reply.decode(_Results).data.web])
 
 
 class FirecrawlKeyless(Firecrawl):

@@ -1,4 +1,7 @@
-"""Jina's search."""
+"""Jina's search: GET https://s.jina.ai/
+
+It has no filter by date, and reports finding nothing as an error. Both are as in its server's source, jina-ai/reader.
+"""
 
 from msgspec import Struct
 
@@ -10,14 +13,14 @@ from webseek.providers.http import HttpProvider, error_body
 
 
 class _Result(Struct):
-    url: str | None = None
-    title: str | None = None
-    description: str | None = None
+    url: str = ""
+    title: str = ""
+    description: str = ""
     date: str | None = None
-    content: str | None = None
+    content: str = ""
 
     def hit(self) -> Hit:
-        return Hit(self.url or "", self.title or "", self.description or "", self.date, self.content or "")
+        return Hit(self.url, self.title, self.description, self.date, self.content, whole=bool(self.content))
 
 
 class _Results(Struct):

@@ -9,13 +9,13 @@ from webseek.providers.http import HttpProvider
 
 
 class _Result(Struct):
-    url: str | None = None
-    title: str | None = None
-    snippet: str | None = None
+    url: str = ""
+    title: str = ""
+    snippet: str = ""
     time: str | None = None
 
     def hit(self) -> Hit:
-        return Hit(self.url or "", without_markup(self.title), without_markup(self.snippet), self.time)
+        return Hit(self.url, without_markup(self.title), without_markup(self.snippet), self.time)
 
 
 class _Sections(Struct):

@@ -9,9 +9,9 @@ from webseek.providers.http import HttpProvider
 
 
 class _Result(Struct):
-    url: str | None = None
-    name: str | None = None
-    content: str | None = None
+    url: str = ""
+    name: str = ""
+    content: str = ""
 
 
 class _Results(Struct):
@@ -46,4 +46,4 @@ class Linkup(HttpProvider):
                 raise Failure("blocked", "its key does not allow this machine's address; add it in Linkup's settings")
         self.check(reply)
         results = reply.decode(_Results).results
-        return Found([Hit(each.url or "", each.name or "", text=each.content or "") for each in results])
+        return Found([Hit(each.url, each.name, text=each.content) for each in results])

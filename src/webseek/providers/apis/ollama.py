@@ -8,9 +8,9 @@ from webseek.providers.http import HttpProvider
 
 
 class _Result(Struct):
-    url: str | None = None
-    title: str | None = None
-    content: str | None = None
+    url: str = ""
+    title: str = ""
+    content: str = ""
 
 
 class _Results(Struct):
@@ -33,4 +33,4 @@ class Ollama(HttpProvider):
     def parse(self, reply: Reply) -> Found:
         self.check(reply)
         results = reply.decode(_Results).results
-        return Found([Hit(each.url or "", each.title or "", text=each.content or "") for each in results])
+        return Found([Hit(each.url, each.title, text=each.content) for each in results])

@@ -1,11 +1,11 @@
 """Parallel's Search API, and its keyless MCP endpoint. Both return long excerpts of each page."""
 
-import msgspec
 from msgspec import Struct
 
 from webseek.core.model import Hit, Query
 from webseek.core.text import shorten
 from webseek.providers.base import Call, Found, Reply, Request, Supports
+from webseek.providers.decoding import convert, decode
 from webseek.providers.fields import domain_fields, start_date
 from webseek.providers.http import HttpProvider
 from webseek.providers.mcp.hosted import HostedMcpProvider
@@ -14,8 +14,8 @@ _KEYWORD_CHARS = 200
 
 
 class _Result(Struct):
-    url: str | None = None
-    title: str | None = None
+    url: str = ""
+    title: str = ""
     publish_date: str | None = None
     excerpts: list[str] | None = None
 
@@ -26,9 +26,7 @@ class _Results(Struct):
     def found(self) -> Found:
         return Found(
             [
-                Hit(
-                    each.url or "", each.title or "", published=each.publish_date, text="\n\n".join(each.excerpts or ())
-                )
+                Hit(each.url, each.title, published=each.publish_date, text="\n\n".join(each.excerpts or ()))
                 for each in self.results
             ]
         )
@@ -43,7 +41,7 @@ class Parallel(HttpProvider):
     verified = "SDK source, recorded replies"
 
     def request(self, query: Query) -> Request:
-        domains = domain_fields(query, "include_domains", "exclude_domains", paths=True)
+        domains = domain_fields(query, "include_domains", "exclude_domains", paths=True, ending=".")
         policy = {**domains, "after_date": start_date(query)}
         body = {
             "objective": query.text,
@@ -72,4 +70,4 @@ class ParallelKeyless(HostedMcpProvider):
 
     def parse(self, reply: Reply) -> Found:
         result = self.tool_result(reply)
-        return msgspec.convert(result.structured or msgspec.json.decode(result.text), _Results).found()
+        return convert(result.structured or decode(result.text, object), _Results).found()

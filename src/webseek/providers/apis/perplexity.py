@@ -9,9 +9,9 @@ from webseek.providers.http import HttpProvider
 
 
 class _Result(Struct):
-    url: str | None = None
-    title: str | None = None
-    snippet: str | None = None
+    url: str = ""
+    title: str = ""
+    snippet: str = ""
     date: str | None = None
 
 
@@ -43,4 +43,4 @@ class Perplexity(HttpProvider):
             raise Failure("quota")
         self.check(reply)
         results = reply.decode(_Results).results
-        return Found([Hit(each.url or "", each.title or "", "", each.date, each.snippet or "") for each in results])
+        return Found([Hit(each.url, each.title, "", each.date, each.snippet) for each in results])

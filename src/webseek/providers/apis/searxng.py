@@ -15,13 +15,13 @@ _SCRIPTS = {"zh-hans": "zh-cn", "zh-hant": "zh-tw"}  # it knows regions, not scr
 
 
 class _Result(Struct, rename="camel"):
-    url: str | None = None
-    title: str | None = None
-    content: str | None = None
+    url: str = ""
+    title: str = ""
+    content: str = ""
     published_date: str | None = None
 
     def hit(self) -> Hit:
-        return Hit(self.url or "", without_markup(self.title), without_markup(self.content), self.published_date)
+        return Hit(self.url, without_markup(self.title), without_markup(self.content), self.published_date)
 
 
 class _Results(Struct):

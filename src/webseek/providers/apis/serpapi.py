@@ -9,9 +9,9 @@ from webseek.providers.http import HttpProvider
 
 
 class _Result(Struct):
-    link: str | None = None
-    title: str | None = None
-    snippet: str | None = None
+    link: str = ""
+    title: str = ""
+    snippet: str = ""
     date: str | None = None
 
 
@@ -48,4 +48,4 @@ class SerpApi(HttpProvider):
         # Finding nothing is a "Success" with an `error` string and no list.
         if results is None and reply.peek("search_metadata", "status") != "Success":
             raise Failure("bad_reply")
-        return Found([Hit(each.link or "", each.title or "", each.snippet or "", each.date) for each in results or ()])
+        return Found([Hit(each.link, each.title, each.snippet, each.date) for each in results or ()])

@@ -9,9 +9,9 @@ from webseek.providers.http import HttpProvider
 
 
 class _Result(Struct):
-    link: str | None = None
-    title: str | None = None
-    snippet: str | None = None
+    link: str = ""
+    title: str = ""
+    snippet: str = ""
     date: str | None = None
 
 
@@ -44,4 +44,4 @@ class Serper(HttpProvider):
             raise Failure("bad_request", "its free plan refuses this query; try it without quotes or domain rules")
         self.check(reply)
         results = reply.decode(_Results).organic
-        return Found([Hit(each.link or "", each.title or "", each.snippet or "", each.date) for each in results])
+        return Found([Hit(each.link, each.title, each.snippet, each.date) for each in results])

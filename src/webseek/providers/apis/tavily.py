@@ -22,9 +22,9 @@ _COUNTRIES = {pair[:2]: pair[3:] for pair in map(str.strip, _NAMES.split(","))}
 
 
 class _Result(Struct):
-    url: str | None = None
-    title: str | None = None
-    content: str | None = None
+    url: str = ""
+    title: str = ""
+    content: str = ""
     published_date: str | None = None
 
 
@@ -61,9 +61,7 @@ class Tavily(HttpProvider):
             raise Failure("quota" if spent else "rate_limited", retry_after=wait)
         self.check(reply)
         results = reply.decode(_Results).results
-        return Found(
-            [Hit(each.url or "", each.title or "", each.content or "", each.published_date) for each in results]
-        )
+        return Found([Hit(each.url, each.title, each.content, each.published_date) for each in results])
 
 
 class TavilyKeyless(Tavily):

@@ -18,15 +18,15 @@ _OWN_SPELLINGS = {"no": "nb", "pt": "pt-br", "zh": "zh-hans", "zh-tw": "zh-hant"
 
 
 class _Result(Struct):
-    url: str | None = None
-    title: str | None = None
-    description: str | None = None
+    url: str = ""
+    title: str = ""
+    description: str = ""
     snippets: list[str] | None = None
     page_age: str | None = None
 
     def hit(self) -> Hit:
         text = "\n\n".join(self.snippets or ())
-        return Hit(self.url or "", without_markup(self.title), without_markup(self.description), self.page_age, text)
+        return Hit(self.url, without_markup(self.title), without_markup(self.description), self.page_age, text)
 
 
 class _Sections(Struct):

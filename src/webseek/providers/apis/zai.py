@@ -18,9 +18,9 @@ _NO_BALANCE = "its cash balance is used up; a Coding Plan covers only the `web-s
 
 
 class _Result(Struct):
-    link: str | None = None
-    title: str | None = None
-    content: str | None = None
+    link: str = ""
+    title: str = ""
+    content: str = ""
     publish_date: str | None = None
 
 
@@ -72,6 +72,4 @@ class Zai(HttpProvider):
         if answered.search_result is None and answered.created is None:
             raise Failure("bad_reply")
         results = answered.search_result or ()
-        return Found(
-            [Hit(each.link or "", each.title or "", each.content or "", each.publish_date) for each in results]
-        )
+        return Found([Hit(each.link, each.title, each.content, each.publish_date) for each in results])

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from webseek.providers.base import Failure, Reply, Request
+from webseek.providers.decoding import decode
 from webseek.providers.http import HttpProvider, retry_after
 
 
@@ -77,4 +78,4 @@ def _messages(reply: Reply) -> list[_Message]:
         200, headers={"content-type": "text/event-stream"}, content=reply.body, request=httpx2.Request("POST", "/")
     )
     events = httpx2.EventSource(stream, max_event_size=None)
-    return [msgspec.json.decode(event.data, type=_Message) for event in events if event.data]
+    return [decode(event.data, _Message) for event in events if event.data]

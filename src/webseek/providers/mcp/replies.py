@@ -9,6 +9,7 @@ import msgspec
 
 from webseek.core.model import Hit
 from webseek.providers.base import Failure
+from webseek.providers.decoding import decode
 from webseek.providers.fields import without_markup
 from webseek.providers.refusals import kind_of, without
 
@@ -55,7 +56,7 @@ def hits_of(texts: Sequence[str], structured: object, query: str, *, failed: boo
 
 
 def tool_failure(said: str, query: str) -> Failure:
-    """What a tool's error means. A refused request is our fault, and earns the server no rest."""
+    """What a tool's error means. A refused request is our fault, and earns the server no cooldown."""
     if kind := kind_of(said, query):
         return Failure(kind)
     if _BAD_ARGUMENTS.search(said := without(query, said)):
@@ -83,9 +84,9 @@ def _linked_pages(text: str) -> list[Hit]:
 def _decoded(text: str) -> object:
     """JSON as its value, also when it was encoded twice. Other text stays as it is."""
     value: object = text
-    with suppress(msgspec.DecodeError, RecursionError, UnicodeError):
+    with suppress(msgspec.DecodeError):
         while isinstance(value, str):
-            value = msgspec.json.decode(value)
+            value = decode(value, object)
     return value
 
 
@@ -144,8 +145,8 @@ def _hit(fields: Mapping[str, Any]) -> Hit | None:
     def first(names: Sequence[str]) -> str:
         for value in map(fields.get, names):
             text = "\n\n".join(each for each in value if isinstance(each, str)) if isinstance(value, list) else value
-            if text and isinstance(text, str):
-                return text
+            if text and type(text) in (str, int, float):
+                return str(text)
         return ""
 
     url = re.match(r"<?(https?://[^\s<>]+)", first(_URL).strip())

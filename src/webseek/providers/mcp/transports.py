@@ -9,12 +9,15 @@ from typing import Any
 import anyio
 import httpx2
 import mcp_types as types
+import msgspec
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
 from webseek.core import limits
+from webseek.core.data import dig
 from webseek.providers.base import Failure, Reply
+from webseek.providers.decoding import decode
 from webseek.providers.mcp.targets import Address, Command
 from webseek.providers.refusals import kind_of
 from webseek.system import net
@@ -79,7 +82,7 @@ class _Http(httpx2.AsyncBaseTransport):
             reply = Reply(status, headers, await net.read_body(response, limits.MAX_REPLY_BYTES))
         if request.method == "GET" or b'"id":' in request.content:
             self._inspect(reply, in_session=_SESSION in sent)
-        return httpx2.Response(status, headers=headers, content=reply.body)
+        return httpx2.Response(status, headers=headers, content=_mended(reply.body))
 
     def _inspect(self, reply: Reply, in_session: bool) -> None:
         if reply.status in (307, 308) or (self._listens and reply.status < 300):
@@ -103,11 +106,35 @@ class _Events(httpx2.AsyncByteStream):
         self._response = response
         self._stack = stack
 
-    def __aiter__(self) -> AsyncIterator[bytes]:
-        return self._response.aiter_bytes()
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        pending = bytearray()
+        async for chunk in self._response.aiter_bytes():
+            pending += chunk
+            if len(pending) > limits.MAX_REPLY_BYTES:  # the SDK refuses it
+                yield bytes(pending)
+                pending.clear()
+            elif b"\n" in chunk or b"\r" in chunk:
+                lines = bytes(pending).splitlines(keepends=True)
+                pending[:] = b"" if lines[-1].endswith((b"\r", b"\n")) else lines.pop()
+                for line in lines:
+                    data = line.removeprefix(b"data:").rstrip(b"\r\n")
+                    yield line.replace(data, _mended(data), 1) if line.startswith(b"data:") else line
+        yield bytes(pending)
 
     async def aclose(self) -> None:
         await self._stack.aclose()
+
+
+def _mended(data: bytes) -> bytes:
+    """A message without what would make the SDK refuse all of it: broken text, and result blocks that are not text."""
+    try:
+        message = decode(data, object)
+        if isinstance(blocks := dig(message, "result", "content"), list):
+            texts = [text for block in blocks if isinstance(text := dig(block, "text"), str)]
+            blocks[:] = [{"type": "text", "text": text} for text in texts]
+        return msgspec.json.encode(message)
+    except (msgspec.DecodeError, RecursionError):
+        return data
 
 
 @asynccontextmanager
@@ -121,7 +148,7 @@ async def over_stdio(command: Command, on_end: Callable[[Failure], None]) -> Asy
             try:
                 async for _, line in child.lines():
                     with suppress(ValueError):  # banners and logs
-                        message = types.jsonrpc_message_adapter.validate_json(line, by_name=False)
+                        message = types.jsonrpc_message_adapter.validate_json(_mended(line.encode()), by_name=False)
                         await to_client.send(SessionMessage(message))
                 on_end(Failure("unavailable", f"its server ended with status {child.exit_code}; try it by hand"))
             except TooMuchOutput as error:

@@ -19,13 +19,13 @@ _KIND_OF_ERROR: dict[str, FailureKind] = {
 
 
 class _Source(Struct):
-    url: str | None = None
-    title: str | None = None
+    url: str = ""
+    title: str = ""
     page_age: str | None = None
-    cited_text: str | None = None  # the page's own words, and the only ones that are not encrypted
+    cited_text: str = ""  # the page's own words, and the only ones that are not encrypted
 
     def hit(self) -> Hit:
-        return Hit(self.url or "", self.title or "", self.cited_text or "", self.page_age)
+        return Hit(self.url, self.title, self.cited_text, self.page_age)
 
 
 class _ToolError(Struct):

@@ -51,13 +51,14 @@ class _Support(Struct, rename="camel"):
 
 class Grounding(Struct, rename="camel"):
     web_search_queries: list[str] | None = None
-    grounding_chunks: list[_Chunk] | None = None
+    grounding_chunks: list[_Chunk | None] | None = None  # an odd one keeps its place, since supports count them
     grounding_supports: list[_Support] | None = None
 
     @property
     def sources(self) -> list[Hit]:
         """One for each chunk. There is no page text: a support's words are the model's."""
-        pages = (chunk.web or _Web() for chunk in (self.grounding_chunks or ())[:MOST_MENTIONS])
+        chunks = (self.grounding_chunks or ())[:MOST_MENTIONS]
+        pages = (chunk.web if chunk and chunk.web else _Web() for chunk in chunks)
         return [Hit(page.uri or "", page.title or "") for page in pages]
 
 

@@ -12,12 +12,12 @@ _UNFINISHED = ("failed", "incomplete", "in_progress", "searching")
 
 
 class _Source(Struct):
-    url: str | None = None
-    title: str | None = None
-    snippet: str | None = None
+    url: str = ""
+    title: str = ""
+    snippet: str = ""
 
     def hit(self) -> Hit:
-        return Hit(self.url or "", self.title or "", self.snippet or "")
+        return Hit(self.url, self.title, self.snippet)
 
 
 class _Action(Struct):
@@ -25,7 +25,7 @@ class _Action(Struct):
 
 
 class _Text(Struct):
-    text: str | None = None
+    text: str = ""
     annotations: list[_Source] | None = None
 
 
@@ -87,5 +87,5 @@ class OpenAi(ModelProvider):
             *(source for call in calls for source in call.results or ()),
             *(source for call in calls for source in (call.action or _Action()).sources or ()),
         ]
-        answer = "\n\n".join(text.text or "" for text in texts)
+        answer = "\n\n".join(text.text for text in texts)
         return grounded((each.hit() for each in sources), answer, searched=bool(calls))

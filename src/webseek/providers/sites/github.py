@@ -1,4 +1,7 @@
-"""GitHub's issues, where a library's known bugs and their workarounds are."""
+"""GitHub's issues, where a library's known bugs and their workarounds are: GET https://api.github.com/search/issues
+
+A query may hold 256 characters and five of AND, OR and NOT (GitHub's REST docs, "Search"). A token is optional.
+"""
 
 import re
 import time
@@ -16,15 +19,15 @@ from webseek.providers.sites.keywords import keywords
 
 
 class _Issue(Struct):
-    html_url: str | None = None
-    title: str | None = None
-    body: str | None = None
-    state: str | None = None
+    html_url: str = ""
+    title: str = ""
+    body: str = ""
+    state: str = ""
     created_at: str | None = None
 
     def hit(self) -> Hit:
-        title = f"{self.title} ({self.state})" if self.title and self.state else self.title or ""
-        return Hit(self.html_url or "", title, published=self.created_at, text=self.body or "")
+        title = f"{self.title} ({self.state})" if self.title and self.state else self.title
+        return Hit(self.html_url, title, published=self.created_at, text=self.body)
 
 
 class _Results(Struct):

@@ -1,4 +1,8 @@
-"""Stack Overflow and its sister sites. A second request fetches the answers, which the search leaves out."""
+"""Stack Overflow and its sister sites: GET https://api.stackexchange.com/2.3/search/advanced
+
+A second request fetches the answers, which the search leaves out. Each address gets 300 requests a day, and a reply's
+`backoff` must be obeyed.
+"""
 
 import asyncio
 import re
@@ -24,9 +28,9 @@ _ANSWERS_KEPT = 3  # of each question
 
 class _Post(Struct):
     question_id: int = 0
-    link: str | None = None
-    title: str | None = None
-    body: str | None = None
+    link: str = ""
+    title: str = ""
+    body: str = ""
     creation_date: int | None = None
 
 
@@ -51,7 +55,7 @@ class StackExchange(HttpProvider):
 
         questions, answers = self._posts(await call.send(self.request(query))), _Posts([])
         if questions.items and not questions.backoff:
-            ids = ";".join(str(each.question_id) for each in questions.items)
+            ids = ";".join(str(each.question_id) for each in questions.items if each.question_id)
             request = self._get(f"/2.3/questions/{ids}/answers", query, sort="votes", pagesize=_LARGEST_PAGE)
             with suppress(Failure, NetworkError, TimeoutError, msgspec.DecodeError):  # the questions still serve
                 async with asyncio.timeout(_ANSWERS_SECONDS):
@@ -85,10 +89,10 @@ def _hit(question: _Post, answers: _Posts) -> Hit:
     best = [each for each in answers.items if each.question_id == question.question_id][:_ANSWERS_KEPT]
     posts = [*(("Answer", each) for each in best), ("Question", question)]
     text = "\n\n".join(f"{kind}: {_plain(post.body)}" for kind, post in posts if post.body)
-    return Hit(question.link or "", without_markup(question.title), "", day_of(question.creation_date), text)
+    return Hit(question.link, without_markup(question.title), "", day_of(question.creation_date), text)
 
 
-def _plain(html: str | None) -> str:
+def _plain(html: str) -> str:
     """A post's text. The site escapes whatever is not its own markup, so every tag can go."""
-    fenced = re.sub(r"<pre\b[^<>]*>|\n?</code></pre>", "\n```\n", html or "")
+    fenced = re.sub(r"<pre\b[^<>]*>|\n?</code></pre>", "\n```\n", html)
     return without_markup(re.sub(r"<[^<>]*>", "", fenced)).strip()

@@ -16,7 +16,7 @@ _API = "/w/api.php"
 
 class _Article(Struct):
     title: str
-    snippet: str | None = None
+    snippet: str = ""
     timestamp: str | None = None  # of its last edit
 
 
