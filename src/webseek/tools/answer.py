@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
+from webseek.core.domains import Rule
 from webseek.core.errors import SearchError, UsageError
+from webseek.core.model import Query, Reading
 from webseek.core.text import quoted
 from webseek.engine.engine import Engine
 from webseek.engine.plan import budget
@@ -13,12 +16,33 @@ from webseek.engine.render import render, render_page
 from webseek.tools.arguments import to_query, to_reading
 
 
-async def answer(engine: Engine, tool: str, arguments: Mapping[str, Any], user: str = "") -> str:
+class Caller(Struct, frozen=True):
+    """Who makes a call, which no argument can change. `Query` explains the fields."""
+
+    user: str = ""
+    trusted: bool = True
+    project: str = ""
+    unread: tuple[Rule, ...] = ()
+
+    def query(self, arguments: Mapping[str, Any]) -> Query:
+        query = to_query(arguments)
+        if query.packages and not self.project:
+            raise UsageError(
+                "A server cannot see your installed packages. Leave out `package`, or run webseek locally."
+            )
+        return replace(query, user=self.user, trusted=self.trusted, project=self.project, unread=self.unread)
+
+    def reading(self, arguments: Mapping[str, Any]) -> Reading:
+        reading = to_reading(arguments)
+        return replace(reading, user=self.user, trusted=self.trusted, project=self.project, blocked=self.unread)
+
+
+async def answer(engine: Engine, tool: str, arguments: Mapping[str, Any], caller: Caller) -> str:
     if tool == "web_read":
-        return render_page(await engine.read(to_reading(arguments)))
+        return render_page(await engine.read(caller.reading(arguments)))
     if tool != "web_search":
         raise UsageError(f"{quoted(tool)} is not a tool. Use web_search or web_read.")
-    query = replace(to_query(arguments), user=user)
+    query = caller.query(arguments)
     outcome = await engine.search(query)
     if outcome.error:
         raise SearchError(outcome)

@@ -21,11 +21,13 @@ _SEARCH = {
     "count": ("maxresults", "numresults", "limit", "n"),
     "since": ("recency", "freshness", "timerange"),
     "read": (),
+    "package": ("packages", "library"),
     "tokens": ("maxtokens",),
 }
 _READ = {
     "url": ("uri", "link", "path"),
     "about": ("question", "query", "prompt"),
+    "find": ("findtext", "pattern"),
     "tokens": ("maxtokens",),
     "offset": (),
 }
@@ -45,7 +47,8 @@ def to_query(arguments: Mapping[str, Any]) -> Query:
         blocked=to_rules(given.get("blocked_domains", ())),
         count=_number(given, "count", 1, limits.MAX_COUNT) or Query("").count,
         since=to_period(given.get("since")),
-        read=_switch(given.get("read", False)),
+        read=to_switch(given.get("read", False), "read"),
+        packages=to_packages(given.get("package", ())),
         tokens=_number(given, "tokens", limits.MIN_TOKENS),
     )
 
@@ -55,20 +58,21 @@ def to_reading(arguments: Mapping[str, Any]) -> Reading:
     return Reading(
         _text(given.get("url"), "url"),
         about=_text(given.get("about", ""), "about"),
+        find=_text(given.get("find", ""), "find"),
         tokens=_number(given, "tokens", limits.MIN_TOKENS),
         offset=_number(given, "offset", 0) or 0,
     )
 
 
 def to_rules(value: object) -> tuple[Rule, ...]:
-    """Domain rules from a list, from one string with commas, or from a list that was sent as JSON text."""
-    items = [value] if isinstance(value, str) else value
-    if not isinstance(items, Sequence | set | frozenset) or not all(isinstance(item, str) for item in items):
-        raise UsageError('Domains must be a list of text, such as ["example.com"].')
-    typed = [part.strip(" \t\n\"'") for item in items for part in _unbracketed(item.strip()).split(",")]
-    if len(typed := [part for part in typed if part]) > limits.MAX_DOMAINS:
+    typed = _items(value, 'Domains must be a list of text, such as ["example.com"].')
+    if len(typed) > limits.MAX_DOMAINS:
         raise UsageError(f"There are over {limits.MAX_DOMAINS} domains in one list. Give fewer.")
     return parse_rules(typed)
+
+
+def to_packages(value: object) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_items(value, "package must be a name, such as httpx.")))
 
 
 def to_period(value: object) -> Since | None:
@@ -79,6 +83,15 @@ def to_period(value: object) -> Since | None:
     if period is None:
         raise UsageError(f"since must be one of {', '.join(_PERIODS)}.")
     return cast(Since, period)
+
+
+def _items(value: object, complaint: str) -> list[str]:
+    """The items of a list, of one string with commas, or of a list that was sent as JSON text."""
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, Sequence | set | frozenset) or not all(isinstance(item, str) for item in items):
+        raise UsageError(complaint)
+    parts = (part.strip(" \t\n\"'") for item in items for part in _unbracketed(item.strip()).split(","))
+    return [part for part in parts if part]
 
 
 def _unbracketed(item: str) -> str:
@@ -119,7 +132,7 @@ def _number(given: Mapping[str, Any], name: str, least: int, most: int | None = 
     )
 
 
-def _switch(value: object) -> bool:
+def to_switch(value: object, name: str) -> bool:
     if (meant := SWITCH.get(str(value).strip().lower())) is None:
-        raise UsageError("read must be true or false.")
+        raise UsageError(f"{name} must be true or false.")
     return meant

@@ -23,6 +23,7 @@ WEB_SEARCH: dict[str, Any] = {
             "count": {"type": "integer", "minimum": 1, "maximum": limits.MAX_COUNT},
             "since": {"type": "string", "enum": ["day", "week", "month", "year"]},
             "read": {"type": "boolean", "description": "Also read the top pages: slower, fuller"},
+            "package": {"type": "string", "description": "Search this installed Python or npm package's docs first"},
             "tokens": _TOKENS,
         },
         "required": ["query"],
@@ -31,15 +32,26 @@ WEB_SEARCH: dict[str, Any] = {
 
 WEB_READ: dict[str, Any] = {
     "name": "web_read",
-    "description": "Read a web page or PDF as Markdown.",
+    "description": "Read a web page or PDF as Markdown. A URL's #section, #L10-L20 or #page=7 gives just that part.",
     "inputSchema": {
         "type": "object",
         "properties": {
             "url": {"type": "string"},
             "about": {"type": "string", "description": "A question; returns only the passages that answer it"},
+            "find": {"type": "string", "description": "Literal text; returns each place where it occurs"},
             "tokens": _TOKENS,
             "offset": {"type": "integer", "minimum": 0},
         },
         "required": ["url"],
     },
 }
+
+# Codex cancels a headless call to a tool that is not read-only, and Claude Code defers one that is not always loaded.
+MCP_MARKS = {"annotations": {"readOnlyHint": True}, "_meta": {"anthropic/alwaysLoad": True}}
+
+
+def over_http(tool: dict[str, Any], **more: dict[str, str]) -> dict[str, Any]:
+    """`tool` as a server offers it, with `more` arguments. A server cannot see its callers' packages."""
+    schema = tool["inputSchema"]
+    properties = {name: each for name, each in schema["properties"].items() if name != "package"}
+    return tool | {"inputSchema": schema | {"properties": properties | more}}

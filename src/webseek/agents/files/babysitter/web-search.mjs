@@ -13,6 +13,7 @@ function search(program, params, signal, timeout) {
     ...option("--allow", params.allowed_domains, params.domains),
     ...option("--block", params.blocked_domains, params.exclude_domains),
     ...option("-n", params.max_results ?? params.count),
+    ...option("--package", params.package || null),
     "--",
     String(params.query ?? ""),
   ];
@@ -42,6 +43,7 @@ export function createWebSearchTool({ program = process.env.WEBSEEK_BIN || "webs
         allowed_domains: DOMAINS,
         blocked_domains: DOMAINS,
         max_results: { type: "integer", minimum: 1, maximum: 20 },
+        package: { type: "string", description: "Search this installed Python or npm package's docs first" },
       },
       required: ["query"],
     },

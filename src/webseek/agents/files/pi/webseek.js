@@ -18,6 +18,7 @@ const TOOLS = [
       count: { type: "integer", minimum: 1, maximum: 20 },
       since: { type: "string", enum: ["day", "week", "month", "year"] },
       read: { type: "boolean", description: "Also read the top pages: slower, fuller" },
+      package: { type: "string", description: "Search this installed Python or npm package's docs first" },
       tokens: TOKENS,
     },
     spellings: { domains: "allowed_domains", exclude_domains: "blocked_domains", max_results: "count" },
@@ -27,6 +28,7 @@ const TOOLS = [
       ...option("--block", given.blocked_domains),
       ...option("-n", given.count),
       ...option("--since", given.since),
+      ...option("--package", given.package),
       ...option("--tokens", given.tokens),
       ...(given.read ? ["--read"] : []),
       "--",
@@ -36,10 +38,11 @@ const TOOLS = [
   {
     names: ["web_read", "webseek_read"],
     label: "Web read",
-    description: "Read a web page or PDF as Markdown.",
+    description: "Read a web page or PDF as Markdown. A URL's #section, #L10-L20 or #page=7 gives just that part.",
     properties: {
       url: { type: "string" },
       about: { type: "string", description: "A question; returns only the passages that answer it" },
+      find: { type: "string", description: "Literal text; returns each place where it occurs" },
       tokens: TOKENS,
       offset: { type: "integer", minimum: 0 },
     },
@@ -47,6 +50,7 @@ const TOOLS = [
     argv: (given) => [
       "read",
       ...option("--about", given.about),
+      ...option("--find", given.find),
       ...option("--tokens", given.tokens),
       ...option("--offset", given.offset),
       "--",
