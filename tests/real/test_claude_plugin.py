@@ -8,37 +8,43 @@ from pathlib import Path
 
 import pytest
 
-from support.tools import PYTHON_DOCS, npm_bin
-from support.user import ROOT, WEBSEEK, cli, configure
+from support.tools import npm_bin
+from support.user import ROOT, WEBSEEK, configure
 from webseek.agents.hosts import plugin
 
 CURRENT, OLD = npm_bin("claude"), npm_bin("claude", "old-agents")
 SITE = "http://127.0.0.1:18500"
 QUERY = {"query": "asyncio TaskGroup"}
 NATIVE_ACCOUNT = ("--env", "CCS_PROFILE_TYPE=account")
-
-
-@pytest.fixture(scope="module")
-def indexed(tmp_path_factory):
-    """A webseek home that keeps one index of the Python docs for all these tests."""
-    return tmp_path_factory.mktemp("indexed")
+NO_WEB_SEARCH = ("--env", "CCS_PROFILE_TYPE=settings")
+DOCS_PAGE = '<main><h1>Tasks</h1><h2 id="groups">Task groups</h2><p>An asyncio TaskGroup awaits its tasks.</p></main>'
+OUR_TOOL = "mcp__plugin_webseek_webseek__"
 
 
 @pytest.fixture
-def claude(home, tmp_path, indexed, monkeypatch):
-    monkeypatch.setenv("WEBSEEK_HOME", str(indexed))
-    configure(docs=[str(PYTHON_DOCS)], keyless=False)
-    assert cli("search", "warm up", "--timeout", 300, timeout=310).returncode == 0
+def claude(home, tmp_path):
+    (docs := tmp_path / "library").mkdir()
+    (docs / "asyncio-task.html").write_text(DOCS_PAGE)
+    configure(docs=[str(docs)], keyless=False)
 
-    def run(*options, program=CURRENT, command=WEBSEEK, tool="WebSearch", given=QUERY, backend="reject", without=""):
+    def run(
+        *options,
+        program=CURRENT,
+        command=WEBSEEK,
+        tool="WebSearch",
+        given=QUERY,
+        backend="reject",
+        without="",
+        flags=(),
+    ):
         for path, content in plugin.files(command, 60).items():
             if path != without:
                 (tmp_path / "plugin" / path).parent.mkdir(parents=True, exist_ok=True)
                 (tmp_path / "plugin" / path).write_text(content)
         rig = [sys.executable, ROOT / "tests/support/claude_code_rig.py", "--claude", program, "--home", home]
-        rig += ["--env", f"WEBSEEK_HOME={indexed}", "--backend", backend, "--tool", tool, "--input", json.dumps(given)]
+        rig += ["--backend", backend, "--tool", tool, "--input", json.dumps(given)]
         done = subprocess.run(
-            [*rig, *options, "--", "--plugin-dir", tmp_path / "plugin"], capture_output=True, text=True
+            [*rig, *options, "--", "--plugin-dir", tmp_path / "plugin", *flags], capture_output=True, text=True
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return json.loads(done.stdout)
@@ -69,7 +75,9 @@ time.sleep(120)
 
 def use_site(**settings):
     providers = {"site": {"type": "searxng", "url": SITE}}
-    configure(chain=["site"], providers=providers, cache_ttl=0, read={"allow_hosts": ["127.0.0.1"]}, **settings)
+    configure(
+        chain=["site"], providers=providers, cache_ttl=0, read={"allow_hosts": ["127.0.0.1", "localhost"]}, **settings
+    )
 
 
 def logging_command(tmp_path):
@@ -101,7 +109,7 @@ def test_a_new_process_answers_when_the_server_is_missing(claude, tmp_path):
     result = claude(command=command, without=".mcp.json")["tool_result"]
     assert not result["is_error"]
     assert "library/asyncio-task.html#" in result["text"]
-    assert started() == ["hook --plugin"]
+    assert set(started()) == {"hook --plugin"}
 
 
 def test_the_classic_hook_serves_a_version_without_function_hooks(claude, tmp_path):
@@ -114,9 +122,9 @@ def test_the_classic_hook_serves_a_version_without_function_hooks(claude, tmp_pa
 
 
 @pytest.mark.parametrize("program", [CURRENT, OLD], ids=["function hook", "classic hook"])
-def test_a_native_account_keeps_its_own_search_unless_it_opts_in(claude, program):
+def test_a_native_account_keeps_its_own_search_unless_it_opts_in(claude, program, tmp_path):
     assert "Native result one" in claude(*NATIVE_ACCOUNT, program=program, backend="native")["tool_result"]["text"]
-    configure(docs=[str(PYTHON_DOCS)], keyless=False, claude_hook="always")
+    configure(docs=[str(tmp_path / "library")], keyless=False, claude_hook="always")
     assert "asyncio-task.html" in claude(*NATIVE_ACCOUNT, program=program, backend="native")["tool_result"]["text"]
 
 
@@ -171,3 +179,47 @@ def test_webfetch_leaves_a_redirect_to_another_host_to_the_permission_check(clau
     result = claude(*site, tool="WebFetch", given={"url": f"{SITE}/moved", "prompt": "port"})["tool_result"]
     assert "fetch http://localhost:18500/page" in result["text"]
     assert "7311" not in result["text"]
+
+
+def permit(home, **rules):
+    Path(home, ".claude").mkdir(exist_ok=True)
+    Path(home, ".claude/settings.json").write_text(json.dumps({"permissions": rules}))
+
+
+@pytest.mark.parametrize(("account", "told"), [((), True), (NATIVE_ACCOUNT, False)])
+def test_websearch_mentions_packages_where_webseek_answers_it(claude, tmp_path, account, told):
+    claude(*account, "--env", "ENABLE_TOOL_SEARCH=false", "--dump", tmp_path / "requests.json")
+    assert ("package:NAME" in (tmp_path / "requests.json").read_text()) == told
+
+
+def test_the_classic_hook_does_not_search_where_the_user_wants_to_be_asked(claude, home):
+    permit(home, ask=["WebSearch"])
+    assert "asyncio-task" not in claude(program=OLD)["tool_result"]["text"]
+    assert not (home / ".webseek/state.db").exists()
+
+
+DENY_LOCALHOST = "WebFetch(domain:localhost)"
+
+
+@pytest.mark.parametrize(
+    ("url", "flags", "read"),
+    [
+        (f"{SITE}/moved", (), True),
+        (f"{SITE}/moved", ("--settings", json.dumps({"permissions": {"deny": [DENY_LOCALHOST]}})), False),
+        (f"{SITE}/page", ("--settings", json.dumps({"permissions": {"ask": [DENY_LOCALHOST]}})), True),
+        ("http://localhost:18500/page", ("--disallowedTools", DENY_LOCALHOST), False),
+    ],
+)
+def test_web_read_keeps_the_rules_that_only_the_session_knows(claude, site, url, flags, read):
+    use_site()
+    given = {"url": url, "about": "port"}
+    result = claude(*site, *NO_WEB_SEARCH, tool=f"{OUR_TOOL}web_read", given=given, flags=flags)["tool_result"]
+    assert ("port 7311" in result["text"], result["is_error"]) == (read, not read), result
+
+
+@pytest.mark.parametrize("program", [CURRENT, OLD], ids=["function hook", "classic hook"])
+def test_web_search_is_refused_under_a_rule_for_websearch_but_not_under_ccs(claude, home, program):
+    options = {"program": program, "tool": f"{OUR_TOOL}web_search", "flags": ("--disallowedTools", "WebSearch")}
+    assert "asyncio-task" in claude(*NO_WEB_SEARCH, **options)["tool_result"]["text"]
+    permit(home, deny=["WebSearch"])
+    assert "nothing was sent" in claude(*NO_WEB_SEARCH, **options)["tool_result"]["text"]

@@ -3,13 +3,14 @@
 Installed plugins outlive upgrades, so `ToolCall` and `Verdict` are a public contract: fields may only be added.
 """
 
+import os
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from webseek.claude import session
 from webseek.config.load import Config
+from webseek.core import backend
 from webseek.core.errors import ConfigError, DisabledError, WebseekError
 from webseek.core.model import Outcome, Page, Query, Reading
 from webseek.engine.plan import budget
@@ -18,21 +19,9 @@ from webseek.tools.arguments import to_query, to_reading
 
 _MOST_TOKENS = 12_000  # past 50,000 characters the model gets only a preview
 _FETCH_TOKENS = 4_000  # WebFetch has no argument for a size
-
-
-class ToolCall(Struct):
-    tool_name: str = ""
-    tool_input: dict[str, Any] = {}
-
-    def query(self, config: Config) -> Query:
-        given = {name: self.tool_input.get(name) for name in ("query", "allowed_domains", "blocked_domains")}
-        return replace(to_query(given), tokens=min(config.settings.tokens, _MOST_TOKENS))
-
-    def reading(self) -> Reading:
-        """Claude Code has checked its permission rules for this host alone, so the read must not leave it."""
-        given = {name: self.tool_input.get(name) for name in ("url", "prompt", "offset")}
-        reading = replace(to_reading(given), tokens=_FETCH_TOKENS, stay_on_host=True)
-        return replace(reading, about="") if reading.offset else reading
+_PACKAGE_HINT = (
+    "Put package:NAME in the query to search the docs of that Python or npm package as it is installed here."
+)
 
 
 class Link(Struct):
@@ -48,13 +37,38 @@ class Verdict(Struct, omit_defaults=True):
     error: str = ""
 
 
-def is_ours(config: Config) -> bool:
-    mode = config.settings.claude_hook
-    return config.settings.enabled and (mode == "always" or (mode == "auto" and not session.is_native()))
+class ToolCall(Struct):
+    tool_name: str = ""
+    tool_input: dict[str, Any] = {}
+    cwd: str = ""
+    event: str = "run"  # or "describe", which asks what to add to the tool's description
+
+    @property
+    def project(self) -> str:
+        return self.cwd or os.path.abspath(os.curdir)  # noqa: PTH100 - as text
+
+    def request(self, config: Config) -> Query | Reading | Verdict:
+        """What to ask of the engine, or the verdict where there is nothing to ask."""
+        mode = config.settings.claude_hook
+        is_ours = mode == "always" or (mode == "auto" and not backend.is_native(os.environ))
+        if not (config.settings.enabled and is_ours):
+            return Verdict()
+        if self.event == "describe":
+            return Verdict(_PACKAGE_HINT)
+        if self.tool_name == "WebFetch":
+            # Claude Code has checked its permission rules for this host alone, so the read must not leave it.
+            reading = to_reading(self._given("url", "prompt", "offset"))
+            about = "" if reading.offset else reading.about
+            return replace(reading, about=about, tokens=_FETCH_TOKENS, stay_on_host=True, project=self.project)
+        query = to_query(self._given("query", "allowed_domains", "blocked_domains"))
+        return replace(query, tokens=min(budget(None, config), _MOST_TOKENS), project=self.project)
+
+    def _given(self, *names: str) -> dict[str, Any]:
+        return {name: self.tool_input.get(name) for name in names}
 
 
-def searched(outcome: Outcome, query: Query, config: Config) -> Verdict:
-    text = render(outcome, budget(query.tokens, config))
+def searched(outcome: Outcome, query: Query) -> Verdict:
+    text = render(outcome, query.tokens or _MOST_TOKENS)
     return Verdict(error=text) if outcome.error else Verdict(text, [Link(r.title, r.url) for r in outcome.results])
 
 
@@ -64,6 +78,6 @@ def fetched(page: Page) -> Verdict:
 
 def refused(error: WebseekError) -> Verdict:
     """A broken setting is worth telling, unless the session has a search of its own to fall back on."""
-    if isinstance(error, DisabledError) or (isinstance(error, ConfigError) and session.is_native()):
+    if isinstance(error, DisabledError) or (isinstance(error, ConfigError) and backend.is_native(os.environ)):
         return Verdict()
     return Verdict(error=f"webseek: {error}")

@@ -4,8 +4,10 @@ import msgspec
 
 from webseek.claude import calls
 from webseek.claude.calls import ToolCall, Verdict
+from webseek.claude.permissions import Permissions
 from webseek.config.load import Config
-from webseek.core.errors import WebseekError
+from webseek.core.errors import ConfigError, WebseekError
+from webseek.core.model import Query, Reading
 from webseek.engine.once import read_once, search_once
 
 _NOT_A_FAULT = "This is not an error: webseek ran the search, and these are its results. Cite the sources you use."
@@ -18,10 +20,10 @@ def for_plugin(event: bytes) -> bytes:
 def for_classic_hook(event: bytes) -> bytes:
     """A classic hook can only refuse a call, so the results go in the reason.
 
-    It runs before the user's permission rules, which is why it never serves WebFetch.
+    It runs before the permission check. So it never serves WebFetch, and leaves alone a search that a rule covers.
     """
     call = msgspec.json.decode(event, type=ToolCall)
-    verdict = _verdict(call) if call.tool_name == "WebSearch" else Verdict()
+    verdict = _verdict(call) if call.tool_name == "WebSearch" and _may_search(call) else Verdict()
     if not (verdict.text or verdict.error):
         return b""
     reason = verdict.error or f"{_NOT_A_FAULT}\n{verdict.text}"
@@ -29,14 +31,19 @@ def for_classic_hook(event: bytes) -> bytes:
     return msgspec.json.encode({"hookSpecificOutput": decision})
 
 
+def _may_search(call: ToolCall) -> bool:
+    try:
+        return Permissions(call.project).allow_search
+    except ConfigError:
+        return False
+
+
 def _verdict(call: ToolCall) -> Verdict:
     try:
         config = Config()
-        if not calls.is_ours(config):
-            return Verdict()
-        if call.tool_name == "WebFetch":
-            return calls.fetched(read_once(call.reading(), config))
-        query = call.query(config)
-        return calls.searched(search_once(query, config), query, config)
+        request = call.request(config)
+        if isinstance(request, Query):
+            return calls.searched(search_once(request, config), request)
+        return calls.fetched(read_once(request, config)) if isinstance(request, Reading) else request
     except WebseekError as error:
         return calls.refused(error)

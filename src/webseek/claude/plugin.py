@@ -1,4 +1,4 @@
-"""A tool call answered inside the plugin's MCP server, which starts no process and keeps its connections."""
+"""The calls that the plugin's MCP server answers. It starts no process for them, and keeps its connections."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,22 +7,35 @@ import msgspec
 
 from webseek.claude import calls
 from webseek.claude.calls import ToolCall, Verdict
+from webseek.claude.permissions import Permissions
 from webseek.core.errors import WebseekError
-from webseek.engine.engine import LiveEngine
+from webseek.core.model import Query, Reading
+from webseek.engine.engine import Engine, LiveEngine
+from webseek.tools.answer import Caller, answer
+from webseek.tools.arguments import to_reading
 
 
-async def for_plugin(live: LiveEngine, arguments: Mapping[str, Any]) -> str:
-    return msgspec.json.encode(await _verdict(live, msgspec.convert(arguments, ToolCall))).decode()
+async def for_hook(engines: LiveEngine, arguments: Mapping[str, Any]) -> str:
+    """The verdict on WebSearch or WebFetch, which have passed Claude Code's permission check."""
+    return msgspec.json.encode(await _verdict(engines, msgspec.convert(arguments, ToolCall))).decode()
 
 
-async def _verdict(live: LiveEngine, call: ToolCall) -> Verdict:
+async def for_model(engine: Engine, tool: str, arguments: dict[str, Any], project: str) -> str:
+    """The text of `web_search` or `web_read`, under the user's rules for WebSearch and WebFetch."""
+    permissions = Permissions(project, arguments.pop("_permissions", None))
+    if tool == "web_search":
+        permissions.check_search()
+    elif tool == "web_read":
+        permissions.check_read(to_reading(arguments).url)
+    return await answer(engine, tool, arguments, Caller(project=project, unread=permissions.unread))
+
+
+async def _verdict(engines: LiveEngine, call: ToolCall) -> Verdict:
     try:
-        async with live.use() as engine:
-            if not calls.is_ours(engine.config):
-                return Verdict()
-            if call.tool_name == "WebFetch":
-                return calls.fetched(await engine.read(call.reading()))
-            query = call.query(engine.config)
-            return calls.searched(await engine.search(query), query, engine.config)
+        async with engines.use() as engine:
+            request = call.request(engine.config)
+            if isinstance(request, Query):
+                return calls.searched(await engine.search(request), request)
+            return calls.fetched(await engine.read(request)) if isinstance(request, Reading) else request
     except WebseekError as error:
         return calls.refused(error)

@@ -4,11 +4,13 @@ const TIMEOUT_MS = 60000
 
 // Whether Claude Code's own WebFetch has shown that it cannot work in this session.
 let nativeFetchIsBroken = false
+// Asked once, because a description that changed would cost the session its prompt cache.
+let howToDescribe
 
 // Asks webseek for its verdict: {text, links}, {error}, or {} to stand aside. The plugin's MCP server is warm;
 // a new process is the fallback.
-async function ask($, e) {
-  const call = { tool_name: e.tool, tool_input: e }
+async function ask($, e, event = 'run') {
+  const call = { event, tool_name: e.tool, tool_input: event === 'run' ? e : {}, cwd: await $.session.cwd() }
   try {
     const link = await $.mcp.connect('webseek')
     if (link.isConnected) {
@@ -27,13 +29,17 @@ async function ask($, e) {
 const reply = (verdict, result) =>
   verdict.error ? { deny: verdict.error } : { result, content: [{ type: 'text', text: verdict.text }] }
 
-async function isThirdParty($) {
-  return Boolean(
-    (await $.env.get('ANTHROPIC_BASE_URL')) ||
-      (await $.env.get('CLAUDE_CODE_USE_BEDROCK')) ||
-      (await $.env.get('CLAUDE_CODE_USE_VERTEX')) ||
-      (await $.env.get('CLAUDE_CODE_USE_FOUNDRY')),
-  )
+// The server reads the settings files itself. This adds the rules that only the session knows: those of --settings,
+// of a managed policy, and of --disallowedTools.
+async function withPermissions($, e, next) {
+  const { deny = [], ask = [] } = (await $.settings.read()).permissions ?? {}
+  const permissions = { deny: [...deny], ask: [...ask] }
+  if (typeof e.url === 'string') {
+    const url = e.url.includes('://') ? e.url : `https://${e.url.trim()}`
+    const { decision, rule } = await $.tool.check({ tool: 'WebFetch', input: { url, prompt: '' } }).catch(() => ({}))
+    if (rule) permissions[decision]?.push(rule)
+  }
+  return next({ ...e, _permissions: permissions })
 }
 
 export const register = (on) => {
@@ -45,8 +51,13 @@ export const register = (on) => {
   // A deferred tool must be loaded through ToolSearch, whose reply other backends may not understand.
   on('tool.describe', { tool: 'WebSearch' }, async ($, e, next) => {
     const described = await next(e)
-    return (await isThirdParty($)) ? { ...described, isDeferred: false } : described
+    const { text, error } = await (howToDescribe ??= ask($, e, 'describe'))
+    if (!text && !error) return described
+    return { ...described, description: `${described.description}\n${text ?? ''}`, isDeferred: false }
   })
+
+  on('tool.run', { tool: 'mcp__plugin_webseek_webseek__web_search' }, withPermissions)
+  on('tool.run', { tool: 'mcp__plugin_webseek_webseek__web_read' }, withPermissions)
 
   // tool.run comes after the permission check, so the user's rules hold for both tools.
   on('tool.run', { tool: 'WebSearch' }, async ($, e, next) => {

@@ -1,0 +1,97 @@
+"""The user's deny and ask rules in Claude Code, for the routes that its own permission check does not cover.
+
+Source: https://code.claude.com/docs/en/permissions. We cannot ask the user, so an ask rule binds like a deny rule.
+"""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from webseek.core import urls
+from webseek.core.data import dig
+from webseek.core.domains import Rule
+from webseek.core.errors import ConfigError, ReadError, UsageError
+from webseek.core.text import quoted
+from webseek.system import files, paths
+
+_RULE = re.compile(r"([^(]+)(?:\((.*)\))?", re.DOTALL)
+_MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
+
+
+class HostPattern(Rule):
+    """The host of `WebFetch(domain:HOST)`. Unlike our own rules, it covers subdomains only as `*.example.com`."""
+
+    __slots__ = ()
+
+    def covers(self, address: urls.Address) -> bool:
+        wanted, labels = self.host.split("."), address.host.split(".")
+        if wanted[0] == "*":  # one label or more, where any other star stays within its label
+            wanted[:1] = ["*"] * max(1, len(labels) - len(wanted) + 1)
+        return len(wanted) == len(labels) and all(map(fnmatchcase, labels, wanted))
+
+
+class Permissions:
+    """The rules of every settings file, and of `session`: a `permissions` table that the plugin's hook passed on."""
+
+    def __init__(self, cwd: str, session: object = None) -> None:
+        tables = [*map(_table, _settings_files(cwd)), session]
+        rules = [*_rules(tables, "deny"), *_rules(tables, "ask")]
+        self.allow_search = not any(fnmatchcase("WebSearch", tool) for tool, _ in rules)
+        hosts = (_host(detail) for tool, detail in rules if fnmatchcase("WebFetch", tool))
+        self.unread = tuple(HostPattern(host) for host in dict.fromkeys(hosts) if host)
+
+    def check_search(self) -> None:
+        if not self.allow_search:
+            raise UsageError(
+                "The user's Claude Code settings deny WebSearch or ask before it, so nothing was sent. "
+                "They can lift that rule in /permissions."
+            )
+
+    def check_read(self, url: str) -> None:
+        """Names the cause for the address that was asked for. The engine holds `unread` on each redirect too."""
+        address = urls.parse(url.strip() if "://" in url else f"https://{url.strip()}")
+        if address and any(pattern.covers(address) for pattern in self.unread):
+            cause = f"The user's Claude Code settings deny WebFetch for {quoted(address.host)} or ask before it."
+            raise ReadError(f"{cause} Use WebFetch, which asks them where they allow that.", "refused")
+
+
+def _settings_files(cwd: str) -> Iterator[Path]:
+    user = paths.expand(os.environ.get("CLAUDE_CONFIG_DIR", "").strip() or "~/.claude")
+    yield from (user / "settings.json", user / "remote-settings.json")
+    project = Path(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
+    yield project / ".claude" / "settings.json"
+    repository = next((folder for folder in (project, *project.parents) if os.path.lexists(folder / ".git")), project)
+    yield from (folder / ".claude" / "settings.local.json" for folder in {project, repository})
+    managed = Path(_MANAGED.get(sys.platform, "/etc/claude-code"))
+    yield from (managed / "managed-settings.json", *managed.glob("managed-settings.d/*.json"))
+
+
+def _table(path: Path) -> object:
+    """A file that cannot be read may hold rules, so it refuses the call."""
+    try:
+        return dig(json.loads((files.read_text(path) or "").strip() or "{}"), "permissions")
+    except (ValueError, RecursionError):
+        raise ConfigError(f"{path} is not valid JSON, so its permission rules are unknown. Correct it.") from None
+
+
+def _rules(tables: Iterable[object], kind: str) -> Iterator[tuple[str, str]]:
+    """Each rule as its tool, which may hold a star, and what stands in its brackets."""
+    for table in tables:
+        listed = dig(table, kind)
+        for typed in listed if isinstance(listed, list) else ():
+            if rule := _RULE.fullmatch(str(typed).strip()):
+                yield rule[1].strip(), (rule[2] or "").strip().lower()
+
+
+def _host(detail: str) -> str:
+    if detail in ("", "*"):
+        return "*"
+    kind, _, host = detail.partition(":")
+    host = host.strip().strip("[]").removesuffix(".")
+    if kind.strip() != "domain":
+        return ""
+    return ".".join(urls.ascii_host(label) or label for label in host.split("."))
