@@ -1,6 +1,7 @@
 import argparse
-import gc
 import os
+import signal
+import sys
 from contextlib import suppress
 
 EXAMPLE = "codex mcp add webseek -- webseek mcp      (`webseek setup` does this, and what else each agent needs)"
@@ -11,15 +12,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    gc.disable()  # the SDK's imports make no garbage, and Codex waits only a second for them
-    import pydantic
+    from webseek.server.mcp.stdio import Session, Wire
 
-    pydantic.BaseModel.model_config["defer_build"] = True  # of its hundreds of models, a session uses a dozen
-    from webseek.server.mcp.stdio import serve
-    from webseek.system import loop
-
-    gc.freeze()
-    gc.enable()
-    with suppress(SystemExit, KeyboardInterrupt):
-        loop.run(serve(args.claude_plugin))
-    os._exit(0)  # a thread may still be waiting on stdin, and tearing the SDK down takes a quarter of a second
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    project = ""
+    with suppress(OSError):  # the folder may have been deleted
+        project = os.getcwd()  # noqa: PTH109 - pathlib is 5 ms
+    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as output, suppress(KeyboardInterrupt):
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a provider's plugin prints must not reach the client
+        Session(Wire(output), args.claude_plugin, project).serve(sys.stdin.buffer)
+    return 0

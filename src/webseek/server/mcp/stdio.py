@@ -1,90 +1,206 @@
-"""MCP on stdin and stdout. The engine is loaded after `tools/list`, while the model is still thinking."""
+"""MCP on stdin and stdout, as JSON-RPC with one message a line. Source: https://modelcontextprotocol.io/specification
+
+Hosts wait about a second for `tools/list`, so nothing here loads the SDK, asyncio or the engine. `Runner` does
+the slow work, on a thread that starts once the tools are listed.
+"""
 
 from __future__ import annotations
 
-import asyncio
+import json
 import os
+import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
-from mcp.server.stdio import stdio_server
-
-from webseek.claude import session
-from webseek.core.errors import WebseekError
-from webseek.server.mcp.http import Context, build_server, rehearse_call
-from webseek.tools.schemas import WEB_READ, WEB_SEARCH
+from webseek.claude.session import surely_not_ours
+from webseek.core import backend
+from webseek.core.limits import MAX_REQUEST_BYTES, MIB
+from webseek.core.version import __version__
+from webseek.tools.schemas import MCP_MARKS, WEB_READ, WEB_SEARCH
 
 if TYPE_CHECKING:
-    from webseek.engine.engine import LiveEngine
+    from webseek.server.mcp.runner import Runner
+
+Json = dict[str, Any]
+
+HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")  # agreed once, by `initialize`
+STATELESS_VERSIONS = ("2026-07-28",)  # named by each request, in its `_meta`
+PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32600, -32601, -32602
+INTERNAL_ERROR, UNSUPPORTED_VERSION = -32603, -32022
 
 # For the plugin's function hook. Claude Code keeps a tool with this visibility from the model.
-_HOOK_TOOL = {
+HOOK_TOOL = {
     "name": "claude_hook",
     "description": "Internal to the webseek plugin.",
     "inputSchema": {"type": "object"},
     "_meta": {"ui": {"visibility": ["app"]}},
 }
-_LIST_SENT_SECONDS = 0.05
+_PREFIX = "io.modelcontextprotocol/"
+_SERVER = {"name": "webseek", "version": __version__}
+_CAPABILITIES = {"tools": {"listChanged": False}}
+_UNCACHED = {"cacheScope": "private", "ttlMs": 0}
 
 
-class _Answers:
-    def __init__(self, *, hook_only: bool) -> None:
-        self._hook_only = hook_only
-        self._loading: asyncio.Task[None] | None = None
+class RpcError(Exception):
+    def __init__(self, code: int, message: str, data: object = None) -> None:
+        self.body = {"code": code, "message": message} | ({} if data is None else {"data": data})
+
+
+class Wire:
+    """The stream to the client, which any thread may write to."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+        self._lock = threading.Lock()
+
+    def send(self, **message: object) -> None:
+        line = json.dumps({"jsonrpc": "2.0", **message}, separators=(",", ":")).encode() + b"\n"
+        with self._lock, suppress(OSError):  # a client that has gone also closes stdin, which ends the session
+            self._stream.write(line)
+            self._stream.flush()
+
+
+class Request:
+    """One request from the client, and the ways to answer it."""
+
+    def __init__(self, wire: Wire, id_: str | int, params: Json) -> None:
+        self.id = id_
+        self.params = params
+        self.meta: Json = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
+        self.stateless = f"{_PREFIX}protocolVersion" in self.meta
+        self._wire = wire
+
+    def reply(self, result: Json) -> None:
+        if self.stateless:
+            result = result | {"resultType": "complete", "_meta": {f"{_PREFIX}serverInfo": _SERVER}}
+        self._wire.send(id=self.id, result=result)
+
+    def reply_with_text(self, text: str, failed: bool = False) -> None:
+        """Text alone: some hosts show structured content in its place."""
+        self.reply({"content": [{"type": "text", "text": text}], "isError": failed})
+
+    def refuse(self, error: RpcError) -> None:
+        self._wire.send(id=self.id, error=error.body)
+
+    def report_progress(self, progress: int, message: str) -> None:
+        if _is_id(token := self.meta.get("progressToken")):
+            params = {"progressToken": token, "progress": progress, "message": message}
+            self._wire.send(method="notifications/progress", params=params)
+
+
+class Session:
+    """One client's messages. In Claude Code, the model sees our tools only if it has no WebSearch."""
+
+    def __init__(self, wire: Wire, claude_plugin: bool, project: str) -> None:
+        self._wire = wire
+        self._project = project
+        self._claude_plugin = claude_plugin
+        self._hook_only = claude_plugin and backend.has_web_search(os.environ)
+        shown = [] if self._hook_only else [WEB_SEARCH, WEB_READ]
+        self._tools = [MCP_MARKS | tool for tool in ([*shown, HOOK_TOOL] if claude_plugin else shown)]
+
+    def serve(self, stream: BinaryIO) -> None:
+        """Until the client closes `stream`. Calls that are under way then are cancelled."""
+        try:
+            for line in _lines(stream):
+                try:
+                    self._receive(_parse(line))
+                except RpcError as error:
+                    self._wire.send(id=None, error=error.body)
+        finally:
+            if "_runner" in vars(self):
+                self._runner.close()
 
     @cached_property
-    def live(self) -> LiveEngine:
-        from webseek.engine.engine import LiveEngine
+    def _runner(self) -> Runner:
+        from webseek.server.mcp.runner import Runner
 
-        return LiveEngine()
+        return Runner(self._claude_plugin, self._project)
 
-    async def __call__(self, _context: Context, tool: str, arguments: dict[str, Any]) -> str:
-        if tool == _HOOK_TOOL["name"]:
-            return await self._for_hook(arguments)
-        from webseek.tools.answer import answer
-
-        async with self.live.use() as engine:
-            return await answer(engine, tool, arguments)
-
-    async def _for_hook(self, arguments: dict[str, Any]) -> str:
-        if session.surely_not_ours():
-            return "{}"
-        from webseek.claude.plugin import for_plugin
-
-        return await for_plugin(self.live, arguments)
-
-    def listed(self, context: Context) -> None:
-        self._loading = self._loading or asyncio.create_task(self._get_ready(context.protocol_version))
-
-    async def _get_ready(self, protocol_version: str) -> None:
-        """Load what the first search would. That search reports any fault in the settings."""
-        await asyncio.sleep(_LIST_SENT_SECONDS)
-        rehearse_call(protocol_version)
-        if self._hook_only and session.surely_not_ours():
+    def _receive(self, message: Json) -> None:
+        method, params = message.get("method"), message.get("params")
+        if method is None and ("result" in message or "error" in message):
+            return  # we ask the client nothing
+        if "id" not in message and isinstance(method, str):
+            if method == "notifications/cancelled" and isinstance(params, dict) and _is_id(params.get("requestId")):
+                self._runner.cancel(params["requestId"])
             return
-        import_module("webseek.claude.plugin" if self._hook_only else "webseek.tools.answer")
-        with suppress(WebseekError):
-            async with self.live.use() as engine:
-                engine.get_ready()
-
-    async def aclose(self) -> None:
-        if self._loading:
-            self._loading.cancel()
-        if "live" in vars(self):
-            await self.live.aclose()
-
-
-async def serve(claude_plugin: bool) -> None:
-    """Serve until the client closes stdin. In Claude Code, the model sees our tools only if it has no WebSearch."""
-    tools = [] if claude_plugin and session.has_web_search() else [WEB_SEARCH, WEB_READ]
-    answers = _Answers(hook_only=not tools)
-    server = build_server(answers, [*tools, _HOOK_TOOL] if claude_plugin else tools, answers.listed)
-    async with stdio_server() as (reader, writer):
+        if not _is_id(message.get("id")):
+            raise RpcError(INVALID_REQUEST, "A request needs a method, and an id that is text or a whole number.")
+        request = Request(self._wire, message["id"], params if isinstance(params, dict) else {})
         try:
-            await server.run(reader, writer, server.create_initialization_options())
-        except asyncio.CancelledError:  # by a signal
-            await answers.aclose()
-            os._exit(0)  # the SDK would wait for its thread, which is blocked on stdin
-        await answers.aclose()
+            if message.get("jsonrpc") != "2.0" or not isinstance(method, str):
+                raise RpcError(INVALID_REQUEST, 'A request needs "jsonrpc": "2.0" and a method.')
+            if not isinstance(params, dict | None):
+                raise RpcError(INVALID_PARAMS, "params must be an object.")
+            self._answer(method, request)
+        except RpcError as error:
+            request.refuse(error)
+
+    def _answer(self, method: str, request: Request) -> None:
+        request.stateless &= method != "initialize"
+        if request.stateless:
+            _check_envelope(request.meta)
+        if method == "initialize":
+            wanted = request.params.get("protocolVersion")
+            version = wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
+            request.reply({"protocolVersion": version, "capabilities": _CAPABILITIES, "serverInfo": _SERVER})
+        elif method == "server/discover" and request.stateless:
+            request.reply({"supportedVersions": STATELESS_VERSIONS, "capabilities": _CAPABILITIES, **_UNCACHED})
+        elif method == "ping" and not request.stateless:
+            request.reply({})
+        elif method == "tools/list":
+            request.reply({"tools": self._tools, **(_UNCACHED if request.stateless else {})})
+            if not (self._hook_only and surely_not_ours()):
+                self._runner.get_ready()
+        elif method == "tools/call":
+            self._call(request)
+        else:
+            raise RpcError(METHOD_NOT_FOUND, "Method not found", method)
+
+    def _call(self, request: Request) -> None:
+        tool, arguments = request.params.get("name"), request.params.get("arguments")
+        if not (isinstance(tool, str) and isinstance(arguments, dict | None)):
+            raise RpcError(INVALID_PARAMS, "A call needs a tool's name, and its arguments as an object.")
+        if tool == HOOK_TOOL["name"] and self._claude_plugin and surely_not_ours():
+            request.reply_with_text("{}")
+        else:
+            self._runner.start(request, tool, arguments or {})
+
+
+def _lines(stream: BinaryIO) -> Iterator[bytes | None]:
+    """Each line that is not blank, and None for one past the limit, which is never held whole."""
+    while line := stream.readline(MAX_REQUEST_BYTES + 1):
+        if len(line) > MAX_REQUEST_BYTES and not line.endswith(b"\n"):
+            while line and not line.endswith(b"\n"):
+                line = stream.readline(MAX_REQUEST_BYTES)
+            yield None
+        elif line.strip():
+            yield line
+
+
+def _parse(line: bytes | None) -> Json:
+    if line is None:
+        raise RpcError(INVALID_REQUEST, f"The message is over the limit of {MAX_REQUEST_BYTES // MIB} MiB. Send less.")
+    try:
+        message = json.loads(line.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        raise RpcError(PARSE_ERROR, "Each line must be one JSON message, in UTF-8.") from None
+    if not isinstance(message, dict):
+        raise RpcError(INVALID_REQUEST, "A message must be a JSON object. Send one a line, and no batches.")
+    return message
+
+
+def _check_envelope(meta: Json) -> None:
+    version = meta[f"{_PREFIX}protocolVersion"]
+    if not (isinstance(version, str) and isinstance(meta.get(f"{_PREFIX}clientCapabilities"), dict)):
+        raise RpcError(INVALID_PARAMS, f"_meta needs {_PREFIX}protocolVersion and {_PREFIX}clientCapabilities.")
+    if version not in STATELESS_VERSIONS:
+        versions = {"supported": STATELESS_VERSIONS, "requested": version}
+        raise RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version", versions)
+
+
+def _is_id(value: object) -> bool:
+    return type(value) in (str, int)

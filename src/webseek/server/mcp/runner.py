@@ -1,0 +1,99 @@
+"""The tool calls of a stdio session, side by side on an event loop that has a thread of its own."""
+
+import asyncio
+import sys
+import threading
+from contextlib import suppress
+from typing import Any
+
+from webseek.claude import plugin
+from webseek.core.errors import WebseekError
+from webseek.engine.engine import LiveEngine
+from webseek.server.mcp import PROGRESS_SECONDS, progress_message
+from webseek.server.mcp.stdio import HOOK_TOOL, INTERNAL_ERROR, Request, RpcError
+from webseek.system.loop import new_loop
+from webseek.tools.answer import Caller, answer
+
+_CLOSING_SECONDS = 5.0
+
+
+class Runner:
+    """Its public methods are for the thread that reads stdin."""
+
+    def __init__(self, claude_plugin: bool, project: str) -> None:
+        self._project = project
+        self._claude_plugin = claude_plugin
+        self._engines = LiveEngine()
+        self._calls: dict[str | int, asyncio.Task[None]] = {}
+        self._loop = new_loop()
+        self._closing = asyncio.Event()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    def get_ready(self) -> None:
+        asyncio.run_coroutine_threadsafe(self._get_ready(), self._loop)
+
+    def start(self, request: Request, tool: str, arguments: dict[str, Any]) -> None:
+        def start() -> None:
+            self._calls[request.id] = call = self._loop.create_task(self._run(request, tool, arguments))
+            call.add_done_callback(lambda _: self._calls.pop(request.id, None))
+
+        self._loop.call_soon_threadsafe(start)
+
+    def cancel(self, request_id: str | int) -> None:
+        def cancel() -> None:
+            if call := self._calls.get(request_id):
+                call.cancel()
+
+        self._loop.call_soon_threadsafe(cancel)
+
+    def close(self) -> None:
+        """Cancel the calls, so that their child processes end too."""
+        self._loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join(_CLOSING_SECONDS)
+
+    def _serve(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._until_closed())
+
+    async def _get_ready(self) -> None:
+        """Load what the first search would, while the model is thinking. That search reports any bad setting."""
+        with suppress(WebseekError):
+            async with self._engines.use() as engine:
+                engine.get_ready()
+
+    async def _run(self, request: Request, tool: str, arguments: dict[str, Any]) -> None:
+        timer: asyncio.TimerHandle
+
+        def report(tick: int) -> None:
+            nonlocal timer
+            request.report_progress(tick, progress_message(tick))
+            timer = self._loop.call_later(PROGRESS_SECONDS, report, tick + 1)
+
+        timer = self._loop.call_later(PROGRESS_SECONDS, report, 1)
+        try:
+            request.reply_with_text(await self._answer(tool, arguments))
+        except WebseekError as error:
+            request.reply_with_text(str(error), failed=True)
+        except Exception as error:  # its message might quote a key or a query
+            message = f"webseek failed with {type(error).__name__}. Run `webseek doctor`."
+            print(message, file=sys.stderr)
+            request.refuse(RpcError(INTERNAL_ERROR, message))
+        finally:
+            timer.cancel()
+
+    async def _answer(self, tool: str, arguments: dict[str, Any]) -> str:
+        if self._claude_plugin and tool == HOOK_TOOL["name"]:
+            return await plugin.for_hook(self._engines, arguments)
+        async with self._engines.use() as engine:
+            if self._claude_plugin:
+                return await plugin.for_model(engine, tool, arguments, self._project)
+            return await answer(engine, tool, arguments, Caller(project=self._project))
+
+    async def _until_closed(self) -> None:
+        await self._closing.wait()
+        calls = list(self._calls.values())
+        for call in calls:
+            call.cancel()
+        await asyncio.gather(*calls, return_exceptions=True)
+        await self._engines.aclose()
