@@ -25,7 +25,8 @@ BODY = {"query": "widget facts"}
 def test_every_client_route_needs_a_token(team, provider):
     for method, path in CLIENT_ROUTES:
         for token in (None, ANN[:-1], "ann", admin_token()):
-            assert team.request(method, path, json=BODY, headers=bearer(token)).status_code == 401, path
+            expected = 200 if (path, token) == ("/metrics", admin_token()) else 401
+            assert team.request(method, path, json=BODY, headers=bearer(token)).status_code == expected, path
     assert not provider.seen
     assert [team.get(path).status_code for path in ("/healthz", "/openapi.json", "/")] == [200] * 3
 

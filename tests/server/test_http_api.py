@@ -12,6 +12,7 @@ from support.fakes import Reply, hang, searxng
 from support.serving import ANN, BOB, TOKENS, bearer, eventually
 from support.user import chain, cli_json, statuses, webseek_home
 from webseek.core.limits import MAX_REQUEST_BYTES
+from webseek.server.users import admin_token
 
 MCP_HEADERS = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-06-18"}
 
@@ -32,7 +33,7 @@ def mcp_search(server, token):
 
 
 def test_a_search_gives_the_commands_json_and_shares_its_cache(server, provider):
-    outcome = described(server, server.search(blocked_domains=["b.example"]))
+    outcome = described(server, server.search(token=admin_token(), blocked_domains=["b.example"]))
     assert [each["url"] for each in outcome["results"]] == ["https://a.example/1"]
     assert statuses(outcome) == {"a": "ok"}
     printed = cli_json("search", "widget facts", "--block", "b.example")
@@ -53,12 +54,13 @@ def test_read_keeps_to_allowed_hosts_and_docs_folders(server, provider, fake, tm
     site = fake(Reply("<title>Widgets</title><main><p>The widget daemon listens on port 7311.</p></main>"))
     (tmp_path / "private.md").write_text("# Private\n\nNot for clients.")
     for url in (site.url, (tmp_path / "private.md").as_uri(), str(tmp_path / "private.md")):
-        refused = server.post("/v1/read", json={"url": url})
+        refused = server.post("/v1/read", json={"url": url}, headers=bearer(admin_token()))
         assert refused.status_code in (400, 422)
         assert described(server, refused)["pages"][0]["text"] == ""
     assert not site.seen
     chain(provider, read={"allow_hosts": ["127.0.0.1"]})
-    assert "7311" in described(server, server.post("/v1/read", json={"url": site.url}))["pages"][0]["text"]
+    allowed = server.post("/v1/read", json={"url": site.url}, headers=bearer(admin_token()))
+    assert "7311" in described(server, allowed)["pages"][0]["text"]
 
 
 def test_bad_bodies_get_400_and_one_line(server, provider):
@@ -123,7 +125,7 @@ def test_settings_apply_without_a_restart_and_a_slip_in_them_is_survived(server,
     chain(provider, enabled=False)
     assert "switched off" in described(server, server.search())["error"]
     (webseek_home() / "config.toml").write_text("enabled = yes")
-    broken = server.search()
+    broken = server.search(token=admin_token())
     assert (broken.status_code, server.get("/healthz").status_code) == (503, 200)
     assert "not valid TOML" in broken.json()["error"]
     chain(provider)
@@ -135,7 +137,7 @@ def test_metrics_count_other_processes_too(team, provider):
     team.search(token=ANN)
     team.search(token="not-a-token")
     cli_json("search", "from the command line")
-    assert team.metrics(BOB).items() >= {
+    assert team.metrics(admin_token()).items() >= {
         ("store_up", 1),
         ('provider_requests_total{provider="a"}', 2),
         ('provider_attempts_total{provider="a",status="ok"}', 2),

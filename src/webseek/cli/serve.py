@@ -1,7 +1,8 @@
 import argparse
+import sys
 
 from webseek.core.errors import UsageError
-from webseek.server.options import Options
+from webseek.server.options import MAX_WORKERS, Options
 
 EXAMPLE = "webseek serve --upstream http://localhost:4000"
 
@@ -14,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--tls-cert", metavar="FILE", help="serve HTTPS with this PEM certificate")
     add("--tls-key", metavar="FILE", help="its key, unless the same file holds it")
     add("--max-calls", type=int, default=usual.max_calls, metavar="N", help="searches at once (default: %(default)s)")
+    add("--workers", type=int, default=usual.workers, metavar="N", help="processes, a core each (default: %(default)s)")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -21,10 +23,30 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--port must be from 0 to 65535.")
     if args.max_calls < 1:
         raise UsageError("--max-calls must be 1 or more.")
+    if not 1 <= args.workers <= MAX_WORKERS:
+        raise UsageError(f"--workers must be from 1 to {MAX_WORKERS}.")
+    if args.workers > 1 and sys.platform == "win32":
+        raise UsageError("On Windows, workers cannot share a port. Leave out --workers.")
     if args.tls_key and not args.tls_cert:
         raise UsageError("--tls-key needs its certificate. Add --tls-cert FILE.")
     if args.upstream == "":
         raise UsageError("--upstream is empty. Give the address of the backend.")
-    from webseek.server.dashboard.open import serve
+    from webseek.server.listener import Listener, log_to_stderr
 
-    return serve(Options(args.host.strip(), args.port, args.upstream, args.tls_cert, args.tls_key, args.max_calls))
+    log_to_stderr()
+    options = Options(args.host.strip(), args.port, args.upstream, args.tls_cert, args.tls_key)
+    listener = Listener(options._replace(max_calls=args.max_calls, workers=args.workers))
+    listener.record()
+    url, tokens = listener.url, listener.service.tokens
+    access = f"tokens: {', '.join(tokens.names) or 'none yet'}" if tokens.required else "this machine, public web only"
+    lines = [
+        f"webseek is serving on {url} ({access})",
+        "  dashboard  run `webseek config`",
+        f"  HTTP API   {url}/v1/search",
+        f"  MCP        {url}/mcp",
+    ]
+    if listener.upstream:
+        lines.append(f"  gateway    ANTHROPIC_BASE_URL={url}, in front of {listener.upstream}")
+    print("\n".join(lines), file=sys.stderr, flush=True)
+    listener.run()
+    return 0

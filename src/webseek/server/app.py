@@ -8,25 +8,26 @@ from starlette.responses import Response
 from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
-from webseek.core.errors import WebseekError
+from webseek.core.errors import ReadError, WebseekError
 from webseek.core.model import Outcome, Page
-from webseek.server.api import Api, McpEndpoint
+from webseek.server.api import Api
 from webseek.server.dashboard.routes import Dashboard
 from webseek.server.exchange import Refusal, json_reply
 from webseek.server.gateway import anthropic
 from webseek.server.gateway.relay import Relay
 from webseek.server.gateway.route import Gateway
+from webseek.server.mcp.http import McpEndpoint
 from webseek.server.service import Service
 
 
 class App:
-    def __init__(self, service: Service, relay: Relay | None) -> None:
+    def __init__(self, service: Service, relay: Relay | None, max_relays: int) -> None:
         self._service = service
         self._relay = relay
         self._mcp = McpEndpoint(service)
         self._router = Router(
             [*Api(service).routes, *self._mcp.routes, *Dashboard(service).routes],
-            default=Gateway(service, relay),
+            default=Gateway(service, relay, max_relays),
             redirect_slashes=False,
             lifespan=self._lifespan,
         )
@@ -39,7 +40,7 @@ class App:
             await self._service.screen(Request(scope), any_site=scope["path"] == "/")
             await self._router(scope, receive, send)
         except WebseekError as error:
-            await _refused(scope["path"], Refusal.of(error))(scope, receive, send)
+            await _refused(scope["path"], error)(scope, receive, send)
         except ClientDisconnect:
             pass
 
@@ -49,19 +50,20 @@ class App:
             async with self._mcp.manager.run():
                 yield
         finally:
-            await self._service.live.aclose()
+            await self._service.engines.aclose()
             if self._relay:
                 await self._relay.aclose()
 
 
-def _refused(path: str, refusal: Refusal) -> Response:
+def _refused(path: str, error: WebseekError) -> Response:
     """The refusal in the shape that the route's callers parse anyway."""
+    refusal = Refusal.of(error)
     message, headers = str(refusal), refusal.headers
     body: object
     if path == "/v1/search":
         body = Outcome("", error=message)
     elif path == "/v1/read":
-        body = {"pages": [Page("", error=message)]}
+        body = {"pages": [Page("", error=message, kind=error.kind if isinstance(error, ReadError) else None)]}
     else:
         body = anthropic.error(refusal.status, message)
     if refusal.status in (401, 403):

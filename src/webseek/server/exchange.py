@@ -15,7 +15,6 @@ from webseek.providers.team import CAUSE_HEADER
 
 T = TypeVar("T")
 
-_BODY_SECONDS = 30
 _STATUSES = {
     UsageError: (400, ""),
     DisabledError: (503, "disabled"),
@@ -28,12 +27,11 @@ _STATUSES = {
 class Refusal(WebseekError):
     """A request that is turned away, with the status that says why."""
 
-    def __init__(self, status: int, message: str, cause: str = "", retry_after: int | None = None) -> None:
+    def __init__(self, status: int, message: str, cause: str = "", headers: Mapping[str, str] | None = None) -> None:
         super().__init__(message)
         self.status = status
         self.headers = {CAUSE_HEADER: cause} if cause else {}
-        if retry_after:
-            self.headers["retry-after"] = str(retry_after)
+        self.headers.update(headers or {})
         if status == 401:
             self.headers["www-authenticate"] = "Bearer"
 
@@ -50,13 +48,18 @@ def json_reply(value: object, status: int = 200, headers: Mapping[str, str] | No
     return Response(msgspec.json.encode(value), status, {**fixed, **(headers or {})}, "application/json")
 
 
-async def json_object(request: Request) -> dict[str, Any]:
+async def whole_body(request: Request) -> bytes:
     too_large = Refusal(413, f"The body is over the limit of {MAX_REQUEST_BYTES // MIB} MiB. Send less.")
     if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
         raise too_large
     body, more = await body_start(request.receive)
     if more or len(body) > MAX_REQUEST_BYTES:
         raise too_large
+    return body
+
+
+async def json_object(request: Request) -> dict[str, Any]:
+    body = await whole_body(request)
     try:
         return msgspec.json.decode(body.decode("utf-8-sig"), type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeError, RecursionError):
@@ -66,13 +69,9 @@ async def json_object(request: Request) -> dict[str, Any]:
 async def body_start(receive: Receive) -> tuple[bytes, bool]:
     """The body until it passes MAX_REQUEST_BYTES, and whether there is more."""
     body, more = bytearray(), True
-    try:
-        async with asyncio.timeout(_BODY_SECONDS):
-            while more and len(body) <= MAX_REQUEST_BYTES:
-                chunk, more = await next_chunk(receive)
-                body += chunk
-    except TimeoutError:
-        raise Refusal(408, f"The body did not arrive within {_BODY_SECONDS} s. Send it again.") from None
+    while more and len(body) <= MAX_REQUEST_BYTES:
+        chunk, more = await next_chunk(receive)
+        body += chunk
     return bytes(body), more
 
 

@@ -6,69 +6,138 @@ import gc
 import logging
 import socket
 import sys
-from contextlib import suppress
+import time
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from pathlib import Path
 
+import msgspec
 import uvicorn
 
 from webseek.config.load import Config
-from webseek.core.errors import ConfigError, UsageError
+from webseek.core.errors import ConfigError, UsageError, WebseekError
 from webseek.core.text import quoted
+from webseek.providers import team
+from webseek.server import connections, workers
 from webseek.server.app import App
-from webseek.server.gateway.relay import Relay
+from webseek.server.gateway.relay import MAX_RELAYS, Relay
 from webseek.server.options import Options
-from webseek.server.service import Service, is_loopback
+from webseek.server.service import Service, is_loopback, log
+from webseek.server.tally import Tally
 from webseek.server.users import admin_token
-from webseek.system import loop
+from webseek.system import files, loop, paths
 
 _BACKLOG = 2_048
 _OPEN_FILES = 8_192
+_OWN_FILES = 64  # the store, the parsing workers, the docs index and the like
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # the usual 700 keeps going through the searches that are in flight
-_IDLE_SECONDS = 75  # longer than clients and balancers keep a connection, so that they are the ones to close it
 _GRACE_SECONDS = 8  # within the 10 s that a container gets to stop
+_REPEAT_SECONDS = 60
 
 
 class PortTaken(ConfigError):
     """Another program listens there."""
 
 
+class Record(msgspec.Struct):
+    """Where this user's latest server listens, or did."""
+
+    url: str
+    version: int = 1
+
+
 class Listener:
     """It listens from the moment it is made, so a client may connect before `run`."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, listening: socket.socket | None = None, tally_path: str = ":memory:") -> None:
+        """A worker is given the socket and the tally that it shares."""
+        self._options = options
         config = Config()
-        self.service = Service(config, public=not is_loopback(options.host), max_calls=options.max_calls)
-        self.relay = relay = Relay(options.upstream, config.settings) if options.upstream else None
+        relay = Relay(options.upstream, config.settings) if options.upstream else None
         if relay and is_loopback(relay.upstream.host) and relay.upstream.port == options.port:
             raise UsageError("--upstream is this server's own address. Give the backend that Claude Code used before.")
         admin_token()
-        self._server = uvicorn.Server(_uvicorn_config(App(self.service, relay), options))
-        self._socket = _listen(options.host, options.port)
+        most_connections = _room_for_connections(options)
+        # Calls and relays that hung on every connection would leave none for another token, or for /healthz.
+        room = most_connections * options.workers * 9 // (20 if relay else 10)
+        with ExitStack() as unless_started:
+            self._tally = unless_started.enter_context(closing(Tally(tally_path)))
+            self.service = Service(config, options._replace(max_calls=min(options.max_calls, room)), self._tally)
+            app = App(self.service, relay, min(MAX_RELAYS, room))
+            settings = _uvicorn_config(app, options)
+            self._socket = listening or _listen(options.host, options.port)
+            unless_started.pop_all()
+        self._server = connections.Server(settings, self._socket, most_connections)
+        self.upstream = relay.upstream if relay else None
         host, port = self._socket.getsockname()[:2]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         self.url = f"{'https' if options.tls_cert else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
 
+    def record(self) -> None:
+        """So that `webseek config` finds this server. A read-only home costs only that."""
+        with suppress(ConfigError):
+            files.write_text(record_file(), msgspec.json.encode(Record(self.url)).decode())
+
     def run(self) -> None:
-        """Serve until a signal or `stop`."""
-        _allow_more_files()
+        """Serve until a signal."""
+        if self._options.workers == 1:
+            self.serve_here()
+            return
+        with self._socket, closing(self._tally):
+            work = partial(_work, self._options, self._socket, team.THIS_PROCESS)
+            workers.supervise(work, self._options.workers, _GRACE_SECONDS + 1)
+
+    def serve_here(self) -> None:
+        """Serve in this process, until a signal or `stop`."""
         gc.freeze()
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        with self._socket, asyncio.Runner(loop_factory=loop.new_loop) as runner:
-            runner.run(self._server.serve([self._socket]))
+        with self._socket, closing(self._tally), asyncio.Runner(loop_factory=loop.new_loop) as runner:
+            runner.run(self._server.serve(sockets=[]))
 
     def stop(self) -> None:
         self._server.should_exit = True
 
 
+def record_file() -> Path:
+    return paths.home() / "server.json"
+
+
 def log_to_stderr() -> None:
-    """Warnings only. There is no access log, and no line holds a query or a token."""
-    logging.basicConfig(format="webseek: %(message)s", level=logging.WARNING)
-    # That is how the relay passes on an upstream's broken connection.
-    logging.getLogger("uvicorn.error").addFilter(lambda record: "without completing response" not in str(record.msg))
+    """Warnings only, each at most once a minute. There is no access log, and no line holds a query or a token."""
+    said_at: dict[tuple[str, str], float] = {}
+
+    def is_news(record: logging.LogRecord) -> bool:
+        line, now = (record.name, str(record.msg)), time.monotonic()
+        for old in [each for each, at in said_at.items() if now - at > _REPEAT_SECONDS]:
+            del said_at[old]
+        if line in said_at:
+            return False
+        said_at[line] = now
+        return "without completing response" not in line[1]  # how the relay passes on a broken connection
+
+    handler = logging.StreamHandler()
+    handler.addFilter(is_news)
+    logging.basicConfig(format="webseek: %(message)s", level=logging.WARNING, handlers=[handler])
+
+
+def _work(options: Options, listening: socket.socket, sender: str, tally_path: str) -> None:
+    """A worker's whole life."""
+    log_to_stderr()
+    team.THIS_PROCESS = sender  # so that any worker knows a search that the server has sent to itself
+    try:
+        listener = Listener(options, listening, tally_path)
+        workers.when_orphaned(listener.stop)
+        listener.serve_here()
+    except WebseekError as error:
+        log.warning(str(error))
+        sys.exit(error.exit_code)
+    except KeyboardInterrupt:
+        pass
 
 
 def _uvicorn_config(app: App, options: Options) -> uvicorn.Config:
     config = uvicorn.Config(
-        app,
+        connections.watched(app),
         ws="none",
         lifespan="on",
         log_config=None,
@@ -76,8 +145,7 @@ def _uvicorn_config(app: App, options: Options) -> uvicorn.Config:
         proxy_headers=False,
         server_header=False,  # these two would be added to the upstream's own
         date_header=False,
-        backlog=_BACKLOG,
-        timeout_keep_alive=_IDLE_SECONDS,
+        timeout_keep_alive=connections.IDLE_SECONDS,
         timeout_graceful_shutdown=_GRACE_SECONDS,
         ssl_certfile=options.tls_cert,
         ssl_keyfile=options.tls_key,
@@ -101,12 +169,17 @@ def _listen(host: str, port: int) -> socket.socket:
     return listening
 
 
-def _allow_more_files() -> None:
-    """A search holds two sockets or more, and the usual allowance is 1,024, or 256 on macOS."""
+def _room_for_connections(options: Options) -> int:
+    """Each may need a second socket, to a provider. The limit on open files is raised where it can be."""
+    allowed = max(_OPEN_FILES, 5 * options.max_calls)
     if sys.platform != "win32":
         import resource
 
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+        allowed = allowed if hard == resource.RLIM_INFINITY else min(allowed, hard)
+        if soft != resource.RLIM_INFINITY and soft < allowed:
+            try:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+            except (ValueError, OSError):
+                allowed = soft
+    return max(allowed - _OWN_FILES, _OWN_FILES // 4) // 2

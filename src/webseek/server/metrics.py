@@ -3,32 +3,38 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from starlette.requests import Request
+
 from webseek.engine.status import provider_reports
-from webseek.server import usage
-from webseek.server.service import Service
+from webseek.server import usage, users
+from webseek.server.service import ADMIN, Service, presented_token
 from webseek.store import StoreError
 
 MEDIA_TYPE = "text/plain; version=0.0.4"
+MONITOR = "metrics"  # the name of the token that sees every client's figures, so that Prometheus needs no admin token
 
 Sample = tuple[dict[str, str], float | None]
+Families = dict[tuple[str, str], Iterable[Sample]]
 
 
-async def exposition(service: Service, user: str) -> str:
-    async with service.engine(user) as engine:
+async def exposition(service: Service, request: Request) -> str:
+    """Everything for the admin and the monitor. A client gets the providers' health and its own calls."""
+    caller = ADMIN if users.is_admin(presented_token(request)) else service.caller(request)
+    sees_all = caller.user in ("", MONITOR)  # a server without tokens has no clients to tell apart
+    names = service.tokens.names if sees_all else [caller.user]
+    async with service.engine(caller) as engine:
         try:
             reports = await engine.state.exactly(partial(provider_reports, engine.config, engine.roster))
-            users = await engine.state.exactly(partial(usage.read_all, names=service.tokens.names))
+            used = await engine.state.exactly(partial(usage.read_all, names=names))
             store_up = True
         except StoreError:
-            reports, users, store_up = [], {}, False
+            reports, used, store_up = [], {}, False
     providers = [({"provider": report.name}, report) for report in reports]
     limits = {name: table.monthly_limit for name, table in engine.config.settings.users.items()}
-    families: dict[tuple[str, str], Iterable[Sample]] = {
+    calls, refusals = service.tally.counts("call"), service.tally.counts("refusal")
+    in_flight = sum(calls.values()) if sees_all else calls.get(caller.user, 0)
+    families: Families = {
         ("store_up", "Whether the store answers."): [({}, store_up)],
-        ("provider_requests_total", "Requests this month."): [(name, each.used) for name, each in providers],
-        ("provider_attempts_total", "Attempts this month, by how they ended."): [
-            (name | {"status": status}, count) for name, each in providers for status, count in each.statuses.items()
-        ],
         ("provider_monthly_limit", "Requests allowed a month."): [
             (name, each.monthly_limit) for name, each in providers
         ],
@@ -39,14 +45,21 @@ async def exposition(service: Service, user: str) -> str:
             (name, each.resting_seconds) for name, each in providers
         ],
         ("user_calls_total", "Searches and reads this month."): [
-            ({"user": name}, each.used) for name, each in users.items()
+            ({"user": name}, each.used) for name, each in used.items()
         ],
-        ("user_monthly_limit", "Calls allowed a month."): [({"user": name}, limits.get(name)) for name in users],
-        ("calls_in_flight", "Searches and reads under way in this process."): [({}, service.calls.total())],
-        ("refusals_total", "Calls that this process turned away."): [
-            ({"cause": cause}, service.refused[cause]) for cause in ("busy", "quota", "token")
-        ],
+        ("user_monthly_limit", "Calls allowed a month."): [({"user": name}, limits.get(name)) for name in used],
+        ("calls_in_flight", "Searches and reads under way on this server."): [({}, in_flight)],
     }
+    if sees_all:  # a client could take its own calls from a total, and so follow the others'
+        families |= {
+            ("provider_requests_total", "Requests this month."): [(name, each.used) for name, each in providers],
+            ("provider_attempts_total", "Attempts this month, by how they ended."): [
+                (name | {"status": status}, n) for name, each in providers for status, n in each.statuses.items()
+            ],
+            ("refusals_total", "Calls that this server turned away."): [
+                ({"cause": cause}, refusals.get(cause, 0)) for cause in ("busy", "quota", "token")
+            ],
+        }
     return "".join(line for (name, text), samples in families.items() for line in _family(name, text, samples))
 
 

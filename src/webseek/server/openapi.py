@@ -9,12 +9,23 @@ from msgspec import Struct
 from webseek.core.limits import MAX_REQUEST_BYTES, MIB
 from webseek.core.model import Outcome, Page
 from webseek.core.version import __version__
-from webseek.tools.schemas import WEB_READ, WEB_SEARCH
+from webseek.tools.schemas import WEB_READ, WEB_SEARCH, over_http
 
+# What the API takes beyond the tools' arguments, so that a team's laptops can pass on their flags and settings.
+_CACHE = {"type": "boolean", "description": "False neither uses nor fills the cache"}
+CODES = {
+    "country": {"type": "string", "pattern": "^[A-Za-z]{2}$", "description": "Give two letters, such as de"},
+    "language": {
+        "type": "string",
+        "pattern": "^[A-Za-z]{2,3}([-_][A-Za-z]{2,4})?$",
+        "description": "Give a code such as de or pt-BR",
+    },
+}
 _REFUSALS = {
     "400": "An argument is missing or wrong.",
     "401": "The token is missing or unknown.",
     "403": "The request came from a web page.",
+    "408": "The body came too slowly.",
     "413": f"The body is over {MAX_REQUEST_BYTES // MIB} MiB.",
     "429": "The token has reached its monthly limit, or has too many calls in flight.",
     "503": "The server is overloaded, switched off or wrongly set up.",
@@ -30,8 +41,9 @@ def description() -> dict[str, Any]:
     (outcome, pages), schemas = msgspec.json.schema_components(
         (Outcome, Pages), ref_template="#/components/schemas/{name}"
     )
-    search = _operation(WEB_SEARCH, outcome, {"200": "The results, if any.", "502": "Every provider failed."})
-    read = _operation(WEB_READ, pages, {"200": "The page.", "422": "The page was refused or could not be read."})
+    search_tool, read_tool = over_http(WEB_SEARCH, cache=_CACHE, **CODES), over_http(WEB_READ, cache=_CACHE)
+    search = _operation(search_tool, outcome, {"200": "The results, if any.", "502": "Every provider failed."})
+    read = _operation(read_tool, pages, {"200": "The page.", "422": "The page was refused or could not be read."})
     health = {"operationId": "health", "security": [], "responses": {"200": {"description": "The server is up."}}}
     metrics = {"operationId": "metrics", "responses": {"200": {"description": "Prometheus's text format."}}}
     return {

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+MAX_WORKERS = 64
+
 
 class Options(NamedTuple):
     host: str = "127.0.0.1"
@@ -10,3 +12,5 @@ class Options(NamedTuple):
     tls_cert: str | None = None
     tls_key: str | None = None
     max_calls: int = 1_000  # searches and reads at once
+    workers: int = 1
+    admin_only: bool = False  # the server that `webseek config` starts

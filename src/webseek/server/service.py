@@ -3,7 +3,6 @@
 import ipaddress
 import logging
 import re
-from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -13,29 +12,31 @@ from starlette.requests import Request
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, DisabledError, UsageError
 from webseek.engine.engine import Engine, LiveEngine
-from webseek.server import usage
+from webseek.server import usage, users
 from webseek.server.exchange import Refusal
+from webseek.server.options import Options
+from webseek.server.tally import Tally
 from webseek.server.users import ClientTokens
+from webseek.tools.answer import Caller
 
 GATEWAY_HEADER = "x-webseek-token"
-_TOKEN_SHARE = 0.75  # of the calls in flight, so that one client cannot shut the others out
+ADMIN = Caller()
 
 log = logging.getLogger("webseek")
 
 
 class Service:
-    def __init__(self, config: Config, public: bool, max_calls: int) -> None:
-        self.live = LiveEngine()
-        self.tokens = ClientTokens(config, public)
-        self.calls: Counter[str] = Counter()  # in flight, by the token's name
-        self.refused: Counter[str] = Counter()  # by cause
+    def __init__(self, config: Config, options: Options, tally: Tally) -> None:
+        self.engines = LiveEngine()
+        self.tokens = ClientTokens(config, public=not is_loopback(options.host))
+        self.tally = tally
+        self._options = options
         self._config = config  # the last that could be loaded
-        self._max_calls = max_calls
 
     async def screen(self, request: Request, any_site: bool = False) -> None:
         """Turn away what a web page could make the user's browser send."""
         with suppress(ConfigError):  # a slip in the settings must not cut off the model traffic that passes through
-            async with self.live.use() as engine:
+            async with self.engines.use() as engine:
                 self._config = engine.config
         self.tokens.follow(self._config)
         host = request.headers.get("host", "").lower()
@@ -48,27 +49,30 @@ class Service:
         if foreign_origin or foreign_site:
             raise Refusal(403, "Requests from other web pages are refused. Call this server from a program.")
 
-    def caller(self, request: Request, gateway: bool = False) -> str:
-        """The name of the request's token, or "" on a server that has none."""
-        if not self.tokens.required:
-            return ""
-        token = request.headers.get(GATEWAY_HEADER, "" if gateway else bearer(request))
-        if (name := self.tokens.name_of(token.strip())) is None:
-            self.refused["token"] += 1
-            header = "X-Webseek-Token: TOKEN" if gateway else "Authorization: Bearer TOKEN"
-            raise Refusal(401, f"This webseek server needs one of its tokens. Send it as `{header}`.")
-        return name
+    def caller(self, request: Request, gateway: bool = False) -> Caller:
+        """Who sent the request. Where the server has no tokens, that is the admin or any user of this machine."""
+        token = presented_token(request, gateway)
+        if self._options.admin_only or not self.tokens.required:
+            if users.is_admin(token):
+                return ADMIN
+            if not self._options.admin_only:
+                return Caller(trusted=False)
+        elif name := self.tokens.name_of(token):
+            return Caller(name)
+        self.tally.refuse("token")
+        if self._options.admin_only:
+            raise Refusal(
+                401, "`webseek config` started this server for its dashboard. For others, run `webseek serve`."
+            )
+        header = "X-Webseek-Token: TOKEN" if gateway else "Authorization: Bearer TOKEN"
+        raise Refusal(401, f"This webseek server needs one of its tokens. Send it as `{header}`.")
 
     @asynccontextmanager
-    async def call(self, user: str) -> AsyncIterator[Engine]:
-        """The engine for one search or read, which is counted against the token. Nothing waits for room."""
-        full = self.calls.total() >= self._max_calls
-        if full or (user and self.calls[user] >= _TOKEN_SHARE * self._max_calls):
-            self.refused["busy"] += 1
-            raise Refusal(503 if full else 429, "There are too many searches at once. Try again shortly.", "busy", 1)
-        self.calls[user] += 1
-        try:
-            async with self.engine(user) as engine:
+    async def call(self, caller: Caller) -> AsyncIterator[Engine]:
+        """The engine for one search or read. Nothing waits for room."""
+        user = caller.user
+        with self.tally.room("call", caller.user, self._options.max_calls):
+            async with self.engine(caller) as engine:
                 await self._charge(engine, user)
                 try:
                     yield engine
@@ -76,17 +80,15 @@ class Service:
                     if user:
                         await engine.state.somehow(partial(usage.count, name=user, calls=-1))
                     raise
-        finally:
-            self.calls[user] -= 1
 
     @asynccontextmanager
-    async def engine(self, user: str) -> AsyncIterator[Engine]:
-        """The engine, for a client. Faults in the settings name the server's files, so a token is not told them."""
+    async def engine(self, caller: Caller) -> AsyncIterator[Engine]:
+        """Faults in the settings name the server's files, so only the admin is told them."""
         try:
-            async with self.live.use() as engine:
+            async with self.engines.use() as engine:
                 yield engine
         except ConfigError as error:
-            if not user:
+            if caller == ADMIN:
                 raise
             if isinstance(error, DisabledError):
                 raise DisabledError("Search is switched off on this server. Ask its admin.") from None
@@ -97,13 +99,15 @@ class Service:
         table = engine.config.settings.users.get(user)
         limit = table.monthly_limit if table else None
         if user and not await engine.state.somehow(partial(usage.count, name=user, calls=1, limit=limit)):
-            self.refused["quota"] += 1
+            self.tally.refuse("quota")
             raise Refusal(429, f"{user} has used this month's {limit} calls. Ask the server's admin for more.", "quota")
 
 
-def bearer(request: Request) -> str:
+def presented_token(request: Request, gateway: bool = False) -> str:
+    """At the gateway, `Authorization` is the upstream's."""
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else ""
+    bearer = token if scheme.lower() == "bearer" and not gateway else ""
+    return request.headers.get(GATEWAY_HEADER, bearer).strip()
 
 
 def is_loopback(host: str) -> bool:

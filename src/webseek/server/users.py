@@ -95,7 +95,7 @@ def admin_token() -> str:
 
 
 def is_admin(token: str) -> bool:
-    return hmac.compare_digest(_digest(token), _digest(admin_token()))
+    return bool(token) and hmac.compare_digest(_digest(token), _digest(admin_token()))
 
 
 def proof(nonce: str, host: str, port: int) -> str:

@@ -1,4 +1,4 @@
-"""Starting a server for a person, and handing the dashboard's admin token to their browser."""
+"""Opening the dashboard: finding or starting its server, and handing the admin token to the browser."""
 
 import hmac
 import html
@@ -14,39 +14,14 @@ from urllib.parse import quote
 import httpx2
 import msgspec
 
-from webseek.core.errors import ConfigError
 from webseek.server import users
 from webseek.server.dashboard.routes import PROOF_PATH
-from webseek.server.listener import Listener, PortTaken, log_to_stderr
+from webseek.server.listener import Listener, PortTaken, Record, log_to_stderr, record_file
 from webseek.server.options import Options
 from webseek.server.service import is_loopback
 from webseek.system import files, paths
 
 _BROWSER_SECONDS = 3
-
-
-class _Record(msgspec.Struct):
-    """Where this user's latest server listens, or did."""
-
-    url: str
-    version: int = 1
-
-
-def serve(options: Options) -> int:
-    log_to_stderr()
-    listener = Listener(options)
-    _record(listener)
-    access = f"tokens: {', '.join(listener.service.tokens.names) or 'none yet'}"
-    _say(
-        f"webseek is serving on {listener.url} ({access if listener.service.tokens.required else 'this machine only'})"
-    )
-    _say("  dashboard  run `webseek config`")
-    _say(f"  HTTP API   {listener.url}/v1/search")
-    _say(f"  MCP        {listener.url}/mcp")
-    if listener.relay:
-        _say(f"  gateway    ANTHROPIC_BASE_URL={listener.url}, in front of {listener.relay.upstream}")
-    listener.run()
-    return 0
 
 
 def open_dashboard() -> int:
@@ -56,30 +31,21 @@ def open_dashboard() -> int:
         return 0
     log_to_stderr()
     try:
-        listener = Listener(Options())
+        listener = Listener(Options(admin_only=True))
     except PortTaken:
-        listener = Listener(Options(port=0))
-    _record(listener)
+        listener = Listener(Options(port=0, admin_only=True))
+    listener.record()
     _show(listener.url)
     _say("Press Ctrl-C to stop it.")
     listener.run()
     return 0
 
 
-def _record_file() -> Path:
-    return paths.home() / "server.json"
-
-
-def _record(listener: Listener) -> None:
-    with suppress(ConfigError):  # a read-only home costs only the chance to find this server again
-        files.write_text(_record_file(), msgspec.json.encode(_Record(listener.url)).decode())
-
-
 def _running_server() -> str | None:
     """The recorded address, if what listens there is ours. Another user could have taken the port since."""
     nonce = secrets.token_hex(16)
     with suppress(msgspec.DecodeError, httpx2.HTTPError, httpx2.InvalidURL):
-        url = httpx2.URL(msgspec.json.decode(files.read_text(_record_file()) or "", type=_Record).url)
+        url = httpx2.URL(msgspec.json.decode(files.read_text(record_file()) or "", type=Record).url)
         if url.scheme == "http" and is_loopback(url.host):
             reply = httpx2.get(url.join(PROOF_PATH), params={"nonce": nonce}, timeout=2, trust_env=False)
             if hmac.compare_digest(reply.content, msgspec.json.encode(users.proof(nonce, url.host, url.port or 80))):

@@ -21,9 +21,8 @@ from webseek.engine.status import provider_reports
 from webseek.server import usage, users
 from webseek.server.dashboard import settings
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected
-from webseek.server.service import Service, bearer
+from webseek.server.service import ADMIN, Service, presented_token
 from webseek.store import StoreError
-from webseek.tools.arguments import to_query
 
 PROOF_PATH = "/dashboard/api/proof"
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
@@ -68,7 +67,7 @@ class Dashboard:
 
     async def _state(self, _: Request) -> object:
         names = self._service.tokens.names
-        async with self._service.live.use() as engine:
+        async with self._service.engines.use() as engine:
             config = engine.config
             return {
                 "version": __version__,
@@ -88,11 +87,11 @@ class Dashboard:
         return await asyncio.to_thread(agents.overview)
 
     async def _history(self, _: Request) -> object:
-        async with self._service.live.use() as engine:
+        async with self._service.engines.use() as engine:
             return await engine.state.somehow(cache.history)
 
     async def _clear(self, _: Request) -> object:
-        async with self._service.live.use() as engine:
+        async with self._service.engines.use() as engine:
             try:
                 return {"cleared": await engine.state.exactly(lambda store: store.clear())}
             except StoreError as error:
@@ -102,24 +101,24 @@ class Dashboard:
         """The tool's arguments, and perhaps one `provider` to ask. It skips the cache, to show the chain at work."""
         arguments: dict[str, Any] = await json_object(request)
         provider = arguments.pop("provider", None)
-        async with self._service.call("") as engine:
+        async with self._service.call(ADMIN) as engine:
             if provider:
                 settings.require_choice(engine, provider)
-            query = replace(to_query(arguments), providers=(provider,) if provider else (), cache=False)
+            query = replace(ADMIN.query(arguments), providers=(provider,) if provider else (), cache=False)
             outcome = await while_connected(request.receive, engine.search(query))
             text = outcome.error or render(outcome, budget(query.tokens, engine.config))
         return {"outcome": outcome, "text": text, "tokens": count_tokens(text)}
 
     async def _save(self, request: Request) -> object:
         changes = await json_object(request)
-        async with self._service.live.use() as engine:
+        async with self._service.engines.use() as engine:
             settings.save(engine, self._service.tokens.names, changes)
         return await self._state(request)
 
 
 def _for_admin(method: str, name: str, handler: Handler) -> Route:
     async def endpoint(request: Request) -> Response:
-        if not users.is_admin(bearer(request)):
+        if not users.is_admin(presented_token(request)):
             raise Refusal(401, "The dashboard needs the admin token. Run `webseek config`.")
         return json_reply(await handler(request))
 

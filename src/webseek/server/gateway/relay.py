@@ -30,12 +30,9 @@ class Relay:
         self._network = net.Network(settings.proxy, settings.ca_file)
         self._pool = self._network.pool(self.upstream)
         self._proxied = self._network.proxy_for(self.upstream) is not None
-        self._in_flight = 0
 
     async def forward(self, scope: Scope, receive: Receive, send: Send, start: bytes, more: bool) -> None:
         """`start` is as much of the body as has been read, and `more` says whether `receive` has the rest."""
-        if self._in_flight >= MAX_RELAYS:
-            raise Refusal(503, "The webseek gateway has too many requests at once. Try again shortly.", "busy", 1)
         body_read = asyncio.Event()
 
         async def body() -> AsyncIterator[bytes]:
@@ -55,11 +52,7 @@ class Relay:
             content=body() if more else start,
             extensions={"timeout": {"connect": _CONNECT_SECONDS}},
         )
-        self._in_flight += 1
-        try:
-            await while_connected(receive, self._exchange(request, send), body_read)
-        finally:
-            self._in_flight -= 1
+        await while_connected(receive, self._exchange(request, send), body_read)
 
     async def aclose(self) -> None:
         await self._network.aclose()

@@ -14,35 +14,37 @@ from webseek.server.gateway import anthropic
 from webseek.server.gateway.anthropic import Json, SearchRequest
 from webseek.server.gateway.relay import Relay
 from webseek.server.service import Service
-from webseek.tools.arguments import to_query
+from webseek.tools.answer import Caller
 
 _MOST_TOKENS = 8_000  # past 50,000 characters, links included, Claude Code shows its model only a preview
 
 
 class Gateway:
-    def __init__(self, service: Service, relay: Relay | None) -> None:
+    def __init__(self, service: Service, relay: Relay | None, max_relays: int) -> None:
+        self._max_relays = max_relays
         self._service = service
         self._relay = relay
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        user = self._service.caller(Request(scope), gateway=True)
+        caller = self._service.caller(Request(scope), gateway=True)
         may_be_search = scope["method"] == "POST" and scope["path"] == "/v1/messages"
         body, more = await (body_start if may_be_search else next_chunk)(receive)
         search = anthropic.search_request(body) if may_be_search and not more else None
-        if search and (message := await while_connected(receive, self._answer(search, user))):
+        if search and (message := await while_connected(receive, self._answer(search, caller))):
             events = search.stream and Response(anthropic.as_events(message), media_type="text/event-stream")
             await (events or json_reply(message))(scope, receive, send)
         elif self._relay:
-            await self._relay.forward(scope, receive, send, body, more)
+            with self._service.tally.room("relay", caller.user, self._max_relays):
+                await self._relay.forward(scope, receive, send, body, more)
         else:
             raise Refusal(404, "webseek has no such route. For the gateway, start it with --upstream URL.")
 
-    async def _answer(self, search: SearchRequest, user: str) -> Json | None:
+    async def _answer(self, search: SearchRequest, caller: Caller) -> Json | None:
         """The reply, or None where search is switched off and the upstream's own should run."""
         try:
-            async with self._service.call(user) as engine:
+            async with self._service.call(caller) as engine:
                 tokens = min(budget(None, engine.config), _MOST_TOKENS)
-                outcome = await engine.search(replace(to_query(search.arguments), user=user, tokens=tokens))
+                outcome = await engine.search(replace(caller.query(search.arguments), tokens=tokens))
         except UsageError as error:
             too_long = len(search.arguments["query"]) > MAX_QUERY_CHARS
             return anthropic.failed(search, "query_too_long" if too_long else "invalid_tool_input", str(error))

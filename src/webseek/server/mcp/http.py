@@ -1,66 +1,65 @@
-"""The MCP server, whatever its transport. It knows the protocol, and nothing of how a call is answered."""
+"""MCP over streamable HTTP, on the SDK. It keeps no sessions, so any server behind a balancer can take any request."""
 
 import asyncio
 import itertools
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from typing import Any
 
 import mcp_types as types
 from mcp.server import Server, ServerRequestContext
-from mcp_types import methods
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.requests import Request
+from starlette.routing import Route
+from starlette.types import Message, Receive, Scope, Send
 
 from webseek.core.errors import WebseekError
 from webseek.core.version import __version__
-from webseek.tools.schemas import WEB_READ, WEB_SEARCH
+from webseek.server.exchange import Refusal, whole_body
+from webseek.server.mcp import PROGRESS_SECONDS, progress_message
+from webseek.server.service import Service
+from webseek.tools.answer import answer
+from webseek.tools.schemas import MCP_MARKS, WEB_READ, WEB_SEARCH, over_http
 
 Context = ServerRequestContext[Any, Any]
-Answer = Callable[[Context, str, dict[str, Any]], Awaitable[str]]
-
-# Codex cancels a headless call to a tool that is not read-only, and Claude Code defers one that is not always loaded.
-_MARKS = {"annotations": {"readOnlyHint": True}, "_meta": {"anthropic/alwaysLoad": True}}
-_PROGRESS_SECONDS = 2.0
 
 
-def build_server(
-    answer: Answer,
-    tools: Sequence[dict[str, Any]] = (WEB_SEARCH, WEB_READ),
-    on_listed: Callable[[Context], None] = lambda _: None,
-) -> Server[Any]:
-    listed = [types.Tool.model_validate(_MARKS | tool) for tool in tools]
+class McpEndpoint:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._tools = [types.Tool.model_validate(MCP_MARKS | over_http(tool)) for tool in (WEB_SEARCH, WEB_READ)]
+        server = Server("webseek", version=__version__, on_list_tools=self._list, on_call_tool=self._call)
+        self.manager = StreamableHTTPSessionManager(server, stateless=True)
+        self.routes = [Route("/mcp", self), Route("/mcp/", self)]
 
-    async def list_tools(context: Context, _page: object) -> types.ListToolsResult:
-        on_listed(context)
-        return types.ListToolsResult(tools=listed)
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        request.state.caller = self._service.caller(request)
+        if request.method != "POST":  # a GET would hold its connection for messages that we never send
+            raise Refusal(405, "This MCP server keeps no sessions or streams. Use POST.", headers={"allow": "POST"})
+        unread = [{"type": "http.request", "body": await whole_body(request)}]
 
-    async def call_tool(context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self.manager.handle_request(scope, replay, send)
+
+    async def _list(self, _context: Context, _page: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=self._tools)
+
+    async def _call(self, context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
+        assert context.request is not None
+        caller = context.request.state.caller
         progress = asyncio.create_task(_report_progress(context))
         try:
-            text, failed = await answer(context, call.name, call.arguments or {}), False
+            async with self._service.call(caller) as engine:
+                text, failed = await answer(engine, call.name, call.arguments or {}, caller), False
         except WebseekError as error:
             text, failed = str(error), True
         finally:
             progress.cancel()
-        return _result(text, failed)
-
-    return Server("webseek", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
-
-
-def rehearse_call(protocol_version: str) -> None:
-    """Has the SDK build the models of a tool call, which takes longer than a search's own work."""
-    with suppress(ValueError):  # a model is built whether or not the sample suits this version
-        methods.parse_client_request("tools/call", protocol_version, {"name": "web_search"})
-    with suppress(ValueError):
-        methods.serialize_server_result("tools/call", protocol_version, _result("", False).model_dump(by_alias=True))
-
-
-def _result(text: str, failed: bool) -> types.CallToolResult:
-    """Text alone: some hosts show structured content in its place."""
-    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
 
 async def _report_progress(context: Context) -> None:
-    """Progress also restarts the call timeout of OpenCode and Pi."""
     for tick in itertools.count(1):
-        await asyncio.sleep(_PROGRESS_SECONDS)
-        await context.session.report_progress(tick, None, f"still working after {tick * _PROGRESS_SECONDS:g} s")
+        await asyncio.sleep(PROGRESS_SECONDS)
+        await context.session.report_progress(tick, None, progress_message(tick))
