@@ -1,0 +1,80 @@
+"""The program of a worker process: pickled work in, pickled results out, until its parent goes."""
+
+import faulthandler
+import os
+import pickle
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import BinaryIO
+
+Jobs = SimpleQueue[tuple[float, Callable[[], object]]]
+
+
+def main(memory: int) -> None:
+    # Libraries that print or read must not touch the pipes.
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere, 1)
+    jobs: Jobs = SimpleQueue()
+    threading.Thread(target=_receive, args=(incoming, jobs), daemon=True).start()
+    _cap_memory(memory)
+    while True:
+        outgoing.write(_answer(*jobs.get()))
+        outgoing.flush()
+
+
+def _receive(incoming: BinaryIO, jobs: Jobs) -> None:
+    """The pipe closes when the parent ends, however it ends. Then so do we, in mid-work too."""
+    try:
+        while True:
+            jobs.put(pickle.load(incoming))
+    finally:
+        os._exit(1)
+
+
+def _answer(seconds: float, work: Callable[[], object]) -> bytes:
+    faulthandler.dump_traceback_later(seconds, exit=True)  # a watchdog that needs no GIL, which C code may keep
+    try:
+        return pickle.dumps((work(), None))
+    except Exception as error:
+        return pickle.dumps((None, error))
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
+if sys.platform == "win32":
+    import ctypes
+    import struct
+
+    def _cap_memory(most: int) -> None:
+        """Join a job whose JOBOBJECT_EXTENDED_LIMIT_INFORMATION sets JOB_OBJECT_LIMIT_PROCESS_MEMORY."""
+        kernel = ctypes.WinDLL("kernel32")
+        kernel.CreateJobObjectW.restype = kernel.GetCurrentProcess.restype = ctypes.c_void_p
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+        limits = struct.pack("2qI2NIN2I6Q4N", 0, 0, 0x100, *[0] * 12, most, 0, 0, 0)
+        kernel.SetInformationJobObject(job, 9, limits, len(limits))
+        kernel.AssignProcessToJobObject(job, ctypes.c_void_p(kernel.GetCurrentProcess()))
+
+else:
+    import resource
+    import time
+
+    def _cap_memory(most: int) -> None:
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with suppress(ValueError, OSError):  # a lower limit is in force already
+            resource.setrlimit(resource.RLIMIT_DATA, (most, most))
+        if sys.platform == "darwin":  # which does not count mapped memory against that limit
+            threading.Thread(target=_watch_memory, args=(most,), daemon=True).start()
+
+    def _watch_memory(most: int) -> None:
+        while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < most:
+            time.sleep(0.1)
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

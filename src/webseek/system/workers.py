@@ -1,0 +1,190 @@
+"""Worker processes for work on untrusted input: it can be ended at any moment, and its memory is capped."""
+
+import asyncio
+import atexit
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
+from pathlib import Path
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+_IDLE_SECONDS = 600.0
+_WORN_SECONDS = 2.0  # after a job this long, a worker may hold much memory that it will not give back
+_INHERITED = ("SYSTEMROOT", "PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE")
+
+
+class WorkerDied(Exception):
+    """The worker ended without an answer: it crashed, or was refused memory where that cannot be caught."""
+
+
+class _Worker:
+    """One process, which runs `worker.py`. It gets none of our keys, and imports nothing from the working directory."""
+
+    def __init__(self, memory: int) -> None:
+        env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        self.idle_timer: threading.Timer | None = None
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "webseek.system.worker", str(memory)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env={**env, "PYTHONPATH": os.pathsep.join(_import_path())},
+            cwd=Path(sys.executable).anchor or None,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+
+    def ask(self, work: Callable[[], T], seconds: float) -> tuple[T, Exception | None]:
+        assert self.process.stdin
+        assert self.process.stdout
+        began = time.monotonic()
+        try:
+            pickle.dump((seconds, work), self.process.stdin)
+            self.process.stdin.flush()
+            answer: tuple[T, Exception | None] = pickle.load(self.process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            raise (TimeoutError if time.monotonic() - began >= seconds else WorkerDied) from None
+        return answer
+
+    def close(self) -> None:
+        with suppress(OSError), self.process:
+            self.process.kill()
+
+
+class _Job(Generic[T]):
+    def __init__(self, work: Callable[[], T]) -> None:
+        self.work = work
+        self.worker: _Worker | None = None
+        self.cancelled = False
+
+
+class Workers:
+    """At most `count` processes, started when needed. Any thread and any event loop may use them.
+
+    Work and its result are pickled. It raises what it raised there, or TimeoutError after `seconds`, or WorkerDied.
+    """
+
+    def __init__(self, count: int, seconds: float, memory: int) -> None:
+        self._count = count
+        self._seconds = seconds
+        self._memory = memory
+        self._start_afresh()
+        atexit.register(self.close)
+        if sys.platform != "win32":
+            os.register_at_fork(after_in_child=self._start_afresh)
+
+    async def run(self, work: Callable[[], T]) -> T:
+        """Cancelling this kills the worker."""
+        job = _Job(work)
+        try:
+            return await asyncio.wrap_future(self._submit(job))
+        finally:
+            with self._lock:
+                job.cancelled = True
+                if job.worker:
+                    job.worker.process.kill()
+
+    def run_blocking(self, work: Callable[[], T]) -> T:
+        return self._carry_out(_Job(work))
+
+    def get_ready(self, work: Callable[[], object]) -> None:
+        """Unless a worker is there already, start one on `work`, which loads what later work will need."""
+        if not self._running:
+            self._submit(_Job(work))
+
+    def close(self) -> None:
+        for worker in list(self._idle):
+            self._retire(worker)
+
+    def _start_afresh(self) -> None:
+        self._slots = threading.Semaphore(self._count)
+        self._lock = threading.Lock()
+        self._idle: list[_Worker] = []
+        self._running: set[_Worker] = set()
+
+    def _submit(self, job: _Job[T]) -> Future[T]:
+        future: Future[T] = Future()
+
+        def fulfil() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(self._carry_out(job))
+                except Exception as error:
+                    future.set_exception(error)
+
+        threading.Thread(target=fulfil, daemon=True).start()
+        return future
+
+    def _carry_out(self, job: _Job[T]) -> T:
+        with self._slots:
+            worker = self._assign(job)
+            began, fit = time.monotonic(), False
+            try:
+                result, error = worker.ask(job.work, self._seconds)
+                fit = time.monotonic() - began < _WORN_SECONDS and not isinstance(error, MemoryError)
+            finally:
+                self._release(job, worker, fit)
+        if error:
+            raise error
+        return result
+
+    def _assign(self, job: _Job[T]) -> _Worker:
+        worker = None
+        with self._lock:
+            if job.cancelled:
+                raise CancelledError
+            if self._idle:
+                worker = self._idle.pop()
+        if worker and worker.idle_timer:
+            worker.idle_timer.cancel()
+        if worker and worker.process.poll() is not None:
+            self._end(worker)
+            worker = None
+        worker = worker or _Worker(self._memory)
+        with self._lock:
+            self._running.add(worker)
+            job.worker = worker
+            if job.cancelled:
+                worker.process.kill()
+        return worker
+
+    def _release(self, job: _Job[T], worker: _Worker, fit: bool) -> None:
+        with self._lock:
+            job.worker = None
+            if fit and not job.cancelled:
+                worker.idle_timer = threading.Timer(_IDLE_SECONDS, self._retire, [worker])
+                worker.idle_timer.daemon = True
+                worker.idle_timer.start()
+                self._idle.append(worker)
+                return
+        self._end(worker)
+
+    def _retire(self, worker: _Worker) -> None:
+        with self._lock:
+            if worker not in self._idle:
+                return
+            self._idle.remove(worker)
+        self._end(worker)
+
+    def _end(self, worker: _Worker) -> None:
+        self._running.discard(worker)
+        worker.close()
+
+
+def _import_path() -> list[str]:
+    """Our own, without the working directory: a project's `json.py` is not ours to run."""
+    ours = Path(__file__).resolve().parents[2]
+    folders = []
+    for folder in [*map(Path, sys.path), ours]:
+        with suppress(OSError):
+            if folder.is_absolute() and (folder.samefile(ours) or not folder.samefile(".")):
+                folders.append(str(folder))
+    return folders
