@@ -6,7 +6,7 @@ import threading
 import httpx2
 
 from support.fakes import Reply
-from webseek.system.net import LANE_REQUESTS, Pool
+from webseek.system.pool import LANE_REQUESTS, Pool
 
 CROWD = 3 * LANE_REQUESTS
 

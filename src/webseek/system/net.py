@@ -5,9 +5,8 @@ import base64
 import errno
 import socket
 import ssl
-from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import cached_property, partial
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
@@ -18,52 +17,17 @@ from webseek.core.errors import ConfigError
 from webseek.core.limits import MIB
 from webseek.core.version import __version__
 from webseek.system import paths
-
-LANE_REQUESTS = 16
-
-
-class Pool:
-    """A transport goes through all its connections at every request, so a crowd is spread over small ones."""
-
-    def __init__(self, new_lane: Callable[[], httpx2.AsyncHTTPTransport]) -> None:
-        self._new_lane = new_lane
-        self._lanes = [new_lane()]
-        self._busy: Counter[httpx2.AsyncHTTPTransport] = Counter()
-
-    @asynccontextmanager
-    async def send(self, request: httpx2.Request) -> AsyncIterator[httpx2.Response]:
-        """Yields the unread response."""
-        lane = next((each for each in self._lanes if self._busy[each] < LANE_REQUESTS), None)
-        if lane is None:
-            self._lanes.append(lane := self._new_lane())
-        self._busy[lane] += 1
-        try:
-            response = await lane.handle_async_request(request)
-            response.request = request
-            try:
-                yield response
-            finally:
-                await response.aclose()
-        finally:
-            self._busy[lane] -= 1
-            await self._shrink()
-
-    async def aclose(self) -> None:
-        for lane in list(self._lanes):
-            await lane.aclose()
-
-    async def _shrink(self) -> None:
-        """Keep one spare lane. A connection expires only when its lane is used, so any other would stay open."""
-        if len(self._lanes) > 1 and not any(self._busy[lane] for lane in self._lanes[-2:]):
-            del self._busy[spare := self._lanes.pop()]
-            await spare.aclose()
-
+from webseek.system.pool import KEEP_SECONDS, LANE_REQUESTS, Pool, Sending, Step
 
 USER_AGENT = f"webseek/{__version__}"
 CONNECT_SECONDS = 4.0
+MAX_KEPT_SITES = 24
+_KEPT_FOR_A_SITE = 3
 _NO_ROUTE = (errno.ENETUNREACH, errno.ENETDOWN)
 
-Step = Callable[[], Awaitable[None]]
+# A scheme, a host with its port, and the address connected to. httpx alone knows a pinned connection only by its
+# address, and would let it serve another name without that name's certificate.
+_Route = tuple[str, bytes, str | None]
 
 
 class NetworkError(Exception):
@@ -98,7 +62,8 @@ class Network:
         self._proxy = proxy
         self.ca_file = paths.expand(ca_file, paths.home()) if ca_file else None
         self._proxies = getproxies()
-        self._pools: dict[tuple[str | None, bool, bool], Pool] = {}
+        self._pools: dict[_Route, Pool] = {}
+        self._site_pools: dict[_Route, Pool] = {}  # the last used comes last
 
     def proxy_for(self, url: str | httpx2.URL) -> str | None:
         """The proxy that a request to `url` goes through. Loopback never needs one."""
@@ -121,28 +86,19 @@ class Network:
             raise ConfigError(f"{setting} does not name a readable file of PEM certificates. Correct it.") from None
         return context
 
-    def pool(self, url: str | httpx2.URL, *, reuse: bool = True) -> Pool:
-        """The pool for requests to `url`, made ready on first use."""
+    def pool(self, url: str | httpx2.URL) -> Pool:
+        """The pool for requests to a service that the settings name, made ready on first use."""
         url = httpx2.URL(url)
-        proxy = self.proxy_for(url)
-        route = (proxy, url.scheme == "https", reuse)
+        route = (url.scheme, url.netloc, None)
         if route not in self._pools:
-            try:
-                tls_proxy = proxy and proxy.startswith("https:") and httpx2.Proxy(proxy, ssl_context=self.tls)
-                kept = LANE_REQUESTS if reuse else 0
-                new_lane = partial(
-                    httpx2.AsyncHTTPTransport,
-                    verify=self.tls if route[1] else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                    proxy=tls_proxy or proxy,
-                    limits=httpx2.Limits(max_connections=None, max_keepalive_connections=kept, keepalive_expiry=30),
-                )
-                self._pools[route] = Pool(new_lane)
-            except (ValueError, httpx2.InvalidURL):
-                raise ConfigError("The proxy must be an http://, https:// or socks5:// address. Correct it.") from None
+            self._pools[route] = self._new_pool(url, LANE_REQUESTS)
         return self._pools[route]
 
     def kept_first(self, url: str, addresses: list[str]) -> list[str]:
-        return addresses
+        """A site's `addresses`, led by any that has answered before."""
+        site = httpx2.URL(url)
+        pools = {address: self._site_pools.get((site.scheme, site.netloc, address)) for address in addresses}
+        return sorted(addresses, key=lambda address: not ((pool := pools[address]) and pool.answered_at))
 
     @asynccontextmanager
     async def open(
@@ -152,13 +108,13 @@ class Network:
         headers: Mapping[str, str],
         content: bytes | None = None,
         *,
+        page: bool = False,
         address: str | None = None,
         around_sending: tuple[Step, Step] | None = None,
     ) -> AsyncIterator[httpx2.Response]:
-        """Send one request and yield its unread response. With `address`, connect there whatever DNS says."""
+        """Send one request and yield its unread response. A `page` is asked at `address`, whatever DNS says."""
         url = httpx2.URL(url)
-        # Pools are keyed by address, so a kept connection could serve another name without its certificate.
-        pool = self.pool(url, reuse=address is None)
+        pool = await self._site_pool(url, address) if page else self.pool(url)
         proxied = self.proxy_for(url) is not None
         sent = httpx2.Headers({"User-Agent": USER_AGENT, "Accept-Encoding": "gzip, deflate"})
         if url.userinfo:
@@ -166,14 +122,27 @@ class Network:
         sent["Host"] = url.netloc.decode()
         sent.update(headers)
         extensions: dict[str, Any] = {"timeout": {"connect": CONNECT_SECONDS}}
-        if around_sending:
-            extensions["trace"] = _tracer(*around_sending)
         if address:
             extensions["sni_hostname"] = url.raw_host.decode()
             url = url.copy_with(host=address)
+
+        def request(sending: Sending) -> httpx2.Request:
+            traced = {**extensions, "trace": sending.trace}
+            return httpx2.Request(method, url, headers=sent, content=content, extensions=traced)
+
+        before, after = around_sending or (None, None)
         try:
-            request = httpx2.Request(method, url, headers=sent, content=content, extensions=extensions)
-            async with pool.send(request) as response:
+            async with AsyncExitStack() as stack:
+                sending = Sending(before, after)
+                try:
+                    response = await stack.enter_async_context(pool.send(request(sending)))
+                except (httpx2.TransportError, OSError):
+                    if not sending.found_stale:
+                        raise
+                    await pool.renew()
+                    sending = Sending(None, after)
+                    response = await stack.enter_async_context(pool.send(request(sending)))
+                sending.keep_alive(response)
                 if proxied and response.status_code == 407:  # to a plain request, a proxy answers in the site's place
                     raise httpx2.ProxyError("")
                 yield response
@@ -181,8 +150,30 @@ class Network:
             raise explain(error, proxied) from None
 
     async def aclose(self) -> None:
-        while self._pools:
-            await self._pools.popitem()[1].aclose()
+        for pools in (self._pools, self._site_pools):
+            while pools:
+                await pools.popitem()[1].aclose()
+
+    async def _site_pool(self, url: httpx2.URL, address: str | None) -> Pool:
+        """Sites are many, so only the last few keep connections. They never push out a provider's."""
+        pools, route = self._site_pools, (url.scheme, url.netloc, address)
+        while route not in pools and len(pools) >= MAX_KEPT_SITES:
+            oldest = next((each for each in pools if pools[each].idle), None)
+            if oldest is None:
+                break
+            await pools.pop(oldest).aclose()
+        pools[route] = pools.pop(route) if route in pools else self._new_pool(url, _KEPT_FOR_A_SITE)
+        return pools[route]
+
+    def _new_pool(self, url: httpx2.URL, kept: int) -> Pool:
+        proxy = self.proxy_for(url)
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=kept, keepalive_expiry=KEEP_SECONDS)
+        try:
+            tls_proxy = proxy and proxy.startswith("https:") and httpx2.Proxy(proxy, ssl_context=self.tls)
+            verify = self.tls if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            return Pool(partial(httpx2.AsyncHTTPTransport, verify=verify, proxy=tls_proxy or proxy, limits=limits))
+        except (ValueError, httpx2.InvalidURL):
+            raise ConfigError("The proxy must be an http://, https:// or socks5:// address. Correct it.") from None
 
 
 async def read_body(response: httpx2.Response, most: int) -> bytes:
@@ -246,13 +237,3 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         for member in getattr(error, "exceptions", ()):
             yield from _causes(member)
         error = error.__cause__ or error.__context__
-
-
-def _tracer(before: Step, after: Step) -> Callable[[str, object], Awaitable[None]]:
-    async def trace(event: str, _: object) -> None:
-        if event.endswith("send_request_headers.started"):
-            await before()
-        elif event.endswith("send_request_body.complete"):
-            await after()
-
-    return trace

@@ -70,9 +70,10 @@ class Fetcher:
         self.network = network
         self.domains = domains
         self.stay_on_host = stay_on_host
-        self.visited: list[tuple[str, bool]] = []  # each address that `get` asked, and whether as an API
+        self.visited: list[tuple[str, bool]] = []  # each address that was asked, and whether as an API
         self.private = False  # an address that is not public has been let through
         self.no_store = False  # a reply has forbidden keeping it
+        self.answered = False  # a page has arrived
         self._guard = guard
         self._cookies = httpx2.Cookies()
 
@@ -93,11 +94,15 @@ class Fetcher:
         return addresses
 
     async def get(self, target: Address, headers: Mapping[str, str] | None = None, *, api: bool = False) -> Download:
-        """The page at `target`, after redirects and refreshes. `headers` go to the target's own origin alone."""
-        first = target
+        """The page at `target`, after redirects and refreshes.
+
+        `headers` go to the target's own origin alone, and `Authorization` follows no redirect at all.
+        """
+        first, headers = target, headers or {}
         for _ in range(MAX_REDIRECTS + 1):
             at_home = (target.scheme, target.netloc) == (first.scheme, first.netloc)
-            download = await self._ask(target, headers if headers and at_home else {}, api)
+            download = await self.send(target, headers if at_home else {}, api=api)
+            headers = {name: value for name, value in headers.items() if name.lower() != "authorization"}
             location = _location(download)
             if location is None and download.status not in (200, 203):
                 raise StatusError(target.host, download)
@@ -107,6 +112,7 @@ class Fetcher:
                 target = onward
             else:
                 self.no_store |= "no-store" in download.headers.get("cache-control", "").lower()
+                self.answered = True
                 return download
             if not self._admits(target, api):
                 message = "It redirects to an address that the domain rules keep out, so it was not read."
@@ -115,12 +121,21 @@ class Fetcher:
                 raise ReadError(f"It redirects to another host. To follow it, fetch {target.url}", "refused")
         raise ReadError(f"It redirects more than {MAX_REDIRECTS} times, so it was not read.")
 
-    def _admits(self, target: Address, api: bool) -> bool:
-        return (DomainFilter(blocked=self.domains.blocked) if api else self.domains).admits(target)
-
-    async def _ask(self, target: Address, headers: Mapping[str, str], api: bool) -> Download:
+    async def send(
+        self,
+        target: Address,
+        headers: Mapping[str, str],
+        *,
+        method: str = "GET",
+        content: bytes | None = None,
+        api: bool = False,
+    ) -> Download:
+        """One checked exchange, whatever its status. Nothing is followed."""
         checked = await self.check(target, api=api)
         self.visited.append((target.url, api))
+        request = httpx2.Request(method, target.url, headers=headers, content=content)
+        request.headers.setdefault("Accept", _ACCEPT)
+        self._cookies.set_cookie_header(request)
         proxy = self.network.proxy_for(target.url)
         # An HTTP proxy rewrites the Host header of a plain request from its URL, so that request must keep its name.
         by_name = not checked or (proxy and proxy.startswith("http") and target.scheme == "http")
@@ -128,7 +143,8 @@ class Fetcher:
         del addresses[_ADDRESSES_TRIED:]
         while True:
             try:
-                return await self._exchange(target, headers, addresses.pop(0))
+                response, body = await self._exchange(request, addresses.pop(0))
+                return Download(target.url, response.status_code, dict(response.headers), body)
             except BodyTooLarge:
                 raise _too_large() from None
             except NetworkError as error:
@@ -136,11 +152,14 @@ class Fetcher:
                     kind: ReadKind = "timeout" if error.timed_out else "unavailable"
                     raise ReadError(f"{target.host} could not be read: {error}.", kind) from None
 
-    async def _exchange(self, target: Address, headers: Mapping[str, str], address: str | None) -> Download:
-        request = httpx2.Request("GET", target.url, headers=headers)
-        request.headers.setdefault("Accept", _ACCEPT)
-        self._cookies.set_cookie_header(request)
-        async with self.network.open("GET", request.url, request.headers, address=address) as response:
+    def _admits(self, target: Address, api: bool) -> bool:
+        return (DomainFilter(blocked=self.domains.blocked) if api else self.domains).admits(target)
+
+    async def _exchange(self, request: httpx2.Request, address: str | None) -> tuple[httpx2.Response, bytes]:
+        opening = self.network.open(
+            request.method, request.url, request.headers, request.content or None, page=True, address=address
+        )
+        async with opening as response:
             with suppress(ValueError):
                 self._cookies.extract_cookies(httpx2.Response(200, headers=response.headers, request=request))
             if response.status_code not in (200, 203):
@@ -150,7 +169,7 @@ class Fetcher:
                 raise _too_large()
             else:
                 body = await read_body(response, MAX_PAGE_BYTES)
-            return Download(target.url, response.status_code, dict(response.headers), body)
+            return response, body
 
 
 def _location(download: Download) -> str | None:
