@@ -213,13 +213,13 @@ def test_a_file_as_ccs_writes_it_costs_no_heavy_import(ccs):
     ccs(TODAYS)
     script = "import sys; from webseek.config.load import Config; Config(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"ruamel.yaml", "mcp", "webseek.providers.agent_clis.gemini_cli"} & set(loaded)
+    assert not {"mcp", "webseek.providers.agent_clis.gemini_cli"} & set(loaded)
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (f"websearch:\n\tenabled: {KEY}\n", "line 2, is not valid YAML"),
+        (f"websearch:\n\tenabled: {KEY}\n", "line 2: this is not valid YAML"),
         (f"websearch:\n  provider: brave\n  provider: {KEY}\n", "give each name once"),
         (f"websearch:\n  provider: {KEY}\n", "websearch.provider must be one of auto,"),
         (f"websearch:\n  fallback: {KEY}\n", "websearch.fallback must be true or false"),

@@ -10,7 +10,7 @@ from webseek.config import edit
 from webseek.config.keys import Keys, store_key
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
-from webseek.providers import registry
+from webseek.engine import saving
 
 CLEAN = """\
 # mine
@@ -127,7 +127,7 @@ class TestEditing:
         unwritable = ({"ca_file": "\udcff"}, {"providers.home.arguments": {"a": None}})
         for change in ({"timeout": "soon"}, {"chain": "brav"}, {"providers.home.ulr": "x"}, *unwritable):
             with pytest.raises(ConfigError, match="Not saved"):
-                edit.save(change, registry.check_names)
+                edit.save(change, saving.check_chain)
         assert (webseek_home() / "config.toml").read_text() == CLEAN
 
     def test_one_bad_setting_can_be_mended_while_another_stands(self):
@@ -151,7 +151,8 @@ class TestEditing:
         for key, value in changes:
             text = edit.edited(text, {key: value})
             expected[key] = value
-        assert flatten(tomllib.loads(text)) == {key: value for key, value in expected.items() if value is not None}
+        kept = {key: value for key, value in expected.items() if value is not None}
+        assert flatten(tomllib.loads(text)) | {"version": 1} == kept | {"version": 1}
         assert "# mine" in text
 
 

@@ -7,8 +7,6 @@ from support.asking import ask
 from support.fakes import searxng
 from support.tools import NODE_BIN, npm_package
 from support.user import statuses
-from webseek.config.compat.ccs import config_file
-from webseek.config.compat.yaml_sections import plain_sections
 from webseek.config.load import Config
 from webseek.engine.chain import Roster
 
@@ -24,7 +22,6 @@ ccs.saveUnifiedConfig(config);
 def saved_by_ccs(providers, keys):
     loader = npm_package("@kaitranntt/ccs") / "dist" / "config" / "unified-config-loader.js"
     subprocess.run([NODE_BIN / "node", "-e", SAVE, loader, json.dumps([providers, keys])], check=True, timeout=120)
-    assert plain_sections(config_file().read_text("utf-8"), ["websearch", "global_env"]), "hooks would load ruamel"
 
 
 def test_its_default_file_leaves_the_automatic_chain():

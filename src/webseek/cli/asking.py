@@ -8,7 +8,15 @@ _ANSWERS = SWITCH | {"y": True, "n": False}
 
 
 def can_ask() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty())
+    if not (sys.stdin and sys.stdin.isatty()):
+        return False
+    if sys.platform == "win32" and sys.stdin is sys.__stdin__:  # NUL is a character device too, but no console
+        import ctypes
+        import msvcrt
+
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(sys.stdin.fileno()))
+        return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
+    return True
 
 
 def confirm(question: str, default: bool) -> bool:

@@ -12,14 +12,16 @@ from webseek.config.settings import ProviderSettings
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.masking import shown_url
 from webseek.core.text import quoted
-from webseek.providers import registry
+from webseek.engine import saving
 from webseek.system import paths
 
-EXAMPLE = "webseek config set blocked_domains pinterest.com,quora.com"
+EXAMPLE = "webseek config add blocked_domains pinterest.com quora.com"
+_CHOOSE_PROVIDERS = ("chain", "prefer", "fallback", "keyless", "providers")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", choices=["get", "set", "unset", "path"], help="with none: the dashboard")
+    actions = ["get", "set", "unset", "add", "remove", "path"]
+    parser.add_argument("action", nargs="?", choices=actions, help="add and remove are for lists; none: the dashboard")
     parser.add_argument("key", nargs="?", metavar="KEY", help="such as timeout or providers.brave.rate")
     parser.add_argument("values", nargs="*", metavar="VALUE", help="a list takes several, or commas")
 
@@ -33,14 +35,25 @@ def run(args: argparse.Namespace) -> int:
         print(paths.config_file())
     elif args.action == "get":
         _get(args.key)
-    elif not args.key or bool(args.values) != (args.action == "set"):
-        raise UsageError("Write `webseek config set KEY VALUE` or `webseek config unset KEY`.")
+    elif not args.key or bool(args.values) == (args.action == "unset"):
+        raise UsageError(f"Write `webseek config {args.action} KEY{'' if args.action == 'unset' else ' VALUE'}`.")
     else:
-        edit.save({args.key: _typed(args.values) if args.values else None}, registry.check_names)
-        key = ".".join(edit.split_key(args.key))
-        if (source := Config().sources.get(key, "")).startswith("WEBSEEK_"):
-            output.warn(f"Saved, but {source} is set in the environment and comes first.")
+        _change(args.action, ".".join(edit.split_key(args.key)), _typed(args.values) if args.values else None)
     return 0
+
+
+def _change(action: str, key: str, value: object) -> None:
+    if action == "add":
+        edit.add(key, value, saving.check_chain)
+    elif action == "remove":
+        edit.remove(key, value, saving.check_chain)
+    else:
+        edit.save({key: value}, saving.check_chain)
+    config = Config()
+    if (source := config.sources.get(key, "")).startswith("WEBSEEK_"):
+        output.warn(f"Saved, but {source} is set in the environment and comes first.")
+    elif key.startswith(_CHOOSE_PROVIDERS) and (warning := saving.warning(config)):
+        output.warn(f"Saved. {warning}")
 
 
 def _get(typed: str | None) -> None:

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 
-from webseek.cli import output
+from webseek.cli import asking, output
 from webseek.config.check import VARIABLE_NAME
 from webseek.config.keys import store_key
 from webseek.config.load import Config
@@ -67,9 +67,7 @@ def _candidates(name: str, variables: dict[str, tuple[str, ...]]) -> tuple[str, 
 
 def _ask(variable: str) -> str:
     try:
-        typed = (
-            getpass.getpass(f"{variable} (hidden): ") if sys.stdin.isatty() else sys.stdin.readline(_LONGEST_KEY + 1)
-        )
+        typed = getpass.getpass(f"{variable} (hidden): ") if asking.can_ask() else sys.stdin.readline(_LONGEST_KEY + 1)
     except (EOFError, UnicodeError):
         typed = ""
     key = typed.lstrip("\ufeff").strip().removeprefix("export ").removeprefix(f"{variable}=").strip("\"'")

@@ -6,7 +6,7 @@ No message repeats a value that might be a key pasted in the wrong place.
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any, get_args, get_origin
 from urllib.parse import urlsplit
 
@@ -45,12 +45,37 @@ def checked(raw: Mapping[str, Any], source: str, strict: bool = False) -> dict[s
         raise ConfigError(f"{source}: {error}") from None
 
 
+def type_at(parts: list[str]) -> Any:
+    """The type of the setting or table with these keys."""
+    kind: Any = Settings
+    for depth, part in enumerate(parts):
+        known = _fields(kind)
+        if get_origin(kind) is dict:
+            kind = get_args(kind)[1]
+        elif part in known:
+            kind = known[part]
+        elif kind is not Any:
+            prefix = "".join(f"{each}." for each in parts[:depth])
+            raise ConfigError(_unknown(prefix, part, known or Settings.__struct_fields__))
+    return kind
+
+
+def is_list(kind: Any) -> bool:
+    return list[str] in (kind, *get_args(kind))
+
+
+@cache
+def _fields(shape: Any) -> dict[str, Any]:
+    is_table = hasattr(shape, "__struct_fields__")
+    return {field.name: field.type for field in msgspec.structs.fields(shape)} if is_table else {}
+
+
 def _table(raw: object, shape: Any, prefix: str, strict: bool) -> dict[str, Any]:
     """A table of settings (`shape` is a Struct), or of such tables under names of the user's choosing."""
     if not isinstance(raw, Mapping):
         raise ValueError(f"{prefix[:-1]} must be a table. Write it as [{prefix[:-1]}].")
     named = get_origin(shape) is dict
-    kinds = {} if named else {field.name: field.type for field in msgspec.structs.fields(shape)}
+    kinds = _fields(shape)
     table: dict[str, Any] = {}
     for typed, value in raw.items():
         key = str(typed).strip().lower() if named else spelling(str(typed))
@@ -62,7 +87,7 @@ def _table(raw: object, shape: Any, prefix: str, strict: bool) -> dict[str, Any]
             raise ValueError(_unknown(prefix, key, kinds))
         kind = get_args(shape)[1] if named else kinds[key]
         inner = get_args(kind)[1] if get_origin(kind) is dict else kind
-        if hasattr(inner, "__struct_fields__"):
+        if _fields(inner):
             table[key] = _table(value, kind, f"{prefix}{key}.", strict)
         else:
             table[key] = _value(prefix, key, value, kind, strict)
@@ -89,7 +114,7 @@ def _value(prefix: str, key: str, value: object, kind: Any, strict: bool) -> obj
         value = [os.fspath(item) if isinstance(item, os.PathLike) else item for item in value]
     elif isinstance(value, str):
         value = value.strip()
-        if list[str] in (kind, *get_args(kind)):
+        if is_list(kind):
             value = [item for item in value.split(",") if item.strip()]
         elif bool in (kind, *get_args(kind)):
             value = SWITCH.get(value.lower(), value)

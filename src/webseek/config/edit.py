@@ -1,19 +1,24 @@
 """Changing `config.toml` and nothing else in it: comments, order and spelling stay."""
 
-from collections.abc import Callable, Mapping, MutableMapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
-import tomlkit
-from tomlkit.exceptions import ConvertError
-from tomlkit.items import InlineTable
+import msgspec
 
-from webseek.config.check import checked, spelling
-from webseek.config.file import parse_toml
-from webseek.config.settings import FORMAT_VERSION
+from webseek.config import file
+from webseek.config.check import checked, is_list, spelling, type_at
+from webseek.config.load import Config
+from webseek.config.settings import FORMAT_VERSION, Settings
+from webseek.core.data import dig
 from webseek.core.errors import ConfigError
-from webseek.system import files, paths
+from webseek.core.text import quoted
+from webseek.formats.document import Document
+from webseek.system import files, lock, paths
 
 Check = Callable[[dict[str, Any]], None]  # raises ConfigError for settings that must not be saved
+_NOT_SAVED = "Not saved"
+_IMPLIED = {"read.readers": ["browser"]}  # what a list holds while it is unset
 
 
 def split_key(dotted: str) -> list[str]:
@@ -25,57 +30,127 @@ def split_key(dotted: str) -> list[str]:
     return [part if named and at == 1 else spelling(part) for at, part in enumerate(parts)]
 
 
+def save(changes: Mapping[str, object], check: Check | None = None) -> None:
+    """Make all of `changes` or none. To base them on what the file holds, read it inside `lock.editing()`."""
+    path = paths.config_file()
+    with lock.editing():
+        before, _ = file.read_settled()
+        if (after := edited(before, changes, check)) != before:
+            files.write_text(path, after)
+            file.remember(file.parse_toml(after, path))
+
+
+def add(dotted: str, items: object, check: Check | None = None) -> None:
+    """Append to a list what it does not hold yet."""
+    with lock.editing():
+        held, new = _list_and_items(dotted, items, strict=True)
+        repeats = split_key(dotted)[-1] == "args"
+        save({dotted: held + new if repeats else list(dict.fromkeys(held + new))}, check)
+
+
+def remove(dotted: str, items: object, check: Check | None = None) -> None:
+    with lock.editing():
+        held, unwanted = _list_and_items(dotted, items, strict=False)
+        for item in unwanted:
+            if item not in held:
+                raise ConfigError(
+                    f"{_NOT_SAVED}: {quoted(item)} is not in {dotted}. See `webseek config get {dotted}`."
+                )
+        kept = [item for item in held if item not in unwanted]
+        if not kept and split_key(dotted) == ["chain"]:
+            raise ConfigError(
+                f"{_NOT_SAVED}: an empty chain is the automatic one, which asks other providers. "
+                "If you want that, run `webseek config unset chain`."
+            )
+        save({dotted: kept}, check)
+
+
 def edited(text: str, changes: Mapping[str, object], check: Check | None = None) -> str:
     """`text` with each dotted key set to its checked value, or removed where that is None."""
     path = paths.config_file()
-    parse_toml(text, path)  # for its message
-    crlf = "\r\n" in text
-    result = text.replace("\r\n", "\n") or f"version = {FORMAT_VERSION}"
-    result = result.removesuffix("\n") + "\n"  # or a new key would join a last comment
+    file.parse_toml(text, path)  # for its message
+    document = Document(path, text or f"version = {FORMAT_VERSION}\n")
     for dotted, value in changes.items():
         parts = split_key(dotted)
-        result = _with(result, parts, None if value is None else _checked_value(parts, value))
-    if check and any(key in ("chain", "prefer") and value for key, value in changes.items()):
-        check(checked(parse_toml(result, path), str(path)))
-    return result.replace("\n", "\r\n") if crlf else result
+        if value is None:
+            _unset(document, parts)
+        else:
+            _set(document, parts, _checked_value(parts, value))
+    if not document.data:  # which would look like a save that did not finish
+        document.put(("version",), FORMAT_VERSION)
+    if check and (fault := _fault(document.text, check)):
+        # Settings with several faults can be mended one at a time.
+        known = _fault(text, check)
+        if fault != known and not (known and all(value is None for value in changes.values())):
+            raise ConfigError(fault)
+    return document.text
 
 
-def save(changes: Mapping[str, object], check: Check | None = None) -> None:
-    path = paths.config_file()
-    text = edited(files.read_text(path) or "", changes, check)
-    paths.make_home()
-    files.write_text(path, text)
-
-
-def _checked_value(parts: list[str], value: object) -> object:
-    tidy: Any = checked(_nested(parts, value), "Not saved")
+def _fault(text: str, check: Check) -> str | None:
     try:
-        tomlkit.dumps(tidy).encode()
-    except (ConvertError, UnicodeError):
-        raise ConfigError(f"Not saved: {parts[-1]} holds a null, or text that is not Unicode. Retype it.") from None
-    for part in parts:
-        tidy = tidy[part]
+        check(Config(text=text).saved)
+    except ConfigError as error:
+        return str(error)
+    return None
+
+
+def _list_and_items(dotted: str, items: object, strict: bool) -> tuple[list[str], list[str]]:
+    """What the files give a list, whatever a variable says now, and `items` as that list would hold them."""
+    parts = split_key(dotted)
+    if not is_list(type_at(parts)):
+        raise ConfigError(f"{_NOT_SAVED}: {dotted} is not a list. Use `webseek config set` or `unset`.")
+    saved = msgspec.to_builtins(msgspec.convert(Config().saved, Settings))
+    held = dig(saved, *parts)
+    return _IMPLIED.get(".".join(parts), []) if held is None else held, _checked_value(parts, items, strict)
+
+
+def _checked_value(parts: list[str], value: object, strict: bool = True) -> Any:
+    tidy = dig(checked(_nested(parts, value), _NOT_SAVED, strict), *parts)
     return int(tidy) if isinstance(tidy, float) and tidy.is_integer() else tidy
 
 
-def _with(text: str, parts: list[str], value: object) -> str:
-    document = tomlkit.parse(text)
-    table: MutableMapping[str, Any] = document
-    parts, inline = list(parts), False
+def _set(document: Document, parts: list[str], value: Any) -> None:
+    keys = _as_written(document, parts)
+    now = document.get(*keys)
+    if isinstance(now, dict) and isinstance(value, dict):
+        for key in now.keys() - {_as_written(document, [*parts, key])[-1] for key in value}:
+            document.restore((*keys, key), None)
+        for key, item in value.items():
+            _set(document, [*keys, key], item)
+        return
+    if isinstance(now, list) and isinstance(value, list):
+        spellings = {}
+        for item in now:
+            with suppress(ConfigError, TypeError):
+                spellings[_checked_value(split_key(".".join(parts)), [item], strict=False)[0]] = item
+        value = [spellings.get(item, item) for item in value]
+    depth = next((n for n in range(1, len(keys)) if not isinstance(document.get(*keys[:n]), dict)), len(keys))
+    try:
+        document.put(keys[:depth], _nested(list(keys[depth:]), value))
+        document.text.encode()
+    except (TypeError, UnicodeError):
+        raise ConfigError(f"{_NOT_SAVED}: {parts[-1]} holds a null, or text that is not Unicode. Retype it.") from None
+
+
+def _unset(document: Document, parts: list[str]) -> None:
+    """Remove a key, and the tables that this empties: an empty one would still put its provider in the chain."""
+    keys = _as_written(document, parts)
+    if document.get(*keys) is None:
+        type_at(parts)  # a misspelt key is an error
+        return
+    document.restore(keys, None)
+    while (keys := keys[:-1]) and document.get(*keys) == {}:
+        document.restore(keys, None)
+
+
+def _as_written(document: Document, parts: list[str]) -> tuple[str, ...]:
+    """The keys in the file's own spelling."""
+    keys: tuple[str, ...] = ()
     for depth, part in enumerate(parts):
-        parts[depth] = part = next((typed for typed in table if spelling(typed) == spelling(part)), part)
-        if depth == len(parts) - 1 or not isinstance(table.get(part), MutableMapping):
-            break
-        table = table[part]
-        inline = inline or isinstance(table, InlineTable)
-    if value is None:
-        if depth == len(parts) - 1 and part in table:
-            del table[part]
-    elif inline or part in table or not (isinstance(value, Mapping) or parts[depth + 1 :]):
-        table[part] = _nested(parts[depth + 1 :], value)
-    else:  # tomlkit would put a new table's header among dotted keys, where it captures the keys below
-        return f"{text.rstrip()}\n\n{tomlkit.dumps(_nested(parts, value))}"
-    return tomlkit.dumps(document)
+        is_name = depth == 1 and spelling(parts[0]) in ("providers", "users")
+        same: Callable[[str], str] = str if depth > 2 else str.lower if is_name else spelling
+        keys += (next((typed for typed in document.table(*keys) if same(typed) == same(part)), part),)
+    return keys
 
 
 def _nested(parts: list[str], value: Any) -> Any:

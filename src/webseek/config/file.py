@@ -10,17 +10,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from webseek.config.settings import FORMAT_VERSION
 from webseek.core.errors import ConfigError
 from webseek.system import files, paths
 
 SEEN_NAME = "config.seen"
+CCS_SEEN_NAME = "ccs.seen"
 SAVE_SECONDS = 2.0  # the longest that an editor is expected to take
 _WHO_IS_ASKED = ("enabled", "chain", "prefer", "fallback", "keyless", "proxy", "providers.")
 
 
-def read_settled() -> dict[str, Any]:
-    """The file's values. While it looks half-saved, this waits for the rest."""
+def read_settled() -> tuple[str, dict[str, Any]]:
+    """The file's text and values. While it looks half-saved, this waits for the rest."""
     path, deadline = paths.config_file(), time.monotonic() + SAVE_SECONDS
     seen = (files.read_text(paths.home() / SEEN_NAME) or "").splitlines()
     while True:
@@ -32,15 +32,28 @@ def read_settled() -> dict[str, Any]:
             break
         time.sleep(0.02)
     if emptied:
-        raise emptied_error()
-    return values
+        raise emptied_error(path)
+    return text or "", values
 
 
-def emptied_error() -> ConfigError:
+def emptied_error(path: Path) -> ConfigError:
     return ConfigError(
-        f"{paths.config_file()} has lost all its settings, as in a save that did not finish, so no provider is asked. "
-        f"Restore it. To use the defaults, delete it or write `version = {FORMAT_VERSION}` in it."
+        f"{path} has lost all its settings, as in a save that did not finish, so no provider is asked. "
+        "Restore it, or delete it to use the defaults."
     )
+
+
+def watch_imported(path: Path, has_settings: bool) -> None:
+    """The same care for CCS's file. `ccs.seen` says only that it held settings."""
+    marker = paths.home() / CCS_SEEN_NAME
+    with suppress(OSError):
+        if has_settings and not marker.exists():
+            paths.make_home()
+            marker.touch()
+        elif marker.exists() and not has_settings:
+            if (text := files.read_text(path)) is not None and not text.strip():
+                raise emptied_error(path)
+            marker.unlink()
 
 
 def remember(values: Mapping[str, Any]) -> None:

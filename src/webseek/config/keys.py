@@ -1,31 +1,41 @@
 """Keys: from the environment, else from webseek's own `.env`, since several agents strip their servers' variables."""
 
-import io
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from webseek.core.errors import ConfigError
 from webseek.system import files, paths
 
+_STATEMENT = re.compile(
+    r"""[^\S\r\n]*+ (?:
+        (?:export[ \t]+)? (?P<name>[^=\#\s]++) [ \t]*+ =
+        (?P<value> [ \t]*+ (?: '(?:\\.|[^'\\])*+' | "(?:\\.|[^"\\])*+" ) | (?![ \t]*+['"]) (?:[ \t]++[^\s\#]|\S)*+ )
+    )? [^\S\r\n]*+ (?:\#[^\r\n]*+)? (?:\r\n?|\n|\Z)""",
+    re.VERBOSE | re.DOTALL,
+)
+
 
 def read_env_file(path: Path) -> dict[str, str]:
     """The variables in a `.env` file, taken literally: `$` in a key is part of the key."""
-    text = files.read_text(path)
-    if not text:
-        return {}
-    from dotenv.parser import parse_stream
+    return {found["name"]: _unquoted(found["value"]) for found in _assignments(files.read_text(path) or "", path)}
 
-    found = {}
-    for binding in parse_stream(io.StringIO(text)):
-        if binding.error or (binding.key and binding.value is None):
-            before = binding.original.string[: -len(binding.original.string.lstrip())]
-            line = binding.original.line + before.count("\n")
+
+def _assignments(text: str, path: Path) -> Iterator[re.Match[str]]:
+    at = 0
+    while at < len(text):
+        if (found := _STATEMENT.match(text, at)) is None:
+            line = text.count("\n", 0, at) + 1
             raise ConfigError(f"{path}, line {line}: this is not NAME=value. Mend or remove the line.")
-        if binding.key:
-            found[binding.key] = binding.value or ""
-    return found
+        if found["name"]:
+            yield found
+        at = found.end()
+
+
+def _unquoted(value: str) -> str:
+    value = value.strip()
+    return re.sub(rf"\\([\\{value[0]}])", r"\1", value[1:-1]) if value.startswith(("'", '"')) else value
 
 
 class Keys:
@@ -59,14 +69,20 @@ class Keys:
 
 def store_key(name: str, value: str | None) -> bool:
     """Write `name` to our `.env`, or remove it if `value` is None. Says whether it was there before."""
-    from dotenv.parser import parse_stream
+    from webseek.formats.splice import append_lines
+    from webseek.system import lock
 
-    bindings = list(parse_stream(io.StringIO(files.read_text(paths.env_file()) or "")))
-    kept = [binding.original.string for binding in bindings if (binding.key or "").upper() != name]
-    text = "".join(kept)
-    if value is not None:
-        escaped = re.sub(r"(['\\])", r"\\\1", value)
-        text += ("" if not text or text.endswith("\n") else "\n") + f"{name}='{escaped}'\n"
-    paths.make_home()
-    files.write_text(paths.env_file(), text, mode=0o600)
-    return len(kept) < len(bindings)
+    path = paths.env_file()
+    source = "'" + re.sub(r"(['\\])", r"\\\1", value or "") + "'"
+    with lock.editing():
+        before = text = files.read_text(path) or ""
+        held = [found for found in _assignments(text, path) if found["name"].upper() == name]
+        for found in reversed(held):
+            start, end = found.span() if value is None else found.span("value")
+            text = text[:start] + ("" if value is None else source) + text[end:]
+        if value is not None and not held:
+            text = append_lines(text, f"{name}={source}")
+            text += "" if text.endswith("\n") else "\n"  # or `echo >>` would join the key
+        if value is not None or text != before:
+            files.write_text(path, text, mode=0o600)
+    return bool(held)

@@ -9,7 +9,7 @@ import msgspec
 
 from webseek.config import file
 from webseek.config.check import checked
-from webseek.config.compat import imported
+from webseek.config.compat import agent_flow, babysitter, ccs
 from webseek.config.compat.layer import Layer
 from webseek.config.keys import Keys
 from webseek.config.settings import Settings
@@ -31,17 +31,20 @@ class Config:
 
     def __init__(self, overrides: Mapping[str, Any] | None = None, *, text: str | None = None) -> None:
         self._overrides = checked(overrides or {}, CALLER, strict=True)
-        self.files = [paths.config_file(), paths.env_file(), *imported.watched_files()]
+        path, ccs_path = paths.config_file(), ccs.config_file()
+        self.files = [path, paths.env_file(), ccs_path]
         self._stamp = _stamp(self.files)
-        path = paths.config_file()
-        own = Layer(str(path), file.read_settled() if text is None else file.parse_toml(text, path))
-        self._had_settings = bool(own.values)
-        layers = [*imported.layers(), own, *_variable_layers(), Layer(CALLER, self._overrides)]
+        own = Layer(str(path), file.read_settled()[1] if text is None else file.parse_toml(text, path))
+        layers = [*_imported_layers(), own, *_variable_layers(), Layer(CALLER, self._overrides)]
+        self._in_use = [each for each in self.files for layer in layers if layer.values and layer.source == str(each)]
         values: dict[str, Any] = {}
+        self.saved: dict[str, Any] = {}  # the values that no WEBSEEK_ variable and no caller has changed
         self.sources: dict[str, str] = {}  # by dotted key; a default has no entry
         for layer in layers:
             _merge(values, tidy := checked(layer.values, layer.source))
             self.sources |= dict.fromkeys(file.flatten(tidy), layer.source)
+            if layer is own:
+                _merge(self.saved, values)
         self.settings = settings = msgspec.convert(values, Settings)
         self.notes = [note for layer in layers for note in layer.notes]
         self.keys = Keys({layer.source: layer.keys for layer in layers if layer.keys})
@@ -54,16 +57,16 @@ class Config:
             addresses=[settings.proxy, settings.store, *(table.url for table in settings.providers.values())],
         )
         if text is None:
+            file.watch_imported(ccs_path, ccs_path in self._in_use)
             file.remember(own.values)
 
     def reloaded(self) -> "Config":
         """The settings as they are now. On ConfigError, a running process keeps these ones."""
-        if self._had_settings:
-            path = paths.config_file()
+        for path in self._in_use:
             if (text := files.read_text(path)) is None:
                 raise ConfigError(f"{path} is gone. Restore it, or restart webseek to use the defaults.")
-            if not file.parse_toml(text, path):
-                raise file.emptied_error()
+            if not text.strip():
+                raise file.emptied_error(path)
         return Config(self._overrides)
 
     @property
@@ -81,6 +84,16 @@ class Config:
             fixes = {"WEBSEEK_ENABLED": f"Unset {source}", CALLER: f"Pass enabled=True to {source}"}
             fix = fixes.get(source, "Run `webseek config set enabled true`")
             raise DisabledError(f"webseek is switched off. {fix} to switch it on.")
+
+
+def _imported_layers() -> list[Layer]:
+    """Lowest first. Each tool's providers line up behind those of the tools before it, and replace none."""
+    found = [layer for layer in (*ccs.layers(), agent_flow.layer(), babysitter.layer()) if layer]
+    preferred: list[str] = []
+    for layer in found:
+        if "prefer" in layer.values:
+            preferred = layer.values["prefer"] = list(dict.fromkeys([*preferred, *layer.values["prefer"]]))
+    return found
 
 
 def _variable_layers() -> Iterator[Layer]:

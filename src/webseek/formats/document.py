@@ -59,7 +59,7 @@ class Document:
         else:
             container[keys[-1]] = value
         if span := self._splicer.span(self.text, keys):
-            text = self._spliced(span, self._splicer.spell(value))
+            text = self._spliced(span, self._splicer.spell(value, self.text[slice(*span)]))
         else:
             text = self._splicer.add(self.text, keys, value)
         self._accept(text, keys, lambda data: data == expected)

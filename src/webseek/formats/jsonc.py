@@ -33,7 +33,7 @@ def span(text: str, keys: Keys) -> tuple[int, int] | None:
     return (found.value, found.end) if found else None
 
 
-def spell(value: Any) -> str:
+def spell(value: Any, former: str = "") -> str:
     return json.dumps(value, ensure_ascii=False)
 
 

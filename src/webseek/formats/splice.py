@@ -16,8 +16,8 @@ class Splicer(Protocol):
     def span(self, text: str, keys: Keys) -> tuple[int, int] | None:
         """Where the value at `keys` is written, if it is written in one piece."""
 
-    def spell(self, value: Any) -> str:
-        """`value` as this format writes it, on one line."""
+    def spell(self, value: Any, former: str = "") -> str:
+        """`value` as this format writes it: on one line, or in the layout of the `former` value's source."""
 
     def add(self, text: str, keys: Keys, value: Any) -> str:
         """`text` with a new member in an existing container."""

@@ -1,17 +1,19 @@
-"""Splicing TOML. tomlkit keeps comments too, but adding a table and removing it again leaves blank lines behind."""
+"""Splicing TOML."""
 
+import json
 import re
 from collections.abc import Iterator
+from datetime import date, time
 from typing import Any, NamedTuple
 
 import tomli  # unlike tomllib, it takes TOML 1.1, as Codex does
-import tomlkit
 
 from webseek.formats.splice import Keys, append_lines, break_before, drop_lines, newline
 
 _STRING = r'"""(?:\\.|[^\\])*?"{3,5}' r"|'''.*?'{3,5}" r'|"(?:\\.|[^"\\])*+"' r"|'[^']*'"
 _KEY = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'[^']*'|[\w. \t-])+""")
 _GAP = re.compile(r"(?:[\s,]|#[^\n]*)*+")
+_HEADING = re.compile(r"(?:#.*\n)+(?=\s*\n|\Z)")  # comments about the whole file, not about its first table
 _PIECE = re.compile(rf"{_STRING}|#[^\r\n]*|\r\n|.", re.DOTALL)
 
 
@@ -30,6 +32,14 @@ class _Statement(NamedTuple):
         return self.keys == self.table
 
 
+class _Row(NamedTuple):
+    """An item of a list that takes several lines."""
+
+    above: list[str]  # lines that hold only a comment, or nothing
+    source: str
+    comment: str = ""  # behind it, with its spaces
+
+
 def load(text: str) -> Any:
     try:
         return tomli.loads(text, parse_float=lambda number: number if "nan" in number else float(number))
@@ -41,10 +51,62 @@ def span(text: str, keys: Keys) -> tuple[int, int] | None:
     return next(((each.value, each.end) for each in _scan(text) if each.keys == keys and not each.is_header), None)
 
 
-def spell(value: Any) -> str:
+def spell(value: Any, former: str = "") -> str:
     if isinstance(value, dict):
         return "{ " + ", ".join(_pair((key,), item) for key, item in value.items()) + " }"
-    return str(tomlkit.item(value).as_string())
+    if isinstance(value, list):
+        if former.startswith("[") and "\n" in former:
+            return _relisted(former, value)
+        return "[" + ", ".join(map(spell, value)) + "]"
+    if isinstance(value, str | int):
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    if isinstance(value, float | date | time):
+        return str(value)
+    raise TypeError(f"TOML has no {type(value).__name__}")
+
+
+def _relisted(source: str, items: list[Any]) -> str:
+    """A list with a line for each item. Comments move with their items; one on a line of its own always stays."""
+    opening, rows, closing = _rows(source)
+    first = re.search(r"\n([ \t]*)[^\s\]]", source)
+    indent = first[1] if first else "    "
+    unused: dict[str, list[int]] = {}
+    for at, row in enumerate(rows):
+        unused.setdefault(spell(load(f"item = {row.source}")["item"]), []).append(at)
+    places = [unused[spelt].pop(0) if unused.get(spelt := spell(item)) else None for item in items]
+    kept, orphans = set(places), list[str]()
+    for at, row in enumerate(rows):
+        orphans += row.above
+        if at in kept:
+            rows[at], orphans = row._replace(above=orphans), []
+    lines = [f"[{opening}"]
+    for item, place in zip(items, places, strict=True):
+        row = _Row([], spell(item)) if place is None else rows[place]
+        lines += [*row.above, f"{indent}{row.source},{row.comment}"]
+    return newline(source).join([*lines, *orphans, *closing]) + "]"
+
+
+def _rows(source: str) -> tuple[str, list[_Row], list[str]]:
+    """A list's source as the comment behind its `[`, its items, and the lines up to its `]`."""
+    items, gaps, end = [], [], 1
+    while True:
+        start = _skip(source, end)
+        gaps.append(re.split(r"\r?\n", re.sub(r"(#.*)|,", r"\1", source[end:start])))
+        if source[start] == "]":
+            break
+        end = _value_end(source, start)
+        items.append(source[start:end])
+    comments = [gap[0] if "#" in gap[0] else "" for gap in gaps]
+    rows = []
+    for at, item in enumerate(items):
+        shares_line = at > 0 and len(gaps[at]) == 1
+        if shares_line and comments[at + 1]:  # the comment is about several items, and outlives any one of them
+            rows.append(_Row([], item))
+            line_start = next(n for n in range(at, -1, -1) if n == 0 or len(gaps[n]) > 1)
+            rows[line_start].above.append(comments[at + 1])
+        else:
+            rows.append(_Row(gaps[at][1:-1], item, comments[at + 1]))
+    return comments[0], rows, gaps[-1][1:] or [""]
 
 
 def add(text: str, keys: Keys, value: Any) -> str:
@@ -65,7 +127,9 @@ def add(text: str, keys: Keys, value: Any) -> str:
             last = max(near, key=lambda each: each.end)
             at = _line_end(text, last.end)
             return text[:at] + newline(text) + _pair(keys[len(last.table) :], value) + text[at:]
-    return _pair(keys, value) + newline(text) + text
+    heading = _HEADING.match(text)
+    at = heading.end() if heading else 0
+    return text[:at] + _pair(keys, value) + newline(text) + text[at:]
 
 
 def drop(text: str, keys: Keys) -> str:
@@ -75,6 +139,9 @@ def drop(text: str, keys: Keys) -> str:
             text = _drop_inline(text, last)
             continue
         start = last.start
+        if last.is_header and (comment := text[last.end : _line_end(text, last.end)].lstrip()):
+            text = text[:start] + comment + text[_line_end(text, last.end) :]
+            continue
         if last.is_header and text[: (above := break_before(text, start))].endswith("\n"):
             start = above  # the blank line that set the table off
         text = drop_lines(text, start, _line_end(text, last.end))
@@ -108,7 +175,7 @@ def _scan(text: str, at: int = 0, table: Keys = (), inline: bool = False) -> Ite
 def _value_end(text: str, at: int) -> int:
     depth, end = 0, at
     for piece in _PIECE.finditer(text, at):
-        if depth == 0 and piece[0][0] in ",}#\r\n":
+        if depth == 0 and piece[0][0] in ",]}#\r\n":
             break
         depth += (piece[0] in ("[", "{")) - (piece[0] in ("]", "}"))
         if not piece[0].isspace():
@@ -140,7 +207,7 @@ def _within(keys: Keys, table: Keys) -> bool:
 
 
 def _dotted(keys: Keys) -> str:
-    return ".".join(tomlkit.key(str(key)).as_string() for key in keys)
+    return ".".join(key if re.fullmatch("[A-Za-z0-9_-]+", key) else spell(key) for key in map(str, keys))
 
 
 def _pair(keys: Keys, value: Any) -> str:

@@ -1,24 +1,39 @@
 """Splicing YAML mappings. The library finds the places; its own writer would re-indent the file."""
 
 import json
-import warnings
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode
+import yaml
+from yaml import MappingNode, ScalarNode
 
 from webseek.formats.splice import Keys, append_lines, drop_lines, newline
 
 
-def load(text: str) -> Any:
+def load(text: str, typed: bool = True) -> Any:
+    """The data; unless `typed`, with every scalar as text. No error quotes the file, which may hold keys."""
     try:
-        with warnings.catch_warnings(action="ignore"):  # they quote the file, which holds keys
-            return YAML(typ="safe", pure=True).load(text) or {}
-    except (YAMLError, TypeError, ValueError) as error:
+        loader = yaml.SafeLoader(text) if typed else yaml.BaseLoader(text)
+        root = loader.get_single_node()
+        _refuse_twins(root, set())
+        return (root and loader.construct_document(root)) or {}
+    except (yaml.YAMLError, TypeError, ValueError, LookupError, AttributeError) as error:  # a tag can raise any
         mark = getattr(error, "problem_mark", None)
         line = mark.line if mark else text.count("\n", 0, getattr(error, "position", 0))
-        raise ValueError(f"line {line + 1}: this is not valid YAML") from None
+        raise ValueError(f"line {line + 1}: this is not valid YAML (indent with spaces; give each name once)") from None
+
+
+def _refuse_twins(node: Any, visited: set[int]) -> None:
+    """PyYAML would take the last of two equal keys, where CCS refuses the file."""
+    if not isinstance(node, MappingNode) or id(node) in visited:
+        return
+    visited.add(id(node))
+    names = set()
+    for key, value in node.value:
+        if isinstance(key, ScalarNode):
+            if key.value in names:
+                raise yaml.MarkedYAMLError(problem_mark=key.start_mark)
+            names.add(key.value)
+        _refuse_twins(value, visited)
 
 
 def span(text: str, keys: Keys) -> tuple[int, int] | None:
@@ -31,7 +46,7 @@ def span(text: str, keys: Keys) -> tuple[int, int] | None:
     return node.start_mark.index, node.end_mark.index
 
 
-def spell(value: Any) -> str:
+def spell(value: Any, former: str = "") -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {spell(item)}" for key, item in value.items()) + "}"
     return json.dumps(value)
@@ -70,8 +85,7 @@ def _pair(text: str, keys: Keys) -> Any:
 
 
 def _find(text: str, keys: Keys) -> Any:
-    with warnings.catch_warnings(action="ignore"):
-        node = YAML(typ="safe", pure=True).compose(text)
+    node = yaml.compose(text, yaml.SafeLoader)
     for key in keys:
         pairs = node.value if isinstance(node, MappingNode) else []
         node = next((value for name, value in pairs if name.value == key), None)

@@ -12,7 +12,7 @@ from webseek.config.keys import Keys
 from webseek.core import limits, urls
 from webseek.core.errors import ConfigError
 from webseek.core.text import quoted
-from webseek.system import paths
+from webseek.system import files, paths
 
 _GEMINI, _PRIME = "gemini-cli", "web-search-prime"
 _KEYS = {"exa": "EXA_API_KEY", "tavily": "TAVILY_API_KEY", "brave": "BRAVE_API_KEY"}
@@ -36,6 +36,20 @@ def layers() -> list[Layer]:
         variables.values["providers"] = {_GEMINI: {"timeout": min(timeout, limits.MAX_TIMEOUT_SECONDS)}}
     path = config_file()
     return [_Import(path, variables.keys).layer, variables] if os.path.isfile(path) else [variables]  # noqa: PTH113
+
+
+def _read(path: Path) -> dict[Any, Any]:
+    from webseek.formats import yaml  # 20 ms, which only CCS's users pay
+
+    try:
+        document = yaml.load(files.read_text(path) or "", typed=False)
+    except RecursionError:
+        raise ConfigError(f"{path} is nested too deeply to be a settings file. Mend it.") from None
+    except ValueError as error:
+        raise ConfigError(f"{path}, {error}. Mend it.") from None
+    if not isinstance(document, dict):
+        raise ConfigError(f"{path} does not hold `name: value` settings. Mend or remove it.")
+    return document
 
 
 def _is_on(variable: str) -> bool:
@@ -89,9 +103,7 @@ class _Import:
     """The making of the file's layer."""
 
     def __init__(self, path: Path, other_keys: Mapping[str, str]) -> None:
-        from webseek.config.compat.yaml_sections import read_sections
-
-        file = _Section(read_sections(path, ("websearch", "global_env")), f"{path}: ")
+        file = _Section(_read(path), f"{path}: ")
         self.layer = Layer(str(path), keys=self._global_keys(file.section("global_env")))
         self._keys = Keys({"file": self.layer.keys, "variables": other_keys})
         self._search = search = file.section("websearch")
