@@ -9,13 +9,13 @@ from pathlib import Path
 import msgspec
 from fuzz_replies import PIECES, VALUES
 from ruamel.yaml import YAML
+from webseek.config.compat.yaml_sections import plain_sections
 
 from providers import cli_events
 from providers.contract import URLS
 from support.mcp_wire import schema
 from webseek.config.check import checked
 from webseek.config.compat import ccs
-from webseek.config.compat.yaml_sections import plain_sections
 from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
 from webseek.core.errors import ConfigError

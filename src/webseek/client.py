@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from webseek.core.errors import SearchError, UsageError
 from webseek.core.model import Outcome, Page, Since
-from webseek.engine.engine import LiveEngine
+from webseek.engine.reloading import ReloadingEngine
 from webseek.system import loop
 from webseek.tools.arguments import to_query, to_reading
 
@@ -42,7 +42,7 @@ class Client:
     """
 
     def __init__(self) -> None:
-        self._engine = LiveEngine()
+        self._engine = ReloadingEngine()
         self._loop = loop.new_loop()
         self._closed = False
         self._thread = threading.Thread(target=self._loop.run_forever, name="webseek", daemon=True)

@@ -19,7 +19,7 @@ from support.user import cli, configure, statuses, urls
 from webseek import ConfigError
 from webseek.config.load import Config
 from webseek.core.model import Query
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
 from webseek.engine.plan import make_plan
 
 KEYLESS = ["parallel", "exa", "tavily", "firecrawl"]
@@ -83,7 +83,7 @@ def ccs(home, monkeypatch):
 
 
 def chain():
-    return Roster(Config()).names
+    return Chain(Config()).names
 
 
 @pytest.mark.parametrize("answering", ["web-search-prime", "brave", "tavily"])
@@ -140,7 +140,7 @@ def test_the_layout_with_one_provider(settings, expected, ccs):
 def test_the_layout_with_providers(saved, ccs):
     ccs(saved(TODAYS))
     config = Config()
-    roster = Roster(config)
+    roster = Chain(config)
     assert roster.names == ["exa", "brave", "searxng", "gemini-cli", "parallel", "tavily", "firecrawl"]
     assert (roster.get("exa").key, roster.get("brave").key) == (f"exa-{KEY}", KEY)
     assert roster.get("brave").settings.max_results == 10
@@ -167,7 +167,7 @@ def test_yamls_rarer_line_breaks_are_read_as_yaml_does(ccs):
 def test_our_own_settings_win(ccs, monkeypatch):
     ccs(TODAYS, BRAVE_API_KEY="from-the-environment")
     configure(chain=["brave"], providers={"brave": {"max_results": 3}})
-    roster = Roster(Config())
+    roster = Chain(Config())
     assert roster.names == ["brave"]
     assert (roster.get("brave").settings.max_results, roster.get("brave").key) == (3, "from-the-environment")
 
@@ -176,7 +176,7 @@ def test_a_timeout_of_90_s_lengthens_the_whole_search(ccs, tmp_path, monkeypatch
     fake_cli(tmp_path, "gemini").on_path(monkeypatch)
     ccs("websearch:\n  gemini:\n    timeout: 55\n", CCS_GEMINI_TIMEOUT="90")
     config = Config()
-    plan = make_plan(Query("widgets"), config, Roster(config))
+    plan = make_plan(Query("widgets"), config, Chain(config))
     assert (plan.providers[0].name, plan.providers[0].time_limit) == ("gemini-cli", 90)
     assert plan.timeout > 90
 

@@ -8,7 +8,7 @@ from support.fakes import Reply, by_request, hang, reset, searxng, trickle, unus
 from support.user import chain, configure, search, statuses, urls
 from webseek.config.load import Config
 from webseek.core.domains import parse_rules
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
 
 A, B = searxng("https://a.example/"), searxng("https://b.example/")
 
@@ -163,7 +163,7 @@ def test_credentials_are_masked_before_the_query_leaves(fake, monkeypatch):
 
 class TestAutomaticOrder:
     def names(self):
-        return Roster(Config()).names
+        return Chain(Config()).names
 
     def test_with_nothing_set_it_is_the_keyless_services(self):
         assert self.names() == ["parallel", "exa", "tavily", "firecrawl"]

@@ -148,7 +148,7 @@ class TestCache:
     def test_clearing_leaves_no_query_text(self, fake):
         chain(fake(A))
         search("zanzibar")
-        assert "Forgot 1 cached search" in cli("cache", "clear").stdout
+        assert "Forgot 1 cached" in cli("cache", "clear").stdout
         assert not any(b"zanzibar" in file.read_bytes() for file in webseek_home().iterdir())
 
 

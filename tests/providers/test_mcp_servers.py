@@ -18,7 +18,7 @@ from support.mcp_client import McpSession
 from support.mcp_wire import OverHttp, answer, schema, texts
 from support.user import cli, configure, statuses, urls, webseek_home
 from webseek.config.load import Config
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
 from webseek.tools.schemas import WEB_SEARCH
 
 QUERY = schema("query", query="string")
@@ -297,7 +297,7 @@ def test_a_glm_token_serves_only_the_host_that_it_already_goes_to(base_url, tabl
     monkeypatch.setenv("ANTHROPIC_BASE_URL", base_url)
     monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", KEY)
     configure(providers={"web-search-prime": table})
-    provider = Roster(Config()).get("web-search-prime")
+    provider = Chain(Config()).get("web-search-prime")
     assert provider.key == (KEY if host else "")
     assert host is None or provider.url == f"https://{host}/api/mcp/web_search_prime/mcp"
 

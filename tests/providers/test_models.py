@@ -9,7 +9,7 @@ from support.fakes import Reply, by_path
 from support.user import configure, statuses
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
 from webseek.providers.models.base import MOST_MENTIONS
 
 LINKED = f"See [the guide]({URLS[0]}) and [this](https://two.example/a_(b)), not ![a picture](https://x.example/p.png)."
@@ -184,4 +184,4 @@ def test_googles_links_are_not_read(serve, fake):
 def test_a_table_alone_does_not_choose_a_model(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     configure(providers={"openai": {"model": "m"}})
-    assert "openai" not in Roster(Config()).names
+    assert "openai" not in Chain(Config()).names

@@ -15,7 +15,7 @@ from webseek.config.keys import Keys
 from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings
 from webseek.core.model import Query
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
 from webseek.providers import Failure, registry
 from webseek.providers import Reply as Received
 from webseek.providers.sites.keywords import keywords
@@ -231,7 +231,7 @@ def test_a_search_key_switches_its_provider_on_but_a_general_key_does_not(kind, 
     configure(keyless=False)
     for variable in registry.ROWS[kind].keys:
         monkeypatch.setenv(variable, KEY)
-        assert Roster(Config()).names == ([] if kind in general else [kind])
+        assert Chain(Config()).names == ([] if kind in general else [kind])
         monkeypatch.delenv(variable)
 
 

@@ -8,7 +8,7 @@ from support.fakes import searxng
 from support.tools import NODE_BIN, npm_package
 from support.user import statuses
 from webseek.config.load import Config
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
 
 SAVE = """
 const ccs = require(process.argv[1]), config = ccs.loadOrCreateUnifiedConfig();
@@ -26,7 +26,7 @@ def saved_by_ccs(providers, keys):
 
 def test_its_default_file_leaves_the_automatic_chain():
     saved_by_ccs({}, {})
-    assert Roster(Config()).names == ["ddgs", "parallel", "exa", "tavily", "firecrawl"]
+    assert Chain(Config()).names == ["ddgs", "parallel", "exa", "tavily", "firecrawl"]
     assert Config().notes == []
 
 
@@ -36,7 +36,7 @@ def test_its_dashboards_choices_and_keys_are_used(fake):
     providers = {"searxng": on | {"url": server.url}, "duckduckgo": {"enabled": False}, "gemini": on, "opencode": on}
     saved_by_ccs(providers, {"SERPER_API_KEY": "0123: #key"})
     config = Config()
-    assert Roster(config).names[:3] == ["searxng", "gemini-cli", "serper"]
+    assert Chain(config).names[:3] == ["searxng", "gemini-cli", "serper"]
     assert config.keys.get("SERPER_API_KEY") == "0123: #key"
     assert config.notes == ['CCS\'s "opencode" is left out: webseek has no such provider.']
     assert statuses(ask(providers=("searxng",))) == {"searxng": "ok"}

@@ -49,13 +49,13 @@ def test_a_long_queue_is_not_taken_for_a_fault_of_the_store(url, tmp_path):
         return store.history()
 
     async def main(state):
-        ahead = asyncio.gather(*(state.exactly(call, 30) for call in (slow, lambda _: released.wait(30))))
-        behind = asyncio.create_task(state.exactly(lambda store: store.history(), 3))
+        ahead = asyncio.gather(*(state.call(call, 30) for call in (slow, lambda _: released.wait(30))))
+        behind = asyncio.create_task(state.call(lambda store: store.history(), 3))
         with pytest.raises(StoreError, match="too many calls waiting"):
             await behind
         released.set()
         await ahead
-        return await state.exactly(lambda store: store.history(), 30)
+        return await state.call(lambda store: store.history(), 30)
 
     with valkey(url, tmp_path), closing(SharedState(open_store(url))) as state:
         assert asyncio.run(main(state)) == []

@@ -8,7 +8,7 @@ from webseek.agents import places
 from webseek.agents.base import Agent
 from webseek.agents.catalog import AGENTS
 from webseek.config.load import Config
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
 from webseek.providers import registry
 
 Route = Literal["api", "mcp", "delegation", "docs"]
@@ -42,28 +42,21 @@ class Capabilities(Struct, frozen=True):
 def capabilities() -> Capabilities:
     """Which agents on this machine can search, and by what route. This runs nothing and sends nothing."""
     config = Config()
-    roster = Roster(config)
+    chain = Chain(config)
     providers = [
-        ProviderRoute(name, _route(config, name), roster.problem(roster.get(name)))
-        for name in roster.names
-        if name != registry.DOCS
+        ProviderRoute(each.name, registry.row(chain.type_of(each.name)).route, chain.problem(each))
+        for each in chain.providers
     ]
+    asked = {each.name for each in chain.asked}
     if config.docs:
         providers.append(ProviderRoute(registry.DOCS, "docs", None))
-    asked = providers if config.settings.fallback else providers[:1]
-    route = next((each.route for each in asked if config.settings.enabled and not each.problem), None)
-    return Capabilities(route, providers, [_of_agent(agent, route, roster) for agent in AGENTS if agent.found])
+        asked.add(registry.DOCS)
+    route = next((each.route for each in providers if config.settings.enabled and each.name in asked), None)
+    return Capabilities(route, providers, [_of_agent(agent, route, chain) for agent in AGENTS if agent.found])
 
 
-def _route(config: Config, name: str) -> Route:
-    kind = config.settings.providers[name].type or name if name in config.settings.providers else name
-    if kind in (agent.delegate for agent in AGENTS):
-        return "delegation"
-    return "mcp" if registry.row(kind).target.startswith(".mcp.") else "api"
-
-
-def _of_agent(agent: Agent, ours: Route | None, roster: Roster) -> AgentCapabilities:
-    delegate = agent.delegate if agent.delegate and roster.get(agent.delegate).problem() is None else None
+def _of_agent(agent: Agent, ours: Route | None, chain: Chain) -> AgentCapabilities:
+    delegate = agent.delegate if agent.delegate and chain.get(agent.delegate).problem() is None else None
     set_up = agent.set_up
     route = ours if set_up and ours else "delegation" if delegate else None
     abilities = [*agent.abilities, "webSearch"] if route and route != "docs" else list(agent.abilities)

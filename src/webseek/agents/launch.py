@@ -12,7 +12,7 @@ from msgspec import Struct
 from webseek.config.load import Config
 from webseek.core.errors import WebseekError
 from webseek.core.model import Query
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
 from webseek.engine.plan import DEFAULT_TIMEOUT_SECONDS, make_plan
 from webseek.providers import registry
 from webseek.system import paths
@@ -57,7 +57,7 @@ def command() -> list[str]:
 
 
 def launch_for(config: Config) -> Launch:
-    roster, deadline = Roster(config), config.settings.timeout or DEFAULT_TIMEOUT_SECONDS
+    roster, deadline = Chain(config), config.settings.timeout or DEFAULT_TIMEOUT_SECONDS
     chosen = [roster.get(name) for name in roster.names if name != registry.DOCS]
     with suppress(WebseekError):  # switched off, or nothing to ask yet
         deadline = make_plan(Query("any query"), config, roster).timeout

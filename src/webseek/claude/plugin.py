@@ -10,12 +10,13 @@ from webseek.claude.calls import ToolCall, Verdict
 from webseek.claude.permissions import Permissions
 from webseek.core.errors import WebseekError
 from webseek.core.model import Query, Reading
-from webseek.engine.engine import Engine, LiveEngine
+from webseek.engine.engine import Engine
+from webseek.engine.reloading import ReloadingEngine
 from webseek.tools.answer import Caller, answer
 from webseek.tools.arguments import to_reading
 
 
-async def for_hook(engines: LiveEngine, arguments: Mapping[str, Any]) -> str:
+async def for_hook(engines: ReloadingEngine, arguments: Mapping[str, Any]) -> str:
     """The verdict on WebSearch or WebFetch, which have passed Claude Code's permission check."""
     return msgspec.json.encode(await _verdict(engines, msgspec.convert(arguments, ToolCall))).decode()
 
@@ -30,7 +31,7 @@ async def for_model(engine: Engine, tool: str, arguments: dict[str, Any], projec
     return await answer(engine, tool, arguments, Caller(project=project, unread=permissions.unread))
 
 
-async def _verdict(engines: LiveEngine, call: ToolCall) -> Verdict:
+async def _verdict(engines: ReloadingEngine, call: ToolCall) -> Verdict:
     try:
         async with engines.use() as engine:
             request = call.request(engine.config)

@@ -12,5 +12,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(_args: argparse.Namespace) -> int:
     cleared = with_store(Config(), lambda store: store.clear())
-    print(f"Forgot {cleared} cached {'search' if cleared == 1 else 'searches'} and the list of recent ones.")
+    print(f"Forgot {cleared} cached {'search or page' if cleared == 1 else 'searches or pages'}, and the history.")
     return 0

@@ -14,7 +14,7 @@ from webseek.doctor.agents import check_agents
 from webseek.doctor.providers import check_providers, paid_providers
 from webseek.doctor.report import Check, Report, pasteable
 from webseek.doctor.settings import check_settings
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
 from webseek.system import loop
 
 EXAMPLE = "webseek doctor --yes"
@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
 def _examine(config: Config, args: argparse.Namespace, checks: list[Check]) -> int:
     """Add to `checks`, and return the exit code."""
     config.require_enabled()
-    roster, spend = Roster(config), args.yes
+    roster, spend = Chain(config), args.yes
     if (paid := paid_providers(roster)) and not spend and asking.can_ask():
         spend = asking.confirm(f"Try {', '.join(each.name for each in paid)} too? That spends some quota.", False)
     with output.index_progress() as on_index:

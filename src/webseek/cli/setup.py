@@ -16,7 +16,7 @@ from webseek.config.load import Config
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.masking import shown_url
 from webseek.core.text import clean
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
 from webseek.providers import registry
 from webseek.system import files, paths
 
@@ -175,7 +175,7 @@ def _refusal(args: argparse.Namespace) -> int | None:
 
 
 def _say_who_sees_queries(config: Config) -> None:
-    roster = Roster(config)
+    roster = Chain(config)
     providers = [roster.get(name) for name in roster.names if name != registry.DOCS]
     asked = [each for each in providers[: None if config.settings.fallback else 1] if not roster.problem(each)]
     if not asked:

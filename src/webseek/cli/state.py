@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
 from webseek.engine.status import ProviderReport, provider_reports
 from webseek.store import Store, StoreError, open_store
 from webseek.store.resilient import SharedState
@@ -18,7 +18,7 @@ def with_store(config: Config, call: Callable[[Store], T]) -> T:
     """Unlike a search, these commands have nothing to show without the store, so its failure is an error."""
     state = SharedState(open_store(config.settings.store))
     try:
-        return loop.run(state.exactly(call))
+        return loop.run(state.call(call))
     except StoreError as error:
         raise ConfigError(f"The shared state cannot be used: {error}. Mend that, then try again.") from None
     finally:
@@ -27,4 +27,4 @@ def with_store(config: Config, call: Callable[[Store], T]) -> T:
 
 def reports() -> list[ProviderReport]:
     config = Config()
-    return with_store(config, lambda store: provider_reports(config, Roster(config), store))
+    return with_store(config, lambda store: provider_reports(config, Chain(config), store))

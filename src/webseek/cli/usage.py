@@ -3,11 +3,9 @@ import argparse
 from webseek.cli import output
 from webseek.cli.state import reports, with_store
 from webseek.config.load import Config
-from webseek.engine import health
-from webseek.engine.chain import Roster
-from webseek.engine.status import ProviderReport
-from webseek.providers.registry import DOCS
-from webseek.store import Store
+from webseek.engine.chain import Chain
+from webseek.engine.records import this_month
+from webseek.engine.status import ProviderReport, resume_counting
 
 EXAMPLE = "webseek usage"
 _SHOWN = ("name", "month", "used", "monthly_limit", "statuses", "days")
@@ -21,14 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.reset:
         config = Config()
-        with_store(config, lambda store: _resume_counting(store, Roster(config)))
+        with_store(config, lambda store: resume_counting(Chain(config), store))
     providers = reports()
     if args.json:
         output.print_json({"providers": [{name: getattr(each, name) for name in _SHOWN} for each in providers]})
     else:
-        output.print_table(
-            ("provider", f"requests in {health.this_month()}", "limit", "outcomes"), [*map(_row, providers)]
-        )
+        output.print_table(("provider", f"requests in {this_month()}", "limit", "outcomes"), [*map(_row, providers)])
     return 0
 
 
@@ -36,13 +32,3 @@ def _row(report: ProviderReport) -> tuple[object, ...]:
     used = "lost; see --reset" if report.used is None else report.used
     outcomes = ", ".join(f"{count} {status}" for status, count in report.statuses.items())
     return report.name, used, "-" if report.monthly_limit is None else report.monthly_limit, outcomes or "-"
-
-
-def _resume_counting(store: Store, roster: Roster) -> None:
-    def resume(record: health.Health) -> None:
-        record.uncounted = False
-
-    store.acknowledge_damage()
-    for name in roster.names:
-        if name != DOCS:
-            health.change(store, roster.get(name), resume)

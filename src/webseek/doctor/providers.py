@@ -2,20 +2,20 @@
 
 import asyncio
 from collections.abc import Callable
-from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from webseek.config.load import Config
+from webseek.core.domains import DomainFilter
 from webseek.core.masking import shown_url
 from webseek.core.model import Outcome, Query
 from webseek.doctor.report import KNOWN_GOOD_QUERY, Check, Verdict, origin
 from webseek.engine import explain
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
 from webseek.engine.engine import Engine
 from webseek.engine.plan import make_plan
-from webseek.engine.status import ProviderReport, provider_reports
+from webseek.engine.status import ProviderReport
 from webseek.providers.base import Provider
 from webseek.providers.registry import DOCS
 from webseek.store import StoreError
@@ -30,29 +30,25 @@ class Findings(Struct):
     may_search: bool  # more searches would get an answer, and spend nothing that the user has not agreed to
 
 
-def paid_providers(roster: Roster) -> list[Provider]:
-    return [each for each in _chain(roster) if each.paid and not roster.problem(each)]
+def paid_providers(chain: Chain) -> list[Provider]:
+    return [each for each in chain.providers if each.paid and not chain.problem(each)]
 
 
-async def check_providers(
-    config: Config, roster: Roster, spend: bool, on_index: Callable[[int, int], None]
-) -> Findings:
-    engine, chain = Engine(config, roster), _chain(roster)
+async def check_providers(config: Config, chain: Chain, spend: bool, on_index: Callable[[int, int], None]) -> Findings:
+    engine = Engine(config, chain)
     checks: list[Check] = []
     try:
         try:
-            past = {
-                report.name: report for report in await engine.state.exactly(partial(provider_reports, config, roster))
-            }
+            past = {report.name: report for report in await engine.provider_reports()}
         except StoreError as error:
             past = {}
             checks.append(Check("providers", "store", "warn", f"{error}; health and usage are not shared."))
-        tried = await asyncio.gather(*(_try(engine, each, past.get(each.name), spend) for each in chain))
+        tried = await asyncio.gather(*(_try(engine, each, past.get(each.name), spend) for each in chain.providers))
         docs = [await _try_docs(engine, on_index)] if config.docs else []
     finally:
         await engine.aclose()
 
-    asked = tried if config.settings.fallback else tried[:1]
+    asked = tried[: len(chain.for_query(Query(KNOWN_GOOD_QUERY)))]
     answered = any(check.verdict == "ok" for check in asked)
     works = any(check.verdict in ("ok", "note") for check in asked) if asked else any(c.verdict == "ok" for c in docs)
     checks += [*tried, *docs]
@@ -65,17 +61,13 @@ async def check_providers(
             else "Run `webseek keys set NAME`, or `webseek config set keyless true`."
         )
         checks.append(Check("providers", "chain", "fail", f"No provider can answer. {fix}"))
-    return Findings(checks, works, answered and (spend or not paid_providers(roster)))
-
-
-def _chain(roster: Roster) -> list[Provider]:
-    return [roster.get(name) for name in roster.names if name != DOCS]
+    return Findings(checks, works, answered and (spend or not paid_providers(chain)))
 
 
 async def _try(engine: Engine, provider: Provider, past: ProviderReport | None, spend: bool) -> Check:
     verdict: Verdict = "fail"
     ms = None
-    if problem := engine.roster.problem(provider):
+    if problem := engine.chain.problem(provider):
         result = f"It {problem}."
     elif provider.paid and not spend:
         verdict = "warn" if past and past.resting_seconds else "note"
@@ -84,7 +76,7 @@ async def _try(engine: Engine, provider: Provider, past: ProviderReport | None, 
         outcome = await _search(engine, Query(KNOWN_GOOD_QUERY, count=3, providers=(provider.name,), cache=False))
         attempt = outcome.attempts[0]
         ms = attempt.ms
-        if attempt.status == "ok" or any("Domain rules" in note for note in outcome.notes):
+        if attempt.status == "ok":
             verdict, result = "ok", f"Answered in {ms} ms."
         elif attempt.status == "empty":
             result = f'It found nothing for "{KNOWN_GOOD_QUERY}", so it is not working. Check it, or leave it out.'
@@ -120,4 +112,7 @@ async def _try_docs(engine: Engine, on_index: Callable[[int, int], None]) -> Che
 
 
 async def _search(engine: Engine, query: Query, on_index: Callable[[int, int], None] | None = None) -> Outcome:
-    return await engine.carry_out(replace(make_plan(query, engine.config, engine.roster), history=False), on_index)
+    """The user's domain rules could remove every result of a provider that works, and nobody reads these."""
+    plan = make_plan(query, engine.config, engine.chain)
+    unruled = replace(plan.query, allowed=(), blocked=())
+    return await engine.carry_out(replace(plan, query=unruled, domains=DomainFilter(), history=False), on_index)

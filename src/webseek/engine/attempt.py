@@ -1,80 +1,43 @@
-"""One provider's try at one query: take a slot, ask, and sort out what came back."""
+"""One request to a source: take a slot, ask, sort out what came back, and note what that showed."""
 
 import asyncio
 import time
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from typing import Any
 
 import httpx2
 import msgspec
 
 from webseek.core import limits
-from webseek.core.errors import WebseekError
-from webseek.core.masking import Masker
-from webseek.core.model import Attempt, Hit, Status
-from webseek.core.text import clean
-from webseek.engine import explain, hits
+from webseek.core.errors import ReadError, WebseekError
+from webseek.core.model import Attempt, Status
+from webseek.core.text import clean, one_line, shorten
+from webseek.engine import explain, hits, records
 from webseek.engine.adapt import adapt
-from webseek.engine.health import Health
-from webseek.engine.pacing import NoSlot, Slot
+from webseek.engine.health import REFUSALS, Health
+from webseek.engine.pacing import Skipped, Slot
 from webseek.engine.plan import Plan
+from webseek.engine.resources import Resources
 from webseek.providers.base import Failure, Found, Provider, Reply, Request
-from webseek.store.resilient import PATIENCE_SECONDS, SharedState
+from webseek.reading.source import Source
+from webseek.store import Batch, Patch
+from webseek.store.resilient import STORE_TIMEOUT_SECONDS
 from webseek.system import net
 
-
-class Resources:
-    """What attempts share within a process."""
-
-    def __init__(self, state: SharedState, network: net.Network, masker: Masker) -> None:
-        self.state = state
-        self.network = network
-        self.masker = masker
-        self.queues: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # for slots, by provider
+SLOT_WAIT_SECONDS = 1.2  # one turn at one request a second; any longer and the next source is quicker
+_MOST_NOTES = 5
+_NOTE_WEIGHT = 400
 
 
-class Try:
-    """It is also the `Call` that the provider is lent."""
+class SourceCall:
+    """The `Call` that a source is lent: HTTP through the user's network settings, paced by one slot."""
 
-    def __init__(
-        self, provider: Provider, known: Health, plan: Plan, resources: Resources, seconds_left: float
-    ) -> None:
-        self.provider = provider
-        self.known = known
-        self.session = known.session
+    def __init__(self, slot: Slot, resources: Resources) -> None:
         self.network = resources.network
-        self.status: Status = "cancelled"
-        self.detail = ""
-        self.hits: list[Hit] = []
-        self.answer: str | None = None
-        self.notes: list[str] = []
-        self.removed = 0  # by domain rules
-        self.failure: Failure | None = None
-        self.postponed = False  # skipped only because others could be asked sooner
-        self.started = self.ended = time.monotonic()
-        self.asked: float | None = None
-        self._plan = plan
-        self._resources = resources
-        self._stated_rate: float | None = None
-        self._slot = Slot(provider, resources.state, min(PATIENCE_SECONDS, seconds_left / 4))
-
-    async def run(self, slot_wait: float | None) -> None:
-        """`slot_wait` bounds the wait for a rate slot; None means that no other provider is left."""
-        query, self.notes = adapt(self._plan.query, self.provider)
-        try:
-            if self.provider.url:
-                self.network.pool(self.provider.url)  # its imports and roots must not come between slot and send
-            await self._take_slot(slot_wait)
-            self.asked = time.monotonic()
-            async with asyncio.timeout(self.provider.time_limit):
-                self._accept(await self.provider.search(query, self))
-        except NoSlot as skip:
-            self.status, self.detail, self.postponed = "skipped", skip.why, skip.for_now
-        except Exception as error:
-            self.fail(_as_failure(error, self.provider))
-        finally:
-            self.ended = time.monotonic()
+        self.session = resources.ledger.health(slot.source).session
+        self.rate: float | None = None  # set by a reader whose reply states the key's allowance
+        self._slot = slot
 
     async def send(self, request: Request) -> Reply:
         url = httpx2.URL(request.url)
@@ -83,53 +46,132 @@ class Try:
         headers, body = {"Accept": "application/json", **request.headers}, None
         if request.json is not None:
             headers["Content-Type"], body = "application/json", msgspec.json.encode(_present(request.json))
-        pacing = (self._slot.renew, self._slot.sent) if self.known.pace(self.provider) else None
+        pacing = (self._slot.renew, self._slot.sent) if self._slot.gap else None
         async with self.network.open(request.method, url, headers, body, around_sending=pacing) as response:
             content = await net.read_body(response, limits.MAX_REPLY_BYTES)
             return Reply(response.status_code, dict(response.headers), content)
 
-    def fail(self, failure: Failure) -> None:
-        self.status, self.failure = failure.kind, failure
-        failure.detail = self._resources.masker.known(failure.detail)
-        self.detail = explain.cause(self.provider, failure.kind, failure.detail)
+
+class ProviderAttempt:
+    """One provider's part in one search, while it runs. `report` gives the `Attempt` that the caller sees."""
+
+    def __init__(self, provider: Provider, slot: Slot, plan: Plan, resources: Resources) -> None:
+        self.provider = provider
+        self.slot = slot
+        self.status: Status = "cancelled"
+        self.detail = ""
+        self.admitted = hits.Admitted()
+        self.answer: str | None = None
+        self.notes: list[str] = []  # on what the query had to lose
+        self.own_notes: list[str] = []  # from the provider
+        self.cached = False  # by a team server
+        self.failure: Failure | None = None
+        self.postponed = False  # skipped only because others could be asked sooner
+        self.started = self.ended = time.monotonic()
+        self.asked: float | None = None
+        self.hedge_delay = resources.ledger.health(provider).hedge_delay(provider)
+        self._plan = plan
+        self._resources = resources
+        self._stated_rate: float | None = None
+
+    async def run(self, slot_wait: float | None) -> None:
+        """`slot_wait` bounds the wait for a rate slot; None means that no other provider is left."""
+        query, self.notes = adapt(self._plan.query, self.provider)
+        try:
+            if self.provider.url:
+                self._resources.network.pool(self.provider.url)  # its imports must not come between slot and send
+            await self.slot.take(self._plan.timeout if slot_wait is None else slot_wait, last_resort=slot_wait is None)
+            self.asked = time.monotonic()
+            async with asyncio.timeout(self.provider.time_limit):
+                self._accept(await self.provider.search(query, SourceCall(self.slot, self._resources)))
+        except Skipped as skip:
+            self.status, self.detail, self.postponed = "skipped", skip.why, skip.for_now
+        except Exception as error:
+            self.failure = failure = as_failure(error, self.provider)
+            failure.detail = self._resources.config.masker.known(failure.detail)
+            self.status, self.detail = failure.kind, explain.cause(self.provider, failure.kind, failure.detail)
+        finally:
+            self.ended = time.monotonic()
 
     def report(self, search_began: float) -> Attempt:
         ms, start_ms = round(1000 * (self.ended - self.started)), round(1000 * (self.started - search_began))
         return Attempt(self.provider.name, self.status, ms, start_ms, self.detail)
 
-    def record(self, record: Health) -> None:
-        """Write what this try showed into the provider's record."""
-        assert self.asked is not None
-        seconds = self.ended - self.asked
-        record.tally(self.status)
-        if self.status in ("ok", "empty"):
-            record.answered(self.provider, seconds, self._stated_rate)
-        elif self.failure:
-            record.failed(self.failure)
-        elif seconds >= self.known.hedge_delay(self.provider):  # cut short sooner, it has shown nothing
-            record.lost_to_hedge()
+    def patches(self) -> list[Patch]:
+        """What this attempt showed, for the provider's records."""
+        if self.asked is None:
+            return [] if self.slot.taken_at is None else [self.slot.refund()]
+        seconds, user = self.ended - self.asked, self._plan.query.user
+
+        def learn(health: Health) -> None:
+            if self.status in ("ok", "empty"):
+                health.answered(self.provider, seconds, self._stated_rate)
+            elif self.failure:
+                health.failed(self.failure, user)
+            elif seconds >= self.hedge_delay:  # cut short sooner, it has shown nothing
+                health.lost_to_hedge(user)
+
+        sent = self.failure is None or self.failure.sent
+        return [self._resources.ledger.change_health(self.provider, learn), *_tally(self.slot, self.status, sent)]
 
     def _accept(self, found: Found) -> None:
-        masker = self._resources.masker
-        self.hits, self.removed = hits.admit(found.hits, self.provider.name, self._plan.domains, masker)
-        if found.hits and not (self.hits or self.removed):
+        masker = self._resources.config.masker
+        self.admitted = hits.admit(found.hits, self.provider.name, self._plan.domains, self._plan.query.since, masker)
+        if found.hits and self.admitted == hits.Admitted():
             raise Failure("bad_reply", "none of its results had a usable address")
-        if found.answer and not self.removed:  # or it would retell a page that the rules keep out
+        if found.answer and not self.admitted.ruled_out:  # or it would retell a page that the rules keep out
             self.answer = masker.known(clean(found.answer[: hits.MAX_TEXT_CHARS])).strip()
-        self.status, self._stated_rate = "ok" if self.hits else "empty", found.rate
-
-    async def _take_slot(self, wait: float | None) -> None:
-        queue = self._resources.queues[self.provider.name] if self.known.pace(self.provider) else asyncio.Lock()
-        await self._slot.take(queue, self._plan.timeout if wait is None else wait, last_resort=wait is None)
-        self.session = self._slot.session
+        self.own_notes = [shorten(masker.known(one_line(note)), _NOTE_WEIGHT) for note in found.notes[:_MOST_NOTES]]
+        self.status = "ok" if self.admitted.hits else "empty"
+        self._stated_rate, self.cached = found.rate, found.cached
 
 
-def _as_failure(error: Exception, provider: Provider) -> Failure:
+@asynccontextmanager
+async def metered(
+    source: Source, resources: Resources, user: str = "", wait: float = SLOT_WAIT_SECONDS
+) -> AsyncIterator[SourceCall]:
+    """One request outside a search, under the pace, limit and cooldown of the provider with the same name and key.
+
+    Raises Skipped, or whatever went wrong inside as a Failure or a ReadError. Only a refusal starts a cooldown: any
+    other failure may be one page's.
+    """
+    ledger = resources.ledger
+    await ledger.begin(Batch(), [source])
+    if (health := ledger.health(source)).cooldown and health.refused:
+        raise Skipped(explain.cooldown(source, health))
+    slot = Slot(source, ledger, user, STORE_TIMEOUT_SECONDS)
+    await slot.take(wait, last_resort=False)
+    call, patches = SourceCall(slot, resources), []
+    try:
+        yield call
+        patches = _tally(slot, "ok", sent=True)
+        patches.append(ledger.change_health(source, lambda health: health.served(call.rate)))
+    except ReadError:
+        patches = _tally(slot, "empty", sent=True)
+        raise
+    except Exception as error:
+        failure = as_failure(error, source)
+        failure.detail = resources.config.masker.known(failure.detail)
+        patches = _tally(slot, failure.kind, failure.sent)
+        if failure.kind in REFUSALS:
+            patches.append(ledger.change_health(source, lambda health: health.failed(failure, user)))
+        raise failure from None
+    finally:
+        if patches:
+            await resources.state.transact_or_memory(Batch(patches=patches))
+
+
+def _tally(slot: Slot, status: Status, sent: bool) -> list[Patch]:
+    tally = Patch(records.tally(slot.source, records.this_month()), add={status: 1, records.today(): int(sent)})
+    return [tally] if sent else [tally, slot.refund()]
+
+
+def as_failure(error: Exception, source: Source) -> Failure:
     match error:
         case Failure():
             return error
         case TimeoutError():
-            return Failure("timeout", f"no answer within {provider.time_limit:g} s")
+            return Failure("timeout", f"no answer within {source.time_limit:g} s")
         case net.BodyError():
             return Failure("bad_reply", str(error))
         case net.NetworkError():

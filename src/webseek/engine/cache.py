@@ -5,9 +5,12 @@ import time
 import msgspec
 from msgspec import Struct
 
+from webseek.core.limits import MIB
 from webseek.core.model import Attempt, Hit, Outcome, Result
 from webseek.engine.plan import Plan
-from webseek.store import Store
+from webseek.store import Entry, Lookup, Namespace, Store
+
+SEARCHES = Namespace("searches", budget=32 * MIB)
 
 
 class Findings(Struct, frozen=True):
@@ -31,31 +34,37 @@ class Past(Struct, frozen=True):
     attempts: list[Attempt]
 
 
-def look_up(store: Store, plan: Plan) -> Findings | None:
-    stored = plan.cache_key and store.cached(plan.cache_key)
+def lookup(plan: Plan) -> Lookup | None:
+    return Lookup(SEARCHES, plan.cache_key, plan.cache_ttl) if plan.cache_key else None
+
+
+def findings_in(stored: bytes | None) -> Findings | None:
     try:
         return msgspec.json.decode(stored, type=Findings) if stored else None
     except (msgspec.DecodeError, ValueError, TypeError):
         return None
 
 
-def keep(store: Store, key: str, findings: Findings, ttl: int) -> None:
-    store.cache(key, msgspec.json.encode(findings), ttl)
+def entry(plan: Plan, findings: Findings) -> Entry | None:
+    return Entry(SEARCHES, plan.cache_key, msgspec.json.encode(findings), plan.cache_ttl) if plan.cache_key else None
 
 
 def outcome_of(
     plan: Plan, findings: Findings, attempts: list[Attempt], cached: bool, error: str | None = None
 ) -> Outcome:
     results = [Result(hit.title, hit.url, hit.snippet, hit.published, hit.provider) for hit in findings.hits]
-    return Outcome(plan.query.text, findings.answer, cached, error, results, attempts, plan.notes + findings.notes)
+    notes = list(dict.fromkeys(plan.notes + findings.notes))
+    return Outcome(plan.typed, findings.answer, cached, error, results, attempts, notes)
 
 
-def remember(store: Store, plan: Plan, outcome: Outcome) -> None:
+def history_entry(plan: Plan, outcome: Outcome) -> bytes | None:
+    if not plan.history:
+        return None
     failed = outcome.error is not None
     past = Past(
         time.time(), outcome.query, plan.query.user, len(outcome.results), outcome.cached, failed, outcome.attempts
     )
-    store.remember(msgspec.json.encode(past))
+    return msgspec.json.encode(past)
 
 
 def history(store: Store) -> list[Past]:

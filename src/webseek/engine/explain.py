@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from webseek.core.model import Attempt
 from webseek.engine.health import SLOW, Health
-from webseek.providers.base import Provider
+from webseek.engine.hits import Admitted
 from webseek.providers.registry import KEYLESS
+from webseek.reading.source import Source
 
 _CAUSES = {
     "auth": "its key was refused",
@@ -21,7 +22,7 @@ _CAUSES = {
 }
 
 
-def cause(provider: Provider, kind: str, detail: str = "") -> str:
+def cause(provider: Source, kind: str, detail: str = "") -> str:
     """Why a provider failed, and the fix where the user has one."""
     if detail:
         return detail
@@ -35,8 +36,8 @@ def cause(provider: Provider, kind: str, detail: str = "") -> str:
     return _CAUSES.get(kind, kind)
 
 
-def rest(provider: Provider, health: Health) -> str:
-    return f"resting for {duration(health.resting_for)}: {cause(provider, health.cause, health.detail)}"
+def cooldown(provider: Source, health: Health) -> str:
+    return f"resting for {duration(health.cooldown)}: {cause(provider, health.cause, health.detail)}"
 
 
 def duration(seconds: float) -> str:
@@ -58,3 +59,15 @@ def failure(attempts: Sequence[Attempt], offline: bool) -> str:
     if offline:
         return f"The web is unreachable from this machine. {causes(attempts)} Check the network or the proxy."
     return f"No provider answered. {causes(attempts)} Try again, or have the user run `webseek doctor`."
+
+
+def left_out(replies: Sequence[Admitted]) -> list[str]:
+    """Why replies that had results gave none."""
+    notes = []
+    if ruled_out := sum(each.ruled_out for each in replies):
+        notes.append(f"Domain rules removed all {ruled_out} results.")
+    if too_old := sum(each.too_old for each in replies):
+        notes.append(f"Results dated before the period in `since` were left out: {too_old}.")
+    if secret := sum(each.secret for each in replies):
+        notes.append(f"Results whose address holds one of this machine's credentials were left out: {secret}.")
+    return notes

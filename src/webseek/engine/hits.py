@@ -4,13 +4,15 @@ import re
 import time
 from collections.abc import Iterable, Sequence
 from datetime import date
+from itertools import islice
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from webseek.core import urls
 from webseek.core.domains import DomainFilter
 from webseek.core.masking import Masker
-from webseek.core.model import Hit
+from webseek.core.model import Hit, Since
 from webseek.core.text import clean, one_line, shorten
 
 MAX_TEXT_CHARS = 400_000  # of one page, for choosing passages from
@@ -19,32 +21,62 @@ _TITLE_WEIGHT = 160
 _SNIPPET_WEIGHT = 1_200
 _FUSION_K = 60
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_DAYS_IN = {"minute": 0, "hour": 0, "day": 1, "week": 7}
+_DAYS_IN = {"minute": 0, "hour": 0, "day": 1, "week": 7, "month": 31, "year": 366}
 
 
-def admit(hits: Iterable[Hit], provider: str, domains: DomainFilter, masker: Masker) -> tuple[list[Hit], int]:
-    """The hits that may be shown, cleaned and one for each page, and how many the domain rules removed."""
-    kept: dict[str, Hit] = {}
-    removed = 0
-    for hit, _ in zip(hits, range(_MOST_HITS), strict=False):
-        address = urls.parse(hit.url)
-        if address is None or masker.known(hit.url + address.url) != hit.url + address.url:
+class Admitted(Struct):
+    """The hits that may be shown, and how many were left out for each reason."""
+
+    hits: list[Hit] = []
+    ruled_out: int = 0  # by domain rules
+    too_old: int = 0
+    secret: int = 0  # their addresses hold one of this machine's credentials
+
+
+def admit(hits: Iterable[Hit], provider: str, domains: DomainFilter, since: Since | None, masker: Masker) -> Admitted:
+    """`hits` cleaned, filtered and one for each page."""
+    admitted, pages = Admitted(), set()
+    earliest = _days_ago(_DAYS_IN[since] + 1) if since else ""  # a day more, since dates have no time zone
+    for hit in islice(hits, _MOST_HITS):
+        if (address := urls.parse(hit.url)) is None or address.identity in pages:
             continue
+        published = iso_date(hit.published)
         if not domains.admits(address):
-            removed += 1
-        elif (page := address.identity) not in kept:
-            snippet = masker.known(clean(hit.snippet[:MAX_TEXT_CHARS])).strip()
-            text = masker.known(clean(hit.text[:MAX_TEXT_CHARS])).strip()
-            short = shorten(snippet or text, _SNIPPET_WEIGHT)
-            kept[page] = Hit(
-                url=address.url,
-                title=shorten(masker.known(one_line(hit.title[:MAX_TEXT_CHARS])), _TITLE_WEIGHT) or address.host,
-                snippet=short,
-                published=iso_date(hit.published),
-                text=text or (snippet if short != snippet else ""),
-                provider=provider,
-            )
-    return list(kept.values()), removed
+            admitted.ruled_out += 1
+        elif masker.known(hit.url + address.url) != hit.url + address.url:
+            admitted.secret += 1
+        elif since and _latest_date(published, hit.published) < earliest:
+            admitted.too_old += 1
+        else:
+            pages.add(address.identity)
+            cleaned = _cleaned(hit, address.host, masker)
+            admitted.hits.append(replace(cleaned, url=address.url, published=published, provider=provider))
+    return admitted
+
+
+def _cleaned(hit: Hit, host: str, masker: Masker) -> Hit:
+    snippet = masker.known(clean(hit.snippet[:MAX_TEXT_CHARS])).strip()
+    text = masker.known(clean(hit.text[:MAX_TEXT_CHARS])).strip()
+    short = shorten(snippet or text, _SNIPPET_WEIGHT)
+    return replace(
+        hit,
+        title=shorten(masker.known(one_line(hit.title[:MAX_TEXT_CHARS])), _TITLE_WEIGHT) or host,
+        snippet=short,
+        text=text or (snippet if short != snippet else ""),
+        whole=hit.whole and 0 < len(hit.text) <= MAX_TEXT_CHARS,
+    )
+
+
+def _latest_date(exact: str | None, stated: str | None) -> str:
+    """The last day on which a page can have appeared. "2 years ago" is too vague to show, but not to filter by."""
+    if exact:
+        return exact
+    ago = re.fullmatch(r"(\d{1,3}) (month|year)s? ago", (stated or "")[:40].strip().lower(), re.ASCII)
+    return _days_ago(min(int(ago[1]) * (28 if ago[2] == "month" else 365), 3_650) if ago else 0)
+
+
+def _days_ago(days: int) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(time.time() - 86_400 * days))
 
 
 def iso_date(stated: str | None) -> str | None:
@@ -53,7 +85,7 @@ def iso_date(stated: str | None) -> str | None:
     if iso := re.match(r"([12]\d\d\d)[-/](\d\d)[-/](\d\d)", stated, re.ASCII):
         return _day(*map(int, iso.groups()))
     if ago := re.fullmatch(r"(\d{1,3}) (minute|hour|day|week)s? ago", stated, re.ASCII):
-        return time.strftime("%Y-%m-%d", time.gmtime(time.time() - 86_400 * int(ago[1]) * _DAYS_IN[ago[2]]))
+        return _days_ago(int(ago[1]) * _DAYS_IN[ago[2]])
     month = next((number for number, name in enumerate(_MONTHS, 1) if name in stated), None)
     if month and (spelt := re.search(r"\b([0-3]?\d)\b\D+([12]\d\d\d)\b", stated, re.ASCII)):
         return _day(int(spelt[2]), month, int(spelt[1]))

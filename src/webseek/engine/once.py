@@ -9,24 +9,25 @@ from typing import TYPE_CHECKING, TypeVar
 from webseek.config.load import Config
 from webseek.core.model import Outcome, Page, Query, Reading
 from webseek.engine import cache
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
 from webseek.engine.plan import Plan, make_plan
-from webseek.store import Store, StoreError, open_store
+from webseek.store import Batch, Store, StoreError, open_store
 
 if TYPE_CHECKING:
-    from webseek.engine.engine import Engine, OnIndex
+    from webseek.engine.engine import Engine
+    from webseek.engine.search import OnIndex
 
 T = TypeVar("T")
 
 
 def search_once(query: Query, config: Config, on_index: OnIndex | None = None) -> Outcome:
-    roster = Roster(config)
-    plan = make_plan(query, config, roster)
+    chain = Chain(config)
+    plan = make_plan(query, config, chain)
     with closing(open_store(config.settings.store)) as store:
-        simple = not (plan.docs or store.remote or config.settings.debug)
+        simple = plan.cache_key and not (plan.docs or query.user or store.remote or config.settings.debug)
         if simple and (outcome := _cached(store, plan)):
             return outcome
-        return with_engine(lambda engine: engine.carry_out(plan, on_index), config, roster, store)
+        return with_engine(lambda engine: engine.carry_out(plan, on_index), config, chain, store)
 
 
 def read_once(reading: Reading, config: Config) -> Page:
@@ -34,13 +35,13 @@ def read_once(reading: Reading, config: Config) -> Page:
 
 
 def with_engine(
-    work: Callable[[Engine], Awaitable[T]], config: Config, roster: Roster | None = None, store: Store | None = None
+    work: Callable[[Engine], Awaitable[T]], config: Config, chain: Chain | None = None, store: Store | None = None
 ) -> T:
     from webseek.engine.engine import Engine
     from webseek.system import loop
 
     async def main() -> T:
-        engine = Engine(config, roster, store)
+        engine = Engine(config, chain, store)
         try:
             return await work(engine)
         finally:
@@ -52,8 +53,7 @@ def with_engine(
 def _cached(store: Store, plan: Plan) -> Outcome | None:
     outcome = None
     with suppress(StoreError):
-        if findings := cache.look_up(store, plan):
+        if findings := cache.findings_in(store.transact(Batch(lookup=cache.lookup(plan))).cached):
             outcome = cache.outcome_of(plan, findings, list(plan.unusable), cached=True)
-            if plan.history:
-                cache.remember(store, plan, outcome)
+            store.transact(Batch(history=cache.history_entry(plan, outcome)))
     return outcome

@@ -1,96 +1,108 @@
-"""One request's turn with a provider, within its rate and its monthly limit across all processes."""
+"""One request's turn with a source, within its rate and its monthly limit across all processes."""
 
 import asyncio
 import time
-from functools import partial
 
-from webseek.engine import health
-from webseek.engine.health import Health
-from webseek.providers.base import Provider
-from webseek.store import Store, StoreError
-from webseek.store.resilient import SharedState
+from msgspec.structs import replace
 
+from webseek.engine import records
+from webseek.engine.ledger import Ledger
+from webseek.reading.source import Source
+from webseek.store import Batch, Claim, Grant, Patch, StoreError
+
+_MARGIN = 0.1  # added to the gap between requests, as a share of it: the source's clock is not ours
 _RECHECK_SECONDS = 0.1  # a reply may raise the rate while we wait
-_KEEPS_SECONDS = 0.3
+_SLOT_LASTS_SECONDS = 0.3
 
 
-class NoSlot(Exception):
+class Skipped(Exception):
+    """A source was not asked. With `for_now`, it is still worth waiting for if no other answers."""
+
     def __init__(self, why: str, *, for_now: bool = False) -> None:
+        super().__init__(why)
         self.why = why
         self.for_now = for_now
 
 
 class Slot:
-    def __init__(self, provider: Provider, state: SharedState, patience: float) -> None:
-        self.session = ""  # the provider's, as the store had it when the slot was taken
-        self._provider = provider
-        self._state = state
-        self._patience = patience  # with the store
-        self._taken_at = 0.0
+    """The right to send one request. Taking it counts the request, since a cancelled one may still be billed."""
 
-    async def take(self, queue: asyncio.Lock, longest_wait: float, *, last_resort: bool) -> None:
-        """Wait in `queue` for the slot, and count the request. Raises NoSlot."""
-        give_up = time.monotonic() + longest_wait
-        busy = NoSlot("its rate limit leaves no slot in time", for_now=not last_resort)
+    def __init__(self, source: Source, ledger: Ledger, user: str, store_timeout: float) -> None:
+        self.source = source
+        self.taken_at: float | None = None
+        self._ledger = ledger
+        self._user = user
+        self._store_timeout = store_timeout
+        self._record = records.usage(source)
+        self._month = records.this_month()
+
+    @property
+    def gap(self) -> float:
+        """The seconds that must pass between two requests."""
+        rate = self._ledger.health(self.source).allowed_rate(self.source)
+        return (1 + _MARGIN) / rate if rate else 0
+
+    @property
+    def has_queue(self) -> bool:
+        return self._ledger.queues[self._record].front.locked()
+
+    def claim(self) -> Claim:
+        limit = self.source.settings.monthly_limit
+        intact_since = None if limit is None else records.month_began(self._month)
+        return Claim(self._record, self._month, limit, self.gap, intact_since=intact_since)
+
+    def refund(self) -> Patch:
+        return Patch(self._record, add={self._month: -1})
+
+    async def take(self, longest_wait: float, *, last_resort: bool) -> None:
+        """Wait for the slot, unless it is taken already. Raises Skipped."""
+        if self.taken_at is not None or (not self.gap and not await self._try(last_resort)):
+            return
+        queue, give_up = self._ledger.queues[self._record], time.monotonic() + longest_wait
+        busy = Skipped("its rate limit leaves no slot in time", for_now=not last_resort)
         try:
-            async with asyncio.timeout(longest_wait):
-                await queue.acquire()
+            async with asyncio.timeout(longest_wait) as queueing, queue.by_token[self._user], queue.front:
+                queueing.reschedule(None)  # a claim that is cut short might be counted and never used
+                while wait := await self._try(last_resort):
+                    if time.monotonic() + wait > give_up:
+                        raise busy
+                    await asyncio.sleep(min(wait, _RECHECK_SECONDS))
         except TimeoutError:
             raise busy from None
-        try:
-            while wait := await self._try_to_take(last_resort):
-                if time.monotonic() + wait > give_up:
-                    raise busy
-                await asyncio.sleep(min(wait, _RECHECK_SECONDS))
-        finally:
-            queue.release()
 
     async def renew(self) -> None:
         """After a slow connection or on a busy machine, another process may since have been given the next slot."""
-
-        def again(record: Health) -> float:
-            if not (wait := 0 if record.last_sent == self._taken_at else record.wait(self._provider)):
-                self._stamp(record)
-            return wait
-
-        if time.time() - self._taken_at > _KEEPS_SECONDS:
-            change = partial(health.change, provider=self._provider, edit=again)
-            while wait := await self._state.somehow(change, self._patience):
+        if time.time() - (self.taken_at or 0) > _SLOT_LASTS_SECONDS:
+            again = Batch(claim=replace(self.claim(), limit=None, intact_since=None, count=0, held=self.taken_at))
+            while wait := self._accept((await self._ledger.state.transact_or_memory(again, self._store_timeout)).claim):
                 await asyncio.sleep(wait)
 
     async def sent(self) -> None:
         """Connecting takes a varying time, so the gap to the next request runs from when this one really left."""
-        await self._state.somehow(partial(health.change, provider=self._provider, edit=self._stamp), self._patience)
+        if (now := time.time()) - (self.taken_at or 0) > self.gap * _MARGIN / 2:
+            self.taken_at = now
+            stamp = Patch(self._record, set={"last_at": now})
+            await self._ledger.state.transact_or_memory(Batch(patches=[stamp]), self._store_timeout)
 
-    async def _try_to_take(self, last_resort: bool) -> float:
-        settings = self._provider.settings
+    async def _try(self, last_resort: bool) -> float:
+        """Take the slot, or say how long to wait for it."""
+        settings, state, batch = self.source.settings, self._ledger.state, Batch(claim=self.claim())
         try:
-            return await self._state.exactly(self._claim, self._patience)
+            return self._accept((await state.transact(batch, self._store_timeout)).claim)
         except StoreError as error:
             if settings.monthly_limit is not None:
-                raise NoSlot(f"its usage cannot be counted now ({error})") from None
+                raise Skipped(f"its usage cannot be counted now ({error})") from None
             if settings.rate and not last_resort:
-                raise NoSlot(f"its requests cannot be paced now ({error})", for_now=True) from None
-            return await self._state.somehow(self._claim)
+                raise Skipped(f"its requests cannot be paced now ({error})", for_now=True) from None
+            return self._accept(state.transact_in_memory(batch).claim)
 
-    def _claim(self, store: Store) -> float:
-        """Take the slot and count the request, or say how long to wait. A cancelled request may still be billed."""
-        limit = self._provider.settings.monthly_limit
-
-        def claim(record: Health) -> float:
-            if limit is not None and not health.usage_is_known(store, record):
-                raise NoSlot("this month's count was lost with a damaged store; run `webseek usage --reset`")
-            if limit is not None and record.used >= limit:
-                raise NoSlot(f"its monthly_limit of {limit} is reached")
-            self.session = record.session
-            if not record.last_sent and record.pace(self._provider):  # a damaged store took the last request's time
-                record.last_sent = store.damaged_at() or 0
-            if not (wait := record.wait(self._provider)):
-                self._stamp(record)
-                record.count(1)
-            return wait
-
-        return health.change(store, self._provider, claim)
-
-    def _stamp(self, record: Health) -> None:
-        record.last_sent = self._taken_at = time.time()
+    def _accept(self, grant: Grant | None) -> float:
+        assert grant is not None
+        if grant.status == "lost":
+            raise Skipped("this month's count was lost with a damaged store; run `webseek usage --reset`")
+        if grant.status == "limit":
+            raise Skipped(f"its monthly_limit of {self.source.settings.monthly_limit} is reached")
+        if grant.status == "wait":
+            return max(grant.at - time.time(), 0.001)
+        self.taken_at = grant.at
+        return 0

@@ -12,9 +12,10 @@ from webseek.core import limits
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.model import Attempt, Query
-from webseek.core.text import one_line, quoted
+from webseek.core.text import clean, one_line, quoted
 from webseek.core.version import __version__
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
+from webseek.engine.operators import take_site_rules
 from webseek.providers.base import Provider
 from webseek.providers.registry import DOCS
 from webseek.system import paths
@@ -25,7 +26,8 @@ _MERGE_WIDTH = 3
 
 
 class Plan(Struct, frozen=True):
-    query: Query  # masked, with the settings' rules, budget, country and language filled in
+    typed: str  # the query's text, masked
+    query: Query  # masked, without operators, and with the settings' rules, budget, country and language filled in
     providers: list[Provider]
     unusable: list[Attempt]  # named, but they cannot be asked
     width: int  # how many good answers are wanted
@@ -34,32 +36,36 @@ class Plan(Struct, frozen=True):
     tokens: int
     timeout: float
     cache_key: str | None
+    cache_ttl: int
     history: bool
     notes: list[str]
 
 
-def make_plan(query: Query, config: Config, roster: Roster) -> Plan:
+def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
     config.require_enabled()
     _check(query)
     settings, notes = config.settings, []
-    text = one_line(query.text)
-    if (masked := config.masker.query(text)) != text:
+    masked = config.masker.query(one_line(config.masker.query(clean(query.text))))  # line ends delimit some secrets
+    if masked != one_line(query.text):
         notes.append("A credential in the query was masked before it was sent.")
-    names = [] if query.offline else list(dict.fromkeys(query.providers)) or roster.names
-    wanted = [roster.get(name) for name in names if name != DOCS]
-    if not (settings.fallback or query.merge or query.providers):
-        del wanted[1:]
-    problems = {provider.name: problem for provider in wanted if (problem := roster.problem(provider))}
+    if not query.trusted:
+        query = replace(query, docs=(), packages=())
+    if any(config.masker.query(str(rule)) != str(rule) for rule in query.allowed + query.blocked):
+        raise UsageError("A domain rule holds a credential. Give only a host and a path.")
+    words, sites, shunned = take_site_rules(masked)
+    domains = config.domains.narrowed(query.allowed, query.blocked).narrowed(sites, shunned)
+    query = replace(query, allowed=query.allowed or sites)
+    wanted = chain.for_query(query)
+    problems = {provider.name: problem for provider in wanted if (problem := chain.problem(provider))}
     providers = [provider for provider in wanted if provider.name not in problems]
-    docs = _docs(query, config, notes, alone=not providers)
+    docs = _docs(query, config, notes, alone=not providers) if query.trusted else []
     if not (providers or docs):
-        raise _nothing_to_ask(query, names, problems)
+        raise _nothing_to_ask(query, chain, problems)
 
-    domains = config.domains.narrowed(query.allowed, query.blocked)
     tokens = budget(query.tokens, config)
     sent = replace(
         query,
-        text=masked,
+        text=words,
         tokens=tokens,
         allowed=domains.allow_lists[-1] if domains.allow_lists else (),
         blocked=domains.blocked,
@@ -69,6 +75,7 @@ def make_plan(query: Query, config: Config, roster: Roster) -> Plan:
     slowest = max((provider.time_limit for provider in providers), default=0)
     cached = query.cache and settings.cache_ttl > 0 and bool(providers)
     return Plan(
+        typed=masked,
         query=sent,
         providers=providers,
         unusable=[Attempt(name, "skipped", 0, detail=problem) for name, problem in problems.items()],
@@ -78,6 +85,7 @@ def make_plan(query: Query, config: Config, roster: Roster) -> Plan:
         tokens=tokens,
         timeout=query.timeout or settings.timeout or max(DEFAULT_TIMEOUT_SECONDS, slowest + _ROOM_BEHIND_SECONDS),
         cache_key=_cache_key(sent, domains, providers, settings.read) if cached else None,
+        cache_ttl=settings.cache_ttl,
         history=not query.user if settings.history is None else settings.history,
         notes=notes,
     )
@@ -116,10 +124,12 @@ def _docs(query: Query, config: Config, notes: list[str], alone: bool) -> list[P
     return list(dict.fromkeys(folders))
 
 
-def _nothing_to_ask(query: Query, names: list[str], problems: dict[str, str]) -> Exception:
+def _nothing_to_ask(query: Query, chain: Chain, problems: dict[str, str]) -> Exception:
     if problems:
         return ConfigError(" ".join(f"{name} {problem}." for name, problem in problems.items()))
-    if query.offline or names:
+    if not query.trusted:
+        return UsageError("A caller with no token can search only the web, and no provider is set up for that here.")
+    if query.offline or query.providers or chain.names:
         return UsageError(
             "There are no local docs to search. Add --docs FOLDER, or set `docs` to a folder that exists."
         )

@@ -6,57 +6,58 @@ from collections import deque
 
 from webseek.core.model import Attempt
 from webseek.engine import explain
-from webseek.engine.attempt import Resources, Try
-from webseek.engine.health import Health
+from webseek.engine.attempt import SLOT_WAIT_SECONDS, ProviderAttempt
+from webseek.engine.ledger import Ledger
+from webseek.engine.pacing import Slot
 from webseek.engine.plan import Plan
+from webseek.engine.resources import Resources
 from webseek.providers.base import Provider
+from webseek.store import Patch
+from webseek.store.resilient import STORE_TIMEOUT_SECONDS
 
-_SLOT_WAIT_SECONDS = 1.2  # one turn at one request a second; any longer and the next provider is quicker
 _CANCEL_SECONDS = 0.1
 _RESERVE = 2  # times their usual worst, since the providers behind are the search's last chance
 
 
 class Race:
-    def __init__(self, plan: Plan, known: dict[str, Health], resources: Resources, began: float) -> None:
-        self.tries: list[Try] = []
+    def __init__(self, plan: Plan, resources: Resources, began: float, held: Slot | None) -> None:
+        """`held` is a slot that was taken ahead, for the provider that was expected to lead."""
+        self.started: list[ProviderAttempt] = []
         self._plan = plan
-        self._known = known
+        self._held = held
         self._resources = resources
         self._began = began
         self._deadline = began + plan.timeout
-        self._running: dict[asyncio.Task[None], Try] = {}
+        self._running: dict[asyncio.Task[None], ProviderAttempt] = {}
         self._changed = asyncio.Event()
-        self._skipped: dict[str, str] = {}
-        self._waiting = deque(self._line_up())
+        providers, self._skipped = line_up(plan, resources.ledger)
+        self._waiting = deque(providers)
+        self._health = {each.name: resources.ledger.health(each) for each in providers}
 
     @property
-    def winners(self) -> list[Try]:
-        return [each for each in self.tries if each.status == "ok"]
+    def winners(self) -> list[ProviderAttempt]:
+        return [each for each in self.started if each.status == "ok"]
 
     @property
     def answered(self) -> bool:
-        return any(each.status in ("ok", "empty") for each in self.tries)
+        return any(each.status in ("ok", "empty") for each in self.started)
 
     @property
     def offline(self) -> bool:
-        failures = [each.failure for each in self.tries if each.status != "skipped"]
+        failures = [each.failure for each in self.started if each.status != "skipped"]
         return bool(failures) and all(failure and failure.offline for failure in failures)
 
-    def attempts(self) -> list[Attempt]:
-        tried = {each.provider.name: each.report(self._began) for each in self.tries}
+    def reports(self) -> list[Attempt]:
+        tried = {each.provider.name: each.report(self._began) for each in self.started}
         order = [provider.name for provider in self._plan.providers]
-        # A resting provider behind the winner was never reached, so it was not passed over.
+        # A provider in a cooldown behind the winner was never reached, so it was not passed over.
         reached = order[: max(map(order.index, tried), default=0)] if self.winners else order
         passed = [name for name in reached if name in self._skipped and name not in tried]
         return [*(Attempt(name, "skipped", 0, detail=self._skipped[name]) for name in passed), *tried.values()]
 
-    def hurry(self, seconds: float) -> None:
-        """There is already something to return, so end `seconds` into the search, unless the leader is a slow one."""
-        leader = self.tries[0].provider if self.tries else next(iter(self._waiting), None)
-        if leader and self._known[leader.name].usual(leader) > seconds:
-            seconds = self._known[leader.name].hedge_delay(leader)
-        self._deadline = min(self._deadline, self._began + seconds)
-        self._changed.set()
+    def patches(self) -> list[Patch]:
+        unused = [self._held.refund()] if self._held else []
+        return unused + [patch for attempt in self.started for patch in attempt.patches()]
 
     async def run(self) -> None:
         try:
@@ -75,26 +76,18 @@ class Race:
         finally:
             await self._stop_the_rest()
 
-    def _line_up(self) -> list[Provider]:
-        """Those awake, then as a last resort those that rest without having refused us."""
-        providers = self._plan.providers
-        if self._plan.width > 1 and (mixable := [each for each in providers if each.terms.may_mix]):
-            self._skipped = {each.name: "its terms forbid merging" for each in providers if each not in mixable}
-            providers = mixable
-        resting = [each for each in providers if self._known[each.name].resting_for]
-        resting.sort(key=lambda each: self._known[each.name].rest_until)
-        self._skipped |= {each.name: explain.rest(each, self._known[each.name]) for each in resting}
-        awake = [each for each in providers if each not in resting]
-        return awake + [each for each in resting if not self._known[each.name].refused] or resting[:1]
-
     def _start_next(self) -> bool:
-        if not self._waiting or (self.answered and self._known[self._waiting[0].name].resting_for):
+        if not self._waiting or (self.answered and self._waiting[0].name in self._skipped):
             return False
         provider = self._waiting.popleft()
-        again = any(each.provider is provider for each in self.tries)
+        again = any(each.provider is provider for each in self.started)
         left = self._deadline - time.monotonic()
-        slot_wait = min(_SLOT_WAIT_SECONDS, left / 2)
-        self.tries.append(attempt := Try(provider, self._known[provider.name], self._plan, self._resources, left))
+        slot_wait = min(SLOT_WAIT_SECONDS, left / 2)
+        if self._held and self._held.source is provider and not self.started:
+            slot, self._held = self._held, None
+        else:
+            slot = Slot(provider, self._resources.ledger, self._plan.query.user, min(STORE_TIMEOUT_SECONDS, left / 4))
+        self.started.append(attempt := ProviderAttempt(provider, slot, self._plan, self._resources))
         task = asyncio.create_task(attempt.run(None if again or not self._waiting else slot_wait))
         self._running[task] = attempt
         task.add_done_callback(self._finished)
@@ -105,12 +98,12 @@ class Race:
             self._waiting.append(attempt.provider)
         self._changed.set()
 
-    def _hedge_at(self, attempt: Try) -> float:
+    def _hedge_at(self, attempt: ProviderAttempt) -> float:
         """When `attempt` is overdue: past its usual time, or eating into the time of the providers behind it."""
         start = attempt.asked or attempt.started
         left = self._deadline - start
-        needed_behind = _RESERVE * sum(self._known[each.name].hedge_delay(each) for each in self._waiting)
-        return start + min(attempt.known.hedge_delay(attempt.provider), max(left / 2, left - needed_behind))
+        needed_behind = _RESERVE * sum(self._health[each.name].hedge_delay(each) for each in self._waiting)
+        return start + min(attempt.hedge_delay, max(left / 2, left - needed_behind))
 
     async def _stop_the_rest(self) -> None:
         running = dict(self._running)
@@ -124,3 +117,20 @@ class Race:
                 if attempt.status == "cancelled":
                     attempt.status = "timeout"
                     attempt.detail = f"no answer within the search's {self._deadline - self._began:.3g} s"
+
+
+def line_up(plan: Plan, ledger: Ledger) -> tuple[list[Provider], dict[str, str]]:
+    """The providers in the order to ask them, and why some are passed over.
+
+    Those in a cooldown come last, as a last resort, and only if they have not refused us.
+    """
+    providers, skipped = plan.providers, {}
+    if plan.width > 1 and (mixable := [each for each in providers if each.terms.may_mix]):
+        skipped = {each.name: "its terms forbid merging" for each in providers if each not in mixable}
+        providers = mixable
+    cooling = [each for each in providers if ledger.health(each).cools_down_for(plan.query.user)]
+    cooling.sort(key=lambda each: ledger.health(each).cooldown_until)
+    skipped |= {each.name: explain.cooldown(each, ledger.health(each)) for each in cooling}
+    ready = [each for each in providers if each not in cooling]
+    last_resorts = [each for each in cooling if not ledger.health(each).refused]
+    return ready + last_resorts or cooling[:1], skipped

@@ -1,12 +1,17 @@
-"""What `providers`, `usage`, `doctor` and the dashboard say about each provider."""
+"""What `providers`, `usage`, `doctor` and the dashboard say about each provider and token."""
+
+import time
 
 from msgspec import Struct
 
 from webseek.config.load import Config
-from webseek.engine import explain, health
-from webseek.engine.chain import Roster
-from webseek.providers.registry import DOCS
-from webseek.store import Store
+from webseek.engine import explain, records
+from webseek.engine.chain import Chain
+from webseek.engine.health import Health
+from webseek.providers.base import Provider
+from webseek.store import Batch, Patch, Record, Store
+
+_DAYS_SHOWN = 31
 
 
 class ProviderReport(Struct, frozen=True):
@@ -31,32 +36,74 @@ class ProviderReport(Struct, frozen=True):
     days: dict[str, int]
 
 
-def provider_reports(config: Config, roster: Roster, store: Store) -> list[ProviderReport]:
+class Usage(Struct, frozen=True):
+    """One token's calls."""
+
+    month: str
+    used: int
+    last_at: float | None
+
+
+def provider_reports(config: Config, chain: Chain, store: Store) -> list[ProviderReport]:
     """The chain in order, then the providers that have a table but are not in it."""
-    names = dict.fromkeys((*roster.names, *config.settings.providers))
-    providers = [roster.get(name) for name in names if name != DOCS]
-    records = health.read_all(store, providers)
-    return [
-        ProviderReport(
-            name=provider.name,
-            type=provider.settings.type or provider.name,
-            in_chain=provider.name in roster.names,
-            recipient=provider.recipient,
-            keyless=provider.keyless,
-            paid=provider.paid,
-            key_env=config.keys.name(*provider.variables) or next(iter(provider.variables), None),
-            key_set=bool(provider.key),
-            problem=roster.problem(provider),
-            resting_seconds=round(record.resting_for),
-            rest_cause=explain.cause(provider, record.cause, record.detail) if record.resting_for else None,
-            latency_ms=round(1000 * record.usual(provider)),
-            timings_ms=record.timings,
-            rate=record.pace(provider),
-            month=record.month,
-            used=record.used if health.usage_is_known(store, record) else None,
-            monthly_limit=provider.settings.monthly_limit,
-            statuses=record.statuses,
-            days=record.days,
-        )
-        for provider, record in zip(providers, records.values(), strict=True)
+    return [_report(provider, config, chain, store) for provider in chain.configured]
+
+
+def user_usage(names: list[str], store: Store) -> dict[str, Usage]:
+    def read() -> list[Record]:
+        return list(store.transact(Batch(read=[records.token(name) for name in names])).records.values())
+
+    for name, record in zip(names, read(), strict=True):
+        if not record:
+            records.open_token(store, name)
+    month = records.this_month()
+    return {
+        name: Usage(month, each.get(month, 0), each.get("last_at")) for name, each in zip(names, read(), strict=True)
+    }
+
+
+def resume_counting(chain: Chain, store: Store) -> None:
+    """After damage, take the counts that are left for the month's."""
+    provider_records = [records.usage(provider) for provider in chain.configured]
+    store.transact(Batch(patches=[Patch(name, set={"damaged_at": 0}) for name in provider_records]))
+    store.acknowledge_damage()
+
+
+def _report(provider: Provider, config: Config, chain: Chain, store: Store) -> ProviderReport:
+    month = records.this_month()
+    began = records.month_began(month)
+    last_month = time.strftime("%Y-%m", time.gmtime(began - 1))
+    names = [
+        records.health(provider),
+        records.usage(provider),
+        *(records.tally(provider, m) for m in (last_month, month)),
     ]
+    found = store.transact(Batch(read=names)).records
+    if "session" not in found[names[0]]:
+        records.open_source(store, provider)
+        found = store.transact(Batch(read=names)).records
+    stored_health, usage, last_tally, tally = found.values()
+    health = Health.load(stored_health)
+    lost = max(store.damaged_at() or 0, usage.get("damaged_at", 0)) >= began
+    days = sorted((day, count) for day, count in (last_tally | tally).items() if day[0].isdigit())
+    return ProviderReport(
+        name=provider.name,
+        type=chain.type_of(provider.name),
+        in_chain=provider.name in chain.names,
+        recipient=provider.recipient,
+        keyless=provider.keyless,
+        paid=provider.paid,
+        key_env=config.keys.name(*provider.variables) or next(iter(provider.variables), None),
+        key_set=bool(provider.key),
+        problem=chain.problem(provider),
+        resting_seconds=round(health.cooldown),
+        rest_cause=explain.cause(provider, health.cause, health.detail) if health.cooldown else None,
+        latency_ms=round(1000 * health.usual_latency(provider)),
+        timings_ms=health.timings,
+        rate=health.allowed_rate(provider),
+        month=month,
+        used=None if lost else max(0, usage.get(month, 0)),
+        monthly_limit=provider.settings.monthly_limit,
+        statuses={status: count for status, count in tally.items() if not status[0].isdigit()},
+        days=dict(days[-_DAYS_SHOWN:]),
+    )

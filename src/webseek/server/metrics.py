@@ -1,12 +1,10 @@
 """Prometheus metrics. They come from the shared store, so they include hooks, CLIs and the other servers."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 from starlette.requests import Request
 
-from webseek.engine.status import provider_reports
-from webseek.server import usage, users
+from webseek.server import users
 from webseek.server.service import ADMIN, Service, presented_token
 from webseek.store import StoreError
 
@@ -24,8 +22,8 @@ async def exposition(service: Service, request: Request) -> str:
     names = service.tokens.names if sees_all else [caller.user]
     async with service.engine(caller) as engine:
         try:
-            reports = await engine.state.exactly(partial(provider_reports, engine.config, engine.roster))
-            used = await engine.state.exactly(partial(usage.read_all, names=names))
+            reports = await engine.provider_reports()
+            used = await engine.user_usage(names)
             store_up = True
         except StoreError:
             reports, used, store_up = [], {}, False

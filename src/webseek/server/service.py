@@ -5,14 +5,15 @@ import logging
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from functools import partial
 
 from starlette.requests import Request
 
 from webseek.config.load import Config
-from webseek.core.errors import ConfigError, DisabledError, UsageError
-from webseek.engine.engine import Engine, LiveEngine
-from webseek.server import usage, users
+from webseek.core.errors import ConfigError, DisabledError
+from webseek.engine.engine import Engine
+from webseek.engine.ledger import LimitReached
+from webseek.engine.reloading import ReloadingEngine
+from webseek.server import users
 from webseek.server.exchange import Refusal
 from webseek.server.options import Options
 from webseek.server.tally import Tally
@@ -27,7 +28,7 @@ log = logging.getLogger("webseek")
 
 class Service:
     def __init__(self, config: Config, options: Options, tally: Tally) -> None:
-        self.engines = LiveEngine()
+        self.engines = ReloadingEngine()
         self.tokens = ClientTokens(config, public=not is_loopback(options.host))
         self.tally = tally
         self._options = options
@@ -70,16 +71,13 @@ class Service:
     @asynccontextmanager
     async def call(self, caller: Caller) -> AsyncIterator[Engine]:
         """The engine for one search or read. Nothing waits for room."""
-        user = caller.user
         with self.tally.room("call", caller.user, self._options.max_calls):
             async with self.engine(caller) as engine:
-                await self._charge(engine, user)
                 try:
                     yield engine
-                except (UsageError, ConfigError):
-                    if user:
-                        await engine.state.somehow(partial(usage.count, name=user, calls=-1))
-                    raise
+                except LimitReached as error:
+                    self.tally.refuse("quota")
+                    raise Refusal(429, str(error), "quota") from None
 
     @asynccontextmanager
     async def engine(self, caller: Caller) -> AsyncIterator[Engine]:
@@ -94,13 +92,6 @@ class Service:
                 raise DisabledError("Search is switched off on this server. Ask its admin.") from None
             log.warning(str(error))
             raise ConfigError("This server's settings are wrong. Its admin will find the cause in its log.") from None
-
-    async def _charge(self, engine: Engine, user: str) -> None:
-        table = engine.config.settings.users.get(user)
-        limit = table.monthly_limit if table else None
-        if user and not await engine.state.somehow(partial(usage.count, name=user, calls=1, limit=limit)):
-            self.tally.refuse("quota")
-            raise Refusal(429, f"{user} has used this month's {limit} calls. Ask the server's admin for more.", "quota")
 
 
 def presented_token(request: Request, gateway: bool = False) -> str:

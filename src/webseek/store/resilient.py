@@ -3,82 +3,107 @@
 import asyncio
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
-from webseek.store import Store, StoreBusy, StoreError
+from webseek.store import Batch, Entry, Lookup, Namespace, Receipt, Store, StoreBusy, StoreError
 from webseek.store.sqlite import SqliteStore
-from webseek.system.loop import OneThread
 
 T = TypeVar("T")
 
-PATIENCE_SECONDS = 2.0
+STORE_TIMEOUT_SECONDS = 2.0
 _RETRY_SECONDS = 5.0  # how long a store that failed is left alone
 
 
 class SharedState:
+    """A store behind a timeout, with this process's memory to fall back on."""
+
     def __init__(self, store: Store) -> None:
+        self.remote = store.remote
         self._store = store
-        self._stand_in = SqliteStore(None)
+        self._memory = SqliteStore(None)
         self._fault = ""
         self._retry_at = 0.0
         self._answered_at = 0.0
         self._retrying = asyncio.Lock()
-        self._thread = OneThread() if store.remote else None
+        self._thread = ThreadPoolExecutor(1, "webseek-store") if store.remote else None
 
     @property
     def fault(self) -> str:
         """Why the store is being left alone, or "" if it is in use."""
         return self._fault if time.monotonic() < self._retry_at else ""
 
-    async def exactly(self, call: Callable[[Store], T], patience: float = PATIENCE_SECONDS) -> T:
-        """`call` on the real store within `patience` seconds, or StoreError."""
+    async def call(self, work: Callable[[Store], T], timeout: float = STORE_TIMEOUT_SECONDS) -> T:
+        """`work` on the real store within `timeout` seconds, or StoreError."""
         if self.fault:
             raise StoreError(self._fault)
+        if not self._thread:
+            with suppress(StoreBusy):  # the usual case, which needs no timer
+                return self._ask(work)
         asked_at = time.monotonic()
         try:
-            async with asyncio.timeout(patience):
-                return await self._when_free(call)
+            async with asyncio.timeout(timeout):
+                return await self._when_free(work)
         except TimeoutError:
             if self._thread and self._answered_at > asked_at:  # a long queue is no fault of the store's
                 raise StoreError("the store has too many calls waiting") from None
             self._leave_alone("the store is locked or does not answer")
             raise StoreError(self._fault) from None
 
-    async def somehow(self, call: Callable[[Store], T], patience: float = PATIENCE_SECONDS) -> T:
-        """`call` on the real store, or else on one that only this process sees."""
+    async def call_or_memory(self, work: Callable[[Store], T], timeout: float = STORE_TIMEOUT_SECONDS) -> T:
+        """`work` on the real store, or else on one that only this process sees."""
         try:
-            return await self.exactly(call, patience)
+            return await self.call(work, timeout)
         except StoreError:
-            return call(self._stand_in)
+            return work(self._memory)
+
+    async def transact(self, batch: Batch, timeout: float = STORE_TIMEOUT_SECONDS) -> Receipt:
+        return await self.call(lambda store: store.transact(batch), timeout)
+
+    async def transact_or_memory(self, batch: Batch, timeout: float = STORE_TIMEOUT_SECONDS) -> Receipt:
+        return await self.call_or_memory(lambda store: store.transact(batch), timeout)
+
+    def transact_in_memory(self, batch: Batch) -> Receipt:
+        return self._memory.transact(batch)
+
+    async def cached(self, namespace: Namespace, key: str, max_age: float) -> bytes | None:
+        return (await self.transact_or_memory(Batch(lookup=Lookup(namespace, key, max_age)))).cached
+
+    async def cache(self, namespace: Namespace, key: str, value: bytes, ttl: int) -> None:
+        await self.transact_or_memory(Batch(entry=Entry(namespace, key, value, ttl)))
+
+    async def clear(self) -> int:
+        self._memory.clear()
+        return await self.call(lambda store: store.clear())
 
     def close(self) -> None:
         if self._thread:
-            self._thread.shutdown()
+            self._thread.shutdown(cancel_futures=True)  # waits for one call at most, which has a socket timeout
         self._store.close()
-        self._stand_in.close()
+        self._memory.close()
 
-    async def _when_free(self, call: Callable[[Store], T]) -> T:
+    async def _when_free(self, work: Callable[[Store], T]) -> T:
         with suppress(StoreBusy):
-            return await self._once(call)
+            return await self._submit(work)
         async with self._retrying:  # one call polls a busy store, and the rest wait behind it
             pause = 0.001
             while True:
                 with suppress(StoreBusy):
-                    return await self._once(call)
+                    return await self._submit(work)
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, 0.02)
 
-    async def _once(self, call: Callable[[Store], T]) -> T:
+    async def _submit(self, work: Callable[[Store], T]) -> T:
         if self._thread:
-            return await asyncio.wrap_future(self._thread.submit(self._ask, call))
-        return self._ask(call)
+            return await asyncio.wrap_future(self._thread.submit(self._ask, work))
+        return self._ask(work)
 
-    def _ask(self, call: Callable[[Store], T]) -> T:
+    def _ask(self, work: Callable[[Store], T]) -> T:
         if self.fault:  # found by a call that was ahead of this one
             raise StoreError(self._fault)
         try:
-            answer = call(self._store)
+            answer = work(self._store)
         except StoreError as error:
             if not isinstance(error, StoreBusy):
                 self._leave_alone(str(error))

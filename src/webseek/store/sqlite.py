@@ -3,20 +3,40 @@
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from webseek.core.limits import MAX_CACHE_ENTRIES, MAX_HISTORY_ENTRIES
-from webseek.store import Kind, StoreBusy, StoreError
+import msgspec
+
+from webseek.core.limits import MAX_HISTORY_ENTRIES
+from webseek.store import (
+    CLOCK_SLACK_SECONDS,
+    Batch,
+    Claim,
+    Entry,
+    Grant,
+    Lookup,
+    Receipt,
+    Record,
+    StoreBusy,
+    StoreError,
+)
 
 FORMAT_VERSION = 1
+# Tables are only ever added, so that webseek 0.1 can share the file. `cache` is its table, and `entries` ours.
+# `position` is the number of bytes that had been written to the namespace when the entry ended.
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS records (kind TEXT, name TEXT, value BLOB NOT NULL, PRIMARY KEY (kind, name));
 CREATE TABLE IF NOT EXISTS cache (id INTEGER PRIMARY KEY, key TEXT UNIQUE, expires REAL, value BLOB NOT NULL);
-CREATE INDEX IF NOT EXISTS cache_expires ON cache (expires);
 CREATE TABLE IF NOT EXISTS history (id INTEGER PRIMARY KEY, entry BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS entries (
+    namespace TEXT, key TEXT, position INTEGER, size INTEGER, stored REAL, expires REAL, value BLOB NOT NULL,
+    UNIQUE (namespace, key)
+);
+CREATE INDEX IF NOT EXISTS entries_start ON entries (namespace, position - size);
+CREATE INDEX IF NOT EXISTS entries_expires ON entries (expires);
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
@@ -34,41 +54,37 @@ class SqliteStore:
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
 
-    def records(self, kind: Kind) -> dict[str, bytes]:
-        with self._database() as db:
-            return dict(db.execute("SELECT name, value FROM records WHERE kind = ?", (kind,)))
-
-    def update(self, kind: Kind, name: str, change: Callable[[bytes | None], bytes | None]) -> None:
-        with self._database(write=True) as db:
-            old = db.execute("SELECT value FROM records WHERE kind = ? AND name = ?", (kind, name)).fetchone()
-            if (new := change(old and old[0])) is not None:
-                db.execute("REPLACE INTO records VALUES (?, ?, ?)", (kind, name, new))
-
-    def cached(self, key: str) -> bytes | None:
-        with self._database() as db:
-            row = db.execute("SELECT value FROM cache WHERE key = ? AND expires > ?", (key, time.time())).fetchone()
-            return row[0] if row else None
-
-    def cache(self, key: str, value: bytes, ttl: int) -> None:
-        now = time.time()
-        with self._database(write=True) as db:
-            newest = db.execute("REPLACE INTO cache VALUES (NULL, ?, ?, ?)", (key, now + ttl, value)).lastrowid
-            db.execute("DELETE FROM cache WHERE id <= ? - ?", (newest, MAX_CACHE_ENTRIES))
-            db.execute("DELETE FROM cache WHERE expires <= ?", (now,))
+    def transact(self, batch: Batch) -> Receipt:
+        writes = any((batch.patches, batch.entry, batch.history, batch.charge, batch.claim))
+        with self._database(write=writes) as db:
+            now = time.time()
+            for patch in batch.patches:
+                record = patch.default | _load(db, patch.record) | patch.set
+                record |= {field: record.get(field, 0) + more for field, more in patch.add.items()}
+                _save(db, patch.record, record)
+            if batch.entry:
+                _keep(db, batch.entry, now)
+            if batch.history:
+                newest = db.execute("INSERT INTO history VALUES (NULL, ?)", (batch.history,)).lastrowid
+                db.execute("DELETE FROM history WHERE id <= ? - ?", (newest, MAX_HISTORY_ENTRIES))
+            charge = self._claim(db, batch.charge, now) if batch.charge else None
+            cached = _look_up(db, batch.lookup, now) if batch.lookup else None
+            goes_on = cached is None and (charge is None or charge.status == "granted")
+            claim = self._claim(db, batch.claim, now) if batch.claim and goes_on else None
+            return Receipt(charge, cached, claim, {name: _load(db, name) for name in batch.read})
 
     def history(self) -> list[bytes]:
         with self._database() as db:
             return [entry for (entry,) in db.execute("SELECT entry FROM history ORDER BY id DESC")]
 
-    def remember(self, entry: bytes) -> None:
-        with self._database(write=True) as db:
-            newest = db.execute("INSERT INTO history VALUES (NULL, ?)", (entry,)).lastrowid
-            db.execute("DELETE FROM history WHERE id <= ? - ?", (newest, MAX_HISTORY_ENTRIES))
+    def old_record(self, kind: str, name: str) -> bytes | None:
+        with self._database() as db:
+            return _stored(db, kind, name)
 
     def clear(self) -> int:
         with self._database(write=True) as db:
             db.execute("DELETE FROM history")
-            cleared = db.execute("DELETE FROM cache").rowcount
+            cleared = db.execute("DELETE FROM entries").rowcount + db.execute("DELETE FROM cache").rowcount
         with suppress(StoreBusy), self._database() as db:  # leave no query text in free pages or the log
             db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
         return cleared
@@ -87,6 +103,22 @@ class SqliteStore:
         if self._connection:
             self._connection.close()
         self._connection = None
+
+    def _claim(self, db: sqlite3.Connection, claim: Claim, now: float) -> Grant:
+        record = _load(db, claim.record)
+        used = max((count for month, count in record.items() if claim.month <= month < "a"), default=0)
+        damaged_at = 0.0
+        if claim.gap or claim.intact_since is not None:
+            damaged_at = max(self.damaged_at() or 0, record.get("damaged_at", 0))
+        if claim.intact_since is not None and damaged_at >= claim.intact_since:
+            return Grant("lost", used, now)
+        if claim.limit is not None and used >= claim.limit:
+            return Grant("limit", used, now)
+        last_at = record.get("last_at", damaged_at)  # the last call may have come just before the damage
+        if claim.gap and last_at != claim.held and -CLOCK_SLACK_SECONDS < now - last_at < claim.gap:
+            return Grant("wait", used, last_at + claim.gap)
+        _save(db, claim.record, record | {claim.month: record.get(claim.month, 0) + claim.count, "last_at": now})
+        return Grant("granted", used + claim.count, now)
 
     @contextmanager
     def _database(self, write: bool = False) -> Iterator[sqlite3.Connection]:
@@ -135,7 +167,7 @@ class SqliteStore:
         (version,) = db.execute("PRAGMA user_version").fetchone()
         if version > FORMAT_VERSION:
             raise StoreError(f"{self._path} comes from a newer webseek")
-        if version < FORMAT_VERSION:
+        if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'entries'").fetchone():
             db.execute("PRAGMA journal_mode = WAL")
             db.executescript(_SCHEMA)
 
@@ -150,3 +182,47 @@ class SqliteStore:
         except OSError:
             return False
         return True
+
+
+def _stored(db: sqlite3.Connection, kind: str, name: str) -> bytes | None:
+    row = db.execute("SELECT value FROM records WHERE kind = ? AND name = ?", (kind, name)).fetchone()
+    return row[0] if row else None
+
+
+def _load(db: sqlite3.Connection, name: str) -> Record:
+    try:
+        return msgspec.json.decode(_stored(db, "fields", name) or b"{}", type=Record)
+    except (ValueError, TypeError):
+        return {"damaged_at": time.time()}
+
+
+def _save(db: sqlite3.Connection, name: str, record: Record) -> None:
+    db.execute(
+        "INSERT INTO records VALUES ('fields', ?, ?) ON CONFLICT (kind, name) DO UPDATE SET value = excluded.value",
+        (name, msgspec.json.encode(record)),
+    )
+
+
+def _look_up(db: sqlite3.Connection, lookup: Lookup, now: float) -> bytes | None:
+    row = db.execute(
+        "SELECT value FROM entries WHERE namespace = ? AND key = ? AND expires > ? AND stored BETWEEN ? AND ?",
+        (lookup.namespace.name, lookup.key, now, now - lookup.max_age, now + CLOCK_SLACK_SECONDS),
+    ).fetchone()
+    return row[0] if row else None
+
+
+def _keep(db: sqlite3.Connection, entry: Entry, now: float) -> None:
+    namespace, budget = entry.namespace
+    if entry.size > budget:
+        return
+    newest = db.execute(
+        "SELECT position FROM entries WHERE namespace = ? ORDER BY position - size DESC LIMIT 1", (namespace,)
+    ).fetchone()
+    position = (newest[0] if newest else 0) + entry.size
+    db.execute("DELETE FROM entries WHERE namespace = ? AND position - size < ?", (namespace, position - budget))
+    db.execute("DELETE FROM entries WHERE expires <= ?", (now,))
+    db.execute("DELETE FROM cache WHERE expires <= ?", (now,))
+    db.execute(
+        "REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (namespace, entry.key, position, entry.size, now, now + entry.ttl, entry.value),
+    )

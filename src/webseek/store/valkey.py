@@ -1,15 +1,17 @@
-"""The store that several servers share: Valkey, or Redis."""
+"""The store that several servers share: Valkey or Redis, alone or as a cluster."""
 
 import re
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from hashlib import sha1
+from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from webseek.core.errors import ConfigError
-from webseek.core.limits import MAX_CACHE_ENTRIES, MAX_HISTORY_ENTRIES
+from webseek.core.limits import MAX_HISTORY_ENTRIES
 from webseek.core.masking import shown_url
-from webseek.store import Kind, StoreBusy, StoreError
+from webseek.store import CLOCK_SLACK_SECONDS, Batch, Entry, Grant, Patch, Receipt, StoreError
 
 try:
     import redis
@@ -20,101 +22,138 @@ except ImportError:
         "`store` needs the redis client. Install webseek with its `redis` extra, or remove `store`."
     ) from None
 
-PREFIX = "webseek:1:"  # the number is the format's version
-_CACHE, _HISTORY, _BORN, _DAMAGED = (PREFIX + name for name in ("cache", "history", "born", "damaged"))
+_OLD_PREFIX = "webseek:1:"  # the number is the format's version
+_HISTORY = _OLD_PREFIX + "history"
+# The braces put every key in the history's slot of a cluster, so that one script can reach them all.
+PREFIX = f"webseek:2:{{{_HISTORY}}}:"
 _TIMEOUT_SECONDS = 1.0
-_TRIES = 5
-_REPLACE_IF_UNCHANGED = """
-if (redis.call('HGET', KEYS[1], ARGV[1]) or '') ~= ARGV[2] then return 0 end
-redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
-return 1
+_TRANSACT = Path(__file__).with_name("batch.lua").read_bytes()
+_TRANSACT_DIGEST = sha1(_TRANSACT, usedforsecurity=False).hexdigest()
+_CLEAR = """
+local cleared = 0
+for _, namespace in ipairs(redis.call('HKEYS', ARGV[1] .. 'positions')) do
+  local index = ARGV[1] .. 'cache:' .. namespace
+  for _, key in ipairs(redis.call('ZRANGE', index, 0, -1)) do cleared = cleared + redis.call('DEL', key) end
+  redis.call('DEL', index)
+end
+redis.call('DEL', KEYS[1])
+return cleared
 """
 
 
 class ValkeyStore:
+    """One connection, for one thread at a time."""
+
     remote = True
 
     def __init__(self, url: str) -> None:
         self._name = f"the store at {shown_url(url)}"
-        self._born: bytes | None = None
+        self._born: str | None = None  # when the server's data began, as last seen
         try:
-            self._client: Any = redis.Redis.from_url(
+            self._pool: Any = redis.ConnectionPool.from_url(
                 re.sub("^valkey", "redis", url),
                 socket_timeout=_TIMEOUT_SECONDS,
                 socket_connect_timeout=_TIMEOUT_SECONDS,
                 retry=Retry(NoBackoff(), 0),  # a search has somewhere better to spend its time
             )
-            self._client.connection_pool.make_connection()  # opens nothing, but refuses an unknown option
+            self._connection = self._new_connection()  # opens nothing, but refuses an unknown option
         except (ValueError, TypeError, redis.RedisError):
             raise ConfigError("`store` cannot be used. Write it like redis://:PASSWORD@HOST:6379/0.") from None
 
-    def records(self, kind: Kind) -> dict[str, bytes]:
-        with self._reached():
-            return {name.decode(): value for name, value in self._read("HGETALL", PREFIX + kind).items()}
-
-    def update(self, kind: Kind, name: str, change: Callable[[bytes | None], bytes | None]) -> None:
-        with self._reached():
-            for _ in range(_TRIES):
-                old = self._read("HGET", PREFIX + kind, name)
-                new = change(old)
-                if new is None or self._client.eval(_REPLACE_IF_UNCHANGED, 1, PREFIX + kind, name, old or b"", new):
-                    return
-        raise StoreBusy(f"{self._name} is busy")
-
-    def cached(self, key: str) -> bytes | None:
-        with self._reached():
-            value: bytes | None = self._client.get(f"{_CACHE}:{key}")
-            return value
-
-    def cache(self, key: str, value: bytes, ttl: int) -> None:
-        now, entry = time.time(), f"{_CACHE}:{key}"
-        with self._reached():
-            steps = self._client.pipeline().set(entry, value, px=max(1, 1000 * ttl)).zadd(_CACHE, {entry: now})
-            surplus = (_CACHE, 0, -MAX_CACHE_ENTRIES - 1)
-            if oldest := steps.zrange(*surplus).zremrangebyrank(*surplus).execute()[2]:
-                self._client.delete(*oldest)
+    def transact(self, batch: Batch) -> Receipt:
+        entry = batch.entry if batch.entry and batch.entry.size <= batch.entry.namespace.budget else None
+        steps = {
+            "now": repr(time.time()),
+            "born": self._born,
+            "slack": CLOCK_SLACK_SECONDS,
+            "history_entries": MAX_HISTORY_ENTRIES,
+            "patches": [command for patch in batch.patches for command in _commands(patch)],
+            "entry": entry and _described(entry),
+            "charge": batch.charge,
+            "lookup": batch.lookup,
+            "claim": batch.claim,
+            "read": batch.read,
+        }
+        arguments = (
+            1,
+            _HISTORY,
+            PREFIX,
+            msgspec.json.encode(steps),
+            entry.value if entry else b"",
+            batch.history or b"",
+        )
+        try:
+            summary, cached = self._run("EVALSHA", _TRANSACT_DIGEST, *arguments)
+        except redis.exceptions.NoScriptError:
+            summary, cached = self._run("EVAL", _TRANSACT, *arguments)
+        try:
+            (self._born, *grants), records = msgspec.json.decode(summary)
+        except ValueError:
+            raise StoreError(f"{self._name} holds a record that webseek did not write") from None
+        charge, claim = (grant and Grant(grant[0], grant[1], float(grant[2])) for grant in grants)
+        return Receipt(charge, cached or None, claim, dict(zip(batch.read, records, strict=True)))
 
     def history(self) -> list[bytes]:
-        with self._reached():
-            return list(self._client.lrange(_HISTORY, 0, -1))
-
-    def remember(self, entry: bytes) -> None:
-        with self._reached():
-            self._client.pipeline().lpush(_HISTORY, entry).ltrim(_HISTORY, 0, MAX_HISTORY_ENTRIES - 1).execute()
+        return list(self._run("LRANGE", _HISTORY, 0, -1))
 
     def clear(self) -> int:
-        with self._reached():
-            entries, _ = self._client.pipeline().zrange(_CACHE, 0, -1).delete(_CACHE, _HISTORY).execute()
-            return int(self._client.delete(*entries)) if entries else 0
+        return int(self._run("EVAL", _CLEAR, 1, _HISTORY, PREFIX))
+
+    def old_record(self, kind: str, name: str) -> bytes | None:
+        record: bytes | None = self._run("HGET", _OLD_PREFIX + kind, name)
+        return record
 
     def damaged_at(self) -> float | None:
-        with self._reached():
-            return float(self._client.get(_DAMAGED) or 0) or None
+        return float(self._run("GET", PREFIX + "damaged") or 0) or None
 
     def acknowledge_damage(self) -> None:
-        with self._reached():
-            self._client.set(_DAMAGED, 0)  # not deleted, or a server that is slow to notice would report it again
+        self._run("SET", PREFIX + "damaged", 0)  # not deleted, or a server that is slow to notice would report it again
 
     def close(self) -> None:
-        self._client.close()
+        self._connection.disconnect()
 
-    def _read(self, *command: str) -> Any:
-        """One command's reply. A server that has come back empty has lost this month's counts, which is damage."""
-        steps = self._client.pipeline(transaction=False).set(_BORN, time.time(), nx=True).get(_BORN)
-        _, born, reply = steps.execute_command(*command).execute()
-        if self._born not in (None, born):
-            self._client.set(_DAMAGED, born, nx=True)
-        self._born = born
-        return reply
-
-    @contextmanager
-    def _reached(self) -> Iterator[None]:
-        """The client's own messages may quote a command, and so a password or a query."""
+    def _run(self, *command: object) -> Any:
+        """One command's reply. The client's own messages may quote a command, and so a password or a query."""
         try:
-            yield
+            try:
+                return self._exchange(command)
+            except redis.exceptions.MovedError as moved:  # a cluster names the node that holds the key
+                self.close()
+                self._connection = self._new_connection(host=moved.host, port=moved.port)
+                return self._exchange(command)
+        except redis.exceptions.NoScriptError:
+            raise
         except redis.AuthenticationError:
             raise StoreError(f"{self._name} refused the password") from None
         except (redis.ConnectionError, redis.TimeoutError, OSError):
+            self.close()
+            self._connection = self._new_connection()  # after a failover, the node in the address knows the way
             raise StoreError(f"{self._name} does not answer") from None
         except redis.RedisError as error:
             raise StoreError(f"{self._name} refused a command: {type(error).__name__}") from None
+
+    def _exchange(self, command: tuple[object, ...]) -> Any:
+        self._connection.connect()
+        try:
+            self._connection.can_read()
+        except redis.ConnectionError:  # closed while it was idle, so sending opens another
+            self.close()
+        self._connection.send_command(*command)
+        return self._connection.read_response()
+
+    def _new_connection(self, **address: object) -> Any:
+        return self._pool.connection_class(**self._pool.connection_kwargs | address)
+
+
+def _commands(patch: Patch) -> list[tuple[str, str, str, str]]:
+    parts = {"HSETNX": patch.default, "HSET": patch.set, "HINCRBY": patch.add}
+    return [
+        (command, patch.record, field, msgspec.json.encode(value).decode())
+        for command, fields in parts.items()
+        for field, value in fields.items()
+    ]
+
+
+def _described(entry: Entry) -> dict[str, object]:
+    namespace, budget = entry.namespace
+    return {"namespace": namespace, "budget": budget, "key": entry.key, "size": entry.size, "ttl": entry.ttl}

@@ -5,9 +5,8 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from queue import SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -21,26 +20,6 @@ class _DaemonThreads(ThreadPoolExecutor):
         future: Future[T] = Future()
         threading.Thread(target=_fulfil, args=(future, partial(fn, *args, **kwargs)), daemon=True).start()
         return future
-
-
-class OneThread(Executor):
-    """Calls in turn on one daemon thread, which need not wait for the loop between them."""
-
-    def __init__(self) -> None:
-        self._calls: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
-        threading.Thread(target=self._work, daemon=True).start()
-
-    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
-        future: Future[T] = Future()
-        self._calls.put((future, partial(fn, *args, **kwargs)))
-        return future
-
-    def shutdown(self, wait: bool = False, *, cancel_futures: bool = False) -> None:
-        self._calls.put(None)
-
-    def _work(self) -> None:
-        while call := self._calls.get():
-            _fulfil(*call)
 
 
 def _fulfil(future: Future[T], work: Callable[[], T]) -> None:

@@ -6,14 +6,14 @@ from webseek.agents.base import Start
 from webseek.agents.launch import Launch
 from webseek.config.keys import read_env_file
 from webseek.config.load import Config
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
 from webseek.providers import registry
 from webseek.system import paths
 
 
 def lost_variables(start: Start, config: Config, launch: Launch) -> list[str]:
     """A line for each, with its fix. Without them the agent's queries go to others than the user's do."""
-    roster = Roster(config)
+    roster = Chain(config)
     keys = {config.keys.name(*roster.get(name).variables) for name in roster.names if name != registry.DOCS}
     storable = keys | {name for row in registry.ROWS.values() for name in row.urls}
     arriving = {name.upper() for name, value in start.env.items() if value} | read_env_file(paths.env_file()).keys()

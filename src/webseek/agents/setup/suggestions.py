@@ -19,7 +19,7 @@ from webseek.config.file import parse_toml
 from webseek.config.load import Config
 from webseek.config.settings import Settings
 from webseek.core.errors import ConfigError
-from webseek.engine.chain import Roster
+from webseek.engine.chain import Chain
 from webseek.providers import registry
 from webseek.providers.mcp.presets import glm_plan_host
 from webseek.system import paths
@@ -42,7 +42,7 @@ class Suggestion(Struct, frozen=True):
 
 
 def suggestions(config: Config, agents: Iterable[Agent]) -> list[Suggestion]:
-    roster = Roster(config)
+    roster = Chain(config)
     if config.sources.get("chain", "").endswith("config.toml") or _has_team(config):
         return []  # the user has already said who is to be asked
     found = {each.name: each for each in (*_own_servers(config, agents), *_ready(config, roster))}
@@ -83,7 +83,7 @@ def _own_servers(config: Config, agents: Iterable[Agent]) -> Iterator[Suggestion
                     yield Suggestion(name, f"your MCP server {server.name} in {server.file}", table)
 
 
-def _ready(config: Config, roster: Roster) -> Iterator[Suggestion]:
+def _ready(config: Config, roster: Chain) -> Iterator[Suggestion]:
     names = [name for name, row in registry.ROWS.items() if row.joins == "when_chosen"]
     for name in [_GLM, *names] if glm_plan_host(config.keys) else names:
         provider = roster.get(name)

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -14,11 +13,9 @@ from starlette.routing import Route
 from webseek import agents
 from webseek.core.text import count_tokens
 from webseek.core.version import __version__
-from webseek.engine import cache
 from webseek.engine.plan import budget
 from webseek.engine.render import render
-from webseek.engine.status import provider_reports
-from webseek.server import usage, users
+from webseek.server import users
 from webseek.server.dashboard import settings
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected
 from webseek.server.service import ADMIN, Service, presented_token
@@ -74,10 +71,10 @@ class Dashboard:
                 "team": self._service.tokens.required,
                 "settings": settings.values(engine, names),
                 "overridden": settings.overridden(engine),
-                "chain": engine.roster.names,
+                "chain": engine.chain.names,
                 "choices": settings.choices(engine),
-                "providers": await engine.state.somehow(partial(provider_reports, config, engine.roster)),
-                "users": await engine.state.somehow(partial(usage.read_all, names=names)),
+                "providers": await engine.provider_reports(or_memory=True),
+                "users": await engine.user_usage(names, or_memory=True),
                 "store": "Valkey" if config.settings.store else "SQLite",
                 "store_fault": engine.state.fault,
                 "notes": config.notes,
@@ -88,12 +85,12 @@ class Dashboard:
 
     async def _history(self, _: Request) -> object:
         async with self._service.engines.use() as engine:
-            return await engine.state.somehow(cache.history)
+            return await engine.history()
 
     async def _clear(self, _: Request) -> object:
         async with self._service.engines.use() as engine:
             try:
-                return {"cleared": await engine.state.exactly(lambda store: store.clear())}
+                return {"cleared": await engine.clear_cache()}
             except StoreError as error:
                 raise Refusal(503, f"Nothing was cleared: {error}.") from None
 

@@ -24,7 +24,7 @@ def values(engine: Engine, users: list[str]) -> dict[str, Any]:
     """Every such setting by its dotted key, with its value now."""
     settings = engine.config.settings
     found = {key: getattr(settings, key) for key in _TOP_LEVEL}
-    for name in dict.fromkeys((*engine.roster.names, *settings.providers)):
+    for name in dict.fromkeys((*engine.chain.names, *settings.providers)):
         table = settings.providers.get(name, ProviderSettings())
         if name != registry.DOCS:
             found |= {f"providers.{name}.{key}": getattr(table, key) for key in _OF_A_PROVIDER}
@@ -40,7 +40,7 @@ def overridden(engine: Engine) -> dict[str, str]:
 
 def choices(engine: Engine) -> list[str]:
     """The providers that are set up already. Naming any other, such as an agent CLI, could run a command."""
-    roster = engine.roster
+    roster = engine.chain
     services = [name for name, row in registry.ROWS.items() if row.joins == "when_set"]
     keyed = [name for name in services if engine.config.keys.name(*registry.ROWS[name].keys, *registry.ROWS[name].urls)]
     keyless = registry.KEYLESS if roster.keyless_allowed else ()

@@ -8,7 +8,7 @@ from typing import Any
 
 from webseek.claude import plugin
 from webseek.core.errors import WebseekError
-from webseek.engine.engine import LiveEngine
+from webseek.engine.reloading import ReloadingEngine
 from webseek.server.mcp import PROGRESS_SECONDS, progress_message
 from webseek.server.mcp.stdio import HOOK_TOOL, INTERNAL_ERROR, Request, RpcError
 from webseek.system.loop import new_loop
@@ -23,7 +23,7 @@ class Runner:
     def __init__(self, claude_plugin: bool, project: str) -> None:
         self._project = project
         self._claude_plugin = claude_plugin
-        self._engines = LiveEngine()
+        self._engines = ReloadingEngine()
         self._calls: dict[str | int, asyncio.Task[None]] = {}
         self._loop = new_loop()
         self._closing = asyncio.Event()
