@@ -29,17 +29,19 @@ async function ask($, e, event = 'run') {
 const reply = (verdict, result) =>
   verdict.error ? { deny: verdict.error } : { result, content: [{ type: 'text', text: verdict.text }] }
 
+const isForTheWeb = (rule) => /^\s*Web/.test(rule)
+
 // The server reads the settings files itself. This adds the rules that only the session knows: those of --settings,
 // of a managed policy, and of --disallowedTools.
 async function withPermissions($, e, next) {
   const { deny = [], ask = [] } = (await $.settings.read()).permissions ?? {}
-  const permissions = { deny: [...deny], ask: [...ask] }
+  const permissions = { deny: deny.filter(isForTheWeb), ask: ask.filter(isForTheWeb) }
   if (typeof e.url === 'string') {
     const url = e.url.includes('://') ? e.url : `https://${e.url.trim()}`
     const { decision, rule } = await $.tool.check({ tool: 'WebFetch', input: { url, prompt: '' } }).catch(() => ({}))
     if (rule) permissions[decision]?.push(rule)
   }
-  return next({ ...e, _permissions: permissions })
+  return next(permissions.deny.length || permissions.ask.length ? { ...e, _permissions: permissions } : e)
 }
 
 export const register = (on) => {
@@ -56,8 +58,9 @@ export const register = (on) => {
     return { ...described, description: `${described.description}\n${text ?? ''}`, isDeferred: false }
   })
 
-  on('tool.run', { tool: 'mcp__plugin_webseek_webseek__web_search' }, withPermissions)
-  on('tool.run', { tool: 'mcp__plugin_webseek_webseek__web_read' }, withPermissions)
+  // Only tool.call may change a call's input.
+  on('tool.call', { tool: 'mcp__plugin_webseek_webseek__web_search' }, withPermissions)
+  on('tool.call', { tool: 'mcp__plugin_webseek_webseek__web_read' }, withPermissions)
 
   // tool.run comes after the permission check, so the user's rules hold for both tools.
   on('tool.run', { tool: 'WebSearch' }, async ($, e, next) => {
