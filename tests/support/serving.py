@@ -5,6 +5,7 @@ import os
 import re
 import socket
 import subprocess
+import sys
 import threading
 import time
 from contextlib import contextmanager
@@ -74,9 +75,10 @@ def server_thread(verify=False, **options):
 
 
 @contextmanager
-def server_process(*arguments, env=None):
-    """A client with the server's `process`, and after the end its `log`."""
-    command = [*WEBSEEK, "serve", "--port", "0", *map(str, arguments)]
+def server_process(*arguments, env=None, prelude=""):
+    """A client with the server's `process`, and after the end its `log`. That process first runs `prelude`."""
+    program = [sys.executable, "-c", f"{prelude}\nimport webseek.__main__"] if prelude else WEBSEEK
+    command = [*program, "serve", "--port", "0", *map(str, arguments)]
     with subprocess.Popen(command, env={**os.environ, **(env or {})}, stderr=subprocess.PIPE, text=True) as process:
         try:
             first = process.stderr.readline()

@@ -83,9 +83,9 @@ class Listener:
         if self._options.workers == 1:
             self.serve_here()
             return
-        with self._socket, closing(self._tally):
+        with closing(self._tally):
             work = partial(_work, self._options, self._socket, team.THIS_PROCESS)
-            workers.supervise(work, self._options.workers, _GRACE_SECONDS + 1)
+            workers.supervise(work, self._options.workers, self._socket, _GRACE_SECONDS + 1)
 
     def serve_here(self) -> None:
         """Serve in this process, until a signal or `stop`."""

@@ -3,6 +3,7 @@
 import logging
 import multiprocessing
 import signal
+import socket
 import tempfile
 import threading
 import time
@@ -18,7 +19,7 @@ _CHECK_SECONDS = 0.5
 log = logging.getLogger("webseek")
 
 
-def supervise(work: Callable[[str], None], count: int, grace_seconds: float) -> None:
+def supervise(work: Callable[[str], None], count: int, listening: socket.socket, grace_seconds: float) -> None:
     """Keep `count` processes running `work(path of their tally)`, until SIGINT, SIGTERM or SIGHUP."""
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         number = getattr(signal, name)
@@ -34,7 +35,7 @@ def supervise(work: Callable[[str], None], count: int, grace_seconds: float) -> 
         path = str(Path(folder, "tally.db"))
         workers: list[BaseProcess] = []
         try:
-            with closing(Tally(path)) as tally:
+            with listening, closing(Tally(path)) as tally:  # once they stop, no client is left waiting in its queue
                 workers.extend(start() for _ in range(count))
                 while True:
                     time.sleep(_CHECK_SECONDS)
