@@ -1,4 +1,5 @@
-"""Measures `webseek serve`: what pass-through adds beside LiteLLM, 500 searches at once, and memory over time.
+"""Measures `webseek serve`: what pass-through adds beside LiteLLM, 500 searches at once, the most searches a
+second of one worker and of two, and memory over time.
 
 For Linux, under scripts/offline, with the programs that .ci/tools installs.
 """
@@ -26,6 +27,7 @@ from support.user import chain
 
 CLIENTS, ROUNDS = 500, 10
 SEARCHES, WARM_SEARCHES = 50_000, 5_000  # by then the cache is full
+BUSY_CLIENTS, BUSY_SEARCHES, BUSY_ROUNDS = 64, 3_200, 3
 EXCHANGES = 200
 CONVERSATION_BYTES = 100_000
 HEADERS = {"x-api-key": LITELLM_KEY, "anthropic-version": "2023-06-01", "x-webseek-token": ANN}
@@ -51,7 +53,9 @@ def mebibytes(pid: int, field: str) -> float:
 
 
 def cpu_seconds(pid: int) -> float:
-    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+    """Of a process and its children."""
+    own = sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+    return own + sum(cpu_seconds(int(child)) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
 
 
 async def searches(url: str, clients: int, each: int) -> tuple[list[float], int]:
@@ -114,6 +118,25 @@ def concurrency(fake: str) -> Iterator[Row]:
         yield what, f"{figures}; {cpu:.1f} ms of CPU a search", "0, p99 under 2 s, under 200 MiB"
 
 
+def busy_round(url: str, pid: int) -> tuple[float, float]:
+    """Searches a second, and ms of the server's CPU for each, with a provider that answers at once."""
+    before, began = cpu_seconds(pid), time.perf_counter()
+    times, errors = asyncio.run(searches(url, BUSY_CLIENTS, BUSY_SEARCHES // BUSY_CLIENTS))
+    assert not errors
+    return len(times) / (time.perf_counter() - began), 1000 * (cpu_seconds(pid) - before) / len(times)
+
+
+def throughput(fake: str) -> Iterator[Row]:
+    """The two servers take turns. The first round warms every worker, and is not counted."""
+    for store in ("SQLite", "Valkey"):
+        with webseek(fake, store) as one, webseek(fake, store, "--workers", "2") as two:
+            rounds = [(*busy_round(*one), *busy_round(*two)) for _ in range(1 + BUSY_ROUNDS)]
+        rate, cpu, rate_of_two, cpu_of_two = map(median, zip(*rounds[1:], strict=True))
+        yield f"Most searches a second, one worker, {store}", f"{rate:.0f}; {cpu:.1f} ms of CPU a search", ""
+        figures = f"{rate_of_two / rate:.2f} ({rate_of_two:.0f} a second); {cpu_of_two:.1f} ms of CPU a search"
+        yield f"Two workers against one, {store}", figures, ""
+
+
 def memory(fake: str) -> Iterator[Row]:
     with webseek(fake, "SQLite") as (url, pid):
         sizes = []
@@ -125,7 +148,7 @@ def memory(fake: str) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__.replace("_", "-"): part for part in (pass_through, concurrency, memory)}
+    parts = {part.__name__.replace("_", "-"): part for part in (pass_through, concurrency, throughput, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     only = parser.parse_args().only
