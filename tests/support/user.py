@@ -23,7 +23,7 @@ def webseek_home():
 def configure(**settings):
     """Write config.toml."""
     webseek_home().mkdir(parents=True, exist_ok=True)
-    (webseek_home() / "config.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
+    (webseek_home() / "config.toml").write_text(tomlkit.dumps(settings or {"version": 1}), encoding="utf-8")
 
 
 def chain(*fakes, extra=None, **settings):

@@ -97,6 +97,8 @@ class Page(Struct, frozen=True):
     notes: list[str] = []
     kind: ReadKind | None = None  # of `error`
     reader: str | None = None  # the site reader, browser or hosted reader that served it
+    context: str = ""  # what `text` stands under: its headings, and the opening of a block or table that it continues
+    outline: str = ""  # the sections that can be read by `#anchor`; it comes with the first part of a long page
 
 
 class Reading(Struct, frozen=True):
