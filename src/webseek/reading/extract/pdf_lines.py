@@ -1,0 +1,131 @@
+"""The lines of text on one PDF page, each with its place and its type."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from ctypes import c_double, c_int, create_string_buffer
+from itertools import pairwise
+from math import hypot
+from typing import NamedTuple
+
+import pypdfium2  # type: ignore[import-untyped]
+from msgspec import Struct
+from pypdfium2 import raw
+
+# PDFium joins a line that ends in a hyphen to the next, and leaves one of these in the hyphen's place.
+_HYPHEN_MARKS = "\ufffe\x02"
+_LINE = re.compile(rf"[^\r\n{_HYPHEN_MARKS}]+[{_HYPHEN_MARKS}]?")
+_EXPONENT = re.compile(r"(?<=\S)[-+−]?\d+")  # where one may be
+_SMALLER = 0.9  # than the text around it: a superscript or subscript
+_FIXED_WIDTH = re.compile(
+    rb"(?i)mono(?!type)|courier|consol|menlo|monaco|typewriter|code|nimbusmon|(?:cm|sf|tx|ec)\w?tt"
+)
+_MOST_RULES = 500  # on a page; more are a drawing
+
+
+class Line(Struct):
+    """Distances are in points, from the bottom left corner of the page."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    fixed_width: bool
+    broken: bool = False  # it ends in a hyphen, which is not in `text`, and its word goes on in the next line
+
+
+class _Glyph(NamedTuple):
+    x: float
+    baseline: float
+    size: float
+
+
+def read_lines(page: pypdfium2.PdfPage) -> list[Line]:
+    with closing(page.get_textpage()) as layer:
+        text = layer.get_text_range()
+        if len(text) != layer.count_chars():  # PDFium left some out, so places in `text` are not its own
+            text = "".join(chr(min(raw.FPDFText_GetUnicode(layer, at), 0x10FFFF)) for at in range(layer.count_chars()))
+        lines: list[Line] = []
+        for run in _runs(layer, _with_underscores(page, layer, text)):
+            if not (lines and _continues(lines[-1], run)):
+                lines.append(run)
+    for line in lines:
+        line.text = line.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
+    return lines
+
+
+def _runs(layer: pypdfium2.PdfTextPage, text: str) -> Iterator[Line]:
+    """Pieces of lines, each in one size. PDFium starts a new line at some superscripts, and runs others in."""
+
+    def size(at: int) -> float:
+        return _glyph(layer, at).size
+
+    for line in _LINE.finditer(text):
+        if not (inked := [at for at in range(*line.span()) if not text[at].isspace()]):
+            continue
+        cuts = set(line.span())
+        if (small := size(inked[0])) < _SMALLER * size(inked[-1]):
+            cuts.add(next(at for at in inked if size(at) > small))
+        for number in _EXPONENT.finditer(text, line.start() + 1, line.end()):
+            if (small := size(number.end() - 1)) < _SMALLER * size(number.start() - 1):
+                cuts |= {next(at for at in range(*number.span()) if size(at) == small), number.end()}
+        for start, end in pairwise(sorted(cuts)):
+            if words := text[start:end].strip():
+                first = text.index(words, start)
+                yield _line(layer, text[start:end], first, first + len(words) - 1)
+
+
+def _line(layer: pypdfium2.PdfTextPage, text: str, first: int, last: int) -> Line:
+    start, end = _glyph(layer, first), _glyph(layer, last)
+    fixed_width = all(_is_fixed_width(layer, at) for at in {*range(first, last, 12), last})
+    # PDFium marks a hyphen only after a letter, and so not in `UTF-8` or in the `--` of a flag.
+    is_flag = text.endswith("--") and not fixed_width and _is_fixed_width(layer, last)
+    broken = text[-1] in _HYPHEN_MARKS or is_flag or (not fixed_width and bool(re.search(r"\w-$", text)))
+    right, size = layer.get_charbox(last, loose=True)[2], max(start.size, end.size)
+    return Line(text[:-1] if broken else text, start.x, right, end.baseline, size, fixed_width, broken)
+
+
+def _continues(line: Line, run: Line) -> bool:
+    """Add `run` to `line` if it stands to the right of it, as a superscript or subscript if it is set as one."""
+    rise, gap = run.baseline - line.baseline, run.left - line.right
+    if gap < -line.size / 2 or abs(rise) > 0.6 * max(line.size, run.size):
+        return False
+    line.text += "-" if line.broken else ""
+    if run.size < _SMALLER * line.size and abs(rise) > 0.1 * line.size and gap < line.size / 2:
+        script = run.text.strip()
+        line.text += ("^" if rise > 0 else "_") + (script if script.isalnum() else f"({script})")
+        line.text += " " if run.text.endswith(" ") else ""
+    else:
+        parted = gap > 0.2 * line.size and not (line.text.endswith(" ") or run.text.startswith(" "))
+        line.text += f" {run.text}" if parted else run.text
+        line.fixed_width &= run.fixed_width
+        if run.size > line.size:  # the line began with a footnote's mark
+            line.size, line.baseline = run.size, run.baseline
+    line.right, line.broken = run.right, run.broken
+    return True
+
+
+def _glyph(layer: pypdfium2.PdfTextPage, at: int) -> _Glyph:
+    x, y, matrix = c_double(), c_double(), raw.FS_MATRIX()
+    raw.FPDFText_GetCharOrigin(layer, at, x, y)
+    raw.FPDFText_GetMatrix(layer, at, matrix)  # many writers set every font at size 1, and scale it
+    return _Glyph(x.value, y.value, round(raw.FPDFText_GetFontSize(layer, at) * hypot(matrix.c, matrix.d), 1) or 1.0)
+
+
+def _is_fixed_width(layer: pypdfium2.PdfTextPage, at: int) -> bool:
+    name, flags = create_string_buffer(128), c_int()
+    raw.FPDFText_GetFontInfo(layer, at, name, len(name), flags)
+    return not name.value or bool(flags.value & 1 or _FIXED_WIDTH.search(name.value))
+
+
+def _with_underscores(page: pypdfium2.PdfPage, layer: pypdfium2.PdfTextPage, text: str) -> str:
+    """TeX draws the underscore of `size_t` as a short rule, which the text has as a space."""
+    chars = list(text)
+    for shape, _ in zip(page.get_objects([raw.FPDF_PAGEOBJ_PATH], max_depth=1), range(_MOST_RULES), strict=False):
+        left, bottom, right, top = shape.get_bounds()
+        if top - bottom < 1.5 and 2 < right - left < 8:
+            before = layer.get_index(left - 2, top + 2, 2, 2)
+            if before is not None and text[before + 1 : before + 2] == " ":
+                chars[before + 1] = "_"
+    return "".join(chars)
