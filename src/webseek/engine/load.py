@@ -8,10 +8,13 @@ from webseek.core import urls
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError, UsageError
 from webseek.core.text import quoted
+from webseek.core.urls import Address
+from webseek.engine.resources import Resources
 from webseek.reading.extract.formats import extract
-from webseek.reading.fetch.direct import fetch
+from webseek.reading.fetch.direct import Fetcher, fetch
 from webseek.reading.fetch.guard import Guard
 from webseek.reading.markdown import Document
+from webseek.reading.parsing import parse
 from webseek.system.net import Network
 
 
@@ -31,3 +34,18 @@ async def load_page(
     except TimeoutError:
         raise ReadError(f"{target.host} was not read within {seconds:.3g} s. Try another source.") from None
     return mask(page.url), Document(mask(document.title), mask(document.text))
+
+
+async def load_document(
+    target: Address,
+    fetcher: Fetcher,
+    resources: Resources,
+    deadline: float,
+    *,
+    user: str = "",
+    verbatim: bool = False,
+    suggest: bool = True,
+) -> tuple[str, Document, str]:
+    """The whole page at `target`: its final address, its content and the reader that served it."""
+    page = await fetcher.get(target)
+    return page.url, await parse(page.body, page.url, page.content_type, verbatim=verbatim), ""
