@@ -79,4 +79,4 @@ def test_a_provider_that_is_not_used_is_not_imported(serve):
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8", check=True).stdout
     adapters = {f"webseek.providers{row.target.partition(':')[0]}" for row in registry.ROWS.values()}
     assert URLS[0] in printed
-    assert (adapters | {"mcp", "ddgs"}) & set(printed.split()) == {"webseek.providers.apis.serper"}
+    assert (adapters | {"mcp", "ddgs"}) & set(printed.split()) == {"webseek.providers.apis.serp"}

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from webseek.core.domains import Rule
 from webseek.core.model import Query
@@ -43,7 +43,9 @@ def start_date(query: Query) -> str | None:
 
 def day_of(moment: int | None) -> str | None:
     """Seconds since the epoch as YYYY-MM-DD."""
-    return time.strftime("%Y-%m-%d", time.gmtime(moment)) if moment and 0 < moment < 2**33 else None
+    if moment is None or not 0 < moment < 2**33:
+        return None
+    return time.strftime("%Y-%m-%d", time.gmtime(moment))
 
 
 def spellings(codes: str, own: Mapping[str, str] | None = None, *, upper: bool = False) -> dict[str, str]:
@@ -65,6 +67,16 @@ def without_markup(text: str | None) -> str:
 
     plain = re.sub(_HIGHLIGHT, "", text)
     return unescape(re.sub(r"&(?=#\d{20})", "&amp;", plain))  # a long enough number makes `unescape` raise
+
+
+def web_links(markdown: str) -> Iterator[re.Match[str]]:
+    """The links to web pages, with the groups `text` and `target`. Images are left out."""
+    from webseek.reading.markdown import LINK
+
+    for link in LINK.finditer(markdown):
+        is_image = markdown.endswith("!", 0, link.start())
+        if not is_image and link["target"].startswith(("http://", "https://")):
+            yield link
 
 
 COMMON_LANGUAGES = (

@@ -37,9 +37,10 @@ class HttpProvider(Provider):
     def endpoint(self, path: str) -> str:
         """`path` under the base URL, which people often give with part of the path already on it."""
         base, mark, query = self.url.partition("?")
-        cuts = [at for at in range(len(path), 0, -1) if path[at : at + 1] in ("", "/")]
-        shared = next((at for at in cuts if base.partition("://")[2].endswith(path[:at])), 0)
-        return base + path[shared:] + mark + query
+        shared = path
+        while not base.partition("://")[2].endswith(shared):
+            shared = shared.rpartition("/")[0]
+        return base + path.removeprefix(shared) + mark + query
 
     def bearer(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.key}"} if self.key else {}

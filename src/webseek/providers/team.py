@@ -1,4 +1,7 @@
-"""A team's `webseek serve`, which holds the keys and runs the chain."""
+"""A team's `webseek serve`, which holds the keys and runs the chain: POST <url>/v1/search
+
+Members that are not set are left out, since an older server refuses names that it does not know.
+"""
 
 import os
 
@@ -40,6 +43,11 @@ class _Outcome(Struct):
     notes: list[str] = []
 
 
+def _reads_there(query: Query) -> bool:
+    """The server cannot be told which pages the caller forbids to fetch, so with such rules they are read here."""
+    return query.read and not query.unread
+
+
 class TeamServer(HttpProvider):
     label = "your team's webseek server"
     needs_key = False  # a server on loopback may have no tokens
@@ -68,7 +76,7 @@ class TeamServer(HttpProvider):
             "blocked_domains": list(map(str, query.blocked[: limits.MAX_DOMAINS])),
             "count": query.count,
             "since": query.since,
-            "read": query.read,
+            "read": _reads_there(query),
             "tokens": query.tokens,
             "country": query.country,
             "language": query.language,
@@ -93,7 +101,7 @@ class TeamServer(HttpProvider):
 
     async def search(self, query: Query, call: Call) -> Found:
         found = await super().search(query, call)
-        if not query.read:
+        if not _reads_there(query):
             return found
         # The server chose these passages from the whole pages, so this machine must not fetch them again.
         return replace(found, hits=[replace(hit, text=hit.snippet or hit.title, whole=True) for hit in found.hits])

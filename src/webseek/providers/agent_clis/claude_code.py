@@ -64,7 +64,8 @@ class ClaudeCode(AgentCli):
         results = convert(dig(event, "tool_use_result", "results"), list[_Search | str])
         searches = [each for each in results if isinstance(each, _Search)]
         texts = [each for each in results if isinstance(each, str)]
-        if not searches and (error := next((text for text in texts if text.startswith("Web search error")), None)):
-            raise Failure("rate_limited") if "too_many_requests" in error else self.refusal(error, query)
+        errors = [text for text in texts if text.startswith("Web search error")]
+        if errors and not searches:
+            raise Failure("rate_limited") if "too_many_requests" in errors[0] else self.refusal(errors[0], query)
         hits = [Hit(link.url, link.title, link.snippet) for search in searches for link in search.content]
         return grounded(hits, "\n\n".join(texts), searched=bool(searches))

@@ -1,4 +1,8 @@
-"""Brave's web search API."""
+"""Brave's web search: GET https://api.search.brave.com/res/v1/web/search
+
+It has no field for domains, and its terms forbid storing results. Its limits and spellings are those that
+brave-search-mcp-server 2.1.4 checks. A wrong key is a 422, as recorded replies show.
+"""
 
 from typing import Literal
 

@@ -1,4 +1,8 @@
-"""Exa's search API, and its keyless MCP endpoint."""
+"""Exa's search: POST https://api.exa.ai/search, or without a key POST https://mcp.exa.ai/mcp
+
+It takes one domain list, with paths, and a filter by date drops pages that have none (exa-py 2.30). The keyless
+endpoint's tools and its text format are as in exa-mcp-server's source.
+"""
 
 import re
 from typing import Any
@@ -22,25 +26,18 @@ class _Result(Struct, rename="camel"):
     url: str = ""
     title: str = ""
     published_date: str | None = None
-    highlights: list[str] | None = None
-    text: str = ""
+    highlights: list[str] = []
+    text: str = ""  # cut to the length that we asked for
+
+    def hit(self) -> Hit:
+        return Hit(self.url, self.title, published=self.published_date, text="\n\n".join(self.highlights) or self.text)
 
 
 class _Results(Struct):
     results: list[_Result]
 
     def found(self) -> Found:
-        return Found(
-            [
-                Hit(
-                    each.url,
-                    each.title,
-                    published=each.published_date,
-                    text="\n\n".join(each.highlights or ()) or each.text,
-                )
-                for each in self.results
-            ]
-        )
+        return Found([each.hit() for each in self.results])
 
 
 def _filters(query: Query) -> dict[str, Any]:
@@ -105,7 +102,7 @@ class ExaKeyless(HostedMcpProvider):
             return Found([])
         if result.text.startswith("{"):
             members = decode(result.text, dict)
-            if "requestId" in members:  # the server leaves an empty list out
+            if "requestId" in members:  # exa-mcp-server leaves an empty list out
                 members.setdefault("results", [])
             return convert(members, _Results).found()
         heads = list(filter(None, map(_RECORD.match, _RECORD_BREAK.split(result.text))))

@@ -1,4 +1,7 @@
-"""Kagi's search API, version 1."""
+"""Kagi's search, version 1: POST https://kagi.com/api/v1/search
+
+Domain rules and the country travel in a lens, as in its own client, kagimcp. A wrong key is a 400.
+"""
 
 from msgspec import Struct
 

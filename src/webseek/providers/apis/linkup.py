@@ -1,4 +1,7 @@
-"""Linkup's search."""
+"""Linkup's search: POST https://api.linkup.so/v1/search
+
+It takes no country. Finding nothing can be a 400, and an empty account a 429 (linkup-sdk 0.24).
+"""
 
 from msgspec import Struct
 

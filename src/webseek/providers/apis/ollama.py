@@ -1,4 +1,7 @@
-"""Ollama's hosted web search. It needs an account's key; a local Ollama has none."""
+"""Ollama's hosted search: POST https://ollama.com/api/web_search
+
+It needs an account's key, which a local Ollama does not have, and takes no filters (ollama 0.6.5).
+"""
 
 from msgspec import Struct
 

@@ -1,4 +1,11 @@
-"""Parallel's Search API, and its keyless MCP endpoint. Both return long excerpts of each page."""
+"""Parallel's search: POST https://api.parallel.ai/v1/search, or without a key POST https://search.parallel.ai/mcp
+
+Both return long excerpts of each page, and take the whole query as `objective` beside short `search_queries`. With a
+key it takes paths, and endings written `.org` (parallel-web 1.3.7, `SourcePolicy`). The keyless address is frozen in
+favour of mcp.parallel.ai, whose schema we have not seen.
+"""
+
+import re
 
 from msgspec import Struct
 
@@ -10,6 +17,7 @@ from webseek.providers.fields import domain_fields, start_date
 from webseek.providers.http import HttpProvider
 from webseek.providers.mcp.hosted import HostedMcpProvider
 
+_OBJECTIVE_CHARS = 5_000
 _KEYWORD_CHARS = 200
 
 
@@ -17,26 +25,31 @@ class _Result(Struct):
     url: str = ""
     title: str = ""
     publish_date: str | None = None
-    excerpts: list[str] | None = None
+    excerpts: list[str] = []
+
+    def hit(self) -> Hit:
+        return Hit(self.url, self.title, published=self.publish_date, text="\n\n".join(self.excerpts))
 
 
 class _Results(Struct):
     results: list[_Result]
 
     def found(self) -> Found:
-        return Found(
-            [
-                Hit(each.url, each.title, published=each.publish_date, text="\n\n".join(each.excerpts or ()))
-                for each in self.results
-            ]
-        )
+        return Found([each.hit() for each in self.results])
+
+
+def _keywords(text: str) -> str:
+    """`text` within the limit of a search query. The `site:` terms at its end are kept, if they leave room."""
+    terms = re.search(r" \(?site:\S+( OR site:\S+)*$", text)
+    sites = terms[0] if terms and len(terms[0]) <= _KEYWORD_CHARS // 2 else ""
+    return shorten(text.removesuffix(sites), _KEYWORD_CHARS - len(sites), "") + sites
 
 
 class Parallel(HttpProvider):
     label = "Parallel"
     base_url = "https://api.parallel.ai"
     rate = 10
-    supports = Supports(domains="fields", since=True, max_chars=4_000)
+    supports = Supports(domains="fields", since=True, max_chars=_OBJECTIVE_CHARS)
     cost = "$1 per 1,000"
     verified = "SDK source, recorded replies"
 
@@ -45,7 +58,7 @@ class Parallel(HttpProvider):
         policy = {**domains, "after_date": start_date(query)}
         body = {
             "objective": query.text,
-            "search_queries": [shorten(query.text, _KEYWORD_CHARS, "")],
+            "search_queries": [_keywords(query.text)],
             "mode": "fast",  # the default is the slowest, at five times the price
             "advanced_settings": {"max_results": query.count, "location": query.country, "source_policy": policy},
         }
@@ -59,13 +72,13 @@ class Parallel(HttpProvider):
 class ParallelKeyless(HostedMcpProvider):
     label = "Parallel"
     base_url = "https://search.parallel.ai"
-    supports = Supports(domains="site_allow", max_chars=_KEYWORD_CHARS)
+    supports = Supports(domains="site_allow", max_chars=_OBJECTIVE_CHARS)
     cost = "free; limit unpublished"
     verified = "docs, recorded replies"
 
     async def search(self, query: Query, call: Call) -> Found:
         # The free limit is counted by session_id. It stays the same, so that we do not get round the limit.
-        arguments = {"objective": query.text, "search_queries": [query.text], "session_id": call.session}
+        arguments = {"objective": query.text, "search_queries": [_keywords(query.text)], "session_id": call.session}
         return self.parse(await call.send(self.tool_call("web_search", arguments)))
 
     def parse(self, reply: Reply) -> Found:

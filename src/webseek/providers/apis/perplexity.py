@@ -1,4 +1,7 @@
-"""Perplexity's Search API, which returns pages' text and involves no model."""
+"""Perplexity's Search API, which involves no model: POST https://api.perplexity.ai/search
+
+One list of at most 20 domains either allows or, with `-` before each, denies (perplexityai 0.46).
+"""
 
 from msgspec import Struct
 

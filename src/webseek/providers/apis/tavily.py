@@ -1,11 +1,15 @@
-"""Tavily, with a key or without."""
+"""Tavily's search, with a key or without: POST https://api.tavily.com/search
+
+Its domain lists take paths, and endings written `*.org`. The keyless header, `language`, and the statuses 432 and 433
+for a used-up plan are as in tavily-python 0.8.5.
+"""
 
 from msgspec import Struct
 
 from webseek.core.data import dig
 from webseek.core.model import Hit, Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports
-from webseek.providers.fields import domain_fields
+from webseek.providers.fields import COMMON_LANGUAGES, domain_fields, spellings
 from webseek.providers.http import HttpProvider, error_body, retry_after, seconds
 
 # Tavily takes a country's name, not its code.
@@ -18,6 +22,7 @@ my malaysia, ng nigeria, nl netherlands, no norway, nz new zealand, pe peru, ph 
 pt portugal, ro romania, rs serbia, ru russia, sa saudi arabia, se sweden, sg singapore, sk slovakia, th thailand,
 tr turkey, tw taiwan, ua ukraine, us united states, vn vietnam, za south africa
 """
+_LANGUAGES = spellings(f"{COMMON_LANGUAGES} zh", {"nb": "no"})
 _COUNTRIES = {pair[:2]: pair[3:] for pair in map(str.strip, _NAMES.split(","))}
 
 
@@ -35,7 +40,7 @@ class _Results(Struct):
 class Tavily(HttpProvider):
     label = "Tavily"
     base_url = "https://api.tavily.com"
-    supports = Supports(domains="fields", since=True, max_chars=400, countries=_COUNTRIES)
+    supports = Supports(domains="fields", since=True, max_chars=400, countries=_COUNTRIES, languages=_LANGUAGES)
     cost = "$8 per 1,000; 1,000 a month free"
     verified = "SDK source, recorded replies"
 
@@ -46,7 +51,8 @@ class Tavily(HttpProvider):
             "search_depth": "basic",
             "time_range": query.since,
             "country": query.country,
-            **domain_fields(query, "include_domains", "exclude_domains"),
+            "language": query.language,
+            **domain_fields(query, "include_domains", "exclude_domains", paths=True, ending="*."),
         }
         headers = self.bearer() or {"X-Tavily-Access-Mode": "keyless"}
         return Request("POST", self.endpoint("/search"), {**headers, "X-Client-Source": "webseek"}, json=body)
@@ -54,7 +60,7 @@ class Tavily(HttpProvider):
     def parse(self, reply: Reply) -> Found:
         if reply.status in (432, 433):
             raise Failure("quota")
-        limit = dig(error_body(reply), "error")  # a keyless limit, which its SDK looks for under any status
+        limit = dig(error_body(reply), "error")  # a keyless limit, which tavily-python looks for under any status
         spent = str(dig(limit, "code")).endswith("cap_reached")
         if spent or reply.status == 429:
             wait = retry_after(reply) or seconds(dig(limit, "retry_after_seconds"))

@@ -1,4 +1,7 @@
-"""You.com's Search API."""
+"""You.com's search: POST https://ydc-index.io/v1/search
+
+It takes one domain list, and returns web pages and news apart (youdotcom 3.6). A wrong key is a 403.
+"""
 
 from msgspec import Struct
 

@@ -1,4 +1,8 @@
-"""z.ai's REST search, on its international or its China host."""
+"""z.ai's REST search: POST https://api.z.ai/api/paas/v4/web_search, or the same path on open.bigmodel.cn
+
+It bills the cash balance, and filters by one domain at most (zai-sdk 0.2.3). The China host has an engine of its own,
+and takes 70 characters.
+"""
 
 from collections.abc import Sequence
 
@@ -11,7 +15,9 @@ from webseek.core import urls
 from webseek.core.data import dig
 from webseek.core.model import Hit, Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports
+from webseek.providers.fields import domain_fields
 from webseek.providers.http import HttpProvider, error_body, retry_after
+from webseek.providers.refusals import zai_failure
 
 _CHINA_HOST = "open.bigmodel.cn"
 _NO_BALANCE = "its cash balance is used up; a Coding Plan covers only the `web-search-prime` provider, so use that"
@@ -46,27 +52,23 @@ class Zai(HttpProvider):
             self.supports = replace(self.supports, max_chars=70)
 
     def request(self, query: Query) -> Request:
-        hosts = {rule.host for rule in query.allowed}
+        hosts = domain_fields(query, "allow", "", most=1).get("allow")
         body = {
             "search_engine": "search_std" if self._china else "search-prime",
             "search_query": query.text,
             "count": query.count,
-            "search_domain_filter": hosts.pop() if len(hosts) == 1 else None,
+            "search_domain_filter": hosts and hosts[0],
             "search_recency_filter": query.since and f"one{query.since.title()}",
         }
         return Request("POST", self.endpoint("/api/paas/v4/web_search"), self.bearer(), json=body)
 
     def parse(self, reply: Reply) -> Found:
         body = error_body(reply)
-        match str(dig(body, "error", "code") or dig(body, "code")):  # the second is its gateway's, under a 200
-            case "1000" | "1001":
-                raise Failure("auth")
-            case "1113":
-                raise Failure("quota", _NO_BALANCE)
-            case "1310":
-                raise Failure("quota")
-            case "1302":
-                raise Failure("rate_limited", retry_after=retry_after(reply))
+        code = dig(body, "error", "code") or dig(body, "code")  # the second is its gateway's, under a 200
+        if str(code) == "1113":
+            raise Failure("quota", _NO_BALANCE)
+        if failure := zai_failure(code, retry_after(reply)):
+            raise failure
         self.check(reply)
         answered = reply.decode(_Results)
         if answered.search_result is None and answered.created is None:

@@ -9,8 +9,8 @@ import mcp_types as types
 from mcp import Client, MCPError
 from mcp.shared.exceptions import ConnectionClosedError
 
+from webseek.core.descriptions import SEARCH_DESCRIPTION
 from webseek.core.errors import WebseekError
-from webseek.core.model import SEARCH_DESCRIPTION
 from webseek.core.version import __version__
 from webseek.providers.base import Failure
 from webseek.providers.mcp.replies import tool_failure

@@ -10,9 +10,11 @@ from webseek.config.keys import Keys
 from webseek.config.settings import ProviderSettings
 from webseek.core import urls
 from webseek.core.model import Query
-from webseek.providers.base import Failure, Reply, Supports
+from webseek.providers.base import Reply, Supports
 from webseek.providers.fields import domain_fields
+from webseek.providers.http import retry_after
 from webseek.providers.mcp.server import McpServer
+from webseek.providers.refusals import zai_failure
 from webseek.reading.source import Terms
 from webseek.system import programs
 
@@ -22,6 +24,8 @@ _PRIME_PATH = "/api/mcp/web_search_prime/mcp"
 
 
 class WebSearchPrime(McpServer):
+    """The search of z.ai's Coding Plan: https://api.z.ai/api/mcp/web_search_prime/mcp"""
+
     label = "z.ai"
     base_url = f"https://{glm.HOSTS[0]}{_PRIME_PATH}"
     needs_key = True
@@ -36,8 +40,9 @@ class WebSearchPrime(McpServer):
         if given and given.host in glm.HOSTS and given.path in ("", "/"):
             settings = replace(settings, url=settings.url.rstrip("/") + _PRIME_PATH)
         # The model's token goes only to the host that it is already sent to.
-        borrows = plan and not (settings.key_env or settings.command or settings.server or keys.name(*variables))
-        borrows = borrows and (not given or (given.host == plan and settings.url.startswith("https:")))
+        has_own_login = settings.key_env or settings.command or settings.server or keys.name(*variables)
+        goes_to_plan = not given or (given.host == plan and settings.url.startswith("https:"))
+        borrows = plan and goes_to_plan and not has_own_login
         super().__init__(name, settings, keys, (glm.TOKEN,) if borrows else variables)
         if plan and not settings.url and self.key == keys.get(glm.TOKEN):
             self.url = f"https://{plan}{_PRIME_PATH}"
@@ -52,8 +57,8 @@ class WebSearchPrime(McpServer):
         }
 
     def check(self, reply: Reply) -> None:
-        if str(reply.peek("code")) in ("1000", "1001"):
-            raise Failure("auth")
+        if failure := zai_failure(reply.peek("error", "code") or reply.peek("code"), retry_after(reply)):
+            raise failure
         super().check(reply)
 
 
@@ -94,4 +99,7 @@ class TavilyMcp(_NpmServer):
     verified = "the real server, on recorded replies"
 
     def options(self, query: Query) -> dict[str, Any]:
-        return {"time_range": query.since, **domain_fields(query, "include_domains", "exclude_domains")}
+        return {
+            "time_range": query.since,
+            **domain_fields(query, "include_domains", "exclude_domains", paths=True, ending="*."),
+        }

@@ -10,8 +10,8 @@ import msgspec
 from webseek.core.model import Hit
 from webseek.providers.base import Failure
 from webseek.providers.decoding import decode
-from webseek.providers.fields import without_markup
-from webseek.providers.refusals import kind_of, without
+from webseek.providers.fields import web_links, without_markup
+from webseek.providers.refusals import failure_in, without
 
 _URL = ("url", "link", "href", "uri", "sourceurl")
 _TITLE = ("title", "name", "headline")
@@ -27,7 +27,6 @@ _NOTICE_CHARS = 600
 _BULLET = r"[ \t]{0,8}(?:#{1,6} |[-*] )?(?:\[?\d{1,3}[.)\]] )?"
 _FIELD = re.compile(_BULLET + r"\**([A-Z][A-Za-z ]{1,20}|url|link|title)\**:(?!//)\**[ \t]*(.*)")
 _HEADING = re.compile(r"(?:#{1,6} |\[?\d{1,3}[.)\]] ){1,2}(.+)")
-_LINK = re.compile(r"(?<!!)\[([^\[\]\n]{1,300})\]\((https?://(?:[^\s()]|\([^\s()]{0,200}\)){1,2048})\)")
 _BAD_ARGUMENTS = re.compile(r"-32602\b|validation error|invalid (arguments|params)", re.I)
 _BAD_REQUEST = re.compile(r"(?<![\w.:/])(400|422)\b|too long", re.I)
 _NOTHING = re.compile(r"\b(no|0|zero) (\w+ ){0,2}(results|matches)|nothing (was )?found|^Detailed Results:$", re.I)
@@ -37,7 +36,7 @@ def hits_of(texts: Sequence[str], structured: object, query: str, *, failed: boo
     """The pages in a result's text blocks or structured content. An empty list is a stated "nothing found"."""
     said = "\n\n".join(texts).strip()
     if failed:
-        if _NOTHING.match(said) and not kind_of(said, query):  # Brave's server calls that an error
+        if _NOTHING.match(said) and not failure_in(said, query):  # Brave's server calls that an error
             return []
         raise tool_failure(said, query)
     values = [_decoded(text) for text in texts]
@@ -48,8 +47,8 @@ def hits_of(texts: Sequence[str], structured: object, query: str, *, failed: boo
     links = _linked_pages(prose)
     # Some servers send a refusal as an ordinary result, with a link to their prices.
     is_notice = not links or (len(said) < _NOTICE_CHARS and not re.match(_BULLET + r"\**\[", said))
-    if is_notice and len(links) < 2 and (kind := kind_of(said, query)):
-        raise Failure(kind)
+    if is_notice and len(links) < 2 and (failure := failure_in(said, query)):
+        raise failure
     if links or any(map(_is_empty, (structured, *values))) or _NOTHING.search(said[:_NOTICE_CHARS]):
         return links
     raise Failure("bad_reply")
@@ -57,8 +56,8 @@ def hits_of(texts: Sequence[str], structured: object, query: str, *, failed: boo
 
 def tool_failure(said: str, query: str) -> Failure:
     """What a tool's error means. A refused request is our fault, and earns the server no cooldown."""
-    if kind := kind_of(said, query):
-        return Failure(kind)
+    if failure := failure_in(said, query):
+        return failure
     if _BAD_ARGUMENTS.search(said := without(query, said)):
         return Failure("bad_request", "its tool refused the arguments; check `query_argument` and `arguments`")
     if _BAD_REQUEST.search(said):
@@ -71,14 +70,14 @@ def _linked_pages(text: str) -> list[Hit]:
     pages: list[tuple[re.Match[str], list[str]]] = []
     inline: list[Hit] = []
     for line in text.split("\n")[:_MOST_LINES]:
-        links = list(_LINK.finditer(line[: 10 * _NOTICE_CHARS]))
+        links = [link for link in web_links(line[: 10 * _NOTICE_CHARS]) if link["text"]]
         if links and re.fullmatch(_BULLET + r"\**", line[: links[0].start()]):
             pages.append((links[0], [line[links[0].end() :].lstrip("*:-\u2013\u2014 ")]))
         elif pages:
             pages[-1][1].append(line.strip())
         else:
-            inline += [Hit(link[2], link[1]) for link in links]
-    return [Hit(link[2], link[1].strip("*"), "\n".join(lines).strip()) for link, lines in pages] or inline
+            inline += [Hit(link["target"], link["text"]) for link in links]
+    return [Hit(link["target"], link["text"].strip("*"), "\n".join(lines).strip()) for link, lines in pages] or inline
 
 
 def _decoded(text: str) -> object:

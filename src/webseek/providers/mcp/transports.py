@@ -19,7 +19,7 @@ from webseek.core.data import dig
 from webseek.providers.base import Failure, Reply
 from webseek.providers.decoding import decode
 from webseek.providers.mcp.targets import Address, Command
-from webseek.providers.refusals import kind_of
+from webseek.providers.refusals import failure_in
 from webseek.system import net
 from webseek.system.child import Child, TooMuchOutput, running
 
@@ -92,8 +92,8 @@ class _Http(httpx2.AsyncBaseTransport):
         if reply.status in (200, 400) and reply.peek("jsonrpc"):
             return
         self._check(reply)
-        kind = kind_of(reply.body.decode(errors="replace")) if isinstance(reply.peek(), dict) else None
-        raise Failure(kind or "bad_reply")
+        stated = failure_in(reply.body.decode(errors="replace")) if isinstance(reply.peek(), dict) else None
+        raise stated or Failure("bad_reply")
 
 
 class SessionLost(Failure):

@@ -1,4 +1,7 @@
-"""Anthropic's Messages API with its web search tool."""
+"""Anthropic's Messages API with its web search tool: POST https://api.anthropic.com/v1/messages
+
+A search that failed is an object in place of the list of results, under a 200 (anthropic 2.25).
+"""
 
 import re
 

@@ -1,5 +1,6 @@
 """What providers that search through a model share. Such a model may answer from memory, and that is a failure."""
 
+import re
 from collections.abc import Iterable
 from itertools import islice
 from typing import ClassVar
@@ -8,13 +9,20 @@ from msgspec.structs import replace
 
 from webseek.core import urls
 from webseek.core.model import Hit, Query
+from webseek.core.text import quoted
 from webseek.providers.base import Failure, Found, Reply
 from webseek.providers.http import HttpProvider
 
 MOST_MENTIONS = 1_000  # of sources in one reply; no deadline can interrupt their parsing
+_MODEL_IS_GONE = (
+    r"model_not_found|not_found_error.*model|invalid model|not a valid model|no endpoints found for"
+    r"|\bmodels?\b.{0,100}(not found|does not exist|no longer available|deprecated|retired)"
+)
 
 
 class ModelProvider(HttpProvider):
+    """A model's API with a search tool."""
+
     default_model: ClassVar[str] = ""
     gateway_env: ClassVar[str] = ""  # the variable with which the vendor's own tools send its key elsewhere
     latency = 15.0
@@ -38,11 +46,19 @@ class ModelProvider(HttpProvider):
         return super().problem()
 
     def check(self, reply: Reply) -> None:
+        self.check_model(reply)
         if reply.status == 400:
             raise Failure("bad_request", "HTTP 400; check that its model can search")
-        if reply.status == 404:  # also what a retired model gets
+        if reply.status == 404:
             raise Failure("unavailable", "HTTP 404; check its model and its `url`")
         super().check(reply)
+
+    def check_model(self, reply: Reply) -> None:
+        """Raise if the model is gone. Vendors retire models, and then know the name no longer."""
+        error = str(reply.peek("error"))[:2_000] if reply.status in (400, 404, 410) else ""
+        if reply.status == 410 or re.search(_MODEL_IS_GONE, error, re.IGNORECASE):
+            fix = f"run `webseek config set providers.{self.name}.model NAME`"
+            raise Failure("unavailable", f"its model {quoted(self.model)} is retired or unknown; {fix}")
 
     def _key_is_a_gateways(self) -> bool:
         stated = self.keys.get(self.gateway_env)

@@ -1,6 +1,5 @@
 """The `/chat/completions` wire format, and every place in which a gateway puts citations."""
 
-import re
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -8,12 +7,12 @@ from msgspec import Meta, Struct
 from webseek.core import urls
 from webseek.core.data import dig
 from webseek.core.model import Hit
+from webseek.providers.fields import web_links
 from webseek.providers.models.base import merged
 from webseek.providers.models.google_grounding import Grounding
 from webseek.providers.models.redirects import REDIRECT_HOST
 
 _MOST_GROUNDINGS = 10
-_LINK = re.compile(r"(?<!!)\[([^\[\]\n]{0,300})\]\((https?://(?:[^\s()]|\([^\s()]{0,100}\)){1,2000})\)")
 
 
 def chat_body(model: str, prompt: str) -> dict[str, Any]:
@@ -64,9 +63,10 @@ class Completion(Struct):
     @property
     def groundings(self) -> list[Grounding]:
         places = self.vertex_ai_grounding_metadata, self.choices[0].message.grounding_metadata, self.grounding_metadata
-        return [each for place in places if place for each in (place if isinstance(place, list) else [place])][
-            :_MOST_GROUNDINGS
-        ]
+        groundings: list[Grounding] = []
+        for place in filter(None, places):
+            groundings += place if isinstance(place, list) else [place]
+        return groundings[:_MOST_GROUNDINGS]
 
     @property
     def citations(self) -> list[Hit]:
@@ -78,7 +78,7 @@ class Completion(Struct):
     @property
     def inline_links(self) -> list[Hit]:
         """The Markdown links in the text. A model also writes these from memory: see `searched`."""
-        return merged(Hit(link[2], link[1]) for link in _LINK.finditer(self.text))
+        return merged(Hit(link["target"], link["text"]) for link in web_links(self.text))
 
     @property
     def searched(self) -> bool:

@@ -1,4 +1,7 @@
-"""The Gemini API, grounded with Google Search."""
+"""Gemini with Google Search: POST https://generativelanguage.googleapis.com/v1beta/models/MODEL:generateContent
+
+It takes no filters (google-genai 3.12), and gives no page text. Google's terms forbid caching and mixing its results.
+"""
 
 from typing import Annotated
 from urllib.parse import quote

@@ -40,8 +40,8 @@ class _Segment(Struct, rename="camel"):
             start = answer.find(words, self.start_index or 0, _MARKED_BYTES)
             return start + len(words) if start >= 0 else None
         end = self.end_index or 0
-        between_characters = 0 < end <= len(answer) and not b"\x80" <= answer[end : end + 1] < b"\xc0"
-        return end if between_characters else None
+        inside_a_character = b"\x80" <= answer[end : end + 1] < b"\xc0"
+        return end if 0 < end <= len(answer) and not inside_a_character else None
 
 
 class _Support(Struct, rename="camel"):

@@ -1,4 +1,7 @@
-"""A grounded model behind LiteLLM, or behind any other OpenAI-compatible `/chat/completions` endpoint."""
+"""A grounded model behind LiteLLM or another OpenAI-compatible gateway: POST <url>/chat/completions
+
+The refusals told apart here are those of the real LiteLLM proxy, which tests/real/test_litellm.py runs.
+"""
 
 from collections.abc import Sequence
 
@@ -60,6 +63,7 @@ class LiteLlm(ModelProvider):
         if reply.status == 429:
             wait = retry_after(reply) or seconds(reply.headers.get("llm_provider-retry-after"))
             raise Failure("rate_limited", retry_after=wait)
+        self.check_model(reply)
         if reply.status == 400 and self.shape == "googleSearchRetrieval":
             raise Failure("bad_request", "HTTP 400; Gemini 2.0 and later need the tool shape googleSearch")
         if reply.status == 400:

@@ -1,4 +1,8 @@
-"""OpenAI's Responses API with its web search tool."""
+"""OpenAI's Responses API with its web search tool: POST https://api.openai.com/v1/responses
+
+The tool takes an allow list, but no block list, count or date (openai 3.76). Recorded replies show a real search with
+no annotations, so the search call's own sources count too.
+"""
 
 from msgspec import Struct
 
@@ -56,7 +60,7 @@ class OpenAi(ModelProvider):
         country = {"country": query.country.upper()} if query.country else {}
         # Without a location it assumes the United States.
         tool: dict[str, object] = {"type": "web_search", "user_location": {"type": "approximate", **country}}
-        if query.allowed and (filters := domain_fields(query, "allowed_domains", "")):  # it has no block list
+        if filters := domain_fields(query, "allowed_domains", ""):  # it has no block list
             tool["filters"] = filters
         body = {
             "model": self.model,

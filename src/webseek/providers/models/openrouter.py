@@ -1,4 +1,7 @@
-"""Any model at OpenRouter, with OpenRouter's own search tool."""
+"""Any model with OpenRouter's own search tool: POST https://openrouter.ai/api/v1/chat/completions
+
+The tool's parameters are as in openrouter 1.3. The model decides whether to search.
+"""
 
 from webseek.core.model import Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports
@@ -10,7 +13,7 @@ from webseek.providers.models.chat import Completion, chat_body
 class OpenRouter(ModelProvider):
     label = "OpenRouter"
     base_url = "https://openrouter.ai"
-    default_model = "openai/gpt-4.1-mini"
+    default_model = "~openai/gpt-mini-latest"  # an alias that OpenRouter moves on to each new release
     supports = Supports(domains="fields", max_chars=4_000)
     cost = "$7 per 1,000, plus tokens"
     verified = "SDK source, recorded replies"

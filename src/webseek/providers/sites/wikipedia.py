@@ -1,4 +1,7 @@
-"""Wikipedia's own search, in the edition of the `language` setting."""
+"""Wikipedia's own search: GET https://en.wikipedia.org/w/api.php?action=query&list=search
+
+The `language` setting picks the edition. A result has no address, so one is built from its title.
+"""
 
 from urllib.parse import quote
 
