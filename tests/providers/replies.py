@@ -1,10 +1,12 @@
 """Each vendor's reply to a search, in its own structure, with content of our own."""
 
 import json
+import time
 
 from support.fakes import Reply
 
-TITLE, TEXT, DAY = "Widget guide", "Widgets are frobnicated on port 7311.", "2026-03-04"
+TITLE, TEXT = "Widget guide", "Widgets are frobnicated on port 7311."
+DAY = time.strftime("%Y-%m-%d", time.gmtime())  # or a search with `since` would drop the results
 ANSWER = "Frobnicate them twice."
 
 
@@ -42,7 +44,7 @@ def searxng(urls):
 
 
 def serper(urls):
-    return {"searchParameters": {"type": "search"}, "organic": _pages(urls, "link", snippet=TEXT, date="Mar 4, 2026")}
+    return {"searchParameters": {"type": "search"}, "organic": _pages(urls, "link", snippet=TEXT, date="2 hours ago")}
 
 
 def perplexity(urls):

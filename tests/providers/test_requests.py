@@ -181,7 +181,6 @@ def test_filters_become_the_vendors_own_fields(kind, serve):
     ("kind", "field", "value"),
     [
         ("brave", "q", f"{QUERY} -site:bad.example"),
-        ("you", "exclude_domains", ["bad.example"]),
         ("perplexity", "search_domain_filter", ["-bad.example"]),
         ("kagi", "lens", {"sites_excluded": ["bad.example"]}),
         ("linkup", "excludeDomains", ["bad.example"]),

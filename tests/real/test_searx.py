@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from ruamel.yaml import YAML
+import yaml
 
 from support.asking import ask
 from support.fakes import Fake, Reply, unused_url
@@ -22,7 +22,7 @@ PAGES = [
 def started(tmp_path_factory):
     folder, url = tmp_path_factory.mktemp("searx"), unused_url()
     with Fake(None) as engine:
-        settings = YAML(typ="safe").load(STOCK_SETTINGS)
+        settings = yaml.safe_load(STOCK_SETTINGS.read_text())
         settings["server"] |= {"port": int(url.rpartition(":")[2]), "secret_key": "made-up"}
         settings["search"] |= {"ban_time_on_fail": 0, "max_ban_time_on_fail": 0}
         settings["outgoing"] |= {"request_timeout": 8}
