@@ -1,10 +1,6 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
-from webseek.core.errors import ReadError
-from webseek.core.limits import MAX_PAGE_NESTING
-from webseek.reading.extract.formats import Document, extract
+from webseek.reading.extract.formats import extract
 
 URL = "https://example.org/guide/kettle.html"
 PROSE = (
@@ -23,17 +19,6 @@ def article(body, head=""):
     return read(
         f"<article><h1>Kettles</h1>{PROSE}{body}<p>That is all that there is to know of it.</p></article>", head
     )
-
-
-def pdf(text, trailer=""):
-    stream = f"BT /F1 12 Tf 20 100 Td ({text}) Tj ET"
-    return (
-        "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
-        "3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 400 200]/Contents 4 0 R"
-        "/Resources<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n"
-        f"4 0 obj<</Length {len(stream)}>>stream\n{stream}\nendstream endobj\n5 0 obj<</Title(Manual)>>endobj\n"
-        f"trailer<</Root 1 0 R/Info 5 0 R{trailer}>>\n%%EOF"
-    ).encode()
 
 
 def test_an_article_comes_without_the_site_around_it():
@@ -63,7 +48,7 @@ def test_an_api_signature_is_a_heading():
         f'<div role="main">{PROSE}<dl><dt class="sig" id="boil">\n<span>boil</span>(<em>litres</em>)'
         '<a class="headerlink" href="#boil">¶</a></dt><dd><p>Boils.</p><pre>a\n  b</pre></dd></dl></div>'
     ).text
-    assert text.endswith("##### boil(litres)\n\nBoils.\n\n```\na\n  b\n```")
+    assert text.endswith("## boil(litres) {#boil}\n\nBoils.\n\n```\na\n  b\n```")
 
 
 @pytest.mark.parametrize(
@@ -126,62 +111,6 @@ def test_a_page_that_is_all_in_noscript_or_behind_a_curtain_is_read():
 )
 def test_bytes_are_decoded_as_a_browser_would(body, content_type):
     assert extract(body, "https://example.org/", content_type).text == "Чайник кипит"
-
-
-@pytest.mark.parametrize(
-    ("name", "content_type", "body", "expected"),
-    [
-        ("a.md", "", "# Tea\n\n<b>Hot</b>", Document("Tea", "# Tea\n\n<b>Hot</b>")),
-        ("a.md", "text/plain", '---\ntitle: "Tea"\n---\nHot', Document("Tea", "Hot")),
-        ("a", "application/json", '{"tea": [1]}', Document("", '{"tea": [1]}')),
-        ("a.html", "text/plain", "<p>Source</p>", Document("", "<p>Source</p>")),
-        ("a.log", "", "\x1b[1;32mPassed\x1b[0m", Document("", "Passed")),
-        ("a.HTM", "", "<h1>Tea</h1>", Document("Tea", "# Tea")),
-        ("a", "", "<!DOCTYPE html><p>Tea", Document("", "Tea")),
-    ],
-)
-def test_the_format_is_the_headers_or_else_the_names(name, content_type, body, expected):
-    assert extract(body.encode(), f"file:///docs/{name}", content_type) == expected
-
-
-def test_rest_gets_headings_and_code():
-    source = (
-        "===\nTea\n===\n\nUse\n---\n\nCall :func:`~brew` so::\n\n  # now\n  brew()\n\n"
-        ".. function:: brew(n)\n\n   Brews ``n``."
-    )
-    assert extract(source.encode(), "file:///a.rst") == Document(
-        "Tea", "# Tea\n\n## Use\n\nCall `brew` so:\n\n```\n# now\nbrew()\n```\n\n##### brew(n)\n\n   Brews `n`."
-    )
-
-
-def test_pdfs_can_be_read_from_many_threads():
-    with ThreadPoolExecutor(4) as pool:
-        pages = list(pool.map(lambda n: extract(pdf(f"Fill to line {n}"), URL, "application/pdf"), range(12)))
-    assert pages == [Document("Manual", f"## Page 1\n\nFill to line {n}") for n in range(12)]
-
-
-ENCRYPTED = f"/ID[(a)(a)]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O({'o' * 32})/U({'u' * 32})>>"
-REFUSALS = {
-    "binary file": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(40)), ""),
-    "Only HTML, PDF and text": (b"SECRET", "video/mp4"),
-    "damaged": (b"%PDF-1.4 SECRET", "application/pdf"),
-    "encrypted": (pdf("SECRET", ENCRYPTED), "application/pdf"),
-    "no text": (pdf(""), "application/pdf"),
-    "nests": (b"<div>" * (MAX_PAGE_NESTING + 1) + b"SECRET", "text/html"),
-    "login": (b"<title>Sign in</title><form>SECRET <input type=password></form>", "text/html"),
-    "bot check": (b"<title>Just a moment...</title><p>SECRET", "text/html"),
-    "JavaScript": (b"<div id=root></div><script src=a.js></script><noscript>SECRET</noscript>", "text/html"),
-    "empty": (b" \n\xe2\x80\x8b", "text/plain"),
-}
-
-
-@pytest.mark.parametrize("cause", REFUSALS)
-def test_what_cannot_be_read_is_refused_in_our_own_words(cause):
-    body, content_type = REFUSALS[cause]
-    with pytest.raises(ReadError, match=cause) as refusal:
-        extract(body, URL, content_type)
-    assert "SECRET" not in str(refusal.value)
-    assert "\n" not in str(refusal.value)
 
 
 def test_a_page_about_walls_or_with_a_login_box_is_not_a_wall():

@@ -1,13 +1,48 @@
-"""A piece of HTML, such as a post that an API returned, as Markdown."""
+"""A piece of HTML, such as a page's content or a post that an API returned, as Markdown."""
 
-import turbohtml
+from turbohtml import Element, Node
 
-from webseek.reading.extract.html import _MARKDOWN, _resolve_links, _tidy
+from webseek.reading.extract.code import mark_code
+from webseek.reading.extract.formulas import write_formulas
+from webseek.reading.extract.hidden import remove_hidden
+from webseek.reading.extract.semantics import name_icons, simplify
+from webseek.reading.extract.tabs import open_panels
+from webseek.reading.extract.tree import Classes, parse
+from webseek.reading.extract.writer import write
+
+_MAX_NAMED_TABS = 8
 
 
 def fragment_markdown(html: str, url: str = "") -> str:
     """All that `html` shows. Links are resolved against `url`."""
-    root = turbohtml.parse_fragment(html, positions=False)
-    _tidy(root)
-    _resolve_links(root, url)
-    return root.to_markdown(_MARKDOWN).strip()
+    page = parse(b"<!doctype html><body>" + html.encode(errors="replace"), "utf-8")
+    keep_visible(page, Classes(page))
+    body = page.select_one("body")
+    return post_markdown(body, url) if body else ""
+
+
+def keep_visible(page: Node, classes: Classes) -> list[str]:
+    """Leaves in `page` what a reader can see or open. Returns notes on what is missing or in doubt."""
+    write_formulas(page)
+    name_icons(page)
+    panels, missing = open_panels(page, classes)
+    notes = []
+    if remove_hidden(page, classes, panels):
+        notes.append("The page's markup hides most of this text, probably until a script shows it.")
+    if missing:
+        notes.append(f"These tabs are filled by a script, and are missing: {', '.join(missing[:_MAX_NAMED_TABS])}.")
+    return notes
+
+
+def to_markdown(root: Element, url: str, *, heading_ids: bool = True) -> tuple[str, dict[str, int]]:
+    """The Markdown of an element that `keep_visible` has been through, and the lines of its ids."""
+    classes = Classes(root)
+    mark_code(root, classes)
+    simplify(root, classes)
+    return write(root, url, heading_ids=heading_ids)
+
+
+def post_markdown(body: Element, url: str) -> str:
+    for preview in body.select(".lightbox .meta, aside.onebox .onebox-body"):  # Discourse adds these to a post
+        preview.extract()
+    return to_markdown(body, url, heading_ids=False)[0]

@@ -1,86 +1,149 @@
-"""Removing what a person who opened the page would not see."""
+"""Removing what a person who opened the page would not see. Linked style sheets are not fetched."""
 
 import re
 from collections.abc import Iterator
 
-from turbohtml import Document, Element, Node
+from turbohtml import Element, Node
+from turbohtml.cssom import StyleDeclaration, StyleSheet
+
+from webseek.reading.extract.tree import Classes, class_of, size, text_of
 
 _NEVER_SHOWN = (
     "script, style, template, noembed, noframes, iframe, object, embed, svg, canvas, audio, video, datalist,"
-    " rp, annotation, annotation-xml, dialog:not([open]), .sr-only, .visually-hidden, .screen-reader-text,"
-    # React streams a page's real content in hidden elements with ids such as S:0.
-    ' [hidden]:not([hidden="until-found"], [id^="S:"], html, body)'
+    " rp, title, dialog:not([open])"
 )
+_FOR_SCREEN_READERS = re.compile(
+    r"sr-only|visually-?hidden|screen-?reader(?:-text|-only)?|v-visible-sr|show-for-sr|u-srOnly", re.IGNORECASE
+)
+_HIDING_CLASS = re.compile(r"hidden|d-none|is-hidden")  # as the common CSS frameworks define them
+_RESPONSIVE_CLASS = re.compile(r":(?:block|flex|inline|grid|table|contents)|\bd-\w\w-(?!none)")
 _HIDING = re.compile(
-    r"(?:^|;)(?:display:none|visibility:(?:hidden|collapse)|(?:opacity|font-size):[0.]++(?:px|pt|r?em|%)?"
-    r"|color:transparent|(?:left|top|right|text-indent|margin-left):-\d{4,}[a-z]*|clip:rect\([01px,]*\)"
-    r"|transform:scale\(0\))(?:!important)?(?:;|$)"
+    r"(?:^|;)(?:display:none|visibility:(?:hidden|collapse)|(?:left|top|right|text-indent|margin-left):-\d{4,}[a-z]*"
+    r"|clip:rect\([01px,]*\)|clip-path:inset\((?:50|100)%\)|transform:scale\(0\))(?:;|$)"
 )
-_NO_ROOM = re.compile(r"(?:^|;)(?:max-)?(?:height|width):0(?:px)?(?:!important)?(?:;|$)")
-_GONE = re.compile(r"display:none|visibility:hidden|(?:left|text-indent):-\d{4}")
-_SHOWING = re.compile(r"display:(?!none)|visibility:visible")
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
-_BRACE = re.compile(r"([^{}]*+)([{}]|\Z)")
+_FADED = re.compile(
+    r"(?:^|;)(?:opacity:(?:0|0?\.0+[0-4]?)|font-size:(?:[0.]+[a-z%]*|1px)|color:(?:transparent|rgba\([\d,]+,0\)))(?:;|$)"
+    r"|(?:^|;)color:([^;]++);(?:[^;]*+;){0,4}background(?:-color)?:\1(?:;|$)"
+)
+_EFFECT = re.compile(r"background-clip:text|animation|transition|transform:translate")  # gradient text, a fade-in
+_NO_ROOM = re.compile(r"(?:^|;)(?:max-)?(?:height|width):0(?:px)?(?:;|$)")
+_CODE_STYLE = re.compile(r"display:(?:block|table-row)|user-select:none")
+_SHOWING = re.compile(r"display:(?!none)|visibility:visible|opacity:1")
+_CONDITION = re.compile(r"@(?:media|supports|layer|container)(?! print)[^{};@]*+\{")
 _NAME = re.compile(r"[.#][\w-]+")
-_SIMPLE_SELECTOR = re.compile(r"[a-z0-9]*([.#][\w-]+)")
+_MAX_SELECTORS = 100  # each is matched against the whole page
+_MAX_LABEL_CHARS = 40
 _FALLBACK_CHARS = 400  # more than a request to switch JavaScript on
-_MOST = 0.75  # of a page's text
+_SHELL_CHARS = 100
+_MOST = 0.6  # of a page's text
 
 
-def remove_hidden(page: Document) -> None:
-    """Judges by the page's own attributes and style sheets. Linked style sheets are not fetched."""
-    names = _hiding_names("\n".join(sheet.text for sheet in page.select('style:not([media="print"], noscript *)')))
+def remove_hidden(page: Node, classes: Classes, shown: set[Element]) -> bool:
+    """Spares the elements in `shown`. True if text was kept although the page's markup hides it."""
+    css = "\n".join(sheet.text for sheet in page.select('style:not([media="print"], noscript *)'))
     page.remove(_NEVER_SHOWN)
-    curtains = _curtains(page)
-    for element in page.select("body [style], body [class], body [id]" if names else "body [style]"):
-        if (_hides(element) or not names.isdisjoint(_names(element))) and element not in curtains:
-            element.extract()
-    # Some forums put the whole thread in <noscript>. Beside a page of ordinary text, nobody would see it.
-    fallback = sum(_size(element) for element in page.select("body noscript:not(noscript *)"))
-    if fallback > max(_FALLBACK_CHARS, _MOST * _size(page)):
-        page.strip_tags("noscript")
-    else:
-        page.remove("noscript")
+    _settle_noscript(page)
+    for label in classes.matching(_FOR_SCREEN_READERS):
+        cell = label.closest("td, th")
+        if not (cell and size(label) == size(cell) <= _MAX_LABEL_CHARS):  # else it names the cell's icon
+            label.extract()
+    hidden = page.select('[hidden]:not([hidden="until-found"])')
+    hidden += [it for it in page.select("[style]") if _hides_itself(it)]
+    hidden += [it for it in classes.matching(_HIDING_CLASS) if not _RESPONSIVE_CLASS.search(class_of(it))]
+    total, doubted = size(page), False
+    for group in [*([it] for it in hidden), *_hidden_by_rules(page, classes, css)]:
+        elements = [it for it in group if it not in shown and it.tag not in ("html", "body")]
+        if sum(map(size, elements)) > _MOST * total and _is_the_content(elements, page):
+            doubted = True
+        else:
+            for element in elements:
+                element.extract()
+    return doubted
 
 
-def _curtains(page: Document) -> set[Node]:
-    """The wrappers around the whole page, heading and all, that a script reveals once it has loaded."""
-    heading = page.select_one("h1, main")
-    wrappers = [it for it in heading.ancestors if isinstance(it, Element) and _hides(it)] if heading else []
-    return {it for it in wrappers[-1:] if _size(it) > _MOST * _size(page)}
+def _settle_noscript(page: Node) -> None:
+    """Some sites put the whole page in <noscript>. Beside a page of ordinary text, nobody would see it."""
+    fallbacks = page.select("body noscript:not(noscript *)")
+    is_the_page = bool(fallbacks) and sum(map(size, fallbacks)) > max(_FALLBACK_CHARS, _MOST * size(page))
+    for fallback in fallbacks:
+        if is_the_page or fallback.select_one("pre, table, .crawler-post"):
+            fallback.tag = "div"
+    page.remove("noscript")
 
 
-def _size(node: Node) -> int:
-    return sum(map(len, node.stripped_strings))
+def _is_the_content(elements: list[Element], page: Node) -> bool:
+    """Whether these are what a script reveals once it has loaded, rather than an addition to what people read."""
+    if any(it.tag in ("main", "article") or it.select_one("h1, main") for it in elements):
+        return True
+    inside = {paragraph for it in elements for paragraph in it.iter_elements("p", include_self=True)}
+    others = [text_of(it) for it in page.select("p:not(nav *, header *, footer *)") if it not in inside]
+    sentences = [text for text in others if not re.search(r"loading|javascript|wait", text, re.IGNORECASE)]
+    return not sentences and (len(inside) > 1 or sum(map(size, elements)) > _SHELL_CHARS)
 
 
-def _hides(element: Element) -> bool:
-    style = _squeezed(element.attr("style") or "")
-    return bool(_HIDING.search(style) or ("overflow:hidden" in style and _NO_ROOM.search(style)))
+def _hides_itself(element: Element) -> bool:
+    style = element.attr("style") or ""
+    if not re.search(r"none|hidden|collapse|transparent|[:\s,(]-?[0.]|-\d{4}|1px|background|clip|\\", style, re.I):
+        return False
+    declared = _declarations(StyleDeclaration.parse(style))
+    if "font-size:0" in declared and element.select_one('[style*="font-size"]'):
+        declared = declared.replace("font-size:0", "")  # closes the gaps between children that set their own
+    return _hides(declared)
 
 
-def _names(element: Element) -> Iterator[str]:
-    yield f"#{element.attr('id')}"
-    yield from (f".{name}" for name in (element.attr("class") or "").split())
+def _hides(style: str) -> bool:
+    if _HIDING.search(style) or ("overflow:hidden" in style and _NO_ROOM.search(style)):
+        return True
+    return bool(_FADED.search(style)) and not _EFFECT.search(style)
 
 
-def _hiding_names(css: str) -> set[str]:
-    """The classes and ids that a top-level rule hides and that no rule shows again, as tabs and menus do."""
-    hiding: set[str] = set()
-    showing: set[str] = set()
-    selectors: list[str] = []
-    for text, brace in (found.groups() for found in _BRACE.finditer(_COMMENT.sub("", css))):
-        if brace == "{":
-            selectors.append(text.rpartition(";")[2])
-        elif selectors:
-            selector, style = selectors.pop(), _squeezed(text)
-            if not selectors and _GONE.search(style):
-                simple = (_SIMPLE_SELECTOR.fullmatch(part.strip()) for part in selector.split(","))
-                hiding.update(found[1] for found in simple if found)
-            elif _SHOWING.search(style):
-                showing.update(_NAME.findall(selector))
-    return hiding - showing
+def _declarations(style: StyleDeclaration) -> str:
+    return "".join(style.text.lower().split()).replace("!important", "")
 
 
-def _squeezed(style: str) -> str:
-    return "".join(_COMMENT.sub("", style).lower().split())
+def _hidden_by_rules(page: Node, classes: Classes, css: str) -> Iterator[list[Element]]:
+    """What each top-level rule hides, unless some rule shows it again, as those for tabs and wide screens do.
+
+    The rules that lay out code are copied to the elements, for the step that reads code.
+    """
+    rules = [(rule.selector_text, _declarations(rule.style)) for rule in StyleSheet(css).rules]
+    hiding = [it for selectors, style in rules if _hides(style) for it in _in_use(selectors, classes)]
+    if hiding:
+        conditional = StyleSheet(_CONDITION.sub("", css)).rules if "@" in css else ()
+        every = [*rules, *((rule.selector_text, _declarations(rule.style)) for rule in conditional)]
+        showing = {name for selectors, style in every if _SHOWING.search(style) for name in _subjects(selectors)}
+        hiding = [selector for selector in dict.fromkeys(hiding) if showing.isdisjoint(_subjects(selector))]
+    yield from (classes.by_name[it[1:]] for it in hiding if _is_one_class(it))
+    yield from (_select(page, it) for it in [it for it in hiding if not _is_one_class(it)][:_MAX_SELECTORS])
+    if blocks := page.select("pre, code") if rules else []:
+        layout = [(it, style) for selectors, style in rules if _CODE_STYLE.search(style)
+                  for it in _in_use(selectors, classes)]  # fmt: skip
+        in_code = {span for block in blocks for span in block.iter_elements("span")}
+        for selector, style in layout[:_MAX_SELECTORS] if in_code else ():
+            for span in in_code.intersection(_select(page, selector)):
+                span.attrs["style"] = ";".join([*_CODE_STYLE.findall(style), span.attr("style") or ""])
+
+
+def _in_use(selectors: str, classes: Classes) -> Iterator[str]:
+    """Those that can match the page as it loads: none that names a state, or a class that it lacks."""
+    for selector in map(str.strip, selectors.split(",")):
+        names = _NAME.findall(selector)
+        if not re.search(r"[:()~]", selector) and all(it[0] == "#" or it[1:] in classes.by_name for it in names):
+            yield selector
+
+
+def _subjects(selectors: str) -> list[str]:
+    """The classes and ids of the elements that the selectors style, or else their tags."""
+    lasts = [re.split(r"[\s>+~]", selector.strip())[-1] for selector in selectors.split(",")]
+    return [name for last in lasts for name in _NAME.findall(last) or [last]]
+
+
+def _is_one_class(selector: str) -> bool:
+    return selector.startswith(".") and bool(_NAME.fullmatch(selector))
+
+
+def _select(page: Node, selector: str) -> list[Element]:
+    try:
+        return page.select(selector)
+    except ValueError:  # a browser skips it too
+        return []

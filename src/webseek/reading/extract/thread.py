@@ -4,6 +4,7 @@ import re
 from urllib.parse import quote
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from webseek.core.text import clean, one_line, shorten
 from webseek.reading.markdown import Document
@@ -49,17 +50,27 @@ def thread_document(thread: Thread) -> Document:
     if thread.facts:
         lines += ["", " · ".join(map(_field, thread.facts))]
     targets: dict[str, int] = {}
-    for number, post in enumerate(thread.posts):
-        lines.append("")
-        targets |= dict.fromkeys(post.anchors[1:] if number else post.anchors, len(lines))
-        if number:
-            anchor = f" {{#{quote(post.anchors[0], safe=':')}}}" if post.anchors else ""
-            lines += [f"## {_byline(thread.reply, post)}{anchor}", ""]
-        elif (byline := _byline("Posted", post)) != "Posted":
-            lines += [byline, ""]
-        lines += _contained(post.body)
-        _add_comments(post, lines, targets)
+    for opening in thread.posts[:1]:
+        targets |= dict.fromkeys(opening.anchors, 0)
+        for part in (_byline("Posted", opening).removesuffix("Posted"), "\n".join(contained(opening.body))):
+            lines += ["", *part.split("\n")] if part else []
+        _add_comments(opening, lines, targets)
+    _add_replies(thread.posts[1:], thread.reply, lines, targets)
     return Document(title, "\n".join(lines).rstrip(), notes=list(thread.notes), targets=targets)
+
+
+def with_comments(article: Document, comments: list[Post]) -> Document:
+    lines, targets = article.text.split("\n"), dict(article.targets)
+    _add_replies(comments, "Comment", lines, targets)
+    return replace(article, text="\n".join(lines), targets=targets)
+
+
+def _add_replies(posts: list[Post], word: str, lines: list[str], targets: dict[str, int]) -> None:
+    for post in posts:
+        targets |= dict.fromkeys(post.anchors[1:], len(lines) + 1)
+        anchor = f" {{#{quote(post.anchors[0], safe=':')}}}" if post.anchors else ""
+        lines += ["", f"## {_byline(word, post)}{anchor}", "", *contained(post.body)]
+        _add_comments(post, lines, targets)
 
 
 def _add_comments(post: Post, lines: list[str], targets: dict[str, int]) -> None:
@@ -71,7 +82,7 @@ def _add_comments(post: Post, lines: list[str], targets: dict[str, int]) -> None
         pending += reversed(comment.comments)
         targets |= dict.fromkeys(comment.anchors, len(lines))
         label = " · ".join(_details(comment, _field(comment.author)))
-        body = _contained(comment.body)
+        body = contained(comment.body)
         if len(body) == 1:
             lines.append(f"- {label}: {body[0]}" if label else f"- {body[0]}")
         else:
@@ -105,7 +116,7 @@ def _without_anchor(heading: str) -> str:
     return _ANCHOR.sub(r"(#\1)", heading)
 
 
-def _contained(body: str) -> list[str]:
+def contained(body: str) -> list[str]:
     """The lines of `body`, with its headings below the thread's own and its last fence closed."""
     lines: list[str] = []
     fence = indent = ""

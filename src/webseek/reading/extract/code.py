@@ -1,0 +1,169 @@
+"""Blocks of code, as they would be copied."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from turbohtml import Element, Node, Text
+
+from webseek.core.text import clean
+from webseek.reading.extract.tree import Classes, children, class_of, is_blank, parent_of, parents, size, style_of
+
+_GUTTER = re.compile(
+    r"ln|lnt|lnum|gl|(?:.*[-_])?(?:gutter|line[-_]?(?:nos?|nums?|numbers?|nodiv)|blob-num|ln-numbers)(?:[-_].*)?", re.I
+)
+_NUMBERS = re.compile(r"[\d\s.:|]*")
+_NOT_CODE = re.compile(r"twoslash-popup.*|language-id|playground-link|tooltip|ttc|copy-?(?:button|btn|code).*", re.I)
+_LINE = re.compile(r"line|(?:code|token|ec|cm|highlight|view|giallo)[-_]{0,2}l(?:ine)?(?:_\w+)?", re.IGNORECASE)
+_BLOCK_STYLE = re.compile(r"display:(?:block|table-row|flex|grid)(?![-\w])")
+_ADDED = re.compile(r"diff add|\bins\b|line-diff add|diff-add|line-add|blob-code-addition")
+_REMOVED = re.compile(r"diff remove|\bdel\b|diff-remove|line-remove|blob-code-deletion")
+_CODE_BOX = re.compile(r"fragment|cm-content|CodeMirror-code|codeblock|code-block|blockcode")
+_LANGUAGE = re.compile(
+    r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|brush:\s*|sourceCode |src-|(?=rust\b))([\w+#]+)"
+)
+_NO_LANGUAGE = frozenset(["default", "none", "text", "plain", "plaintext", "auto", "txt", "nohighlight", "wrapper"])
+_BREAKING = frozenset(["div", "p", "li", "tr", "pre"])
+_PLAIN = ("", "")
+
+
+def mark_code(root: Element, classes: Classes) -> None:
+    """Makes a <pre> of each block of code that is built in another way, and removes the gutters beside them."""
+    for table in root.select("table"):
+        _from_table(table)
+    for gutter in classes.matching(_GUTTER):
+        if _NUMBERS.fullmatch(gutter.text) and any(it.tag == "pre" or _holds_pre(it) for it in parents(gutter, 2)):
+            gutter.extract()
+    for box in classes.matching(_CODE_BOX):
+        if not box.select_one("pre") and box.select_one(".line, .cm-line, code br"):
+            box.tag = "pre"
+    for box in root.select('div[style*="white-space"], xmp, listing, textarea[readonly]'):
+        if box.tag != "div" or (re.search(r"white-space:pre(?:;|$)", style_of(box)) and not box.select_one("pre")):
+            box.tag = "pre"
+    for code in root.select("code:not(pre *), tt:not(pre *)"):
+        if code.select_one("pre"):
+            code.tag = "div"
+        elif _is_block(code):
+            code.tag = "pre"
+
+
+def _holds_pre(element: Element) -> bool:
+    return any(it.tag == "pre" for _, it in zip(range(500), element.iter_elements(), strict=False))
+
+
+def _is_block(code: Element) -> bool:
+    if code.select_one("div, .line") or re.search(r"display:block|white-space:pre", style_of(code)):
+        return "\n" in code.text.strip() or len(code.select("div, br, .line")) > 1
+    holder = parent_of(code)
+    if holder is None or holder.tag not in ("div", "p", "body", "main", "article", "section", "figure", "blockquote"):
+        return False
+    has_lines = code.select_one("br") or (holder.tag != "p" and "\n" in code.text.strip())
+    return bool(has_lines) and len(holder) <= 3 and size(holder) == size(code)
+
+
+def _from_table(table: Element) -> None:
+    """A table whose other cells only number the lines becomes its code."""
+    rows = [children(row) for row in table.select(":scope > * > tr")]
+    if not rows or not all(len(row) in (2, 3) and row[0].tag == "td" for row in rows):
+        return
+    if not all(_NUMBERS.fullmatch(cell.text) for row in rows for cell in row[:-1]):
+        return
+    first, last = rows[0][0], rows[0][-1]
+    is_gutter = any(map(_GUTTER.fullmatch, class_of(first).split())) or first.attr("data-line-number") is not None
+    if len(rows) == 1 and last.select_one("pre"):
+        table.tag = "div"
+        table.clear()
+        table.extend(list(last))
+    elif is_gutter:
+        for row in rows:
+            row[-1].tag = "div"
+            row[-1].add_class("line")
+        table.tag = "pre"
+        table.clear()
+        table.extend(row[-1] for row in rows)
+
+
+def listings(pre: Element) -> Iterator[tuple[str, str]]:
+    """The language and the text of the code in `pre`. Node.js puts two versions of an example in one."""
+    versions = [child for child in children(pre) if child.tag == "code"] if len(pre) < 8 else []
+    if len({_language(it) for it in versions}) < 2:
+        versions = [pre]
+    for version in versions:
+        text = clean(_copied(version)).replace("\xa0", " ").rstrip()
+        if text:
+            first_line = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
+            yield _language(version.select_one("code") or version), text[first_line:]
+
+
+def _language(code: Element) -> str:
+    for element in (code, *parents(code, 3)):
+        named = _LANGUAGE.search(class_of(element))
+        name = element.attr("data-language") or element.attr("data-lang") or element.attr("language")
+        if name := name or (named and named[1]) or (element.attr("lang") if element.tag == "pre" else None):
+            return name.lower() if re.fullmatch(r"[\w+#-]{1,20}", name) and name.lower() not in _NO_LANGUAGE else ""
+    return ""
+
+
+def _copied(pre: Element) -> str:
+    if pre.select_one("del"):  # alone, <ins> only highlights
+        for change in pre.select("ins, del"):
+            change.insert(0, Text("" if change.text.startswith(("+", "-")) else "+" if change.tag == "ins" else "-"))
+    out = ["\n"]
+    ended = False  # an element has just ended the line, so a line break that follows is the same one
+    pending: list[tuple[Iterator[Node], int, bool]] = [(iter(pre), -1, False)]
+    while pending:
+        for node in pending[-1][0]:
+            if isinstance(node, Element) and node.tag != "br":
+                role, mark = _role(node)
+                if role == "skip":
+                    continue
+                if role and not out[-1].endswith("\n"):
+                    out.append("\n")
+                pending.append((iter(node), len(out) if role else -1, role == "line"))
+                ended = ended and not role
+                if mark and out[-1].endswith("\n") and not node.text.startswith(mark):
+                    out.append(mark)
+                elif node.tag == "sup":
+                    out.append("^")
+                break
+            text = node.data if isinstance(node, Text) else "\n" if isinstance(node, Element) else ""
+            if ended and text:
+                text, ended = re.sub(r"^[ \t]*\n(?:[ \t]+$)?", "", text), False
+            if text:
+                out.append(text)
+        else:
+            _, start, is_line = pending.pop()
+            if start >= 0 and (not out[-1].endswith("\n") or (is_line and start == len(out))):
+                out.append("\n")
+                ended = True
+    return "".join(out)
+
+
+def _role(element: Element) -> tuple[str, str]:
+    """Whether it is a "line", a "block", or one to "skip", and the mark that a diff would give it."""
+    tag = element.tag
+    role, mark = _role_by_class(class_of(element))
+    style = style_of(element) if element.attr("style") else ""
+    if role == "gutter" or element.attr("data-line-number") is not None:
+        role = "skip" if not is_blank(element) and _NUMBERS.fullmatch(element.text) else ""
+    if role == "unselectable" or "user-select:none" in style:
+        role = "" if element.text.strip() in ("+", "-", ">>>", "...") else "skip"
+    if tag in ("button", "label"):
+        return "skip", ""
+    if not role and (element.attr("data-line") is not None or (style and _BLOCK_STYLE.search(style))):
+        role = "line"
+    return role or ("block" if tag in _BREAKING else ""), mark
+
+
+@lru_cache(maxsize=1024)
+def _role_by_class(attribute: str) -> tuple[str, str]:
+    names = attribute.split()
+    if any(map(_NOT_CODE.fullmatch, names)):
+        return "skip", ""
+    if {"select-none", "unselectable"} & {*names}:
+        return "unselectable", ""
+    if (any(map(_LINE.fullmatch, names)) or attribute in ("block", "table-row")) and not {"token", "comment"} & {
+        *names
+    }:
+        return "line", "+" if _ADDED.search(attribute) else "-" if _REMOVED.search(attribute) else ""
+    return ("gutter", "") if any(map(_GUTTER.fullmatch, names)) else _PLAIN

@@ -1,0 +1,1 @@
+"""Reading the posts of a thread out of its page."""

@@ -1,0 +1,173 @@
+"""The posts of any forum or comment section: repeated texts, each with an author beside it."""
+
+import re
+from collections import Counter, defaultdict
+from copy import copy
+from typing import NamedTuple
+
+from turbohtml import Element
+
+from webseek.reading.extract.forums.fields import describe
+from webseek.reading.extract.fragment import post_markdown
+from webseek.reading.extract.thread import Post
+from webseek.reading.extract.tree import Classes, class_of, is_blank, parents, size, text_of
+
+# By a class that only this software uses: where it puts a post's text.
+_FORUMS = {
+    "crawler-post": ".crawler-post .post",  # Discourse
+    "timeline-comment": ".comment-body",  # GitHub
+    "react-issue-body": '[data-testid="markdown-body"]',
+    "bbWrapper": ".message-body .bbWrapper",  # XenForo
+    "messageText": ".messageContent .messageText",
+    "postprofile": ".postbody .content",  # phpBB
+    "postmsg": ".postmsg:not(.postsignature)",  # FluxBB
+    "commtext": ".commtext, .toptext",  # Hacker News
+    "ipsComment": "[data-role=commentContent]",  # Invision
+    "userContent": ".Message.userContent",  # Vanilla
+    "postbit": '[id^="post_message_"]',  # vBulletin
+    "js-post__content-text": ".js-post__content-text",
+    "lia-message-body-content": ".lia-message-body-content",  # Khoros
+    "posts-list": '[component="post/content"]',  # NodeBB
+}
+_BODY = re.compile(r"(?:.*[-_])?(?:post|comment|message|msg|reply|answer)[-_]{0,2}(?:body|content|text|message)", re.I)
+_FRAME = re.compile(r"(?:.*[-_])?(?:post|comment|message|reply|answer)", re.IGNORECASE)
+_METADATA = re.compile(r"author|user|avatar|meta|date|byline|signature|actions|reply|vote|score", re.IGNORECASE)
+_FOLDED = re.compile(r"\d[\d,]* (?:hidden|remaining|more) (?:items?|conversations?|repl(?:y|ies)|comments?)")
+_MAX_KINDS = 6
+_MAX_FRAME_CHARS = 1_500
+
+
+class Found(NamedTuple):
+    posts: list[Post]
+    is_forum: bool  # else the posts may be comments on the rest of the page
+    notes: list[str]
+
+
+def take_posts(body: Element, classes: Classes, url: str) -> Found | None:
+    """Removes the posts from the page, if it has any."""
+    for name, selector in _FORUMS.items():
+        if name in classes.by_name and (texts := _outermost(body.select(selector))):
+            return Found(_take(_framed(texts, body), url), True, _left_out(body))
+    kinds = [body.select("[itemscope] [itemprop=text], [itemprop=commentText]")]
+    names = sorted(filter(_BODY.fullmatch, classes.by_name), key=lambda name: -len(classes.by_name[name]))
+    kinds += [body.find_all(class_=name) for name in names[:_MAX_KINDS] if len(classes.by_name[name]) > 1]
+    best: dict[Element, Element] = {}
+    for kind in kinds:
+        frames = _framed(_outermost(kind), body)
+        if len(frames) > max(1, len(best)) and _are_posts(frames):
+            best = frames
+    best = best or _repeated(body, classes)
+    return Found(_take(best, url), False, _left_out(body)) if best else None
+
+
+def _outermost(texts: list[Element]) -> list[Element]:
+    members = set(texts)
+    return [it for it in texts if members.isdisjoint(parents(it)) and (not is_blank(it) or it.select_one("img"))]
+
+
+def _framed(texts: list[Element], body: Element) -> dict[Element, Element]:
+    """For each text, the largest element around it that holds no other post but replies to it."""
+    held = Counter(parent for text in texts for parent in parents(text))
+    frames: dict[Element, Element] = {}
+    claimed: set[Element] = set()
+    for text in texts:
+        frame, chars = text, size(text)
+        for parent in parents(text, 12):
+            if parent == body or parent in claimed or parent.tag == "main":
+                break
+            if held[parent] > 1:
+                if frame == text and _is_named_frame(parent):  # replies are nested in it, beside its text
+                    frame = parent
+                break
+            if size(parent) - chars > _MAX_FRAME_CHARS or (frame != text and parent.select_one("h1")):
+                break
+            frame = parent
+        claimed.add(frame)
+        frames[text] = frame
+    return frames
+
+
+def _is_named_frame(element: Element) -> bool:
+    return element.attr("itemscope") is not None or any(map(_FRAME.fullmatch, class_of(element).split()))
+
+
+def _are_posts(frames: dict[Element, Element]) -> bool:
+    """Whether most have an author, and none is a teaser that links to its own page."""
+    sample = list(frames.items())[:6]
+    signed = 0
+    for text, frame in sample:
+        around = copy(frame)
+        for part in around.select(text.tag):
+            if class_of(part) == class_of(text) and part.attr("itemprop") == text.attr("itemprop"):
+                part.extract()
+        post = describe(around)
+        signed += frame != text and bool(post.author) and not _is_teaser(around, post.author)
+    return signed > len(sample) / 2
+
+
+def _is_teaser(frame: Element, author: str) -> bool:
+    links = frame.select(':is(h1, h2, h3, h4) a[href]:not([href*="#"])')
+    return any(len(text_of(link)) > 25 and author not in text_of(link) for link in links)
+
+
+def _repeated(body: Element, classes: Classes) -> dict[Element, Element]:
+    """Posts whose text has no name of its own: it is what remains of each, without the byline."""
+    names = sorted(filter(_FRAME.fullmatch, classes.by_name), key=lambda name: -len(classes.by_name[name]))
+    for name in names[:_MAX_KINDS]:
+        frames = [it for it in body.find_all(class_=name) if it.tag in ("div", "li", "article", "section")]
+        sample = [(it, describe(it)) for it in frames[:6]]
+        if len(frames) < 2 or not all(
+            post.author and post.date and not _is_teaser(it, post.author) for it, post in sample
+        ):
+            continue
+        members = set(frames)
+        holders = members.union(*(parents(frame) for frame in frames))
+        texts = {}
+        for frame in frames:
+            parts = [it for it in frame if not (isinstance(it, Element) and (it in holders or _is_byline(it)))]
+            frame.append(text := Element("div"))
+            text.extend(parts)
+            texts[text] = frame
+        return texts
+    return {}
+
+
+def _is_byline(element: Element) -> bool:
+    if size(element) > 200 or element.select_one("pre"):
+        return False
+    if element.tag in ("header", "footer", "time") or _METADATA.search(class_of(element)):
+        return True
+    return size(element) < 80 and element.select_one("time") is not None
+
+
+def _take(frames: dict[Element, Element], url: str) -> list[Post]:
+    answered = {frame: next((it for it in parents(frame) if it in nested), None)
+                for nested in [set(frames.values())] for frame in nested}  # fmt: skip
+    for text, frame in frames.items():
+        if text != frame:
+            text.extract()
+        frame.extract()
+    posts: dict[Element, Post] = {}
+    by_indent: defaultdict[str, str] = defaultdict(str)
+    for text, frame in frames.items():
+        post = posts[frame] = describe(frame)
+        post.body = post_markdown(text, url)
+        to = posts[parent].author if (parent := answered[frame]) in posts and parent else ""
+        if (cell := frame.select_one("td[indent]")) and (
+            indent := cell.attr("indent") or ""
+        ).isdecimal():  # Hacker News
+            to, by_indent[indent] = by_indent[str(int(indent[:4]) - 1)], post.author
+        post.context = f"to {to}" if to else ""
+    return [post for post in posts.values() if post.body]
+
+
+def _left_out(page: Element) -> list[str]:
+    notes = []
+    folded = [found[0] for it in page.select("button, a") if (found := _FOLDED.search(it.text[:200]))]
+    if folded:
+        notes.append(f"The page leaves out {', '.join(folded[:5])}.")
+    if page.select_one('a[rel~=next], .pageNav-jump--next, a.morelink, [class*="pagination" i] [class*="next" i]'):
+        notes.append("The thread goes on, on further pages.")
+    if page.select_one(".react-issue-body, [data-testid=issue-viewer-container]"):
+        notes.append("GitHub draws an issue's comments with a script, so some may be missing.")
+    return notes

@@ -1,0 +1,112 @@
+"""Content that a reader opens with a click: tabs and accordions."""
+
+import re
+from collections import defaultdict
+from itertools import islice
+
+from turbohtml import Element, Node, Text
+
+from webseek.reading.extract.tree import Classes, before, children, is_blank, parent_of, parents, text_of
+
+_PANEL = re.compile(
+    r"(?:.*[-_])?(?:tab(?:s|bed)?[-_]*(?:pane|panel|content|block|body|item)|code-group-item|code-block)(?:_\w+)?|tab",
+    re.IGNORECASE,
+)
+_LABEL_KINDS = ("[role=tab]", "label", "button", "a", "li", "option", ":scope > *")
+_POINTERS = ("aria-controls", "href", "data-bs-target", "data-target", "data-tab", "data-value")
+_NAMES = ("id", "data-tab", "data-value")
+_OWN_LABELS = ("data-title", "data-label", "data-tab-title", "data-tab-name", "tab-title", "label")
+_MAX_LABEL_CHARS = 80
+_MAX_LEVELS = 3
+
+
+def open_panels(root: Node, classes: Classes) -> tuple[set[Element], list[str]]:
+    """Writes each tab's label over its panel. Returns the panels to show, and the tabs that have none in the page."""
+    shown: set[Element] = set()
+    missing: list[str] = []
+    for panels in _groups(root, classes):
+        labels, tabs = _labels(panels)
+        for panel, label in labels.items():
+            if is_blank(panel):
+                missing += [label] if panel.select_one("*") is None else []
+            else:
+                shown.add(panel)
+                panel.insert_before(Element("p", children=[Text(f"Tab: {label}")]))
+        if labels:
+            named = set(labels.values())
+            missing += [text_of(tab) for tab in tabs if tab.attr("role") == "tab" and text_of(tab) not in named]
+            for tab in tabs:
+                tab.extract()
+    return shown | _accordions(root), list(dict.fromkeys(filter(None, missing)))
+
+
+def _groups(root: Node, classes: Classes) -> list[list[Element]]:
+    declared = root.select("[role=tabpanel]")
+    panels = {*declared, *classes.matching(_PANEL)}
+    for group in classes.by_name.get("vp-code-group", ()):
+        panels.update(group.select(".blocks > *"))
+    panels = {it for it in panels if it.attr("role") != "tab" and it.tag not in ("a", "button", "label", "input")}
+    holders: defaultdict[Element, list[Element]] = defaultdict(list)
+    for panel in panels:
+        if holder := parent_of(panel):
+            holders[holder].append(panel)
+    groups = [[child for child in children(holder) if child in panels] for holder in holders]
+    return [group for group in groups if len(group) > 1 or group[0].attr("role") == "tabpanel"]
+
+
+def _labels(panels: list[Element]) -> tuple[dict[Element, str], list[Element]]:
+    """The label of each panel that has one, and the elements that show them."""
+    beside = [next(before(panel), panel) for panel in panels]
+    if all((it.tag == "label" or it.attr("role") == "tab") and _is_label(it) for it in beside):
+        return dict(zip(panels, map(text_of, beside), strict=True)), beside
+    bars = [bar for level in (panels[0], *parents(panels[0], _MAX_LEVELS)) for bar in islice(before(level), 3)]
+    for bar in bars:
+        if bar.select_one("pre, [role=tabpanel]") or bar.attr("hidden") is not None:
+            continue
+        for kind in _LABEL_KINDS if _is_bar(bar) else _LABEL_KINDS[:1]:
+            tabs = [tab for tab in bar.select(kind) if _is_label(tab)]
+            if pairs := _paired(panels, tabs):
+                return {panel: text_of(tab) for panel, tab in pairs.items()}, tabs
+    own = {panel: next(filter(None, map(panel.attr, _OWN_LABELS)), "") for panel in panels}
+    is_set = len(panels) > 1 and all(0 < len(label) <= _MAX_LABEL_CHARS for label in own.values())
+    return own if is_set else {}, []
+
+
+def _is_bar(element: Element) -> bool:
+    names = " ".join(it.attr("class") or "" for it in (element, *children(element)[:3]))
+    return bool(re.search(r"tab(?!le)|nav|switch", names, re.IGNORECASE) or element.select_one("input[type=radio]"))
+
+
+def _is_label(tab: Element) -> bool:
+    return 0 < len(text_of(tab)) <= _MAX_LABEL_CHARS and not tab.matches('[hidden], [style*="none"]')
+
+
+def _paired(panels: list[Element], tabs: list[Element]) -> dict[Element, Element]:
+    by_target = {(tab.attr(name) or "").rpartition("#")[2]: tab for tab in tabs for name in _POINTERS}
+    by_id = {tab.attr("id") or "": tab for tab in tabs}
+    by_target.pop("", None)
+    by_id.pop("", None)
+    pairs = {}
+    for panel in panels:
+        named = (by_target.get(panel.attr(name) or "") for name in _NAMES)
+        if tab := by_id.get(panel.attr("aria-labelledby") or "") or next(filter(None, named), None):
+            pairs[panel] = tab
+    if len(pairs) < len(panels) == len(tabs):
+        return dict(zip(panels, tabs, strict=True))
+    if not pairs and len(panels) == 1:
+        return dict(zip(panels, (tab for tab in tabs if tab.attr("aria-selected") == "true"), strict=False))
+    return pairs
+
+
+def _accordions(root: Node) -> set[Element]:
+    controls = root.select("[aria-expanded][aria-controls], [data-toggle=collapse], [data-bs-toggle=collapse]")
+    by_id = {it.attr("id"): it for it in root.select("[id]")} if controls else {}
+    panels = set()
+    for control in controls:
+        target = next(filter(None, map(control.attr, _POINTERS)), "").removeprefix("#")
+        is_menu = control.attr("aria-haspopup") not in (None, "false") or control.closest("nav, header, [hidden]")
+        if target in by_id and not is_menu and not is_blank(control):
+            panels.add(by_id[target])
+            if control.tag == "button":
+                control.tag = "span"
+    return panels

@@ -1,0 +1,163 @@
+"""Parsing HTML within limits, and the questions that every step asks of the tree."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from urllib.parse import urljoin
+
+import turbohtml
+from turbohtml import Comment, Element, Node, Text
+
+from webseek.core.errors import ReadError
+from webseek.core.limits import MAX_PAGE_NESTING, MAX_URL_CHARS
+
+MAX_PAGE_TAGS = 1_000_000
+HEADINGS = "h1, h2, h3, h4, h5, h6"
+
+_PREVIEW_BYTES = 1 << 15
+_MANY_TAGS = 20_000
+_MAX_ELEMENTS_A_TAG = 5
+_MAX_SHADOW_NESTING = 8
+
+
+def parse(markup: bytes, charset: str | None) -> turbohtml.Document:
+    """The tree that a browser would show before it runs any script of the site's own."""
+    tags = markup.count(b"<")
+    if tags > MAX_PAGE_TAGS:
+        raise ReadError(f"The page has over {MAX_PAGE_TAGS:,} tags. Try a smaller version of it.", "too_large")
+    if tags > _MANY_TAGS:  # a parser reopens each unclosed <b> in every later paragraph
+        start = markup[:_PREVIEW_BYTES]
+        if len(_parse(start, charset).select("*")) > _MAX_ELEMENTS_A_TAG * start.count(b"<") + _MANY_TAGS:
+            raise ReadError("The page nests too many unclosed tags. Try another source.", "too_large")
+    page = _parse(markup, charset)
+    _attach_shadow_roots(page)
+    _place_streamed(page)
+    _check_nesting(page)
+    return page
+
+
+def _parse(markup: bytes, charset: str | None) -> turbohtml.Document:
+    page = turbohtml.parse(
+        markup, encoding=charset, detect_encoding=True, positions=False, allow_declarative_shadow_roots=False
+    )
+    _check_nesting(page)
+    return page
+
+
+def _check_nesting(page: turbohtml.Document) -> None:
+    if page.xpath("/*" * (MAX_PAGE_NESTING + 1)):
+        raise ReadError(f"The page nests elements over {MAX_PAGE_NESTING} deep. Try another source.", "too_large")
+
+
+def _attach_shadow_roots(page: turbohtml.Document) -> None:
+    """Replaces the children of each host of a declarative shadow root by that root, with its slots filled."""
+    for _ in range(_MAX_SHADOW_NESTING):
+        templates = page.select("body template[shadowrootmode]")
+        if not templates:
+            return
+        for template in templates:
+            host = parent_of(template)
+            if host is None:
+                continue
+            shadow = turbohtml.parse_fragment(template.extract().inner_html, positions=False)
+            shadow.remove("style")  # it applies inside the root only
+            slotted: defaultdict[str, list[Node]] = defaultdict(list)
+            for child in list(host):
+                slotted[(isinstance(child, Element) and child.attr("slot")) or ""].append(child.extract())
+            host.extend(list(shadow))
+            for slot in host.select("slot"):
+                if nodes := slotted.pop(slot.attr("name") or "", None):
+                    slot.replace_with(*nodes)
+
+
+def _place_streamed(page: turbohtml.Document) -> None:
+    """React streams late content as a hidden `S:n`, which its script moves to the placeholder `B:n` or `P:n`."""
+    segments = page.select('[hidden][id^="S:"]')
+    places = {(it.attr("id") or "")[2:]: it for it in page.select("template[id]")} if segments else {}
+    for segment in segments:
+        del segment.attrs["hidden"]
+        place = places.pop((segment.attr("id") or "")[2:], None)
+        if place is None or segment in place.ancestors:
+            continue
+        if (place.attr("id") or "").startswith("B:"):
+            while (fallback := place.next_sibling) and not (isinstance(fallback, Comment) and fallback.data == "/$"):
+                if fallback == segment:
+                    break
+                fallback.extract()
+        segment.attrs.pop("id")
+        place.replace_with(segment)
+
+
+class Classes:
+    """The elements under `root` by class. One pass serves any number of patterns, unlike a selector for each."""
+
+    def __init__(self, root: Node) -> None:
+        by_attribute: defaultdict[str, list[Element]] = defaultdict(list)
+        for element in root.select("[class]"):
+            by_attribute[element.attr("class") or ""].append(element)
+        self.by_name: defaultdict[str, list[Element]] = defaultdict(list)
+        for attribute, elements in by_attribute.items():
+            for name in attribute.split():
+                self.by_name[name] += elements
+
+    def matching(self, pattern: re.Pattern[str]) -> list[Element]:
+        """Those with a class that `pattern` matches in full, in no set order."""
+        return list({it: None for name in filter(pattern.fullmatch, self.by_name) for it in self.by_name[name]})
+
+
+def class_of(element: Element) -> str:
+    return element.attr("class") or ""
+
+
+def style_of(element: Element) -> str:
+    return "".join((element.attr("style") or "").lower().split())
+
+
+def parent_of(node: Node) -> Element | None:
+    parent = node.parent
+    return parent if isinstance(parent, Element) else None
+
+
+def parents(node: Node, most: int | None = None) -> Iterator[Element]:
+    return islice((it for it in node.ancestors if isinstance(it, Element)), most)
+
+
+def children(node: Node) -> list[Element]:
+    return [child for child in node if isinstance(child, Element)]
+
+
+def before(node: Node) -> Iterator[Element]:
+    """Its earlier siblings, nearest first."""
+    sibling = node.previous_sibling
+    while sibling is not None:
+        if isinstance(sibling, Element):
+            yield sibling
+        sibling = sibling.previous_sibling
+
+
+def text_of(node: Node | None) -> str:
+    return " ".join(node.text.split()) if node else ""
+
+
+def size(node: Node) -> int:
+    return sum(map(len, node.stripped_strings))
+
+
+def is_blank(node: Node) -> bool:
+    return next(node.stripped_strings, None) is None
+
+
+def replace(old: Node, tag: str, text: str) -> None:
+    if old.parent is not None:
+        old.replace_with(Element(tag, children=[Text(text)]))
+
+
+def absolute(href: str, url: str) -> str:
+    """Where `href` leads from the page at `url`, or "" if that is no address to show."""
+    try:
+        target = urljoin(url, href.strip()).replace(" ", "%20")
+    except ValueError:
+        return ""
+    schemes = ("http:", "https:", "mailto:", url.partition(":")[0] + ":")
+    return target if target.lower().startswith(schemes) and len(target) <= MAX_URL_CHARS else ""
