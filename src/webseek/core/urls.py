@@ -33,6 +33,13 @@ class Address(NamedTuple):
         return self.host.removeprefix("www.")
 
     @property
+    def route(self) -> str:
+        """The fragment, if it is a single-page app's own path and so names another page."""
+        if self.path.endswith((".json", ".yaml", ".yml")):  # there it is a JSON Pointer
+            return ""
+        return self.fragment if self.fragment.startswith(("/", "!")) else ""
+
+    @property
     def url(self) -> str:
         query = self.query and f"?{self.query}"
         fragment = self.fragment and f"#{self.fragment}"
@@ -42,8 +49,7 @@ class Address(NamedTuple):
     def identity(self) -> str:
         """A key that is equal for addresses that show the same page."""
         query = "&".join(sorted(pair for pair in self.query.split("&") if pair and not _TRACKING.match(pair)))
-        route = self.fragment if self.fragment.startswith(("/", "!")) else ""  # a single-page app's own path
-        return f"{self.netloc.removeprefix('www.')}{quote(plain_path(self.path))}?{query}#{route}"
+        return f"{self.netloc.removeprefix('www.')}{quote(plain_path(self.path))}?{query}#{self.route}"
 
 
 def ascii_host(name: str) -> str | None:

@@ -82,7 +82,7 @@ async def off_the_loop(work: Callable[[], T], chars: int) -> T:
 def _extract(body: bytes, url: str, content_type: str = "", verbatim: bool = False) -> Document:
     from webseek.reading.extract.formats import extract
 
-    return extract(body, url, content_type)
+    return extract(body, url, content_type, verbatim=verbatim)
 
 
 def _is_ordinary(body: bytes | str) -> bool:

@@ -21,7 +21,7 @@ def main(memory: int) -> None:
     os.dup2(nowhere, 1)
     jobs: Jobs = SimpleQueue()
     threading.Thread(target=_receive, args=(incoming, jobs), daemon=True).start()
-    _cap_memory(memory)
+    cap_memory(memory)
     while True:
         outgoing.write(_answer(*jobs.get()))
         outgoing.flush()
@@ -50,7 +50,7 @@ if sys.platform == "win32":
     import ctypes
     import struct
 
-    def _cap_memory(most: int) -> None:
+    def cap_memory(most: int) -> None:
         """Join a job whose JOBOBJECT_EXTENDED_LIMIT_INFORMATION sets JOB_OBJECT_LIMIT_PROCESS_MEMORY."""
         kernel = ctypes.WinDLL("kernel32")
         kernel.CreateJobObjectW.restype = kernel.GetCurrentProcess.restype = ctypes.c_void_p
@@ -63,7 +63,7 @@ else:
     import resource
     import time
 
-    def _cap_memory(most: int) -> None:
+    def cap_memory(most: int) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with suppress(ValueError, OSError):  # a lower limit is in force already
             resource.setrlimit(resource.RLIMIT_DATA, (most, most))

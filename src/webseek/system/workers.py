@@ -12,7 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -25,22 +25,26 @@ class WorkerDied(Exception):
     """The worker ended without an answer: it crashed, or was refused memory where that cannot be caught."""
 
 
+def start_module(module: str, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
+    """Run one of our modules. It gets none of our keys, and imports nothing from the working directory."""
+    env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", module, *arguments],
+        env={**env, "PYTHONPATH": os.pathsep.join(_import_path())},
+        cwd=Path(sys.executable).anchor or None,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        **options,
+    )
+
+
 class _Worker:
-    """One process, which runs `worker.py`. It gets none of our keys, and imports nothing from the working directory."""
+    """One process, which runs `worker.py`."""
 
     def __init__(self, memory: int) -> None:
-        env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        self.process = start_module("webseek.system.worker", str(memory), **pipes)
         self.idle_timer: threading.Timer | None = None
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "webseek.system.worker", str(memory)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env={**env, "PYTHONPATH": os.pathsep.join(_import_path())},
-            cwd=Path(sys.executable).anchor or None,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
 
     def ask(self, work: Callable[[], T], seconds: float) -> tuple[T, Exception | None]:
         assert self.process.stdin

@@ -1,7 +1,9 @@
 """Getting bytes from the web. Domain rules and the address guard apply to every request and every redirect."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+import asyncio
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from ipaddress import ip_address
 from typing import NamedTuple
 from urllib.parse import urljoin
@@ -63,6 +65,10 @@ class StatusError(ReadError):
         self.download = download
 
 
+class OutOfRequests(Exception):
+    """The requests that `Fetcher.at_most` allowed are spent."""
+
+
 class Fetcher:
     """The requests of one read. They share its rules, and its cookies, which end with it."""
 
@@ -76,6 +82,24 @@ class Fetcher:
         self.answered = False  # a page has arrived
         self._guard = guard
         self._cookies = httpx2.Cookies()
+        self._requests_left = math.inf
+
+    @contextmanager
+    def at_most(self, requests: int) -> Iterator[None]:
+        """Within the block, one request more than these raises OutOfRequests. Redirects count."""
+        self._requests_left = requests
+        try:
+            yield
+        finally:
+            self._requests_left = math.inf
+
+    def check_redirect(self, origin: Address, target: Address, *, api: bool = False) -> None:
+        """Refuse to go on to `target`, if the domain rules or `stay_on_host` forbid it."""
+        if not self._admits(target, api):
+            message = "It redirects to an address that the domain rules keep out, so it was not read."
+            raise ReadError(message, "refused")
+        if self.stay_on_host and not api and target.site != origin.site:
+            raise ReadError(f"It redirects to another host. To follow it, fetch {target.url}", "refused")
 
     async def check(self, target: Address, *, api: bool = False) -> list[str]:
         """The addresses at which `target` may be asked, or a refusal. None at all: only the proxy can resolve it.
@@ -92,6 +116,11 @@ class Fetcher:
         if not all(is_public(ip_address(each)) for each in addresses) or (not addresses and self._guard.names(target)):
             self.private = True
         return addresses
+
+    async def passes(self, targets: Iterable[tuple[Address, bool]]) -> bool:
+        """Whether `check` lets through each of `targets`, which say whether they are an API's."""
+        checks = await asyncio.gather(*(self.check(each, api=api) for each, api in targets), return_exceptions=True)
+        return not any(isinstance(each, BaseException) for each in checks)
 
     async def get(self, target: Address, headers: Mapping[str, str] | None = None, *, api: bool = False) -> Download:
         """The page at `target`, after redirects and refreshes.
@@ -114,11 +143,7 @@ class Fetcher:
                 self.no_store |= "no-store" in download.headers.get("cache-control", "").lower()
                 self.answered = True
                 return download
-            if not self._admits(target, api):
-                message = "It redirects to an address that the domain rules keep out, so it was not read."
-                raise ReadError(message, "refused")
-            if self.stay_on_host and not api and target.site != first.site:
-                raise ReadError(f"It redirects to another host. To follow it, fetch {target.url}", "refused")
+            self.check_redirect(first, target, api=api)
         raise ReadError(f"It redirects more than {MAX_REDIRECTS} times, so it was not read.")
 
     async def send(
@@ -131,6 +156,9 @@ class Fetcher:
         api: bool = False,
     ) -> Download:
         """One checked exchange, whatever its status. Nothing is followed."""
+        if self._requests_left < 1:
+            raise OutOfRequests
+        self._requests_left -= 1
         checked = await self.check(target, api=api)
         self.visited.append((target.url, api))
         request = httpx2.Request(method, target.url, headers=headers, content=content)
