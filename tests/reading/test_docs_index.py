@@ -3,14 +3,16 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+import threading
+from contextlib import closing, suppress
 
 import pytest
 
 from webseek.core.errors import UsageError
 from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.reading.docs import files as docs_files
-from webseek.reading.docs.search import search_docs
+from webseek.reading.docs.index import VERSION, file_for
+from webseek.reading.docs.search import search_folders
 
 FILES = {
     "index.md": "# Kitchen\n\nWelcome.\n\n## Descaling the kettle\n\nUse vinegar.\n\n## Toast\n\nUse bread.",
@@ -27,9 +29,24 @@ FILES = {
     "hi.md": "# केतली\n\nइसकी वारंटी दो साल है।",
 }
 SEARCH = (
-    "import os, sys; from pathlib import Path; from webseek.reading.docs.search import search_docs;"
-    "print(search_docs('vinegar', [Path(sys.argv[1])], Path(sys.argv[2]), 1, {})[0].snippet)"
+    "import os, sys; from pathlib import Path; from webseek.reading.docs.search import search_folders;"
+    "print(search_folders('vinegar', [Path(sys.argv[1])], Path(sys.argv[2]), 1, {}).hits[0].snippet)"
 )
+KILLED = """
+import os, sys
+from pathlib import Path
+from webseek.reading.docs import files, index
+root = Path(sys.argv[1])
+db = index.open_to_write(index.file_for(root, Path(sys.argv[2])), root)
+for done, _ in index.refresh(db, root, files.list_files(root)):
+    if done:
+        os._exit(9)
+"""
+MANY = {f"more/{n}.txt": "filler" for n in range(300)}
+
+
+def search_docs(*arguments):
+    return search_folders(*arguments).hits
 
 
 def write(folder, files):
@@ -69,7 +86,8 @@ def test_a_hit_is_a_section(docs, index):
     (hit,) = search_docs("how do I descale kettles", [docs], index, 5)
     assert hit.url == (docs / "index.md").resolve().as_uri() + "#descaling-the-kettle"
     assert hit.title == "Descaling the kettle · Kitchen"
-    assert (hit.text, hit.snippet) == ("## Descaling the kettle\n\nUse vinegar.", "Use vinegar.")
+    assert hit.text == "## Descaling the kettle {#descaling-the-kettle}\n\nUse vinegar."
+    assert hit.snippet == "Use vinegar."
 
 
 @pytest.mark.parametrize(
@@ -141,7 +159,7 @@ def test_a_newer_index_is_left_alone(index, find):
     find("fridge")
     (file,) = index.glob("*.sqlite")
     with closing(sqlite3.connect(file)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute(f"PRAGMA user_version = {VERSION + 1}")
     before = file.read_bytes()
     assert find("fridge") == ["notes.txt"]
     assert file.read_bytes() == before
@@ -173,16 +191,79 @@ def test_processes_can_build_at_once(docs, index, find):
 
 
 def test_a_killed_build_resumes(docs, index, find):
-    write(docs, {f"more/{n}.txt": "filler" for n in range(300)})
-    killed = subprocess.run([sys.executable, "-c", SEARCH.format("lambda *_: os._exit(9)"), docs, index])
+    write(docs, MANY)
+    killed = subprocess.run([sys.executable, "-c", KILLED, docs.resolve(), index])
     assert killed.returncode == 9
-    assert 0 < files_indexed(find) < 300 + len(FILES)
+    assert 0 < files_indexed(find) < len(MANY) + len(FILES)
     assert find("fridge") == ["notes.txt"]
 
 
-def test_a_missing_folder_is_a_usage_error(tmp_path, index):
-    with pytest.raises(UsageError, match="no docs folder"):
-        search_docs("tea", [tmp_path / "nowhere"], index, 1)
+def test_a_missing_or_empty_folder_is_a_note_and_the_others_are_searched(tmp_path, docs, index):
+    empty = write(tmp_path / "empty", {"photo.png": "", "blank.md": ""})
+    hits, (missing, nothing), complete = search_folders("fridge", [tmp_path / "nowhere", empty, docs], index, 1)
+    assert (len(hits), complete) == (1, True)
+    assert "no docs folder" in missing
+    assert "nothing to index" in nothing
+
+
+def test_a_search_does_not_wait_for_another_process_that_is_indexing(docs, index, find):
+    find("fridge")
+    write(docs, {"new.md": "A second fridge."})
+    (file,) = index.glob("*.sqlite")
+    with closing(sqlite3.connect(file, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        searches = [search_folders("fridge", [docs], index, 5, wait=0.05) for _ in range(3)]
+        assert [thread.name for thread in threading.enumerate()].count("webseek-indexing") == 1
+    for hits, (note,), complete in searches:
+        assert ([hit.snippet for hit in hits], complete) == (["The fridge hums at night."], False)
+        assert "still being indexed" in note
+    assert sorted(find("fridge")) == ["new.md", "notes.txt"]
+
+
+def test_an_index_of_the_first_format_is_built_anew(docs, index, find):
+    index.mkdir()
+    with closing(sqlite3.connect(file_for(docs.resolve(), index))) as db:
+        db.executescript(
+            "CREATE TABLE folder (path BLOB NOT NULL);"
+            "CREATE TABLE entries (id INTEGER PRIMARY KEY, file, anchor, level, heading, body);"
+            "CREATE INDEX entries_by_file ON entries (file);"
+            "CREATE VIRTUAL TABLE terms USING fts5(title, parents, heading, body);"
+            "PRAGMA user_version = 1"
+        )
+    assert find("fridge") == ["notes.txt"]
+    assert files_indexed(find) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "symbol"),
+    [
+        ("tea.Pot.pour", "tea.Pot.pour"),
+        ("Pot.pour", "tea.Pot.pour"),
+        ("pour", "tea.pour"),
+        ("tea.Pot", "tea.Pot"),
+        ("pot", "tea.pot"),
+        ("`usePot()`", "usePot"),
+        ("t.a", "t.a"),
+        ("Pot.pour without spilling", "tea.Pot.pour"),
+    ],
+)
+def test_a_symbol_finds_its_own_entry_first(docs, find, name, symbol):
+    symbols = ["tea.AsyncPot.pour", "tea.Pot", "tea.Pot.pour", "tea.pot", "tea.pour", "usePot", "t.a"]
+    entries = "".join(f"## {each}(cup) {{#{each}}}\n\nDoes what it says.\n\n" for each in symbols)
+    mentions = "".join(f"## Recipe {n}\n\n{name}, then {name} again.\n\n" for n in range(9 if " " in name else 120))
+    write(docs, {"symbols.md": entries, "recipes.md": mentions})
+    assert find(name)[0] == f"symbols.md#{symbol}"
+
+
+def test_only_what_the_index_takes_counts_as_indexed(tmp_path, docs):
+    refused = [".env", ".git/notes.md", "id_ed25519", "node_modules/a/README", "genindex.html", "../outside.md"]
+    root = write(docs, dict.fromkeys(refused, "secret")).resolve()
+    with suppress(OSError):  # not every account can make links
+        (root / "link.md").symlink_to(root / ".env")
+        (root / "linked").symlink_to(root / ".git")
+    assert set(docs_files.list_files(root)) == set(FILES)
+    assert all(docs_files.is_indexed(root, root / name) for name in FILES)
+    assert not any(docs_files.is_indexed(root, root / name) for name in [*refused, "link.md", "linked/notes.md", "api"])
 
 
 def test_too_many_files_are_a_usage_error(docs):

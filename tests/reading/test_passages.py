@@ -46,8 +46,8 @@ def rendered(hits, tokens):
 def test_passages_come_under_their_headings_in_page_order():
     page = f"## Descaling\n\nDescale with vinegar.\n\n{filler(60)}\n\n## Care\n\nDescale the kettle every month."
     text = select("how often to descale the kettle", page, 60)
-    assert text.startswith("## Descaling\nDescale with vinegar.")
-    assert text.endswith("## Care\nDescale the kettle every month.")
+    assert text.startswith("## Descaling {#descaling}\nDescale with vinegar.")
+    assert text.endswith("## Care {#care}\nDescale the kettle every month.")
 
 
 def test_an_answer_deep_in_a_section_beats_the_openings_of_others():
@@ -60,8 +60,7 @@ def test_an_answer_deep_in_a_section_beats_the_openings_of_others():
 
 def test_a_clear_answer_is_not_padded_to_the_budget():
     page = f"{filler(20)}\n\n## Care\n\nDescale the kettle every month."
-    assert select("descale the kettle", page, 2000) == "## Care\nDescale the kettle every month."
-    assert "shelf 19" in select("how to remove limescale from a kettle", page, 2000)
+    assert select("descale the kettle", page, 2000) == "## Care {#care}\nDescale the kettle every month."
 
 
 @pytest.mark.parametrize(
@@ -87,7 +86,7 @@ def test_the_answer_is_found_in_the_middle_of_a_page(question, answer):
 def test_code_keeps_its_lines_and_fence_and_prose_loses_its_links():
     code = "```python\n# not a heading\nfor cup in cups[0](a.b):\n\n    pour(cup)\n```"
     page = f"{filler(40)}\n\n## Pour\n\nSee [pour](https://example.org/a_(b)).\n\n{code}"
-    assert f"## Pour\nSee pour.\n{code}" in select("pour cups", page, 60)
+    assert f"## Pour {{#pour}}\nSee pour.\n{code}" in select("pour cups", page, 60)
 
 
 def test_a_row_from_a_long_table_comes_with_its_column_names():
@@ -97,8 +96,8 @@ def test_a_row_from_a_long_table_comes_with_its_column_names():
     assert "| model150 | 15000 |" in text
 
 
-def test_a_short_page_comes_whole():
-    assert select("unrelated", "# Tea\n\nWarm the pot.\n\nAdd leaves.", 100) == "# Tea\nWarm the pot.\nAdd leaves."
+def test_nothing_is_shown_when_nothing_matches():
+    assert select("zzqx", filler(20), 1500) == ""
 
 
 def test_fit_keeps_order_drops_repeats_and_keeps_the_snippet_of_an_unread_page():

@@ -33,7 +33,10 @@ class Section(NamedTuple):
     start: int  # the offset of the heading
     body: int  # of what follows the heading
     end: int  # and of the next heading
+    is_empty: bool  # there is nothing between the two
 
+
+MAX_SIGNATURES = 12  # of one entry
 
 # A link or an image. One level of brackets may nest in its text, and one of parentheses in its target.
 LINK = re.compile(
@@ -87,23 +90,33 @@ def split_sections(text: str) -> list[Section]:
     """The sections of `text`, in order."""
     headings = list(_headings(text))
     starts = [*(start for start, *_ in headings), len(text)]
-    sections = [Section(0, "", "", (), 0, 0, starts[0])] if text[: starts[0]].strip() else []
+    sections = [Section(0, "", "", (), 0, 0, starts[0], False)] if text[: starts[0]].strip() else []
     taken = Counter(given for *_, given in headings if given)
     above: list[int] = []
     for (start, body, level, heading, given), end in zip(headings, starts[1:], strict=True):
         while above and sections[above[-1]].level >= level:
             above.pop()
-        sections.append(Section(level, heading, given or _new_slug(heading, taken), tuple(above), start, body, end))
+        anchor = given or _new_slug(heading, taken)
+        sections.append(Section(level, heading, anchor, tuple(above), start, body, end, not text[body:end].strip()))
         above.append(len(sections) - 1)
     return sections
 
 
 def section_span(sections: Sequence[Section], index: int) -> tuple[int, int]:
     """The start and end of a section with all the sections inside it."""
-    last = index
-    while last + 1 < len(sections) and index in sections[last + 1].parents:
+    last = own = last_signature(sections, index)
+    while last + 1 < len(sections) and own in sections[last + 1].parents:
         last += 1
     return sections[index].start, sections[last].end
+
+
+def last_signature(sections: Sequence[Section], index: int) -> int:
+    """The section that has this one's text. Headings of one level with nothing between them are one entry's."""
+    for at in range(index, min(index + MAX_SIGNATURES, len(sections) - 1)):
+        if not sections[at].is_empty or sections[at + 1].level != sections[at].level:
+            return at
+        index = at + 1
+    return index
 
 
 def find_section(sections: Sequence[Section], fragment: str) -> int | None:

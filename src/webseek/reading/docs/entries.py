@@ -1,30 +1,32 @@
-"""One documentation file as the entries that the index holds."""
+"""One documentation file as the entries that the index holds: its sections, the long ones in parts."""
 
 import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote, urljoin
+from urllib.parse import urljoin
 
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.core.text import one_line
-from webseek.reading.extract.formats import extract
-from webseek.reading.markdown import split_sections, unlinked
-from webseek.reading.passages.window import window
+from webseek.reading.markdown import LINK, last_signature, split_sections
+from webseek.reading.parsing import parse_blocking
+from webseek.reading.passages.split import blocks, item_text, pieces
+from webseek.reading.passages.verbatim import split_verbatim
 
 MAX_FILE_SECTIONS = 50_000
 
-_ENTRY_TOKENS = 2_500  # a longer section is indexed in parts
-_LINK_TARGET = re.compile(r"\]\(([^()\[\]\s#]{1,500}+)[#)]")
-_LINK_LINE = re.compile(r"^[ \t]*+[-*+] \[.*\)$", re.MULTILINE)
+_PART_CHARS = 10_000
 _MIN_CONTENTS_LINES = 10
+_FILE_NAME = re.compile(r"file:///[^#]*|(?![\w+.-]+:|//)[^#]+")
 
 
 class Entry(NamedTuple):
     anchor: str
     level: int
     heading: str
-    parents: str
+    parents: list[str]  # the headings between the title and its own
     body: str
 
 
@@ -39,26 +41,51 @@ def read_entries(file: Path) -> Contents:
     url = file.as_uri()
     try:
         with file.open("rb") as stream:
-            document = extract(stream.read(MAX_PAGE_BYTES), url, anchors=True)
+            document = parse_blocking(stream.read(MAX_PAGE_BYTES), url)
     except (OSError, ReadError):
         return Contents("", [], set())
-    entries, title = [], ""
-    sections = split_sections(document.text)
-    for section in sections[:MAX_FILE_SECTIONS]:
-        title = title or (section.heading if section.level == 1 else "")
-        anchor = quote(section.anchor, safe="%=")
-        parents = " ".join(sections[index].heading for index in section.parents[1:])
-        body = unlinked(_without_contents(document.text[section.body : section.end].strip("\n").rstrip()))
-        offset: int | None = 0
-        while offset is not None:
-            part, offset = window(body, offset, _ENTRY_TOKENS)
-            entries.append(Entry(anchor, section.level, section.heading, parents, part))
-    targets = {it for it in _LINK_TARGET.findall(document.text) if it.startswith("file:///") or "//" not in it}
-    title = title or document.title or one_line(file.name)
+    found = _verbatim_entries(document.text) if document.verbatim else _entries(document.text)
+    entries = list(islice(found, MAX_FILE_SECTIONS))
+    title = next((entry.heading for entry in entries if entry.level == 1), document.title) or one_line(file.name)
+    targets = {name[0] for link in LINK.finditer(document.text) if (name := _FILE_NAME.match(link["target"]))}
     return Contents(title, entries, {urljoin(url, target) for target in targets} - {url})
 
 
-def _without_contents(body: str) -> str:
-    """`body` without a generated table of contents, which would match every question that its pages do."""
-    rest, removed = _LINK_LINE.subn(lambda line: "" if "](file:" in line[0] else line[0], body)
-    return rest.strip("\n") if removed >= _MIN_CONTENTS_LINES else body
+def _entries(text: str) -> Iterator[Entry]:
+    sections = split_sections(text)
+    for index, section in enumerate(sections):
+        parents = [sections[parent].heading for parent in section.parents if sections[parent].level > 1]
+        last = sections[last_signature(sections, index)]
+        body = text[section.body : section.end] if last is section else text[last.start : last.end][:_PART_CHARS]
+        for part in _parts(_without_contents([block for _, block in blocks(body)])):
+            yield Entry(section.anchor, section.level, section.heading, parents, part)
+
+
+def _verbatim_entries(text: str) -> Iterator[Entry]:
+    for path, passages in groupby(split_verbatim(text), lambda passage: passage.block.path):
+        *parents, heading = [each.text for each in path] or [""]
+        for _, same_part in groupby(passages, lambda passage: passage.line // 200):
+            part = list(same_part)
+            body = "".join(passage.text for passage in part).rstrip()
+            first, last = part[0].line, part[0].line + body.count("\n")
+            yield Entry("" if body == text.rstrip() else f"L{first}-L{last}", 0, heading, parents, body)
+
+
+def _without_contents(found: list[str]) -> list[str]:
+    """Blocks without a generated table of contents, which would match every question that its pages do."""
+    rest = [block for block in found if not ("](file:" in block and LINK.fullmatch(item_text(block)))]
+    return rest if len(found) - len(rest) >= _MIN_CONTENTS_LINES else found
+
+
+def _parts(found: Iterable[str]) -> Iterator[str]:
+    """Whole blocks, joined up to the size of a part."""
+    part: list[str] = []
+    size = 0
+    for block in found:
+        for text in [block] if len(block) <= _PART_CHARS else pieces(block, prose=True):
+            if part and size + len(text) > _PART_CHARS:
+                yield "\n\n".join(part)
+                part, size = [], 0
+            part.append(text)
+            size += len(text)
+    yield "\n\n".join(part)

@@ -1,14 +1,15 @@
-"""Which files of a docs folder are worth indexing."""
+"""Which files of a docs folder are its documents: the only ones that are indexed, or read for a caller."""
 
 import os
 import re
+import stat
 from pathlib import Path
 
 from webseek.core.errors import UsageError
 from webseek.core.limits import MAX_DOCS_FILES, MAX_PAGE_BYTES
 from webseek.core.text import quoted
 
-_DOCUMENT = re.compile(r".+\.(?:x?html?|md|markdown|mdx|rst|txt)|readme", re.IGNORECASE)
+_DOCUMENT = re.compile(r".+\.(?:x?html?|md|markdown|mdx|rst|txt|pdf)|readme", re.IGNORECASE)
 _GENERATED = re.compile(r"(?:genindex(?:-.+)?|\w+-modindex|404)\.html")
 _GENERATED_BESIDE_SEARCH = frozenset(["search.html", "contents.html", "print.html", "toc.html"])
 _SKIPPED_FOLDERS = frozenset(
@@ -27,40 +28,49 @@ _SKIPPED_FOLDERS = frozenset(
 _MAX_ENTRIES = 10 * MAX_DOCS_FILES  # of any kind, so that a whole disk is refused quickly
 
 
+def is_indexed(root: Path, file: Path) -> bool:
+    """Whether the index of `root` takes `file`, or the file that it is a link to. `root` has been resolved."""
+    real = Path(os.path.realpath(file))
+    if real == root or not real.is_relative_to(root):
+        return False
+    *folders, name = real.relative_to(root).parts
+    return all(map(_is_open_folder, folders)) and _is_document(real.parent, name) and _stamp(real) is not None
+
+
 def list_files(root: Path, most: int = MAX_DOCS_FILES) -> dict[str, str]:
     """The path under `root` of each document, with a stamp that changes when the file does.
 
-    `root` has been resolved. Nothing outside it is listed, wherever its links lead.
+    `root` has been resolved. Links are not followed: what they lead to is listed under its own name, or is not for us.
     """
     files: dict[str, str] = {}
-    links: dict[str, Path] = {}
     pending, seen = [""], 0
     while pending:
         prefix = pending.pop()
-        entries = _entries(root / prefix)
-        has_search = any(entry.name == "searchindex.js" for entry in entries)
+        folder = root / prefix
+        entries = _entries(folder)
         for entry in entries:
-            name = entry.name
-            if name.startswith(".") or name in _SKIPPED_FOLDERS or _GENERATED.fullmatch(name):
-                continue
             if entry.is_dir(follow_symlinks=False):
-                if Path(entry).resolve().is_relative_to(root):  # a Windows junction passes for a plain folder
-                    pending.append(f"{prefix}{name}/")
-            elif _DOCUMENT.fullmatch(name) and not (has_search and name in _GENERATED_BESIDE_SEARCH):
-                if entry.is_symlink():
-                    links[prefix + name] = Path(os.path.realpath(entry))
-                elif entry.is_file() and (stamp := _stamp(entry)):
-                    files[prefix + name] = stamp
+                # A Windows junction passes for a plain folder.
+                if _is_open_folder(entry.name) and Path(entry).resolve() == Path(entry):
+                    pending.append(f"{prefix}{entry.name}/")
+            elif _is_document(folder, entry.name) and (stamp := _stamp(entry)):
+                files[prefix + entry.name] = stamp
         seen += len(entries)
-        if len(files) + len(links) > most or seen > _MAX_ENTRIES:
+        if len(files) > most or seen > _MAX_ENTRIES:
             raise UsageError(
                 f"The docs folder {quoted(root)} has over {most:,} files. Name a smaller folder inside it."
             )
-    for path, target in links.items():
-        is_new = target.is_relative_to(root) and target.relative_to(root).as_posix() not in files
-        if is_new and (stamp := _stamp(target)) and target.is_file():
-            files[path] = stamp
     return files
+
+
+def _is_open_folder(name: str) -> bool:
+    return not name.startswith(".") and name.lower() not in _SKIPPED_FOLDERS
+
+
+def _is_document(folder: Path, name: str) -> bool:
+    if name.startswith(".") or not _DOCUMENT.fullmatch(name) or _GENERATED.fullmatch(name):
+        return False
+    return name not in _GENERATED_BESIDE_SEARCH or not os.path.lexists(folder / "searchindex.js")
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
@@ -72,9 +82,11 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 
 
 def _stamp(file: os.DirEntry[str] | Path) -> str | None:
-    """None for a file that is gone or too large."""
+    """None for a file that is gone or too large, and for a link or a device."""
     try:
-        status = file.stat()
+        status = file.stat(follow_symlinks=False)
     except OSError:
         return None
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if status.st_size <= MAX_PAGE_BYTES else None
+    if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_PAGE_BYTES:
+        return None
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

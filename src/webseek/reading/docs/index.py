@@ -1,74 +1,111 @@
-"""The SQLite file that indexes one docs folder: its format, its upkeep, and doing without it."""
+"""The SQLite file that indexes one docs folder: its format and its upkeep."""
 
 import hashlib
 import os
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TypeVar
 
+from webseek.reading.markdown import unlinked
+from webseek.reading.passages.names import last_part, subjects
 from webseek.reading.passages.terms import fold, name_parts, paired
 
-VERSION = 1
+VERSION = 2  # an index of an earlier one is built anew
 
-Progress = Callable[[int, int], None]
-T = TypeVar("T")
-
-_SCHEMA = (
-    "CREATE TABLE folder (path BLOB NOT NULL)",
-    "CREATE TABLE files (id INTEGER PRIMARY KEY, path BLOB UNIQUE NOT NULL, stamp TEXT, url TEXT, title TEXT)",
-    "CREATE TABLE entries (id INTEGER PRIMARY KEY, file INTEGER, anchor TEXT, level INTEGER, heading TEXT, body TEXT)",
-    "CREATE INDEX entries_by_file ON entries (file)",
-    "CREATE TABLE links (file INTEGER, target TEXT, PRIMARY KEY (file, target)) WITHOUT ROWID",
-    "CREATE INDEX links_by_target ON links (target)",
-    """CREATE VIRTUAL TABLE terms USING fts5(
+_TABLES = {
+    "folder": "TABLE folder (path BLOB NOT NULL)",
+    "files": "TABLE files (id INTEGER PRIMARY KEY, path BLOB UNIQUE NOT NULL, stamp TEXT, url TEXT, title TEXT)",
+    "entries": """TABLE entries (
+        id INTEGER PRIMARY KEY, file INTEGER, anchor TEXT, level INTEGER, parent TEXT, heading TEXT, body TEXT)""",
+    "names": "TABLE names (entry INTEGER, name TEXT, PRIMARY KEY (entry, name)) WITHOUT ROWID",
+    "links": "TABLE links (file INTEGER, target TEXT, PRIMARY KEY (file, target)) WITHOUT ROWID",
+    "terms": """VIRTUAL TABLE terms USING fts5(
         title, parents, heading, body, tokenize = "porter unicode61 categories 'L* N* Co M*'")""",
-    f"PRAGMA user_version = {VERSION}",
-)
-_BATCH_SECONDS, _BATCH_FILES = 0.5, 200  # the most work that a killed build loses
-_LOCK_SECONDS = 5
+}
+_INDEXES = ("entries_by_file ON entries (file)", "names_by_name ON names (name)", "links_by_target ON links (target)")
+_BATCH_SECONDS, _BATCH_FILES = 0.25, 200  # the most work that a killed build loses
+_LOCK_SECONDS = 1
 _DAY_SECONDS = 24 * 60 * 60
 _UNUSED_SECONDS = 90 * _DAY_SECONDS
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
-class _NewerFormat(Exception):
+class NewerFormat(Exception):
     """A later webseek wrote the index, and may still be using it."""
 
 
-def with_index(root: Path, index_dir: Path, work: Callable[[sqlite3.Connection], T]) -> T:
-    """Runs `work` on the index of `root`: again on a new one if that is damaged, and in memory if the disk won't do."""
-    file = index_dir / f"docs-{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}.sqlite"
-    for _ in range(2):
-        try:
-            _note_use(file)
-            with closing(_open(file, root)) as db:
-                return work(db)
-        except (OSError, _NewerFormat):
-            break
-        except sqlite3.DatabaseError as error:
-            if _code(error) in _DAMAGE:
-                _delete(file)
-    with closing(_open(":memory:", root)) as db:
-        return work(db)
+def file_for(root: Path, index_dir: Path) -> Path:
+    return index_dir / f"docs-{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}.sqlite"
 
 
-def refresh(db: sqlite3.Connection, root: Path, files: dict[str, str], progress: Progress | None) -> None:
-    """Brings the index up to date with `files`. Processes that do so at once take turns and share the work."""
-    stored = {os.fsdecode(path): stamp for path, stamp in db.execute("SELECT path, stamp FROM files")}
-    stale = sorted((path for path in stored.keys() | files.keys() if stored.get(path) != files.get(path)), reverse=True)
+def open_to_read(file: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{file.absolute().as_uri()}?mode=rw", timeout=_LOCK_SECONDS, isolation_level=None, uri=True)
+
+
+def open_to_write(file: Path, root: Path) -> sqlite3.Connection:
+    """The index in `file`, made empty if it is missing or of an earlier version."""
+    _note_use(file)
+    db = sqlite3.connect(file, timeout=_LOCK_SECONDS, isolation_level=None)
+    try:
+        while (found := version(db)) != VERSION:
+            if found > VERSION:
+                raise NewerFormat
+            if _tried(db, "PRAGMA journal_mode = WAL") and _tried(db, "BEGIN IMMEDIATE"):
+                with db:
+                    _create(db, root)
+        db.execute("PRAGMA synchronous = NORMAL")
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def refresh(db: sqlite3.Connection, root: Path, files: dict[str, str]) -> Iterator[tuple[int, int]]:
+    """Brings the index up to date with `files`, and yields how many are done of how many.
+
+    Files are parsed under the database's lock, so only one process indexes at a time, and no file is parsed twice.
+    """
+    stale = _stale(db, files)
     total = len(stale)
     while stale:
-        _lock(db)
+        yield max(0, total - len(stale)), total
+        if not _tried(db, "BEGIN IMMEDIATE"):
+            stale = _stale(db, files)
+            continue
         with db:
             until, rest = time.monotonic() + _BATCH_SECONDS, max(0, len(stale) - _BATCH_FILES)
             while len(stale) > rest and time.monotonic() < until:
                 path = stale.pop()
                 _update(db, root, path, files.get(path))
-        if progress:
-            progress(total - len(stale), total)
+    yield total, total
+
+
+def delete_if_damaged(file: Path, error: sqlite3.Error) -> None:
+    if _code(error) in _DAMAGE:
+        _delete(file)
+
+
+def version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _create(db: sqlite3.Connection, root: Path) -> None:
+    if version(db) >= VERSION:  # another process came first
+        return
+    for name, table in _TABLES.items():
+        db.execute(f"DROP TABLE IF EXISTS {name}")
+        db.execute(f"CREATE {table}")
+    for index in _INDEXES:
+        db.execute(f"CREATE INDEX {index}")
+    db.execute("INSERT INTO folder VALUES (?)", [os.fsencode(root)])
+    db.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def _stale(db: sqlite3.Connection, files: dict[str, str]) -> list[str]:
+    stored = {os.fsdecode(path): stamp for path, stamp in db.execute("SELECT path, stamp FROM files")}
+    return sorted((path for path in stored.keys() | files.keys() if stored.get(path) != files.get(path)), reverse=True)
 
 
 def _update(db: sqlite3.Connection, root: Path, path: str, stamp: str | None) -> None:
@@ -78,6 +115,7 @@ def _update(db: sqlite3.Connection, root: Path, path: str, stamp: str | None) ->
         if known[1] == stamp:
             return
         db.execute("DELETE FROM terms WHERE rowid IN (SELECT id FROM entries WHERE file = ?)", known[:1])
+        db.execute("DELETE FROM names WHERE entry IN (SELECT id FROM entries WHERE file = ?)", known[:1])
         db.execute("DELETE FROM entries WHERE file = ?", known[:1])
         db.execute("DELETE FROM links WHERE file = ?", known[:1])
         db.execute("DELETE FROM files WHERE id = ?", known[:1])
@@ -88,45 +126,27 @@ def _update(db: sqlite3.Connection, root: Path, path: str, stamp: str | None) ->
     file = db.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
     db.executemany("INSERT INTO links VALUES (?, ?)", [(file, target) for target in links])
     for anchor, level, heading, parents, body in entries:
-        entry = db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?)", (file, anchor, level, heading, body))
-        names = f"{heading} {' '.join(name_parts(anchor if '.' in anchor else heading))}"
+        values = file, anchor, level, parents[-1] if parents else "", heading, body
+        entry = db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?)", values).lastrowid
+        names = {last_part(subject) for subject in subjects(heading, anchor)}
+        db.executemany("INSERT INTO names VALUES (?, ?)", [(entry, name) for name in names])
+        parts = " ".join(name_parts(anchor if "." in anchor else heading))
+        columns = title, " ".join(parents), f"{heading} {parts}", unlinked(body)
         db.execute(
             "INSERT INTO terms (rowid, title, parents, heading, body) VALUES (?, ?, ?, ?, ?)",
-            (entry.lastrowid, *(paired(fold(text)) for text in (title, parents, names, body))),
+            (entry, *(paired(fold(text)) for text in columns)),
         )
 
 
-def _open(file: Path | str, root: Path) -> sqlite3.Connection:
-    db = sqlite3.connect(file, timeout=_LOCK_SECONDS, isolation_level=None)
+def _tried(db: sqlite3.Connection, statement: str) -> bool:
+    """Runs `statement`. False if another process holds the lock that it needs."""
     try:
-        if _version(db) > VERSION:
-            raise _NewerFormat
-        db.execute("PRAGMA synchronous = NORMAL")
-        if _version(db) < VERSION:
-            db.execute("PRAGMA journal_mode = WAL")
-            _lock(db)
-            with db:
-                if _version(db) < VERSION:
-                    for statement in _SCHEMA:
-                        db.execute(statement)
-                    db.execute("INSERT INTO folder VALUES (?)", [os.fsencode(root)])
-    except BaseException:
-        db.close()
-        raise
-    return db
-
-
-def _lock(db: sqlite3.Connection) -> None:
-    """Begins writing. Waits for another writer for as long as that one is getting somewhere."""
-    while True:
-        before = db.execute("PRAGMA data_version").fetchone()
-        try:
-            db.execute("BEGIN IMMEDIATE")
-        except sqlite3.OperationalError as error:
-            if _code(error) != sqlite3.SQLITE_BUSY or db.execute("PRAGMA data_version").fetchone() == before:
-                raise
-        else:
-            return
+        db.execute(statement).fetchall()
+    except sqlite3.OperationalError as error:
+        if _code(error) != sqlite3.SQLITE_BUSY:
+            raise
+        return False
+    return True
 
 
 def _note_use(file: Path) -> None:
@@ -145,7 +165,7 @@ def _is_abandoned(file: Path) -> bool:
         if time.time() - file.stat().st_mtime > _UNUSED_SECONDS:
             return True
         with closing(sqlite3.connect(file, timeout=0)) as db:
-            if _version(db) == VERSION:
+            if version(db) <= VERSION:
                 return not any(Path(os.fsdecode(path)).is_dir() for (path,) in db.execute("SELECT path FROM folder"))
     return False
 
@@ -154,10 +174,6 @@ def _delete(file: Path) -> None:
     for suffix in ("-wal", "-shm", ""):
         with suppress(OSError):
             file.with_name(file.name + suffix).unlink()
-
-
-def _version(db: sqlite3.Connection) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
 def _code(error: sqlite3.Error) -> int:

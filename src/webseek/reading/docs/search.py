@@ -1,95 +1,170 @@
 """Searching folders of documentation, through an index that is built on first use and kept fresh."""
 
 import sqlite3
+import time
 from collections import defaultdict
-from collections.abc import Sequence
-from math import log
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from itertools import chain
+from math import inf, log
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 from webseek.core.errors import UsageError
 from webseek.core.model import Hit
 from webseek.core.text import quoted, shorten
-from webseek.reading.docs.files import list_files
-from webseek.reading.docs.index import Progress, refresh, with_index
+from webseek.reading.docs import index
+from webseek.reading.docs.indexing import Indexing
+from webseek.reading.passages.names import is_entry, is_short_for, last_part, names_in, subjects
 from webseek.reading.passages.select import select
 from webseek.reading.passages.terms import identifiers, is_unspaced, name_parts, stem, words
 
+Progress = Callable[[int, int], None]
+
 _CANDIDATES = """
-    SELECT score, id, file, anchor, heading FROM entries JOIN (
+    SELECT score, id, file FROM entries JOIN (
         SELECT rowid AS id, -bm25(terms, 2, 0.5, 1.5, 1) AS score  -- title, parents, heading, body
         FROM terms WHERE terms MATCH ? ORDER BY score DESC LIMIT 100
     ) USING (id) ORDER BY score DESC
 """
+_NAMED = "SELECT id, anchor, heading FROM names JOIN entries ON entry = id WHERE name = ? LIMIT 5000"
 _NEXT_IN_SUM = 0.5  # a page's score is its sections' scores, each counting this much of the one before
 _NEXT_IN_LIST = 0.75  # and its later sections make way for other pages
 _CITED = 0.15  # pages that many others link to are the ones that people look for
+_ENTRIES_FOR_A_NAME = 2  # in a question that says more than the name
 _SNIPPET_TOKENS = 90
 _HEADING_WEIGHT = 60
+_PROGRESS_SECONDS = 0.1
+_KINDS = "HTML, Markdown, reST, text or PDF"
 
 
-class _Match(NamedTuple):
-    is_definition: bool
-    score: float
-    entry: int
+class Found(NamedTuple):
+    hits: list[Hit]
+    notes: list[str]  # on each folder that was not searched, or not all of it
+    complete: bool  # no folder is still being indexed
+
+
+def search_folders(
+    question: str,
+    folders: Sequence[Path],
+    index_dir: Path,
+    count: int,
+    progress: Progress | None = None,
+    wait: float | None = None,
+) -> Found:
+    """The `count` sections in `folders` that best answer `question`.
+
+    Waits up to `wait` seconds for new and changed files to be indexed, and tells `progress` how many are done of how
+    many. After that it answers from what there is, and the indexing goes on.
+    """
+    deadline = time.monotonic() + (inf if wait is None else wait)
+    roots = dict.fromkeys(folder.resolve() for folder in folders if folder.is_dir())
+    missing = [folder for folder in folders if not folder.is_dir()]
+    notes = [f"There is no docs folder {quoted(folder)}. Name a folder of {_KINDS} files." for folder in missing]
+    updates = [Indexing.of(root, index_dir) for root in roots]
+    _await(updates, deadline, progress)
+    found: dict[str, tuple[int, Hit]] = {}
+    complete = True
+    for update in updates:
+        try:
+            one = _search(update, question, count)
+        except sqlite3.DatabaseError as error:  # damage that the update did not come across
+            index.delete_if_damaged(update.file, error)
+            again = Indexing.of(update.root, index_dir)
+            _await([again], deadline, progress)
+            one = _search(again, question, count)
+        for place, hit in enumerate(one.hits):
+            found.setdefault(hit.url, (place, hit))
+        notes += one.notes
+        complete &= one.complete
+    # Scores from separate indexes cannot be compared, so folders take turns.
+    return Found([hit for _, hit in sorted(found.values(), key=lambda placed: placed[0])[:count]], notes, complete)
 
 
 def search_docs(
     question: str, folders: Sequence[Path], index_dir: Path, count: int, progress: Progress | None = None
 ) -> list[Hit]:
-    """The `count` sections in `folders` that best answer `question`.
-
-    Blocks while new and changed files are indexed, and tells `progress` how many are done of how many.
-    """
-    found: dict[str, tuple[int, Hit]] = {}
     for folder in folders:
-        for place, hit in enumerate(_search_folder(question, folder, index_dir, count, progress)):
-            found.setdefault(hit.url, (place, hit))
-    # Scores from separate indexes cannot be compared, so folders take turns.
-    return [hit for _, hit in sorted(found.values(), key=lambda placed: placed[0])[:count]]
+        if not folder.is_dir():
+            raise UsageError(f"There is no docs folder {quoted(folder)}. Name a folder of {_KINDS} files.")
+    return search_folders(question, folders, index_dir, count, progress).hits
 
 
-def _search_folder(question: str, folder: Path, index_dir: Path, count: int, progress: Progress | None) -> list[Hit]:
-    if not folder.is_dir():
-        raise UsageError(f"There is no docs folder {quoted(folder)}. Name a folder of HTML, Markdown, reST or text.")
-    root = folder.resolve()
-    files = list_files(root)
+def _await(updates: Sequence[Indexing], deadline: float, progress: Progress | None) -> None:
+    for update in updates:
+        is_waiting = True
+        while is_waiting:
+            update.join(max(0, min(_PROGRESS_SECONDS, deadline - time.monotonic())))
+            is_waiting = update.is_alive() and time.monotonic() < deadline
+            done, total = map(sum, zip(*(each.progress for each in updates), strict=True))
+            if progress and total:
+                progress(done, total)
 
-    def search(db: sqlite3.Connection) -> list[Hit]:
-        refresh(db, root, files, progress)
-        db.execute("BEGIN")  # one snapshot, whatever other processes write meanwhile
+
+def _search(update: Indexing, question: str, count: int) -> Found:
+    """What one folder's index has, however far its update has come."""
+    folder = f"The docs folder {quoted(update.root)}"
+    if update.is_alive():
+        done, total = update.progress
+        state = f" ({done:,} of {total:,} files)" if total else ""
+        notes = [f"{folder} is still being indexed{state}, so results may be missing. Search again shortly."]
+        try:
+            return Found(_hits(update.file, question, count) or [], notes, complete=False)
+        except sqlite3.DatabaseError:  # it has no tables yet
+            return Found([], notes, complete=False)
+    if update.problem:
+        return Found([], [update.problem], complete=True)
+    if (hits := _hits(update.file, question, count)) is None:
+        return Found([], [f"{folder} has nothing to index: no {_KINDS} file with text in it."], complete=True)
+    return Found(hits, [], complete=True)
+
+
+def _hits(file: Path, question: str, count: int) -> list[Hit] | None:
+    """None if the index is empty."""
+    with closing(index.open_to_read(file)) as db:
+        db.execute("BEGIN")  # one snapshot, whatever is written meanwhile
+        if index.version(db) != index.VERSION or not db.execute("SELECT 1 FROM entries LIMIT 1").fetchone():
+            return None
+        matching = _matching(db, question)
         hits: dict[str, Hit] = {}
-        for match in _ranked(db, question):
-            hit = _hit(db, match.entry, question)
+        for entry in chain(_named(db, question, matching), matching):
+            hit = _hit(db, entry, question)
             hits.setdefault(hit.url, hit)
             if len(hits) == count:
                 break
         return list(hits.values())
 
-    return with_index(root, index_dir, search)
 
-
-def _ranked(db: sqlite3.Connection, question: str) -> list[_Match]:
+def _matching(db: sqlite3.Connection, question: str) -> list[int]:
+    """The entries that have the question's words, best first."""
     expression = _expression(question)
-    pages: dict[int, list[_Match]] = defaultdict(list)
-    for score, entry, file, anchor, heading in db.execute(_CANDIDATES, [expression]) if expression else ():
-        pages[file].append(_Match(_defines(question, anchor, heading), score, entry))
-    ranked: list[_Match] = []
+    pages: dict[int, list[tuple[float, int]]] = defaultdict(list)
+    for score, entry, file in db.execute(_CANDIDATES, [expression]) if expression else ():
+        pages[file].append((score, entry))
+    scores: dict[int, float] = {}
     for file, matches in pages.items():
         (cited,) = db.execute("SELECT count(*) FROM links JOIN files ON target = url WHERE id = ?", [file]).fetchone()
-        total = sum(match.score * _NEXT_IN_SUM**place for place, match in enumerate(matches))
-        scale = total * (1 + _CITED * log(1 + cited)) / matches[0].score
-        ranked += (
-            match._replace(score=match.score * scale * _NEXT_IN_LIST**place) for place, match in enumerate(matches)
-        )
-    return sorted(ranked, reverse=True)
+        total = sum(score * _NEXT_IN_SUM**place for place, (score, _) in enumerate(matches))
+        scale = total * (1 + _CITED * log(1 + cited)) / matches[0][0]
+        scores |= {entry: score * scale * _NEXT_IN_LIST**place for place, (score, entry) in enumerate(matches)}
+    return sorted(scores, key=scores.__getitem__, reverse=True)
 
 
-def _defines(question: str, anchor: str, heading: str) -> bool:
-    """Whether the question is just a name, and this entry is where that name is defined."""
-    name = question.strip("`() ")
-    defined = heading.partition("(")[0].strip("` ").rpartition(" ")[2]
-    return " " not in name and any(f".{full}".endswith(f".{name}") for full in (anchor, defined))
+def _named(db: sqlite3.Connection, question: str, matching: Sequence[int]) -> Iterator[int]:
+    """The entries for the names in the question: those in its letter case first, then those with the shortest path."""
+    places = {entry: place for place, entry in enumerate(matching)}
+    is_only_a_name = len(question.split()) == 1
+    for name in names_in(question):
+        found = []
+        for entry, anchor, heading in db.execute(_NAMED, [last_part(name)]):
+            # Among other words, a name such as `GitHub` or `get()` may be meant in passing.
+            if is_entry(heading, anchor, name) and (is_only_a_name or entry in places):
+                spellings = [each for each in subjects(heading, anchor) if is_short_for(name, each)]
+                other_case = not any(each.endswith(name) for each in spellings)
+                depth = max((each.count(".") for each in spellings), default=0)
+                found.append((other_case, depth if is_only_a_name else 0, places.get(entry, inf), entry))
+        yield from (entry for *_, entry in sorted(found)[: None if is_only_a_name else _ENTRIES_FOR_A_NAME])
 
 
 def _expression(question: str) -> str:
@@ -105,14 +180,17 @@ def _is_whole(word: str) -> bool:
 
 
 def _hit(db: sqlite3.Connection, entry: int, question: str) -> Hit:
-    url, title, anchor, level, heading, body = db.execute(
-        "SELECT url, title, anchor, level, heading, body FROM entries JOIN files ON file = files.id"
+    url, title, anchor, level, parent, heading, body = db.execute(
+        "SELECT url, title, anchor, level, parent, heading, body FROM entries JOIN files ON file = files.id"
         " WHERE entries.id = ?",
         [entry],
     ).fetchone()
+    path = f"{parent} > {heading}"
+    name = path if parent and len(path) <= _HEADING_WEIGHT and parent not in heading else heading
     return Hit(
-        url=f"{url}#{anchor}" if anchor else url,
-        title=title if heading in ("", title) else f"{shorten(heading, _HEADING_WEIGHT)} · {title}",
-        snippet=select(question, body, _SNIPPET_TOKENS),
-        text=f"{'#' * level} {heading}\n\n{body}".rstrip() if heading else body,
+        url=f"{url}#{quote(anchor, safe='%=:$')}" if anchor else url,
+        title=title if heading in ("", title) else f"{shorten(name, _HEADING_WEIGHT)} · {title}",
+        snippet=select(question, body, _SNIPPET_TOKENS) or shorten(body, 4 * _SNIPPET_TOKENS),
+        text=f"{'#' * level} {heading} {{#{anchor}}}\n\n{body}".rstrip() if level else body,
+        whole=True,
     )

@@ -3,18 +3,20 @@
 A page is searched once, so scanning it for a dozen stems is much cheaper than tokenising and indexing it.
 """
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from webseek.reading.passages.names import names_in
 from webseek.reading.passages.terms import fold, identifiers, is_unspaced, name_parts, stem, words
 
 _LONGEST_ENDING = 3
-_PART_OF_WORD = 0.3  # "dict" in "defaultdict"
-_PHRASE = 0.3
-_NAME_PART = 0.5
-_ROOT, _ROOT_CHARS = 0.3, 5  # the start of a long word, for the compounds and endings of other languages
+_MAX_WHOLE = 12
+_HINT = 0.4  # what anything counts that is not a whole word or name of the question, as "dict" is in "defaultdict"
+_ROOT_CHARS = 5  # the start of a long word, for the compounds and endings of other languages
+_VERSION = re.compile(r"\bv?(\d+(?:\.\d+)+)")
 
 
 class Term(NamedTuple):
@@ -24,17 +26,19 @@ class Term(NamedTuple):
 
 
 def terms_of(question: str) -> list[Term]:
-    """The question's words, its identifiers whole and in parts, and its neighbouring words as phrases."""
+    """The question's words, names, flags and versions. Their roots and parts, and pairs of words, are hints."""
+    whole = [*_VERSION.findall(question), *(name for name in names_in(question) if name.startswith("-"))]
+    question = _VERSION.sub(" ", question)  # its numbers mean nothing apart
     plain = words(question)
     names = identifiers(question)
     spaced = [word for word in plain if not is_unspaced(word)]
     terms = [
-        *(Term(word[:_ROOT_CHARS], word, _ROOT) for word in plain if len(word) > _ROOT_CHARS + 2),
-        *(Term(f"{first} {stem(second)}", f"{first} {second}", _PHRASE) for first, second in pairwise(spaced)),
-        *(Term(first + stem(second), first + second, _PHRASE) for first, second in pairwise(spaced)),
-        *(Term(stem(part), part, _NAME_PART) for name in names for part in name_parts(name)[:6] if len(part) > 2),
+        *(Term(word[:_ROOT_CHARS], word, _HINT) for word in plain if len(word) > _ROOT_CHARS + 2),
+        *(Term(f"{first} {stem(second)}", f"{first} {second}", _HINT) for first, second in pairwise(spaced)),
+        *(Term(first + stem(second), first + second, _HINT) for first, second in pairwise(spaced)),
+        *(Term(stem(part), part, _HINT) for name in names for part in name_parts(name)[:6] if len(part) > 2),
         *(Term(stem(word), word, 1.0) for word in plain),
-        *(Term(name.lower(), name.lower(), 1.0) for name in names),
+        *(Term(name.lower(), name.lower(), 1.0) for name in [*names, *whole[:_MAX_WHOLE]]),
     ]
     return list({term.stem: term for term in terms}.values())
 
@@ -64,7 +68,7 @@ class Haystack:
             if anywhere or not (text[at - 1].isalnum() or rest.isalnum()):
                 yield at, 1.0
             elif not term.stem.isascii() and not is_short:
-                yield at, _PART_OF_WORD if text[at - 1].isalnum() else 1.0
+                yield at, _HINT if text[at - 1].isalnum() else 1.0
             elif size > 3 or (size == 3 and not text[at - 1].isalnum()):
-                yield at, _PART_OF_WORD
+                yield at, _HINT
             at = text.find(term.stem, at + size)

@@ -1,139 +1,127 @@
-"""Ordering the passages of some pages by how likely each is to answer a question, for the room it takes.
+"""Ordering passages by how well they answer a question.
 
-A question that the page's words match gets the sentences that match it. A vague one gets the openings of the
-likeliest sections. The weights are tuned on `benchmarks/quality.py`, and nearby values do about as well.
+A passage scores by BM25, with the words of its headings counted as its own. To that comes a share of what its whole
+section scores, and the best score of all if it is in an entry that the question names.
 """
 
-import heapq
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
 
-from webseek.reading.markdown import Section, split_sections
-from webseek.reading.passages.relevance import Passage, Scores, relevance, specifics
-from webseek.reading.passages.split import Piece, cut
+from webseek.reading.passages.matching import Haystack, terms_of
+from webseek.reading.passages.names import defines, is_entry, names_in
+from webseek.reading.passages.split import Heading, Passage, item_text
 
-MAX_PAGE_PASSAGES = 100_000  # more than the largest page of prose has
-
-# What a passage earns, where the best-matching section scores 1.
-_OWN_WORDS = 0.5
-_NEIGHBOURS_WORDS = 0.15
-_BEST_MATCH, _NEXT_MATCH, _BESIDE_MATCH = 3.0, 0.85, 0.35
-_BEST_SECTION = 1.4
-_ANY_SECTION = 0.15
-_LONG_SECTION = 0.2
-_CITED_SECTION = 0.12
-_OPENING, _PAST_OPENING = 1.6, 0.03
-_EARLY_IN_PAGE = 0.2
-_ON_TOPIC_PAGE = 0.05
-_BARE_HEADING = 0.3
-_LATER_PAGE = 0.07
-_LENGTH_EXPONENT = 0.5
-_SPECIFICS_EXPONENT = 0.25
-
-_LEADERS = 20
-_CLOSE_LOOK = 80  # the best passages, whose wording is looked at
+_K1, _B = 1.2, 0.4  # BM25's saturation and length normalisation
+_OUTER_HEADING = 0.5  # what a word counts in a heading above the passage's own
+_SECTION_SHARE = 0.5
+_OPENING = 1.2  # a section's first passage says what the section is about, in whatever words
+_LATER_PAGE = 0.95  # of the page before: search results come best first
+_WEAK = 0.5  # of the best score: what falls below it is not worth its tokens
 
 
 class Ranking(NamedTuple):
-    """Passages in page order, the sections that they refer to, and the indexes of those worth showing, best first."""
-
-    sections: list[Section]
-    passages: list[Passage]
-    order: list[int]
+    order: list[tuple[int, int]]  # the page and the index of each passage that is worth showing, best first
+    named: set[Heading]
 
 
-def rank(question: str, pages: Sequence[str]) -> Ranking:
-    sections, passages = _take_apart(pages)
-    own, around = relevance(question, sections, passages)
-    scores = list(_scores(sections, passages, own, around, _standing(sections, pages)))
-    order = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
-    if around.sureness == 1:  # then what shares no word with the question is padding
-        order = [index for index in order if around.each[passages[index].section] or own.each[index]]
-    told_by = {index: set(specifics(passages[index], question)) for index in order[:_CLOSE_LOOK]}
-    return Ranking(sections, passages, [*_by_news_value(told_by, scores), *order[_CLOSE_LOOK:]])
+class _Section(NamedTuple):
+    page: int
+    path: tuple[Heading, ...]
+    passages: list[int]
 
 
-def _take_apart(pages: Sequence[str]) -> tuple[list[Section], list[Passage]]:
-    sections: list[Section] = []
-    passages: list[Passage] = []
-    for page, text in enumerate(pages):
-        most = len(passages) + MAX_PAGE_PASSAGES
-        for section in split_sections(text):
-            if len(passages) == most:
-                break
-            pieces = list(
-                islice(
-                    cut(text[section.body : section.end].strip("\n").rstrip(), headed=bool(section.heading)),
-                    most - len(passages),
-                )
-            )
-            pieces = pieces or [Piece("", 0)]
-            passages += [Passage(page, len(sections), place, piece) for place, piece in enumerate(pieces)]
-            sections.append(section)
-    return sections, passages
+def rank(question: str, pages: Sequence[Sequence[Passage]], titles: Sequence[Heading | None]) -> Ranking:
+    """`titles` are the headings that stand over whole pages, and so are no entries."""
+    passages = [passage for page in pages for passage in page]
+    places = [(number, index) for number, page in enumerate(pages) for index in range(len(page))]
+    sections: list[_Section] = []
+    for at, (passage, (page, index)) in enumerate(zip(passages, places, strict=True)):
+        if not index or passage.block.path is not sections[-1].path:
+            sections.append(_Section(page, passage.block.path, []))
+        sections[-1].passages.append(at)
+
+    scores, match = _scores(question, passages, sections)
+    headings = {heading for section in sections for heading in section.path}
+    _silence_contents(scores, passages, {heading.text for heading in headings})
+
+    names = names_in(question)
+    named = {each for each in headings.difference(titles) for name in names if is_entry(each.text, each.anchor, name)}
+    in_entries = [at for section in sections if not named.isdisjoint(section.path) for at in section.passages]
+    if names and not named:
+        in_entries = [
+            at for at, score in enumerate(scores) if score and any(defines(passages[at].text, n) for n in names)
+        ]
+    bonus = max(scores, default=0)
+    for at in in_entries:
+        scores[at] += bonus
+
+    # Where even the best passage has few of the question's words, the answer may be in one that has fewer still.
+    least = min(_WEAK, match) * max(scores, default=0)
+    strong = [at for at, score in enumerate(scores) if score > least]
+    return Ranking([places[at] for at in sorted(strong, key=scores.__getitem__, reverse=True)], named)
 
 
-def _scores(
-    sections: Sequence[Section], passages: Sequence[Passage], own: Scores, around: Scores, standing: Sequence[float]
-) -> Iterator[float]:
-    # Openings earn so much that, where there are headings, the best matches need a prize to be shown at all.
-    prizes = _prizes(passages, own, around) if any(section.heading for section in sections) else {}
-    best_section = [_BEST_SECTION * around.sureness * score**6 for score in around.each]
-    words = [0.0, *own.each, 0.0]
-    beside = map(max, words, words[1:], words[2:])
-    for index, ((page, number, place, piece), mine, near) in enumerate(zip(passages, own.each, beside, strict=True)):
-        score = _OWN_WORDS * mine + _NEIGHBOURS_WORDS * near + prizes.get(index, 0)
-        if sections[number].heading:  # a section's opening says what it is for, in whatever words
-            score += (around.each[number] + standing[number]) * (_PAST_OPENING + _OPENING / (1 + place) ** 3)
-            score += best_section[number] * (0.5 + mine) / (1 + place) ** 0.25
-        else:
-            score += (around.each[number] + 0.05) * (_ON_TOPIC_PAGE + _EARLY_IN_PAGE / (1 + place) ** 0.5)
-        score /= (1 + _LATER_PAGE * page) * (100 + len(piece.text)) ** _LENGTH_EXPONENT
-        yield score if piece.text else score * _BARE_HEADING
+def _scores(question: str, passages: Sequence[Passage], sections: Sequence[_Section]) -> tuple[list[float], float]:
+    """Each passage's score, and how well the best one matches, from 0 to about 1."""
+    section_of = [number for number, section in enumerate(sections) for _ in section.passages]
+    under: dict[Heading, list[int]] = defaultdict(list)
+    for number, section in enumerate(sections):
+        for heading in section.path:
+            under[heading].append(number)
+    headings = list(under)
+    in_texts = Haystack([passage.text for passage in passages])
+    in_headings = Haystack([heading.text for heading in headings])
+    own = _Bm25([len(passage.text) for passage in passages])
+    around = _Bm25([sum(len(passages[at].text) for at in section.passages) for section in sections])
+
+    for term in terms_of(question):
+        by_passage = in_texts.counts(term)
+        by_section: dict[int, float] = defaultdict(float)
+        for at, count in by_passage.items():
+            by_section[section_of[at]] += count
+        over_section: dict[int, float] = defaultdict(float)
+        for place, count in in_headings.counts(term).items():
+            for number in under[headings[place]]:
+                is_own = headings[place].level == sections[number].path[-1].level
+                over_section[number] += count if is_own else count * _OUTER_HEADING
+        over_passage = {at: count for number, count in over_section.items() for at in sections[number].passages}
+        own.add(by_passage, over_passage, term.weight)
+        around.add(by_section, over_section, term.weight)
+
+    scores = []
+    for section, shared in zip(sections, around.scores, strict=True):
+        standing = _LATER_PAGE**section.page
+        scores += [(own.scores[at] + _SECTION_SHARE * shared) * standing for at in section.passages]
+        if section.path:
+            scores[section.passages[0]] *= _OPENING
+    return scores, max(own.scores, default=0) / (own.possible or 1)
 
 
-def _prizes(passages: Sequence[Passage], own: Scores, around: Scores) -> dict[int, float]:
-    """What the few best matches earn, wherever they stand, and the sentences beside them in their paragraphs."""
-    fits = {index: mine * (0.2 + around.each[passages[index].section]) for index, mine in enumerate(own.each) if mine}
-    best = heapq.nlargest(_LEADERS, fits, fits.__getitem__)
-    prizes: dict[int, float] = defaultdict(float)
-    for place, index in enumerate(best):
-        prize = _BEST_MATCH * own.sureness * (fits[index] / fits[best[0]]) ** 3 * _NEXT_MATCH**place
-        paragraph = passages[index].section, passages[index].piece.block
-        for near in range(max(0, index - 1), min(index + 2, len(passages))):
-            if (passages[near].section, passages[near].piece.block) == paragraph:
-                prizes[near] = max(prizes[near], prize if near == index else prize * _BESIDE_MATCH)
-    return prizes
+def _silence_contents(scores: list[float], passages: Sequence[Passage], headings: set[str]) -> None:
+    """A line of the page's table of contents matches all that its heading does, and says nothing."""
+    for at, passage in enumerate(passages):
+        if scores[at] and passage.block.kind == "item" and item_text(passage.text) in headings:
+            scores[at] = 0
 
 
-def _by_news_value(told_by: dict[int, set[str]], scores: Sequence[float]) -> Iterator[int]:
-    """The passages of `told_by`, each raised by the names and numbers that it adds to those before it."""
-    told: set[str] = set()
+class _Bm25:
+    """The scores of some texts. As in BM25F, a text's length weighs on its own words but not on its headings'."""
 
-    def entry(index: int) -> tuple[float, int]:
-        return -scores[index] * (1 + min(6, len(told_by[index] - told))) ** _SPECIFICS_EXPONENT, index
+    def __init__(self, sizes: Sequence[int]) -> None:
+        mean = (sum(sizes) + 1) / (len(sizes) + 1)
+        self._lengths = [1 - _B + _B * size / mean for size in sizes]
+        self.scores = [0.0] * len(sizes)
+        self.possible = 0.0  # for a text that is full of every whole word of the question
 
-    waiting = sorted(map(entry, told_by))
-    while waiting:  # a value only falls, so one that is still current at the top is the best
-        if (current := entry(index := waiting[0][1])) == waiting[0]:
-            heapq.heappop(waiting)
-            told |= told_by[index]
-            yield index
-        else:
-            heapq.heapreplace(waiting, current)
-
-
-def _standing(sections: Sequence[Section], pages: Sequence[str]) -> list[float]:
-    """How much each section matters whatever the question: how long it is, and how often its API name is cited."""
-    cited = Counter(span.removesuffix("()").rpartition(".")[2] for page in pages for span in page.split("`")[1::2])
-    del cited[""]
-    names = (section.heading.partition("(")[0].rpartition(" ")[2].rpartition(".")[2] for section in sections)
-    return [
-        _ANY_SECTION
-        + _LONG_SECTION * log(1 + min(section.end - section.body, 10_000) / 500)
-        + _CITED_SECTION * log(1 + cited[name])
-        for section, name in zip(sections, names, strict=True)
-    ]
+    def add(self, in_texts: dict[int, float], in_headings: dict[int, float], weight: float) -> None:
+        """Counts one term, given how often each text has it, and how often that text's headings do."""
+        counts = dict(in_headings)
+        for index, count in in_texts.items():
+            counts[index] = counts.get(index, 0) + count / self._lengths[index]
+        rarity = log(1 + (len(self.scores) - len(counts) + 0.5) / (len(counts) + 0.5))
+        if weight == 1:
+            self.possible += rarity
+        for index, count in counts.items():
+            self.scores[index] += weight * rarity * count / (count + _K1)

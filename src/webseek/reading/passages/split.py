@@ -1,113 +1,180 @@
-"""A page cut into passages: runs of whole sentences, pieces of code and rows of tables."""
+"""Markdown cut into passages: paragraphs, list items, table rows and code, each under its path of headings."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal, NamedTuple
 
 from webseek.core.text import weight
-from webseek.reading.markdown import unlinked
+from webseek.reading.markdown import LINK, MAX_SIGNATURES, Section, code_blocks, fence_of, split_sections, unlinked
 
-PASSAGE_WEIGHT = 120
-_ROWS_WEIGHT = 260
-_OPENING_WEIGHT = 200
-_CODE_WEIGHT = 600
-_TAIL_CHARS = 50
-_LONGEST_CHARS = 500
-_FENCE = re.compile(r"^[ \t]*(?:[-*+] |\d{1,3}\. )?(`{3,}+|~{3,}+)[^`\n]*$", re.MULTILINE)
+MAX_PAGE_PASSAGES = 100_000  # more than the largest page of prose has
+PASSAGE_WEIGHT = 700  # a longer block is cut into several passages
+COLONS = (":", "：")
+
+_LABEL_WEIGHT = 80
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
 _RULE = re.compile(r"-{3,}+|\*{3,}+")
-_LABEL = re.compile(r"[^\n|]{0,40}[^\n|.!?。！？।؟]")
-_TABLE_HEAD = re.compile(r"\|[^\n]*\n\|[-:| ]+\n")
+_MARKER = r"[ \t]{0,40}(?:[-*+]|\d{1,3}[.)]) "
+_ITEM = re.compile(_MARKER)
+_NEXT_ITEM = re.compile(rf"\n(?={_MARKER})")
+_BEFORE_LINK = rf"(?:{_MARKER})?(?=\[[^\]\n]{{0,20}}[^\W\d_]{{2}})"  # a link with words, not just an issue's number
+_LINK_ITEM = re.compile(_BEFORE_LINK)
+_LINK_LINE = re.compile(rf"\n{_BEFORE_LINK}")
+_TABLE_HEAD = re.compile(r"( *\|[^\n]*)\n *\|[-:| ]+\n")
+_SENTENCE_ENDS = ".!?。！？।؟"
 # Not after an initial or a title such as "Dr.", nor before a lower-case letter.
-_SENTENCE_END = re.compile(
-    r"[.!?](?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)[\"'”’)]?\s++(?![a-z])|[。！？।؟]\s*+|\n(?=\s{0,20}(?:[-*+|]|\d{1,3}\.) )"
-)
+_SENTENCE_END = re.compile(r"[.!?](?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)[\"'”’)]?\s++(?![a-z])|[。！？।؟]\s*+")
+_LINE_END = re.compile(r"\n")
+
+Kind = Literal["paragraph", "item", "table", "code"]
 
 
-class Piece(NamedTuple):
-    """`text` is shown between `before` and `after`, which neighbouring pieces of one block share."""
-
+@dataclass(slots=True, eq=False)
+class Heading:
+    level: int
     text: str
-    block: int
+    anchor: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    """What its passages add up to. They are shown between `before` and `after`: fences, or a table's header."""
+
+    kind: Kind
+    path: tuple[Heading, ...]  # outermost first; one object for all the blocks of a section
     before: str = ""
     after: str = ""
 
 
-def cut(body: str, *, headed: bool) -> Iterator[Piece]:
-    """The pieces of a section's `body`. Those of one block add up to that block."""
-    for number, (fence, block) in enumerate(_blocks(body)):
-        if fence:
-            closing = fence[: len(fence) - len(fence.lstrip(fence[0]))]
-            yield from (Piece(text, number, fence + "\n", "\n" + closing) for text in _lines(block, _CODE_WEIGHT))
-        elif head := _TABLE_HEAD.match(block):
-            columns = head[0].partition("\n")[0] + "\n"
-            columns = columns if len(columns) <= _ROWS_WEIGHT else ""
-            rows = block[head.end() :] if columns else block
-            yield from (Piece(text, number, columns) for text in _lines(rows, _ROWS_WEIGHT))
-        else:
-            yield from (Piece(text, number) for text in _sentences(block, opening=headed and number == 0))
+class Passage(NamedTuple):
+    text: str
+    block: Block
+    lead: int = 0  # how many passages back its lead-in is, if it has one
+    line: int = 0  # its first line's number, in a verbatim file
 
 
-def _blocks(body: str) -> Iterator[tuple[str, str]]:
-    """Each block's opening fence, if it is code, and its text."""
-    start, opening = 0, None
-    for mark in _FENCE.finditer(body) if "```" in body or "~~~" in body else ():
-        if opening is None:
-            yield from _paragraphs(body[start : mark.start()])
-            opening, start = mark, mark.end() + 1
-        elif mark[1].startswith(opening[1]) and mark[0].strip() == mark[1]:
-            yield body[opening.start(1) : opening.end()][:40], body[start : mark.start()].rstrip()
-            opening, start = None, mark.end()
-    if opening:
-        yield body[opening.start(1) : opening.end()][:40], body[start:]
-    else:
-        yield from _paragraphs(body[start:])
+def split_markdown(text: str, start: int = 0, end: int | None = None) -> list[Passage]:
+    """The passages of `text[start:end]`. Their headings may lie before it."""
+    sections = split_sections(text)
+    end = len(text) if end is None else end
+    start = next((code for code, after in code_blocks(text) if code < start < after), start) if start else 0
+    is_index = 2 * len(_LINK_LINE.findall(text)) > text.count("\n") - text.count("\n\n")  # most lines are links
+    passages: list[Passage] = []
+    for section, path in zip(sections, _paths(sections), strict=True):
+        if body := text[max(start, section.body) : min(end, section.end)]:
+            found = _passages(body, path, is_index=is_index)
+            passages += islice(found, MAX_PAGE_PASSAGES - len(passages))
+    return passages
 
 
-def _paragraphs(prose: str) -> Iterator[tuple[str, str]]:
-    """A label such as "Note" says nothing alone, and joins the paragraph after it."""
-    label = ""
-    for block in _BLANK_LINES.split(unlinked(prose)):
-        text = block.strip("\n").rstrip()
-        if not text or _RULE.fullmatch(text):
-            continue
-        if label and text.startswith("|"):
-            yield "", label.rstrip()
-        elif label:
-            text = label + text
-        label = text + "\n" if not label and _LABEL.fullmatch(text) else ""
-        if not label:
-            yield "", text
-    if label:
-        yield "", label.rstrip()
-
-
-def _sentences(text: str, *, opening: bool) -> Iterator[str]:
-    """Runs of whole sentences. The `opening` of a section says what the section is about, and gets more room."""
-    scale = len(text) / weight(text)
-    least = int((_OPENING_WEIGHT if opening else PASSAGE_WEIGHT) * scale)
+def pieces(text: str, *, prose: bool) -> Iterator[str]:
+    """`text` in parts that add up to it, cut between sentences or lines where it has any."""
+    longest = len(text) * PASSAGE_WEIGHT // max(1, weight(text))
     start = 0
-    while len(text) - start > least + _TAIL_CHARS * scale:
-        end = _SENTENCE_END.search(text, start + least, start + _LONGEST_CHARS)
-        if end is None and len(text) - start <= _LONGEST_CHARS:
-            break
-        stop = end.end() if end else _edge(text, start, int(_ROWS_WEIGHT * scale))
-        yield text[start:stop]
-        start, least = stop, int(PASSAGE_WEIGHT * scale)
-    if start < len(text):
-        yield text[start:]
-
-
-def _lines(text: str, most: int) -> Iterator[str]:
-    start = 0
-    while start < len(text):
-        stop = len(text) if len(text) - start <= most else text.find("\n", start + most // 2, start + most * 2) + 1
-        stop = stop or _edge(text, start, most)
+    while len(text) - start > longest:
+        low, high = start + longest // 2, start + longest
+        edge = (prose and _SENTENCE_END.search(text, low, high)) or _LINE_END.search(text, low, high)
+        stop = edge.end() if edge else text.rfind(" ", low, high) + 1 or high
         yield text[start:stop]
         start = stop
+    yield text[start:]
 
 
-def _edge(text: str, start: int, size: int) -> int:
-    """Where to cut about `size` characters after `start`: at a line's end, else at a word's, else anywhere."""
-    low, high = start + size // 2, start + size
-    return text.rfind("\n", low, high) + 1 or text.rfind(" ", low, high) + 1 or high
+def item_text(item: str) -> str:
+    """A list item without its bullet or number."""
+    return _ITEM.sub("", item, count=1)
+
+
+def _paths(sections: Sequence[Section]) -> Iterator[tuple[Heading, ...]]:
+    """The headings over each section. Those of one level with no text between them are signatures of one entry."""
+    paths: list[tuple[Heading, ...]] = []
+    signatures: list[Heading] = []
+    for section in sections:
+        signatures = [each for each in signatures[-MAX_SIGNATURES:] if each.level == section.level]
+        if section.level:
+            signatures.append(Heading(section.level, section.heading, section.anchor))
+        paths.append((*(paths[section.parents[-1]] if section.parents else ()), *signatures))
+        yield paths[-1]
+        if not section.is_empty:
+            signatures = []
+
+
+def _passages(body: str, path: tuple[Heading, ...], *, is_index: bool) -> Iterator[Passage]:
+    """The passages of one section."""
+    count = 0
+    leads: list[tuple[int, int]] = []  # the depth and the place of each passage that the next block may hang from
+    for kind, text in _with_labels(blocks(body, is_index=is_index)):
+        # An item hangs from the item that it is nested in, and a whole list from the paragraph that announces it.
+        depth = 2 * (len(text) - len(text.lstrip(" \t"))) + (kind != "paragraph")
+        follows_lead_in = bool(leads) and leads[-1] == (0, count - 1)
+        while leads and leads[-1][0] >= depth and not follows_lead_in:
+            leads.pop()
+        block, parts = _cut(kind, text, path)
+        for part in parts:
+            yield Passage(part, block, count - leads[-1][1] if leads else 0)
+            count += 1
+        if kind != "item" and depth <= 1:  # a lead-in announces one block, or one list
+            leads = [lead for lead in leads if lead[0]]
+        if kind == "item" or (kind == "paragraph" and (text.endswith(COLONS) or _is_label(text))):
+            leads.append((depth, count - 1))
+
+
+def _cut(kind: Kind, text: str, path: tuple[Heading, ...]) -> tuple[Block, list[str]]:
+    if kind == "code":
+        opening, _, code = text.partition("\n")
+        fence = fence_of(opening)
+        lines, _, last = code.rpartition("\n")
+        code, closing = (lines, last) if last.strip().startswith(fence) else (code, fence)
+        return Block(kind, path, opening, closing), list(pieces(code, prose=False))
+    if head := _TABLE_HEAD.match(text):
+        rows = text[head.end() :].splitlines(keepends=True)
+        return Block(kind, path, head[1] if any(map(str.isalnum, head[1])) else ""), [
+            part for row in rows for part in pieces(row, prose=True)
+        ]
+    return Block(kind, path), list(pieces(text, prose=True))
+
+
+def blocks(body: str, *, is_index: bool = False) -> Iterator[tuple[Kind, str]]:
+    """The paragraphs, list items, tables and code of a section's text."""
+    start = 0
+    for code, after_code in [*code_blocks(body), (len(body), len(body))]:
+        for chunk in _BLANK_LINES.split(body[start:code]):
+            chunk = chunk.strip("\n").rstrip()
+            if _TABLE_HEAD.match(chunk):
+                yield "table", unlinked(chunk)
+            elif chunk and not _RULE.fullmatch(chunk):
+                for text in _NEXT_ITEM.split(chunk):
+                    yield "item" if _ITEM.match(text) else "paragraph", _shown(text, is_index=is_index)
+        if code < after_code:
+            yield "code", body[code:after_code]
+        start = after_code
+
+
+def _shown(text: str, *, is_index: bool) -> str:
+    """Prose without the addresses of its links, unless an address is what it is there to give."""
+    entry = _LINK_ITEM.match(text) if "](" in text else None
+    link = entry and LINK.match(text, entry.end())
+    if link and (is_index or link.end() == len(text)) and not link["target"].startswith("#"):
+        return text[: link.end()] + unlinked(text[link.end() :])
+    return unlinked(text)
+
+
+def _with_labels(found: Iterator[tuple[Kind, str]]) -> Iterator[tuple[Kind, str]]:
+    """A label, such as "Note" or an option's name, says nothing alone, and joins the paragraph after it."""
+    label = ""
+    for kind, text in found:
+        if label and kind != "paragraph":
+            yield "paragraph", label
+        elif label:
+            text = f"{label}\n{text}"
+        label = text if kind == "paragraph" and _is_label(text) else ""
+        if not label and text.strip():
+            yield kind, text
+    if label:
+        yield "paragraph", label
+
+
+def _is_label(text: str) -> bool:
+    return len(text) <= _LABEL_WEIGHT and text.rstrip("\"'”’)")[-1:] not in _SENTENCE_ENDS and "](" not in text

@@ -1,0 +1,77 @@
+"""Keeping a folder's index up to date in the background, once for all the searches of this process."""
+
+import atexit
+import functools
+import sqlite3
+import threading
+from contextlib import closing
+from pathlib import Path
+
+from webseek.core.errors import UsageError
+from webseek.core.text import quoted
+from webseek.reading.docs import index
+from webseek.reading.docs.files import list_files
+
+_running: dict[Path, "Indexing"] = {}
+_starting = threading.Lock()
+
+
+class Indexing(threading.Thread):
+    """One update of an index. It may end with the process at any moment, and the next goes on from there."""
+
+    def __init__(self, root: Path, file: Path) -> None:
+        super().__init__(name="webseek-indexing", daemon=True)
+        self.root = root
+        self.file = file  # the index, which moves if its folder will not do
+        self.progress = (0, 0)  # how many files are done, of those that are new, changed or gone
+        self.problem = ""
+        self._key = file
+
+    @classmethod
+    def of(cls, root: Path, index_dir: Path) -> "Indexing":
+        """The update of the index of `root` that is under way, or a new one."""
+        file = index.file_for(root, index_dir)
+        with _starting:
+            if file not in _running:
+                indexing = cls(root, file)
+                indexing.start()
+                _running[file] = indexing
+            return _running[file]
+
+    def run(self) -> None:
+        try:
+            self._update_somewhere(list_files(self.root))
+        except UsageError as error:
+            self.problem = str(error)
+        except (OSError, sqlite3.Error) as error:
+            self.problem = f"The docs folder {quoted(self.root)} cannot be indexed: {error}. Check the disk."
+        finally:
+            with _starting:
+                del _running[self._key]
+
+    def _update_somewhere(self, files: dict[str, str]) -> None:
+        try:
+            try:
+                self._update(files)
+            except sqlite3.DatabaseError as error:
+                index.delete_if_damaged(self.file, error)
+                self._update(files)
+        except (OSError, sqlite3.Error, index.NewerFormat):
+            self.file = _spare_folder() / self.file.name
+            self._update(files)
+
+    def _update(self, files: dict[str, str]) -> None:
+        with closing(index.open_to_write(self.file, self.root)) as db:
+            for progress in index.refresh(db, self.root, files):
+                self.progress = progress
+
+
+@functools.cache
+def _spare_folder() -> Path:
+    """Where indexes go, for as long as the process lives, when their own folder cannot be written."""
+    import shutil
+    import tempfile
+
+    folder = tempfile.mkdtemp(prefix="webseek-docs-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)

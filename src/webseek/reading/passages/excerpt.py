@@ -1,0 +1,167 @@
+"""The passages chosen from one page: what comes with each, what it costs, and how they are shown."""
+
+from bisect import bisect_left
+from collections.abc import Container, Iterable, Sequence
+from itertools import groupby, pairwise
+
+from webseek.core.text import shorten, weight
+from webseek.reading.passages.budget import QUOTE, shorten_quoted
+from webseek.reading.passages.split import COLONS, Heading, Passage
+
+_GAP = "…"
+_HEADING_WEIGHT = 160
+_PARENT_WEIGHT = 60
+_MAX_LEAD_INS = 4  # in a chain, as from a nested item to the paragraph that announces its list
+
+
+class Excerpt:
+    """Passages of a page, in its order. `named` headings are shown in full, and `title` not at all."""
+
+    def __init__(self, passages: Sequence[Passage], named: Container[Heading], title: Heading | None) -> None:
+        self.chosen: list[int] = []
+        self._passages = passages
+        self._named = named
+        self._title = title
+
+    def take(self, index: int, room: int) -> int | None:
+        """Adds a passage with as much of what belongs to it as `room` holds. Returns the cost, or None."""
+        lead_ins = self._lead_ins(index)
+        for group in self._whole(index, room), self._least(index):
+            wanted = sorted({*lead_ins, *group})
+            # Only the stretch between the chosen passages on either side of these changes.
+            low, high = bisect_left(self.chosen, wanted[0]), bisect_left(self.chosen, wanted[-1] + 1)
+            before = self.chosen[low - 1] if low else None
+            after = self.chosen[high] if high < len(self.chosen) else None
+            old = self.chosen[low:high]
+            new = sorted({*old, *wanted})
+            cost = self._price(before, new, after) - (self._price(before, old, after) if self.chosen else 0)
+            if cost <= room:
+                self.chosen[low:high] = new
+                return cost
+        return None
+
+    def text(self) -> str:
+        return self._stretch(None, self.chosen, None).strip("\n") if self.chosen else ""
+
+    def squeezed(self, index: int, room: int) -> str:
+        """As much as `room` holds of one passage that is too long for it, under its headings if those are short."""
+        above = self._joint(None, index).lstrip("\n")
+        text = "".join(self._passages[each].text + "\n" for each in self._least(index)).rstrip()
+        if self._passages[index].block.after or weight(above) > room // 2:
+            above = ""
+        return shorten_quoted(above + text, room)
+
+    def _lead_ins(self, index: int) -> list[int]:
+        chain: list[int] = []
+        while self._passages[index].lead and len(chain) < _MAX_LEAD_INS:
+            index -= self._passages[index].lead
+            chain.append(index)
+        return chain
+
+    def _whole(self, index: int, room: int) -> range:
+        """A passage with the rest of its code and all that it leads to, or with enough of that to overflow `room`."""
+        first = last = index
+        while room >= 0 and first and self._is_cut_code(first - 1):
+            first -= 1
+            room -= len(self._passages[first].text)
+        while room >= 0 and last + 1 < len(self._passages):
+            following = self._passages[last + 1]
+            hangs_from_it = 0 < following.lead <= last + 1 - index
+            if not (hangs_from_it or self._is_cut_code(last) or self._announces(last)):
+                break
+            last += 1
+            room -= len(following.text)
+        return range(first, last + 1)
+
+    def _least(self, index: int) -> range:
+        """A passage with the start of what it leads to."""
+        last = index
+        while last + 1 < len(self._passages) and last - index < _MAX_LEAD_INS:
+            if self._passages[last + 1].lead != 1 and not self._announces(last):
+                break
+            last += 1
+        return range(index, last + 1)
+
+    def _announces(self, index: int) -> bool:
+        passage = self._passages[index]
+        return passage.block.kind != "code" and passage.text.rstrip().endswith(COLONS)
+
+    def _is_cut_code(self, index: int) -> bool:
+        """Whether this passage is code that goes on in the next."""
+        return self._passages[index].block.kind == "code" and self._block_goes_on(index)
+
+    def _block_goes_on(self, index: int) -> bool:
+        return 0 <= index < len(self._passages) - 1 and self._passages[index].block is self._passages[index + 1].block
+
+    def _price(self, before: int | None, indexes: Iterable[int], after: int | None) -> int:
+        """The weight of a stretch once it is quoted. Each of its lines follows a line break."""
+        stretch = self._stretch(before, indexes, after)
+        return weight(stretch) + len(QUOTE) * stretch.count("\n")
+
+    def _stretch(self, before: int | None, indexes: Iterable[int], after: int | None) -> str:
+        """The text from the end of one passage to the start of another. None is an end of the excerpt."""
+        parts = []
+        for one, other in pairwise([before, *indexes, after]):
+            parts += [self._joint(one, other), "" if other is None else self._passages[other].text.rstrip()]
+        return "".join(parts[:-1])
+
+    def _joint(self, one: int | None, other: int | None) -> str:
+        """What stands between two passages that are shown in a row: fences, marks for gaps, and headings."""
+        last = None if one is None else self._passages[one]
+        following = None if other is None else self._passages[other]
+        is_next = other == (0 if one is None else one + 1)
+        if last and following and is_next and (last.block is following.block or _runs_on(last, following)):
+            return last.text[len(last.text.rstrip()) :]
+        if self._passages[0].line:
+            return f"\n{_place(following)}\n" if following else ""
+        if last and following and last.block is following.block:
+            return f"\n{_GAP}\n"
+        lines = [
+            *([] if one is None else self._closing(one, other)),
+            *([] if other is None else self._opening(one, other)),
+        ]
+        return "".join(f"\n{line}" for line, _ in groupby(lines)) + ("\n" if following else "")
+
+    def _closing(self, one: int, other: int | None) -> list[str]:
+        block = self._passages[one].block
+        if self._is_cut_code(one):
+            return [_GAP, block.after]
+        rest = self._passages[one + 1 : one + 2]
+        is_gap = other != one + 1 if other else bool(rest) and rest[0].block.path is block.path
+        return [line for line in (block.after, _GAP if is_gap else "") if line]
+
+    def _opening(self, one: int | None, other: int) -> list[str]:
+        block = self._passages[other].block
+        known = [] if one is None else self._shown_path(one)
+        path = self._shown_path(other)
+        lines = [self._heading(each, is_nearest=each is path[-1]) for each in path if each not in known]
+        is_cut = self._block_goes_on(other - 1)
+        follows_gap = other > 0 and one != other - 1 and self._passages[other - 1].block.path is block.path
+        if block.before and is_cut:
+            return [*lines, block.before, _GAP]
+        return [*lines, *([_GAP] if follows_gap else []), *([block.before] if block.before else [])]
+
+    def _shown_path(self, index: int) -> list[Heading]:
+        """The headings over a passage. Of an entry's several signatures it has those asked for, and the last."""
+        path: list[Heading] = []
+        for _, same_level in groupby(self._passages[index].block.path, lambda heading: heading.level):
+            *others, last = same_level
+            path += [*(each for each in others if each in self._named), last]
+        return [heading for heading in path if heading is not self._title]
+
+    def _heading(self, heading: Heading, *, is_nearest: bool) -> str:
+        most = _HEADING_WEIGHT if is_nearest else _PARENT_WEIGHT
+        text = heading.text if heading in self._named else shorten(heading.text, most)
+        anchor = f" {{#{heading.anchor}}}" if is_nearest or heading in self._named else ""
+        return f"{'#' * heading.level} {text}{anchor}"
+
+
+def _runs_on(last: Passage, following: Passage) -> bool:
+    """Whether a verbatim file goes from one passage straight to the other, under the same headings."""
+    return last.block.path is following.block.path and 0 < following.line == last.line + last.text.count("\n")
+
+
+def _place(passage: Passage) -> str:
+    """The line that says where a passage of a verbatim file is."""
+    path = " > ".join(shorten(heading.text, _PARENT_WEIGHT) for heading in passage.block.path)
+    return f"{_GAP} {path} {{#L{passage.line}}}" if path else f"{_GAP} {{#L{passage.line}}}"

@@ -1,0 +1,62 @@
+"""Names as code writes them, and which headings and passages are the entry for one."""
+
+import re
+
+_NAME = re.compile(r"(?<![\w-])-{0,2}[\w$]++(?:(?:\.|::|-)[\w$]++)*+", re.ASCII)
+_LIKE_CODE = re.compile(r"^-|[._:]|[a-z][A-Z]")
+_VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")
+_NUMBERED_TITLE = re.compile(r"[\d.]+ +[^\W\d]")
+_AFTER_SUBJECT = re.compile(r"(?<=[^ ]) ?[(=<{]| [—–-] |: (?=[a-z])")  # arguments, a default, a date or a type
+_AFTER_TERM = re.compile(r"[*`]*+(?:[:=\n]| [|<{(=—–-]|\([^()]*\)[*`]*+(?:[:\n]| [|—–-]))")  # so not a sentence
+_MAX_NAMES = 12
+_MAX_SUBJECT_WORDS = 3  # as in `async classmethod Pool.open`
+_LABEL_CHARS = 120
+
+
+def names_in(question: str) -> list[str]:
+    """What `question` writes as code: `fs.rm`, `useState`, `sum()`, `--force`, `7.2.0`, or else its only word."""
+    found = list(_NAME.finditer(question))
+    is_one_word = len(question.split()) == 1
+    names = [
+        name[0]
+        for name in found
+        if is_one_word or _LIKE_CODE.search(name[0]) or question.startswith(("(", "`"), name.end())
+    ]
+    return names[:_MAX_NAMES]
+
+
+def subjects(heading: str, anchor: str) -> list[str]:
+    """The names that a heading is the entry for: its anchor, and the name in its signature."""
+    words = _NAME.findall(_AFTER_SUBJECT.split(heading, maxsplit=1)[0])
+    return [anchor, *(words[-1:] if len(words) <= _MAX_SUBJECT_WORDS else [])]
+
+
+def is_entry(heading: str, anchor: str, name: str) -> bool:
+    """Whether the section under `heading` is the entry for `name`. `get` and `Client.get` name `httpx.Client.get`."""
+    if version := _VERSION.fullmatch(name):
+        given = [] if _NUMBERED_TITLE.match(heading) else _VERSION.findall(heading)[:1]
+        return version[1] in given or f"{version[1]}.0" in given
+    if name.startswith("-"):
+        return name in heading and name in _NAME.findall(heading)
+    return any(is_short_for(name, subject) for subject in subjects(heading, anchor))
+
+
+def last_part(name: str) -> str:
+    """What all the ways to write a name have in common."""
+    return name.replace("::", ".").rpartition(".")[2].lower()
+
+
+def is_short_for(name: str, full: str) -> bool:
+    return f".{full.lower()}".replace("::", ".").endswith(f".{name.lower()}".replace("::", "."))
+
+
+def defines(text: str, name: str) -> bool:
+    """Whether a passage starts with `name` as the term that it explains, as in a list or a table of options."""
+    head = text[:_LABEL_CHARS]
+    if name not in head:
+        return False
+    words = _NAME.findall(head)
+    if name.startswith("-") and words and words[0].startswith("-"):  # `-f, --force`, on one line or on several
+        lines = [_NAME.findall(line) for line in head.split("\n")]
+        return any(name in line[:4] for line in lines if line and line[0].startswith("-"))
+    return words[:1] == [name] and bool(_AFTER_TERM.match(head, head.index(name) + len(name)))
