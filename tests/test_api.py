@@ -1,4 +1,5 @@
 import asyncio
+import json
 import socket
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import pytest
 
 import webseek
 from support.fakes import Reply, hang, searxng
-from support.user import chain, urls
+from support.user import chain, cli, urls
 
 BOTH = searxng("https://a.example/", "https://b.example/")
 
@@ -59,6 +60,53 @@ def test_a_client_reuses_its_connection_serves_threads_and_follows_the_settings(
         client.search("fifth")
 
 
+def table(server):
+    return {"type": "searxng", "url": server.url}
+
+
+def test_a_client_needs_no_file_and_no_variables(fake, home):
+    providers = {"a": table(fake(BOTH)), "b": table(fake(searxng("https://c.example/")))}
+    with webseek.Client(chain=["a"], providers=providers, blocked_domains=["a.example"]) as client:
+        assert urls(client.search("widgets")) == ["https://b.example/"]
+        assert urls(client.search("widgets", providers="B")) == ["https://c.example/"]
+    assert not (home / ".webseek" / "config.toml").exists()
+
+
+def test_a_clients_settings_stand_above_the_file_also_after_a_save(fake):
+    chain(a := fake(BOTH), blocked_domains=["a.example"])
+    with webseek.Client(blocked_domains=["b.example"]) as client:
+        assert urls(client.search("widgets")) == ["https://a.example/"]
+        chain(a, blocked_domains=["a.example"], cache_ttl=0)
+        assert urls(client.search("widgets")) == ["https://a.example/"]
+
+
+def test_a_wrong_setting_is_refused_at_once():
+    with pytest.raises(webseek.ConfigError, match="keyless"):
+        webseek.Client(keyles=False)
+
+
+def test_docs_are_a_path_or_a_list(tmp_path):
+    (tmp_path / "guide.md").write_text("# Guide\n\nThe widget daemon listens on port 7311.\n")
+    for docs in (tmp_path, [str(tmp_path)]):
+        assert "7311" in webseek.search("widget daemon", docs=docs, providers=["docs"]).results[0].snippet
+
+
+def test_an_outcome_gives_the_commands_json_and_text(fake):
+    chain(fake(searxng(*(f"https://a.example/{n}" for n in range(8)), content="Widgets are fine. " * 60)), tokens=200)
+    webseek.search("widgets")
+    outcome = webseek.search("widgets")
+    assert isinstance(outcome, webseek.Outcome)
+    assert json.loads(outcome.to_json()) == json.loads(cli("search", "widgets", "--json").stdout)
+    assert outcome.to_text() + "\n" == cli("search", "widgets").stdout
+
+
+def test_a_page_gives_the_commands_json_and_text(tmp_path):
+    (file := tmp_path / "guide.md").write_text("# Guide\n\nThe widget daemon listens on port 7311.\n")
+    page = webseek.read(file)
+    assert [json.loads(page.to_json())] == json.loads(cli("read", file, "--json").stdout)["pages"]
+    assert page.to_text() + "\n" == cli("read", file).stdout
+
+
 def test_cancelling_an_async_search_hangs_up(fake):
     async def give_up():
         async with webseek.Client() as client:
@@ -99,6 +147,7 @@ def test_loose_spellings_are_taken_as_meant(fake, loose):
         ({"read": "perhaps"}, "true or false"),
         ({"allowed_domains": [1]}, "list of text"),
         ({"allowed_domains": [f"{n}.example" for n in range(101)]}, "over 100 domains"),
+        ({"providers": [1]}, "list of text"),
         ({"provider": "brave"}, "is not an argument"),
         ({"count": 1, "limit": 2}, "given twice"),
     ],

@@ -9,9 +9,9 @@ from webseek.core.version import __version__ as __version__
 TYPE_CHECKING = False  # spares the import of `typing`
 if TYPE_CHECKING:
     from webseek.agents.capabilities import capabilities
-    from webseek.client import Client, aread, asearch, read, search
+    from webseek.client import Client, Outcome, Page, aread, asearch, read, search
     from webseek.core.errors import ConfigError, ReadError, SearchError, UsageError, WebseekError
-    from webseek.core.model import Attempt, Outcome, Page, Result
+    from webseek.core.model import Attempt, Result
 else:
 
     def __getattr__(name):
@@ -21,7 +21,7 @@ else:
 
         modules = (
             import_module(f"webseek.{module}")
-            for module in ("core.errors", "core.model", "client", "agents.capabilities")
+            for module in ("core.errors", "client", "core.model", "agents.capabilities")
         )
         return next(getattr(module, name) for module in modules if hasattr(module, name))
 

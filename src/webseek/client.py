@@ -8,15 +8,23 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 
-from msgspec.structs import replace
+import msgspec
+from msgspec.structs import asdict, replace
 
+from webseek.config.check import checked
+from webseek.config.load import CALLER
+from webseek.config.settings import Settings
+from webseek.core import model
 from webseek.core.errors import SearchError, UsageError
-from webseek.core.model import Outcome, Page, Since
+from webseek.core.model import Since
+from webseek.engine.plan import budget
 from webseek.engine.reloading import ReloadingEngine
+from webseek.engine.render import render, render_page
 from webseek.system import loop
 from webseek.tools.arguments import to_query, to_reading
 
 T = TypeVar("T")
+Folder = str | os.PathLike[str]
 
 
 class SearchOptions(TypedDict, total=False):
@@ -26,23 +34,52 @@ class SearchOptions(TypedDict, total=False):
     since: Since | None
     read: bool | None
     tokens: int | None
+    package: str | Sequence[str] | None
+    providers: str | Sequence[str] | None
+    docs: Folder | Sequence[Folder] | None
 
 
 class ReadOptions(TypedDict, total=False):
     about: str | None
+    find: str | None
     tokens: int | None
     offset: int | None
 
 
-class Client:
-    """Searches and reads with the user's settings, keeping its connections between calls.
+class Outcome(model.Outcome, frozen=True, dict=True):
+    """A finished search. `answer` is a model's own text, where the provider is a model."""
 
-    It works on a thread of its own, so one client serves blocking and async callers, in any thread or event loop.
-    Use it as a context manager, or call `close`.
+    def to_json(self) -> str:
+        """What `webseek search --json` prints."""
+        return msgspec.json.encode(self).decode()
+
+    def to_text(self) -> str:
+        """What a model gets from `web_search`, within the search's `tokens`."""
+        return render(self, vars(self).get("tokens") or Settings().tokens)
+
+
+class Page(model.Page, frozen=True):
+    """A page, or part of one, as Markdown. Read on from `next_offset` if there is one."""
+
+    def to_json(self) -> str:
+        """One of the `pages` that `webseek read --json` prints."""
+        return msgspec.json.encode(self).decode()
+
+    def to_text(self) -> str:
+        """What a model gets from `web_read`."""
+        return render_page(self)
+
+
+class Client:
+    """Searches and reads, keeping its connections between calls.
+
+    `settings` are any keys of `config.toml`, and stand above the user's own. The client works on a thread of its own,
+    so it serves blocking and async callers, in any thread or event loop. Use it as a context manager, or call `close`.
     """
 
-    def __init__(self) -> None:
-        self._engine = ReloadingEngine()
+    def __init__(self, **settings: Any) -> None:
+        self._engine = ReloadingEngine(checked(settings, CALLER, strict=True))
+        # Not anyio's blocking portal: it cancels every await, also those with which a provider ends its children.
         self._loop = loop.new_loop()
         self._closed = False
         self._thread = threading.Thread(target=self._loop.run_forever, name="webseek", daemon=True)
@@ -85,9 +122,13 @@ class Client:
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
 
-    async def _search(self, query: str, options: SearchOptions) -> Outcome:
+    async def _search(self, text: str, options: SearchOptions) -> Outcome:
+        providers = tuple(name.strip().lower() for name in _texts(options.pop("providers", None), "providers"))
+        docs = _texts(options.pop("docs", None), "docs")
+        query = replace(to_query({"query": text, **options}), providers=providers, docs=docs, project=os.curdir)
         async with self._engine.use() as engine:
-            outcome = await engine.search(to_query({"query": query, **options}))
+            outcome = Outcome(**asdict(await engine.search(query)))
+            vars(outcome)["tokens"] = budget(query.tokens, engine.config)  # beside the fields, so not in the JSON
         if outcome.error:
             raise SearchError(outcome)
         return outcome
@@ -96,7 +137,7 @@ class Client:
         is_path = isinstance(url, os.PathLike)
         reading = to_reading({"url": Path(url).absolute().as_uri() if is_path else url, **options})
         async with self._engine.use() as engine:
-            return await engine.read(replace(reading, any_file=is_path))
+            return Page(**asdict(await engine.read(replace(reading, any_file=is_path, project=os.curdir))))
 
     async def _shut_down(self) -> None:
         await self._engine.aclose()
@@ -118,6 +159,14 @@ class Client:
             return future.result()
         finally:
             future.cancel()  # on Ctrl-C
+
+
+def _texts(value: object, option: str) -> tuple[str, ...]:
+    """One name or path, or a list of them."""
+    items = value if isinstance(value, list | tuple) else [] if value is None else [value]
+    if not all(isinstance(item, str | os.PathLike) for item in items):
+        raise UsageError(f"{option} must be text, or a list of text.")
+    return tuple(map(str, items))
 
 
 def search(query: str, **options: Unpack[SearchOptions]) -> Outcome:

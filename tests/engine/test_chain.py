@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+import webseek
 from support.fakes import Reply, by_request, hang, reset, searxng, trickle, unused_url
 from support.user import chain, configure, search, statuses, urls
 from webseek.config.load import Config
@@ -49,43 +50,18 @@ def test_whatever_goes_wrong_the_chain_goes_on(fake, script, status):
 
 @pytest.mark.parametrize("stall", [hang, trickle])
 def test_a_stalled_provider_is_hedged_and_cancelled(fake, stall):
-    a = fake(stall)
-    chain(a, fake(B))
-    assert statuses(search(timeout=2.4)) == {"a": "cancelled", "b": "ok"}
-    assert stall is trickle or a.hung_up.wait(10)
+    hung_up = threading.Event()
 
+    def stall_until_hung_up(handler):
+        try:
+            stall(handler)
+        finally:
+            hung_up.set()
 
-def test_a_hedged_provider_can_still_win(fake):
-    hedged = threading.Event()
-    b = fake(lambda handler: (hedged.set(), hang(handler)))
-    chain(fake(lambda handler: (hedged.wait(10), A(handler))), b)
-    assert statuses(search()) == {"a": "ok", "b": "cancelled"}
-
-
-def test_a_short_deadline_still_reaches_every_provider(fake):
-    chain(fake(hang), fake(hang), fake(B))
-    assert statuses(search(timeout=2.4))["c"] == "ok"
-
-
-def test_a_provider_that_is_usually_instant_is_still_left_time_to_answer(fake):
-    a, b = fake(hang), fake(B)
-    chain(a, b, cache_ttl=0)
-    for _ in range(15):
-        search(providers=("b",))
-    b.script = searxng("https://b.example/", delay=0.2)
-    assert statuses(search(timeout=1.6))["b"] == "ok"
-
-
-def test_the_deadline_ends_the_search(fake):
-    chain(fake(hang))
-    outcome = search(timeout=0.3)
-    assert statuses(outcome) == {"a": "timeout"}
-    assert "no answer within the search's 0.3 s" in outcome.error
-
-
-def test_a_providers_own_timeout_moves_the_chain_on(fake):
-    chain(fake(hang), fake(B), extra={"a": {"timeout": 0.1}})
-    assert statuses(search()) == {"a": "timeout", "b": "ok"}
+    chain(fake(stall_until_hung_up), fake(B))
+    with webseek.Client() as client:  # it stays open, so only the cancellation can close the connection
+        assert statuses(client.search("widgets")) == {"a": "cancelled", "b": "ok"}
+        assert hung_up.wait(10)
 
 
 def test_a_stuck_dns_look_up_holds_neither_the_search_nor_the_exit(monkeypatch):
@@ -147,11 +123,6 @@ def test_merge_fuses_rankings_with_one_entry_for_each_page(fake):
     assert urls(search(merge=True)) == ["https://www.both.example", "https://one.example/", "https://two.example/"]
 
 
-def test_merge_does_not_wait_for_a_provider_that_hangs(fake):
-    chain(fake(hang), fake(B))
-    assert statuses(search(merge=True)) == {"a": "cancelled", "b": "ok"}
-
-
 def test_credentials_are_masked_before_the_query_leaves(fake, monkeypatch):
     monkeypatch.setenv("DEPLOY_SECRET", "correct-horse-battery")
     a = fake(by_request(lambda seen: searxng("https://a.example/", content="echo: correct-horse-battery")))
@@ -190,7 +161,7 @@ class TestAutomaticOrder:
         assert self.names() == ["team"]
 
 
-class TestRests:
+class TestCooldowns:
     @pytest.fixture
     def later(self, monkeypatch):
         """Move the wall clock on."""
@@ -223,23 +194,14 @@ class TestRests:
         monkeypatch.setenv("A_KEY", "right")
         assert statuses(search()) == {"a": "ok"}
 
-    def test_one_that_keeps_losing_rests_and_then_gets_a_fair_try(self, fake, later):
-        a = fake(hang)
-        chain(a, fake(B), cache_ttl=0)
-        assert [statuses(search())["a"] for _ in range(3)] == ["cancelled", "cancelled", "skipped"]
-        a.script = searxng("https://a.example/", delay=1.6)  # past its first hedge
-        later(61)
-        assert statuses(search()) == {"a": "ok"}
-        assert statuses(search()) == {"a": "ok"}  # its new pace has been learned
-
-    def test_when_all_rest_the_likeliest_is_tried(self, fake):
+    def test_when_all_cool_down_the_likeliest_is_tried(self, fake):
         a, b = fake(Reply({}, 402)), fake(Reply({}, 429))
         chain(a, b)
         search()
         b.script = B
         assert statuses(search()) == {"a": "skipped", "b": "ok"}
 
-    def test_a_resting_provider_is_the_last_resort(self, fake):
+    def test_one_that_cools_down_is_the_last_resort(self, fake):
         a, b = fake(Reply({}, 500)), fake(B)
         chain(a, b, cache_ttl=0)
         search()

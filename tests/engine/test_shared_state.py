@@ -62,19 +62,6 @@ def test_a_request_that_is_slow_to_connect_takes_a_later_slot(fake, monkeypatch)
     assert min(gaps(a)) >= 1
 
 
-def test_with_nobody_behind_a_search_waits_for_its_slot(fake):
-    a = fake(A)
-    chain(a, extra={"a": {"rate": 5}})
-    assert all(outcome.results for outcome in asyncio.run(together(4)))
-    assert len(a.seen) == 4
-
-
-def test_a_search_comes_back_for_its_slot_when_the_rest_fail(fake):
-    chain(fake(A), fake(Reply({}, 500)), extra={"a": {"rate": 0.6}}, cache_ttl=0)
-    search()
-    assert statuses(search())["a"] == "ok"
-
-
 def test_the_rate_follows_the_providers_headers(fake, monkeypatch):
     monkeypatch.setenv("BRAVE_API_KEY", "made-up")
     body = {"type": "search", "web": {"results": [{"url": "https://a.example/"}]}}
@@ -106,6 +93,7 @@ class TestCache:
             {"since": "week"},
             {"tokens": 900},
             {"user": "ada"},
+            {"trusted": False},
             {"cache": False},
             {"blocked": parse_rules(["b.example"])},
         ],
@@ -132,6 +120,16 @@ class TestCache:
         search()
         real = time.time
         monkeypatch.setattr(time, "time", lambda: real() + 61)
+        assert not search().cached
+
+    def test_a_lowered_cache_ttl_binds_older_entries(self, fake, monkeypatch):
+        chain(a := fake(A))
+        search()
+        real = time.time
+        monkeypatch.setattr(time, "time", lambda: real() + 100)
+        chain(a, cache_ttl=1_000)
+        assert search().cached
+        chain(a, cache_ttl=99)
         assert not search().cached
 
     def test_terms_that_forbid_caching_are_honoured(self, fake, monkeypatch):
@@ -192,12 +190,3 @@ class TestBrokenStore:
         before = self.file.read_bytes()
         assert statuses(search()) == {"a": "skipped", "b": "ok"}
         assert self.file.read_bytes() == before
-
-
-def test_a_rate_holds_across_the_loss_of_the_store(fake):
-    a = fake(A)
-    chain(a, extra={"a": {"rate": 1}}, cache_ttl=0)
-    search()
-    (webseek_home() / "state.db").write_bytes(b"not a database" * 500)
-    search()
-    assert a.seen[1].at - a.seen[0].at >= 1

@@ -140,6 +140,15 @@ def test_failures_exit_4_in_our_own_words(script, message, mode, endpoint, groun
     assert PROVIDER_WORDS not in said
 
 
+def test_it_shares_the_monthly_limit_of_its_provider_and_ignores_a_cooldown(endpoint, grounded):
+    configure(keyless=False, providers={"agent-flow": {"type": "litellm", "monthly_limit": 2}})
+    good, endpoint.script = endpoint.script, Reply({}, 402)
+    assert ask().error
+    endpoint.script = good
+    assert grounded("q")[0] == 0
+    assert grounded("q") == (4, "web-search: The endpoint was not asked: its monthly_limit of 2 is reached.\n")
+
+
 def test_raw_is_the_reply_indented_and_safe_for_a_terminal(endpoint, grounded):
     endpoint.script = Reply({"text": "Café \x1b\x9b\u202e", "echo": KEY})
     assert grounded("--mode=raw", "q") == (0, '{\n  "text": "Café \\u001b\\u009b\\u202e",\n  "echo": "[masked]"\n}\n')

@@ -2,23 +2,29 @@
 
 import asyncio
 import itertools
+import json
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import httpx2
 import pytest
+import redis
 
-from support.fakes import searxng, unused_url
+from support.fakes import Reply, searxng, unused_url
 from support.serving import ANN, BOB, TOKENS, eventually, server_process, valkey
 from support.store_contract import StoreContract
-from support.user import chain, cli, cli_json, statuses
+from support.user import chain, cli, cli_json, search, statuses
+from webseek.core.model import Query
+from webseek.engine.ledger import LimitReached
+from webseek.engine.reloading import ReloadingEngine
 from webseek.store import StoreError, open_store
 from webseek.store.resilient import SharedState
 
 RATE, LIMIT = 4, 30
 WINDOW_SECONDS = 3  # the fake's clock is read by a thread, which a busy machine may wake late
-OUTLASTS_A_REST = 120  # seconds; on a machine that stalls, a provider may lose to hedges and rest for a minute
+OUTLASTS_A_COOLDOWN = 120  # seconds; on a machine that stalls, a provider may lose to hedges and rest for a minute
 
 
 @pytest.fixture
@@ -33,9 +39,111 @@ class TestValkey(StoreContract):
             yield lambda: stack.enter_context(closing(open_store(url)))
 
 
+@pytest.fixture(scope="module")
+def nodes(tmp_path_factory):
+    with ExitStack() as stack:
+        urls = [unused_url().replace("http", "redis") for _ in range(2)]
+        buses = [unused_url().rpartition(":")[2] for _ in urls]
+        for url, bus in zip(urls, buses, strict=True):
+            options = ("--cluster-enabled", "yes", "--cluster-port", bus)
+            stack.enter_context(valkey(url, tmp_path_factory.mktemp("node"), *options))
+        entry, holder = (stack.enter_context(closing(redis.Redis.from_url(url))) for url in urls)
+        holder.execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 16_383)
+        entry.execute_command("CLUSTER", "MEET", "127.0.0.1", urls[1].rpartition(":")[2], buses[1])
+        eventually(lambda: all(node.cluster("info")["cluster_state"] == "ok" for node in (entry, holder)))
+        yield urls[0], holder
+
+
+class TestCluster(StoreContract):
+    """Two real nodes. The address names the one that holds no keys."""
+
+    @pytest.fixture
+    def connect(self, nodes):
+        nodes[1].flushall()
+        with ExitStack() as stack:
+            yield lambda: stack.enter_context(closing(open_store(nodes[0])))
+
+    def test_the_commands_work(self, nodes, connect, fake):
+        chain(fake(searxng("https://a.example/")), store=nodes[0], extra={"a": {"monthly_limit": 5}})
+        assert [search().cached for _ in range(2)] == [False, True]
+        assert cli_json("usage")["providers"][0]["used"] == 1
+        assert "Forgot 1 " in cli("cache", "clear").stdout
+
+
+def in_a_long_lived_process(work):
+    async def main():
+        engines = ReloadingEngine()
+
+        async def ask(text, user="bob"):
+            async with engines.use() as engine:
+                return await engine.search(Query(text, user=user))
+
+        try:
+            return await work(ask)
+        finally:
+            await engines.aclose()
+
+    return asyncio.run(main())
+
+
+def test_a_search_takes_one_round_trip_before_its_provider_and_one_after(fake, url, tmp_path):
+    def round_trips():
+        return watcher.info("stats")["total_reads_processed"]
+
+    async def work(ask):
+        await ask("warm")
+        marks.clear()
+        marks.append(round_trips())
+        await ask("widgets")
+        marks.append(round_trips())
+
+    marks = []
+    a = fake(lambda handler: (marks.append(round_trips()), searxng("https://a.example/")(handler)))
+    chain(a, store=url, history=True, extra={"a": {"monthly_limit": 9}}, users={"bob": {"monthly_limit": 9}})
+    with valkey(url, tmp_path), closing(redis.Redis.from_url(url)) as watcher:
+        in_a_long_lived_process(work)
+    assert [later - earlier - 1 for earlier, later in itertools.pairwise(marks)] == [1, 1]  # less the watcher's own
+
+
+def test_a_slot_taken_ahead_is_given_back_if_another_process_began_a_cooldown(fake, url, tmp_path):
+    async def work(ask):
+        await ask("warm")
+        a.script = Reply({}, 402)
+        await asyncio.to_thread(search)
+        return await ask("widgets")
+
+    chain(a := fake(searxng("https://a.example/")), fake(searxng("https://b.example/")), store=url)
+    with valkey(url, tmp_path):
+        assert statuses(in_a_long_lived_process(work)) == {"a": "skipped", "b": "ok"}
+        assert cli_json("usage")["providers"][0]["used"] == len(a.seen) == 2
+
+
+def test_a_tokens_limit_holds_while_valkey_is_down_and_settings_are_saved(fake, url, tmp_path):
+    async def work(ask):
+        with valkey(url, tmp_path):
+            await ask("first")
+            await ask("second")
+        for number in range(12):
+            chain(a, store=url, users={"bob": {"monthly_limit": 5}}, tokens=1_000 + number)
+            with suppress(LimitReached):
+                await ask(f"query {number}")
+
+    chain(a := fake(searxng("https://a.example/")), store=url, users={"bob": {"monthly_limit": 5}})
+    in_a_long_lived_process(work)
+    assert len(a.seen) == 5
+
+
+def test_the_counts_that_the_first_release_left_in_valkey_still_bind(fake, url, tmp_path):
+    chain(*(fake(searxng("https://a.example/")) for _ in "ab"), store=url, extra={"a": {"monthly_limit": 5}})
+    with valkey(url, tmp_path), closing(redis.Redis.from_url(url)) as client:
+        client.hset("webseek:1:provider", "a", json.dumps({"month": time.strftime("%Y-%m", time.gmtime()), "used": 5}))
+        assert statuses(search()) == {"a": "skipped", "b": "ok"}
+
+
 def test_a_password_works_and_is_never_shown(url, tmp_path):
     with valkey(url, tmp_path, "--requirepass", "p-CANARY"):
-        assert open_store(url.replace("redis://", "valkey://:p-CANARY@")).history() == []
+        with closing(open_store(url.replace("redis://", "valkey://:p-CANARY@"))) as store:
+            assert store.history() == []
         with pytest.raises(StoreError, match="refused the password") as refusal:
             open_store(url.replace("//", "//:x-CANARY@")).history()
     assert "CANARY" not in str(refusal.value)
@@ -107,7 +215,7 @@ def is_asked_again(provider, times):
 
 def reaches_its_limit(server):
     """By the store's count, which includes a request that was cancelled between its slot and its sending."""
-    eventually(lambda: server.metrics(ANN).get('provider_requests_total{provider="a"}') == LIMIT, OUTLASTS_A_REST)
+    eventually(lambda: server.metrics(ANN).get('provider_requests_total{provider="a"}') == LIMIT, OUTLASTS_A_COOLDOWN)
 
 
 def assert_rate_was_kept(provider):

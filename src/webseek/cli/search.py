@@ -1,4 +1,5 @@
 import argparse
+import os
 from contextlib import nullcontext
 
 from webseek.cli import output
@@ -6,10 +7,8 @@ from webseek.config.load import Config
 from webseek.core import limits
 from webseek.core.errors import SearchError
 from webseek.core.model import Outcome, Query
-from webseek.engine.once import search_once
-from webseek.engine.plan import budget
-from webseek.engine.render import render
-from webseek.tools.arguments import to_period, to_rules
+from webseek.engine.once import render_once, search_once
+from webseek.tools.arguments import to_packages, to_period, to_rules
 
 EXAMPLE = 'webseek search "asyncio TaskGroup cancellation" --allow docs.python.org --read'
 
@@ -24,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--provider", action="append", default=[], metavar="NAME", help="ask this provider instead of the chain")
     add("--merge", action="store_true", help="ask several providers at once and fuse their rankings")
     add("--docs", action="append", default=[], metavar="DIR", help="also search this folder of documents")
+    add("--package", action="append", default=[], metavar="NAME", help="search this installed package's docs first")
     add("--offline", action="store_true", help="search only local docs")
     add("--read", action="store_true", help="read the top pages and return the passages that answer the query")
     add("--tokens", type=int, metavar="N", help="the size of the output")
@@ -47,10 +47,12 @@ def run(args: argparse.Namespace) -> int:
             providers=tuple(name.strip().lower() for names in args.provider for name in names.split(",")),
             merge=args.merge,
             docs=tuple(args.docs),
+            packages=to_packages(args.package),
+            project=os.curdir,
             offline=args.offline,
             cache=not args.no_cache,
         )
-        with output.index_progress() if query.docs or config.docs else nullcontext() as on_index:
+        with output.index_progress() if query.docs or query.packages or config.docs else nullcontext() as on_index:
             outcome = search_once(query, config, on_index)
     if args.json:
         output.print_json(outcome)
@@ -63,5 +65,5 @@ def run(args: argparse.Namespace) -> int:
         for note in outcome.notes:
             output.warn(note)
     else:
-        print(render(outcome, budget(query.tokens, config)))
+        print(render_once(outcome, query.tokens, config))
     return 0

@@ -128,19 +128,19 @@ class ProviderAttempt:
 
 @asynccontextmanager
 async def metered(
-    source: Source, resources: Resources, user: str = "", wait: float = SLOT_WAIT_SECONDS
+    source: Source, resources: Resources, user: str = "", wait: float = SLOT_WAIT_SECONDS, last_resort: bool = False
 ) -> AsyncIterator[SourceCall]:
     """One request outside a search, under the pace, limit and cooldown of the provider with the same name and key.
 
     Raises Skipped, or whatever went wrong inside as a Failure or a ReadError. Only a refusal starts a cooldown: any
-    other failure may be one page's.
+    other failure may be one page's. A `last_resort` is asked even then, as in a search.
     """
     ledger = resources.ledger
     await ledger.begin(Batch(), [source])
-    if (health := ledger.health(source)).cooldown and health.refused:
+    if (health := ledger.health(source)).cooldown and health.refused and not last_resort:
         raise Skipped(explain.cooldown(source, health))
     slot = Slot(source, ledger, user, STORE_TIMEOUT_SECONDS)
-    await slot.take(wait, last_resort=False)
+    await slot.take(wait, last_resort=last_resort)
     call, patches = SourceCall(slot, resources), []
     try:
         yield call

@@ -10,7 +10,8 @@ from webseek.config.load import Config
 from webseek.core.model import Outcome, Page, Query, Reading
 from webseek.engine import cache
 from webseek.engine.chain import Chain
-from webseek.engine.plan import Plan, make_plan
+from webseek.engine.plan import Plan, budget, make_plan
+from webseek.engine.render import render
 from webseek.store import Batch, Store, StoreError, open_store
 
 if TYPE_CHECKING:
@@ -28,6 +29,11 @@ def search_once(query: Query, config: Config, on_index: OnIndex | None = None) -
         if simple and (outcome := _cached(store, plan)):
             return outcome
         return with_engine(lambda engine: engine.carry_out(plan, on_index), config, chain, store)
+
+
+def render_once(outcome: Outcome, tokens: int | None, config: Config) -> str:
+    """As `Engine.render`, for a process that may have no engine."""
+    return render(outcome, budget(tokens, config))
 
 
 def read_once(reading: Reading, config: Config) -> Page:

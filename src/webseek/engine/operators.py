@@ -7,7 +7,7 @@ from webseek.core.errors import UsageError
 from webseek.core.limits import MAX_DOMAINS, MIN_QUERY_CHARS
 
 # A quoted phrase is matched only to be passed over.
-_TERM = re.compile(r'(?<!\S)"[^"]*"|(?<![^\s(])(-?)site:"?([^\s()"]+)"?', re.IGNORECASE)
+_TERM = re.compile(r'(?<!\S)"[^"]*"|(?<![^\s(])(-?)site:"?([^\s()"]+)"?[,;]?', re.IGNORECASE)
 _GAP = "\0"  # where a term was; the text has no control characters of its own
 _JOINED_GAPS = re.compile(r"(?:(?:OR|AND|\|) )?\0(?: (?:OR|AND|\|)(?= ))?")
 _ENDINGS = ("com", "org", "net", "edu", "gov", "io", "dev")

@@ -139,5 +139,5 @@ def _nothing_to_ask(query: Query, chain: Chain, problems: dict[str, str]) -> Exc
 def _cache_key(query: Query, domains: DomainFilter, providers: list[Provider], *more: object) -> str:
     """A digest of all that shapes the web's part of an outcome."""
     sources = [(type(provider).__name__, provider.name, provider.settings) for provider in providers]
-    shape = (__version__, replace(query, docs=(), timeout=None), domains, sources, more)
+    shape = (__version__, replace(query, docs=(), packages=(), project="", timeout=None), domains, sources, more)
     return hashlib.sha256(msgspec.json.encode(shape)).hexdigest()

@@ -177,6 +177,7 @@ class SqliteStore:
             return False
         try:
             self._damage_mark.touch()
+            os.utime(self._damage_mark, (time.time(),) * 2)  # a network drive has a clock of its own
             for suffix in ("-wal", "-shm", ""):
                 Path(f"{self._path}{suffix}").unlink(missing_ok=True)
         except OSError:

@@ -11,8 +11,7 @@ from webseek.core.errors import SearchError, UsageError
 from webseek.core.model import Query, Reading
 from webseek.core.text import quoted
 from webseek.engine.engine import Engine
-from webseek.engine.plan import budget
-from webseek.engine.render import render, render_page
+from webseek.engine.render import render_page
 from webseek.tools.arguments import to_query, to_reading
 
 
@@ -46,4 +45,4 @@ async def answer(engine: Engine, tool: str, arguments: Mapping[str, Any], caller
     outcome = await engine.search(query)
     if outcome.error:
         raise SearchError(outcome)
-    return render(outcome, budget(query.tokens, engine.config))
+    return engine.render(outcome, query.tokens)

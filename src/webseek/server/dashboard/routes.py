@@ -13,8 +13,6 @@ from starlette.routing import Route
 from webseek import agents
 from webseek.core.text import count_tokens
 from webseek.core.version import __version__
-from webseek.engine.plan import budget
-from webseek.engine.render import render
 from webseek.server import users
 from webseek.server.dashboard import settings
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected
@@ -103,7 +101,7 @@ class Dashboard:
                 settings.require_choice(engine, provider)
             query = replace(ADMIN.query(arguments), providers=(provider,) if provider else (), cache=False)
             outcome = await while_connected(request.receive, engine.search(query))
-            text = outcome.error or render(outcome, budget(query.tokens, engine.config))
+            text = outcome.error or engine.render(outcome, query.tokens)
         return {"outcome": outcome, "text": text, "tokens": count_tokens(text)}
 
     async def _save(self, request: Request) -> object:
