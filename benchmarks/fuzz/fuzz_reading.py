@@ -78,7 +78,7 @@ def html(rng: random.Random) -> None:
         f"{hidden}{jumble(rng, [markup(rng) or ' ' for _ in range(3)], 5)}"
     )
     with suppress(ReadError):
-        document = extract(page.encode(), URL, "text/html; charset=utf-8", anchors=rng.random() < 0.3)
+        document = extract(page.encode(), URL, "text/html; charset=utf-8")
         assert "UNSEEN" not in document.title + document.text, "hidden text is shown"
         assert document.text == clean(document.text), "the text is not clean"
         assert "](javascript:" not in document.text, "a script is linked"

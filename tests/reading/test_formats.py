@@ -178,3 +178,32 @@ def test_a_notebook_is_its_cells_and_what_they_printed():
         "# Tea\n![pot]()\n\n```python\n# now\nbrew()\n```\n\nOutput:\n```\n100%\n[an image]\nValueError: cold\n```",
         targets={"cell=1": 0, "cell=2": 3, "ab": 3},
     )
+
+
+RSS = """<?xml version="1.0" encoding="ISO-8859-1"?><rss version="2.0"><channel><title>Thé</title>
+<item><title>2.0</title><link>https://example.org/2</link><pubDate>1 May 2026</pubDate>
+<description><![CDATA[<h1>New</h1><pre>a &lt; b</pre>]]></description></item></channel></rss>"""
+ATOM = """<?xml version="1.0" encoding="ISO-8859-1"?><feed xmlns="http://www.w3.org/2005/Atom"><title>Thé</title>
+<entry><title>2.0</title><link href="https://example.org/2"/><updated>1 May 2026</updated>{}</entry></feed>"""
+
+
+@pytest.mark.parametrize(
+    "feed",
+    [
+        RSS,
+        ATOM.format('<content type="html">&lt;h1>New&lt;/h1>&lt;pre>a &amp;lt; b&lt;/pre></content>'),
+        ATOM.format(
+            '<content type="xhtml"><div xmlns="http://www.w3.org/1999/xhtml">'
+            "<h1>New</h1><pre>a &lt; b</pre></div></content>"
+        ),
+    ],
+    ids=["rss", "atom", "xhtml"],
+)
+def test_a_feed_has_a_section_for_each_entry(feed):
+    document = extract(feed.encode("latin-1"), "https://example.org/feed", "application/xml")
+    assert document.text == "# Thé\n\n## 2.0\n\n1 May 2026, https://example.org/2\n\n### New\n\n```\na < b\n```"
+
+
+def test_plain_text_in_a_feed_is_not_taken_for_markup():
+    feed = ATOM.format("<summary>Returns Vec&lt;T> now</summary>")
+    assert extract(feed.encode("latin-1"), "https://example.org/feed").text.endswith("Returns Vec<T> now")

@@ -50,9 +50,7 @@ _FRONT_TITLE = re.compile(r"^title: *([^\s>|].*)\n?", re.MULTILINE)
 _TITLE_WEIGHT = 300
 
 
-def extract(
-    body: bytes, url: str, content_type: str = "", *, anchors: bool = False, verbatim: bool = False
-) -> Document:
+def extract(body: bytes, url: str, content_type: str = "", *, verbatim: bool = False) -> Document:
     """The main content of `body`, as Markdown. Raises ReadError if there is none to read.
 
     `content_type` is the HTTP header, if there was one. With `verbatim`, a text file comes line for line, whatever its
@@ -66,7 +64,7 @@ def extract(
     elif kind == "html":
         from webseek.reading.extract.html import read_html
 
-        document = read_html(body, url, charset, anchors=anchors)
+        document = read_html(body, url, charset)
     else:
         text = without_colour(_decode(body, charset))
         document = (not verbatim and _read_text(text, kind, url)) or _as_it_is(text)
@@ -140,6 +138,10 @@ def _read_text(text: str, kind: Format, url: str) -> Document | None:
         from webseek.reading.extract.rst import read_rst
 
         return read_rst(clean(text).strip("\n"))
+    if kind == "xml":
+        from webseek.reading.extract.feed import read_feed
+
+        return read_feed(text, url)
     if kind == "notebook":
         from webseek.reading.extract.notebook import read_notebook
 
