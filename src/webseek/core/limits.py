@@ -19,5 +19,8 @@ MAX_REQUEST_BYTES = MIB  # a hook's event, or a call to the HTTP API
 MAX_SETTINGS_BYTES = MIB
 
 MAX_DOCS_FILES = 50_000  # in one folder
+MAX_PACKAGES = 5  # in one search
+MAX_PACKAGE_SECONDS = 300  # for reading one package's docs and API
+MAX_PACKAGE_MEMORY = 2_048 * MIB
 MAX_CACHE_ENTRIES = 1_000
 MAX_HISTORY_ENTRIES = 200

@@ -1,0 +1,1 @@
+"""Docs for the packages that a project has installed. The project is untrusted: it is read, and never run."""

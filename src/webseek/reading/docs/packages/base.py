@@ -1,0 +1,139 @@
+"""What an ecosystem gives: its installed packages, their files and their symbols."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+from webseek.core.limits import MAX_DOCS_FILES, MAX_PAGE_BYTES
+
+Progress = Callable[[int, int], None]  # files done, and files in all
+
+_PROSE = re.compile(
+    r"(?:.*/)?(?:[^/]+\.(?:md|mdx|markdown|rst)|(?:readme|change(?:s|log)|history|news|llms(?:-full)?)(?:\.txt)?)"
+    r"|(?:.*/)?docs?/.+\.txt",
+    re.IGNORECASE,
+)
+_NOT_DOCS = re.compile(
+    r"(?i)(?:^|/)(?:(?:tests?|_?vendor|compiled|templates)/|[^/]*(?:licen[cs]e|notice|authors)[^/]*$)"
+)
+
+
+class Package(Struct, frozen=True):
+    ecosystem: str
+    name: str
+    version: str
+    place: str  # the real path of the folder that describes it
+    stamp: str  # changes when what is installed does
+    stubs: str = ""  # the real path of the package that has its types, if it has none itself
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
+
+
+class Symbol(Struct):
+    """A part of a public API. `name` is dotted, and begins with the module that users import it from."""
+
+    name: str
+    signature: str
+    doc: str = ""
+    members: list["Symbol"] = []
+    aliases: list[str] = []  # the other names that it is imported by
+
+
+class Ecosystem(Protocol):
+    """A module that knows one language's way of installing packages."""
+
+    LANGUAGE: str  # of its signatures, as a fence names it
+
+    def find(self, name: str, project: Path) -> Package | None: ...
+
+    def names(self, project: Path) -> Iterable[str]:
+        """Of all that is installed, for suggesting the nearest."""
+
+    def documents(self, package: Package) -> Iterable[tuple[str, bytes]]:
+        """The README, docs and changelog, each with a relative path."""
+
+    def api(self, package: Package, progress: Progress) -> Iterable[tuple[str, list[Symbol]]]:
+        """Each public module's name, and its symbols."""
+
+
+def environments(project: Path, *names: str) -> Iterator[Path]:
+    """The folders of these names in `project` and its parents, nearest first. A parent must be this user's own."""
+    for folder in (project, *project.parents):
+        if folder != project and not _is_ours(folder):
+            continue
+        for name in names:
+            if os.path.isdir(folder / name) and (folder == project or _is_ours(folder / name)):  # noqa: PTH112
+                yield Path(os.path.realpath(folder / name))
+
+
+def _is_ours(path: Path) -> bool:
+    try:
+        return not hasattr(os, "getuid") or path.stat().st_uid == os.getuid()
+    except OSError:
+        return False
+
+
+def is_plain(path: Path) -> bool:
+    """Whether no link lies on the way to `path`, which is absolute and starts from a real folder."""
+    return "\0" not in str(path) and os.path.realpath(path) == os.path.normpath(path)
+
+
+def read_plain(path: Path) -> bytes:
+    """A regular file's bytes. A link, a pipe, a missing file and one past the limit have none."""
+    try:
+        if is_plain(path) and path.is_file() and path.stat().st_size <= MAX_PAGE_BYTES:
+            return path.read_bytes()
+    except OSError:
+        pass
+    return b""
+
+
+def text_of(path: Path) -> str:
+    return read_plain(path).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def listed(folder: Path) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))  # noqa: PTH208
+    except OSError:
+        return []
+
+
+def files_under(root: Path) -> list[str]:
+    """The relative paths of a package's own files: none hidden, and none of another package."""
+    found: list[str] = []
+    for folder, folders, files in os.walk(root):
+        here = Path(folder)
+        folders[:] = sorted(
+            name
+            for name in folders
+            if name[0] != "." and name not in ("node_modules", "__pycache__") and is_plain(here / name)
+        )
+        prefix = f"{here.relative_to(root).as_posix()}/".removeprefix("./")
+        found += (prefix + name for name in sorted(files) if name[0] != ".")
+        if len(found) > MAX_DOCS_FILES:
+            break
+    return found
+
+
+def prose_in(root: Path, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    for path in paths:
+        if _PROSE.fullmatch(path) and not _NOT_DOCS.search(path) and (body := read_plain(root / path)):
+            yield path, body
+
+
+def stamp_of(*files: Path) -> str:
+    """Installers set a file's time of modification as they please, but not the time of its last change."""
+    marks = []
+    for file in files:
+        try:
+            status = file.lstat()
+        except OSError:
+            continue
+        marks.append(f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+    return " ".join(marks)

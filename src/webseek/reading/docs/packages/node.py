@@ -1,0 +1,130 @@
+"""JavaScript and TypeScript: `node_modules`, as npm, pnpm and yarn lay it out."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from webseek.reading.docs.packages.base import (
+    Package,
+    Progress,
+    Symbol,
+    environments,
+    files_under,
+    listed,
+    prose_in,
+    stamp_of,
+    text_of,
+)
+
+LANGUAGE = "ts"
+
+_NAME = re.compile(r"(?:@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*")
+
+
+def find(name: str, project: Path) -> Package | None:
+    """By its name, or by a path that is imported from it. What has only `@types` is found by its own name too."""
+    if not (named := _NAME.match(name)) or name[named.end() :][:1] not in ("", "/"):
+        return None
+    folders = _folders(project)
+    own, types = _root(named[0], folders) or _root(named[0].lower(), folders), _root(_types_name(named[0]), folders)
+    if not (root := own or types):
+        return None
+    manifest = _manifest(root)
+    # A workspace's files change while its version stands.
+    watched = ["package.json"] if "node_modules" in root.parts else files_under(root)
+    stamp = stamp_of(*(root / path for path in watched), *([types / "package.json"] if types else []))
+    shown = named[0].lower() if own else _types_name(named[0])
+    return Package("node", shown, str(manifest.get("version", "")), str(root), stamp, str(types or ""))
+
+
+def names(project: Path) -> Iterator[str]:
+    for folder in _folders(project):
+        for name in listed(folder):
+            yield from (f"{name}/{each}" for each in listed(folder / name)) if name[0] == "@" else [name]
+
+
+def documents(package: Package) -> Iterator[tuple[str, bytes]]:
+    root = Path(package.place)
+    return prose_in(root, files_under(root))
+
+
+def api(package: Package, progress: Progress) -> Iterator[tuple[str, list[Symbol]]]:
+    from webseek.reading.docs.packages.typescript_api import Declarations
+
+    name = package.name.removeprefix("@types/")
+    name = f"@{name.replace('__', '/')}" if name != package.name and "__" in name else name
+    for root in map(Path, filter(None, (package.place, package.stubs))):
+        declarations = Declarations(root)
+        entries = {name + path[1:]: file for path, target in _entry_points(root) if (file := declarations.file(target))}
+        if entries:
+            return declarations.public_api(entries, progress)
+    return iter(())
+
+
+def _folders(project: Path) -> list[Path]:
+    """Where Node would look, and then where pnpm keeps what the project has only through its dependencies."""
+    nearest = list(environments(project, "node_modules"))
+    return [*nearest, *(folder / ".pnpm" / "node_modules" for folder in nearest)]
+
+
+def _root(name: str, folders: list[Path]) -> Path | None:
+    """A link may lead to an installed package, or to a workspace of that name in the project."""
+    for folder in folders:
+        root = Path(os.path.realpath(folder / name))
+        holder = root.parents[1] if root.parent.name.startswith("@") else root.parent
+        in_project = any(root.is_relative_to(each.parent) for each in folders)
+        if (manifest := _manifest(root)) and (
+            holder.name == "node_modules" or (in_project and manifest.get("name") == name)
+        ):
+            return root
+    return None
+
+
+def _types_name(name: str) -> str:
+    return "@types/" + name.lower().removeprefix("@").replace("/", "__")
+
+
+def _manifest(root: Path) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(text_of(root / "package.json"), type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError):
+        return {}
+
+
+def _entry_points(root: Path) -> Iterator[tuple[str, str]]:
+    """Each path that can be imported, with a file that may serve it. Of two for one path, the later is the better."""
+    manifest = _manifest(root)
+    exports = manifest.get("exports")
+    if not (isinstance(exports, dict) and all(path.startswith(".") for path in exports)):
+        exports = {".": exports}
+    for main in ("index", manifest.get("main"), manifest.get("typings"), manifest.get("types")):
+        if isinstance(main, str):
+            yield ".", main
+    if "exports" not in manifest:
+        yield from (
+            (f"./{name[:-5]}", name) for name in listed(root) if name.endswith(".d.ts") and name != "index.d.ts"
+        )
+    for path, conditions in exports.items():
+        for target in reversed(_targets(conditions, 0)):
+            if "*" not in path:
+                yield path, target
+                continue
+            pattern = re.escape(re.sub(r"(?:\.d)?\.[cm]?[jt]sx?$", "", target[2:])).replace(r"\*", "(.+?)", 1)
+            matches = (re.fullmatch(rf"{pattern}\.d\.[cm]?ts", file) for file in files_under(root))
+            yield from ((path.replace("*", found[1]), found[0]) for found in matches if found and found.lastindex)
+
+
+def _targets(conditions: object, depth: int) -> list[str]:
+    """The files of one entry of `exports`, the best first: declarations, then what they may stand beside."""
+    if isinstance(conditions, dict):
+        conditions = [
+            conditions[name]
+            for name in sorted(conditions, key=lambda name: (name != "types", name not in ("import", "default")))
+        ]
+    if isinstance(conditions, list) and depth < 8:
+        return [target for each in conditions for target in _targets(each, depth + 1)]
+    return [conditions] if isinstance(conditions, str) else []

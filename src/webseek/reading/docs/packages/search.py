@@ -1,0 +1,155 @@
+"""Searching the manuals of installed packages. A manual is written on first use, and again after an upgrade."""
+
+import hashlib
+import os
+import re
+import subprocess
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from difflib import get_close_matches
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from webseek.core.limits import MAX_PACKAGE_MEMORY, MAX_PACKAGE_SECONDS, MIB
+from webseek.core.model import Hit
+from webseek.core.text import one_line, quoted, shorten
+from webseek.core.version import __version__
+from webseek.reading.docs.packages import node, python
+from webseek.reading.docs.packages.base import Ecosystem, Package, Progress
+from webseek.reading.docs.search import Found, search_folders
+from webseek.system import paths
+
+ECOSYSTEMS: dict[str, Ecosystem] = {"python": python, "node": node}
+ALIASES = "aliases.json"  # in a manual: each other name of a symbol, with the name that it stands under
+
+_SILENT_SECONDS = 10  # a writer that has not reported for this long has died
+_POLL_SECONDS = 0.02
+_DAY_SECONDS = 24 * 60 * 60
+_TITLE_WEIGHT = 70
+
+
+def installed(name: str, project: Path) -> list[Package]:
+    """What `name` means in this project: nothing, one package, or one of each ecosystem."""
+    return [package for ecosystem in ECOSYSTEMS.values() if (package := ecosystem.find(name, project))]
+
+
+def not_installed(name: str, project: Path) -> str:
+    """The note for a name that means nothing here."""
+    names = {each for ecosystem in ECOSYSTEMS.values() for each in ecosystem.names(project) if each[0] != "."}
+    if not names:
+        return f"{quoted(name)} was not searched: this project has no .venv, venv or node_modules with packages."
+    nearest = get_close_matches(name.lower(), names, cutoff=0.5)
+    hint = f" The nearest names are {', '.join(map(quoted, nearest))}." if nearest else ""
+    return f"{quoted(name)} is not installed in this project.{hint}"
+
+
+def search_packages(
+    question: str, packages: Sequence[Package], count: int, progress: Progress | None, wait: float
+) -> Found:
+    """The best `count` sections and symbols, each package in turn. Waits up to `wait` seconds for first manuals."""
+    deadline = time.monotonic() + wait
+    writers = [_Writer(package) for package in packages]
+    rankings, notes, complete = [], [], True
+    for package, writer in zip(packages, writers, strict=True):
+        label = shorten(one_line(str(package)), _TITLE_WEIGHT)
+        if writer.wait(deadline, progress):
+            left = max(0, deadline - time.monotonic())
+            asked = _under_own_name(question, writer.folder)
+            found = search_folders(asked, [writer.folder], paths.home() / "docs", count, progress, left)
+            rankings.append([_labelled(hit, label) for hit in found.hits])
+            is_ready = found.complete
+            if is_ready and not found.hits:
+                notes.append(f"The docs of {label} have nothing on this.")
+        elif is_ready := writer.has_failed:
+            limits = f"{MAX_PACKAGE_SECONDS:g} s and {MAX_PACKAGE_MEMORY // MIB} MiB"
+            notes.append(
+                f"The docs of {label} could not be read within {limits}, or not be saved in {writer.folder.parent}."
+            )
+        if not is_ready:
+            notes.append(f"The docs of {label} are still being indexed. Search again in a few seconds.")
+        complete &= is_ready
+    hits = [ranking[place] for place in range(count) for ranking in rankings if place < len(ranking)]
+    return Found(hits[:count], notes, complete)
+
+
+def status_file(folder: Path) -> Path:
+    """While a manual is being written: how many of how many files are done."""
+    return folder.with_name(f".{folder.name}.status")
+
+
+class _Writer:
+    """The process that writes a manual, unless that is there or another process is at it."""
+
+    def __init__(self, package: Package) -> None:
+        label = re.sub(r"[^\w.]+", "-", str(package)).strip("-.")[:80]
+        place, state = _digest(package.place + package.name), _digest(__version__ + package.version + package.stamp)
+        self.folder = paths.make_home() / "packages" / f"{label}-{place}-{state}"
+        self.has_failed = False
+        self._process: subprocess.Popen[bytes] | None = None
+        try:
+            if self.folder.is_dir():
+                if time.time() - self.folder.stat().st_mtime > _DAY_SECONDS:
+                    os.utime(self.folder)  # it is in use
+            elif not self._is_at_work():
+                self._start(package)
+        except OSError:
+            self.has_failed = True
+
+    def wait(self, deadline: float, progress: Progress | None) -> bool:
+        """Whether the manual is there by `deadline`."""
+        while not (self.has_failed or self.folder.is_dir()) and time.monotonic() < deadline:
+            self.has_failed = not (self._is_at_work() or self.folder.is_dir())
+            with suppress(OSError, ValueError):
+                done, total = map(int, status_file(self.folder).read_text().split())
+                if progress and total:
+                    progress(done, total + 1)  # the index is still to come
+            time.sleep(_POLL_SECONDS)
+        return self.folder.is_dir()
+
+    def _is_at_work(self) -> bool:
+        if self._process:
+            return self._process.returncode is None
+        try:
+            return time.time() - status_file(self.folder).stat().st_mtime < _SILENT_SECONDS
+        except OSError:
+            return False
+
+    def _start(self, package: Package) -> None:
+        from webseek.system.workers import start_module
+
+        self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        status_file(self.folder).touch()
+        arguments = msgspec.json.encode(package).decode(), str(self.folder), str(paths.home() / "docs")
+        self._process = start_module(
+            f"{__package__}.manual", *arguments, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+        )
+        threading.Thread(target=self._process.wait, daemon=True).start()
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]
+
+
+def _under_own_name(question: str, folder: Path) -> str:
+    """A question that is another name of a symbol, such as `z.object`, as the name that the symbol stands under."""
+    name = question.strip("`() ")
+    if not re.fullmatch(r"[\w$@/.-]+", name):
+        return question
+    try:
+        aliases = msgspec.json.decode((folder / ALIASES).read_bytes(), type=dict[str, str])
+    except (OSError, msgspec.DecodeError):
+        return question
+    owner, _, member = name.rpartition(".")
+    for wanted, rest in ((name, ""), (owner, f".{member}")):
+        meant = [own for alias, own in aliases.items() if f".{alias}".endswith(f".{wanted}")] if wanted else []
+        if meant and (wanted in aliases or "." in name) and not any(f".{own}".endswith(f".{wanted}") for own in meant):
+            return meant[0] + rest
+    return question
+
+
+def _labelled(hit: Hit, label: str) -> Hit:
+    return replace(hit, title=f"{shorten(hit.title.partition(' · ')[0], _TITLE_WEIGHT)} · {label}")
