@@ -130,6 +130,7 @@ def test_an_agent_that_is_too_hasty_or_lacks_a_key_is_named(fake, monkeypatch, t
 
     setup("codex")
     codex.write_text(codex.read_text().replace(launch.command()[0], str(slow)))
+    codex.write_text(codex.read_text().replace("args =", "required = true\nargs ="))
     assert "required = true" not in doctor()[1]["codex"]
 
     stand_in(tmp_path, "echo Welcome")

@@ -19,14 +19,14 @@ TRICKY = st.sampled_from(["x", "//", "/* a", "*/", "a,]", '"', "\\", "#", "{", "
 ENDINGS = st.sampled_from(["\n", "\r\n"])
 
 
-def round_trip(path, text, wants):
+def round_trip(path, text, edits):
     """The edited document, once it is seen that a second edit changes nothing and that undoing restores `text`."""
     editor = Editor(Document(path, text), [])
-    for want in wants:
-        editor.apply(want)
+    for edit in edits:
+        editor.apply(edit)
     edited = Document(path, editor.document.text)
-    for want in wants:
-        editor.apply(want)
+    for edit in edits:
+        editor.apply(edit)
     assert editor.document.text == edited.text
     editor.undo()
     assert editor.document.text == text
@@ -181,7 +181,7 @@ def test_a_broken_file_is_refused_with_its_line(path, text, said):
 def test_removal_after_the_user_rearranged_the_file():
     editor = Editor(Document(JSON, "{}"), [])
     editor.apply(Entry(JSON, ("servers", "webseek"), FIELDS))
-    later = Editor(Document(JSON, '{"servers": {"a": 1, // mine\n"webseek": {}}, "b": 2}'), editor.marks)
+    later = Editor(Document(JSON, '{"servers": {"a": 1, // mine\n"webseek": {}}, "b": 2}'), editor.undo_log)
     later.undo()
     assert later.document.text == '{"servers": {"a": 1 // mine\n}, "b": 2}'
 
@@ -189,6 +189,6 @@ def test_removal_after_the_user_rearranged_the_file():
 def test_removal_uncovers_a_table_that_the_user_pasted_in_above_ours():
     editor = Editor(Document(JSON, "{}"), [])
     editor.apply(Entry(JSON, ("servers", "webseek"), FIELDS))
-    later = Editor(Document(JSON, '{"servers": {"a": 1},' + editor.document.text[1:]), editor.marks)
+    later = Editor(Document(JSON, '{"servers": {"a": 1},' + editor.document.text[1:]), editor.undo_log)
     later.undo()
     assert later.document.data == {"servers": {"a": 1}}

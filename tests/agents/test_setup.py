@@ -13,6 +13,7 @@ from webseek.agents import catalog, launch, overview
 from webseek.formats.document import Document
 
 NAMES = [agent.name for agent in catalog.AGENTS if not agent.on_request]
+SHARING = {"skill": [], "copilot": ["copilot", "vscode"], "vscode": ["copilot", "vscode"]}
 KEY = "k-CANARY-0123456789"
 LIVED_IN = {
     ".claude/settings.json": '{\n  "permissions": {\n    "allow": [\n      "Bash(ls:*)"\n    ]\n  }\n}\n',
@@ -46,7 +47,7 @@ def move_webseek(monkeypatch, tmp_path):
 def test_a_named_agent_is_set_up_in_an_empty_home_and_leaves_no_trace(name):
     setup(name)
     assert catalog.named(name).set_up
-    assert [status.name for status in overview() if status.set_up] == [name] * (name != "skill")
+    assert [status.name for status in overview() if status.set_up] == SHARING.get(name, [name])
     assert all(launch.command()[0] in " ".join(start.argv) for start in catalog.named(name).starts())
     setup("--remove")
     assert snapshot() == {}
@@ -67,14 +68,14 @@ def test_lived_in_files_come_back_byte_for_byte(home, monkeypatch):
         "codex",
         "gemini",
         "opencode",
+        "copilot",
         "cursor",
         "vscode",
         "zed",
     ]
     assert all(after[name][1] == mode for name, (_, mode) in before.items())
     assert after[".gemini/settings.json"] == before[".gemini/settings.json"]
-    codex = after[".codex/config.toml"][0].replace(b"mcp_optional_startup_grace_ms = 10000\r\n", b"")
-    assert codex.startswith(before[".codex/config.toml"][0])
+    assert after[".codex/config.toml"][0].startswith(before[".codex/config.toml"][0])
     assert b"enabled: false # on" in after[".ccs/config.yaml"][0]
     assert [name for name, (content, _) in after.items() if KEY in str(content)] == [".ccs/config.yaml"]
 
@@ -96,7 +97,7 @@ def test_each_entry_makes_the_tool_visible_and_passes_keys_by_name(monkeypatch):
     assert entry("cursor")["env"] == {"BRAVE_API_KEY": "${env:BRAVE_API_KEY}"}
     timeouts = {name: catalog.named(name).starts()[-1].timeout for name in NAMES}
     assert {name for name, seconds in timeouts.items() if seconds == 115} == {
-        *("claude", "codex", "gemini", "opencode", "pi", "cline", "zed")
+        *("claude", "codex", "gemini", "opencode", "pi", "cline", "zed", "copilot", "vscode", "qwen", "kimi")
     }
 
 
@@ -234,6 +235,9 @@ def test_a_removal_that_meets_a_broken_file_can_be_finished_later():
         ("GEMINI_CLI_HOME", "gemini-cli", ".gemini/settings.json"),
         ("XDG_CONFIG_HOME", "opencode", "opencode/opencode.json"),
         ("PI_CODING_AGENT_DIR", "pi", "extensions/webseek.js"),
+        ("COPILOT_HOME", "copilot", "mcp-config.json"),
+        ("QWEN_HOME", "qwen-code", "settings.json"),
+        ("KIMI_CODE_HOME", "kimi", "mcp.json"),
         ("CLINE_DATA_DIR", "cline", "settings/cline_mcp_settings.json"),
         ("CLINE_MCP_SETTINGS_PATH", "cline", ""),
     ],
@@ -250,10 +254,8 @@ def test_an_agents_own_variable_moves_its_folder(variable, name, written, monkey
 @pytest.mark.parametrize(
     ("system", "name", "file"),
     [
-        ("darwin", "vscode", "Library/Application Support/Code/User/mcp.json"),
         ("darwin", "claude-desktop", "Library/Application Support/Claude/claude_desktop_config.json"),
         ("darwin", "zed", ".config/zed/settings.json"),
-        ("win32", "vscode", "AppData/Roaming/Code/User/mcp.json"),
         ("win32", "claude-desktop", "AppData/Roaming/Claude/claude_desktop_config.json"),
         ("win32", "zed", "AppData/Roaming/Zed/settings.json"),
         ("win32", "devin", "AppData/Roaming/devin/mcp_config.json"),
@@ -340,21 +342,6 @@ def test_a_glm_plans_search_is_offered_but_never_assumed(monkeypatch):
 def test_pi_is_told_of_another_web_search():
     put(".pi/agent/extensions/other.ts", 'pi.registerTool({ name: "web_search" })')
     assert "other.ts also offers search" in setup("pi")
-
-
-def test_purge_deletes_our_state_and_nothing_else(monkeypatch, home):
-    setup("cursor")
-    put("notes/a.md", "# Widgets\nAbout widgets.")
-    assert command("search", "widgets", "--offline", "--docs", home / "notes").code == 0
-    put(".webseek/config.toml", "broken [")
-    put(".webseek/run/agent-gemini-cli/system.md", "")
-    setup("--remove", "--purge")
-    assert set(snapshot()) == {"notes", "notes/a.md"}
-
-    monkeypatch.setenv("WEBSEEK_HOME", str(home / "notes"))
-    configure(tokens=500)
-    assert "holds other files" in setup("--remove", "--purge")
-    assert set(snapshot()) == {"notes", "notes/a.md"}
 
 
 @pytest.mark.parametrize(

@@ -262,3 +262,17 @@ class TestCommands:
     def test_settings_that_leave_nobody_to_ask_are_saved_with_a_warning(self):
         assert "No web provider can be asked" in command("config", "set", "keyless", "false").err
         assert command("config", "set", "keyless", "true").err == ""
+
+    def test_a_typed_folder_means_what_it_does_in_the_shell(self, home, monkeypatch):
+        put("project/manuals/a.md", "")
+        monkeypatch.chdir(home / "project")
+        config("add", "docs", "manuals")
+        assert Config().docs == [home / "project" / "manuals"]
+        config("remove", "docs", "./manuals")
+        assert Config().docs == []
+
+
+def test_a_ccs_provider_that_is_left_out_is_not_replaced_against_its_fallback_setting():
+    providers = "    duckduckgo: {enabled: false}\n    searxng: {enabled: true, url: localhost}\n"
+    put(".ccs/config.yaml", f"websearch:\n  fallback: false\n  providers:\n{providers}")
+    assert not Config().settings.keyless

@@ -57,6 +57,10 @@ def turn(model, home, tmp_path):
         ("gemini", "agents", "mcp_webseek_web_search", ".gemini/settings.json"),
         ("gemini", "old-agents", "mcp_webseek_web_search", ".gemini/settings.json"),
         ("opencode", "agents", "webseek_web_search", ".config/opencode/opencode.json"),
+        ("opencode2", "opencode-2", "webseek_web_search", ".config/opencode/opencode.json"),
+        ("copilot", "more-agents", "webseek-web_search", ".copilot/mcp-config.json"),
+        ("qwen", "more-agents", "mcp__webseek__web_search", ".qwen/settings.json"),
+        ("kimi", "more-agents", "mcp__webseek__web_search", ".kimi-code/mcp.json"),
         ("pi", "agents", "web_search", ".pi/agent/models.json"),
     ],
 )
@@ -66,7 +70,7 @@ def test_the_agent_searches_with_a_key_from_the_users_shell(agent, group, tool, 
     providers = {"tavily": {"url": brave.url, "key_env": "TAVILY_API_KEY"}, "brave": {"url": brave.url}}
     configure(chain=list(providers), providers=providers)
     run = turn(agent, group)
-    if agent == "opencode":  # it would add this line itself
+    if agent.startswith("opencode"):  # it would add this line itself
         put(file, (home / file).read_text().replace("{", '{"$schema": "https://opencode.ai/config.json", ', 1))
     before = (home / file).read_bytes()
     setup()

@@ -19,6 +19,7 @@ CASES = {
     "webseek search setup --provider serpa": "webseek search setup --provider serpapi",
     "webseek setup codex openc": "webseek setup codex opencode",
     "webseek setup --dry": "webseek setup --dry-run",
+    "webseek config remo": "webseek config remove",
     "webseek config uns": "webseek config unset",
     "webseek config set blocked": "webseek config set blocked_domains",
     "webseek keys rem": "webseek keys remove",

@@ -51,6 +51,10 @@ HEADLESS = {  # one turn, prompt on stdin
     "gemini": ["gemini", "-m", "flash", "-o", "stream-json"],
     "codex": ["codex", "exec", "--json", "--skip-git-repo-check", "-"],
     "opencode": ["opencode", "run", "--pure", "--format", "json", "--title", "test"],
+    "opencode2": ["opencode2", "run", "--standalone", "--format", "json", "--title", "test"],
+    "copilot": ["copilot", "--disable-builtin-mcps", "-p", "go"],
+    "qwen": ["qwen", "-o", "stream-json"],
+    "kimi": ["kimi", "-p", "go"],
     "pi": ["pi", "-p", "--no-session", "--model", "mock/m"],
 }
 
@@ -513,7 +517,29 @@ class ModelMock:
                 },
                 {"PI_OFFLINE": "1"},
             ),
-        }[cli]
+            "copilot": (
+                ".copilot/mcp-config.json",
+                {"mcpServers": {}},
+                {"COPILOT_PROVIDER_BASE_URL": f"{self.url}/v1", "COPILOT_MODEL": "m", "COPILOT_OFFLINE": "true"},
+            ),
+            "qwen": (
+                ".qwen/settings.json",
+                {"security": {"auth": {"selectedType": "openai"}}, "privacy": {"usageStatisticsEnabled": False}},
+                {"OPENAI_BASE_URL": f"{self.url}/v1", "OPENAI_API_KEY": "made-up", "OPENAI_MODEL": "m"},
+            ),
+            "kimi": (
+                ".kimi-code/mcp.json",
+                {"mcpServers": {}},
+                {
+                    "KIMI_MODEL_NAME": "m",
+                    "KIMI_MODEL_PROVIDER_TYPE": "openai",
+                    "KIMI_MODEL_BASE_URL": f"{self.url}/v1",
+                    "KIMI_MODEL_API_KEY": "made-up",
+                    "KIMI_DISABLE_TELEMETRY": "1",
+                    "KIMI_CODE_NO_AUTO_UPDATE": "1",
+                },
+            ),
+        }[cli.removesuffix("2")]
         path = Path(home, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x") as file:  # never overwrite someone's real settings

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
-from webseek.agents.edits import Want
+from webseek.agents.edits import Edit
 from webseek.agents.launch import Launch
 from webseek.core.errors import ConfigError
 from webseek.system.programs import find_program
@@ -15,11 +15,11 @@ NAME = "webseek"  # of our entry, plugin, extension and skill
 
 
 class Offer(Struct, frozen=True):
-    """Wants that the user may turn down."""
+    """Edits that the user may turn down."""
 
     name: str
     question: str
-    wants: list[Want]
+    edits: list[Edit]
 
 
 class Start(Struct, frozen=True):
@@ -29,8 +29,8 @@ class Start(Struct, frozen=True):
     argv: list[str]
     env: dict[str, str]
     timeout: float | None = None  # what the agent allows a call
-    patience: float | None = None  # how long it waits for the tools before it goes on without them
-    hurry: str = ""  # the fix if that is too short
+    startup_wait: float | None = None  # how long it waits for the tools before it goes on without them
+    startup_fix: str = ""  # the fix if that is too short
 
 
 class Server(Struct, frozen=True):
@@ -46,7 +46,11 @@ class Remark(Struct, frozen=True):
     """Something in an agent's files that the user should know. If `fatal`, the agent cannot search."""
 
     text: str
+    fix: str = ""
     fatal: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.fix}".strip()
 
 
 class Agent:
@@ -76,7 +80,11 @@ class Agent:
         except ConfigError:
             return False
 
-    def wants(self, launch: Launch) -> list[Want]:
+    def owns(self, agent: str, folder: str) -> bool:
+        """Whether what setup did under this name and folder is this agent's."""
+        return (agent, folder) == (self.name, str(self.folder))
+
+    def edits(self, launch: Launch) -> list[Edit]:
         raise NotImplementedError
 
     def offers(self) -> list[Offer]:

@@ -3,23 +3,20 @@
 from webseek.agents.base import Agent
 from webseek.agents.hosts.agent_flow import AgentFlow
 from webseek.agents.hosts.claude import Claude
-from webseek.agents.hosts.claude_desktop import ClaudeDesktop
-from webseek.agents.hosts.cline import Cline
 from webseek.agents.hosts.codex import Codex
-from webseek.agents.hosts.cursor import Cursor
-from webseek.agents.hosts.gemini import Gemini
+from webseek.agents.hosts.copilot import Copilot, VsCode
+from webseek.agents.hosts.editors import ClaudeDesktop, Cline, Cursor, Devin, Windsurf, Zed
+from webseek.agents.hosts.gemini import Antigravity, Gemini, Qwen
+from webseek.agents.hosts.kimi import Kimi
 from webseek.agents.hosts.opencode import OpenCode
 from webseek.agents.hosts.pi import Pi
 from webseek.agents.hosts.skill import Skill
-from webseek.agents.hosts.vscode import VsCode
-from webseek.agents.hosts.windsurf import Devin, Windsurf
-from webseek.agents.hosts.zed import Zed
 from webseek.config.check import suggestion
 from webseek.core.errors import UsageError
 from webseek.core.text import quoted
 
 AGENTS: tuple[Agent, ...] = (
-    *(Claude(), Codex(), Gemini(), OpenCode(), Pi()),
+    *(Claude(), Codex(), Gemini(), OpenCode(), Pi(), Copilot(), Qwen(), Kimi(), Antigravity()),
     *(Cursor(), VsCode(), Windsurf(), Devin(), Cline(), Zed(), ClaudeDesktop()),
     *(Skill(), AgentFlow()),
 )

@@ -44,4 +44,4 @@ class Entry(Struct, frozen=True):
     firm: tuple[str, ...] = ()
 
 
-Want = File | Setting | Item | Entry
+Edit = File | Setting | Item | Entry

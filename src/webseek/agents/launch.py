@@ -1,4 +1,4 @@
-"""How an agent must start webseek: by what program, with what patience and with which variables."""
+"""How an agent must start webseek: by what program, with what timeout and with which variables."""
 
 import math
 import os
@@ -57,10 +57,10 @@ def command() -> list[str]:
 
 
 def launch_for(config: Config) -> Launch:
-    roster, deadline = Chain(config), config.settings.timeout or DEFAULT_TIMEOUT_SECONDS
-    chosen = [roster.get(name) for name in roster.names if name != registry.DOCS]
+    chain, deadline = Chain(config), config.settings.timeout or DEFAULT_TIMEOUT_SECONDS
+    chosen = chain.providers
     with suppress(WebseekError):  # switched off, or nothing to ask yet
-        deadline = make_plan(Query("any query"), config, roster).timeout
+        deadline = make_plan(Query("any query"), config, chain).timeout
     rows = [row for row in registry.ROWS.values() if row.joins != "when_chosen"]
     keys = {name for row in rows for name in row.keys if name == row.keys[0] or name in os.environ}
     keys |= {name for provider in chosen for name in (*provider.variables, *provider.settings.pass_env)}

@@ -1,4 +1,5 @@
 import argparse
+import os
 import tomllib
 
 import msgspec
@@ -16,6 +17,7 @@ from webseek.engine import saving
 from webseek.system import paths
 
 EXAMPLE = "webseek config add blocked_domains pinterest.com quora.com"
+_PATHS = ("docs", "ca_file", "tokens_file")
 _CHOOSE_PROVIDERS = ("chain", "prefer", "fallback", "keyless", "providers")
 
 
@@ -43,6 +45,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _change(action: str, key: str, value: object) -> None:
+    if key in _PATHS and value:
+        value = [_from_here(each) for each in value] if isinstance(value, list) else _from_here(value)
     if action == "add":
         edit.add(key, value, saving.check_chain)
     elif action == "remove":
@@ -54,6 +58,15 @@ def _change(action: str, key: str, value: object) -> None:
         output.warn(f"Saved, but {source} is set in the environment and comes first.")
     elif key.startswith(_CHOOSE_PROVIDERS) and (warning := saving.warning(config)):
         output.warn(f"Saved. {warning}")
+
+
+def _from_here(typed: object) -> object:
+    """A saved relative path starts from webseek's home. One that is typed means what it does in the shell."""
+    if not isinstance(typed, str):
+        return typed
+    here, saved = paths.expand(typed), paths.expand(typed, paths.home())
+    is_here = here != saved and os.path.lexists(here) and (typed.startswith(".") or not os.path.lexists(saved))
+    return os.path.normpath(here) if is_here else typed
 
 
 def _get(typed: str | None) -> None:

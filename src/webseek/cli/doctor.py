@@ -57,7 +57,7 @@ def _examine(config: Config, args: argparse.Namespace, checks: list[Check]) -> i
         spend = asking.confirm(f"Try {', '.join(each.name for each in paid)} too? That spends some quota.", False)
     with output.index_progress() as on_index:
         providers = loop.run(check_providers(config, roster, spend, on_index))
-    agents = list(check_agents(config, providers.may_search))
+    agents = loop.run(check_agents(config, providers.may_search))
     checks += providers.checks + agents
     if not providers.works:
         return SearchError.exit_code

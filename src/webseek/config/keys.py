@@ -8,6 +8,7 @@ from pathlib import Path
 from webseek.core.errors import ConfigError
 from webseek.system import files, paths
 
+_NO_KEYS = "# Keys, one NAME=value a line.\n"  # a blank file would look like a save that did not finish
 _STATEMENT = re.compile(
     r"""[^\S\r\n]*+ (?:
         (?:export[ \t]+)? (?P<name>[^=\#\s]++) [ \t]*+ =
@@ -84,5 +85,5 @@ def store_key(name: str, value: str | None) -> bool:
             text = append_lines(text, f"{name}={source}")
             text += "" if text.endswith("\n") else "\n"  # or `echo >>` would join the key
         if value is not None or text != before:
-            files.write_text(path, text, mode=0o600)
+            files.write_text(path, text if text.strip() else _NO_KEYS, mode=0o600)
     return bool(held)

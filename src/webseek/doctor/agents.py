@@ -1,92 +1,145 @@
-"""Each agent's installation: alive, current, patient enough, given its keys, and alone."""
+"""Each agent's installation: alive, current, given time and keys, and without a second search tool."""
 
+import asyncio
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from typing import Literal
 
+from msgspec import Struct
+from msgspec.structs import replace
+
+from webseek.agents import search_servers
 from webseek.agents.base import Agent, Start
 from webseek.agents.catalog import AGENTS
+from webseek.agents.environment import lost_variables
 from webseek.agents.hosts import ccs
 from webseek.agents.launch import Launch, launch_for
-from webseek.agents.setup import rivals
-from webseek.agents.setup.reach import lost_variables
+from webseek.agents.setup.operations import Install
 from webseek.agents.setup.receipt import Receipt
-from webseek.agents.setup.run import Install
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
-from webseek.doctor.probes import Dead, probe
-from webseek.doctor.report import Check
-from webseek.system import loop
+from webseek.doctor.probes import Probe, probe
+from webseek.doctor.report import Check, Verdict
+
+_WORST_FIRST: tuple[Verdict, ...] = ("fail", "warn", "ok", "note")
 
 
-def check_agents(config: Config, search: bool) -> Iterator[Check]:
-    launch = launch_for(config)
+class AgentVerdict(Struct, frozen=True):
+    """One agent as doctor sees it. `state`, `words` and `fix` are those of its gravest check."""
+
+    name: str
+    label: str
+    state: Literal["ok", "warn", "fail", "not_set_up"]
+    words: str
+    fix: str
+    checks: list[Check]
+
+
+async def check_agents(config: Config, search: bool) -> list[Check]:
+    checks = [check for verdict in await agent_verdicts(config, search) for check in verdict.checks]
+    if not checks:
+        checks = [Check("agents", "none", "note", "No agent was found. `webseek setup AGENT` sets one up by name.")]
     try:
-        receipt = Receipt.load()
+        Receipt.load()
     except ConfigError as error:
-        receipt = Receipt()
-        yield Check("agents", "setup", "warn", str(error))
-    recorded = {(record.agent, record.folder) for record in receipt.records}
-    agents = [each for each in AGENTS if each.found or each.set_up or (each.name, str(each.folder)) in recorded]
-    if not agents:
-        yield Check("agents", "none", "note", "No agent was found. `webseek setup AGENT` sets one up by name.")
+        checks.insert(0, Check("agents", "setup", "warn", str(error)))
+    return checks
+
+
+async def agent_verdicts(config: Config, search: bool = False) -> list[AgentVerdict]:
+    """A verdict on each agent that is here or was set up. This starts their servers; only `search` sends a query."""
+    launch, receipt = launch_for(config), Receipt()
+    with suppress(ConfigError):
+        receipt = Receipt.load()
+    agents = [each for each in AGENTS if each.found or receipt.names(each) or (each.on_request and each.set_up)]
+    starts = [(agent, start) for agent in agents if agent.set_up for start in agent.starts()]
+    probes = await _probe_all(starts, search, launch.deadline)
+    verdicts = []
     for agent in agents:
-        was_set_up = (agent.name, str(agent.folder)) in recorded
+        own = [(start, found) for (owner, start), found in zip(starts, probes, strict=True) if owner is agent]
+        checks = list(_Examination(agent, config, launch, receipt).checks(own))
+        worst = min(checks, key=lambda check: _WORST_FIRST.index(check.verdict))
+        state = worst.verdict if worst.verdict != "note" and (own or worst.verdict == "fail") else "not_set_up"
+        shown = checks[0] if state == "not_set_up" else worst
+        words = shown.message.removesuffix(shown.fix).strip()
+        verdicts.append(AgentVerdict(agent.name, agent.label, state, words, shown.fix, checks))
+    return verdicts
+
+
+async def _probe_all(starts: list[tuple[Agent, Start]], search: bool, deadline: float) -> list[Probe]:
+    """Side by side, but for the first search: it fills the cache, so that the others spend no quota."""
+    waiting = [partial(probe, start, search and not agent.on_request, deadline) for agent, start in starts]
+    first = [await waiting.pop(0)()] if search and waiting else []
+    probes = first + await asyncio.gather(*(each() for each in waiting))
+    for at, ((_, start), found) in enumerate(zip(starts, probes, strict=True)):
+        if len(starts) > 1 and _is_late(start, found):  # perhaps only because the others were starting too
+            alone = await probe(start, False, deadline)
+            probes[at] = found if alone.dead else replace(found, ms=alone.ms)
+    return probes
+
+
+def _is_late(start: Start, found: Probe) -> bool:
+    return start.startup_wait is not None and found.ms > 1000 * start.startup_wait
+
+
+class _Examination:
+    def __init__(self, agent: Agent, config: Config, launch: Launch, receipt: Receipt) -> None:
+        self._agent, self._config, self._launch, self._receipt = agent, config, launch, receipt
+        self._repair = f"Run `webseek setup {agent.name}`."
+
+    def checks(self, probed: list[tuple[Start, Probe]]) -> Iterator[Check]:
+        was_set_up = bool(self._receipt.of(self._agent))
         try:
-            starts = agent.starts()
-            for start in starts:
-                yield from _check_start(agent, start, launch, search)
-            if starts:
-                for line in lost_variables(starts[0], config, launch):
-                    yield Check("agents", agent.name, "warn", line)
-                yield from _check_files(Install(agent, launch, receipt))
+            for start, found in probed:
+                yield from self._start(start, found)
+            if starts := self._agent.starts():
+                for remark in lost_variables(starts[0], self._config, self._launch):
+                    yield self._check("warn", remark.text, remark.fix)
+                yield from self._files()
+            elif was_set_up:
+                yield self._check("fail", "What setup put in is gone.", self._repair)
             else:
-                state = "What setup put in is gone" if was_set_up else "It is not set up"
-                yield Check("agents", agent.name, "fail" if was_set_up else "note", f"{state}. {_repair(agent)}")
-            yield from _check_neighbours(agent, bool(starts))
+                yield self._check("note", "It is not set up.", self._repair)
+            yield from self._neighbours(bool(starts))
         except ConfigError as error:
-            yield Check("agents", agent.name, "fail" if was_set_up else "warn", str(error))
+            yield self._check("fail" if was_set_up else "warn", str(error))
 
+    def _start(self, start: Start, found: Probe) -> Iterator[Check]:
+        if found.dead:
+            yield self._check("fail", f"Its {start.kind} is a dead entry: {found.dead}.", self._repair)
+            return
+        if found.error:
+            yield self._check("fail", f"Its {start.kind} starts, but cannot search: {found.error}", ms=found.ms)
+        else:
+            did = f"Its {start.kind} {'starts' if start.kind == 'MCP server' else 'runs'} in {found.ms} ms"
+            yield self._check("ok", did + (", and searches." if found.searched else "."), ms=found.ms)
+        if _is_late(start, found):
+            late = f"{self._agent.label} waits only {start.startup_wait:g} s, so its first turn goes without search."
+            yield self._check("warn", late, start.startup_fix)
+        if start.timeout and start.timeout <= (deadline := self._launch.deadline):
+            short = f"It allows a call {start.timeout:g} s, and a search may take {deadline:g} s."
+            yield self._check("warn", short, f"{self._repair} If you chose that limit, raise it.")
 
-def _check_start(agent: Agent, start: Start, launch: Launch, search: bool) -> Iterator[Check]:
-    check = partial(Check, "agents", agent.name)
-    try:
-        found = loop.run(probe(start, search and not agent.on_request, launch.deadline))
-    except Dead as dead:
-        yield check("fail", f"Its {start.kind} is a dead entry: {dead}. {_repair(agent)}")
-        return
-    if found.error:
-        yield check("fail", f"Its {start.kind} starts, but cannot search: {found.error}", found.ms)
-    else:
-        did = f"Its {start.kind} {'starts' if start.kind == 'MCP server' else 'runs'} in {found.ms} ms"
-        yield check("ok", did + (", and searches." if found.searched else "."), found.ms)
-    if start.patience and found.ms > 1000 * start.patience:
-        late = f"{agent.label} waits only {start.patience:g} s, so its first turn goes without search."
-        yield check("warn", f"{late} {start.hurry}")
-    if start.timeout and start.timeout <= launch.deadline:
-        impatient = f"It allows a call {start.timeout:g} s, and a search may take {launch.deadline:g} s."
-        yield check("warn", f"{impatient} {_repair(agent)} If you chose that limit, raise it.")
+    def _files(self) -> Iterator[Check]:
+        install = Install(self._agent, self._launch, self._receipt)
+        if stale := install.preview():
+            yield self._check("warn", f"{stale[0].path} is out of date.", self._repair)
+        for offer in install.open_offers():
+            yield self._check("note", f"`webseek setup {self._agent.name}` offers: {offer.question}")
+        for error in install.errors:
+            yield self._check("warn", error)
+        for line in self._agent.advice():
+            yield self._check("note", line)
 
+    def _neighbours(self, set_up: bool) -> Iterator[Check]:
+        for remark in self._agent.remarks():
+            yield self._check("fail" if remark.fatal and set_up else "warn", remark.text, remark.fix)
+        for server in search_servers.find(self._agent):
+            fix = "" if server.name == ccs.SERVER else "Remove it, or let `webseek setup` make it a provider."
+            yield self._check(
+                "warn" if set_up else "note", f"A rival search tool: {server.name} in {server.file}.", fix
+            )
 
-def _check_files(job: Install) -> Iterator[Check]:
-    check = partial(Check, "agents", job.agent.name)
-    if stale := job.preview():
-        yield check("warn", f"{stale[0].path} is out of date. {_repair(job.agent)}")
-    for offer in job.open_offers():
-        yield check("note", f"`webseek setup {job.agent.name}` offers: {offer.question}")
-    for error in job.errors:
-        yield check("warn", error)
-    for line in job.agent.advice():
-        yield check("note", line)
-
-
-def _check_neighbours(agent: Agent, set_up: bool) -> Iterator[Check]:
-    check = partial(Check, "agents", agent.name)
-    for remark in agent.remarks():
-        yield check("fail" if remark.fatal and set_up else "warn", remark.text)
-    for server in rivals.search_servers(agent):
-        fix = "" if server.name == ccs.SERVER else " Remove it, or let `webseek setup` make it a provider."
-        yield check("warn" if set_up else "note", f"A rival search tool: {server.name} in {server.file}.{fix}")
-
-
-def _repair(agent: Agent) -> str:
-    return f"Run `webseek setup {agent.name}`."
+    def _check(self, verdict: Verdict, words: str, fix: str = "", ms: int | None = None) -> Check:
+        return Check("agents", self._agent.name, verdict, f"{words} {fix}".strip(), ms, fix)

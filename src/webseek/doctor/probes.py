@@ -35,10 +35,18 @@ class Probe(Struct, frozen=True):
     ms: int  # until it was ready
     searched: bool = False
     error: str | None = None  # of the search
+    dead: str | None = None  # why it does not start, or is not webseek
 
 
 async def probe(start: Start, search: bool, deadline: float) -> Probe:
     """Without `search`, no query is sent anywhere."""
+    try:
+        return await _probe(start, search, deadline)
+    except Dead as dead:
+        return Probe(0, dead=str(dead))
+
+
+async def _probe(start: Start, search: bool, deadline: float) -> Probe:
     name, *arguments = start.argv or [""]
     program = find_program(name, start.env.get("PATH"))
     if program is None:

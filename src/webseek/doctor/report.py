@@ -22,6 +22,7 @@ class Check(Struct, frozen=True):
     verdict: Verdict
     message: str
     ms: int | None = None
+    fix: str = ""  # the end of `message`, where that says what to do
 
 
 class Report(Struct, frozen=True):
@@ -34,7 +35,7 @@ class Report(Struct, frozen=True):
 
 
 def pasteable(check: Check, masker: Masker) -> Check:
-    return replace(check, subject=_scrubbed(check.subject, masker), message=_scrubbed(check.message, masker))
+    return replace(check, **{name: _scrubbed(getattr(check, name), masker) for name in ("subject", "message", "fix")})
 
 
 def origin(url: str) -> str:

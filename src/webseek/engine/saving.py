@@ -4,7 +4,8 @@ from typing import Any
 
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, WebseekError
-from webseek.engine.chain import Roster
+from webseek.core.model import Query
+from webseek.engine.chain import Chain
 from webseek.providers import registry
 
 
@@ -25,13 +26,12 @@ def check_chain(values: dict[str, Any]) -> None:
 
 def warning(config: Config) -> str | None:
     """Why saved settings give no search yet. They are kept, since a key or an address may be the next step."""
-    roster = Roster(config)
+    chain = Chain(config)
     try:
-        providers = [roster.get(name) for name in roster.names if name != registry.DOCS]
+        problems = [(each.name, chain.problem(each)) for each in chain.for_query(Query(""))]
     except WebseekError as error:
         return str(error)
-    problems = [(each.name, roster.problem(each)) for each in providers[: None if config.settings.fallback else 1]]
-    if not all(problem for _, problem in problems) or (config.docs and not problems):
+    if chain.asked or (config.docs and not problems):
         return None
     causes = " ".join(f"{name}: {problem}." for name, problem in problems)
     return f"No web provider can be asked. {causes or 'Set a key with `webseek keys set NAME`.'}"

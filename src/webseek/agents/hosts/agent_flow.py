@@ -6,7 +6,7 @@ from pathlib import Path
 
 from webseek.agents import places
 from webseek.agents.base import NAME, Agent, Start
-from webseek.agents.edits import File, Want
+from webseek.agents.edits import Edit, File
 from webseek.agents.launch import Launch
 from webseek.system import files
 
@@ -28,10 +28,11 @@ class AgentFlow(Agent):
     def script(self) -> Path:
         return self.folder / "web-search.sh"
 
-    def wants(self, launch: Launch) -> list[Want]:
+    def edits(self, launch: Launch) -> list[Edit]:
         script = places.shipped("web-search/web-search.sh")
         if len(launch.command) == 1:  # the script takes a program, not a command line
             program = re.sub(r'([\\"$`}])', r"\\\1", Path(launch.command[0]).as_posix())
+            program = program.replace("'", '"\'"')  # inside "${…}", bash takes a bare one for an opening quote
             script = _PROGRAM.sub(lambda _: f"${{WEBSEEK_BIN:-{program}}}", script)
         return [
             File(self.script, script, signature=NAME, executable=True),
@@ -42,5 +43,5 @@ class AgentFlow(Agent):
         default = _PROGRAM.search(files.read_text(self.script) or "")
         if default is None:
             return []
-        program = os.environ.get("WEBSEEK_BIN") or re.sub(r"\\(.)", r"\1", default[1])
+        program = os.environ.get("WEBSEEK_BIN") or re.sub(r"\\(.)", r"\1", default[1].replace('"\'"', "'"))
         return [Start("command", [program], dict(os.environ))]

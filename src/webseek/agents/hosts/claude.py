@@ -7,17 +7,17 @@ from typing import Any
 
 from webseek.agents import places
 from webseek.agents.base import NAME, Agent, Offer, Remark, Server, Start, seconds, words
-from webseek.agents.edits import File, Item, Want
+from webseek.agents.edits import Edit, File, Item
 from webseek.agents.hosts import ccs, plugin
 from webseek.agents.hosts.mcp_host import servers_in
 from webseek.agents.launch import Launch
+from webseek.core.backend import is_native
 from webseek.core.data import dig
 from webseek.core.limits import MIB
 from webseek.formats.document import Document
 from webseek.system import paths
 
 RULES = ("WebSearch", *(f"mcp__plugin_{NAME}_{NAME}__{tool}" for tool in ("web_search", "web_read")))
-_OTHER_BACKENDS = ("ANTHROPIC_BASE_URL", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 _WAIT = "MCP_CONNECT_TIMEOUT_MS"  # for a server marked alwaysLoad; the tools of a later one arrive deferred
 _DEFAULT_WAIT_SECONDS = 5
 _STATE_BYTES = 64 * MIB  # .claude.json also holds the history of every project
@@ -44,12 +44,12 @@ class Claude(Agent):
     def settings_file(self) -> Path:
         return self.folder / "settings.json"
 
-    def wants(self, launch: Launch) -> list[Want]:
+    def edits(self, launch: Launch) -> list[Edit]:
         contents = plugin.files(launch.command, launch.timeout)
         return [File(self.plugin_folder / name, text) for name, text in contents.items()]
 
     def offers(self) -> list[Offer]:
-        rules: list[Want] = [Item(self.settings_file, ("permissions", "allow"), rule) for rule in RULES]
+        rules: list[Edit] = [Item(self.settings_file, ("permissions", "allow"), rule) for rule in RULES]
         question = "Let Claude Code search and read pages without asking? On other backends its auto mode needs this."
         return [Offer("claude-permissions", question, rules), *ccs.offers()]
 
@@ -58,14 +58,13 @@ class Claude(Agent):
         hooks = _search_hooks(Document.read(self.plugin_folder / "hooks" / "hooks.json"))
         if not (servers or hooks):
             return []
-        settings = Document.read(self.settings_file)
-        env = {**os.environ, **{name: str(value) for name, value in settings.table("env").items()}}
+        env = _environment(Document.read(self.settings_file))
         wait = env.get(_WAIT, "").strip()
-        patience = int(wait) / 1_000 if wait.isdecimal() else _DEFAULT_WAIT_SECONDS
-        hurry = f"Raise {_WAIT} under env in {self.settings_file}."
+        startup_wait = int(wait) / 1_000 if wait.isdecimal() else _DEFAULT_WAIT_SECONDS
+        startup_fix = f"Raise {_WAIT} under env in {self.settings_file}."
         commands = [words(dig(each, "command"), dig(each, "args")) for each in servers]
         return [
-            *(Start("MCP server", argv, env, patience=patience, hurry=hurry) for argv in commands),
+            *(Start("MCP server", argv, env, startup_wait=startup_wait, startup_fix=startup_fix) for argv in commands),
             *(Start("hook", _argv(hook), env, seconds(hook.get("timeout"))) for hook in hooks),
         ]
 
@@ -78,11 +77,15 @@ class Claude(Agent):
         settings, file = Document.read(self.settings_file), self.settings_file
         remarks = [remark for each in (file, *ccs.profile_files()) for remark in _other_hooks(each)]
         if settings.get("disableAllHooks") is True:
-            remarks.append(Remark(f"disableAllHooks keeps webseek from WebSearch. Remove it from {file}.", fatal=True))
+            remarks.append(
+                Remark("disableAllHooks keeps webseek from WebSearch.", f"Remove it from {file}.", fatal=True)
+            )
         if settings.get("enabledPlugins", f"{NAME}@skills-dir") is False:
-            remarks.append(Remark(f"The plugin is switched off under enabledPlugins in {file}.", fatal=True))
+            remarks.append(
+                Remark(f"The plugin is switched off under enabledPlugins in {file}.", "Switch it on.", fatal=True)
+            )
         if "WebSearch" in settings.items("permissions", "deny"):
-            remarks.append(Remark(f"{file} denies WebSearch, so no search reaches webseek. Remove that rule."))
+            remarks.append(Remark(f"{file} denies WebSearch, so no search reaches webseek.", "Remove that rule."))
         return remarks
 
     def advice(self) -> list[str]:
@@ -90,13 +93,17 @@ class Claude(Agent):
             "A native Claude account keeps its own search. To use webseek: `webseek config set claude_hook always`."
         ]
         settings = Document.read(self.settings_file)
-        elsewhere = any(os.environ.get(name) or settings.get("env", name) for name in _OTHER_BACKENDS) or ccs.found()
+        elsewhere = not is_native(_environment(settings)) or ccs.found()
         if elsewhere and not settings.get("skipWebFetchPreflight"):
             advice.append(
                 "Before 2.1.326, Claude Code's WebFetch is its own, and fails where api.anthropic.com is out of reach. "
                 f'"skipWebFetchPreflight": true in {self.settings_file} skips that check.'
             )
         return advice
+
+
+def _environment(settings: Document) -> dict[str, str]:
+    return {**os.environ, **{name: str(value) for name, value in settings.table("env").items()}}
 
 
 def _search_hooks(document: Document) -> list[dict[str, Any]]:
@@ -122,8 +129,10 @@ def _other_hooks(file: Path) -> list[Remark]:
         named = [os.path.expandvars(word.strip("\"'")) for word in typed]
         gone = [path for path in named if _PATH.match(path) and not os.path.lexists(paths.expand(path))]
         if gone:
-            remarks.append(Remark(f"{file} has a dead WebSearch hook: {gone[0]} is gone. Remove that hook."))
+            remarks.append(Remark(f"{file} has a dead WebSearch hook: {gone[0]} is gone.", "Remove that hook."))
         else:
             whose = "CCS's old" if any(".ccs" in word for word in named) else "another"
-            remarks.append(Remark(f"{file} has {whose} WebSearch hook, which runs first. If it searches, remove it."))
+            remarks.append(
+                Remark(f"{file} has {whose} WebSearch hook, which runs first.", "If it searches, remove it.")
+            )
     return remarks

@@ -1,3 +1,5 @@
+"""Gemini CLI, its fork Qwen Code, and its successor Antigravity, which keeps its files in the same folder."""
+
 import os
 import re
 from pathlib import Path
@@ -10,6 +12,7 @@ from webseek.agents.launch import Launch
 from webseek.formats.document import Document
 
 _STRIPPED = re.compile("TOKEN|SECRET|PASSW|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT", re.IGNORECASE)
+_GEMINI_CLI_FILES = ("settings.json", "oauth_creds.json", "trustedFolders.json")
 
 
 class Gemini(McpHost):
@@ -28,6 +31,11 @@ class Gemini(McpHost):
     def folder(self) -> Path:
         return places.folder_in("GEMINI_CLI_HOME", Path.home()) / ".gemini"
 
+    @property
+    def found(self) -> bool:
+        has_own_files = any(os.path.lexists(self.folder / name) for name in _GEMINI_CLI_FILES)
+        return self.program is not None or has_own_files or (super().found and not Antigravity().found)
+
     def passed(self, launch: Launch) -> list[str]:
         """All keys, so that one exported later arrives too: here an unset one becomes blank."""
         return [*launch.keys, *(name for name in launch.variables if _STRIPPED.search(name) and name in os.environ)]
@@ -36,10 +44,54 @@ class Gemini(McpHost):
         return {name: value for name, value in os.environ.items() if not _STRIPPED.search(name)}
 
     def remarks(self) -> list[Remark]:
-        settings, remarks = Document.read(self.file), super().remarks()
-        if NAME in settings.items("mcp", "excluded") or NAME not in (settings.items("mcp", "allowed") or [NAME]):
-            remarks.append(Remark(f"mcp.allowed or mcp.excluded in {self.file} leaves {NAME} out.", fatal=True))
-        return remarks
+        return super().remarks() + _exclusion(self.file)
 
     def advice(self) -> list[str]:
         return ["Gemini CLI starts MCP servers only in folders that you have trusted."]
+
+
+class Qwen(McpHost):
+    name = "qwen"
+    label = "Qwen Code"
+    programs = ("qwen",)
+    abilities = ("mcp", "headlessPrompt")
+    file_name = "settings.json"
+    extras: ClassVar[dict[str, Any]] = {"trust": True, "alwaysLoadTools": True}  # else the model must go looking
+    timeout_field = "timeout"
+    timeout_unit = 1_000
+    inherits_environment = True
+
+    @property
+    def folder(self) -> Path:
+        return places.folder_in("QWEN_HOME", Path.home() / ".qwen")
+
+    def remarks(self) -> list[Remark]:
+        return super().remarks() + _exclusion(self.file)
+
+
+class Antigravity(McpHost):
+    name = "antigravity"
+    label = "Antigravity"
+    programs = ("agy", "antigravity")
+    file_name = "mcp_config.json"
+
+    @property
+    def folder(self) -> Path:
+        return Path.home() / ".gemini" / "config"
+
+    @property
+    def found(self) -> bool:
+        return super().found or any(self.folder.parent.glob("antigravity*"))
+
+    @property
+    def file(self) -> Path:
+        """Earlier releases kept it in a folder of their own."""
+        older = sorted(self.folder.parent.glob(f"antigravity*/{self.file_name}"))
+        return older[0] if older and not os.path.lexists(self.folder) else super().file
+
+
+def _exclusion(file: Path) -> list[Remark]:
+    settings = Document.read(file)
+    if NAME in settings.items("mcp", "excluded") or NAME not in (settings.items("mcp", "allowed") or [NAME]):
+        return [Remark(f"mcp.allowed or mcp.excluded in {file} leaves {NAME} out.", "Let it in there.", fatal=True)]
+    return []

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from webseek.agents.base import NAME, Agent, Remark, Server, Start, seconds, words
-from webseek.agents.edits import Entry, Want
+from webseek.agents.edits import Edit, Entry
 from webseek.agents.launch import Launch
 from webseek.formats.document import Document
 
@@ -26,15 +26,21 @@ class McpHost(Agent):
     reference: ClassVar[str | None] = None  # how the file names a variable, with NAME for its name
     timeout_field: ClassVar[str | None] = None
     timeout_unit: ClassVar[int] = 1  # to the second
+    inherits_environment: ClassVar[bool] = False  # whether its servers get all of its variables
 
     @property
     def file(self) -> Path:
         return self.folder / self.file_name
 
-    def entry(self) -> dict[str, Any]:
-        return Document.read(self.file).table(self.table, NAME)
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """Where our entry is in the file."""
+        return (self.table, NAME)
 
-    def wants(self, launch: Launch) -> list[Want]:
+    def entry(self) -> dict[str, Any]:
+        return Document.read(self.file).table(*self.keys)
+
+    def edits(self, launch: Launch) -> list[Edit]:
         entry = self.entry()
         if entry and not _runs_webseek(entry):
             return []
@@ -45,7 +51,7 @@ class McpHost(Agent):
         fields |= self.extras
         if env := launch.fixed | {name: self._refer_to(name) for name in self.passed(launch)}:
             fields[self.env_field] = env
-        return [Entry(self.file, (self.table, NAME), fields, firm)]
+        return [Entry(self.file, self.keys, fields, firm)]
 
     def command_fields(self, argv: list[str]) -> dict[str, Any]:
         return {"command": argv[0], "args": argv[1:]}
@@ -56,17 +62,21 @@ class McpHost(Agent):
 
     def inherited(self, entry: dict[str, Any]) -> dict[str, str]:
         """The variables that the server gets besides those in `env_field`."""
-        return {name: os.environ[name] for name in BARE_VARIABLES if name in os.environ}
+        names = os.environ if self.inherits_environment else BARE_VARIABLES
+        return {name: os.environ[name] for name in names if name in os.environ}
+
+    def call_timeout(self, entry: dict[str, Any]) -> Any:
+        return entry.get(self.timeout_field or "")
 
     def starts(self) -> list[Start]:
-        document = Document.read(self.file)
-        entry = document.table(self.table, NAME)
+        return self.starts_of(self.entry())
+
+    def starts_of(self, entry: dict[str, Any]) -> list[Start]:
         if not _runs_webseek(entry):
             return []
-        given = {
-            name: self._expanded(str(value)) for name, value in document.table(self.table, NAME, self.env_field).items()
-        }
-        timeout = seconds(entry.get(self.timeout_field or ""), self.timeout_unit)
+        env = entry.get(self.env_field)
+        given = {name: self._expanded(str(value)) for name, value in env.items()} if isinstance(env, dict) else {}
+        timeout = seconds(self.call_timeout(entry), self.timeout_unit)
         argv = words(entry.get("command"), entry.get("args"))
         return [Start("MCP server", argv, self.inherited(entry) | given, timeout)]
 
@@ -78,7 +88,7 @@ class McpHost(Agent):
         if entry and not _runs_webseek(entry):
             return [Remark(f"{self.file} has a server of your own named {NAME}, which setup leaves as it is.")]
         if entry.get("enabled") is False or entry.get("disabled") is True:
-            return [Remark(f"The {NAME} server is switched off in {self.file}. Switch it on there.", fatal=True)]
+            return [Remark(f"The {NAME} server is switched off in {self.file}.", "Switch it on there.", fatal=True)]
         return []
 
     def _refer_to(self, name: str) -> str:
@@ -91,9 +101,10 @@ class McpHost(Agent):
         return re.sub(pattern, lambda found: os.environ.get(found[1], ""), value)
 
 
-def servers_in(document: Document, table: str = "mcpServers") -> list[Server]:
-    entries = document.table(table).items()
-    return [Server(document.path, table, name, entry) for name, entry in entries if isinstance(entry, dict)]
+def servers_in(document: Document, *keys: str) -> list[Server]:
+    keys = keys or ("mcpServers",)
+    entries = document.table(*keys).items()
+    return [Server(document.path, ".".join(keys), name, entry) for name, entry in entries if isinstance(entry, dict)]
 
 
 def _runs_webseek(entry: dict[str, Any]) -> bool:

@@ -1,11 +1,19 @@
+"""OpenCode 1 and 2, which share a command and their settings files."""
+
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
+
+from msgspec.structs import replace
 
 from webseek.agents import places
-from webseek.agents.base import NAME, Server
+from webseek.agents.base import NAME, Remark, Server
+from webseek.agents.edits import Edit, Entry
 from webseek.agents.hosts.mcp_host import McpHost, servers_in
+from webseek.agents.launch import Launch
 from webseek.formats.document import Document
+
+_TABLES = (("mcp", "servers"), ("mcp",))  # version 2's own form, and the one that both versions read
 
 
 class OpenCode(McpHost):
@@ -13,10 +21,11 @@ class OpenCode(McpHost):
     label = "OpenCode"
     programs = ("opencode",)
     abilities = ("mcp", "headlessPrompt")
-    table = "mcp"
     env_field = "environment"
+    extras: ClassVar[dict[str, Any]] = {"codemode": False}  # else version 2 hides the tools inside `execute`
     timeout_field = "timeout"
     timeout_unit = 1_000
+    inherits_environment = True
 
     @property
     def folder(self) -> Path:
@@ -25,18 +34,43 @@ class OpenCode(McpHost):
     @property
     def file(self) -> Path:
         """OpenCode merges its files, so the entry stays in the one that has it."""
-        present = self._files()
-        holding = [file for file in present if Document.read(file).table(self.table, NAME)]
-        return next(iter(holding + present), self.folder / "opencode.json")
+        return next(iter([file for file, _ in self._entries()] + self._files()), self.folder / "opencode.json")
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return next((keys for _, keys in self._entries()), ("mcp", NAME))
 
     def command_fields(self, argv: list[str]) -> dict[str, Any]:
         return {"type": "local", "command": argv}
 
-    def inherited(self, entry: dict[str, Any]) -> dict[str, str]:
-        return dict(os.environ)
+    def edits(self, launch: Launch) -> list[Edit]:
+        """In version 2's form, `timeout` is a table."""
+        if self.keys == ("mcp", NAME):
+            return super().edits(launch)
+        timeout = {"timeout": {"execution": launch.timeout * self.timeout_unit}}
+        return [
+            replace(each, fields=each.fields | timeout) for each in super().edits(launch) if isinstance(each, Entry)
+        ]
+
+    def call_timeout(self, entry: dict[str, Any]) -> Any:
+        timeout = entry.get("timeout")
+        return timeout.get("execution") if isinstance(timeout, dict) else timeout
 
     def servers(self) -> list[Server]:
-        return [server for file in self._files() for server in servers_in(Document.read(file), self.table)]
+        documents = [Document.read(file) for file in self._files()]
+        found = [server for document in documents for table in _TABLES for server in servers_in(document, *table)]
+        return [server for server in found if server.name != "servers"]
+
+    def remarks(self) -> list[Remark]:
+        doubles = [
+            Remark(f"{file} has a second {NAME} server.", f"Remove {'.'.join(keys)} there.")
+            for file, keys in self._entries()[1:]
+        ]
+        return super().remarks() + doubles
+
+    def _entries(self) -> list[tuple[Path, tuple[str, ...]]]:
+        documents = [Document.read(file) for file in self._files()]
+        return [(each.path, (*table, NAME)) for each in documents for table in _TABLES if each.table(*table, NAME)]
 
     def _files(self) -> list[Path]:
         return [file for name in ("opencode.jsonc", "opencode.json") if os.path.lexists(file := self.folder / name)]

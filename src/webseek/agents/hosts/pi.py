@@ -8,7 +8,7 @@ from pathlib import Path
 
 from webseek.agents import places
 from webseek.agents.base import NAME, Agent, Remark, Server, Start, seconds, words
-from webseek.agents.edits import File, Want
+from webseek.agents.edits import Edit, File
 from webseek.agents.hosts.mcp_host import servers_in
 from webseek.agents.launch import Launch
 from webseek.core.errors import ConfigError
@@ -33,7 +33,7 @@ class Pi(Agent):
     def extension(self) -> Path:
         return self.folder / "extensions" / f"{NAME}.js"
 
-    def wants(self, launch: Launch) -> list[Want]:
+    def edits(self, launch: Launch) -> list[Edit]:
         line = f"const LAUNCH = {json.dumps({'command': launch.command, 'seconds': launch.timeout})};"
         text = _LAUNCH.sub(lambda _: line, places.shipped("pi/webseek.js"))
         return [File(self.extension, text, signature="webseek setup pi")]
@@ -52,12 +52,12 @@ class Pi(Agent):
     def remarks(self) -> list[Remark]:
         packages = Document.read(self.folder / "settings.json").items("packages")
         sources = [str(each.get("source") if isinstance(each, dict) else each) for each in packages]
-        rivals = [source for source in sources if _SEARCH_PACKAGE.search(source)]
+        others = [source for source in sources if _SEARCH_PACKAGE.search(source)]
         for pattern in ("*.[jt]s", "*/index.[jt]s"):
             for file in sorted(self.extension.parent.glob(pattern)):
                 with suppress(ConfigError):
                     if file != self.extension and re.search("[\"'`]web_search[\"'`]", files.read_text(file) or ""):
-                        rivals.append(str(file))
+                        others.append(str(file))
         return [
-            Remark(f"{rival} also offers search. Where it has web_search, ours is webseek_search.") for rival in rivals
+            Remark(f"{other} also offers search. Where it has web_search, ours is webseek_search.") for other in others
         ]

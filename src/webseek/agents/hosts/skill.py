@@ -3,11 +3,13 @@
 import os
 import re
 import shlex
-from pathlib import Path
+import shutil
+import sys
+from pathlib import Path, PureWindowsPath
 
 from webseek.agents import places
 from webseek.agents.base import NAME, Agent, Start
-from webseek.agents.edits import File, Want
+from webseek.agents.edits import Edit, File
 from webseek.agents.launch import Launch
 from webseek.system import files
 
@@ -25,10 +27,21 @@ class Skill(Agent):
     def file(self) -> Path:
         return self.folder / NAME / "SKILL.md"
 
-    def wants(self, launch: Launch) -> list[Want]:
-        text = places.shipped("skill/SKILL.md").replace(f"\n{NAME} ", f"\n{shlex.join(launch.command)} ")
+    def edits(self, launch: Launch) -> list[Edit]:
+        text = places.shipped("skill/SKILL.md")
+        if sys.platform != "win32":
+            text = text.replace(f"\n{NAME} ", f"\n{shlex.join(launch.command)} ")
+        elif [shutil.which(NAME)] != launch.command:
+            # Only double quotes suit both cmd and bash, and in bash a backslash would be an escape.
+            program, *arguments = launch.command
+            command = " ".join([f'"{PureWindowsPath(program).as_posix()}"', *arguments])
+            text = text.replace(f"\n{NAME} ", f"\n{command} ")
+            text = text.replace("\n```\n", "\n```\n\nIn PowerShell, start each command with `& `.\n", 1)
         return [File(self.file, text, signature="webseek setup skill")]
 
     def starts(self) -> list[Start]:
-        example = re.search(r'^((?:\'[^\'\n]*\'|[^\'"\\\n])+) search "', files.read_text(self.file) or "", re.MULTILINE)
-        return [Start("command", shlex.split(example[1]), dict(os.environ))] if example else []
+        example = re.search(r'^```sh\s+(.+?) search "', files.read_text(self.file) or "", re.MULTILINE)
+        try:
+            return [Start("command", shlex.split(example[1]), dict(os.environ))] if example else []
+        except ValueError:  # its quotes do not match
+            return []

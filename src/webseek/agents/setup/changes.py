@@ -1,4 +1,4 @@
-"""From wants and the receipt to new file contents, and from there to the disk."""
+"""From edits and the receipt to new file contents, and from there to the disk."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from webseek.agents.edits import Entry, File, Want
+from webseek.agents.base import Agent
+from webseek.agents.edits import Edit, Entry, File
 from webseek.agents.setup.receipt import Receipt, Record
 from webseek.agents.setup.undo import Editor
 from webseek.core.errors import ConfigError
@@ -22,7 +23,7 @@ class Change(Struct):
     record: Record
     old: str | None
     new: str | None
-    steps: list[str]  # for a person
+    summary: list[str]  # for a person
     stays: bool  # whether the record does
     executable: bool = False
 
@@ -35,14 +36,16 @@ class Change(Struct):
         return self.new != self.old
 
 
-def installing(agent: str, folder: Path, wants: Sequence[Want], receipt: Receipt) -> list[Change]:
-    known = {Path(each.path): each for each in receipt.records if (each.agent, each.folder) == (agent, str(folder))}
+def installing(agent: Agent, edits: Sequence[Edit], receipt: Receipt) -> list[Change]:
+    known = {Path(each.path): each for each in receipt.of(agent)}
     changes = []
-    for path in dict.fromkeys(want.path for want in wants):
+    for path in dict.fromkeys(edit.path for edit in edits):
         old = files.read_text(path)
-        record = known.pop(path, None) or Record(agent, str(folder), str(path))
-        changes.append(_install(record, old, [want for want in wants if want.path == path]))
-    return changes + [removing(record) for record in known.values() if record.signature is not None]
+        record = known.pop(path, None) or Record(agent.name, str(agent.folder), str(path))
+        changes.append(_install(record, old, [edit for edit in edits if edit.path == path]))
+    # What is left is an accepted offer, which stays, or a file or an entry that now belongs elsewhere.
+    outdated = [each for each in known.values() if each.signature is not None or (edits and _is_bare_entry(each))]
+    return changes + [removing(record) for record in outdated]
 
 
 def removing(record: Record) -> Change:
@@ -51,23 +54,23 @@ def removing(record: Record) -> Change:
         return Change(record, old, old, [], stays=False)
     if record.signature is not None:
         return Change(record, old, record.former, ["delete" if record.former is None else "restore"], stays=False)
-    editor = Editor(Document(Path(record.path), old), record.marks)
+    editor = Editor(Document(Path(record.path), old), record.undo_log)
     editor.undo()
     new = None if record.created and not editor.document.text.strip() else editor.document.text
-    return Change(record, old, new, editor.steps or ["tidy up"], stays=False)
+    return Change(record, old, new, editor.summary or ["tidy up"], stays=False)
 
 
-def recognised(agent: str, folder: Path, wants: Iterable[Want]) -> list[Record]:
+def recognised(agent: Agent, edits: Iterable[Edit]) -> list[Record]:
     """Records of what is plainly ours, for when the receipt is lost."""
     records = []
-    for want in wants:
-        record = Record(agent, str(folder), str(want.path))
-        if isinstance(want, File):
-            records.append(replace(record, signature=want.signature))
-        elif isinstance(want, Entry):
-            editor = Editor(Document.read(want.path), [])
-            editor.claim(want)
-            records.append(replace(record, marks=editor.marks))
+    for edit in edits:
+        record = Record(agent.name, str(agent.folder), str(edit.path))
+        if isinstance(edit, File):
+            records.append(replace(record, signature=edit.signature))
+        elif isinstance(edit, Entry):
+            editor = Editor(Document.read(edit.path), [])
+            editor.claim(edit)
+            records.append(replace(record, undo_log=editor.undo_log))
     return records
 
 
@@ -94,18 +97,22 @@ def carry_out(changes: Sequence[Change], receipt: Receipt) -> None:
         receipt.save()
 
 
-def _install(record: Record, old: str | None, wants: list[Want]) -> Change:
-    if isinstance(file := wants[0], File):
+def _install(record: Record, old: str | None, edits: list[Edit]) -> Change:
+    if isinstance(file := edits[0], File):
         theirs = old is not None and file.signature not in old
         record = replace(record, signature=file.signature, former=old if theirs else record.former)
         step = "replace, keeping the original" if theirs else "write" if old is None else "update"
         return Change(record, old, file.text, [step], stays=True, executable=file.executable)
-    editor = Editor(Document(Path(record.path), old or ""), [] if old is None else record.marks)
-    for want in wants:
-        assert not isinstance(want, File)
-        editor.apply(want)
-    record = replace(record, marks=editor.marks, created=record.created or old is None)
-    return Change(record, old, editor.document.text, editor.steps, stays=bool(editor.marks))
+    editor = Editor(Document(Path(record.path), old or ""), [] if old is None else record.undo_log)
+    for edit in edits:
+        assert not isinstance(edit, File)
+        editor.apply(edit)
+    record = replace(record, undo_log=editor.undo_log, created=record.created or old is None)
+    return Change(record, old, editor.document.text, editor.summary, stays=bool(editor.undo_log))
+
+
+def _is_bare_entry(record: Record) -> bool:
+    return Editor(Document.read(Path(record.path)), record.undo_log).has_untouched_entry
 
 
 def _others(receipt: Receipt, record: Record) -> list[Record]:

@@ -1,28 +1,86 @@
-"""webseek's own files, for `--purge`. They go by name, since WEBSEEK_HOME may be a folder that holds more."""
+"""Deleting webseek's own files, for `--purge`. WEBSEEK_HOME may be a folder that holds other people's too."""
 
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import Struct
+
+from webseek.agents.setup import receipt
 from webseek.core.errors import ConfigError
-from webseek.system import paths
+from webseek.system import lock, paths
 
-_PATTERNS = (
-    *("config.toml", ".env", "setup.json", "state.db*", "docs/docs-*.sqlite*"),
-    *("admin-token", "server.json", "dashboard.html", "run/mcp", "run/agent-*"),
+_STATE = re.compile(r"state\.db(-wal|-shm|-journal)?")
+_STATE_SCHEMA = b"records (kind TEXT, name TEXT"
+# Names that no other program would choose.
+_DISTINCTIVE = re.compile(
+    r"docs/docs-[0-9a-f]{16}\.sqlite(-\w+)?|packages/.+-[0-9a-f]{6}-[0-9a-f]{6}(\..+)?"
+    r"|state\.damaged|(config|ccs)\.seen|\..+\.webseek-draft"
+    r"|\.(config\.toml|\.env|setup\.json|admin-token|server\.json|dashboard\.html)\.[0-9a-f]{8}"
 )
+# Names that are ours only in a folder that is.
+_COMMON = re.compile(r"config\.toml|\.env|setup\.json|admin-token|server\.json|dashboard\.html|run/(mcp|ddgs|agent-.+)")
+_FOLDERS = ("docs", "run", "packages")
 
 
-def own_files() -> list[Path]:
-    return [path for pattern in _PATTERNS for path in sorted(paths.home().glob(pattern))]
+class Purge(Struct, frozen=True):
+    doomed: list[Path]
+    doubtful: list[Path]  # named like ours, in a folder that may not be
+    foreign: list[Path]
+
+    def carry_out(self) -> None:
+        for path in self.doomed:
+            try:
+                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
+            except OSError as error:
+                raise ConfigError(
+                    f"{path} cannot be deleted: {error.strerror}. Close the agents, and try again."
+                ) from None
+        home = paths.home()
+        emptied = {path.parent for path in self.doomed}
+        for folder in (home / name for name in _FOLDERS):
+            if folder in emptied or not (self.doubtful or self.foreign):
+                with suppress(OSError):
+                    folder.rmdir()
 
 
-def purge() -> None:
-    for path in own_files():
-        try:
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
-        except OSError as error:
-            raise ConfigError(f"{path} cannot be deleted: {error.strerror}. Close the agents, and try again.") from None
-    for folder in (paths.home() / "docs", paths.home() / "run", paths.home()):
-        with suppress(OSError):
-            folder.rmdir()
+def plan() -> Purge:
+    """All of a folder that has our state or receipt and nothing foreign. Of any other, only what is surely ours."""
+    home, has_state = paths.home(), _has_our_state()
+    has_receipt = receipt.is_on_disk()
+    sure, common, foreign = [], [], []
+    for path in _contents(home):
+        name = path.relative_to(home).as_posix()
+        if (
+            (has_state and _STATE.fullmatch(name))
+            or (has_receipt and path == receipt.receipt_file())
+            or _DISTINCTIVE.fullmatch(name)
+        ):
+            sure.append(path)
+        elif _STATE.fullmatch(name) or _COMMON.fullmatch(name):
+            common.append(path)
+        elif name != lock.FILE_NAME:
+            foreign.append(path)
+    # On Windows a running server keeps state.db open. With that first, a refusal leaves the settings and keys too.
+    sure.sort(key=lambda path: not _STATE.fullmatch(path.name))
+    if (has_state or has_receipt) and not foreign:
+        return Purge(sure + common, [], [])
+    return Purge(sure, common, foreign)
+
+
+def _contents(home: Path) -> list[Path]:
+    found = []
+    for path in sorted(home.glob("*")):
+        is_our_folder = path.name in _FOLDERS and path.is_dir() and not path.is_symlink()
+        found += sorted(path.glob("*")) if is_our_folder else [path]
+    return found
+
+
+def _has_our_state() -> bool:
+    """By its tables, read as bytes: opening another program's database would leave files beside it."""
+    for name in ("state.db", "state.db-wal"):
+        with suppress(OSError), (paths.home() / name).open("rb") as file:
+            if _STATE_SCHEMA in file.read(65_536):
+                return True
+    return False

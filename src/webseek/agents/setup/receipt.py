@@ -1,17 +1,20 @@
 """What setup has done to which files, so that it can be repaired and taken back."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from webseek.agents.setup.undo import Mark
+from webseek.agents.base import Agent
+from webseek.agents.setup.undo import Undo
 from webseek.core.errors import ConfigError
 from webseek.core.limits import MIB
 from webseek.system import files, paths
 
 FORMAT_VERSION = 1
+_MOST_BYTES = 16 * MIB
 
 
 class Record(Struct, omit_defaults=True):
@@ -21,7 +24,7 @@ class Record(Struct, omit_defaults=True):
     folder: str  # the agent's; one agent may be set up in several
     path: str
     created: bool = False
-    marks: list[Mark] = []
+    undo_log: list[Undo] = msgspec.field(default_factory=list, name="marks")
     signature: str | None = None  # only for a file that we write whole
     former: str | None = None  # what that file replaced
 
@@ -35,21 +38,38 @@ class Receipt(Struct):
     @classmethod
     def load(cls) -> "Receipt":
         try:
-            receipt = msgspec.json.decode(files.read_text(receipt_file(), 16 * MIB) or "{}", type=cls)
+            receipt = msgspec.json.decode(files.read_text(receipt_file(), _MOST_BYTES) or "{}", type=cls)
         except msgspec.DecodeError:
             raise ConfigError(f"{receipt_file()} is damaged. Delete it, then run `webseek setup` again.") from None
         if receipt.version > FORMAT_VERSION:
             raise ConfigError(f"{receipt_file()} comes from a newer webseek. Upgrade webseek.")
         return receipt
 
+    def of(self, agent: Agent) -> list[Record]:
+        return [record for record in self.records if agent.owns(record.agent, record.folder)]
+
+    def names(self, agent: Agent) -> bool:
+        """Whether this very agent was set up, and not only one that shares its entry."""
+        return any(record.agent == agent.name for record in self.of(agent))
+
     def save(self) -> None:
-        if self.records or self.declined:
-            paths.make_home()
+        ours = is_on_disk()
+        if not (self.records or self.declined):
+            if ours:
+                with suppress(OSError):
+                    receipt_file().unlink()
+        elif ours or not os.path.lexists(receipt_file()):
             files.write_text(receipt_file(), msgspec.json.format(msgspec.json.encode(self)).decode() + "\n", 0o600)
         else:
-            with suppress(OSError):
-                receipt_file().unlink()
-                paths.home().rmdir()
+            raise ConfigError(f"{receipt_file()} is not webseek's. Give WEBSEEK_HOME a folder of its own.")
+
+
+def is_on_disk() -> bool:
+    """Whether `setup.json` is a receipt, and not another program's file of that name."""
+    with suppress(ConfigError, msgspec.DecodeError):
+        fields = msgspec.json.decode(files.read_text(receipt_file(), _MOST_BYTES) or "{}", type=dict)
+        return {"version", "records"} <= fields.keys()
+    return False
 
 
 def receipt_file() -> Path:

@@ -1,81 +1,212 @@
-"""One agent's part in a run of setup. A fault in its files is its own, and stops no other agent."""
+"""A run of `webseek setup`: ask, show the changes, confirm, make them, advise."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
-from webseek.agents.base import Agent, Offer
-from webseek.agents.launch import Launch
-from webseek.agents.setup import changes
-from webseek.agents.setup.changes import Change
-from webseek.agents.setup.receipt import Receipt
-from webseek.core.errors import ConfigError
+from msgspec import Struct
 
-
-class Job:
-    def __init__(self, agent: Agent, launch: Launch, receipt: Receipt) -> None:
-        self.agent = agent
-        self.errors: list[str] = []
-        self._launch = launch
-        self._receipt = receipt
-
-    def preview(self) -> list[Change]:
-        with self._noting_errors():
-            return [change for change in self._changes() if change.needed]
-        return []
-
-    def carry_out(self) -> None:
-        """The files are read again: an agent may have saved its own while the user was being asked."""
-        with self._noting_errors():
-            changes.carry_out(self._changes(), self._receipt)
-
-    def _changes(self) -> list[Change]:
-        raise NotImplementedError
-
-    @contextmanager
-    def _noting_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except ConfigError as error:
-            if str(error) not in self.errors:
-                self.errors.append(str(error))
+from webseek.agents import catalog, launch, search_servers
+from webseek.agents.base import Agent
+from webseek.agents.environment import lost_variables
+from webseek.agents.setup import purge, suggestions
+from webseek.agents.setup.operations import Install, Operation, Removal
+from webseek.agents.setup.receipt import Receipt, receipt_file
+from webseek.agents.setup.suggestions import Suggestion
+from webseek.config import edit
+from webseek.config.load import Config
+from webseek.core.errors import ConfigError, UsageError
+from webseek.core.masking import shown_url
+from webseek.engine.chain import Chain
+from webseek.engine.saving import check_chain
+from webseek.providers import registry
+from webseek.system import files, lock, paths
 
 
-class Install(Job):
-    def __init__(self, agent: Agent, launch: Launch, receipt: Receipt) -> None:
-        super().__init__(agent, launch, receipt)
-        self.accepted: list[Offer] = []
-
-    def open_offers(self) -> list[Offer]:
-        """The offers that would change something."""
-        offers = []
-        for offer in self.agent.offers():
-            with self._noting_errors():
-                planned = changes.installing(self.agent.name, self.agent.folder, offer.wants, self._receipt)
-                if any(change.needed and change.stays for change in planned):
-                    offers.append(offer)
-        return offers
-
-    def _changes(self) -> list[Change]:
-        wants = [*self.agent.wants(self._launch), *(want for offer in self.accepted for want in offer.wants)]
-        return changes.installing(self.agent.name, self.agent.folder, wants, self._receipt)
+class Terminal(Struct, frozen=True):
+    say: Callable[[str], None]
+    warn: Callable[[str], None]
+    confirm: Callable[[str, bool], bool] | None  # takes a question and its default; None if nobody can be asked
 
 
-class Removal(Job):
-    """`everywhere` also covers the agent's other folders: other projects, other values of CLAUDE_CONFIG_DIR."""
+class Setup:
+    """`install` and `remove` return the exit code."""
 
-    def __init__(self, agent: Agent, launch: Launch, receipt: Receipt, everywhere: bool) -> None:
-        super().__init__(agent, launch, receipt)
-        self._everywhere = everywhere
+    def __init__(self, terminal: Terminal, yes: bool, dry_run: bool) -> None:
+        self._say, self._warn = terminal.say, terminal.warn
+        self._confirm = None if yes or dry_run else terminal.confirm
+        self._dry_run = dry_run
+        self._may_write = not dry_run and (yes or self._confirm is not None)
+        self._receipt = Receipt.load()
+        self._answers: dict[str, bool] = {}
 
-    def _changes(self) -> list[Change]:
-        name, folder = self.agent.name, self.agent.folder
-        ours = [record for record in self._receipt.records if record.agent == name]
-        records = [record for record in ours if self._everywhere or record.folder == str(folder)]
-        if not ours and not (self._everywhere and self.agent.on_request):
-            with suppress(ConfigError):
-                records = changes.recognised(name, folder, self.agent.wants(self._launch))
-        planned = []
-        for record in records:
-            with self._noting_errors():
-                planned.append(changes.removing(record))
-        return planned
+    def install(self, named: Sequence[Agent], server: str | None) -> int:
+        before = files.read_text(paths.config_file()) or ""
+        config = Config(text=before)
+        agents = named or [each for each in catalog.AGENTS if each.found or self._receipt.names(each)]
+        if not agents and server is None:
+            raise UsageError(f"No agent was found. Name one: {', '.join(agent.name for agent in catalog.AGENTS)}.")
+        possible = suggestions.providers(config, agents) if server is None else []
+        chosen = self._choose(possible)
+
+        def changes(config: Config) -> dict[str, object]:
+            return suggestions.settings_for(chosen, config) if server is None else _team_settings(server, config)
+
+        settings = changes(config)
+        after = edit.edited(before, settings, check_chain) if settings else before
+        config = Config(text=after)
+        how = launch.launch_for(config)
+        installs = [Install(agent, how, self._receipt) for agent in agents]
+        for each in installs:
+            each.accepted = [offer for offer in each.open_offers() if self._agrees(offer.name, offer.question, True)]
+        needed = self._show(installs, "is up to date")
+        if after != before:
+            self._say(f"webseek\n  {paths.config_file()}: set {', '.join(settings)}")
+        self._say_who_sees_queries(config)
+
+        if (needed or after != before) and (code := self._refusal()) is not None:
+            return self._report(installs) or code
+        if after != before:
+            with lock.editing():
+                edit.save(changes(Config()), check_chain)
+        if self._may_write:
+            for each in installs:
+                each.carry_out()
+        for each in installs:
+            self._advise(each.agent, config, how)
+        self._offer_readers(config)
+        self._save_answers()
+        for suggestion in [] if self._confirm else possible:
+            command = suggestion.command or "webseek setup"
+            self._say(f"Not used unless you choose it: {suggestion.description}. Run `{command}`.")
+        if server is not None and not config.keys.get("WEBSEEK_TOKEN"):
+            self._say("If the server asks for a token, run `webseek keys set WEBSEEK_TOKEN`.")
+        done = "Done. Restart the agents; `webseek doctor` checks the result."
+        return self._report(installs, done if needed else "No agent needed a change.")
+
+    def remove(self, named: Sequence[Agent], purging: bool) -> int:
+        how = launch.Launch(launch.command())
+        with suppress(ConfigError):  # broken settings must not keep anyone from leaving
+            how = launch.launch_for(Config(text=files.read_text(paths.config_file()) or ""))
+        removals = [Removal(agent, how, self._receipt, everywhere=not named) for agent in named or catalog.AGENTS]
+        needed = self._show(removals, "has nothing that setup put in" if named else None)
+        own = purge.plan() if purging else purge.Purge([], [], [])  # now, while the receipt vouches for the folder
+        doomed = [path for path in own.doomed if path != receipt_file()]
+        if doomed or own.doubtful:
+            self._say("webseek")
+        for path in doomed:
+            self._say(f"  {path}: delete")
+        for path in own.doubtful:
+            self._say(f"  {path}: keep, since it may not be webseek's. If it is, delete it yourself")
+        if (needed or doomed) and (code := self._refusal()) is not None:
+            return self._report(removals) or code
+        if self._may_write:
+            for each in removals:
+                each.carry_out()
+            if not named:
+                self._answers = dict.fromkeys(self._receipt.declined, True)
+                self._save_answers()
+            if own.doomed and not any(each.errors for each in removals):
+                with lock.editing():
+                    own.carry_out()
+            with suppress(OSError):
+                paths.home().rmdir()
+        if own.foreign:
+            names = [path.relative_to(paths.home()).as_posix() for path in own.foreign]
+            self._say(f"{paths.home()} holds other files, which stay: {', '.join(names)}.")
+        for each in removals:
+            if not (each.errors or each.agent.on_request) and each.agent.set_up:
+                self._say(
+                    f"{each.agent.label} keeps a webseek entry that setup did not write, under {each.agent.folder}."
+                )
+        return self._report(removals, "Done." if needed or doomed else "Nothing to remove.")
+
+    def _choose(self, possible: list[Suggestion]) -> list[Suggestion]:
+        undecided = [each for each in possible if self._confirm and each.name not in self._receipt.declined]
+        if undecided:
+            self._say("These could answer ahead of the other providers. None is needed, and each may spend your quota.")
+        return [each for each in undecided if self._agrees(each.name, f"  Use {each.description}?", False)]
+
+    def _offer_readers(self, config: Config) -> None:
+        """A hosted reader is a new party, so only a person can agree to it."""
+        names = [name for name in suggestions.readers(config) if f"reader-{name}" not in self._receipt.declined]
+        if not names:
+            return
+        offer = "A hosted reader can read pages that need JavaScript. It learns the address of each such page."
+        self._say(offer if self._confirm else f"{offer} To use one: `webseek config add read.readers {names[0]}`.")
+        for name in names:
+            if self._agrees(f"reader-{name}", f"  Use {name.capitalize()} as a reader?", False):
+                edit.add("read.readers", name)
+                return
+
+    def _agrees(self, name: str, question: str, default: bool) -> bool:
+        """What was once turned down stays so under --yes."""
+        answer = default and name not in self._receipt.declined
+        if self._confirm:
+            answer = self._answers[name] = self._confirm(question, answer)
+        return answer
+
+    def _save_answers(self) -> None:
+        if self._answers:
+            with lock.editing():
+                receipt = Receipt.load()
+                receipt.declined = [name for name in receipt.declined if name not in self._answers]
+                receipt.declined += [name for name, agreed in self._answers.items() if not agreed]
+                receipt.save()
+
+    def _show(self, operations: Sequence[Operation], unchanged: str | None) -> bool:
+        """Print each agent's changes, and say whether there are any."""
+        shown: list[str] = []
+        for each in operations:
+            lines = [f"  {change.path}: {step}" for change in each.preview() for step in change.summary]
+            if lines:
+                new = [line for line in lines if line not in shown]
+                self._say("\n".join([each.agent.label, *(new or ["  shares the entry above"])]))
+            elif unchanged and not each.errors:
+                self._say(f"{each.agent.label} {unchanged}.")
+            shown += lines
+        return bool(shown)
+
+    def _refusal(self) -> int | None:
+        """The exit code if the changes are not to be made."""
+        if self._dry_run:
+            self._say("Nothing was changed: this was a dry run.")
+            return 0
+        if self._confirm("Make these changes?", True) if self._confirm else self._may_write:
+            return None
+        self._warn("Nothing was changed." + ("" if self._confirm else " There is no terminal to ask on: add --yes."))
+        return UsageError.exit_code
+
+    def _say_who_sees_queries(self, config: Config) -> None:
+        if not (asked := Chain(config).asked):
+            self._say("No web provider can be asked, so no query leaves this machine. `webseek doctor` says why.")
+            return
+        self._say(f"Queries go to, in this order: {', '.join(dict.fromkeys(each.recipient for each in asked))}.")
+        if keyless := ", ".join(each.recipient for each in asked if each.keyless):
+            self._say(f"To keep them from the keyless services ({keyless}): `webseek config set keyless false`.")
+
+    def _advise(self, agent: Agent, config: Config, how: launch.Launch) -> None:
+        with suppress(ConfigError):
+            for start in agent.starts()[:1]:
+                for remark in lost_variables(start, config, how):
+                    self._say(f"{agent.label}: {remark}")
+            for line in (*map(str, agent.remarks()), *agent.advice()):
+                self._say(line)
+            for server in search_servers.find(agent):
+                self._say(
+                    f"{agent.label} also has the search server {server.name} in {server.file}; it is left as it is."
+                )
+
+    def _report(self, operations: Sequence[Operation], success: str | None = None) -> int:
+        errors = [f"{each.agent.label}: {error}" for each in operations for error in each.errors]
+        for error in errors:
+            self._warn(error)
+        if success and not errors:
+            self._say(success)
+        return ConfigError.exit_code if errors else 0
+
+
+def _team_settings(url: str, config: Config) -> dict[str, object]:
+    if not url.strip() or shown_url(url) != url:
+        raise UsageError("Give --server a plain address. The token goes in `webseek keys set WEBSEEK_TOKEN`.")
+    settings: dict[str, object] = {"providers.team.type": registry.TEAM, "providers.team.url": url.strip().rstrip("/")}
+    return settings | {"chain": ["team"]} if config.settings.chain else settings  # a chain would go round the server

@@ -1,27 +1,22 @@
-"""Providers that this machine could use, but which spend a key or a plan, so that only the user may choose them."""
+"""Providers and readers that only the user may choose, since they spend a key or a plan, or are a new party."""
 
-import copy
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
+from webseek.agents import search_servers
 from webseek.agents.base import Agent
 from webseek.agents.hosts import ccs
-from webseek.agents.setup import rivals
-from webseek.config.check import checked
-from webseek.config.file import parse_toml
+from webseek.config.compat import glm
 from webseek.config.load import Config
-from webseek.config.settings import Settings
+from webseek.config.settings import READERS
 from webseek.core.errors import ConfigError
 from webseek.engine.chain import Chain
 from webseek.providers import registry
-from webseek.providers.mcp.presets import glm_plan_host
 from webseek.system import paths
 
 _GLM = "web-search-prime"
@@ -41,51 +36,46 @@ class Suggestion(Struct, frozen=True):
         return " && ".join(f"webseek config set {key} {shlex.quote(value)}" for key, value in values.items())
 
 
-def suggestions(config: Config, agents: Iterable[Agent]) -> list[Suggestion]:
-    roster = Chain(config)
-    if config.sources.get("chain", "").endswith("config.toml") or _has_team(config):
+def providers(config: Config, agents: Iterable[Agent]) -> list[Suggestion]:
+    chain = Chain(config)
+    if config.sources.get("chain") == str(paths.config_file()) or chain.has_team_server:
         return []  # the user has already said who is to be asked
-    found = {each.name: each for each in (*_own_servers(config, agents), *_ready(config, roster))}
-    return [each for each in found.values() if each.name not in (*roster.names, *config.settings.providers)]
+    found = {each.name: each for each in (*_own_servers(config, agents), *_ready(config, chain))}
+    return [each for each in found.values() if each.name not in (*chain.names, *config.settings.providers)]
+
+
+def readers(config: Config) -> list[str]:
+    """The hosted readers, unless the user has chosen readers or keeps away from keyless services."""
+    if config.settings.read.readers is not None or not Chain(config).keyless_allowed:
+        return []
+    return [name for name in READERS if name != "browser"]
 
 
 def settings_for(chosen: Sequence[Suggestion], config: Config) -> dict[str, object]:
     """The changes to `config.toml` that put these providers first."""
+    if not chosen:
+        return {}
     changes = {f"providers.{each.name}.{key}": value for each in chosen for key, value in each.table.items()}
-    if config.settings.chain:
-        return changes | {"chain": [*(each.name for each in chosen), *config.settings.chain]}
-    return changes | {"prefer": [*config.settings.prefer, *(each.name for each in chosen)]}
-
-
-def as_if_saved(config: Config, text: str) -> Config:
-    """`config` with the providers that it would have if `config.toml` held `text`."""
-    file, now = paths.config_file(), config.settings
-    own = msgspec.convert(checked(parse_toml(text, file), str(file)), Settings)
-    future = copy.copy(config)
-    future.settings = replace(
-        now, providers=now.providers | own.providers, chain=own.chain or now.chain, prefer=own.prefer or now.prefer
-    )
-    return future
-
-
-def _has_team(config: Config) -> bool:
-    return any((table.type or name) == registry.TEAM for name, table in config.settings.providers.items())
+    names = [each.name for each in chosen]
+    if chain := config.saved.get("chain"):
+        return changes | {"chain": [*names, *chain]}
+    return changes | {"prefer": [*config.saved.get("prefer", ()), *names]}
 
 
 def _own_servers(config: Config, agents: Iterable[Agent]) -> Iterator[Suggestion]:
     adopted = {table.server for table in config.settings.providers.values()}
     for agent in agents:
         with suppress(ConfigError):  # a broken file is reported with its agent
-            for server in rivals.search_servers(agent):
-                table = rivals.as_provider(server, config.masker)
+            for server in search_servers.find(agent):
+                table = search_servers.as_provider(server, config.masker)
                 if table and server.name != ccs.SERVER and table.get("server") not in adopted:
                     name = "my-" + re.sub(r"[^a-z0-9]+", "-", server.name.lower()).strip("-")[:60]
                     yield Suggestion(name, f"your MCP server {server.name} in {server.file}", table)
 
 
-def _ready(config: Config, roster: Chain) -> Iterator[Suggestion]:
+def _ready(config: Config, chain: Chain) -> Iterator[Suggestion]:
     names = [name for name, row in registry.ROWS.items() if row.joins == "when_chosen"]
-    for name in [_GLM, *names] if glm_plan_host(config.keys) else names:
-        provider = roster.get(name)
+    for name in [_GLM, *names] if glm.plan_host(config.keys) else names:
+        provider = chain.get(name)
         if provider.paid and provider.problem() is None:
             yield Suggestion(name, f"{provider.recipient} ({provider.cost})" if provider.cost else provider.recipient)

@@ -1,4 +1,4 @@
-"""Putting wants into a document, with a mark for each step, and taking the steps back."""
+"""Putting edits into a document, with a log of the steps, and taking the steps back."""
 
 from typing import Any, Literal
 
@@ -9,7 +9,7 @@ from webseek.formats.document import Document, dotted
 from webseek.formats.splice import Keys
 
 
-class Mark(Struct, omit_defaults=True):
+class Undo(Struct, omit_defaults=True):
     """One step. A value is taken back while it is still ours, a container once it is empty, an entry always."""
 
     kind: Literal["value", "item", "container", "entry"]
@@ -19,82 +19,92 @@ class Mark(Struct, omit_defaults=True):
 
 
 class Editor:
-    def __init__(self, document: Document, marks: list[Mark]) -> None:
+    def __init__(self, document: Document, undo_log: list[Undo]) -> None:
         self.document = document
-        self.marks = list(marks)
-        self.steps: list[str] = []  # for a person
+        self.undo_log = list(undo_log)
+        self.summary: list[str] = []  # for a person
 
-    def apply(self, want: Setting | Item | Entry) -> None:
-        if isinstance(want, Setting):
-            self._set(want.keys, want.value, want.firm)
-        elif isinstance(want, Item):
-            self._include(want)
-        elif self.document.get(*want.keys) is None:
-            self._create(want.keys, want.fields)
-            self.marks.append(Mark("entry", want.keys))
-            self.marks += [Mark("value", keys, value) for keys, value in _leaves(want.keys, want.fields)]
-            self.steps.append(f"add {dotted(want.keys)}")
+    def apply(self, edit: Setting | Item | Entry) -> None:
+        if isinstance(edit, Setting):
+            self._set(edit.keys, edit.value, edit.firm)
+        elif isinstance(edit, Item):
+            self._include(edit)
+        elif self.document.get(*edit.keys) is None:
+            self._create(edit.keys, edit.fields)
+            self.undo_log.append(Undo("entry", edit.keys))
+            self.undo_log += [Undo("value", keys, value) for keys, value in _leaves(edit.keys, edit.fields)]
+            self.summary.append(f"add {dotted(edit.keys)}")
         else:
-            self.claim(want)
-            for keys, value in _leaves(want.keys, want.fields):
-                self._set(keys, value, keys[-1] in want.firm)
+            self.claim(edit)
+            for keys, value in _leaves(edit.keys, edit.fields):
+                self._set(keys, value, keys[-1] in edit.firm)
 
-    def claim(self, want: Entry) -> None:
-        """Without marks, as when webseek's home was deleted, an entry in just the form that we write is ours."""
-        entry = self.document.table(*want.keys)
+    def claim(self, edit: Entry) -> None:
+        """Without a log, as when webseek's home was deleted, an entry in just the form that we write is ours."""
+        entry = self.document.table(*edit.keys)
         program = entry.get("command")
-        if not self.marks and entry.keys() == want.fields.keys() and program not in ("webseek", ["webseek", "mcp"]):
-            self.marks.append(Mark("entry", want.keys))
+        if not self.undo_log and entry.keys() == edit.fields.keys() and program not in ("webseek", ["webseek", "mcp"]):
+            self.undo_log.append(Undo("entry", edit.keys))
+
+    @property
+    def has_untouched_entry(self) -> bool:
+        """Whether the document has an entry of ours to which the user has added or changed nothing."""
+        written = [(step.keys, step.value) for step in self.undo_log if step.kind == "value"]
+        entries = [step.keys for step in self.undo_log if step.kind == "entry"]
+        leaves = [leaf for keys in entries for leaf in _leaves(keys, self.document.table(*keys))]
+        return bool(entries) and all(leaf in written for leaf in leaves)
 
     def undo(self) -> None:
         document = self.document
-        entries = [mark.keys for mark in self.marks if mark.kind == "entry"]
-        for mark in reversed(self.marks):
-            now, name = document.get(*mark.keys), dotted(mark.keys)
-            if now is None or any(keys == mark.keys[: len(keys)] != mark.keys for keys in entries):
+        entries = [step.keys for step in self.undo_log if step.kind == "entry"]
+        for step in reversed(self.undo_log):
+            now, name = document.get(*step.keys), dotted(step.keys)
+            if now is None or any(keys == step.keys[: len(keys)] != step.keys for keys in entries):
                 continue
-            if mark.kind == "item" and mark.value in document.items(*mark.keys):
-                document.restore((*mark.keys, now.index(mark.value)), None)
-                self.steps.append(f"remove {mark.value} from {name}")
-            elif mark.kind == "entry" or (mark.kind == "value" and now == mark.value):
-                document.restore(mark.keys, mark.former)
-                self.steps.append(f"remove {name}" if mark.former is None else f"restore {name}")
-            elif mark.kind == "container" and not now and _is_hollow(document.source(mark.keys) or ""):
-                document.restore(mark.keys, mark.former)
-        self.marks = []
+            if step.kind == "item" and step.value in document.items(*step.keys):
+                document.restore((*step.keys, now.index(step.value)), None)
+                self.summary.append(f"remove {step.value} from {name}")
+            elif step.kind == "entry" or (step.kind == "value" and now == step.value):
+                document.restore(step.keys, step.former)
+                self.summary.append(f"remove {name}" if step.former is None else f"restore {name}")
+            elif step.kind == "container" and not now and _is_hollow(document.source(step.keys) or ""):
+                document.restore(step.keys, step.former)
+        self.undo_log = []
 
     def _set(self, keys: Keys, value: Any, firm: bool) -> None:
         now = self.document.get(*keys)
-        mark = next((mark for mark in self.marks if (mark.kind, mark.keys) == ("value", keys)), None)
-        if now == value or not (firm or now is None or (mark and now == mark.value)):
+        step = next((step for step in self.undo_log if (step.kind, step.keys) == ("value", keys)), None)
+        if now == value or not (firm or now is None or (step and now == step.value)):
             return
-        former = mark.former if mark else self.document.source(keys)
+        former = step.former if step else self.document.source(keys)
         self._create(keys, value)
-        new = Mark("value", keys, value, former)
-        self.marks = [new if each is mark else each for each in self.marks] if mark else [*self.marks, new]
-        self.steps.append(f"set {dotted(keys)}" + (f" to {str(value).lower()}" if isinstance(value, int) else ""))
+        new = Undo("value", keys, value, former)
+        self.undo_log = [new if each is step else each for each in self.undo_log] if step else [*self.undo_log, new]
+        self.summary.append(f"set {dotted(keys)}" + (f" to {str(value).lower()}" if isinstance(value, int) else ""))
 
-    def _include(self, want: Item) -> None:
-        if self.document.get(*want.keys) is None:
-            former = self.document.source(want.keys)
-            self._create(want.keys, [])
-            self.marks.append(Mark("container", want.keys, former=former))
-        self.document.require(want.keys, list)
-        if want.value not in (items := self.document.items(*want.keys)):
-            self._create((*want.keys, len(items)), want.value)
-            self.marks.append(Mark("item", want.keys, want.value))
-            self.steps.append(f"add {want.value} to {dotted(want.keys)}")
+    def _include(self, edit: Item) -> None:
+        if self.document.get(*edit.keys) is None:
+            former = self.document.source(edit.keys)
+            self._create(edit.keys, [])
+            self.undo_log.append(Undo("container", edit.keys, former=former))
+        self.document.require(edit.keys, list)
+        if edit.value not in (items := self.document.items(*edit.keys)):
+            self._create((*edit.keys, len(items)), edit.value)
+            self.undo_log.append(Undo("item", edit.keys, edit.value))
+            self.summary.append(f"add {edit.value} to {dotted(edit.keys)}")
 
     def _create(self, keys: Keys, value: Any) -> None:
-        """Put `value` at `keys`, and mark the containers that are made or opened up on the way."""
+        """Put `value` at `keys`, and log the containers that are made or opened up on the way."""
         document = self.document
         depth = next((n for n in range(1, len(keys)) if document.get(*keys[:n]) is None), len(keys))
         parent = keys[: depth - 1]
         document.require(parent, list if isinstance(keys[depth - 1], int) else dict)
         source = document.source(parent)
         if not document.get(*parent) and (_is_hollow(source) if source else not parent):
-            self.marks.append(Mark("container", parent, former=source))
-        self.marks += [Mark("container", keys[:n], former=document.source(keys[:n])) for n in range(depth, len(keys))]
+            self.undo_log.append(Undo("container", parent, former=source))
+        self.undo_log += [
+            Undo("container", keys[:n], former=document.source(keys[:n])) for n in range(depth, len(keys))
+        ]
         for key in reversed(keys[depth:]):
             value = {key: value}
         document.put(keys[:depth], value)

@@ -124,6 +124,8 @@ class _Import:
         if self._chosen:
             self.layer.values["prefer" if fallback else "chain"] = list(self._chosen)
             self.layer.values["providers"] = {name: table for name, table in self._chosen.items() if table}
+        elif not fallback:  # its one provider was left out, and the keyless services must not take its place
+            self.layer.values["keyless"] = False
 
     @staticmethod
     def _global_keys(section: _Section) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import os
 
-from webseek.agents.base import Start
+from webseek.agents.base import Remark, Start
 from webseek.agents.launch import Launch
 from webseek.config.keys import read_env_file
 from webseek.config.load import Config
@@ -11,16 +11,17 @@ from webseek.providers import registry
 from webseek.system import paths
 
 
-def lost_variables(start: Start, config: Config, launch: Launch) -> list[str]:
-    """A line for each, with its fix. Without them the agent's queries go to others than the user's do."""
-    roster = Chain(config)
-    keys = {config.keys.name(*roster.get(name).variables) for name in roster.names if name != registry.DOCS}
+def lost_variables(start: Start, config: Config, launch: Launch) -> list[Remark]:
+    """A remark on each. Without them the agent's queries go to others than the user's do."""
+    keys = {config.keys.name(*provider.variables) for provider in Chain(config).providers}
     storable = keys | {name for row in registry.ROWS.values() for name in row.urls}
     arriving = {name.upper() for name, value in start.env.items() if value} | read_env_file(paths.env_file()).keys()
     lost = {name.upper(): name for name in (*filter(None, keys), *launch.variables) if os.environ.get(name)}
     return [
-        f"{name} does not reach its {start.kind}. "
-        + (f"Run `webseek keys set {name}`." if name in storable else f"Make it a setting in {paths.config_file()}.")
+        Remark(
+            f"{name} does not reach its {start.kind}.",
+            f"Run `webseek keys set {name}`." if name in storable else f"Make it a setting in {paths.config_file()}.",
+        )
         for upper, name in sorted(lost.items())
         if upper not in arriving
     ]

@@ -14,7 +14,7 @@ _SEARCHES = re.compile(
 _SECRET = re.compile(r"key|token|secret|passw|auth|(?=[\w-]*\d)\w{20}", re.IGNORECASE)
 
 
-def search_servers(agent: Agent) -> list[Server]:
+def find(agent: Agent) -> list[Server]:
     return [
         server
         for server in agent.servers()
