@@ -47,7 +47,7 @@ LINK = re.compile(
 # These start with the line break, not `^`, because `re` scans much faster for a literal.
 _FENCE = re.compile(r"\n[ \t]*+(?:[-*+] +|\d{1,3}\. +)?(?P<marks>`{3,}+|~{3,}+)(?P<info>[^\n]*+)")
 _HEADING = re.compile(r"\n(?:(?P<hashes>#{1,6})[ \t](?P<name>[^\n]*+)|(?P<rule>={3,}+|-{3,}+)[ \t]*+(?=\n|\Z))")
-_ID = re.compile(r"\{ ?#([^\s{}]+) ?\}$")
+_ID = re.compile(r"\{ ?#([^\s{}]+) ?\}$|<a (?:name|id)=\"([^\s\"{}]+)\"></a>")
 _NOT_IN_SLUG = re.compile(r"[^\w -]")
 _MAX_HEADING_CHARS = 1_000
 _MAX_SLUG_CHARS = 100
@@ -195,6 +195,6 @@ def _headings(text: str) -> Iterator[tuple[int, int, int, str, str]]:
             prose = end
             if name and len(name) <= _MAX_HEADING_CHARS:
                 given = _ID.search(name)
-                heading = unlinked(name[: given.start()] if given else name).strip()
-                yield start, end, level, heading, given[1] if given else ""
+                heading = unlinked(name.replace(given[0], "") if given else name).strip()
+                yield start, end, level, heading, (given[1] or given[2]) if given else ""
         prose = after_code

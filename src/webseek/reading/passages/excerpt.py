@@ -1,12 +1,12 @@
 """The passages chosen from one page: what comes with each, what it costs, and how they are shown."""
 
 from bisect import bisect_left
-from collections.abc import Container, Iterable, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import groupby, pairwise, zip_longest
 
 from webseek.core.text import shorten, weight
 from webseek.reading.passages.budget import QUOTE, shorten_quoted
-from webseek.reading.passages.split import COLONS, Heading, Passage
+from webseek.reading.passages.split import COLONS, Heading, Passage, Split
 
 _GAP = "…"
 _HEADING_WEIGHT = 160
@@ -15,13 +15,14 @@ _MAX_LEAD_INS = 4  # in a chain, as from a nested item to the paragraph that ann
 
 
 class Excerpt:
-    """Passages of a page, in its order. `named` headings are shown in full, and `title` not at all."""
+    """Passages of a page, in its order. `named` headings are shown in full."""
 
-    def __init__(self, passages: Sequence[Passage], named: Container[Heading], title: Heading | None) -> None:
+    def __init__(self, page: Split, named: Container[Heading]) -> None:
         self.chosen: list[int] = []
-        self._passages = passages
+        self._passages = page.passages
         self._named = named
-        self._title = title
+        self._top = page.top
+        self._lines: dict[tuple[Heading, ...], dict[Heading, str]] = {}
 
     def take(self, index: int, room: int) -> int | None:
         """Adds a passage with as much of what belongs to it as `room` holds. Returns the cost, or None."""
@@ -34,6 +35,8 @@ class Excerpt:
             after = self.chosen[high] if high < len(self.chosen) else None
             old = self.chosen[low:high]
             new = sorted({*old, *wanted})
+            if sum(len(self._passages[each].text) for each in set(wanted).difference(old)) > room:
+                continue  # seen without laying it out
             cost = self._price(before, new, after) - (self._price(before, old, after) if self.chosen else 0)
             if cost <= room:
                 self.chosen[low:high] = new
@@ -113,7 +116,8 @@ class Excerpt:
         if last and following and is_next and (last.block is following.block or _runs_on(last, following)):
             return last.text[len(last.text.rstrip()) :]
         if self._passages[0].line:
-            return f"\n{_place(following)}\n" if following else ""
+            ending = f"\n{_GAP}" if one is not None and self._block_goes_on(one) else ""
+            return f"\n{_place(following)}\n" if following else ending
         if last and following and last.block is following.block:
             return f"\n{_GAP}\n"
         lines = [
@@ -126,34 +130,43 @@ class Excerpt:
         block = self._passages[one].block
         if self._is_cut_code(one):
             return [_GAP, block.after]
-        rest = self._passages[one + 1 : one + 2]
-        is_gap = other != one + 1 if other else bool(rest) and rest[0].block.path is block.path
+        if other is None:  # at the end, only the rest of this section counts as missing
+            is_gap = one + 1 < len(self._passages) and self._passages[one + 1].block.path is block.path
+        else:
+            is_gap = self._passages[one + 1].block is not self._passages[other].block
         return [line for line in (block.after, _GAP if is_gap else "") if line]
 
     def _opening(self, one: int | None, other: int) -> list[str]:
         block = self._passages[other].block
-        known = [] if one is None else self._shown_path(one)
-        path = self._shown_path(other)
-        lines = [self._heading(each, is_nearest=each is path[-1]) for each in path if each not in known]
+        known = {} if one is None else self._headings(one)
+        lines = [line for heading, line in self._headings(other).items() if heading not in known]
         is_cut = self._block_goes_on(other - 1)
         follows_gap = other > 0 and one != other - 1 and self._passages[other - 1].block.path is block.path
         if block.before and is_cut:
             return [*lines, block.before, _GAP]
         return [*lines, *([_GAP] if follows_gap else []), *([block.before] if block.before else [])]
 
-    def _shown_path(self, index: int) -> list[Heading]:
-        """The headings over a passage. Of an entry's several signatures it has those asked for, and the last."""
-        path: list[Heading] = []
-        for _, same_level in groupby(self._passages[index].block.path, lambda heading: heading.level):
-            *others, last = same_level
-            path += [*(each for each in others if each in self._named), last]
-        return [heading for heading in path if heading is not self._title]
+    def _headings(self, index: int) -> dict[Heading, str]:
+        """The lines over a passage, the nearest with its anchor."""
+        path = self._passages[index].block.path
+        if path not in self._lines:
+            self._lines[path] = dict(self._heading_lines(path))
+        return self._lines[path]
 
-    def _heading(self, heading: Heading, *, is_nearest: bool) -> str:
-        most = _HEADING_WEIGHT if is_nearest else _PARENT_WEIGHT
-        text = heading.text if heading in self._named else shorten(heading.text, most)
-        anchor = f" {{#{heading.anchor}}}" if is_nearest or heading in self._named else ""
-        return f"{'#' * heading.level} {text}{anchor}"
+    def _heading_lines(self, path: Sequence[Heading]) -> Iterator[tuple[Heading, str]]:
+        level = 0
+        for heading, inner in zip_longest(path, path[1:]):
+            is_asked_for = not inner or heading in self._named
+            is_other_signature = inner and inner.level == heading.level and not is_asked_for
+            if heading is self._top or is_other_signature:
+                continue
+            level = level or heading.level
+            if inner and inner.text.startswith(f"{heading.text}."):
+                continue  # `Client.get` says that it is under `Client`, and takes its place
+            most = _PARENT_WEIGHT if inner else _HEADING_WEIGHT
+            text = heading.text if heading in self._named else shorten(heading.text, most)
+            yield heading, f"{'#' * level} {text}" + (f" {{#{heading.anchor}}}" if is_asked_for else "")
+            level = 0
 
 
 def _runs_on(last: Passage, following: Passage) -> bool:

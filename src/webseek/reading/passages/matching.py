@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from webseek.reading.passages.names import names_in
 from webseek.reading.passages.terms import fold, identifiers, is_unspaced, name_parts, stem, words
 
 _LONGEST_ENDING = 3
 _MAX_WHOLE = 12
 _HINT = 0.4  # what anything counts that is not a whole word or name of the question, as "dict" is in "defaultdict"
 _ROOT_CHARS = 5  # the start of a long word, for the compounds and endings of other languages
+_MARKED = re.compile(r"(?<![^\s`'\"(])(?:--?|[!#%@$/])[A-Za-z][\w-]*")  # `--force`, `%Z`, `#define`
 _VERSION = re.compile(r"\bv?(\d+(?:\.\d+)+)")
 
 
@@ -25,9 +25,13 @@ class Term(NamedTuple):
     weight: float
 
 
-def terms_of(question: str) -> list[Term]:
-    """The question's words, names, flags and versions. Their roots and parts, and pairs of words, are hints."""
-    whole = [*_VERSION.findall(question), *(name for name in names_in(question) if name.startswith("-"))]
+def terms_of(question: str, titles: Sequence[str]) -> list[Term]:
+    """The question's words, names, flags and versions. Their roots and parts, and pairs of words, are hints.
+
+    So is a word that all the pages' `titles` have, such as the product's name: it led here, and leads no further.
+    """
+    topic = set.intersection(*({*map(stem, words(title))} for title in titles)) if titles else set()
+    whole = [*_VERSION.findall(question), *_MARKED.findall(question)]
     question = _VERSION.sub(" ", question)  # its numbers mean nothing apart
     plain = words(question)
     names = identifiers(question)
@@ -37,7 +41,7 @@ def terms_of(question: str) -> list[Term]:
         *(Term(f"{first} {stem(second)}", f"{first} {second}", _HINT) for first, second in pairwise(spaced)),
         *(Term(first + stem(second), first + second, _HINT) for first, second in pairwise(spaced)),
         *(Term(stem(part), part, _HINT) for name in names for part in name_parts(name)[:6] if len(part) > 2),
-        *(Term(stem(word), word, 1.0) for word in plain),
+        *(Term(stem(word), word, _HINT if stem(word) in topic else 1.0) for word in plain),
         *(Term(name.lower(), name.lower(), 1.0) for name in [*names, *whole[:_MAX_WHOLE]]),
     ]
     return list({term.stem: term for term in terms}.values())

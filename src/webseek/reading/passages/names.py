@@ -3,11 +3,12 @@
 import re
 
 _NAME = re.compile(r"(?<![\w-])-{0,2}[\w$]++(?:(?:\.|::|-)[\w$]++)*+", re.ASCII)
-_LIKE_CODE = re.compile(r"^-|[._:]|[a-z][A-Z]")
+_LIKE_CODE = re.compile(r"^-|[._:]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")
 _NUMBERED_TITLE = re.compile(r"[\d.]+ +[^\W\d]")
 _AFTER_SUBJECT = re.compile(r"(?<=[^ ]) ?[(=<{]| [—–-] |: (?=[a-z])")  # arguments, a default, a date or a type
 _AFTER_TERM = re.compile(r"[*`]*+(?:[:=\n]| [|<{(=—–-]|\([^()]*\)[*`]*+(?:[:\n]| [|—–-]))")  # so not a sentence
+_ARGUMENTS = re.compile(r"(?<=\w)\(")
 _MAX_NAMES = 12
 _MAX_SUBJECT_WORDS = 3  # as in `async classmethod Pool.open`
 _LABEL_CHARS = 120
@@ -41,6 +42,10 @@ def is_entry(heading: str, anchor: str, name: str) -> bool:
     return any(is_short_for(name, subject) for subject in subjects(heading, anchor))
 
 
+def without_arguments(heading: str) -> str:
+    return _ARGUMENTS.split(heading, maxsplit=1)[0]
+
+
 def last_part(name: str) -> str:
     """What all the ways to write a name have in common."""
     return name.replace("::", ".").rpartition(".")[2].lower()
@@ -52,7 +57,7 @@ def is_short_for(name: str, full: str) -> bool:
 
 def defines(text: str, name: str) -> bool:
     """Whether a passage starts with `name` as the term that it explains, as in a list or a table of options."""
-    head = text[:_LABEL_CHARS]
+    head = text[:_LABEL_CHARS].replace("[no-]", "")
     if name not in head:
         return False
     words = _NAME.findall(head)

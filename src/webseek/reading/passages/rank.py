@@ -1,7 +1,7 @@
 """Ordering passages by how well they answer a question.
 
 A passage scores by BM25, with the words of its headings counted as its own. To that comes a share of what its whole
-section scores, and the best score of all if it is in an entry that the question names.
+section scores. The best passage comes first, then any entry that the question names, then the rest until they are weak.
 """
 
 from collections import defaultdict
@@ -9,16 +9,17 @@ from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
 
-from webseek.reading.passages.matching import Haystack, terms_of
-from webseek.reading.passages.names import defines, is_entry, names_in
-from webseek.reading.passages.split import Heading, Passage, item_text
+from webseek.reading.passages.matching import Haystack, Term, terms_of
+from webseek.reading.passages.names import defines, is_entry, names_in, without_arguments
+from webseek.reading.passages.split import Heading, Passage, Split, item_text
 
-_K1, _B = 1.2, 0.4  # BM25's saturation and length normalisation
+_K1, _B = 1.2, 0.6  # BM25's saturation and length normalisation
 _OUTER_HEADING = 0.5  # what a word counts in a heading above the passage's own
 _SECTION_SHARE = 0.5
 _OPENING = 1.2  # a section's first passage says what the section is about, in whatever words
 _LATER_PAGE = 0.95  # of the page before: search results come best first
 _WEAK = 0.5  # of the best score: what falls below it is not worth its tokens
+_RIVAL = 0.9  # of the best score in a named entry: what a passage elsewhere needs
 
 
 class Ranking(NamedTuple):
@@ -32,38 +33,45 @@ class _Section(NamedTuple):
     passages: list[int]
 
 
-def rank(question: str, pages: Sequence[Sequence[Passage]], titles: Sequence[Heading | None]) -> Ranking:
-    """`titles` are the headings that stand over whole pages, and so are no entries."""
-    passages = [passage for page in pages for passage in page]
-    places = [(number, index) for number, page in enumerate(pages) for index in range(len(page))]
+def rank(question: str, pages: Sequence[Split]) -> Ranking:
+    passages = [passage for page in pages for passage in page.passages]
+    places = [(number, index) for number, page in enumerate(pages) for index in range(len(page.passages))]
     sections: list[_Section] = []
     for at, (passage, (page, index)) in enumerate(zip(passages, places, strict=True)):
         if not index or passage.block.path is not sections[-1].path:
             sections.append(_Section(page, passage.block.path, []))
         sections[-1].passages.append(at)
 
-    scores, match = _scores(question, passages, sections)
+    scores, match = _scores(terms_of(question, [page.title for page in pages if page.passages]), passages, sections)
     headings = {heading for section in sections for heading in section.path}
     _silence_contents(scores, passages, {heading.text for heading in headings})
 
     names = names_in(question)
-    named = {each for each in headings.difference(titles) for name in names if is_entry(each.text, each.anchor, name)}
-    in_entries = [at for section in sections if not named.isdisjoint(section.path) for at in section.passages]
-    if names and not named:
-        in_entries = [
-            at for at, score in enumerate(scores) if score and any(defines(passages[at].text, n) for n in names)
-        ]
-    bonus = max(scores, default=0)
-    for at in in_entries:
-        scores[at] += bonus
+    headings.difference_update(page.top for page in pages)
+    named = {each for each in headings for name in names if is_entry(each.text, each.anchor, name)}
+    entry = [at for section in sections if not named.isdisjoint(section.path) for at in section.passages]
+    entry = entry or _definitions(passages, names)
 
     # Where even the best passage has few of the question's words, the answer may be in one that has fewer still.
     least = min(_WEAK, match) * max(scores, default=0)
-    strong = [at for at, score in enumerate(scores) if score > least]
-    return Ranking([places[at] for at in sorted(strong, key=scores.__getitem__, reverse=True)], named)
+    least = max(least, _RIVAL * max((scores[at] for at in entry), default=0))
+    strong = sorted((at for at, score in enumerate(scores) if score > least), key=scores.__getitem__, reverse=True)
+    order = dict.fromkeys([*strong[:1], *sorted(entry, key=scores.__getitem__, reverse=True), *strong])
+    return Ranking([places[at] for at in order], named)
 
 
-def _scores(question: str, passages: Sequence[Passage], sections: Sequence[_Section]) -> tuple[list[float], float]:
+def _definitions(passages: Sequence[Passage], names: Sequence[str]) -> list[int]:
+    """The items, rows and paragraphs that explain one of `names` without a heading, and all that hangs from them."""
+    found: set[int] = set()
+    for at, passage in enumerate(passages if names else ()):
+        if (passage.lead and at - passage.lead in found) or any(defines(passage.text, name) for name in names):
+            found.add(at)
+    return sorted(found)
+
+
+def _scores(
+    terms: Sequence[Term], passages: Sequence[Passage], sections: Sequence[_Section]
+) -> tuple[list[float], float]:
     """Each passage's score, and how well the best one matches, from 0 to about 1."""
     section_of = [number for number, section in enumerate(sections) for _ in section.passages]
     under: dict[Heading, list[int]] = defaultdict(list)
@@ -71,12 +79,16 @@ def _scores(question: str, passages: Sequence[Passage], sections: Sequence[_Sect
         for heading in section.path:
             under[heading].append(number)
     headings = list(under)
-    in_texts = Haystack([passage.text for passage in passages])
-    in_headings = Haystack([heading.text for heading in headings])
-    own = _Bm25([len(passage.text) for passage in passages])
-    around = _Bm25([sum(len(passages[at].text) for at in section.passages) for section in sections])
+    texts = [passage.text for passage in passages]
+    for _, path, (opening, *_) in sections:  # a signature's arguments are not what every passage under it is about
+        if path:
+            texts[opening] += " " + path[-1].text.removeprefix(without_arguments(path[-1].text))
+    in_texts = Haystack(texts)
+    in_headings = Haystack([without_arguments(heading.text) for heading in headings])
+    own = _Bm25([len(text) for text in texts])
+    around = _Bm25([sum(len(texts[at]) for at in section.passages) for section in sections])
 
-    for term in terms_of(question):
+    for term in terms:
         by_passage = in_texts.counts(term)
         by_section: dict[int, float] = defaultdict(float)
         for at, count in by_passage.items():

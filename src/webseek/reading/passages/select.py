@@ -10,7 +10,7 @@ from webseek.core.text import CHARS_PER_TOKEN, clean, weight
 from webseek.reading.passages.budget import FRAME_WEIGHT, always_listed, quoted_weight, shorten_quoted, source_line
 from webseek.reading.passages.excerpt import Excerpt
 from webseek.reading.passages.rank import rank
-from webseek.reading.passages.split import Heading, Passage, split_markdown
+from webseek.reading.passages.split import Split, split_markdown
 from webseek.reading.passages.verbatim import split_verbatim
 
 _SHORTEST_SNIPPET = 80
@@ -20,14 +20,20 @@ _MAX_MISSES = 40  # passages that did not fit, before the budget counts as full
 
 
 def select(
-    question: str, text: str, tokens: int, *, verbatim: bool = False, start: int = 0, end: int | None = None
+    question: str,
+    text: str,
+    tokens: int,
+    *,
+    title: str = "",
+    verbatim: bool = False,
+    start: int = 0,
+    end: int | None = None,
 ) -> str:
     """The passages of `text[start:end]` that answer `question`, in page order and under their headings.
 
     They show in `tokens`, and take less if the rest is weak. Empty if nothing matches.
     """
-    passages = _split(clean(text), verbatim, start, end)
-    return _choose(question, [passages], [""], [0], tokens * CHARS_PER_TOKEN)[0]
+    return _choose(question, [_split(title, clean(text), verbatim, start, end)], [0], tokens * CHARS_PER_TOKEN)[0]
 
 
 def fit(question: str, hits: Sequence[Hit], tokens: int, verbatim: Container[str] = ()) -> list[Hit]:
@@ -44,24 +50,30 @@ def fit(question: str, hits: Sequence[Hit], tokens: int, verbatim: Container[str
     def spent(texts: dict[int, str]) -> int:
         return sum(fees[index] + quoted_weight(text) for index, text in texts.items())
 
-    pages = [_split(clean(hit.text), hit.url in verbatim) for hit in hits]
+    pages = [_split(hit.title, clean(hit.text), hit.url in verbatim) for hit in hits]
     snippets = [clean(hit.snippet).strip() for hit in hits]
-    unread = {index: snippets[index] for index, page in enumerate(pages) if not page}
+    unread = {index: snippets[index] for index, page in enumerate(pages) if not page.passages}
     share = max(_SNIPPETS_SHARE, len(unread) / len(hits)) if hits else 0
     shown = _share_out(unread, fees, int(room * share))
 
-    chosen = _choose(question, pages, [hit.title for hit in hits], fees, room - spent(shown))
+    chosen = _choose(question, pages, fees, room - spent(shown))
     shown |= {index: text for index, text in enumerate(chosen) if text}
 
-    unmatched = {index: snippets[index] for index, page in enumerate(pages) if page and not chosen[index]}
+    unmatched = {index: snippets[index] for index, text in enumerate(chosen) if not text and index not in unread}
     if not any(chosen):
-        unmatched = {index: snippet or pages[index][0].text.strip() for index, snippet in unmatched.items()}
+        unmatched = {index: snippet or pages[index].passages[0].text.strip() for index, snippet in unmatched.items()}
     shown |= _share_out(unmatched, fees, min(room - spent(shown), int(room * _SNIPPETS_SHARE)))
     return [replace(hit, snippet=shown.get(index, ""), text="") for index, hit in enumerate(hits)]
 
 
-def _split(text: str, verbatim: bool, start: int = 0, end: int | None = None) -> list[Passage]:
-    return split_verbatim(text, start, end) if verbatim else split_markdown(text, start, end)
+def _split(title: str, text: str, verbatim: bool, start: int = 0, end: int | None = None) -> Split:
+    if verbatim:
+        return Split(title, split_verbatim(text, start, end), None)
+    passages = split_markdown(text, start, end)
+    tops = {passage.block.path[0] for passage in passages if passage.block.path}
+    top = tops.pop() if len(tops) == 1 else None
+    is_title = top and (top.level == 1 or title.partition(" · ")[0].endswith(top.text))
+    return Split(title, passages, top if is_title else None)
 
 
 def _share_out(snippets: dict[int, str], fees: Sequence[int], room: int) -> dict[int, str]:
@@ -78,18 +90,15 @@ def _share_out(snippets: dict[int, str], fees: Sequence[int], room: int) -> dict
     return kept
 
 
-def _choose(
-    question: str, pages: Sequence[Sequence[Passage]], names: Sequence[str], fees: Sequence[int], room: int
-) -> list[str]:
+def _choose(question: str, pages: Sequence[Split], fees: Sequence[int], room: int) -> list[str]:
     """The text to show of each page: the best passages that fit in `room`, less what another page has said."""
-    titles = list(map(_title, pages, names))
-    order, named = rank(question, pages, titles)
-    excerpts = [Excerpt(page, named, title) for page, title in zip(pages, titles, strict=True)]
+    order, named = rank(question, pages)
+    excerpts = [Excerpt(page, named) for page in pages]
     said: dict[tuple[str, str], int] = {}  # each pair of words, with the page that showed it first
     misses = 0
     for page, index in order:
         excerpt = excerpts[page]
-        pairs = set(pairwise([*pages[page][index].text.lower().split(), ""]))
+        pairs = set(pairwise([*pages[page].passages[index].text.lower().split(), ""]))
         if sum(said.get(pair, page) != page for pair in pairs) > _REPEAT * len(pairs):
             continue
         fee = 0 if excerpt.chosen else fees[page]
@@ -101,12 +110,3 @@ def _choose(
         elif (misses := misses + 1) > _MAX_MISSES:
             break
     return [excerpt.text() for excerpt in excerpts]
-
-
-def _title(page: Sequence[Passage], name: str) -> Heading | None:
-    """The heading over the whole page, if it only repeats the `name` that the page is shown under."""
-    if not page or not page[-1].block.path:
-        return None
-    top = page[-1].block.path[0]
-    is_over_all = all(passage.block.path[:1] in ((), (top,)) for passage in page)
-    return top if is_over_all and (top.level == 1 or name.partition(" · ")[0].endswith(top.text)) else None

@@ -18,6 +18,7 @@ _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
 _RULE = re.compile(r"-{3,}+|\*{3,}+")
 _MARKER = r"[ \t]{0,40}(?:[-*+]|\d{1,3}[.)]) "
 _ITEM = re.compile(_MARKER)
+_FLAG_ITEM = re.compile(rf"{_MARKER}`?-")
 _NEXT_ITEM = re.compile(rf"\n(?={_MARKER})")
 _BEFORE_LINK = rf"(?:{_MARKER})?(?=\[[^\]\n]{{0,20}}[^\W\d_]{{2}})"  # a link with words, not just an issue's number
 _LINK_ITEM = re.compile(_BEFORE_LINK)
@@ -55,6 +56,14 @@ class Passage(NamedTuple):
     line: int = 0  # its first line's number, in a verbatim file
 
 
+class Split(NamedTuple):
+    """A page as its passages."""
+
+    title: str
+    passages: list[Passage]
+    top: Heading | None  # the heading over all of it, if that only repeats the title
+
+
 def split_markdown(text: str, start: int = 0, end: int | None = None) -> list[Passage]:
     """The passages of `text[start:end]`. Their headings may lie before it."""
     sections = split_sections(text)
@@ -75,7 +84,7 @@ def pieces(text: str, *, prose: bool) -> Iterator[str]:
     start = 0
     while len(text) - start > longest:
         low, high = start + longest // 2, start + longest
-        edge = (prose and _SENTENCE_END.search(text, low, high)) or _LINE_END.search(text, low, high)
+        edge = (_SENTENCE_END if prose else _BLANK_LINES).search(text, low, high) or _LINE_END.search(text, low, high)
         stop = edge.end() if edge else text.rfind(" ", low, high) + 1 or high
         yield text[start:stop]
         start = stop
@@ -162,18 +171,18 @@ def _shown(text: str, *, is_index: bool) -> str:
 
 
 def _with_labels(found: Iterator[tuple[Kind, str]]) -> Iterator[tuple[Kind, str]]:
-    """A label, such as "Note" or an option's name, says nothing alone, and joins the paragraph after it."""
-    label = ""
+    """A label, such as "Note" or one spelling of a flag, says nothing alone, and joins the next of its kind."""
+    label: tuple[Kind, str] | None = None
     for kind, text in found:
-        if label and kind != "paragraph":
-            yield "paragraph", label
+        if label and kind == label[0] and (kind == "paragraph" or _FLAG_ITEM.match(text)):
+            text = f"{label[1]}\n{text}"
         elif label:
-            text = f"{label}\n{text}"
-        label = text if kind == "paragraph" and _is_label(text) else ""
+            yield label
+        label = (kind, text) if (kind == "paragraph" or _FLAG_ITEM.match(text)) and _is_label(text) else None
         if not label and text.strip():
             yield kind, text
     if label:
-        yield "paragraph", label
+        yield label
 
 
 def _is_label(text: str) -> bool:

@@ -69,6 +69,8 @@ def _blocks(lines: list[str]) -> Iterator[tuple[tuple[Heading, ...], int, int, b
                 start = preamble
             if title:
                 titles = (*(each for each in titles if each.level < title.level), title)
+            elif name and not indent:  # this is source, and any title above was in a comment
+                titles = ()
             definitions = tuple(each for each in definitions[:_MAX_DEPTH] if each.level < indent)
             definitions += (Heading(indent, name),) if name else ()
             path = path if path == titles + definitions else titles + definitions
