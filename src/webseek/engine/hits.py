@@ -121,3 +121,9 @@ def with_docs(web: Sequence[Hit], docs: Sequence[Hit], count: int) -> list[Hit]:
     docs = docs[: count // 2]
     web = web[: count - len(docs)]
     return [ranking[rank] for rank in range(count) for ranking in (web, docs) if rank < len(ranking)]
+
+
+def with_packages(others: Sequence[Hit], packages: Sequence[Hit], count: int) -> list[Hit]:
+    """An installed package's hits first. They take at most half the slots, rounded up, when there are others."""
+    first = packages[: (count + 1) // 2] if others else packages
+    return [*first, *others][:count]

@@ -25,7 +25,9 @@ def search_once(query: Query, config: Config, on_index: OnIndex | None = None) -
     chain = Chain(config)
     plan = make_plan(query, config, chain)
     with closing(open_store(config.settings.store)) as store:
-        simple = plan.cache_key and not (plan.docs or query.user or store.remote or config.settings.debug)
+        simple = plan.cache_key and not (
+            plan.docs or plan.packages or query.user or store.remote or config.settings.debug
+        )
         if simple and (outcome := _cached(store, plan)):
             return outcome
         return with_engine(lambda engine: engine.carry_out(plan, on_index), config, chain, store)

@@ -1,7 +1,10 @@
 """Checking a query against the settings, and deciding everything that needs no network."""
 
+from __future__ import annotations
+
 import hashlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
@@ -16,9 +19,13 @@ from webseek.core.text import clean, one_line, quoted
 from webseek.core.version import __version__
 from webseek.engine.chain import Chain
 from webseek.engine.operators import take_site_rules
+from webseek.engine.packages import take_packages
 from webseek.providers.base import Provider
 from webseek.providers.registry import DOCS
 from webseek.system import paths
+
+if TYPE_CHECKING:
+    from webseek.reading.docs.packages.base import Package
 
 DEFAULT_TIMEOUT_SECONDS = 50.0
 _ROOM_BEHIND_SECONDS = 5.0  # what a default deadline adds to the longest provider timeout
@@ -33,6 +40,7 @@ class Plan(Struct, frozen=True):
     width: int  # how many good answers are wanted
     domains: DomainFilter
     docs: list[Path]
+    packages: list[Package]
     tokens: int
     timeout: float
     cache_key: str | None
@@ -48,18 +56,20 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
     masked = config.masker.query(one_line(config.masker.query(clean(query.text))))  # line ends delimit some secrets
     if masked != one_line(query.text):
         notes.append("A credential in the query was masked before it was sent.")
-    if not query.trusted:
-        query = replace(query, docs=(), packages=())
     if any(config.masker.query(str(rule)) != str(rule) for rule in query.allowed + query.blocked):
         raise UsageError("A domain rule holds a credential. Give only a host and a path.")
     words, sites, shunned = take_site_rules(masked)
+    words, packages, not_installed = take_packages(words, query)
+    notes += not_installed
     domains = config.domains.narrowed(query.allowed, query.blocked).narrowed(sites, shunned)
     query = replace(query, allowed=query.allowed or sites)
     wanted = chain.for_query(query)
     problems = {provider.name: problem for provider in wanted if (problem := chain.problem(provider))}
     providers = [provider for provider in wanted if provider.name not in problems]
-    docs = _docs(query, config, notes, alone=not providers) if query.trusted else []
-    if not (providers or docs):
+    docs = _docs(query, config, notes, alone=not providers, has_packages=bool(packages)) if query.trusted else []
+    if not (providers or docs or packages):
+        if not_installed and not problems:
+            raise UsageError(" ".join(not_installed))
         raise _nothing_to_ask(query, chain, problems)
 
     tokens = budget(query.tokens, config)
@@ -82,6 +92,7 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
         width=(len(providers) if query.providers else _MERGE_WIDTH) if query.merge else 1,
         domains=domains,
         docs=docs,
+        packages=packages,
         tokens=tokens,
         timeout=query.timeout or settings.timeout or max(DEFAULT_TIMEOUT_SECONDS, slowest + _ROOM_BEHIND_SECONDS),
         cache_key=_cache_key(sent, domains, providers, settings.read) if cached else None,
@@ -109,13 +120,14 @@ def _check(query: Query) -> None:
         raise UsageError(f"timeout must be above 0 and at most {limits.MAX_TIMEOUT_SECONDS} seconds.")
 
 
-def _docs(query: Query, config: Config, notes: list[str], alone: bool) -> list[Path]:
+def _docs(query: Query, config: Config, notes: list[str], alone: bool, has_packages: bool) -> list[Path]:
     folders = [paths.expand(typed) for typed in query.docs]
     for typed, folder in zip(query.docs, folders, strict=True):
         if not (typed and paths.is_folder(folder)):
             raise UsageError(f"{quoted(typed)} is not a folder. Give --docs a folder of HTML, Markdown or text files.")
-    # A call that names its sites or its providers has not asked for the standing docs.
-    if query.offline or DOCS in query.providers or not (query.providers or (query.allowed and not alone)):
+    # A call that names its sites, providers or packages has not asked for the standing docs.
+    is_general = query.offline or not (query.providers or (query.allowed and not alone))
+    if DOCS in query.providers or (is_general and not has_packages):
         for folder in config.docs:
             if paths.is_folder(folder):
                 folders.append(folder)

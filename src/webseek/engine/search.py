@@ -1,24 +1,27 @@
 """One search in flight: the cache, then the web and the local docs side by side, under one deadline."""
 
-import asyncio
+from __future__ import annotations
+
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from webseek.core.model import Attempt, Hit, Outcome
+from webseek.core.model import Outcome
 from webseek.engine import cache, evidence, explain, hits
 from webseek.engine.cache import Findings
 from webseek.engine.pacing import Slot
+from webseek.engine.packages import PACKAGE
 from webseek.engine.plan import Plan
 from webseek.engine.race import Race, line_up
 from webseek.engine.resources import Resources
 from webseek.providers.registry import DOCS
 from webseek.store import Batch, Entry, Patch
 from webseek.store.resilient import STORE_TIMEOUT_SECONDS
-from webseek.system import paths
+
+if TYPE_CHECKING:
+    from webseek.engine.local import LocalFindings, LocalSearch
 
 OnIndex = Callable[[int, int], None]  # files done and files in all, while local docs are indexed
 
@@ -42,14 +45,15 @@ class Search:
         web, held = await self._begin()
         self._cached = web is not None
         race = Race(plan, self._resources, self._began, held) if plan.providers and web is None else None
-        local = asyncio.create_task(self._search_docs(on_index)) if plan.docs else None
+        beside = self._start_local(on_index)
         try:
             web = await self._search_web(race) if race else web or Findings()
-            docs, docs_attempt = await local if local else ([], None)
+            web_answered = race.answered if race else self._cached
+            local = {each.name: await each.findings(web_answered) for each in beside}
         finally:
-            if local:
-                local.cancel()
-        outcome = await self._combine(web, race, docs, docs_attempt)
+            for each in beside:
+                each.cancel()
+        outcome = await self._combine(web, web_answered, bool(race and race.offline), local)
         batch = Batch(patches=self._patches, entry=self._entry, history=cache.history_entry(plan, outcome))
         await self._write(batch)
         return outcome
@@ -97,40 +101,38 @@ class Search:
             self._entry = cache.entry(plan, findings)
         return findings
 
-    async def _search_docs(self, on_index: OnIndex | None) -> tuple[list[Hit], Attempt]:
-        from webseek.reading.docs.search import search_docs
+    def _start_local(self, on_index: OnIndex | None) -> list[LocalSearch]:
+        if not (self._plan.docs or self._plan.packages):
+            return []
+        from webseek.engine import local
 
-        query, found = self._plan.query, None
-        work = partial(search_docs, query.text, self._plan.docs, paths.make_home() / "docs", query.count, on_index)
-        with suppress(TimeoutError):
-            found = await asyncio.wait_for(asyncio.to_thread(work), self._deadline - time.monotonic())
-        ms = round(1000 * (time.monotonic() - self._began))
-        if found is None:
-            return [], Attempt(DOCS, "timeout", ms, detail="still being indexed; the next search goes on from there")
-        return [replace(hit, provider=DOCS) for hit in found], Attempt(DOCS, "ok" if found else "empty", ms)
+        return local.start(self._plan, self._resources.config.masker, self._began, on_index)
 
     async def _combine(
-        self, web: Findings, race: Race | None, docs: list[Hit], docs_attempt: Attempt | None
+        self, web: Findings, web_answered: bool, offline: bool, local: dict[str, LocalFindings]
     ) -> Outcome:
-        plan, findings, error = self._plan, web, None
+        plan, found, error = self._plan, web.hits, None
+        docs, packages = (local[name].hits if name in local else [] for name in (DOCS, PACKAGE))
         if docs and web.may_mix:
-            mixed = hits.with_docs(web.hits, docs, plan.query.count)
-            findings = replace(web, hits=await evidence.choose(plan, mixed, self._deadline))
-        notes = list(web.notes)
-        if docs_attempt:
-            self._attempts.append(docs_attempt)
-            if docs_attempt.detail and findings.hits:
-                notes.append(f"Local docs: {docs_attempt.detail}.")
-        web_failed = not race.answered if race else bool(plan.unusable) and not self._cached
-        offline = bool(race and race.offline)
-        if web_failed and docs:
-            what = "The web is unreachable" if offline else "Web search failed"
-            notes.append(f"{what}, so these results are from local docs only. {explain.causes(self._attempts)}")
-        elif web_failed or (not (plan.providers or docs) and docs_attempt and docs_attempt.detail):
-            error = explain.failure(self._attempts, offline)
-        elif not findings.hits and (causes := explain.causes(self._attempts)):
-            notes.append(f"Not every provider could be asked. {causes}")
-        return cache.outcome_of(plan, replace(findings, notes=notes), self._attempts, self._cached, error)
+            found = hits.with_docs(found, docs, plan.query.count)
+        if packages:
+            found = hits.with_packages(found, packages, plan.query.count)
+        if found is not web.hits:
+            found = await evidence.choose(plan, found, self._deadline)
+
+        notes = web.notes + [note for each in local.values() for note in each.notes]
+        attempts = self._attempts + [each.attempt for each in local.values()]
+        causes = explain.causes(self._attempts)
+        if web_answered:
+            if causes and not found:
+                notes.append(f"Not every provider could be asked. {causes}")
+        elif found:
+            if self._attempts:
+                what = "The web is unreachable" if offline else "Web search failed"
+                notes.append(f"{what}, so these results are from local docs only. {causes}")
+        elif self._attempts or any(each.failed for each in local.values()):
+            error = explain.failure(attempts, offline)
+        return cache.outcome_of(plan, replace(web, hits=found, notes=notes), attempts, self._cached, error)
 
     async def _write(self, batch: Batch) -> None:
         if batch.patches or batch.entry or batch.history:

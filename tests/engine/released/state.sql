@@ -1,0 +1,17 @@
+PRAGMA journal_mode = WAL;
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE cache (id INTEGER PRIMARY KEY, key TEXT UNIQUE, expires REAL, value BLOB NOT NULL);
+INSERT INTO "cache" VALUES(1,'0d0d3f23abb9ef59a7765fedc9ce5bdaffca660b7f061a7f92a6b7ad403e77a1',1.79854849181814885144e+09,CAST('{"hits":[{"url":"https://a.example/","title":"Widget page 1","snippet":"What the page says about widgets.","published":null,"text":"","provider":"own"}],"answer":null,"notes":[],"may_mix":true}' AS BLOB));
+INSERT INTO "cache" VALUES(2,'f1fb118d7247e5f69d020cb2b02c0aabba948a9f26c6d05e2d601ea5cb33f0d8',1.79854849238229918479e+09,CAST('{"hits":[{"url":"https://a.example/","title":"Widget page 1","snippet":"What the page says about widgets.","published":null,"text":"","provider":"own"}],"answer":null,"notes":[],"may_mix":true}' AS BLOB));
+INSERT INTO "cache" VALUES(3,'e58e2d1a388909b4050f57bba942d793bef2af1a69e1f0835b62d47a3c7bfe85',1.79854849284406781203e+09,CAST('{"hits":[{"url":"https://a.example/","title":"Widget page 1","snippet":"What the page says about widgets.","published":null,"text":"","provider":"own"}],"answer":null,"notes":[],"may_mix":true}' AS BLOB));
+CREATE TABLE history (id INTEGER PRIMARY KEY, entry BLOB NOT NULL);
+INSERT INTO "history" VALUES(1,CAST('{"at":1798544891.873098,"query":"first question","user":"","results":1,"cached":false,"failed":false,"attempts":[{"provider":"spent","status":"quota","ms":132,"start_ms":11,"detail":"its allowance is used up"},{"provider":"own","status":"ok","ms":6,"start_ms":142},{"provider":"docs","status":"empty","ms":206}]}' AS BLOB));
+INSERT INTO "history" VALUES(2,CAST('{"at":1798544892.3824987,"query":"second question","user":"","results":1,"cached":false,"failed":false,"attempts":[{"provider":"spent","status":"skipped","ms":0,"detail":"resting for 6 h: its allowance is used up"},{"provider":"own","status":"ok","ms":132,"start_ms":1},{"provider":"docs","status":"empty","ms":136}]}' AS BLOB));
+INSERT INTO "history" VALUES(3,CAST('{"at":1798544892.8449185,"query":"widget daemon","user":"","results":2,"cached":false,"failed":false,"attempts":[{"provider":"spent","status":"skipped","ms":0,"detail":"resting for 6 h: its allowance is used up"},{"provider":"own","status":"ok","ms":121,"start_ms":3},{"provider":"docs","status":"ok","ms":127}]}' AS BLOB));
+CREATE TABLE records (kind TEXT, name TEXT, value BLOB NOT NULL, PRIMARY KEY (kind, name));
+INSERT INTO "records" VALUES('provider','spent',CAST('{"route":"63abed55","cause":"quota","detail":"","rest_until":1798566491.817842,"strikes":1,"losses":0,"latency":null,"lateness":0.175,"rate":null,"last_sent":1798544891.7719631,"session":"690bb5f764e14438d6c963dedec630e9","month":"2026-12","used":1,"uncounted":false,"statuses":{"quota":1},"days":{"2026-12-29":1},"timings":[]}' AS BLOB));
+INSERT INTO "records" VALUES('provider','own',CAST('{"route":"b984b713","cause":"","detail":"","rest_until":0,"strikes":0,"losses":0,"latency":0.31394024912502727,"lateness":0.073828125,"rate":null,"last_sent":1798544892.7961974,"session":"f47d339854675b11581fedd45e00d9e8","month":"2026-12","used":3,"uncounted":false,"statuses":{"ok":3},"days":{"2026-12-29":3},"timings":[5,37,44]}' AS BLOB));
+INSERT INTO "records" VALUES('user','ann',CAST('{"month":"2026-12","used":2,"last_at":1798544893.3753853}' AS BLOB));
+CREATE INDEX cache_expires ON cache (expires);
+COMMIT;
