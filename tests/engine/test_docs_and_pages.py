@@ -87,8 +87,7 @@ def test_text_that_a_provider_returns_is_selected_from_without_fetching(fake):
     site = fake(PAGE)
     text = "Nothing of note is said here.\n\n" * 600 + "The widget daemon listens on port 7311."
     chain(fake(searxng(site.url, content=text)), read=LOOPBACK)
-    for read in (False, True):
-        assert "port 7311" in search("which port does the daemon listen on", read=read).results[0].snippet
+    assert "port 7311" in search("which port does the daemon listen on").results[0].snippet
     assert not site.seen
 
 

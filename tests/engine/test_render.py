@@ -83,10 +83,18 @@ def test_a_page_says_how_to_go_on():
     )
 
 
-def test_a_page_that_failed_says_why():
-    assert render_page(Page("https://example.org/", error="It timed out.")) == (
-        "Could not read https://example.org/\nIt timed out."
+def test_a_pages_context_notes_and_outline_stand_around_its_text():
+    page = Page(
+        "https://example.org/", "", "Fill it.", 9, notes=["Two posts are left out."], context="# Use", outline="#care"
     )
+    assert render_page(page).splitlines()[1:] == [
+        "> # Use",
+        "> Fill it.",
+        "Note: Two posts are left out.",
+        "To read one part, end the address with its anchor:",
+        "> #care",
+        "There is more: read again with offset 9.",
+    ]
 
 
 @settings(max_examples=60)

@@ -1,6 +1,8 @@
 import argparse
 import asyncio
 
+from msgspec.structs import replace
+
 from webseek.cli import output
 from webseek.config.load import Config
 from webseek.core import limits
@@ -17,10 +19,12 @@ EXAMPLE = 'webseek read https://docs.python.org/3/library/asyncio-task.html --ab
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("places", nargs="+", metavar="URL|FILE", help="HTML, PDF, Markdown, JSON or text")
+    add("places", nargs="+", metavar="URL|FILE", help="HTML, PDF or text; add #section, #L10-L20 or #page=7 for a part")
     add("--about", default="", metavar="QUESTION", help="return only the passages that answer this")
+    add("--find", default="", metavar="TEXT", help="return each place where this text occurs")
     add("--tokens", type=int, metavar="N", help="the size of the output, shared by all the pages")
     add("--offset", type=int, default=0, metavar="N", help="read on from here")
+    add("--no-cache", action="store_true", help="download the page again")
     add("--json", action="store_true", help="print JSON")
 
 
@@ -30,21 +34,30 @@ def run(args: argparse.Namespace) -> int:
             raise UsageError(f"Give at most {limits.MAX_COUNT} pages at a time.")
         config = Config()
         share = max(limits.MIN_TOKENS, budget(args.tokens, config) // len(args.places))
-        readings = [Reading(place, args.about, share, args.offset, any_file=True) for place in args.places]
+        asked = Reading("", args.about, share, args.offset, args.find, any_file=True, cache=not args.no_cache)
+        readings = [replace(asked, url=place) for place in args.places]
         pages = with_engine(lambda engine: _read_all(readings, engine), config)
     read = [page for page in pages if not page.error]
     if args.json:
         output.print_json({"pages": pages})
+    elif read and output.on_terminal() and len(pages) == 1:
+        _print_for_a_person(read[0])
     elif read:
-        print(
-            "\n\n".join(page.text if output.on_terminal() and len(pages) == 1 else render_page(page) for page in read)
-        )
+        print("\n\n".join(map(render_page, read)))
     for page in pages:
         if page.error:
             output.warn(f"{page.url}: {page.error}" if len(pages) > 1 else page.error)
-        elif page.next_offset and output.on_terminal() and not args.json:
-            output.warn(f"There is more. Read on with --offset {page.next_offset}, or raise --tokens.")
     return 0 if read else ReadError.exit_code
+
+
+def _print_for_a_person(page: Page) -> None:
+    print("\n".join(filter(None, [page.context, page.text.rstrip("\n")])))
+    for note in page.notes:
+        output.warn(note)
+    if page.outline:
+        print(f"\nIts parts:\n{page.outline}")
+    if page.next_offset:
+        output.warn(f"There is more. Read on with --offset {page.next_offset}, or raise --tokens.")
 
 
 async def _read_all(readings: list[Reading], engine: Engine) -> list[Page]:
@@ -56,6 +69,7 @@ async def _read_all(readings: list[Reading], engine: Engine) -> list[Page]:
         except (ReadError, UsageError) as error:
             if isinstance(error, UsageError) and len(readings) == 1:
                 raise
-            return Page(engine.config.masker.query(one_line(reading.url[: limits.MAX_URL_CHARS])), error=str(error))
+            url = engine.config.masker.query(one_line(reading.url[: limits.MAX_URL_CHARS]))
+            return Page(url, error=str(error), kind=error.kind if isinstance(error, ReadError) else None)
 
     return await asyncio.gather(*map(read, readings))

@@ -70,7 +70,7 @@ class Engine:
         if user := reading.user:
             await self.resources.ledger.begin(Batch(), user=user, limit=self.resources.limit_of(user))
         try:
-            return await read(reading, self.config, self.network)
+            return await read(reading, self.resources)
         except (UsageError, ConfigError):
             if user:
                 await self.resources.ledger.refund(user)

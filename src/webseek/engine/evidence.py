@@ -1,57 +1,111 @@
 """From hits to the text worth showing: reading their pages, and choosing passages within the budget."""
 
+from __future__ import annotations
+
 import asyncio
 import time
-from collections.abc import Container
-from contextlib import suppress
+from collections.abc import Collection, Container
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from webseek.config.load import Config
-from webseek.core.errors import WebseekError
-from webseek.core.model import Hit
-from webseek.core.text import CHARS_PER_TOKEN, weight
-from webseek.engine.hits import MAX_TEXT_CHARS
+from webseek.core import urls
+from webseek.core.errors import ReadError, WebseekError
+from webseek.core.model import Hit, Reading
+from webseek.core.text import CHARS_PER_TOKEN, shorten, weight
 from webseek.engine.plan import Plan
-from webseek.system.net import Network
+from webseek.engine.resources import Resources
 
-_PAGES_READ = 5
+if TYPE_CHECKING:
+    from webseek.engine.pages import PageRequest, WholePage
+
 _READ_SECONDS = 8.0
+_ARRIVAL_SECONDS = 1.8  # a page that has not arrived by then is given up, unless most are as slow
+_STRAGGLER_SECONDS = 0.7  # and then it has this long after half of them
 _CHOOSING_SECONDS = 0.5  # kept back from the deadline
-_INLINE_CHARS = 100_000  # more than this would hold up other searches on the loop
+_ADDRESS_WEIGHT = 50
+
+
+class Evidence(NamedTuple):
+    hits: list[Hit]
+    notes: list[str]
+    verbatim: set[str]  # the URLs of those whose text is a file's own lines
+    complete: bool  # no page failed, so asking again would give no more
 
 
 async def read_pages(
-    hits: list[Hit], closed: Container[str], plan: Plan, config: Config, network: Network, deadline: float
-) -> list[Hit]:
-    """`hits` with the top pages' text. A page that fails or is slow keeps its snippet."""
-    from webseek.engine.load import load_page
+    hits: list[Hit], closed: Container[str], plan: Plan, resources: Resources, deadline: float
+) -> Evidence:
+    """`hits` with their pages' text. One that fails or is slow keeps what its provider gave, and a note names it."""
+    from webseek.engine.pages import PageRequest
 
-    left = deadline - time.monotonic()
+    query, left = plan.query, deadline - time.monotonic()
     seconds = min(_READ_SECONDS, max(left / 2, left - _CHOOSING_SECONDS))
+    reading = Reading("", cache=query.cache, user=query.user, trusted=query.trusted, blocked=query.unread)
+    requests = {
+        hit.url: PageRequest(replace(reading, url=hit.url), plan.domains, resources)
+        for hit in hits
+        if not hit.whole and hit.provider not in closed
+    }
+    tasks = {url: asyncio.create_task(_page_or_cause(request, seconds)) for url, request in requests.items()}
+    try:
+        await _until_stragglers_remain(tasks.values())
+        late = {url for url, task in tasks.items() if not (task.done() or requests[url].fetcher.answered)}
+        for url in late:
+            tasks[url].cancel()
+        outcomes = {url: "timeout" if url in late else await task for url, task in tasks.items()}
+    finally:
+        for task in tasks.values():
+            task.cancel()
+        await asyncio.gather(*tasks.values(), return_exceptions=True)
 
-    async def with_text(hit: Hit) -> Hit:
-        if not hit.text and hit.provider not in closed:
-            with suppress(WebseekError):
-                _, document = await load_page(hit.url, plan.domains, config, network, seconds)
-                return replace(hit, text=document.text[:MAX_TEXT_CHARS])
-        return hit
+    read = {url: page.document for url, page in outcomes.items() if not isinstance(page, str)}
+    unread = [f"{_short(url)} ({cause})" for url, cause in outcomes.items() if isinstance(cause, str)]
+    which = "Not read" if read or len(requests) < len(hits) else "No page was read"
+    return Evidence(
+        [replace(hit, text=read[hit.url].text, whole=True) if hit.url in read else hit for hit in hits],
+        [f"{which}, so only the search's own excerpt is shown for: {', '.join(unread)}."] if unread else [],
+        {url for url, document in read.items() if document.verbatim},
+        complete=not unread,
+    )
 
-    return [*await asyncio.gather(*map(with_text, hits[:_PAGES_READ])), *hits[_PAGES_READ:]]
 
-
-async def choose(plan: Plan, hits: list[Hit], deadline: float) -> list[Hit]:
+async def choose(plan: Plan, hits: list[Hit], deadline: float, verbatim: Collection[str] = ()) -> list[Hit]:
     """`hits` with the passages that answer the query as their snippets."""
     size = sum(weight(hit.title + hit.url + hit.snippet) for hit in hits)
     page_text = sum(len(hit.text) for hit in hits)
     if not page_text and size <= plan.tokens * CHARS_PER_TOKEN:
         return hits
+    from webseek.reading.parsing import off_the_loop
     from webseek.reading.passages.select import fit
 
-    if page_text <= _INLINE_CHARS:
-        return fit(plan.query.text, hits, plan.tokens)
     try:
-        work = asyncio.to_thread(fit, plan.query.text, hits, plan.tokens)
-        return await asyncio.wait_for(work, deadline - time.monotonic())
-    except TimeoutError:
+        async with asyncio.timeout(deadline - time.monotonic()):
+            return await off_the_loop(partial(fit, plan.query.text, hits, plan.tokens, verbatim), page_text)
+    except (TimeoutError, ReadError):
         return [replace(hit, text="") for hit in hits]
+
+
+async def _page_or_cause(request: PageRequest, seconds: float) -> WholePage | str:
+    try:
+        return await request.page(seconds, suggest=False)
+    except WebseekError as error:
+        return error.kind.replace("_", " ") if isinstance(error, ReadError) else "unavailable"
+
+
+async def _until_stragglers_remain(tasks: Collection[asyncio.Task[WholePage | str]]) -> None:
+    began, pending = time.monotonic(), set(tasks)
+    while len(tasks) - len(pending) < len(tasks) // 2:
+        _, pending = await asyncio.wait(pending, return_when=asyncio.FIRST_COMPLETED)
+    if pending:
+        await asyncio.wait(pending, timeout=max(began + _ARRIVAL_SECONDS - time.monotonic(), _STRAGGLER_SECONDS))
+
+
+def _short(url: str) -> str:
+    """Enough of an address to tell it from the other results'."""
+    address = urls.parse(url)
+    plain = f"{address.site}{address.path}".rstrip("/") if address else url
+    if address is None or weight(plain) <= _ADDRESS_WEIGHT:
+        return shorten(plain, _ADDRESS_WEIGHT)
+    return f"{shorten(address.site, _ADDRESS_WEIGHT)}/…{plain[-_ADDRESS_WEIGHT // 2 :]}"

@@ -1,10 +1,11 @@
-"""Reading one page or file for a caller: load it, then return the part that was asked for."""
+"""Reading one page or file for a caller: get it whole, then return the part that was asked for."""
 
 import asyncio
 import os
 import re
+from functools import partial
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 from urllib.request import url2pathname
 
 from msgspec.structs import replace
@@ -14,72 +15,93 @@ from webseek.core.errors import ReadError, UsageError
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_QUERY_CHARS, MAX_URL_CHARS, MIB
 from webseek.core.model import Page, Reading
 from webseek.core.text import one_line
-from webseek.engine.load import load_page
+from webseek.engine.pages import PageRequest, WholePage, masked
+from webseek.engine.part import part_of
 from webseek.engine.plan import budget
-from webseek.engine.render import page_room
-from webseek.reading.extract.formats import extract
-from webseek.reading.markdown import Document
-from webseek.reading.passages.select import select
-from webseek.reading.passages.window import window
+from webseek.engine.resources import Resources
+from webseek.reading import parsing
+from webseek.reading.docs.files import is_indexed
+from webseek.reading.passages.fragments import LINE_RANGE
 from webseek.system import paths
-from webseek.system.net import Network
 
 READ_SECONDS = 30.0
-_BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#].*)?|localhost(:\d+)?(/.*)?")
+MAX_FIND_CHARS = 500
+_BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#].*)?|localhost(:\d+)?([/?#].*)?")
 
 
-async def read(reading: Reading, config: Config, network: Network) -> Page:
+async def read(reading: Reading, resources: Resources) -> Page:
+    config = resources.config
     tokens = budget(reading.tokens, config)
-    if len(reading.about) > MAX_QUERY_CHARS:
-        raise UsageError(f"The question is over {MAX_QUERY_CHARS:,} characters. Keep only its key words.")
-    if reading.offset < 0:
-        raise UsageError("offset must be 0 or more.")
-    place = _locate(reading, config)
+    _check(reading)
+    seconds = min(READ_SECONDS, config.settings.timeout or READ_SECONDS)
+    place, fragment = _locate(reading)
     if isinstance(place, Path):
-        url, document = place.as_uri(), await asyncio.to_thread(_load_file, place)
-        document = replace(document, text=config.masker.known(document.text))
+        whole = await _read_file(place, fragment, reading, config, seconds)
     else:
-        seconds = min(READ_SECONDS, config.settings.timeout or READ_SECONDS)
-        url, document = await load_page(place, config.domains, config, network, seconds, reading.stay_on_host)
-    if reading.offset > len(document.text):
-        raise UsageError(f"offset is past the end of the page, which has {len(document.text):,} characters.")
-
-    page = Page(url, document.title)
-    room = page_room(page, tokens)
-    if reading.about.strip():
-        return replace(page, text=await asyncio.to_thread(select, reading.about, document.text[reading.offset :], room))
-    text, next_offset = window(document.text, reading.offset, room)
-    return replace(page, text=text, next_offset=next_offset)
+        whole = await PageRequest(replace(reading, url=place), config.domains, resources).page(seconds)
+    page = Page(whole.url, whole.document.title, reader=whole.reader or None)
+    # The rules stay behind: a worker could not load a caller's own class of them.
+    asked = Reading("", reading.about, offset=reading.offset, find=one_line(reading.find))
+    work = partial(part_of, whole.document, page, whole.url.partition("#")[2], asked, tokens)
+    return await parsing.off_the_loop(work, len(whole.document.text))
 
 
-def _locate(reading: Reading, config: Config) -> Path | str:
-    """The file, or the web address, that the caller means."""
+def _check(reading: Reading) -> None:
     typed = reading.url.strip()
     if len(typed) > MAX_URL_CHARS or not typed or "\0" in unquote(typed):
         raise UsageError(f"Give a web address or a file, of at most {MAX_URL_CHARS:,} characters.")
+    if len(reading.about) > MAX_QUERY_CHARS:
+        raise UsageError(f"The question is over {MAX_QUERY_CHARS:,} characters. Keep only its key words.")
+    if len(reading.find) > MAX_FIND_CHARS:
+        raise UsageError(f"The text to find is over {MAX_FIND_CHARS} characters. Give a few words of it.")
+    if reading.offset < 0:
+        raise UsageError("offset must be 0 or more.")
+
+
+def _locate(reading: Reading) -> tuple[Path | str, str]:
+    """The web address that the caller means, or the file and the fragment after its name."""
+    typed = reading.url.strip()
     if typed[:5].lower() == "file:":
-        path = Path(url2pathname(urlsplit("file:///" + re.sub(r"(?i)^file:(//localhost)?/*", "", typed)).path))
-    elif "://" in typed:
-        return typed
-    else:
-        path = paths.expand(typed)
-        if _BARE_HOST.fullmatch(typed) and not (reading.any_file and os.path.lexists(path)):
-            return f"https://{typed}"
-    if not reading.any_file:
-        real = Path(os.path.realpath(path))
-        if not any(real.is_relative_to(os.path.realpath(folder)) for folder in config.docs):
-            raise ReadError("Only web addresses, and files inside the configured `docs` folders, can be read.")
-    return path
+        parts = urlsplit("file:///" + re.sub(r"(?i)^file:(//localhost)?/*", "", typed))
+        return Path(url2pathname(parts.path)), parts.fragment
+    if "://" in typed:
+        return typed, ""
+    name, fragment = typed, ""
+    if "#" in typed and not os.path.lexists(paths.expand(typed)):
+        name, _, fragment = typed.rpartition("#")
+    path = paths.expand(name)
+    if _BARE_HOST.fullmatch(typed) and not (reading.any_file and os.path.lexists(path)):
+        return f"https://{typed}", ""
+    return path, fragment
 
 
-def _load_file(path: Path) -> Document:
-    name = one_line(str(path))
+async def _read_file(path: Path, fragment: str, reading: Reading, config: Config, seconds: float) -> WholePage:
+    try:
+        async with asyncio.timeout(seconds):
+            body = await asyncio.to_thread(_file_bytes, path, reading, config)
+            url = path.as_uri()
+            document = await parsing.parse(body, url, verbatim=bool(LINE_RANGE.fullmatch(fragment)))
+    except TimeoutError:
+        raise ReadError(f"The file was not read within {seconds:.3g} s. Split it.", "timeout") from None
+    url += fragment and "#" + quote(fragment, "%/:=&,~", errors="replace")
+    return await asyncio.to_thread(masked, WholePage(url, document), config.masker)
+
+
+def _file_bytes(path: Path, reading: Reading, config: Config) -> bytes:
+    if not reading.trusted:
+        raise ReadError("A caller with no token reads the public web only. Give a web address.", "refused")
+    folders = [*config.docs, paths.home() / "packages"] if reading.project else config.docs
+    if not (reading.any_file or any(is_indexed(Path(os.path.realpath(root)), path) for root in folders)):
+        message = "Only web addresses, and documents inside the configured `docs` folders, can be read."
+        raise ReadError(message, "refused")
+    name = config.masker.known(one_line(str(path)))
     try:
         if not path.is_file():
-            raise ReadError(f"{name} is not a file. Give a file, or a web address that starts with https://.")
+            raise ReadError(
+                f"{name} is not a file. Give a file, or a web address that starts with https://.", "not_found"
+            )
         if path.stat().st_size > MAX_PAGE_BYTES:
-            raise ReadError(f"{name} is over the limit of {MAX_PAGE_BYTES // MIB} MiB. Split it.")
-        body = path.read_bytes()
+            raise ReadError(f"{name} is over the limit of {MAX_PAGE_BYTES // MIB} MiB. Split it.", "too_large")
+        return path.read_bytes()
     except OSError as error:
         raise ReadError(f"{name} cannot be read: {error.strerror}.") from None
-    return extract(body, path.as_uri())

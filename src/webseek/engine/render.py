@@ -4,12 +4,15 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from webseek.core.model import Outcome, Page
 from webseek.core.text import CHARS_PER_TOKEN, clean, count_tokens, one_line, shorten, weight
 from webseek.reading.passages.budget import always_listed, quote, short_title, shorten_quoted, source_line
 
 _NOTHING_FOUND = "The search worked but found nothing. Try other words or fewer filters."
 _ANSWER_LABEL = "A model's answer (its own words, not a quotation):"
+_OUTLINE_LABEL = "To read one part, end the address with its anchor:"
 _SHORTEST_SNIPPET = 60  # below this, fewer sources say more than shorter snippets
 _ANSWER_SHARES = 5  # an answer is cut to this many snippets' length
 _PROVIDERS_WEIGHT = 30
@@ -41,12 +44,16 @@ def render(outcome: Outcome, tokens: int) -> str:
 def render_page(page: Page) -> str:
     """`page` in full. To bound it, cut its text to `page_room` with `window` or `select`."""
     url = shorten(one_line(page.url), _PAGE_URL_WEIGHT)
-    if page.error and not page.text:
-        return f"Could not read {url}\n{one_line(page.error)}"
     lines = [" ".join(filter(None, ["Untrusted web text:", short_title(page.title), url]))]
-    lines.append(quote(page.text.removesuffix("\n")) if page.text else "No text to show.")
-    if page.error:
-        lines.append(one_line(page.error))
+    if page.context:
+        lines.append(quote(page.context))
+    if page.text:
+        lines.append(quote(page.text.rstrip("\n")))
+    elif not page.notes:
+        lines.append("No text to show.")
+    lines += [f"Note: {one_line(note)}" for note in page.notes]
+    if page.outline:
+        lines += [_OUTLINE_LABEL, quote(page.outline)]
     if page.next_offset is not None:
         lines.append(f"There is more: read again with offset {page.next_offset}.")
     return "\n".join(lines)
@@ -54,7 +61,7 @@ def render_page(page: Page) -> str:
 
 def page_room(page: Page, tokens: int) -> int:
     """The tokens that are left for the text of `page` when its rendering may take `tokens`."""
-    frame = render_page(Page(page.url, page.title, "\n", _WIDEST_OFFSET, page.error))
+    frame = render_page(replace(page, text="\n", next_offset=_WIDEST_OFFSET))
     return max(1, tokens - count_tokens(frame))
 
 
@@ -98,7 +105,11 @@ def _draw(head: str, answer: str, sources: Sequence[_Source], left_out: int, lon
         shown = shorten_quoted(source.text, longest)
         shortened |= shown != source.text
         lines += [source.line, quote(shown)] if shown else [source.line]
-    cuts = ["text shortened"] * shortened + [f"{left_out} source{'s' * (left_out > 1)} left out"] * bool(left_out)
+    cuts = []
+    if shortened:
+        cuts.append("text shortened")
+    if left_out:
+        cuts.append(f"{left_out} {'source' if left_out == 1 else 'sources'} left out")
     if cuts:
         lines.append(f"({', '.join(cuts)}; raise `tokens` for more)")
     return "\n".join(lines)

@@ -86,18 +86,20 @@ class Search:
         terms = [each.provider.terms for each in winners]
         found = hits.fuse([each.admitted.hits for each in winners])[: plan.query.count]
         notes = [note for each in winners for note in each.notes + each.own_notes]
+        verbatim, complete = set[str](), True
         if plan.query.read:
             await self._write(Batch(patches=self._patches))  # reading takes seconds, and others should know by then
             self._patches = []
             closed = {each.provider.name for each in winners if not each.provider.terms.may_read_links}
             notes += [f"The terms of {name} forbid reading its links." for name in closed]
-            found = await evidence.read_pages(
-                found, closed, plan, self._resources.config, self._resources.network, self._deadline
+            found, unread, verbatim, complete = await evidence.read_pages(
+                found, closed, plan, self._resources, self._deadline
             )
+            notes += unread
         answer = next((each.answer for each in winners if each.answer), None)
-        chosen = await evidence.choose(plan, found, self._deadline)
+        chosen = await evidence.choose(plan, found, self._deadline, verbatim)
         findings = Findings(chosen, answer, notes, all(each.may_mix for each in terms))
-        if all(each.may_cache for each in terms):
+        if complete and all(each.may_cache for each in terms):
             self._entry = cache.entry(plan, findings)
         return findings
 

@@ -163,6 +163,7 @@ class Fetcher:
         self.visited.append((target.url, api))
         request = httpx2.Request(method, target.url, headers=headers, content=content)
         request.headers.setdefault("Accept", _ACCEPT)
+        request.headers.encoding = "latin-1"  # so that a cookie goes back as the bytes that came
         self._cookies.set_cookie_header(request)
         proxy = self.network.proxy_for(target.url)
         # An HTTP proxy rewrites the Host header of a plain request from its URL, so that request must keep its name.
@@ -189,7 +190,9 @@ class Fetcher:
         )
         async with opening as response:
             with suppress(ValueError):
-                self._cookies.extract_cookies(httpx2.Response(200, headers=response.headers, request=request))
+                named = httpx2.Response(200, headers=response.headers.raw, request=request)
+                named.headers.encoding = "latin-1"
+                self._cookies.extract_cookies(named)
             if response.status_code not in (200, 203):
                 seconds = _REDIRECT_BODY_SECONDS if response.has_redirect_location else _ERROR_BODY_SECONDS
                 body = await read_start(response, MAX_ERROR_BYTES, seconds)

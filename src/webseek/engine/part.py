@@ -1,0 +1,127 @@
+"""The part of a document that a caller asked for, within the budget. It is pure, so a worker process can run it."""
+
+from msgspec.structs import replace
+
+from webseek.core.errors import UsageError
+from webseek.core.model import Page, Reading
+from webseek.core.text import CHARS_PER_TOKEN, count_tokens, quoted, shorten
+from webseek.engine.render import page_room
+from webseek.reading.markdown import Document, outline
+from webseek.reading.passages.budget import quoted_weight
+from webseek.reading.passages.find import MAX_PLACES, find
+from webseek.reading.passages.fragments import locate, page_starts
+from webseek.reading.passages.layout import Layout
+from webseek.reading.passages.window import Span, window
+
+_OUTLINE_TOKENS = 300
+_OUTLINE_SHARE = 5  # it takes at most a fifth of a first window
+_CONTEXT_SHARE = 4
+_NOTES_SHARE = 4
+_WIDEST_COUNT = f"Found in {MAX_PLACES:,} places or more; these are {MAX_PLACES:,} to {MAX_PLACES:,}."
+_WIDEST_LINE_MARK = "{#L9999999-L9999999}"
+
+
+def part_of(document: Document, page: Page, fragment: str, reading: Reading, tokens: int) -> Page:
+    """`page` with the text that `reading` and `fragment` ask for. Its rendering takes at most `tokens`."""
+    layout, size = Layout(document), len(document.text)
+    if reading.offset > size:
+        raise UsageError(f"offset is past the end of the page, which has {size:,} characters.")
+    span = locate(layout, fragment)
+    notes = list(document.notes)
+    if span is None and not reading.offset:
+        notes.insert(0, _no_such_part(layout, fragment))
+    most = tokens * CHARS_PER_TOKEN // _NOTES_SHARE // max(1, len(notes))
+    page = replace(page, notes=[short for note in notes if (short := shorten(note, most))])
+    if span is None or reading.offset >= span[1]:
+        span = (0, size)
+    start = max(span[0], reading.offset)
+
+    if reading.find.strip():
+        found = _places(layout, page, reading.find, span, start, tokens)
+        if found.text or not reading.about.strip():
+            return found
+        page = found
+    if reading.about.strip():
+        return _passages(layout, page, reading.about, (start, span[1]), tokens)
+    return _window(layout, page, span, start, tokens)
+
+
+def _window(layout: Layout, page: Page, span: Span, start: int, tokens: int) -> Page:
+    page = replace(page, context=_context(layout, span, start, page_room(page, tokens) // _CONTEXT_SHARE))
+    _, cut = window(layout.text, start, page_room(page, tokens), span[1], layout.blocks)
+    if cut is not None and start == span[0]:
+        page = replace(page, outline=_outline(layout, span, page_room(page, tokens) // _OUTLINE_SHARE))
+        _, cut = window(layout.text, start, page_room(page, tokens), span[1], layout.blocks)
+    end = span[1] if cut is None else cut
+    if page.context == _WIDEST_LINE_MARK:
+        page = replace(page, context=layout.line_mark(start, end))
+    return replace(page, text=layout.shown(start, end), next_offset=cut)
+
+
+def _context(layout: Layout, span: Span, start: int, tokens: int) -> str:
+    """What `start` stands under: its headings, a mark for a gap, and an open fence or a table's header."""
+    if layout.document.verbatim:
+        return _WIDEST_LINE_MARK if (start, span[1]) != (0, len(layout.text)) else ""
+    above = [index for index in layout.path(layout.section_at(start)) if layout.sections[index].start < start]
+    lines = [*map(layout.heading, above), *filter(None, [layout.opening(start)])]
+    if lines and layout.text[layout.sections[above[-1]].body if above else 0 : start].strip():
+        lines.insert(len(above), "…")
+    while lines and quoted_weight("\n".join(lines)) > tokens * CHARS_PER_TOKEN:
+        del lines[0]
+    return "\n".join(lines)
+
+
+def _places(layout: Layout, page: Page, wanted: str, span: Span, start: int, tokens: int) -> Page:
+    found = find(layout, wanted, span, start, page_room(_noted(page, _WIDEST_COUNT), tokens))
+    if not found.total:
+        return _noted(page, f"The text to find does not occur {_where(layout, span)}.")
+    count = "Found in 1 place" if found.total == 1 else f"Found in {found.total:,} places"
+    if found.total >= MAX_PLACES:
+        count += " or more"
+    if not found.shown:
+        count += ", all before this offset"
+    elif found.shown < found.total:
+        count += f"; these are {found.earlier + 1:,} to {found.earlier + found.shown:,}"
+    return replace(_noted(page, f"{count}."), text=found.text, next_offset=found.next_offset)
+
+
+def _passages(layout: Layout, page: Page, question: str, span: Span, tokens: int) -> Page:
+    from webseek.reading.passages.select import select
+
+    room, verbatim = page_room(page, tokens), layout.document.verbatim
+    if text := select(question, layout.text, room, verbatim=verbatim, start=span[0], end=span[1]):
+        return replace(page, text=text)
+    page = _noted(page, f"Nothing {_where(layout, span)} matches the question.")
+    # The outline's own label takes some of the room.
+    if contents := _outline(layout, span, page_room(replace(page, outline="#"), tokens)):
+        return replace(page, outline=contents)
+    frame = count_tokens(page.url + page.title + "".join(page.notes))
+    return _window(layout, page, span, span[0], min(tokens, frame + _OUTLINE_TOKENS))
+
+
+def _outline(layout: Layout, span: Span, tokens: int) -> str:
+    """The anchors inside `span`: its sections, or else its pages or lines."""
+    most = min(tokens, _OUTLINE_TOKENS) * CHARS_PER_TOKEN
+    inside = [section for section in layout.sections if span[0] <= section.start < span[1] and section.level]
+    if span[0] and inside and inside[0].start == span[0]:
+        del inside[0]
+    if len(inside) > 1:
+        return outline(inside, most)
+    if span != (0, len(layout.text)):
+        return ""
+    if len(pages := page_starts(layout)) > 1:
+        return f"#page={min(pages)} to #page={max(pages)}"
+    return f"#L1-L{len(layout.lines)}, or any range of these lines" if layout.document.verbatim else ""
+
+
+def _no_such_part(layout: Layout, fragment: str) -> str:
+    has = f"has {len(layout.lines):,} lines and" if layout.document.verbatim else "has"
+    return f"The page {has} no part {quoted('#' + fragment)}, so all of it was read."
+
+
+def _where(layout: Layout, span: Span) -> str:
+    return "on this page" if span == (0, len(layout.text)) else "in this part of the page"
+
+
+def _noted(page: Page, note: str) -> Page:
+    return replace(page, notes=[*page.notes, note])

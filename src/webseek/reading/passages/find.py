@@ -1,0 +1,127 @@
+"""Each place where a literal text occurs, under its heading and with the lines around it."""
+
+import re
+from bisect import bisect_left
+from typing import NamedTuple
+
+from webseek.core.text import CHARS_PER_TOKEN
+from webseek.reading.markdown import LINK, fence_of, unlinked
+from webseek.reading.passages.budget import quoted_weight, shorten_quoted
+from webseek.reading.passages.layout import Layout
+from webseek.reading.passages.window import Span, span_at
+
+MAX_PLACES = 100_000  # beyond this they are not counted
+
+_AROUND_CHARS = 160  # on each side
+_AROUND_LINES = 2
+_MARKUP = r"(?:[\s`*\[]|\]\([^()\s]*+\))++"  # what our Markdown puts between two words
+_GAP = "…"
+
+
+class Found(NamedTuple):
+    text: str
+    total: int
+    earlier: int  # places before the offset
+    shown: int
+    next_offset: int | None
+
+
+def literal(wanted: str) -> re.Pattern[str]:
+    """A pattern for `wanted` in any letter case, however its words are spaced or marked up."""
+    words = [re.escape(word) for word in wanted.split()]
+    return re.compile("|".join(dict.fromkeys([r"\s++".join(words), _MARKUP.join(words)])), re.IGNORECASE)
+
+
+def find(layout: Layout, wanted: str, span: Span, offset: int, tokens: int) -> Found:
+    """The places in `span` that hold `wanted`, from `offset` on, as many as show in `tokens`."""
+    places, in_addresses = _places(layout, wanted, span)
+    earlier = bisect_left(places, (offset, 0))
+    room, parts = tokens * CHARS_PER_TOKEN, list[str]()
+    index, above = earlier, list[int]()
+    while index < len(places):
+        start, end = _around(layout, places[index])
+        following = index + 1
+        while following < len(places) and places[following][0] < end:  # places close together share their lines
+            further = max(end, _around(layout, places[following])[1])
+            if places[following][1] > end and further - start > room // 2:
+                break
+            end = further if further - start <= room // 2 else end
+            following += 1
+        path = layout.path(layout.section_at(places[index][0]))
+        headings = [layout.heading(each, anchored=each == path[-1]) for each in path if each not in above]
+        excerpt = _excerpt(layout, start, end, in_addresses)
+        lead = headings or [_GAP] * bool(parts and not layout.document.verbatim)
+        part = "\n".join(filter(None, [*lead, excerpt]))
+        if quoted_weight(part) > room:
+            if parts:
+                break
+            part, following = shorten_quoted(layout.text[places[index][0] : end], room), index + 1
+        parts.append(part)
+        room -= quoted_weight(part)
+        index, above = following, path
+    next_offset = places[index][0] if index < len(places) else None
+    return Found("\n".join(parts), len(places), earlier, index - earlier, next_offset)
+
+
+def _places(layout: Layout, wanted: str, span: Span) -> tuple[list[Span], bool]:
+    """Where a reader would see `wanted`. Only if nowhere, where the address of a link holds it, and then True."""
+    links = () if layout.document.verbatim else LINK.finditer(layout.text, *span)
+    addresses = [
+        link.span("target") for link in links if not span_at(layout.code, link.start()) and unlinked(link[0]) != link[0]
+    ]
+    seen: list[Span] = []
+    unseen: list[Span] = []
+    for found in literal(wanted).finditer(layout.text, *span):
+        if not span_at(layout.ids, found.start()):
+            (unseen if span_at(addresses, found.start()) else seen).append(found.span())
+        if len(seen) + len(unseen) >= MAX_PLACES:
+            break
+    return seen or unseen, not seen
+
+
+def _around(layout: Layout, place: Span) -> Span:
+    """A few lines around `place`, within its paragraph, row or code block, and cut at words where they are long."""
+    text, (start, end) = layout.text, place
+    first, last = layout.line_at(start), layout.line_at(end - 1)
+    lines = 0 if span_at(layout.tables, start) else _AROUND_LINES
+    low, high = layout.line_start(max(0, first - lines)), layout.line_start(last + 1 + lines)
+    if code := span_at(layout.code, start):
+        low = max(low, min(start, layout.line_start(layout.line_at(code[0]) + 1)))
+        high = min(high, max(end, layout.line_start(layout.line_at(code[1] - 1))))
+    elif (index := layout.section_at(start)) is not None:
+        section = layout.sections[index]
+        if start < section.body:  # in the heading, which is shown anyway
+            return section.body, _edge(text, section.body, min(section.end, section.body + _AROUND_CHARS))
+        low = max(low, section.body, text.rfind("\n\n", low, start))
+        paragraph_end = text.find("\n\n", end, high)
+        high = min(high if paragraph_end < 0 else paragraph_end, max(end, section.end))
+    if start - low > _AROUND_CHARS:
+        low = start - _AROUND_CHARS
+        low = text.find("\n", low, start) + 1 or text.find(" ", low, start) + 1 or low
+    return low, high if high - end <= _AROUND_CHARS else _edge(text, end, end + _AROUND_CHARS)
+
+
+def _edge(text: str, start: int, end: int) -> int:
+    """The last end of a line, or else of a word, in a span."""
+    for edge in "\n ":
+        if (found := text.rfind(edge, start + 2, end + 1)) >= 0:
+            return found
+    return end
+
+
+def _excerpt(layout: Layout, start: int, end: int, with_addresses: bool) -> str:
+    text = layout.text
+    excerpt = layout.shown(start, end).strip("\n")
+    if not excerpt:
+        return ""
+    if start and "\n" not in text[start - 1 : start + 1]:
+        excerpt = _GAP + excerpt
+    if end < len(text) and "\n" not in text[end - 1 : end + 1]:
+        excerpt += _GAP
+    if layout.document.verbatim:
+        first = end - len(text[start:end].lstrip("\n"))
+        return f"{layout.line_mark(first, len(text[start:end].rstrip()) + start)}\n{excerpt}"
+    opening = layout.opening(start)
+    if fence := fence_of(opening):
+        return f"{fence}\n{excerpt}\n{fence}"
+    return "\n".join(filter(None, [opening, excerpt if with_addresses else unlinked(excerpt)]))
