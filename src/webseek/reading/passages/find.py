@@ -14,7 +14,7 @@ MAX_PLACES = 100_000  # beyond this they are not counted
 
 _AROUND_CHARS = 160  # on each side
 _AROUND_LINES = 2
-_MARKUP = r"(?:[\s`*\[]|\]\([^()\s]*+\))++"  # what our Markdown puts between two words
+_MARKUP = r"(?:[\s`*\[]|\]\([^()\s]{0,2048}+\)){1,80}+"  # what our Markdown puts between two words
 _GAP = "…"
 
 
@@ -39,16 +39,11 @@ def find(layout: Layout, wanted: str, span: Span, offset: int, tokens: int) -> F
     room, parts = tokens * CHARS_PER_TOKEN, list[str]()
     index, above = earlier, list[int]()
     while index < len(places):
-        start, end = _around(layout, places[index])
-        following = index + 1
-        while following < len(places) and places[following][0] < end:  # places close together share their lines
-            further = max(end, _around(layout, places[following])[1])
-            if places[following][1] > end and further - start > room // 2:
-                break
-            end = further if further - start <= room // 2 else end
-            following += 1
+        (start, end), following = _run(layout, places, index, room // 2)
         path = layout.path(layout.section_at(places[index][0]))
-        headings = [layout.heading(each, anchored=each == path[-1]) for each in path if each not in above]
+        headings = [layout.heading(each) for each in path[:-1] if each not in above]
+        if path and path != above:
+            headings.append(layout.heading(path[-1], anchored=True, whole=places[index][0] < start))
         excerpt = _excerpt(layout, start, end, in_addresses)
         lead = headings or [_GAP] * bool(parts and not layout.document.verbatim)
         part = "\n".join(filter(None, [*lead, excerpt]))
@@ -77,6 +72,18 @@ def _places(layout: Layout, wanted: str, span: Span) -> tuple[list[Span], bool]:
         if len(seen) + len(unseen) >= MAX_PLACES:
             break
     return seen or unseen, not seen
+
+
+def _run(layout: Layout, places: list[Span], index: int, most: int) -> tuple[Span, int]:
+    """The text around a place, grown to `most` characters by the places close behind it, and the next one's index."""
+    start, end = _around(layout, places[index])
+    for following in range(index + 1, len(places)):
+        next_start, next_end = _around(layout, places[following])
+        if next_start < end and next_end - start <= most:
+            end = max(end, next_end)
+        elif places[following][1] > end:
+            return (start, end), following
+    return (start, end), len(places)
 
 
 def _around(layout: Layout, place: Span) -> Span:

@@ -72,9 +72,9 @@ class Layout:
         index = bisect_right(self.sections, offset, key=lambda section: section.start) - 1
         return index if index >= 0 else None
 
-    def heading(self, index: int, anchored: bool = False) -> str:
+    def heading(self, index: int, *, anchored: bool = False, whole: bool = False) -> str:
         section = self.sections[index]
-        line = f"{'#' * section.level} {shorten(section.heading, _HEADING_WEIGHT)}"
+        line = f"{'#' * section.level} {section.heading if whole else shorten(section.heading, _HEADING_WEIGHT)}"
         return f"{line} {{#{section.anchor}}}" if anchored else line
 
     def path(self, index: int | None) -> list[int]:

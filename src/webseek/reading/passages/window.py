@@ -21,7 +21,7 @@ def window(
     cut = offset + max(1, fitting_length(text, offset, room))
     if cut >= end:
         return text[offset:end], None
-    for edge in ("\n\n", "\n", " "):
+    for edge in ("\n\n", "\n", ". ", " "):
         earliest = cut - (cut - offset) // (8 if edge == "\n\n" else 2)
         if (found := text.rfind(edge, earliest, cut)) >= 0:
             cut = found + len(edge)
