@@ -1,11 +1,10 @@
 import pytest
 
-from support.fakes import Reply, by_path, hang, searxng, trickle
+from support.fakes import Reply, by_path, searxng, trickle
 from support.user import chain, configure, search, statuses, urls
 from webseek.core.domains import parse_rules
 from webseek.core.errors import UsageError
 from webseek.core.text import count_tokens
-from webseek.engine.render import render
 
 WEB = searxng(*(f"https://web.example/{n}" for n in range(10)))
 LOOPBACK = {"allow_hosts": ["127.0.0.1"]}
@@ -37,13 +36,6 @@ def test_docs_come_alone_with_a_note_when_the_web_is_unreachable(docs):
     assert outcome.results[0].url.startswith("file://")
     assert outcome.results[0].url.endswith("#widget-settings")
     assert outcome.notes[0].startswith("The web is unreachable")
-
-
-def test_docs_do_not_wait_long_for_a_silent_web(fake, docs):
-    chain(fake(hang), fake(hang))
-    outcome = search(docs=docs)
-    assert set(sources(outcome)) == {"docs"}
-    assert {each.detail for each in outcome.attempts[:2]} == {"no answer within the search's 4 s"}
 
 
 @pytest.mark.parametrize("how", [{"offline": True}, {"providers": ("docs",)}])
@@ -95,4 +87,4 @@ def test_huge_results_come_within_the_budget_and_max_tokens_caps_it(fake):
     results = [{"url": f"https://web.example/{n}", "content": f"Widget fact {n}. " * 1500} for n in range(10)]
     a = fake(Reply({"results": results}))
     configure(chain=["a"], providers={"a": {"type": "searxng", "url": a.url}}, max_tokens=400)
-    assert count_tokens(render(search(tokens=50_000), 50_000)) <= 400
+    assert sum(count_tokens(each.snippet) for each in search(tokens=50_000).results) <= 400

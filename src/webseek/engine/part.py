@@ -88,15 +88,17 @@ def _places(layout: Layout, page: Page, wanted: str, span: Span, start: int, tok
 def _passages(layout: Layout, page: Page, question: str, span: Span, tokens: int) -> Page:
     from webseek.reading.passages.select import select
 
-    room, verbatim = page_room(page, tokens), layout.document.verbatim
-    if text := select(question, layout.text, room, verbatim=verbatim, start=span[0], end=span[1]):
+    room, document, (start, end) = page_room(page, tokens), layout.document, span
+    if text := select(
+        question, document.text, room, title=document.title, verbatim=document.verbatim, start=start, end=end
+    ):
         return replace(page, text=text)
     page = _noted(page, f"Nothing {_where(layout, span)} matches the question.")
     # The outline's own label takes some of the room.
     if contents := _outline(layout, span, page_room(replace(page, outline="#"), tokens)):
         return replace(page, outline=contents)
     frame = count_tokens(page.url + page.title + "".join(page.notes))
-    return _window(layout, page, span, span[0], min(tokens, frame + _OUTLINE_TOKENS))
+    return _window(layout, page, span, start, min(tokens, frame + _OUTLINE_TOKENS))
 
 
 def _outline(layout: Layout, span: Span, tokens: int) -> str:
