@@ -7,6 +7,7 @@ import pytest
 
 from support.fakes import Reply, searxng
 from support.user import chain, cli, webseek_home
+from webseek.cli.hook import answer
 
 A = searxng("https://a.example/", "https://b.example/")
 THIRD_PARTY = {"ANTHROPIC_BASE_URL": "https://api.z.example/anthropic"}
@@ -16,24 +17,35 @@ def event(tool="WebSearch", **given):
     return json.dumps({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": {"query": "widgets", **given}})
 
 
-def hook(stdin=None, env=THIRD_PARTY, *flags):
+def reason(output):
     """The reason that the hook gives, or None if it stands aside."""
-    done = cli("hook", *flags, stdin=event() if stdin is None else stdin, env=env)
-    assert done.returncode == 0
-    assert "Traceback" not in done.stderr
-    if not done.stdout:
+    if not output:
         return None
-    decision = json.loads(done.stdout)["hookSpecificOutput"]
+    decision = json.loads(output)["hookSpecificOutput"]
     assert (decision["hookEventName"], decision["permissionDecision"]) == ("PreToolUse", "deny")
     return decision["permissionDecisionReason"]
 
 
+def hook_process(stdin, *flags):
+    done = cli("hook", *flags, stdin=stdin, env=THIRD_PARTY)
+    assert done.returncode == 0
+    assert "Traceback" not in done.stderr
+    return reason(done.stdout)
+
+
+def hook(stdin=None, env=THIRD_PARTY):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in env.items():
+            patch.setenv(name, value)
+        return reason(answer((stdin or event()).encode(), for_plugin=False))
+
+
 def test_results_come_in_the_reason_with_domain_rules_applied(fake):
     chain(fake(A))
-    reason = hook("\ufeff" + event(allowed_domains=["a.example"], added_later=1), THIRD_PARTY, "--unknown-flag")
-    assert reason.startswith("This is not an error")
-    assert "https://a.example/" in reason
-    assert "b.example" not in reason
+    said = hook_process("\ufeff" + event(allowed_domains=["a.example"], added_later=1), "--unknown-flag")
+    assert said.startswith("This is not an error")
+    assert "https://a.example/" in said
+    assert "b.example" not in said
 
 
 @pytest.mark.parametrize(
@@ -70,7 +82,7 @@ def test_it_answers(fake, env):
 
 @pytest.mark.parametrize("stdin", ["", "{", "[]", event("WebFetch", url="https://a.example/")])
 def test_what_is_not_a_search_passes(stdin):
-    assert hook(stdin) is None
+    assert hook_process(stdin) is None
 
 
 def test_the_model_is_told_what_went_wrong(fake):

@@ -24,7 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def answer_and_exit() -> NoReturn:
     gc.disable()  # most of this process's short life is imports, which make no garbage
     try:
-        sys.stdout.buffer.write(_answer(for_plugin="--plugin" in sys.argv))
+        if "--debug" in sys.argv:
+            os.environ["WEBSEEK_DEBUG"] = "1"
+        sys.stdout.buffer.write(answer(sys.stdin.buffer.read(MAX_REQUEST_BYTES), for_plugin="--plugin" in sys.argv))
         sys.stdout.flush()
     except Exception as error:
         print(f"webseek: the hook stood aside after {type(error).__name__}. Run `webseek doctor`.", file=sys.stderr)
@@ -32,13 +34,10 @@ def answer_and_exit() -> NoReturn:
         os._exit(0)  # tearing the interpreter down would take a fifth of the run
 
 
-def _answer(for_plugin: bool) -> bytes:
-    event = sys.stdin.buffer.read(MAX_REQUEST_BYTES)
+def answer(event: bytes, for_plugin: bool) -> bytes:
     # The plugin's function hook sets this variable, where the version of Claude Code can run it.
     if session.surely_not_ours() or (os.environ.get("WEBSEEK_FUNCTION_HOOK") and not for_plugin):
         return b"{}" if for_plugin else b""
-    if "--debug" in sys.argv:
-        os.environ["WEBSEEK_DEBUG"] = "1"
     from webseek.claude import hook
 
     event = event.decode("utf-8-sig", "replace").encode()
