@@ -124,12 +124,12 @@ def test_hanging_up_cancels_the_search(server, provider):
 def test_settings_apply_without_a_restart_and_a_slip_in_them_is_survived(server, provider):
     chain(provider, enabled=False)
     assert "switched off" in described(server, server.search())["error"]
-    (webseek_home() / "config.toml").write_text("enabled = yes")
-    broken = server.search(token=admin_token())
-    assert (broken.status_code, server.get("/healthz").status_code) == (503, 200)
-    assert "not valid TOML" in broken.json()["error"]
     chain(provider)
     assert server.search().status_code == 200
+    (webseek_home() / "config.toml").write_text("enabled = yes")
+    survived = server.search(token=admin_token())
+    assert (survived.status_code, server.get("/healthz").status_code) == (200, 200)
+    assert "not valid TOML" in survived.json()["notes"][0]
 
 
 def test_metrics_count_other_processes_too(team, provider):

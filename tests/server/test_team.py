@@ -23,6 +23,14 @@ def test_it_gets_the_servers_results_under_its_own_rules(laptop, team, provider)
     assert team.metrics(ANN)['user_calls_total{user="ann"}'] == 1
 
 
+def test_its_flags_and_settings_reach_the_server_whose_notes_come_back(laptop, provider):
+    chain(provider, docs=["/no/such/folder"])
+    first, again, fresh = (laptop(*flags, WEBSEEK_LANGUAGE="pt-br") for flags in ((), (), ("--no-cache",)))
+    assert [each["cached"] for each in (first, again, fresh)] == [False, True, False]
+    assert [seen.params["language"].lower() for seen in provider.seen] == ["pt-br"] * 2
+    assert "docs folder" in " ".join(first["notes"])
+
+
 def test_the_servers_refusals_name_their_cause(laptop, provider):
     assert "keys set WEBSEEK_TOKEN" in laptop(WEBSEEK_TOKEN="not-a-token")["error"]
     chain(provider, enabled=False)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.fakes import hang
+from support.fakes import hang, unused_url
 from support.serving import ANN, BOB, TOKENS, Client, eventually, server_process
 from support.user import chain, cli
 from webseek.server.users import admin_token
@@ -33,6 +33,14 @@ def paused(pid):
         os.kill(pid, signal.SIGCONT)
 
 
+@contextmanager
+def client_of(server, unlike):
+    with Client(server.url) as client:
+        with paused(unlike):
+            client.get("/healthz")
+        yield client
+
+
 def is_closed(server):
     with socket.socket() as probe:
         return probe.connect_ex((server.base_url.host, server.base_url.port)) != 0
@@ -49,11 +57,7 @@ def test_limits_shares_and_metrics_hold_across_workers_and_outlive_one(provider)
         ExitStack() as held,
     ):
         first, second = workers_of(server)
-        clients = []
-        for other in (second, first):
-            with paused(other):
-                clients.append(held.enter_context(Client(server.url)))
-                clients[-1].get("/healthz")
+        clients = [held.enter_context(client_of(server, unlike=other)) for other in (second, first)]
         assert [each.search(token=BOB).status_code for each in clients * 2] == [200, 200, 429, 429]
 
         provider.script = hang
@@ -72,6 +76,20 @@ def test_limits_shares_and_metrics_hold_across_workers_and_outlive_one(provider)
         assert clients[1].metrics(admin_token())['refusals_total{cause="busy"}'] == 2
         eventually(lambda: len(workers_of(server)) == 2)
     assert "Traceback" not in server.log
+
+
+def test_a_tokens_limit_holds_across_workers_while_the_store_is_down_and_settings_are_saved(provider):
+    pytest.importorskip("redis")
+    settings = {"store": unused_url().replace("http", "redis"), "users": {"bob": {"monthly_limit": 3}}}
+    chain(provider, **settings)
+    with server_process("--workers", 2, env={"WEBSEEK_TOKENS": TOKENS}) as server, ExitStack() as held:
+        clients = [held.enter_context(client_of(server, unlike=other)) for other in workers_of(server)]
+        assert clients[0].search("x", BOB).status_code == 400
+        statuses = []
+        for number, client in enumerate(clients * 3):
+            chain(provider, tokens=1000 + number, **settings)
+            statuses.append(client.search(token=BOB).status_code)
+    assert statuses == [200] * 3 + [429] * 3
 
 
 def test_a_stop_lets_searches_finish_and_leaves_nothing_behind(provider, tmp_path):

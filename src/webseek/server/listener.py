@@ -18,6 +18,7 @@ from webseek.config.load import Config
 from webseek.core.errors import ConfigError, UsageError, WebseekError
 from webseek.core.text import quoted
 from webseek.providers import team
+from webseek.reading import parsing
 from webseek.server import connections, workers
 from webseek.server.app import App
 from webseek.server.gateway.relay import MAX_RELAYS, Relay
@@ -89,6 +90,7 @@ class Listener:
 
     def serve_here(self) -> None:
         """Serve in this process, until a signal or `stop`."""
+        parsing.isolate_everything()
         gc.freeze()
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         with self._socket, closing(self._tally), asyncio.Runner(loop_factory=loop.new_loop) as runner:

@@ -1,10 +1,12 @@
 """What the routes share: the engine, who is calling, and whether there is room for the call."""
 
+import asyncio
 import ipaddress
 import logging
 import re
+from collections import defaultdict
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 
 from starlette.requests import Request
 
@@ -22,6 +24,7 @@ from webseek.tools.answer import Caller
 
 GATEWAY_HEADER = "x-webseek-token"
 ADMIN = Caller()
+_CALLS_A_TURN = 4
 
 log = logging.getLogger("webseek")
 
@@ -32,6 +35,7 @@ class Service:
         self.tokens = ClientTokens(config, public=not is_loopback(options.host))
         self.tally = tally
         self._options = options
+        self._turns: defaultdict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_CALLS_A_TURN))
         self._config = config  # the last that could be loaded
 
     async def screen(self, request: Request, any_site: bool = False) -> None:
@@ -72,12 +76,23 @@ class Service:
     async def call(self, caller: Caller) -> AsyncIterator[Engine]:
         """The engine for one search or read. Nothing waits for room."""
         with self.tally.room("call", caller.user, self._options.max_calls):
+            await self._take_turn(caller.user)
             async with self.engine(caller) as engine:
+                limit = engine.resources.limit_of(caller.user) if self._options.workers > 1 else None
                 try:
-                    yield engine
+                    with nullcontext() if limit is None else self.tally.charge(caller.user, limit):
+                        yield engine
                 except LimitReached as error:
                     self.tally.refuse("quota")
                     raise Refusal(429, str(error), "quota") from None
+
+    async def _take_turn(self, user: str) -> None:
+        """Start a token's calls a few at a time, a turn of the event loop apart.
+
+        A crowd that starts together moves in step, so that none reaches its provider until all are ready to.
+        """
+        async with self._turns[user]:
+            await asyncio.sleep(0)
 
     @asynccontextmanager
     async def engine(self, caller: Caller) -> AsyncIterator[Engine]:

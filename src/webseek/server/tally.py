@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
+from webseek.core.errors import ConfigError, UsageError
+from webseek.engine.ledger import LimitReached
+from webseek.engine.records import this_month
 from webseek.server.exchange import Refusal
 
 Work = Literal["call", "relay"]
@@ -17,7 +20,7 @@ PRAGMA journal_mode = WAL;
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS counts (kind, name, worker, n, PRIMARY KEY (kind, name, worker)) WITHOUT ROWID;
 """
-_ADD = "INSERT INTO counts VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET n = n + excluded.n"
+_ADD = "INSERT INTO counts VALUES (?, ?, ?, ?) ON CONFLICT (kind, name, worker) DO UPDATE SET n = n + excluded.n"
 _HELD = "SELECT total(n), total(n * (name = ?)) FROM counts WHERE kind = ?"
 _ANY_WORKER = 0
 
@@ -47,6 +50,21 @@ class Tally:
             yield
         finally:
             self._db.execute(_ADD, (work, user, os.getpid(), -1))
+
+    @contextmanager
+    def charge(self, user: str, limit: int) -> Iterator[None]:
+        """A second count of a token's calls, since while the store is down an engine knows only its own."""
+        month = this_month()
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            if self._db.execute(_HELD, (user, month)).fetchone()[1] >= limit:
+                raise LimitReached(f"{user} has used this month's {limit} calls. Ask the server's admin for more.")
+            self._db.execute(_ADD, (month, user, _ANY_WORKER, 1))
+        try:
+            yield
+        except (UsageError, ConfigError, LimitReached):  # the engine does not count these either
+            self._db.execute(_ADD, (month, user, _ANY_WORKER, -1))
+            raise
 
     def refuse(self, cause: str) -> None:
         self._db.execute(_ADD, ("refusal", cause, _ANY_WORKER, 1))

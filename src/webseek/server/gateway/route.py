@@ -7,8 +7,6 @@ from starlette.types import Receive, Scope, Send
 
 from webseek.core.errors import ConfigError, DisabledError, UsageError
 from webseek.core.limits import MAX_QUERY_CHARS
-from webseek.engine.plan import budget
-from webseek.engine.render import render
 from webseek.server.exchange import Refusal, body_start, json_reply, next_chunk, while_connected
 from webseek.server.gateway import anthropic
 from webseek.server.gateway.anthropic import Json, SearchRequest
@@ -43,8 +41,9 @@ class Gateway:
         """The reply, or None where search is switched off and the upstream's own should run."""
         try:
             async with self._service.call(caller) as engine:
-                tokens = min(budget(None, engine.config), _MOST_TOKENS)
+                tokens = min(engine.config.settings.tokens, _MOST_TOKENS)
                 outcome = await engine.search(replace(caller.query(search.arguments), tokens=tokens))
+                text = engine.render(outcome, tokens)
         except UsageError as error:
             too_long = len(search.arguments["query"]) > MAX_QUERY_CHARS
             return anthropic.failed(search, "query_too_long" if too_long else "invalid_tool_input", str(error))
@@ -54,7 +53,6 @@ class Gateway:
         except Refusal as refusal:
             refusal.headers["x-should-retry"] = "false"  # or Claude Code keeps trying for three minutes
             raise
-        text = render(outcome, tokens)
         if outcome.error:
             return anthropic.failed(search, "unavailable", text)
         return anthropic.found(search, outcome.results, text)

@@ -9,6 +9,7 @@ from typing import Any
 from webseek.claude import plugin
 from webseek.core.errors import WebseekError
 from webseek.engine.reloading import ReloadingEngine
+from webseek.reading import parsing
 from webseek.server.mcp import PROGRESS_SECONDS, progress_message
 from webseek.server.mcp.stdio import HOOK_TOOL, INTERNAL_ERROR, Request, RpcError
 from webseek.system.loop import new_loop
@@ -21,6 +22,7 @@ class Runner:
     """Its public methods are for the thread that reads stdin."""
 
     def __init__(self, claude_plugin: bool, project: str) -> None:
+        parsing.isolate_everything()
         self._project = project
         self._claude_plugin = claude_plugin
         self._engines = ReloadingEngine()
