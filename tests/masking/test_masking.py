@@ -48,6 +48,7 @@ def leaks(line, seed):
         return values[-1]
 
     masked = Masker({}).query(re.sub("«(.*?)»", fill, line))
+    assert Masker({}).query(masked) == masked, line  # a team's server masks it again
     pieces = {value[at : at + 4] for value in values for at in range(len(value) - 3)}
     return any(piece in masked and piece not in line + MASK for piece in pieces)
 
@@ -82,6 +83,11 @@ def test_a_plain_word_in_the_environment_is_a_secret_only_after_a_label():
     text = "rabbitmq keychain elasticsearch /home/ada/.ssh/deploy"
     assert masker.query(text) == masker.known(text) == text
     assert masker.query("password: elasticsearch") == f"password: {MASK}"
+
+
+def test_a_variables_value_is_masked_whatever_it_looks_like():
+    masker = Masker({"ACME_TOKEN": "_".join(["MARBLE", "FALCON", "77"]), "PWD": "/tmp/x9q8z7/k2"})
+    assert masker.known("MARBLE_FALCON_77 in /tmp/x9q8z7/k2") == f"{MASK} in /tmp/x9q8z7/k2"
 
 
 def test_an_address_that_holds_a_credential_is_recognised():

@@ -13,7 +13,7 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_PASSWORD = r"(password|passwd|passphrase|passcode|pwd|secret|secretkey|(require|store|key|ssh|db)pass|masterauth)$"
+_PASSWORD = r"(password|passwd|passphrase|passcode|pwd|secret|secretkey|(require|store|key|ssh|db)pass|(bind|root)pw)$"
 _TOKEN = r"(token|credentials?|authorization|bearer|(api|access|account|app|auth|license|master|private|signing)key)$"
 _SHORT_PASSWORDS = _set("pass pw psw pswd psk")
 _HINTS = _set(
@@ -33,7 +33,8 @@ _STAND_INS = _set(
     "passwd pwd pw mypassword mypass mysecret here goes value string str text example sample test dummy fake foo bar "
     "changeme change me placeholder redacted masked hidden none null nil undefined empty true false yes no on off "
     "required optional invalid incorrect missing root admin guest postgres mysql anything not needed include omit "
-    "same origin hashed hash plain current confirm sha md argon id bcrypt pbkdf scram base utf oauth varchar sk"
+    "same origin hashed hash plain current confirm sha md argon id bcrypt pbkdf scram base utf oauth varchar sk "
+    "1 2 5 8 64 256 512"
 )
 _PROSE = _set("is are was be not must should the your this enter please at of for to and or cannot can")
 # For each letter, those that commonly follow it in English words and in identifiers.
@@ -46,10 +47,12 @@ _COMMON_PAIRS = frozenset(row[0] + letter for row in _FOLLOWERS.split() for lett
 
 _REFERENCE = (
     r"(\$[{(]|\{\{|#\{|%\(|%[sdv]$|\[masked|\$env:|[a-z][a-z+]*://|arn:|ENC\[|!(secret|vault|Ref|Sub)\b).*"
-    r"|(required|nullable|sometimes)\|.*|[\w./-]+\.(jpe?g|png|pdf|csv|txt|json|ya?ml|pem|key|crt|p12|jks|zip|gz)"
+    r"|(required|nullable|sometimes)\|.*"
     r"|<.*>|<[A-Za-z_-]+|\{[\w.]*\}?|\[\w*\]?|[$%@:]?[A-Z]+(_[A-Z0-9]{1,12})+%?|[$%][A-Z]+%?"
     r"|[\w-]{0,12}([xX*•]{4,}|\.\.\.|…)[\w*.-]{0,6}|\W*|[\w-]{0,16}(SHA-?(1|256|384|512)|AES-?(128|256))[\w-]{0,8}"
 )
+_NOT_COINED = r"(ed|ion|ing|ly|[ai]ble|ment|ity|ive|ous|ate|ure|al|ance|ence|ory|s)$|pass|pwd|hash|crypt"
+_NAME = r"\(?[A-Za-z]+(\d?[_/:-][A-Za-z]+)*[?:,.)]*|[a-z]+(-[a-z]+)+-v?\d{1,2}|[a-z]+\d[a-z]{1,4}"
 _CODE = r"[@&*!$]?[A-Za-z_]\w*+(?:(?:\??\.|->|::)[A-Za-z_]\w*+)*+"
 
 
@@ -99,11 +102,15 @@ def is_stand_in(value: str) -> bool:
         return True
     if re.fullmatch(r"[$@:]\w+", value) and _wordiness(value) >= 0.7:
         return True
+    return is_example(value)
+
+
+def is_example(value: str) -> bool:
+    """Whether `value` is what manuals and defaults put in a secret's place, such as `your-api-key` or `changeme`."""
     parts = [word.lower() for word in words(value)]
     if not (parts and re.fullmatch(r"[\w -]+", value)):
         return False
-    is_example = all(part in _STAND_INS or part in ("1", "2", "5", "8", "64", "256", "512") for part in parts)
-    return is_example or value.lower().startswith(("your", "insert", "replace"))
+    return _STAND_INS.issuperset(parts) or value.lower().startswith(("your", "insert", "replace"))
 
 
 def is_code(value: str) -> bool:
@@ -122,14 +129,13 @@ def is_made_up(value: str) -> bool:
     if len(value) < 6 or is_stand_in(value):
         return False
     is_error_code = re.fullmatch(r"[A-Z]{1,8}-?\d{3,6}|v?\d+(\.\d+)+|\d+-\w+", value)
-    is_name = re.fullmatch(r"[A-Za-z]+([_/:-][A-Za-z]+)*[?!:]?|[a-z]+(-[a-z]+)+-v?\d{1,2}|[a-z]+\d[a-z]{1,4}", value)
+    is_name = re.fullmatch(_NAME, value)
     return value.isascii() and not (is_error_code or is_name or is_prose(value))
 
 
 def is_coined(value: str) -> bool:
     """Whether `value` is words run together, as in a password, and neither an English word nor a variable's name."""
-    is_other = re.search(r"(ed|ion|ing|ly|[ai]ble|ment|ity|ive|ous|ate|ure|al|ance|ence|ory|s)$|pass|pwd|hash|crypt", value)
-    return bool(re.fullmatch("[a-z]{10,}", value)) and not is_other
+    return bool(re.fullmatch("[a-z]{10,}", value)) and not re.search(_NOT_COINED, value)
 
 
 def is_prose(value: str) -> bool:
@@ -138,6 +144,8 @@ def is_prose(value: str) -> bool:
 
 
 def _is_path(value: str) -> bool:
+    if re.fullmatch(r"[\w./~-]+\.(jpe?g|png|pdf|csv|txt|json|ya?ml|pem|key|crt|p12|jks|zip|gz)", value):
+        return True
     return bool(re.match(r"(~|\.\.?)?/[\w.]|[A-Z]:\\", value)) and _wordiness(value) >= 0.5
 
 

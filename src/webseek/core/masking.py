@@ -13,6 +13,7 @@ from webseek.core.credentials import (
     Label,
     is_code,
     is_coined,
+    is_example,
     is_made_up,
     is_opaque,
     is_plain,
@@ -54,7 +55,7 @@ _SEPARATOR = (
     rf"(?i)(?:{_VALUE_FOLLOWS}|</\w+>\s{{0,20}}<(?:value|string)>"
     r"|(?P<tag>\"?(?: [\w:]{1,20}=\"[^\"]{0,200}\"){0,3}>)(?:<!\[CDATA\[)?(?=[^<>\s]{1,200}(?:</|\]\]>))"
     rf"|{_QUOTE}?\]?(?:(?:: ?| )&?(?:'static )?(?:str|string|SecretStr)\??(?= ?=))?"
-    rf"[ \t]{{0,40}}(?:=>|:=|:-|\?=|={{1,3}}|:|%3[AD])"
+    rf"[ \t]{{0,40}}(?:=>|<-|:=|:-|\?=|={{1,3}}|:|%3[AD])"
     r"(?: [|>][+-]?(?=\s))?\s{0,40}"
     rf"|(?P<loose>{_QUOTE}, ?(?={_QUOTE})|\((?={_QUOTE})|(?: is| was|(?: [a-z]{{2,12}}){{1,2}}:|\)? ?=)?[ \t]{{1,40}}))"
     rf"(?P<wrapper>(?:new )?[\w.\[\]:]{{1,40}}\((?={_QUOTE})|[bfr@\[](?={_QUOTE}))?"
@@ -95,7 +96,7 @@ class Masker:
             if "@" in address and "://" in address:
                 logins = [address[start:end] for start, end in _logins(address)]
                 values.update(logins, map(unquote, logins))
-        values = {value for value in values if value and not is_stand_in(value)}
+        values = {value for value in values if value and not is_example(value)}
         # A word such as `rabbitmq` is a secret only after a label: elsewhere it is what the user searches for.
         self._words = {value for value in values if len(value) < _SHORTEST or value.isdigit() or is_plain(value)}
         secrets = values - self._words
@@ -157,13 +158,13 @@ def _is_secret(value: str, label: Label, name: str, gap: re.Match[str]) -> bool:
     if is_stand_in(value) or is_prose(value):
         return False
     is_option = name.startswith("-") or name.isupper()  # a flag, or a variable of the environment
+    is_mixed = re.search("[A-Z].*[a-z]", value) and re.search(r"\d{3}|_\d\d|[!#$%@]", value)  # unlike Windows11
     if label == "hint":
-        return " " not in value and is_random(value, 24 if gap["loose"] and not is_option else 16)
+        return not re.search("[ ,]", value) and is_random(value, 24 if gap["loose"] and not is_option else 16)
     if gap["wrapper"] and gap["wrapper"].endswith("("):
-        return is_random(value, 12)
+        return is_random(value, 12) or (label == "password" and bool(is_mixed) and is_made_up(value))
     if gap["loose"]:
         is_stated = is_option or gap["quote"] or gap["loose"] in (" is ", " was ")
-        is_mixed = re.search("[A-Z].*[a-z]", value) and re.search(r"\d\d|[!#$%@]", value)
         is_password = ((is_stated or is_mixed) and is_made_up(value)) or (is_option and is_coined(value))
         return is_random(value, 14) or (label == "password" and bool(is_password))
     is_in_list = gap.string.endswith((";", "?", "&"), 0, gap.start() - len(name))
@@ -181,12 +182,12 @@ def _value_end(text: str, start: int, opening: str | None, in_url: bool) -> int:
             return quoted.end()
     bare = re.compile(r"[^\s&\"'<>]*" if in_url else _BARE).match(text, start)
     assert bare
-    return start + len(bare[0].rstrip(".,;)]}\\"))
+    return start + len(bare[0].rstrip(".,:;)]}\\\"'"))
 
 
 def _holds_secret(name: str, value: str) -> bool:
     """Whether a variable holds a secret. Every process asks this of its whole environment, so most fail at once."""
-    if not re.search("KEY|TOKEN|SECRET|PASS|PWD|CRED|AUTH|PAT$|PSK", name.upper()):
+    if name in ("PWD", "OLDPWD") or not re.search("KEY|TOKEN|SECRET|PASS|PW|CRED|AUTH|PAT$|PSK", name.upper()):
         return False
     label = label_of(name)
     return label is not None and (label != "hint" or name.upper().endswith(("KEY", "PAT")) or is_random(value, 12))
@@ -207,7 +208,7 @@ def _logins(text: str) -> Iterator[Span]:
     for login in re.finditer(_LOGIN, text) if "@" in text else ():
         if is_random(login["user"], 16):  # a token in the user's place
             yield login.span("user")
-        if login["password"] and not is_stand_in(login["password"]):
+        if login["password"] and not is_stand_in(login["password"].rstrip("]")):
             yield login.span("password")
 
 
@@ -221,7 +222,7 @@ def _cookies(text: str) -> Iterator[Span]:
 
 def _near_a_label(text: str) -> Iterator[Span]:
     """Keys in forms that no rule foresaw. Ids and hashes are seldom of mixed case, so only such values count."""
-    for run in re.finditer(r"(?a)[\w+/-]{20,}+=*", text):
+    for run in re.finditer(r"(?a)(?<!%)(?<!%\w)[\w+/-]{20,}+=*", text):
         before = text[max(0, run.start() - _NEAR_CHARS) : run.start()]
         if not re.search(_CUE, before) or re.search(_NO_SECRET_FOLLOWS, before):
             continue

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from webseek.core import limits
 from webseek.core.model import Hit, Query
-from webseek.core.text import shorten
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports
 from webseek.providers.http import HttpProvider, retry_after
 from webseek.reading.source import Terms
@@ -18,8 +17,6 @@ from webseek.reading.source import Terms
 CAUSE_HEADER = "x-webseek-cause"  # tells apart refusals that share a status
 SENDER_HEADER = "x-webseek-sender"
 THIS_PROCESS = os.urandom(8).hex()  # so that a server which is its own provider does not ask itself without end
-_MOST_NOTES = 10
-_NOTE_CHARS = 400
 _CAUSES = {
     "loop": "it is this very server; take it out of the server's own settings",
     "disabled": "search is switched off on the server",
@@ -96,8 +93,7 @@ class TeamServer(HttpProvider):
         outcome = reply.decode(_Outcome)
         web = [each for each in outcome.results if not each.url.startswith("file:")]  # the server's disk is not ours
         hits = [Hit(each.url, each.title, each.snippet, each.published) for each in web]
-        notes = [shorten(note, _NOTE_CHARS) for note in outcome.notes[:_MOST_NOTES]]
-        return Found(hits, outcome.answer, notes=notes, cached=outcome.cached)
+        return Found(hits, outcome.answer, notes=outcome.notes, cached=outcome.cached)
 
     async def search(self, query: Query, call: Call) -> Found:
         found = await super().search(query, call)
