@@ -21,6 +21,8 @@ def duckduckgo(fake, tmp_path):
     authority.issue_cert(*HOSTS).configure_cert(tls)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
 
+    tunnels = []
+
     def start(script, **table):
         def proxy(handler):
             if handler.command != "CONNECT":
@@ -28,6 +30,7 @@ def duckduckgo(fake, tmp_path):
             handler.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
             handler.close_connection = False
             handler.request = tls.wrap_socket(handler.connection.dup(), server_side=True)
+            tunnels.append(handler.request)
             handler.setup()
             return None
 
@@ -35,7 +38,9 @@ def duckduckgo(fake, tmp_path):
         configure(chain=["ddgs"], providers={"ddgs": table}, proxy=server.url, ca_file=str(tmp_path / "ca.pem"))
         return server
 
-    return start
+    yield start
+    for tunnel in tunnels:
+        tunnel.close()
 
 
 def test_results_with_the_users_proxy_and_ca(duckduckgo):

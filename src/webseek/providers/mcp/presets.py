@@ -18,8 +18,6 @@ from webseek.providers.refusals import zai_failure
 from webseek.reading.source import Terms
 from webseek.system import programs
 
-glm_plan_host = glm.plan_host
-
 _PRIME_PATH = "/api/mcp/web_search_prime/mcp"
 
 
