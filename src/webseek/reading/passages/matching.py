@@ -13,7 +13,7 @@ from webseek.reading.passages.terms import fold, identifiers, is_unspaced, name_
 
 _LONGEST_ENDING = 3
 _MAX_WHOLE = 12
-_HINT = 0.4  # what anything counts that is not a whole word or name of the question, as "dict" is in "defaultdict"
+_HINT = 0.3  # what anything counts that is not a whole word or name of the question, as "dict" is in "defaultdict"
 _ROOT_CHARS = 5  # the start of a long word, for the compounds and endings of other languages
 _MARKED = re.compile(r"(?<![^\s`'\"(])(?:--?|[!#%@$/])[A-Za-z][\w-]*")  # `--force`, `%Z`, `#define`
 _VERSION = re.compile(r"\bv?(\d+(?:\.\d+)+)")

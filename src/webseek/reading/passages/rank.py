@@ -13,7 +13,7 @@ from webseek.reading.passages.matching import Haystack, Term, terms_of
 from webseek.reading.passages.names import defines, is_entry, names_in, without_arguments
 from webseek.reading.passages.split import Heading, Passage, Split, item_text
 
-_K1, _B = 1.2, 0.6  # BM25's saturation and length normalisation
+_K1, _B = 1.5, 0.6  # BM25's saturation and length normalisation
 _OUTER_HEADING = 0.5  # what a word counts in a heading above the passage's own
 _SECTION_SHARE = 0.5
 _OPENING = 1.2  # a section's first passage says what the section is about, in whatever words
