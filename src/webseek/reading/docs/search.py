@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from webseek.core.errors import UsageError
 from webseek.core.model import Hit
 from webseek.core.text import quoted, shorten
 from webseek.reading.docs import index
@@ -80,15 +79,6 @@ def search_folders(
         complete &= one.complete
     # Scores from separate indexes cannot be compared, so folders take turns.
     return Found([hit for _, hit in sorted(found.values(), key=lambda placed: placed[0])[:count]], notes, complete)
-
-
-def search_docs(
-    question: str, folders: Sequence[Path], index_dir: Path, count: int, progress: Progress | None = None
-) -> list[Hit]:
-    for folder in folders:
-        if not folder.is_dir():
-            raise UsageError(f"There is no docs folder {quoted(folder)}. Name a folder of {_KINDS} files.")
-    return search_folders(question, folders, index_dir, count, progress).hits
 
 
 def _await(updates: Sequence[Indexing], deadline: float, progress: Progress | None) -> None:

@@ -18,6 +18,7 @@ _OUTER_HEADING = 0.5  # what a word counts in a heading above the passage's own
 _SECTION_SHARE = 0.5
 _OPENING = 1.2  # a section's first passage says what the section is about, in whatever words
 _LATER_PAGE = 0.95  # of the page before: search results come best first
+_END_OF_PAGE = 0.8  # of its start: a page puts what most readers want first
 _WEAK = 0.5  # of the best score: what falls below it is not worth its tokens
 _RIVAL = 0.9  # of the best score in a named entry: what a passage elsewhere needs
 
@@ -31,6 +32,7 @@ class _Section(NamedTuple):
     page: int
     path: tuple[Heading, ...]
     passages: list[int]
+    depth: float  # how far down its page it starts, from 0 to 1
 
 
 def rank(question: str, pages: Sequence[Split]) -> Ranking:
@@ -39,7 +41,7 @@ def rank(question: str, pages: Sequence[Split]) -> Ranking:
     sections: list[_Section] = []
     for at, (passage, (page, index)) in enumerate(zip(passages, places, strict=True)):
         if not index or passage.block.path is not sections[-1].path:
-            sections.append(_Section(page, passage.block.path, []))
+            sections.append(_Section(page, passage.block.path, [], index / len(pages[page].passages)))
         sections[-1].passages.append(at)
 
     scores, match = _scores(terms_of(question, [page.title for page in pages if page.passages]), passages, sections)
@@ -80,7 +82,7 @@ def _scores(
             under[heading].append(number)
     headings = list(under)
     texts = [passage.text for passage in passages]
-    for _, path, (opening, *_) in sections:  # a signature's arguments are not what every passage under it is about
+    for _, path, (opening, *_), _ in sections:  # a signature's arguments are not what every passage under it is about
         if path:
             texts[opening] += " " + path[-1].text.removeprefix(without_arguments(path[-1].text))
     in_texts = Haystack(texts)
@@ -104,7 +106,7 @@ def _scores(
 
     scores = []
     for section, shared in zip(sections, around.scores, strict=True):
-        standing = _LATER_PAGE**section.page
+        standing = _LATER_PAGE**section.page * _END_OF_PAGE**section.depth
         scores += [(own.scores[at] + _SECTION_SHARE * shared) * standing for at in section.passages]
         if section.path:
             scores[section.passages[0]] *= _OPENING
