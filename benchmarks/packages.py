@@ -55,7 +55,7 @@ FIRST_SEARCH = """
 import resource, sys, threading, time
 began = time.monotonic()
 import webseek
-assert webseek.search("timeout", package=sys.argv[1], providers=["docs"], count=5).results
+assert webseek.search("error", package=sys.argv[1], providers=["docs"], count=5).results
 print(time.monotonic() - began)
 for thread in set(threading.enumerate()) - {threading.current_thread()}:
     thread.join(5)

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from webseek.agents.edits import Entry, Item, Setting
-from webseek.agents.setup.undo import Editor, Mark
+from webseek.agents.setup.undo import Editor, Undo
 from webseek.core.errors import ConfigError
 from webseek.formats import jsonc
 from webseek.formats.document import Document
@@ -121,10 +121,10 @@ def edit_and_undo(kind, chance):
         return
     edited = parsed(kind, document.text)
     assert theirs(edited.data, wants) == theirs(before, wants), text
-    replaced = "".join(mark.former or "" for mark in editor.marks)
+    replaced = "".join(mark.former or "" for mark in editor.undo_log)
     assert (edited.text + replaced).count("KEEP") >= text.count("KEEP"), text
 
-    again = Editor(edited, msgspec.json.decode(msgspec.json.encode(editor.marks), type=list[Mark]))
+    again = Editor(edited, msgspec.json.decode(msgspec.json.encode(editor.undo_log), type=list[Undo]))
     for want in wants:
         again.apply(want)
     assert (edited.text, again.steps) == (document.text, []), text
@@ -135,7 +135,7 @@ def edit_and_undo(kind, chance):
     if (later := parsed(kind, since)) and not (kind == "jsonc" and has_twins(since)):
         before = later.data
         with suppress(ConfigError):
-            Editor(later, editor.marks).undo()
+            Editor(later, editor.undo_log).undo()
         assert theirs(later.data, wants) == theirs(before, wants), since
 
 

@@ -22,5 +22,4 @@ MAX_DOCS_FILES = 50_000  # in one folder
 MAX_PACKAGES = 5  # in one search
 MAX_PACKAGE_SECONDS = 300  # for reading one package's docs and API
 MAX_PACKAGE_MEMORY = 2_048 * MIB
-MAX_CACHE_ENTRIES = 1_000
 MAX_HISTORY_ENTRIES = 200

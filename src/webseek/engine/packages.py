@@ -34,7 +34,10 @@ def take_packages(words: str, query: Query) -> Asked:
         raise UsageError(f"Give at most {MAX_PACKAGES} packages.")
     from webseek.reading.docs.packages.search import installed, not_installed
 
-    project = Path(os.path.realpath(query.project))
+    try:
+        project = Path(os.path.realpath(query.project))
+    except OSError:
+        return Asked(words, [], ["No package was searched: the working directory has been deleted."])
     found = {name: installed(name.strip()[:214], project) for name in (*query.packages, *operators)}
     notes = [not_installed(name, project) for name in query.packages if not found[name]]
     rest = " ".join(_OPERATOR.sub(lambda operator: "" if found.get(operator[1]) else operator[0], words).split())
