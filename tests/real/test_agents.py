@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -72,11 +73,16 @@ def test_the_agent_searches_with_a_key_from_the_users_shell(agent, group, tool, 
     run = turn(agent, group)
     if agent.startswith("opencode"):  # it would add this line itself
         put(file, (home / file).read_text().replace("{", '{"$schema": "https://opencode.ai/config.json", ', 1))
+    if agent == "opencode2":  # it waits for no server, so its first requests may lack the tools
+        model.script.meanwhile, model.script.delay = ("glob", {"pattern": "*.none"}), 0.3
     before = (home / file).read_bytes()
     setup()
 
     assert "The port is 7311." in run(BRAVE_API_KEY=KEY)
     assert tool in model.offered
+    if agent == "codex":  # on its first turn, with its own wait
+        assert tool in model.requests[0]["offered"]
+        assert not re.search("required|grace", (home / file).read_text())
     [seen] = brave.seen
     assert (seen.headers["x-subscription-token"], seen.params["q"]) == (KEY, "--help $(id) widgets")
 

@@ -3,7 +3,8 @@
 
 Standard library only. The pretend model calls one named tool, then answers; every request is
 recorded, so a test can assert what an agent offered the model and what the tool returned.
-Checked with Gemini CLI 0.72.0, Codex 0.177.3, OpenCode 1.19.5 and Pi 1.10.0.
+Checked with Gemini CLI 0.72.0, Codex 0.177.3, OpenCode 1.19.5 and 2.2.5, Pi 1.10.0, Copilot CLI 1.0.102,
+Qwen Code 0.24.4 and Kimi Code 2.1.0.
 
 From a test:
 
@@ -66,6 +67,7 @@ class Script:
     tool: str | None = None  # call this tool once; exact name, else a name ending with it
     args: dict = field(default_factory=dict)
     force: bool = False  # call it even when the client does not offer it
+    meanwhile: tuple | None = None  # Chat Completions: (tool, args) to call until `tool` is offered
     answer: str = "MOCK ANSWER"
     fail: int | None = None  # HTTP status to answer with
     fail_on: str = "all"  # "all", or "search": only requests that ask for a hosted search
@@ -137,7 +139,11 @@ def read_chat(body: dict) -> Turn:
         body.get("model", ""),
         [t["function"]["name"] for t in tools if "function" in t],
         hosted,
-        [m.get("content") for m in messages if m.get("role") == "tool"],
+        [
+            m.get("content")
+            for m in messages
+            if m.get("role") == "tool" and not m.get("tool_call_id", "").startswith("meanwhile")
+        ],
         texts[-1] if texts else "",
     )
 
@@ -297,11 +303,12 @@ def codex_search_reply(script: Script) -> dict:
 
 def chat_reply(script: Script, turn: Turn, body: dict) -> dict:
     message, finish = {"role": "assistant", "content": script.answer}, "stop"
-    if name := pick_tool(script, turn):
-        function = {"name": name, "arguments": json.dumps(script.args)}
-        message.update(
-            content=None, tool_calls=[{"index": 0, "id": "call_1", "type": "function", "function": function}]
-        )
+    name, args, call_id = pick_tool(script, turn), script.args, "call_1"
+    if script.meanwhile and turn.offered and not (name or turn.results) and len(body["messages"]) < 100:
+        (name, args), call_id = script.meanwhile, f"meanwhile_{len(body['messages'])}"
+    if name:
+        function = {"name": name, "arguments": json.dumps(args)}
+        message.update(content=None, tool_calls=[{"index": 0, "id": call_id, "type": "function", "function": function}])
         finish = "tool_calls"
     elif wants_search(turn):
         text, spans = cited(script)
@@ -524,7 +531,11 @@ class ModelMock:
             ),
             "qwen": (
                 ".qwen/settings.json",
-                {"security": {"auth": {"selectedType": "openai"}}, "privacy": {"usageStatisticsEnabled": False}},
+                {
+                    "$version": 4,  # or it rewrites the file
+                    "security": {"auth": {"selectedType": "openai"}},
+                    "privacy": {"usageStatisticsEnabled": False},
+                },
                 {"OPENAI_BASE_URL": f"{self.url}/v1", "OPENAI_API_KEY": "made-up", "OPENAI_MODEL": "m"},
             ),
             "kimi": (

@@ -1,6 +1,8 @@
 """Completion scripts, which shtab generates from the commands' own arguments."""
 
 import argparse
+import re
+import shlex
 from importlib import import_module
 from typing import Any
 
@@ -50,5 +52,10 @@ def run(args: argparse.Namespace) -> int:
         command = commands.add_parser(name, help=summary, description=summary)
         import_module(f"webseek.cli.{name}").add_arguments(command)
         command.add_argument("--debug", action="store_true", help="trace each attempt")
-    print(shtab.complete(parser, args.shell, preamble=_ZSH_PREAMBLE if args.shell == "zsh" else ""))
+    script = shtab.complete(parser, args.shell)
+    if args.shell == "zsh":
+        # shtab 1.14 completes only the first of repeated words, and registers under `eval` but not under `source`.
+        script = re.sub(r'(?m)^  "\(\*\):+', '  "*:', script)
+        script = f"{_ZSH_PREAMBLE}\neval {shlex.quote(script)}"
+    print(script)
     return 0
