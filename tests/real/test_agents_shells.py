@@ -1,4 +1,4 @@
-"""Completion in the real bash, zsh and fish."""
+"""Completion in the real bash, zsh, fish and PowerShell."""
 
 import os
 import pty
@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from support.homes import put
+from support.tools import TOOLS
 from support.user import cli
 
 # What is typed before Tab, and what the line then is.
@@ -67,3 +68,14 @@ def test_fish_offers_the_one_word():
         done = subprocess.run(["fish", "-c", f"source {script}; complete -C '{typed}'"], capture_output=True, text=True)
         assert done.stderr == ""
         assert [offer.split("\t")[0] for offer in done.stdout.splitlines()] == line.split()[-1:]
+
+
+def test_powershell_offers_the_one_word():
+    script = put("completion.ps1", cli("completion", "powershell").stdout)
+    asks = [f"(TabExpansion2 '{typed}' {len(typed)}).CompletionMatches.CompletionText -join ','" for typed in CASES]
+    folder = TOOLS / "powershell"
+    env = {**os.environ, "DOTNET_ROOT": str(folder / "lib" / "dotnet"), "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+    argv = [folder / "bin" / "pwsh", "-NoProfile", "-Command", "; ".join([f". {script}", *asks])]
+    done = subprocess.run(argv, capture_output=True, text=True, env=env, stdin=subprocess.DEVNULL, timeout=120)
+    offers = [line.removeprefix("./").rstrip("/") for line in done.stdout.splitlines()]
+    assert offers == [line.split()[-1].rstrip("/") for line in CASES.values()], done.stderr

@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
     script = shtab.complete(parser, args.shell)
     if args.shell == "zsh":
         # shtab 1.14 completes only the first of repeated words, and registers under `eval` but not under `source`.
-        script = re.sub(r'(?m)^  "\(\*\):+', '  "*:', script)
+        script = re.sub(r'(?m)^  "\(\*\):+(?=.*[^:]"$)', '  "*:', script)
         script = f"{_ZSH_PREAMBLE}\neval {shlex.quote(script)}"
     print(script)
     return 0
