@@ -1,10 +1,12 @@
 """Pages that are made to hurt a parser hurt nobody: each is one error, in a process that can be ended."""
 
 import os
+import select
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
@@ -21,6 +23,7 @@ from webseek.system.workers import WorkerDied, Workers
 LOOPBACK = {"allow_hosts": ["127.0.0.1"]}
 SMALL = "<title>Ports</title><main><p>The widget daemon listens on <b>port 7311</b>.</p></main>"
 GOOD_PDF = pdfs.pdf(pdfs.lines("Fill it."))
+slow_pdf = cache(hostile_pdfs.text_runs)
 UNCLOSED = "".join(f"<b a={n}>" for n in range(450))
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -56,6 +59,10 @@ def peak_mib(pid):
 
 def read(server, url, token=ANN, **arguments):
     return server.post("/v1/read", json={"url": url, **arguments}, headers=bearer(token)).json()["pages"][0]
+
+
+def begin_read(server, url):
+    return server.begin("/v1/read", {"url": url}, f"Authorization: Bearer {ANN}", "Content-Type: application/json")
 
 
 @pytest.fixture
@@ -113,7 +120,7 @@ def test_a_local_pdf_that_is_a_bomb_is_one_error():
 
 
 def test_a_command_ends_a_slow_pdf_at_its_deadline(tmp_path):
-    (tmp_path / "slow.pdf").write_bytes(hostile_pdfs.text_runs())
+    (tmp_path / "slow.pdf").write_bytes(slow_pdf())
     configure(timeout=1)
     assert cli_json("read", tmp_path / "slow.pdf")["pages"][0]["kind"] == "timeout"
 
@@ -130,7 +137,7 @@ class TestAServer:
             assert peak_mib(server.process.pid) < 200
 
     def test_a_slow_pdf_stops_at_the_deadline_and_the_next_is_read(self, fake):
-        site = fake(by_path({"/slow": pdf(hostile_pdfs.text_runs()), "/good": pdf(GOOD_PDF)}))
+        site = fake(by_path({"/slow": pdf(slow_pdf()), "/good": pdf(GOOD_PDF)}))
         configure(read=LOOPBACK, timeout=2)
         with server_process(env={"WEBSEEK_TOKENS": TOKENS}) as server:
             assert read(server, f"{site.url}/slow")["kind"] == "timeout"
@@ -160,14 +167,21 @@ class TestAServer:
             assert all("7311" in page["text"] or page["kind"] == "timeout" for page in pages)
             assert peak_mib(pid) < 450
 
+    def test_one_tokens_slow_pdfs_leave_a_worker_to_the_others(self, fake):
+        site = fake(by_path({"/slow": pdf(slow_pdf()), "/good": pdf(GOOD_PDF)}))
+        configure(read=LOOPBACK)
+        with server_process(env={"WEBSEEK_TOKENS": TOKENS}) as server, ExitStack() as stack:
+            slow = [stack.enter_context(begin_read(server, f"{site.url}/slow")) for _ in range(parsing.MAX_WORKERS)]
+            eventually(lambda: any(cpu_seconds(each) > 1 for each in children(server.process.pid)))
+            assert "Fill it." in read(server, f"{site.url}/good", BOB)["text"]
+            assert not select.select(slow, [], [], 0)[0]
+
     def test_no_worker_outlives_a_server_that_is_killed(self, fake):
-        site = fake(pdf(hostile_pdfs.text_runs()))
+        site = fake(pdf(slow_pdf()))
         configure(read=LOOPBACK)
         with server_process(env={"WEBSEEK_TOKENS": TOKENS}) as server:
             pid = server.process.pid
-            with server.begin(
-                "/v1/read", {"url": site.url}, f"Authorization: Bearer {ANN}", "Content-Type: application/json"
-            ):
+            with begin_read(server, site.url):
                 eventually(lambda: any(cpu_seconds(each) > 0.5 for each in children(pid)))
                 orphans = children(pid)
                 os.kill(pid, signal.SIGKILL)

@@ -39,7 +39,9 @@ async def read_pages(
 ) -> Evidence:
     """`hits` with their pages' text. One that fails or is slow keeps what its provider gave, and a note names it."""
     from webseek.engine.pages import PageRequest
+    from webseek.reading import parsing
 
+    parsing.user.set(plan.query.user)
     query, left = plan.query, deadline - time.monotonic()
     seconds = min(_READ_SECONDS, max(left / 2, left - _CHOOSING_SECONDS))
     reading = Reading("", cache=query.cache, user=query.user, trusted=query.trusted, blocked=query.unread)

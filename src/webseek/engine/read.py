@@ -33,6 +33,7 @@ async def read(reading: Reading, resources: Resources) -> Page:
     config = resources.config
     tokens = budget(reading.tokens, config)
     _check(reading)
+    parsing.user.set(reading.user)
     seconds = min(READ_SECONDS, config.settings.timeout or READ_SECONDS)
     place, fragment = _locate(reading)
     if isinstance(place, Path):

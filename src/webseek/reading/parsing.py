@@ -3,9 +3,12 @@
 import asyncio
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
+from importlib import import_module
 from typing import TypeVar
 
 from webseek.core.errors import ReadError, WebseekError
@@ -22,6 +25,7 @@ MAX_WORKERS = max(2, min(4, os.cpu_count() or 1))  # for ordinary pages, and as 
 _ORDINARY_BYTES = MIB // 2
 _ORDINARY_CHARS = 2_000_000
 _INSTANT_CHARS = 100_000  # work on no more text than this does not hold up an event loop
+_SENDING_SECONDS = 0.03
 _REOPENED_BYTES = 4 * MIB
 # https://html.spec.whatwg.org/#formatting
 _FORMATTING = "a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
@@ -34,6 +38,8 @@ _ordinary = Workers(MAX_WORKERS, MAX_PARSE_SECONDS, MAX_PARSE_MEMORY)
 _heavy = Workers(MAX_WORKERS, MAX_PARSE_SECONDS, MAX_PARSE_MEMORY)
 _serving = False
 
+user: ContextVar[str] = ContextVar("user", default="")  # the token whose call this task serves
+
 
 def isolate_everything() -> None:
     """For a process that serves many calls: from now on, not even a page that looks ordinary is parsed in it."""
@@ -42,9 +48,12 @@ def isolate_everything() -> None:
 
 
 def get_ready() -> None:
-    """Start the worker that a page will need, while the page is on its way."""
+    """Load what a page will need while it is on its way: once the request has left, and in a worker if need be."""
     if _serving:
         _ordinary.get_ready(partial(_extract, b"<p>Ready.", "", "text/html"))
+    for module in ("turbohtml" if _serving else "webseek.reading.extract.html", "webseek.reading.passages.select"):
+        if module not in sys.modules:
+            asyncio.get_running_loop().call_later(_SENDING_SECONDS, import_module, module)
 
 
 async def parse(body: bytes, url: str, content_type: str = "", *, verbatim: bool = False) -> Document:
@@ -66,7 +75,7 @@ async def isolated(work: Callable[..., T], *arguments: object) -> T:
     with _as_read_error():
         if ordinary and not _serving:
             return await asyncio.to_thread(work, *arguments)
-        return await (_ordinary if ordinary else _heavy).run(partial(work, *arguments))
+        return await (_ordinary if ordinary else _heavy).run(partial(work, *arguments), user.get())
 
 
 async def off_the_loop(work: Callable[[], T], chars: int) -> T:
@@ -76,7 +85,7 @@ async def off_the_loop(work: Callable[[], T], chars: int) -> T:
     with _as_read_error():
         if not _serving:
             return await asyncio.to_thread(work)
-        return await (_ordinary if chars <= _ORDINARY_CHARS else _heavy).run(work)
+        return await (_ordinary if chars <= _ORDINARY_CHARS else _heavy).run(work, user.get())
 
 
 def _extract(body: bytes, url: str, content_type: str = "", verbatim: bool = False) -> Document:

@@ -8,9 +8,10 @@ import subprocess
 import sys
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -64,8 +65,9 @@ class _Worker:
 
 
 class _Job(Generic[T]):
-    def __init__(self, work: Callable[[], T]) -> None:
+    def __init__(self, work: Callable[[], T], user: str = "") -> None:
         self.work = work
+        self.user = user
         self.worker: _Worker | None = None
         self.cancelled = False
 
@@ -85,9 +87,9 @@ class Workers:
         if sys.platform != "win32":
             os.register_at_fork(after_in_child=self._start_afresh)
 
-    async def run(self, work: Callable[[], T]) -> T:
-        """Cancelling this kills the worker."""
-        job = _Job(work)
+    async def run(self, work: Callable[[], T], user: str = "") -> T:
+        """Cancelling this kills the worker. A named `user` always leaves one worker to the others."""
+        job = _Job(work, user)
         try:
             return await asyncio.wrap_future(self._submit(job))
         finally:
@@ -110,6 +112,9 @@ class Workers:
 
     def _start_afresh(self) -> None:
         self._slots = threading.Semaphore(self._count)
+        self._shares: defaultdict[str, threading.Semaphore] = defaultdict(
+            lambda: threading.Semaphore(max(1, self._count - 1))
+        )
         self._lock = threading.Lock()
         self._idle: list[_Worker] = []
         self._running: set[_Worker] = set()
@@ -128,7 +133,9 @@ class Workers:
         return future
 
     def _carry_out(self, job: _Job[T]) -> T:
-        with self._slots:
+        with self._lock:
+            share = self._shares[job.user] if job.user else nullcontext()
+        with share, self._slots:
             worker = self._assign(job)
             began, fit = time.monotonic(), False
             try:
