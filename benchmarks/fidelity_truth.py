@@ -25,7 +25,7 @@ UNSEEN = "ancestor-or-self::*[@hidden or @aria-hidden='true' or contains(transla
 NOISE = (
     ".//*[self::script or self::style or self::svg or self::button or self::aside"
     f" or {of_class('lightbox-wrapper', 'js-post-notice', 'headerlink', 'viewcode-link')}"
-    f" or {of_class('linenos', 'lineno', 'ln', 'lnt', 'linenumber', 'line-number')}]"
+    f" or {of_class('linenos', 'lineno', 'ln', 'lnt', 'linenumber', 'line-number', 'source-line-no')}]"
 )
 
 
@@ -44,6 +44,8 @@ def text_of(element, code=False):
         noise.drop_tree()
     for part in element.xpath(".//br" if code else ".//br|.//p|.//div|.//li|.//pre|.//td|.//th|.//h1|.//h2|.//h3"):
         part.tail = "\n" + (part.tail or "")
+    for raised in () if code else element.xpath(".//sup"):  # 2 and a raised 32 are not the word "232"
+        raised.text = " " + (raised.text or "")
     return element.text_content()
 
 

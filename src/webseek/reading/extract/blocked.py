@@ -60,7 +60,7 @@ class Signs:
         self._password = any(
             not it.closest("#hidden-login-form, [hidden]") for it in page.select('input[type="password" i]')
         )
-        self._scripts = page.select_one('script:not([type*="json"])') is not None
+        self._scripts = page.select_one('script:not([type*="json"]), link[as=script]') is not None
         self._unmounted = any(len(it) < 2 and len(text_of(it)) < 30 for it in page.select(_MOUNT_POINT)[:3])
         self._asks_for_scripts = any(_SCRIPT_TEXT.search(it.text[:500]) for it in page.select("noscript")[:5])
 

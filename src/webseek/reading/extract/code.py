@@ -3,17 +3,30 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 from turbohtml import Element, Node, Text
 
 from webseek.core.text import clean
-from webseek.reading.extract.tree import Classes, children, class_of, is_blank, parent_of, parents, size, style_of
+from webseek.reading.extract.tree import (
+    Classes,
+    children,
+    class_of,
+    is_blank,
+    is_short,
+    parent_of,
+    parents,
+    size,
+    style_of,
+)
 
 _GUTTER = re.compile(
     r"ln|lnt|lnum|gl|(?:.*[-_])?(?:gutter|line[-_]?(?:nos?|nums?|numbers?|nodiv)|blob-num|ln-numbers)(?:[-_].*)?", re.I
 )
 _NUMBERS = re.compile(r"[\d\s.:|]*")
-_NOT_CODE = re.compile(r"twoslash-popup.*|language-id|playground-link|tooltip|ttc|copy-?(?:button|btn|code).*", re.I)
+_NOT_CODE = re.compile(
+    r"twoslash-popup.*|language-id|playground-link|tooltip-?(?:text|content)|ttc|copy-?(?:button|btn|code).*", re.I
+)
 _LINE = re.compile(r"line|(?:code|token|ec|cm|highlight|view|giallo)[-_]{0,2}l(?:ine)?(?:_\w+)?", re.IGNORECASE)
 _BLOCK_STYLE = re.compile(r"display:(?:block|table-row|flex|grid)(?![-\w])")
 _ADDED = re.compile(r"diff add|\bins\b|line-diff add|diff-add|line-add|blob-code-addition")
@@ -32,7 +45,10 @@ def mark_code(root: Element, classes: Classes) -> None:
     for table in root.select("table"):
         _from_table(table)
     for gutter in classes.matching(_GUTTER):
-        if _NUMBERS.fullmatch(gutter.text) and any(it.tag == "pre" or _holds_pre(it) for it in parents(gutter, 2)):
+        if not gutter.closest("pre") and _NUMBERS.fullmatch(gutter.text) and any(map(_holds_pre, parents(gutter, 2))):
+            gutter.extract()
+    for gutter in root.select("pre[class]"):
+        if any(map(_GUTTER.fullmatch, class_of(gutter).split())) and re.fullmatch(r"\s*1\n[\d\s]*", gutter.text):
             gutter.extract()
     for box in classes.matching(_CODE_BOX):
         if not box.select_one("pre") and box.select_one(".line, .cm-line, code br"):
@@ -48,7 +64,7 @@ def mark_code(root: Element, classes: Classes) -> None:
 
 
 def _holds_pre(element: Element) -> bool:
-    return any(it.tag == "pre" for _, it in zip(range(500), element.iter_elements(), strict=False))
+    return any(it.tag == "pre" for it in islice(element.iter_elements(), 500))
 
 
 def _is_block(code: Element) -> bool:
@@ -57,8 +73,8 @@ def _is_block(code: Element) -> bool:
     holder = parent_of(code)
     if holder is None or holder.tag not in ("div", "p", "body", "main", "article", "section", "figure", "blockquote"):
         return False
-    has_lines = code.select_one("br") or (holder.tag != "p" and "\n" in code.text.strip())
-    return bool(has_lines) and len(holder) <= 3 and size(holder) == size(code)
+    has_lines = code.select_one("br") or code.text.strip().count("\n") > (2 if holder.tag == "p" else 0)
+    return bool(has_lines) and is_short(holder, size(code))
 
 
 def _from_table(table: Element) -> None:

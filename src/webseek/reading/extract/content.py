@@ -1,56 +1,65 @@
 """Finding a page's content. All that is in its container stays, unless there is evidence against it."""
 
 import re
+from itertools import islice
 
 from turbohtml import Element
 
-from webseek.reading.extract.tree import HEADINGS, Classes, children, class_of, parents, size, text_of
+from webseek.reading.extract.tree import HEADINGS, Classes, before, children, class_of, parents, size, text_of
 
 _LANDMARKS = (
     "nav, footer, dialog, [role=navigation], [role=banner], [role=contentinfo], [role=search], [role=dialog],"
     " [role=alertdialog]"
 )
+_MAIN = "main, [role=main], #apicontent"
+_ARTICLE = "article, [itemprop=articleBody]"
 _SUBSTANCE = "pre, dl > dt, th, math"
-_WORD_EDGE = r"(?:.*[-_])?(?:{})(?:[-_].*)?"
-# A name alone is weak evidence: a manual may have a section on cookies, and a sidebar in DocBook is content.
+_TITLE_LINK = ":is(h2, h3, h4, h5) a[href]:not([href^='#']), a[href]:not([href^='#']) :is(h2, h3, h4, h5)"
+_BOXES = frozenset(["div", "ul", "ol", "aside", "section", "form", "table", "header", "details", "td", "a", "address"])
+_WORD = r"(?:.*[-_])?(?:{})(?:[-_].*)?"
+# Only the last of these is enough alone: a manual may have a section on cookies, and a DocBook sidebar is content.
 _MENU = re.compile(
-    _WORD_EDGE.format(
-        r"(?:sphinx|left|right)?side-?bar|(?:site|top|main|sub)?(?:nav|menu)(?:bar|header|footer|igation|path|box)?"
-        r"|breadcrumbs?|toc|table-?of-?contents|pagination|pager|prev-?next|related\w*|recommend\w+|popular|trending"
-        r"|share|sharing|social\w*|tags|catlinks|widget|skip\w*|toolbar|(?:site|page)?-?footer|masthead|topbar|more"
+    _WORD.format(
+        r"(?:left|right)?side-?bar|(?:site|top|main|sub)?(?:nav|menu)(?:bar|igation|path|box)?|breadcrumbs?|toc"
+        r"|table-?of-?contents|pagination|pager|prev-?next|related\w*|recommend\w+|popular|trending|share|sharing"
+        r"|social\w*|tags|widget|skip\w*|toolbar|footer|masthead|topbar"
     ),
     re.IGNORECASE,
 )
 _NOTICE = re.compile(
-    _WORD_EDGE.format(
+    _WORD.format(
         r"cookies?-?(?:banner|bar|notice|law\w*)|consent|gdpr|newsletter|subscribe|signup|modal|popup|advert\w*|ads?"
-        r"|promo|feedback|(?:site|page|print)?-?footer|comment-?(?:form|respond)|author-?(?:bio|box)|noprint|cta"
-        r"|related-?(?:posts?|articles?|stories)|sharedaddy|mini-?cart|cart-drawer"
-    ),
+        r"|promo|feedback|comment-?(?:form|respond)|author-?(?:bio|box)|noprint|cta|mini-?cart|cart-drawer"
+    )
+    + r"|(?:(?:site|page|print|global|main)[-_]?)?footer(?:[-_].*)?|copyright",
     re.IGNORECASE,
 )
-_SIDEBAR = re.compile(r"(?:(?:site|left|right|main|blog|primary)[-_]?)?side-?bar|widget-area|secondary", re.IGNORECASE)
+_RELATED = re.compile(_WORD.format(r"related\w*|recommend\w+|popular|trending|read-?(?:more|next)|teasers?"), re.I)
+_SIDEBAR = re.compile(r"(?:(?:site|left|right|main|blog|primary)[-_]?)?side-?bar|widget-area", re.IGNORECASE)
+_NAVIGATION = re.compile(r"nav(?:header|footer)|sphinxsidebar|catlinks|sharedaddy|nav-panel")
+_NOTE = re.compile(r"note|callout|admonition|warning|\btip\b|aside--|infobox|seealso|toctree")
+_FURTHER_READING = re.compile(r"see also|references|further reading|next steps|download", re.IGNORECASE)
 _MAX_NOTICE_CHARS = 1_200
-_MIN_PROSE_CHARS = 80
-_LINKY = 0.5
+_MIN_TEXT_CHARS = 200
+_MAX_LEVELS = 20
 
 
 def main_content(body: Element, classes: Classes) -> Element:
     """The element that holds the content of `body`, with the site's own parts removed from it."""
     total = prose(body)
     for landmark in body.select(_LANDMARKS):
-        if not _is_misnamed(landmark, total):
+        if not _is_content(landmark, total):
             landmark.extract()
-    root = _declared(body)
-    title = root.select_one("h1")
+    root = _article(_main(body))
+    title = _title(root)
     spine = {root, *parents(root), *([title, *parents(title)] if title else [])}
-    total = prose(root)
-    for element in _furniture(root, classes, is_declared=root != body):
-        if element not in spine and prose(element) <= max(total / 2, _MIN_PROSE_CHARS):
+    most = max(prose(root) / 2, _MIN_TEXT_CHARS / 2)
+    for element in _furniture(root, classes):
+        if element not in spine and prose(element) <= most:
             element.extract()
-    _trim(root, title)
-    if title is None and root != body and (outside := body.select("h1")) and not outside[-1].select_one("a, img"):
-        root.insert(0, outside[-1])
+    _trim(root, title, is_declared=root != body)
+    if title is None and (outside := _title(body)) and not outside.select_one("a, img"):
+        root.insert(0, outside)
     return root
 
 
@@ -59,44 +68,52 @@ def prose(element: Element) -> int:
     return size(element) - sum(map(size, element.select("a[href]")))
 
 
-def _is_misnamed(landmark: Element, total: int) -> bool:
-    """It was left unclosed, or it is the footer of a quotation or a list of footnotes."""
-    if landmark.select_one("main, [role=main]") or prose(landmark) > max(total * 0.7, 500):
+def _title(root: Element) -> Element | None:
+    """The page's own heading. One that links to another page is the site's name, if there is a choice."""
+    headings = root.select("h1")
+    return next((it for it in headings if not it.select_one("a[href]:not([href^='#'])")), next(iter(headings), None))
+
+
+def _is_content(landmark: Element, total: int) -> bool:
+    """It was left unclosed, or is all that an index page has, or is a header or footer that says something."""
+    if landmark.select_one(_MAIN) or prose(landmark) > max(total * 0.7, 500):
         return True
+    inside = landmark.closest(f"{_MAIN}, article, blockquote, figure")
+    if landmark.tag == "nav":
+        return bool(inside) and total < _MIN_TEXT_CHARS and not re.search("crumb", landmark.html[:200], re.IGNORECASE)
     if landmark.tag != "footer":
-        return landmark.attr("role") == "banner" and bool(
-            landmark.closest("main, article") and landmark.select_one("h1")
-        )
-    return bool(landmark.closest("blockquote, figure") or landmark.select_one('pre, [class*="footnote"], [id^="fn"]'))
+        return bool(inside and landmark.attr("role") == "banner" and landmark.select_one("h1"))
+    if landmark.closest("blockquote, figure") or landmark.select_one('pre, [class*="footnote"], [id^="fn"]'):
+        return True
+    return bool(inside) and not _is_menu(landmark) and not re.search(r"(?i)©|copyright|edit|helpful", landmark.text)
 
 
-def _declared(body: Element) -> Element:
-    """The innermost element that the page itself calls its content, if that holds most of it."""
-    root = body
-    for selector, share in (("main, [role=main]", 0.15), ("article, [itemprop=articleBody], #apicontent", 0.6)):
-        found = root.select(selector)
-        members = set(found)
-        sizes = {it: prose(it) for it in found if members.isdisjoint(parents(it))}
-        if not sizes:
-            continue
-        best = max(sizes, key=sizes.__getitem__)
-        if root == body or selector.startswith("main"):
-            peers = [it for it in sizes if it == best or (sizes[it] and it.tag != "article") or _is_peer(it, best)]
-        else:
-            peers = [it for it in sizes if it == best or _is_peer(it, best)]
-        holder = _around(peers)
-        if holder.select_one("h1") is None and (title := root.select_one("h1")) and not selector.startswith("main"):
-            holder = _around([title, holder])
-        loses_code = not selector.startswith("main") and len(holder.select(_SUBSTANCE)) < len(root.select(_SUBSTANCE))
-        if size(holder) and prose(holder) >= share * prose(root) and not loses_code:
-            root = holder
-    return root
+def _outermost(root: Element, selector: str) -> dict[Element, int]:
+    found = root.select(selector)
+    members = set(found)
+    return {it: prose(it) for it in found if members.isdisjoint(parents(it)) and size(it)}
 
 
-def _is_peer(article: Element, best: Element) -> bool:
-    """Whether it is another part of the same text, rather than a teaser for another page."""
-    is_teaser = article.select_one(":is(h2, h3, h4) a[href]:not([href^='#']), a[href] :is(h2, h3, h4)")
-    return (article.parent == best.parent or class_of(article) == class_of(best)) and not is_teaser
+def _main(body: Element) -> Element:
+    mains = _outermost(body, _MAIN)
+    holder = _around(list(mains)) if mains else body
+    return holder if prose(holder) >= 0.15 * prose(body) else body
+
+
+def _article(root: Element) -> Element:
+    """The part of `root` that the page calls its article, if no more than trimmings are outside it."""
+    sizes = _outermost(root, _ARTICLE)
+    if not sizes:
+        return root
+    best = max(sizes, key=sizes.__getitem__)
+    alike = [it for it in sizes if it.parent == best.parent or class_of(it) == class_of(best)]
+    holder = _around([it for it in alike if it == best or not it.select_one(_TITLE_LINK)])
+    if holder.select_one("h1") is None and (title := _title(root)):
+        holder = _around([title, holder])
+    teasers = sum(chars for it, chars in sizes.items() if it != best and it.select_one(_TITLE_LINK))
+    is_list = best.select_one("h1") is None and sizes[best] < teasers
+    loses_substance = len(holder.select(_SUBSTANCE)) < len(root.select(_SUBSTANCE))
+    return root if is_list or loses_substance or prose(holder) < 0.6 * (prose(root) - teasers) else holder
 
 
 def _around(elements: list[Element]) -> Element:
@@ -105,47 +122,62 @@ def _around(elements: list[Element]) -> Element:
     return next(it for it in (first, *parents(first)) if it in shared)
 
 
-def _furniture(root: Element, classes: Classes, *, is_declared: bool) -> list[Element]:
+def _furniture(root: Element, classes: Classes) -> list[Element]:
     """What has the name of a part of the site, and looks like one too."""
-    by_id = [it for it in root.select("div[id], ul[id], aside[id], form[id]") if not _is_section(it)]
+    by_id = root.select("div[id], ul[id], aside[id], form[id]")
+    asides = root.select("aside, [role=complementary]")
 
     def named(pattern: re.Pattern[str]) -> list[Element]:
-        found = classes.matching(pattern) + [it for it in by_id if pattern.fullmatch(it.attr("id") or "")]
-        return [it for it in found if it.tag in _BOXES and not it.closest("pre, p, dd, table:has(> * > tr > th)")]
+        found = classes.matching(pattern)
+        found += [it for it in by_id if pattern.fullmatch(it.attr("id") or "") and not _is_section(it)]
+        return [it for it in found if it.tag in _BOXES and not it.closest("pre, p, dd") and not _is_in_data(it)]
 
-    found = [it for it in named(_MENU) + root.select("aside, [role=complementary]") if _is_menu(it)]
-    found += [it for it in named(_NOTICE) if size(it) < _MAX_NOTICE_CHARS and not it.select_one(_SUBSTANCE)]
-    found += [it for it in root.select("form") if _is_form(it)]
-    margins = named(_SIDEBAR) + root.select("aside, [role=complementary]")
-    found += [it for it in margins if not _is_among_text(it) and not it.select_one("pre") and not _is_note(it)]
-    if not is_declared:
-        found += [it for it in root.select("header, #header") if not it.closest("article, section") and _is_menu(it)]
-    return found
+    margins = [it for it in named(_SIDEBAR) + asides if not (_is_among_text(it) or _is_note(it))]
+    headers = [it for it in root.select("header, #header") if not it.closest(f"{_MAIN}, article, section")]
+    return [
+        *named(_NAVIGATION),
+        *(it for it in named(_MENU) + asides + headers if _is_menu(it) and not _lists_chapters(it)),
+        *(it for it in named(_NOTICE) if size(it) < _MAX_NOTICE_CHARS and not it.select_one(_SUBSTANCE)),
+        *(it for it in named(_RELATED) if _is_teasers(it)),
+        *(it for it in root.select("form") if _is_form(it)),
+        *(it for it in margins if not it.select_one("pre")),
+    ]
 
 
-_BOXES = frozenset(["div", "ul", "ol", "aside", "section", "form", "table", "header", "details", "td", "a"])
+def _is_in_data(element: Element) -> bool:
+    cell = element.closest("td")
+    table = cell and cell.closest("table")
+    return bool(table and (first := table.select_one("tr")) and first.select_one(":scope > th"))
 
 
 def _is_section(element: Element) -> bool:
     """Its id may be made from its heading, and then says nothing of its role."""
-    heading = element.select_one(HEADINGS)
+    heading = text_of(element.select_one(HEADINGS)).lower()
     first_word = re.split(r"[-_]", (element.attr("id") or "").lower().strip("_"))[0]
-    return "sect" in class_of(element) or (
-        heading is not None and first_word in text_of(heading).lower() and not _is_menu(element)
-    )
+    return "sect" in class_of(element) or (first_word in heading and not _is_menu(element))
 
 
 def _is_menu(element: Element) -> bool:
-    chars = size(element)
-    if element.select_one("pre") or _is_note(element) or element.has_class("toctree-wrapper"):
+    if element.select_one("pre") or _is_note(element):
         return False
     if element.tag == "a":
         return (element.attr("href") or "").startswith("#")
-    return bool(element.select_one("a[href], button")) and prose(element) <= max(_LINKY * chars, 20)
+    return bool(element.select_one("a[href], button")) and prose(element) <= max(size(element) / 2, 20)
+
+
+def _lists_chapters(element: Element) -> bool:
+    """Whether it is a table of contents that leads to other pages, as on the first page of a manual's chapter."""
+    pages = {(link.attr("href") or "").partition("#")[0] for link in element.select("a[href]")}
+    return class_of(element) in ("toc", "contents") and len(pages) > 1
+
+
+def _is_teasers(element: Element) -> bool:
+    links = len(element.select(_TITLE_LINK))
+    return links > 1 and links >= len(element.select(HEADINGS)) - 2 and not element.select_one(_SUBSTANCE)
 
 
 def _is_note(element: Element) -> bool:
-    return bool(re.search(r"note|callout|admonition|warning|tip\b|aside--|infobox|seealso", class_of(element)))
+    return bool(_NOTE.search(class_of(element)))
 
 
 def _is_form(form: Element) -> bool:
@@ -154,49 +186,39 @@ def _is_form(form: Element) -> bool:
 
 
 def _is_among_text(element: Element) -> bool:
-    for step in ("previous_sibling", "next_sibling"):
-        neighbour = element
-        for _ in range(6):
-            if (neighbour := getattr(neighbour, step)) is None:
-                break
-            if isinstance(neighbour, Element) and neighbour.matches(f"p, pre, dl, {HEADINGS}, .paragraph, .section"):
-                return True
-    return False
+    text = f"p, pre, dl, {HEADINGS}, .paragraph, .section"
+    return any(it.matches(text) for it in islice(before(element), 3)) or bool(element.closest("section, article"))
 
 
-def _trim(root: Element, title: Element | None) -> None:
+def _trim(root: Element, title: Element | None, *, is_declared: bool) -> None:
     """Walks down through the boxes that lay out the page, and removes the menus beside the one with the text."""
     holder = root
-    above_title = {title, *parents(title)} if title else set()
-    for _ in range(20):
-        boxes = children(holder)
-        sizes = [prose(box) for box in boxes]
-        if not boxes or any(
-            box.tag in _TEXT and box != title and chars > 40 for box, chars in zip(boxes, sizes, strict=True)
-        ):
+    around_title = {title, *parents(title)} if title else set()
+    for _ in range(_MAX_LEVELS):
+        sizes = {box: prose(box) for box in children(holder)}
+        if not sizes or any(box.tag in ("p", "pre", "dl", "h2", "h3") and chars > 10 for box, chars in sizes.items()):
             return
-        at = sizes.index(max(sizes))
-        main = boxes[at]
-        if (
-            sizes[at] < max(0.6 * prose(holder), 200)
-            or main.tag in ("table", "ul", "ol")
-            or any(box.tag in ("h2", "h3") for box in boxes)
-        ):
+        main = max(sizes, key=sizes.__getitem__)
+        if sizes[main] < max(0.5 * prose(holder), _MIN_TEXT_CHARS) or main.tag in ("table", "ul", "ol", "pre"):
             return
-        start = next((number for number, box in enumerate(boxes[:at]) if box in above_title), at)
-        for number, box in enumerate(boxes):
-            is_alike = box.tag == main.tag and (box.tag == "section" or class_of(box) == class_of(main) != "")
-            if box == main or box in above_title or is_alike or box.select_one(_SUBSTANCE) or _is_note(box):
-                continue
-            if box.tag in _BOXES and _is_menu(box) and not start < number < at and not _is_further_reading(box):
+        boxes = list(sizes)
+        end, chars = boxes.index(main), size(main)
+        start = next((at for at, box in enumerate(boxes[:end]) if box in around_title), end)
+        for box in boxes[:start] if main in around_title or start < end or not is_declared else ():
+            if _is_trimming(box, main) and _is_menu(box):
                 box.extract()
+        for box in boxes[end + 1 :]:
+            if _is_trimming(box, main) and size(box) < 2 * chars and not _is_further_reading(box):
+                is_story = main.select_one("pre, dl") is None and chars > 5 * _MIN_TEXT_CHARS
+                if (not is_declared and _is_menu(box)) or (is_story and _is_teasers(box)):
+                    box.extract()
         holder = main
 
 
-_TEXT = frozenset(["p", "pre", "dl", "blockquote"])
+def _is_trimming(box: Element, main: Element) -> bool:
+    is_alike = box.tag == main.tag and (box.tag == "section" or class_of(box) == class_of(main) != "")
+    return box.tag in _BOXES and not is_alike and not box.select_one(_SUBSTANCE) and not _lists_chapters(box)
 
 
 def _is_further_reading(box: Element) -> bool:
-    return bool(
-        re.match(r"see also|references|further reading|next steps|download", text_of(box.select_one(HEADINGS)), re.I)
-    )
+    return bool(_FURTHER_READING.match(text_of(box.select_one(HEADINGS))))

@@ -43,6 +43,5 @@ def to_markdown(root: Element, url: str, *, heading_ids: bool = True) -> tuple[s
 
 
 def post_markdown(body: Element, url: str) -> str:
-    for preview in body.select(".lightbox .meta, aside.onebox .onebox-body"):  # Discourse adds these to a post
-        preview.extract()
+    body.remove(".lightbox .meta")  # Discourse shows a picture's file name and size on hovering
     return to_markdown(body, url, heading_ids=False)[0]

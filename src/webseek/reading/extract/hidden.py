@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from turbohtml import Element, Node
 from turbohtml.cssom import StyleDeclaration, StyleSheet
 
-from webseek.reading.extract.tree import Classes, class_of, size, text_of
+from webseek.reading.extract.tree import Classes, class_of, is_short, size, text_of
 
 _NEVER_SHOWN = (
     "script, style, template, noembed, noframes, iframe, object, embed, svg, canvas, audio, video, datalist,"
@@ -16,7 +16,7 @@ _FOR_SCREEN_READERS = re.compile(
     r"sr-only|visually-?hidden|screen-?reader(?:-text|-only)?|v-visible-sr|show-for-sr|u-srOnly", re.IGNORECASE
 )
 _HIDING_CLASS = re.compile(r"hidden|d-none|is-hidden")  # as the common CSS frameworks define them
-_RESPONSIVE_CLASS = re.compile(r":(?:block|flex|inline|grid|table|contents)|\bd-\w\w-(?!none)")
+_RESPONSIVE_CLASS = re.compile(r"(?<!dark):(?:block|flex|inline|grid|table|contents)|\bd-\w\w-(?!none)")
 _HIDING = re.compile(
     r"(?:^|;)(?:display:none|visibility:(?:hidden|collapse)|(?:left|top|right|text-indent|margin-left):-\d{4,}[a-z]*"
     r"|clip:rect\([01px,]*\)|clip-path:inset\((?:50|100)%\)|transform:scale\(0\))(?:;|$)"
@@ -45,16 +45,17 @@ def remove_hidden(page: Node, classes: Classes, shown: set[Element]) -> bool:
     _settle_noscript(page)
     for label in classes.matching(_FOR_SCREEN_READERS):
         cell = label.closest("td, th")
-        if not (cell and size(label) == size(cell) <= _MAX_LABEL_CHARS):  # else it names the cell's icon
+        if not (cell and is_short(cell, min(size(label), _MAX_LABEL_CHARS))):  # else it names the cell's icon
             label.extract()
     hidden = page.select('[hidden]:not([hidden="until-found"])')
     hidden += [it for it in page.select("[style]") if _hides_itself(it)]
     hidden += [it for it in classes.matching(_HIDING_CLASS) if not _RESPONSIVE_CLASS.search(class_of(it))]
     total, doubted = size(page), False
     for group in [*([it] for it in hidden), *_hidden_by_rules(page, classes, css)]:
-        elements = [it for it in group if it not in shown and it.tag not in ("html", "body")]
+        elements = [it for it in group if it.parent and it not in shown and it.tag not in ("html", "body")]
         if sum(map(size, elements)) > _MOST * total and _is_the_content(elements, page):
             doubted = True
+            shown.update(elements)
         else:
             for element in elements:
                 element.extract()

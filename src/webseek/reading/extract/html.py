@@ -6,9 +6,10 @@ from turbohtml import Element
 from webseek.reading.extract.blocked import Signs
 from webseek.reading.extract.content import main_content, prose
 from webseek.reading.extract.forums.discourse import preloaded_thread
-from webseek.reading.extract.forums.posts import take_posts
+from webseek.reading.extract.forums.posts import subject_of, take_posts
 from webseek.reading.extract.forums.stackexchange import question_thread
 from webseek.reading.extract.fragment import keep_visible, to_markdown
+from webseek.reading.extract.generators import mend_generated
 from webseek.reading.extract.pointers import base_of, twin_of
 from webseek.reading.extract.thread import Thread, thread_document, with_comments
 from webseek.reading.extract.tree import Classes, parse, text_of
@@ -17,7 +18,7 @@ from webseek.reading.markdown import Document
 _MIN_ARTICLE_CHARS = 40
 
 
-def read_html(body: bytes, url: str, charset: str | None, *, anchors: bool = True) -> Document:
+def read_html(body: bytes, url: str, charset: str | None) -> Document:
     """Raises ReadError if something else stands in the page's place."""
     page = parse(body, charset)
     twin = twin_of(page, url)
@@ -37,19 +38,24 @@ def _read(page: turbohtml.Document, url: str) -> Document:
         return thread_document(thread)
     root = page.select_one("body") or Element("body")
     heading = next(filter(None, map(text_of, reversed(root.select("h1")[:2]))), "")
+    subject, facts = subject_of(root)
+    mend_generated(classes)
     found = take_posts(root, classes, url)
     content = main_content(root, classes)
-    if found and found.posts and (found.is_forum or not _is_article(content)):
-        name = heading if heading in title and len(heading) > len(title) / 3 else title or heading
-        return thread_document(Thread(title=name, posts=found.posts, notes=found.notes))
+    if found and found.posts and not _is_article(content, is_forum=found.is_forum):
+        name = heading if heading and heading in title else title or heading
+        return thread_document(Thread(title=subject or name, posts=found.posts, facts=facts, notes=found.notes))
     text, targets = to_markdown(content, url)
-    document = Document(title or heading, text, notes=notes, targets=targets)
-    if found:
+    document = Document(title or text_of(content.select_one("h1")) or heading, text, notes=notes, targets=targets)
+    if found and found.posts:
+        document.notes += found.notes
         return with_comments(document, found.posts)
     signs.check(document.title, text, url)
     return document
 
 
-def _is_article(content: Element) -> bool:
-    """Whether the page has a text of its own beside its posts."""
+def _is_article(content: Element, *, is_forum: bool) -> bool:
+    """Whether the page has a text of its own beside its posts. A forum's has rules and notices, which are none."""
+    if is_forum:
+        return content.select_one("pre, article.markdown-body, .gist-content .file") is not None
     return any(prose(part) >= _MIN_ARTICLE_CHARS for part in content.select("p, pre, li, dd, td"))

@@ -10,6 +10,7 @@ from webseek.reading.extract.tree import (
     children,
     class_of,
     is_blank,
+    is_short,
     parent_of,
     parents,
     replace,
@@ -37,12 +38,12 @@ _ROLES = {
 }
 _CONTROL = re.compile(
     r"headerlink|hash-link|header-anchor|doc-anchor|anchorjs-link|copiable-(?:link|anchor)|selflink|viewcode-link"
-    r"|mw-editsection|mw-cite-backlink|footnote-backref|data-footnote-backref|srclink|hideme|collapse-toggle"
+    r"|mw-editsection|mw-cite-backlink|footnote-backref|data-footnote-backref|srclink|hideme"
     r"|copy-?(?:button|btn)|copybtn|code-block-extension-header|js-post-notice-toggle"
 )
 _ICON_FONT = re.compile(r"material-(?:icons|symbols).*")  # the text is the icon's name
 _COMMAND = re.compile(r"(?:copy|copied|run|edit|share|close|expand|collapse|toggle|show|hide)\b.{0,20}", re.I)
-_PERMALINK_SIGNS = frozenset(["", "#", "¶", "§", "🔗", "◆", "↩", "↩\ufe0e", "↑", "\u200b", "link", "permalink", "top"])
+_PERMALINK_SIGNS = frozenset(["", "#", "¶", "§", "🔗", "◆", "↩", "↩\ufe0e", "↑", "\u200b", "More..."])
 _BADGE = re.compile(r"(?:.*[-_])?(?:badge|pill|chip|tag|label|since|stab|lozenge)(?:[-_].*)?|\w+Badge\w*", re.I)
 _ROW = re.compile(r"(?:inline-|d-)?(?:flex|grid)")
 _STRUCK = re.compile(r"line-through|strike(?:through)?|text-decoration-line-through")
@@ -94,30 +95,25 @@ def simplify(root: Element, classes: Classes) -> None:
     callouts = {*classes.matching(_CALLOUT), *root.select("[data-callout-type], [data-callout]")}
     for box in [box for box in callouts if callouts.isdisjoint(parents(box, 2))]:
         _mark_callout(box)
-    for name in classes.by_name.get("def", ()):  # Haddock
-        if (line := parent_of(name)) and line.matches("p.src") and name.attr("id"):
-            line.remove("a.link")
-            line.tag = "dt"
 
 
 def _remove_controls(root: Element, classes: Classes) -> None:
     for link in root.select('a[href^="#"]'):
-        if len(link) < 4 and link.text.strip().lower() in _PERMALINK_SIGNS and not link.select_one("img[alt]"):
-            if heading := link.closest(HEADINGS):
+        if is_short(link, 8) and link.text.strip() in _PERMALINK_SIGNS and not link.select_one("img[alt], code"):
+            if heading := link.closest(f"{HEADINGS}, dt"):
                 heading.attrs["data-permalink"] = (link.attr("href") or "")[1:]
-            if heading or link.text.strip() not in ("link", "top"):
+            if heading or link.text.strip() != "#":
                 link.clear()
     for control in classes.matching(_CONTROL):
-        if size(control) <= _MAX_LABEL_CHARS:
+        heading = control.closest(HEADINGS)  # some sites put the heading's own text in its permalink
+        if is_short(control, _MAX_LABEL_CHARS) and not (heading and is_short(heading, size(control))):
             control.clear()
     for icon in classes.matching(_ICON_FONT):
-        if not icon.closest("td"):
+        if is_short(icon, _MAX_LABEL_CHARS) and not icon.closest("td"):
             icon.clear()
-    for source in classes.by_name.get("src", ()):  # rustdoc
-        if source.tag == "a" and source.text.lower() == "source":
-            if isinstance(dot := source.previous_sibling, Text):
-                dot.data = dot.data.rstrip(" ·")
-            source.extract()
+    for tip in root.select('[aria-hidden="true"]:not(pre *)'):
+        if is_short(tip, 10) and tip.text.strip() in ("Copy", "Copied", "Copied!", "#"):
+            tip.clear()
     for button in root.select("button, [role=button]:not(summary), clipboard-copy"):
         if _is_part_of_text(button):
             button.tag = "span" if button.tag == "button" else button.tag
@@ -136,13 +132,13 @@ def _is_part_of_text(button: Element) -> bool:
     left, right = (
         it.data.strip() if isinstance(it, Text) else "" for it in (button.previous_sibling, button.next_sibling)
     )
-    if button.closest("pre"):
+    if button.closest("pre") or not text:
         return False
     if left and right:
         return True
     if _COMMAND.fullmatch(text) and not text.endswith("?"):
         heading = button.closest(HEADINGS)
-        return heading is not None and text_of(heading) == text
+        return heading is not None and is_short(heading, len(text))
     if left or right or text.endswith("?") or len(text) > _MAX_LABEL_CHARS:
         return True
     return bool(button.closest(f"{HEADINGS}, summary, dt, th, td, p") or button.select_one(f"{HEADINGS}, code"))

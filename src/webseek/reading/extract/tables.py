@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 from turbohtml import Element
 
-from webseek.reading.extract.tree import HEADINGS, children, is_blank, parent_of, size
+from webseek.reading.extract.tree import HEADINGS, children, is_blank, is_short, parent_of, size
 
-_MAX_GROWTH = 12  # places in the grid for each cell in the markup
-_FREE_PLACES = 500
+_MAX_GROWTH = 5  # places in the grid for each cell in the markup
+_FREE_PLACES = 2_000
+_MAX_TITLES = 3
 _MAX_REPEATED_CHARS = 160
 _MAX_CELL_CHARS = 1_500  # of a table without a header: more is a column of the page
 
 
 class Table(NamedTuple):
+    titles: list[Element]  # the caption, and the first rows that span the whole table
     header: list[list[Element | None]]
     body: list[list[Element | None]]
 
@@ -27,20 +29,26 @@ def read_table(table: Element) -> Table | None:
     if not rows or _is_layout(table, [cells for _, cells in rows]):
         return None
     grid = _grid(rows)
+    titles: list[Element] = []
+    while len(rows) > 2 and len(rows[0][1]) == 1 and len(grid[0]) > 1 and len(titles) < _MAX_TITLES:
+        titles.append(rows.pop(0)[1][0])
+        del grid[0]
     depth = 0
     while depth < len(rows) - 1 and _is_header(*rows[depth], is_first=not depth):
         depth += 1
-    return Table(grid[:depth], grid[depth:])
+    return Table(table.select(":scope > caption") + titles, grid[:depth], grid[depth:])
 
 
 def _is_layout(table: Element, rows: list[list[Element]]) -> bool:
-    if table.attr("role") in ("presentation", "none") or table.has_class("memname") or max(map(len, rows)) < 2:
+    cells = [cell for row in rows for cell in row]
+    has_header = any(cell.tag == "th" for cell in cells) or table.select_one(":scope > thead")
+    if table.attr("role") in ("presentation", "none"):
         return True
-    if any(cell.tag == "th" for cells in rows for cell in cells) or table.select_one(":scope > thead"):
-        return False
-    if len(rows) < 2 or table.select_one(f"table, pre, {HEADINGS}"):
+    if has_header:
+        return len(cells) < 2 or (max(map(len, rows)) < 2 and not all(is_short(it, 200) for it in cells))
+    if max(sum(not is_blank(cell) for cell in row) for row in rows) < 2 or table.select_one(f"table, pre, {HEADINGS}"):
         return True
-    return any(size(cell) > _MAX_CELL_CHARS for cells in rows for cell in cells)
+    return not all(is_short(cell, _MAX_CELL_CHARS if len(rows) > 1 else _MAX_REPEATED_CHARS) for cell in cells)
 
 
 def _is_header(row: Element, cells: list[Element], *, is_first: bool) -> bool:
@@ -61,7 +69,7 @@ def _grid(rows: list[tuple[Element, list[Element]]]) -> list[list[Element | None
     room = _FREE_PLACES + _MAX_GROWTH * sum(len(cells) for _, cells in rows)
     grid: list[list[Element | None]] = []
     hanging: dict[int, tuple[Element, int]] = {}  # by column: a cell from above, and the row that it ends before
-    starts = 0
+    starts: set[int] = set()
     for number, (row, cells) in enumerate(rows):
         if number and parent_of(row) != parent_of(rows[number - 1][0]):
             hanging = {}
@@ -70,7 +78,7 @@ def _grid(rows: list[tuple[Element, list[Element]]]) -> list[list[Element | None
         for cell in cells:
             while len(line) in hanging:
                 line.append(hanging[len(line)][0])
-            starts = max(starts, len(line))
+            starts.add(len(line))
             height = _span(cell, "rowspan") or len(rows)
             for _ in range(max(1, min(_span(cell, "colspan"), room - len(line)))):
                 if height > 1:
@@ -79,7 +87,7 @@ def _grid(rows: list[tuple[Element, list[Element]]]) -> list[list[Element | None
         line += [hanging[at][0] if at in hanging else None for at in range(len(line), max(hanging, default=-1) + 1)]
         room -= len(line)
         grid.append(line)
-    return [line[: starts + 1] for line in grid]  # no cell starts in the columns beyond
+    return [[cell for column, cell in enumerate(line) if column in starts] for line in grid]
 
 
 def _span(cell: Element, name: str) -> int:

@@ -18,6 +18,7 @@ _NAMES = ("id", "data-tab", "data-value")
 _OWN_LABELS = ("data-title", "data-label", "data-tab-title", "data-tab-name", "tab-title", "label")
 _MAX_LABEL_CHARS = 80
 _MAX_LEVELS = 3
+_MAX_BAR_ELEMENTS = 300
 
 
 def open_panels(root: Node, classes: Classes) -> tuple[set[Element], list[str]]:
@@ -33,8 +34,9 @@ def open_panels(root: Node, classes: Classes) -> tuple[set[Element], list[str]]:
                 shown.add(panel)
                 panel.insert_before(Element("p", children=[Text(f"Tab: {label}")]))
         if labels:
-            named = set(labels.values())
-            missing += [text_of(tab) for tab in tabs if tab.attr("role") == "tab" and text_of(tab) not in named]
+            named, ids = set(labels.values()), {panel.attr("id") or "" for panel in panels}
+            unfilled = [tab for tab in tabs if tab.attr("role") == "tab" and tab.attr("aria-controls") not in ids]
+            missing += [label for label in map(text_of, unfilled) if label not in named]
             for tab in tabs:
                 tab.extract()
     return shown | _accordions(root), list(dict.fromkeys(filter(None, missing)))
@@ -61,7 +63,7 @@ def _labels(panels: list[Element]) -> tuple[dict[Element, str], list[Element]]:
         return dict(zip(panels, map(text_of, beside), strict=True)), beside
     bars = [bar for level in (panels[0], *parents(panels[0], _MAX_LEVELS)) for bar in islice(before(level), 3)]
     for bar in bars:
-        if bar.select_one("pre, [role=tabpanel]") or bar.attr("hidden") is not None:
+        if _is_large(bar) or bar.select_one("pre, [role=tabpanel]") or bar.attr("hidden") is not None:
             continue
         for kind in _LABEL_KINDS if _is_bar(bar) else _LABEL_KINDS[:1]:
             tabs = [tab for tab in bar.select(kind) if _is_label(tab)]
@@ -70,6 +72,10 @@ def _labels(panels: list[Element]) -> tuple[dict[Element, str], list[Element]]:
     own = {panel: next(filter(None, map(panel.attr, _OWN_LABELS)), "") for panel in panels}
     is_set = len(panels) > 1 and all(0 < len(label) <= _MAX_LABEL_CHARS for label in own.values())
     return own if is_set else {}, []
+
+
+def _is_large(bar: Element) -> bool:
+    return next(islice(bar.iter_elements(), _MAX_BAR_ELEMENTS, None), None) is not None
 
 
 def _is_bar(element: Element) -> bool:

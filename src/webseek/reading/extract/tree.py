@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, islice
 from urllib.parse import urljoin
 
 import turbohtml
@@ -142,6 +142,11 @@ def text_of(node: Node | None) -> str:
 
 def size(node: Node) -> int:
     return sum(map(len, node.stripped_strings))
+
+
+def is_short(node: Node, most: int) -> bool:
+    """Whether its text is within `most` characters, in a time that does not grow with it."""
+    return all(chars <= most for chars in accumulate(map(len, node.stripped_strings)))
 
 
 def is_blank(node: Node) -> bool:

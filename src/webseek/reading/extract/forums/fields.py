@@ -24,7 +24,10 @@ _DATE_TEXT = re.compile(
     r"\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|[A-Z][a-z]{2,8}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}"
     r"|\d\d? [A-Z][a-z]{2,8},? \d{4}"
 )
-_SCORE = '[itemprop=upvoteCount], [itemprop=userInteractionCount], .score, [class*="vote-count"], .votes, .points'
+_SCORE = ':is([itemprop=upvoteCount], [itemprop=userInteractionCount], .score, [class*="vote-count"])'
+_PROFILE = (
+    '[itemprop=author], [class*="user" i], [class*="author" i], [class*="profile" i]'  # its score is a reputation
+)
 _ROLE = '[data-testid="comment-author-association"], .Label, .userBanner, [itemprop=jobTitle], .usertitle, .rank'
 _ROLES = re.compile(
     r"(?:\w+ )?(?:admin(?:istrator)?|moderator|staff(?: member)?|owner|maintainer|collaborator|contributor|author|bot"
@@ -43,7 +46,7 @@ def number_in(text: str) -> int | None:
 
 def describe(frame: Element) -> Post:
     """A post without its text. `frame` holds all that the page shows around that text."""
-    score = frame.select_one(_SCORE)
+    score = next((it for it in frame.select(_SCORE) if not it.closest(_PROFILE)), None)
     marks = f"{class_of(frame)} {frame.attr('itemprop')}"
     roles = [text for text in map(text_of, frame.select(_ROLE)) if len(text) <= _MAX_FIELD_CHARS]
     is_github = frame.select_one("a.author") is not None
@@ -63,7 +66,7 @@ def _values(frame: Element, selectors: tuple[str, ...], *attributes: str) -> Ite
         for element in frame.select(selector)[:8]:
             value = next(filter(None, map(element.attr, attributes)), "") or text_of(element)
             if 1 < len(value) <= _MAX_FIELD_CHARS:
-                yield value.removeprefix("by ")
+                yield value.removeprefix("by ").strip("-–·• ")
 
 
 def _date(frame: Element) -> str:
@@ -79,4 +82,4 @@ def _anchors(frame: Element) -> list[str]:
     names = [it.attr("id") or it.attr("name") or "" for it in (frame, *frame.select("[id], a[name]"))]
     numbered = [name for name in dict.fromkeys(names) if re.fullmatch(r"[A-Za-z_-]{0,24}\d+|c_\w+", name)][:6]
     linked = {(link.attr("href") or "").rpartition("#")[2] for link in frame.select('a[href*="#"]')}
-    return sorted(numbered, key=lambda name: (name not in linked, name.startswith("js-")))
+    return sorted(numbered, key=lambda name: (name not in linked, name.startswith(("js-", "div-", "el"))))

@@ -27,6 +27,8 @@ _FORUMS = {
     "postbit": '[id^="post_message_"]',  # vBulletin
     "js-post__content-text": ".js-post__content-text",
     "lia-message-body-content": ".lia-message-body-content",  # Khoros
+    "ipsEntry": "[data-role=commentContent]",
+    "bbp-body": ".bbp-body :is(.bbp-topic-content, .bbp-reply-content)",  # bbPress
     "posts-list": '[component="post/content"]',  # NodeBB
 }
 _BODY = re.compile(r"(?:.*[-_])?(?:post|comment|message|msg|reply|answer)[-_]{0,2}(?:body|content|text|message)", re.I)
@@ -58,6 +60,13 @@ def take_posts(body: Element, classes: Classes, url: str) -> Found | None:
             best = frames
     best = best or _repeated(body, classes)
     return Found(_take(best, url), False, _left_out(body)) if best else None
+
+
+def subject_of(body: Element) -> tuple[str, list[str]]:
+    """The title and the state that GitHub gives an issue, a pull request or a discussion."""
+    title = body.select_one("h1 :is(.js-issue-title, .markdown-title, [data-testid=issue-title])")
+    state = title and body.select_one("[data-testid=header-state], span[data-status], .gh-header .State")
+    return text_of(title), [text_of(state).lower()] if state else []
 
 
 def _outermost(texts: list[Element]) -> list[Element]:
@@ -141,8 +150,11 @@ def _is_byline(element: Element) -> bool:
 
 
 def _take(frames: dict[Element, Element], url: str) -> list[Post]:
-    answered = {frame: next((it for it in parents(frame) if it in nested), None)
-                for nested in [set(frames.values())] for frame in nested}  # fmt: skip
+    members = set(frames.values())
+    answered = {frame: next((it for it in parents(frame) if it in members), None) for frame in members}
+    reviews = {
+        frame: frame.closest(".review-thread-component, .js-resolvable-timeline-thread-container") for frame in answered
+    }
     for text, frame in frames.items():
         if text != frame:
             text.extract()
@@ -157,7 +169,8 @@ def _take(frames: dict[Element, Element], url: str) -> list[Post]:
             indent := cell.attr("indent") or ""
         ).isdecimal():  # Hacker News
             to, by_indent[indent] = by_indent[str(int(indent[:4]) - 1)], post.author
-        post.context = f"to {to}" if to else ""
+        path = (review := reviews[frame]) and text_of(review.select_one("summary a, a.text-mono"))
+        post.context = f"on {path}" if path else f"to {to}" if to else ""
     return [post for post in posts.values() if post.body]
 
 

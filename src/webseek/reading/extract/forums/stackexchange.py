@@ -32,7 +32,7 @@ def question_thread(page: Document, url: str) -> Thread | None:
 def _post(frame: Element, url: str) -> Post:
     signature = (frame.select(".post-signature") or [frame])[-1]  # an editor's comes first
     author = signature.select(".user-details > a") or signature.select(".user-details")
-    date = signature.select_one(".relativetime")
+    date = frame.select_one("time[itemprop=dateCreated]") or signature.select_one(".relativetime")
     votes = frame.select_one(".js-vote-count, .vote-count-post")
     number = frame.attr("data-answerid") or (frame.attr("id") or "").removeprefix("answer-")
     comments = frame.select_one("[data-remaining-comments-count]")
@@ -41,7 +41,7 @@ def _post(frame: Element, url: str) -> Post:
     return Post(
         body=post_markdown(body, url),
         author=text_of(author[-1]) if author else "",
-        date=(date and date.attr("title")) or text_of(date),
+        date=(date and (date.attr("datetime") or date.attr("title"))) or text_of(date),
         score=number_in(votes.attr("data-value") or votes.text) if votes else None,
         role="moderator" if signature.select_one(".mod-flair, .s-badge__moderator") else "",
         accepted=frame.has_class("accepted-answer"),
