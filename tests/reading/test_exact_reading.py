@@ -157,12 +157,23 @@ class TestFind:
 
     @pytest.mark.parametrize(
         ("text", "count"),
-        [("press Start once", 1), ("upper", 1), ("lines#upper", 1), ("fill(", 1), ("id1", 0), (".*", 0)],
+        [
+            ("press Start once", 1),
+            ("upper", 1),
+            ("the `upper line`. Then", 1),
+            ("lines#upper", 1),
+            ("fill(", 1),
+            ("id1", 0),
+            (".*", 0),
+        ],
     )
     def test_it_counts_what_a_reader_would_see(self, text, count):
         assert part(find=text).notes == [
             "Found in 1 place." if count else "The text to find does not occur on this page."
         ]
+
+    def test_code_has_no_markup_to_overlook(self):
+        assert not part(Document("", "```\nsizes[top\n```"), find="sizes top").text
 
     def test_many_places_are_counted_and_read_on(self):
         pages = all_parts(SOURCE, find="line 9", tokens=200)

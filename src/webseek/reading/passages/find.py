@@ -14,7 +14,9 @@ MAX_PLACES = 100_000  # beyond this they are not counted
 
 _AROUND_CHARS = 160  # on each side
 _AROUND_LINES = 2
-_MARKUP = r"(?:[\s`*\[]|\]\([^()\s]{0,2048}+\)){1,80}+"  # what our Markdown puts between two words
+_CLOSING = r"(?:`|\*\*|\]\([^()\s]{0,2048}+\))"  # what Markdown may put after a word that a reader sees
+_BETWEEN_WORDS = rf"(?:[\s\[]|{_CLOSING}){{1,80}}+"
+_IN_A_WORD = rf"{_CLOSING}{{0,4}}+"
 _GAP = "…"
 
 
@@ -27,9 +29,11 @@ class Found(NamedTuple):
 
 
 def literal(wanted: str) -> re.Pattern[str]:
-    """A pattern for `wanted` in any letter case, however its words are spaced or marked up."""
-    words = [re.escape(word) for word in wanted.split()]
-    return re.compile("|".join(dict.fromkeys([r"\s++".join(words), _MARKUP.join(words)])), re.IGNORECASE)
+    """A pattern for `wanted` in any letter case and spacing. Its group `exact` is empty if markup came between."""
+    exact = r"\s++".join(map(re.escape, wanted.split()))
+    words = [re.findall(r"\w+|.", word) for word in wanted.replace("`", "").split()]
+    marked_up = _BETWEEN_WORDS.join(_IN_A_WORD.join(map(re.escape, word)) for word in words)
+    return re.compile(f"(?P<exact>{exact})|{marked_up or exact}", re.IGNORECASE)
 
 
 def find(layout: Layout, wanted: str, span: Span, offset: int, tokens: int) -> Found:
@@ -67,7 +71,8 @@ def _places(layout: Layout, wanted: str, span: Span) -> tuple[list[Span], bool]:
     seen: list[Span] = []
     unseen: list[Span] = []
     for found in literal(wanted).finditer(layout.text, *span):
-        if not span_at(layout.ids, found.start()):
+        is_code = layout.document.verbatim or span_at(layout.code, found.start())
+        if (found["exact"] or not is_code) and not span_at(layout.ids, found.start()):
             (unseen if span_at(addresses, found.start()) else seen).append(found.span())
         if len(seen) + len(unseen) >= MAX_PLACES:
             break
