@@ -20,7 +20,7 @@ import msgspec
 from webseek.core.limits import MAX_PACKAGE_MEMORY, MAX_PACKAGE_SECONDS, MIB
 from webseek.core.text import clean, one_line
 from webseek.reading.docs.packages.base import Package, Symbol
-from webseek.reading.docs.packages.search import ALIASES, ECOSYSTEMS, status_file
+from webseek.reading.docs.packages.search import ECOSYSTEMS, NAMES, status_file
 from webseek.reading.docs.search import search_folders
 from webseek.reading.markdown import code_blocks, fenced
 from webseek.system.worker import cap_memory
@@ -40,19 +40,20 @@ class _Manual:
 
     def write(self) -> None:
         """The folder appears whole, or not at all."""
-        aliases: dict[str, str] = {}
+        names: dict[str, tuple[str, str]] = {}
         try:
             for path, body in self._ecosystem.documents(self._package):
                 self._save(path if "." in Path(path).name else f"{path}.rst", body)
             for number, (module, symbols) in enumerate(self._ecosystem.api(self._package, self._report)):
-                named = [each for symbol in symbols for each in (symbol, *symbol.members)]
-                aliases |= {alias: each.name for each in named for alias in each.aliases}
-                name = re.sub(r"[^\w.-]+", ".", module).strip(".")[:100]
-                for part, text in enumerate(self._pages(module, symbols), 1):
-                    path = f"api/{name}.md"
-                    is_taken = (self._draft / path).exists()  # by an earlier part, or a name in another letter case
-                    self._save(f"api/{name}-{number}-{part}.md" if is_taken else path, text.encode())
-            self._save(ALIASES, msgspec.json.encode(aliases))
+                stem = re.sub(r"[^\w.-]+", ".", module).strip(".")[:100]
+                for part, (text, named) in enumerate(self._pages(module, symbols), 1):
+                    path = f"api/{stem}.md"
+                    if (self._draft / path).exists():  # as an earlier part, or under a name in another letter case
+                        path = f"api/{stem}-{number}-{part}.md"
+                    self._save(path, text.encode())
+                    for each in named:
+                        names |= {name: (each.name, path) for name in (each.name, *each.aliases) if name not in names}
+            self._save(NAMES, msgspec.json.encode(names))
             with suppress(OSError):  # another process was quicker
                 self._draft.rename(self._folder)
         finally:
@@ -65,15 +66,18 @@ class _Manual:
         (self._draft / path).parent.mkdir(parents=True, exist_ok=True)
         (self._draft / path).write_bytes(body)
 
-    def _pages(self, module: str, symbols: Iterable[Symbol]) -> Iterator[str]:
-        blocks, size = [title := f"# {one_line(module)} ({one_line(str(self._package))})"], 0
+    def _pages(self, module: str, symbols: Iterable[Symbol]) -> Iterator[tuple[str, list[Symbol]]]:
+        """Each page of a module, with the symbols on it."""
+        title = f"# {one_line(module)} ({one_line(str(self._package))})\n"
+        text = title
+        named: list[Symbol] = []
         for symbol in symbols:
-            if size > _PAGE_CHARS:
-                yield "\n\n".join(blocks)
-                blocks, size = [title], 0
-            blocks.append(clean("\n\n".join(self._entry(symbol, 2))))
-            size += len(blocks[-1])
-        yield "\n\n".join(blocks)
+            if len(text) > _PAGE_CHARS:
+                yield text, named
+                text, named = title, []
+            text += clean("".join(f"\n{block}\n" for block in self._entry(symbol, 2)))
+            named += (symbol, *symbol.members)
+        yield text, named
 
     def _entry(self, symbol: Symbol, level: int) -> Iterator[str]:
         yield f"{'#' * level} {symbol.name} {{#{symbol.name}}}"

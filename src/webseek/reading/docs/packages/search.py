@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 import msgspec
 from msgspec.structs import replace
@@ -24,12 +25,13 @@ from webseek.reading.docs.search import Found, search_folders
 from webseek.system import paths
 
 ECOSYSTEMS: dict[str, Ecosystem] = {"python": python, "node": node}
-ALIASES = "aliases.json"  # in a manual: each other name of a symbol, with the name that it stands under
+NAMES = "names.json"  # in a manual: each name of each symbol, with the name and the page that it stands under
 
 _SILENT_SECONDS = 10  # a writer that has not reported for this long has died
 _POLL_SECONDS = 0.02
 _DAY_SECONDS = 24 * 60 * 60
 _TITLE_WEIGHT = 70
+_SNIPPET_WEIGHT = 1_200
 
 
 def installed(name: str, project: Path) -> list[Package]:
@@ -57,9 +59,7 @@ def search_packages(
     for package, writer in zip(packages, writers, strict=True):
         label = shorten(one_line(str(package)), _TITLE_WEIGHT)
         if writer.wait(deadline, progress):
-            left = max(0, deadline - time.monotonic())
-            asked = _under_own_name(question, writer.folder)
-            found = search_folders(asked, [writer.folder], paths.home() / "docs", count, progress, left)
+            found = _search(question, writer.folder, count, progress, max(0, deadline - time.monotonic()))
             rankings.append([_labelled(hit, label) for hit in found.hits])
             is_ready = found.complete
             if is_ready and not found.hits:
@@ -134,21 +134,40 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]
 
 
-def _under_own_name(question: str, folder: Path) -> str:
-    """A question that is another name of a symbol, such as `z.object`, as the name that the symbol stands under."""
-    name = question.strip("`() ")
-    if not re.fullmatch(r"[\w$@/.-]+", name):
-        return question
+def _search(question: str, manual: Path, count: int, progress: Progress | None, wait: float) -> Found:
+    """A question that is a symbol's name gets that symbol's entry, and then whatever else the manual says of it."""
+    found = search_folders(question, [manual], paths.home() / "docs", count, progress, wait)
     try:
-        aliases = msgspec.json.decode((folder / ALIASES).read_bytes(), type=dict[str, str])
-    except (OSError, msgspec.DecodeError):
-        return question
-    owner, _, member = name.rpartition(".")
-    for wanted, rest in ((name, ""), (owner, f".{member}")):
-        meant = [own for alias, own in aliases.items() if f".{alias}".endswith(f".{wanted}")] if wanted else []
-        if meant and (wanted in aliases or "." in name) and not any(f".{own}".endswith(f".{wanted}") for own in meant):
-            return meant[0] + rest
-    return question
+        entry = _entry_named(question.strip("`() "), manual)
+    except (OSError, ValueError, msgspec.DecodeError):  # an upgrade has just replaced the manual
+        entry = None
+    if entry is None:
+        return found
+    return found._replace(hits=[entry, *(hit for hit in found.hits if unquote(hit.url) != unquote(entry.url))][:count])
+
+
+def _entry_named(typed: str, manual: Path) -> Hit | None:
+    """A symbol's entry, from the end of any of its names: `Client.get`, `z.object`."""
+    if not re.fullmatch(r"[\w$@/:.-]+", typed):
+        return None
+    names = msgspec.json.decode((manual / NAMES).read_bytes(), type=dict[str, tuple[str, str]])
+
+    def nearest(ending: str) -> tuple[str, str] | None:
+        meant = [name for name in names if name.endswith(ending) and name[: -len(ending)][-1:] in ("", ".", ":")]
+        return names[min(meant, key=lambda name: (name.count("."), name != names[name][0]))] if meant else None
+
+    owner, _, member = typed.rpartition(".")
+    place = nearest(typed)
+    if not place and owner and (owners_place := nearest(owner)):
+        place = names.get(f"{owners_place[0]}.{member}")
+    if not place:
+        return None
+    name, page = place[0], manual.resolve() / place[1]
+    text = page.read_text("utf-8")
+    start = text.index(f" {{#{name}}}\n")
+    body = re.split(r"\n\n#{2,3} \S+ \{#", text[text.index("\n", start) :], maxsplit=1)[0].strip()
+    url = f"{page.as_uri()}#{quote(name, '/:@$')}"
+    return Hit(url, name, shorten(body, _SNIPPET_WEIGHT), text=f"## {name}\n\n{body}")
 
 
 def _labelled(hit: Hit, label: str) -> Hit:
