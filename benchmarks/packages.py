@@ -41,7 +41,7 @@ PYTHON_NAMES = """
 import importlib, inspect, sys
 for name in sys.argv[1:]:
     module = importlib.import_module(name)
-    own = [n for n, v in vars(module).items() if n[0] != "_" and f"{getattr(v, '__module__', '')}.".startswith(name + ".")]
+    own = [n for n, v in vars(module).items() if f"{getattr(v, '__module__', '')}.".startswith(name + ".")]
     for each in getattr(module, "__all__", own):
         if each[0] != "_" and not inspect.ismodule(value := getattr(module, each)):
             print(f"{name}.{each}")
