@@ -1,6 +1,6 @@
 """Firecrawl's search, with a key or without: POST https://api.firecrawl.dev/v2/search
 
-It is never asked to scrape, which would bill every page. Its domain lists take bare hosts of two labels or more
+A search never asks it to scrape, which would bill every page. Its domain lists take bare hosts of two labels or more
 (its API reference), so a path or an ending goes into the query as `site:`.
 """
 
@@ -53,10 +53,13 @@ class Firecrawl(HttpProvider):
         }
         return Request("POST", self.endpoint("/v2/search"), self.bearer(), json=body)
 
-    def parse(self, reply: Reply) -> Found:
+    def check(self, reply: Reply) -> None:
         if reply.status == 429:
             wait = retry_after(reply) or seconds(reply.peek("retry_after_seconds"))
             raise Failure("quota" if reply.peek("reason") == "credits" else "rate_limited", retry_after=wait)
+        super().check(reply)
+
+    def parse(self, reply: Reply) -> Found:
         self.check(reply)
         return Found([each.hit() for each in reply.decode(_Results).data.web])
 

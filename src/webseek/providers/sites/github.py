@@ -64,16 +64,21 @@ class GitHub(HttpProvider):
 
     def parse(self, reply: Reply) -> Found:
         if reply.status in (403, 429):
-            if reply.headers.get("x-ratelimit-remaining") == "0":
-                reset = seconds(reply.headers.get("x-ratelimit-reset"))
-                raise Failure("rate_limited", retry_after=retry_after(reply) or (reset and reset - time.time()))
-            if "rate limit" in str(reply.peek("message")):  # its secondary limit
-                raise Failure("rate_limited", retry_after=retry_after(reply) or 60)
+            check_limits(reply)
         self.check(reply)
         results = reply.decode(_Results)
         if results.incomplete_results and not results.items:
             raise Failure("unavailable", "its search ran out of time", retry_after=1)
         return Found([each.hit() for each in results.items])
+
+
+def check_limits(reply: Reply) -> None:
+    """Raise the wait that a reply asks for. To carry on risks a ban (GitHub's REST docs, "Rate limits")."""
+    if reply.headers.get("x-ratelimit-remaining") == "0":
+        reset = seconds(reply.headers.get("x-ratelimit-reset"))
+        raise Failure("rate_limited", retry_after=retry_after(reply) or (reset and reset - time.time()) or 60)
+    if reply.status == 429 or (reply.status == 403 and "rate limit" in str(reply.peek("message"))):
+        raise Failure("rate_limited", retry_after=retry_after(reply) or 60)
 
 
 def _scope(query: Query) -> str:

@@ -18,7 +18,10 @@ from webseek.providers.fields import day_of, start_time, without_markup
 from webseek.providers.http import HttpProvider, error_body
 from webseek.providers.sites.keywords import keywords
 
-_SITE = re.compile(r"(\w+\.)?(stackoverflow|superuser|serverfault|askubuntu)\.com|\w+\.stackexchange\.com")
+SITE = re.compile(
+    r"(\w+\.){0,2}(stackoverflow|superuser|serverfault|askubuntu|stackapps)\.com|(meta\.)?mathoverflow\.net"
+    r"|(?!(api|chat|data)\.)\w+\.(meta\.)?stackexchange\.com"
+)
 _RATE = 10.0  # it bans an address at 30 a second
 _LONGEST_BACKOFF = 86_400
 _LARGEST_PAGE = 100
@@ -60,8 +63,8 @@ class StackExchange(HttpProvider):
             with suppress(Failure, NetworkError, TimeoutError, msgspec.DecodeError):  # the questions still serve
                 async with asyncio.timeout(_ANSWERS_SECONDS):
                     answers = self._posts(await call.send(request))
-        backoff = min(max(questions.backoff, answers.backoff, 1 / _RATE), _LONGEST_BACKOFF)
-        return Found([_hit(each, answers) for each in questions.items], rate=1 / backoff)
+        rate = rate_after(max(questions.backoff, answers.backoff))
+        return Found([_hit(each, answers) for each in questions.items], rate=rate)
 
     def request(self, query: Query) -> Request:
         search = {"q": keywords(query.text), "answers": 1, "fromdate": start_time(query)}
@@ -69,20 +72,28 @@ class StackExchange(HttpProvider):
 
     def _get(self, path: str, query: Query, **params: object) -> Request:
         hosts = (rule.host.removeprefix("www.") for rule in query.allowed)
-        site = next(filter(_SITE.fullmatch, hosts), "stackoverflow")
+        site = next(filter(SITE.fullmatch, hosts), "stackoverflow")
         return Request(
             "GET", self.endpoint(path), params={"site": site, "order": "desc", "filter": "withbody", **params}
         )
 
-    def _posts(self, reply: Reply) -> _Posts:
+    def check(self, reply: Reply) -> None:
         body = error_body(reply)
         if dig(body, "error_name") == "throttle_violation":  # under a 400
             stated = re.search(r"(\d{1,9}) seconds", str(dig(body, "error_message")))
             wait = int(stated[1]) if stated else 60
             raise Failure("quota" if wait > 600 else "rate_limited", retry_after=wait)
+        super().check(reply)
+
+    def _posts(self, reply: Reply) -> _Posts:
         self.check(reply)
         posts = reply.decode(_Posts)
         return _Posts(posts.items[:_LARGEST_PAGE], posts.backoff)
+
+
+def rate_after(backoff: float) -> float:
+    """The requests a second that may follow a reply with this `backoff`."""
+    return 1 / min(max(backoff, 1 / _RATE), _LONGEST_BACKOFF)
 
 
 def _hit(question: _Post, answers: _Posts) -> Hit:

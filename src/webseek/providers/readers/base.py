@@ -1,0 +1,151 @@
+"""What a reader is: facts as data, `handles` and one `read`. The order, pacing and deadline belong to the engine."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple, Protocol, Self
+
+from webseek.config.load import Config
+from webseek.config.settings import ProviderSettings
+from webseek.core import urls
+from webseek.core.errors import ReadError
+from webseek.core.urls import Address
+from webseek.providers import registry
+from webseek.providers.base import Call, Failure, Reply
+from webseek.providers.http import HttpProvider
+from webseek.reading.fetch.direct import Download, Fetcher, StatusError
+from webseek.reading.markdown import Document
+from webseek.reading.nearest import REPAIR_SECONDS
+from webseek.reading.source import Source
+
+UNEXPECTED = "its reply was not as expected"
+
+_SHARE_OF_TIME = 0.7  # what one request may take of the time that is left, so that a fallback still has some
+
+
+class Loaded(NamedTuple):
+    """A whole page, its final address, and the reader that served it, if it was not a plain GET."""
+
+    url: str
+    document: Document
+    reader: str = ""
+
+
+class MeteredCall(Call, Protocol):
+    rate: float | None  # requests a second, to be set where a reply states it
+
+
+@dataclass
+class Visit:
+    """The reading of one address: what the engine lends each reader that tries it."""
+
+    target: Address
+    fetcher: Fetcher
+    deadline: float  # on the clock of `time.monotonic`
+    meter: Callable[[Source, float], AbstractAsyncContextManager[MeteredCall]]  # with the longest wait for a slot
+    verbatim: bool = False  # lines of a file are asked for
+    suggest: bool = True  # someone will see the error, so a wrong address is worth repairing
+    _page: Download | ReadError | None = field(default=None, init=False)
+
+    @property
+    def patience(self) -> float:
+        """The seconds that the next request may take."""
+        return _SHARE_OF_TIME * (self.deadline - time.monotonic())
+
+    @property
+    def repair_seconds(self) -> float:
+        return min(REPAIR_SECONDS, self.patience) if self.suggest else 0
+
+    async def page(self) -> Download:
+        """The plain GET of the target. It is made once, however many ask."""
+        if self._page is None:
+            try:
+                self._page = await self.fetcher.get(self.target)
+            except ReadError as error:
+                self._page = error
+        if isinstance(self._page, ReadError):
+            raise self._page
+        return self._page
+
+    async def get(self, url: str, headers: Mapping[str, str] | None = None, *, api: bool = True) -> Download:
+        """Another address at which the site offers the target. As an `api`, it need not be on an allow list."""
+        address = urls.parse(url)
+        if address is None:
+            raise ReadError("The address is too long to be read.", "too_large")
+        try:
+            async with asyncio.timeout(self.patience):
+                return await self.fetcher.get(address, headers, api=api)
+        except TimeoutError:
+            raise ReadError(f"{address.host} did not answer in time.", "timeout") from None
+
+    @asynccontextmanager
+    async def calling(self, reader: "Reader") -> AsyncIterator[MeteredCall]:
+        """One request's turn within the reader's rate, limit and timeout. Raises Failure."""
+        async with self.meter(reader, self.patience) as call:
+            try:
+                async with asyncio.timeout(min(reader.time_limit, self.patience)):
+                    yield call
+            except TimeoutError:
+                raise Failure("timeout") from None
+
+    async def api(self, url: str, headers: Mapping[str, str]) -> Reply:
+        """The reply of a site's API, with any status. Raises Failure."""
+        try:
+            download = await self.get(url, headers)
+        except StatusError as error:
+            download = error.download
+        except ReadError as error:
+            if error.kind == "refused":
+                raise Failure("unavailable", "the domain rules or the address guard keep it out", sent=False) from None
+            if error.kind == "timeout":
+                raise Failure("timeout", "it did not answer in time") from None
+            raise Failure("unavailable", "no whole reply came from it") from None
+        return Reply(download.status, download.headers, download.body)
+
+
+class Reader(Source):
+    """A source that reads pages."""
+
+    needs_key = False
+    paid = False
+    hosted: ClassVar[bool] = False  # someone other than the site learns the address
+    reads: ClassVar[str] = ""  # for the table in the docs
+    lacks: ClassVar[str] = "replies may be missing"  # from the plain page, when it has to serve instead
+
+    @classmethod
+    def build(cls, name: str, config: Config) -> Self:
+        return cls(name, ProviderSettings(), config.keys)
+
+    @classmethod
+    def handles(cls, address: Address) -> bool:
+        """Whether the address may be one for this reader. It must be quick and offline."""
+        return True
+
+    async def read(self, visit: Visit) -> Loaded | None:
+        """The whole page, or None if the plain page serves as well. Cancellation must end whatever was started.
+
+        A ReadError is a verdict on the page. A Failure is this reader's own, and the next way is tried.
+        """
+        raise NotImplementedError
+
+
+class VendorReader(Reader):
+    """A reader with the name, table and key of the same vendor's search provider, and so one allowance with it."""
+
+    vendor: HttpProvider
+
+    @classmethod
+    def build(cls, name: str, config: Config) -> Self:
+        tables = config.settings.providers
+        own = [each for each, table in tables.items() if (table.type or each) == name]
+        chosen = name if name in own or not own else own[0]
+        return cls.beside(registry.build(chosen, tables[chosen] if own else ProviderSettings(), config.keys))
+
+    @classmethod
+    def beside(cls, vendor: Source) -> Self:
+        assert isinstance(vendor, HttpProvider)
+        reader = cls(vendor.name, vendor.settings, vendor.keys, vendor.variables)
+        reader.vendor, reader.keyless = vendor, not reader.key
+        return reader

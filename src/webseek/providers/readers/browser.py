@@ -1,0 +1,76 @@
+"""The machine's own Chrome, Chromium or Edge, for pages that need JavaScript."""
+
+import asyncio
+import sys
+import time
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Self
+from weakref import WeakKeyDictionary
+
+from webseek.config.load import Config
+from webseek.core.errors import ReadError
+from webseek.providers.base import Failure
+from webseek.providers.readers.base import Loaded, Reader, Visit
+from webseek.reading.fetch.browser import Drawing, NoBrowser, find_browser
+from webseek.reading.parsing import parse
+
+MAX_BROWSERS = 2  # at once, in one process
+
+_HOSTS_NAMED = 3
+_HOSTED_INSTEAD = "; to send such addresses to Firecrawl instead, run `webseek config add read.readers firecrawl`"
+_TURNS: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+
+
+class Browser(Reader):
+    label = "The browser"
+    latency = 3.0
+    timeout = 25.0
+    reads = "a page that needs JavaScript"
+    verified = "real Chromium, with Swagger UI"
+
+    _alone = True  # no hosted reader is named
+
+    @classmethod
+    def build(cls, name: str, config: Config) -> Self:
+        reader = super().build(name, config)
+        reader._alone = set(config.settings.read.readers or ()) <= {name}
+        return reader
+
+    def problem(self) -> str | None:
+        if find_browser() is None:
+            return "needs a Chrome, Chromium or Edge on this machine" + (_HOSTED_INSTEAD if self._alone else "")
+        return None if find_spec("playwright") else f"needs the extra `webseek[browser]`: run `{_install_command()}`"
+
+    async def read(self, visit: Visit) -> Loaded | None:
+        program, shell = find_browser(), await visit.page()
+        assert program
+        async with visit.calling(self):
+            drawing = Drawing(shell, visit.fetcher, time.monotonic() + visit.patience)
+            async with _TURNS.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_BROWSERS)):
+                try:
+                    drawn = await drawing.draw(program)
+                except NoBrowser as error:
+                    raise Failure("unavailable", str(error)) from None
+        hosts = ", ".join(sorted(drawing.refused)[:_HOSTS_NAMED])
+        kept_out = f"the domain rules or the address guard kept out its requests to {hosts}" if hosts else ""
+        try:
+            document = await parse(drawn.body, drawn.url, drawn.content_type)
+        except ReadError as error:
+            if error.kind not in ("needs_script", "unavailable"):
+                raise
+            raise Failure("bad_reply", f"the page stayed empty{kept_out and ', and '}{kept_out}") from None
+        if kept_out:
+            document.notes = [*document.notes, f"Parts may be missing: {kept_out}."]
+        if not drawing.settled:
+            document.notes = [*document.notes, "The page was still loading, so parts may be missing."]
+        return Loaded(drawn.url, document)
+
+
+def _install_command() -> str:
+    """What adds the extra's one package to the environment that webseek runs in."""
+    prefix = Path(sys.prefix)
+    if (prefix / "pipx_metadata.json").exists():
+        return "pipx inject webseek playwright"
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f"{python} -m pip install playwright" if find_spec("pip") else f"uv pip install --python {python} playwright"

@@ -1,0 +1,114 @@
+"""A topic on any Discourse forum, past the 20 posts that its page holds: https://docs.discourse.org/#tag/Topics"""
+
+import re
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from webseek.core import urls
+from webseek.core.errors import ReadError
+from webseek.core.urls import Address
+from webseek.providers.base import Failure, Reply
+from webseek.providers.readers.base import UNEXPECTED, Loaded, Reader, Visit
+from webseek.reading.extract.thread import thread_document
+from webseek.reading.markdown import Document
+from webseek.reading.parsing import isolated
+
+MAX_TOPIC_POSTS = 600
+MAX_TOPIC_REQUESTS = 30  # a forum allows 50 in 10 s by default
+
+_AT_ONCE = 60  # ids in one address
+_AROUND_LINKED = 40
+_ROUTE = re.compile(r"(?P<base>(?:/[\w-]+)*?)/t/(?:(?!\d+/)[^/]+/)?(?P<topic>\d{1,10})(?:/(?P<post>\d{1,6}|last))?/?")
+_GENERATOR = re.compile(rb"<meta\s[^<>]{0,40}content=[\"']Discourse\b")
+
+
+class _Stream(Struct):
+    posts: list[dict[str, Any]]
+    stream: list[int] = []  # the id of every post
+
+
+class _Topic(Struct):
+    post_stream: _Stream
+
+
+class Discourse(Reader):
+    label = "Discourse"
+    reads = "a topic on a Discourse forum"
+    verified = "docs, recorded replies and pages"
+
+    @classmethod
+    def handles(cls, address: Address) -> bool:
+        return _ROUTE.fullmatch(address.path) is not None
+
+    async def read(self, visit: Visit) -> Loaded | None:
+        try:
+            page = await visit.page()
+        except ReadError:
+            return None
+        address = urls.parse(page.url)
+        place = address and _ROUTE.fullmatch(address.path)
+        if not (address and place and _GENERATOR.search(page.body)):
+            return None
+        base = f"{address.scheme}://{address.netloc}{place['base']}/t/{place['topic']}"
+        first = await _ask(f"{base}.json", visit)
+        topic, stream = first.decode(dict[str, Any]), first.decode(_Topic).post_stream
+        linked = int(place["post"]) if (place["post"] or "").isdigit() else 0
+        posts = await _all_posts(base, stream, linked, visit)
+        topic["post_stream"]["posts"] = posts
+        document = await isolated(_document, topic, page.url)
+        if document is None or not posts:
+            raise Failure("bad_reply", UNEXPECTED)
+        if len(stream.stream) > len(posts):
+            document.notes.append(_way_to_the_rest(base, stream.stream, posts))
+        linked = posts[-1].get("post_number", 0) if place["post"] == "last" else linked
+        return Loaded(address._replace(fragment=f"post_{linked}").url if linked > 1 else page.url, document)
+
+
+async def _all_posts(base: str, stream: _Stream, linked: int, visit: Visit) -> list[dict[str, Any]]:
+    """As many as the forum gives. The first refusal ends the asking, and the thread says how many are missing."""
+    posts = {str(post.get("id")): post for post in stream.posts}
+    wanted = _most_wanted(stream.stream, linked)
+    for _ in range(MAX_TOPIC_REQUESTS):
+        missing = [str(each) for each in wanted if str(each) not in posts][:_AT_ONCE]
+        if not missing:
+            break
+        try:
+            reply = await _ask(f"{base}/posts.json?" + "&".join(f"post_ids%5B%5D={each}" for each in missing), visit)
+            posts |= {str(post.get("id")): post for post in reply.decode(_Topic).post_stream.posts}
+        except (Failure, msgspec.DecodeError):
+            break
+        if not posts.keys() & missing:
+            break
+    order = {str(each): place for place, each in enumerate(stream.stream)}
+    return [posts[each] for each in sorted(posts, key=lambda each: order.get(each, 0))]
+
+
+def _most_wanted(ids: list[int], linked: int) -> list[int]:
+    """Those around the post that was linked to, then the start, then the end. Deletions move a post up the stream."""
+    around = ids[max(0, min(linked, len(ids)) - _AROUND_LINKED) : linked + _AROUND_LINKED // 2] if linked else []
+    half = MAX_TOPIC_POSTS // 2
+    return list(dict.fromkeys([*around, *ids[:half], *ids[-half:]]))
+
+
+def _way_to_the_rest(base: str, ids: list[int], posts: list[dict[str, Any]]) -> str:
+    leading = sum(each == post.get("id") for each, post in zip(ids, posts, strict=False))
+    last = posts[max(leading - 1, 0)]["post_number"]
+    return f"The first that is missing follows post {last}. For those around post N, read {base}/N"
+
+
+async def _ask(url: str, visit: Visit) -> Reply:
+    reply = await visit.api(url, {"Accept": "application/json"})
+    if reply.status != 200:
+        raise Failure("unavailable", f"it answered HTTP {reply.status}")
+    return reply
+
+
+def _document(topic: dict[str, Any], url: str) -> Document | None:
+    from webseek.reading.extract.forums.discourse import discourse_thread
+
+    try:
+        return thread_document(discourse_thread(topic, url))
+    except msgspec.ValidationError:
+        return None

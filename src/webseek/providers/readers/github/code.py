@@ -1,0 +1,194 @@
+"""A repository, a folder or a file on GitHub."""
+
+import asyncio
+import base64
+import posixpath
+import re
+from contextlib import suppress
+from urllib.parse import quote, unquote
+
+import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from webseek.core.data import dig
+from webseek.core.errors import ReadError
+from webseek.core.text import one_line
+from webseek.providers.base import Failure
+from webseek.providers.readers.base import Loaded, Visit
+from webseek.providers.readers.github.api import REPOSITORY, Api, GitHubReader, embedded, shown
+from webseek.providers.readers.github.nearest import Spot, repair
+from webseek.reading.markdown import Document
+from webseek.reading.parsing import isolated, parse
+
+RAW = "https://raw.githubusercontent.com"
+_MOST_LISTED = 1_000  # by GitHub, on a page and in the API
+_README = re.compile(r"readme(\.(md|markdown|mdx|rst|txt|adoc|org))?", re.IGNORECASE)
+_LINK_TARGET = re.compile(rb"[\w./-]{1,200}\.(?:md|rst)")  # the whole text of a symbolic link
+
+
+class _Entry(Struct):
+    name: str
+    type: str = ""  # in the API
+    content_type: str = field(default="", name="contentType")  # on a page
+
+    @property
+    def is_folder(self) -> bool:
+        return self.type == "dir" or self.content_type == "directory"
+
+
+class _File(Struct):
+    path: str
+    content: str = ""
+    encoding: str = ""  # "none" past 1 MB
+
+
+class _Listing(Struct):
+    spot: Spot
+    entries: list[_Entry]
+    description: str = ""
+    archived: bool = False
+
+
+class GitHubFile(GitHubReader):
+    reads = "a file on GitHub"
+    verified = "docs, clients' source"
+    lacks = "the file may be cut short"
+    route = re.compile(
+        rf"(?:github\.com(?=(?:/[^/]+){{2}}/(?:blob|raw)/)|(?P<raw>raw\.githubusercontent\.com)){REPOSITORY}"
+        r"(?(raw)|/(?:blob|raw))/(?P<rest>[^/]+/.+)"
+    )
+
+    async def read_place(self, place: re.Match[str], visit: Visit, api: Api) -> Loaded | None:
+        try:
+            raw = await (visit.page() if place["raw"] else visit.get(f"{RAW}/{api.repo}/{place['rest']}"))
+        except ReadError as error:
+            if error.kind == "too_large" or (error.kind == "refused" and place["raw"]):
+                raise
+            return await self._otherwise(place, visit, api, error)
+        return await _file(raw.body, place["rest"], visit, api)
+
+    async def _otherwise(self, place: re.Match[str], visit: Visit, api: Api, error: ReadError) -> Loaded | None:
+        spot = Spot.parse(place["rest"])
+        if error.kind == "not_found" and await repair(spot, visit, api, raw=bool(place["raw"])) == "tree":
+            return await _folder(await _listing_from_api(spot, api), visit, api)
+        page = None if place["raw"] else await api.page()
+        if page and (text := await isolated(_text_on_page, page.body)) is not None:
+            return await _file(text.encode(), place["rest"], visit, api)
+        try:
+            file = await api.get(spot.contents, _File)
+        except ReadError:  # only the page can tell where a branch's name with a slash ends
+            return None
+        return await _file(_decoded(file), place["rest"], visit, api)
+
+
+class GitHubFolder(GitHubReader):
+    reads = "a repository or folder on GitHub"
+    verified = "recorded replies, clients' source"
+    lacks = "the list of files may be missing"
+    route = re.compile(rf"github\.com{REPOSITORY}(?:/tree/(?P<rest>.+))?")
+
+    async def read_place(self, place: re.Match[str], visit: Visit, api: Api) -> Loaded | None:
+        spot, page = Spot.parse(place["rest"] or "HEAD"), await api.page()
+        if page and "/blob/" in page.url and (text := await isolated(_text_on_page, page.body)) is not None:
+            return await _file(text.encode(), place["rest"], visit, api)
+        listing = await isolated(_listing_on_page, page.body) if page else None
+        if not listing:
+            if api.page_is_missing:
+                await repair(spot, visit, api)
+            try:
+                listing = await _listing_from_api(spot, api)
+            except ReadError:
+                return None
+        return await _folder(listing, visit, api)
+
+
+async def _file(body: bytes, rest: str, visit: Visit, api: Api) -> Loaded:
+    if body.startswith(b"version https://git-lfs.github.com/spec/"):
+        stored = f"https://media.githubusercontent.com/media/{api.repo}/{rest}"
+        raise ReadError(f"The file is kept in Git LFS. Its content is at {stored}")
+    document = await parse(body, f"{RAW}/{api.repo}/{rest}", "text/plain", verbatim=visit.verbatim)
+    return Loaded(visit.target.url, replace(document, title=one_line(f"{api.repo}: {unquote(rest)}")))
+
+
+async def _listing_from_api(spot: Spot, api: Api) -> _Listing:
+    if spot.path:
+        return _Listing(spot, await api.get(spot.contents, list[_Entry]))
+    about = await api.repository()
+    spot = Spot(quote(about.default_branch), "") if spot.ref == "HEAD" else spot
+    return _Listing(spot, await api.get(spot.contents, list[_Entry]), about.description or "", about.archived)
+
+
+async def _folder(listing: _Listing, visit: Visit, api: Api) -> Loaded:
+    spot, notes = listing.spot, []
+    title = one_line(unquote(f"{api.repo}: {spot.path}" if spot.path else api.repo))
+    entries = sorted(listing.entries, key=lambda entry: not entry.is_folder)
+    names = ", ".join(one_line(entry.name) + ("/" if entry.is_folder else "") for entry in entries)
+    if len(entries) >= _MOST_LISTED:
+        notes.append(f"GitHub lists only the first {_MOST_LISTED:,} entries of a folder.")
+    parts = [
+        f"# {title}",
+        one_line(listing.description),
+        "This repository is archived." if listing.archived else "",
+        f"Files, under {api.home}/blob/{spot.rest}/ : {names}",
+    ]
+    try:
+        parts.append(await _readme(listing, visit, api))
+    except (ReadError, Failure, msgspec.DecodeError):
+        notes.append("Its README could not be read.")
+    address = f"{api.home}/tree/{spot.rest}" if "/tree/" in visit.target.path or spot.path else api.home
+    return Loaded(address, Document(title, "\n\n".join(filter(None, parts)), notes))
+
+
+async def _readme(listing: _Listing, visit: Visit, api: Api) -> str:
+    spot, body = listing.spot, None
+    names = [entry.name for entry in listing.entries if _README.fullmatch(entry.name) and not entry.is_folder]
+    if names:
+        url = f"{RAW}/{api.repo}/{spot.rest}/{min(names, key=lambda name: not name.lower().endswith('.md'))}"
+        with suppress(ReadError):
+            body = (await visit.get(url)).body
+            if _LINK_TARGET.fullmatch(body):
+                path = posixpath.normpath(f"/{spot.path}/{body.decode()}")
+                url, body = f"{RAW}/{api.repo}/{spot.ref}/{path.lstrip('/')}", None
+                body = (await visit.get(url)).body
+    elif spot.path or not {".github", "docs"} & {entry.name for entry in listing.entries}:  # its other places
+        return ""
+    if body is None:
+        try:
+            file = await api.get(f"/readme/{spot.path}".rstrip("/") + f"?ref={spot.ref}", _File)
+        except ReadError:
+            return ""
+        body, url = _decoded(file), f"{RAW}/{api.repo}/{spot.ref}/{quote(file.path)}"
+    if not body.strip():
+        return ""
+    text = await asyncio.to_thread(shown, (await parse(body, url, "text/plain")).text)
+    return f"{unquote(posixpath.basename(url))}:\n\n{text}"
+
+
+def _decoded(file: _File) -> bytes:
+    with suppress(ValueError):
+        if file.encoding == "base64":
+            return base64.b64decode(file.content)
+    raise Failure("bad_reply", "it does not serve this file")
+
+
+def _listing_on_page(page: bytes) -> _Listing | None:
+    objects = list(embedded(page))
+    route = next((each for each in objects if dig(each, "tree", "items") and dig(each, "refInfo", "name")), None)
+    if route is None or not isinstance(route.get("path"), str):
+        return None
+    try:
+        entries = msgspec.convert(route["tree"]["items"], list[_Entry])
+    except msgspec.ValidationError:
+        return None
+    spot = Spot(quote(str(route["refInfo"]["name"])), quote(route["path"].strip("/")))
+    about = next((dig(each, "sidebarAbout", "description") for each in objects if "sidebarAbout" in each), None)
+    archived = re.search(rb"This repository (?:was|has been) archived by the owner", page) is not None
+    return _Listing(spot, entries, about if isinstance(about, str) else "", archived)
+
+
+def _text_on_page(page: bytes) -> str | None:
+    for each in embedded(page):
+        if isinstance(each.get("rawLines"), list) and not each.get("truncated"):
+            return "\n".join(map(str, each["rawLines"]))
+    return None

@@ -1,0 +1,92 @@
+"""A release on GitHub."""
+
+import re
+from contextlib import suppress
+from urllib.parse import quote, unquote
+
+import msgspec
+from msgspec import Struct
+
+from webseek.core.errors import ReadError
+from webseek.core.text import one_line
+from webseek.providers.base import Failure
+from webseek.providers.readers.base import Loaded, Visit
+from webseek.providers.readers.github.api import REPOSITORY, Api, GitHubReader, shown
+from webseek.reading.markdown import Document
+from webseek.reading.nearest import closest, not_found, repairing
+from webseek.reading.parsing import isolated
+
+
+class _Asset(Struct):
+    name: str
+
+
+class _Release(Struct):
+    tag_name: str
+    name: str | None = None
+    body: str | None = None
+    published_at: str | None = None
+    prerelease: bool = False
+    draft: bool = False  # only a token is shown one
+    assets: list[_Asset] | None = None  # a page loads them later
+
+
+class GitHubRelease(GitHubReader):
+    reads = "a release on GitHub"
+    verified = "a recorded reply, clients' source"
+    lacks = "its files are not listed"
+    route = re.compile(rf"github\.com{REPOSITORY}/releases/(?:tag/(?P<tag>.+)|latest)")
+
+    async def read_place(self, place: re.Match[str], visit: Visit, api: Api) -> Loaded | None:
+        page, tag = await api.page(), place["tag"]
+        release = await isolated(_release_on_page, page.body, page.url) if page else None
+        if not release:
+            try:
+                release = await api.get(f"/releases/tags/{tag}" if tag else "/releases/latest", _Release)
+            except ReadError as error:
+                if page:  # a tag with no release
+                    return None
+                nearest = await _nearest(tag, visit, api) if tag and visit.suggest else []
+                raise not_found(str(error), nearest, visit.fetcher) from None
+        if release.draft:
+            return None
+        return Loaded(f"{api.home}/releases/tag/{quote(release.tag_name)}", _document(release, api))
+
+
+def _document(release: _Release, api: Api) -> Document:
+    title, tag = one_line(f"{api.repo}: {release.name or release.tag_name}"), quote(release.tag_name)
+    facts = [f"Tag {release.tag_name}", (release.published_at or "")[:10], "pre-release" if release.prerelease else ""]
+    parts = [f"# {title}", one_line(" · ".join(filter(None, facts))), shown(release.body)]
+    if release.assets is None:
+        parts.append(f"Its files are listed at {api.home}/releases/expanded_assets/{tag}")
+    elif release.assets:
+        names = one_line(", ".join(asset.name for asset in release.assets))
+        parts.append(f"Files, under {api.home}/releases/download/{tag}/ : {names}")
+    return Document(title, "\n\n".join(filter(None, parts)))
+
+
+async def _nearest(tag: str, visit: Visit, api: Api) -> list[str]:
+    async with repairing(visit.fetcher, visit.repair_seconds):
+        with suppress(ReadError, Failure, msgspec.DecodeError):
+            tags = [each.tag_name for each in await api.get("/releases?per_page=30", list[_Release]) if not each.draft]
+            return [f"{api.home}/releases/tag/{quote(each)}" for each in closest(unquote(tag), tags) or tags[:1]]
+    return []
+
+
+def _release_on_page(body: bytes, url: str) -> _Release | None:
+    import turbohtml
+
+    from webseek.reading.extract.fragment import fragment_markdown
+
+    page, tag = turbohtml.parse(body), re.search(r"/releases/tag/([^?#]+)", url)
+    notes = page.select_one('[data-test-selector="body-content"]')
+    if notes is None or tag is None:
+        return None
+    name, published = page.select_one(".Box h1"), page.select_one("main relative-time[datetime]")
+    return _Release(
+        unquote(tag[1]),
+        name.text if name else None,
+        fragment_markdown(notes.inner_html, url),
+        published.attr("datetime") if published else None,
+        prerelease=any(label.text.strip() == "Pre-release" for label in page.select(".Label")),
+    )

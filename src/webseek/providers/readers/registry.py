@@ -1,0 +1,56 @@
+"""Which readers exist, and which of them a read may use. A reader's module is imported only when it is used."""
+
+import re
+from importlib import import_module
+from typing import NamedTuple
+
+from webseek.config.load import Config
+from webseek.core.urls import Address
+from webseek.providers.readers.base import Reader
+
+
+class Row(NamedTuple):
+    name: str
+    target: str  # module:Class
+    sign: str = ""  # a pattern that every address for it has, which spares other addresses the import
+
+    def load(self) -> type[Reader]:
+        module, _, name = self.target.partition(":")
+        found: type[Reader] = getattr(import_module(module, __package__), name)
+        return found
+
+    def build(self, config: Config) -> Reader:
+        return self.load().build(self.name, config)
+
+
+SITE_READERS = (
+    Row("github", ".github.code:GitHubFolder", "github"),
+    Row("github", ".github.code:GitHubFile", "github"),
+    Row("github", ".github.threads:GitHubThread", "github"),
+    Row("github", ".github.changes:GitHubChanges", "github"),
+    Row("github", ".github.releases:GitHubRelease", "github"),
+    Row("github", ".github.gists:Gist", "github"),
+    Row("stackexchange", ".stackexchange:StackExchangeReader", r"/(questions|q|a)/\d"),
+    Row("discourse", ".discourse:Discourse", "/t/"),
+)
+SCRIPT_READERS = {
+    "browser": Row("browser", ".browser:Browser"),
+    "firecrawl": Row("firecrawl", ".hosted:FirecrawlReader"),
+    "jina": Row("jina", ".hosted:JinaReader"),
+}
+
+
+def site_reader(address: Address) -> Row | None:
+    return next((row for row in SITE_READERS if re.search(row.sign, address.url) and row.load().handles(address)), None)
+
+
+def script_readers(config: Config, user: str = "") -> list[Row]:
+    """Those for pages that need JavaScript, in order. A token's `user` gets the browser only where it is named."""
+    named = config.settings.read.readers
+    return [SCRIPT_READERS[name] for name in (([] if user else ["browser"]) if named is None else named)]
+
+
+def all_readers(config: Config) -> dict[str, Reader]:
+    """One reader for each site, then those for pages that need JavaScript, by the name that `Page.reader` gives."""
+    rows = {row.name: row for row in (*SITE_READERS, *script_readers(config))}
+    return {name: row.build(config) for name, row in rows.items()}

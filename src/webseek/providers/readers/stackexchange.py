@@ -1,0 +1,175 @@
+"""A question on Stack Overflow or a sister site, whose pages turn programs away: https://api.stackexchange.com/docs"""
+
+import re
+import time
+from contextlib import suppress
+from html import unescape
+from urllib.parse import urlencode
+
+from msgspec import Struct
+
+from webseek.core.errors import ReadError
+from webseek.core.urls import Address
+from webseek.providers.base import Failure
+from webseek.providers.fields import day_of
+from webseek.providers.readers.base import UNEXPECTED, Loaded, VendorReader, Visit
+from webseek.providers.sites.stackexchange import SITE, StackExchange, rate_after
+from webseek.reading.extract.thread import Post, Thread, thread_document
+from webseek.reading.markdown import Document
+from webseek.reading.parsing import isolated, parse
+
+MAX_API_PAGES = 3  # of 100 items, for one list
+
+_MOST_IDS = 100  # in one request
+_ROUTE = re.compile(
+    r"/(?:questions/(?P<question>\d{1,10})(?:/[^/]*(?:/(?P<within>\d{1,10}))?)?"
+    r"|q/(?P<short>\d{1,10})(?:/\d+)?|a/(?P<answer>\d{1,10})(?:/\d+)?)/?"
+)
+
+
+class _Owner(Struct):
+    display_name: str = ""
+    user_type: str = ""
+
+
+class _Item(Struct):
+    """A question, an answer or a comment."""
+
+    body: str | None = None
+    owner: _Owner | None = None
+    creation_date: int | None = None
+    score: int | None = None
+    question_id: int = 0
+    answer_id: int = 0
+    comment_id: int = 0
+    post_id: int = 0  # of a comment
+    is_accepted: bool = False
+    title: str = ""  # the rest: of a question
+    link: str = ""
+    tags: list[str] = []
+    answer_count: int = 1
+    closed_reason: str = ""
+
+
+class _Items(Struct):
+    items: list[_Item]
+    has_more: bool = False
+    backoff: float = 0
+
+
+class StackExchangeReader(VendorReader):
+    label = "Stack Exchange"
+    base_url = StackExchange.base_url
+    rate = StackExchange.rate
+    reads = "a question on Stack Exchange"
+    verified = "docs, recorded replies without bodies"
+    lacks = "comments may be missing"
+
+    @classmethod
+    def handles(cls, address: Address) -> bool:
+        return bool(SITE.fullmatch(address.site) and _ROUTE.fullmatch(address.path) and not address.port)
+
+    async def read(self, visit: Visit) -> Loaded | None:
+        place = _ROUTE.fullmatch(visit.target.path)
+        assert place
+        number, answer = place["question"] or place["short"], place["answer"] or place["within"]
+        try:
+            number = number or (await self._one(f"/answers/{answer}", visit)).question_id
+            question = await self._one(f"/questions/{number}", visit)
+        except Failure as failure:
+            if number and (feed := await _from_feed(number, failure, visit)):
+                return feed
+            raise
+        notes: list[str] = []
+        answers: list[_Item] = []
+        if question.answer_count:
+            answers = await self._every(f"/questions/{number}/answers", "votes", visit, notes, "answers")
+        comments = await self._every(f"/questions/{number}/comments", "creation", visit, notes, "comments")
+        if ids := ";".join(str(each.answer_id) for each in answers[:_MOST_IDS]):
+            comments += await self._every(f"/answers/{ids}/comments", "creation", visit, notes, "comments")
+        if len(answers) > _MOST_IDS:
+            notes.append(f"Comments are given for the first {_MOST_IDS} answers only.")
+        url, fragment = f"https://{visit.target.site}/questions/{number}", visit.target.fragment or answer
+        document = await isolated(_document, question, answers, comments, list(dict.fromkeys(notes)), url)
+        link = question.link.replace("http://", "https://") or url
+        return Loaded(f"{link}#{fragment}" if fragment else link, document)
+
+    async def _one(self, path: str, visit: Visit) -> _Item:
+        items = (await self._ask(path, visit)).items
+        if not items:
+            raise ReadError(f"{visit.target.site} has no such post: it never existed, or was deleted.", "not_found")
+        if items[0].body is None:
+            raise Failure("bad_reply", UNEXPECTED)
+        return items[0]
+
+    async def _every(self, path: str, sort: str, visit: Visit, notes: list[str], what: str) -> list[_Item]:
+        items: list[_Item] = []
+        order = "desc" if sort == "votes" else "asc"
+        for number in range(1, MAX_API_PAGES + 1):
+            try:
+                page = await self._ask(path, visit, sort=sort, order=order, pagesize=100, page=number)
+            except Failure as failure:
+                notes.append(f"Some {what} may be missing. Stack Exchange's API: {failure.detail}.")
+                break
+            items += page.items
+            if not page.has_more:
+                break
+        else:
+            notes.append(f"The {what} after the first {len(items)} are left out.")
+        return items
+
+    async def _ask(self, path: str, visit: Visit, **params: object) -> _Items:
+        query = urlencode({"site": visit.target.site, "filter": "withbody", **params})
+        async with visit.calling(self) as call:
+            sent = time.monotonic()
+            reply = await visit.api(f"{self.base_url}/2.3{path}?{query}", {"Accept": "application/json"})
+            self.vendor.check(reply)
+            page = reply.decode(_Items)
+            call.rate = rate_after(page.backoff and page.backoff + time.monotonic() - sent)  # it runs from the reply
+        return page
+
+
+async def _from_feed(number: str | int, failure: Failure, visit: Visit) -> Loaded | None:
+    """The feed that each question declares, for when both the API and the page refuse."""
+    with suppress(ReadError):
+        await visit.page()
+        return None
+    with suppress(ReadError):
+        feed = await visit.get(f"https://{visit.target.site}/feeds/question/{number}")
+        if "xml" in feed.content_type:
+            document = await parse(feed.body, feed.url, feed.content_type)
+            note = "This is the question's feed: comments, the accepted mark and some answers may be missing."
+            document.notes = [*document.notes, f"{note} Stack Exchange's API: {failure.detail}."]
+            return Loaded(visit.target.url, document)
+    return None
+
+
+def _document(question: _Item, answers: list[_Item], comments: list[_Item], notes: list[str], url: str) -> Document:
+    from webseek.reading.extract.fragment import fragment_markdown
+
+    def post(item: _Item, *anchors: str) -> Post:
+        owner = item.owner or _Owner()
+        return Post(
+            body=fragment_markdown(item.body or "", url),
+            author=unescape(owner.display_name),
+            date=day_of(item.creation_date) or "",
+            score=item.score,
+            role="moderator" if owner.user_type == "moderator" else "",
+            accepted=item.is_accepted,
+            anchors=list(anchors),
+        )
+
+    posts = {question.question_id: post(question, "question")}
+    posts |= {each.answer_id: post(each, str(each.answer_id), f"answer-{each.answer_id}") for each in answers}
+    for each in comments:
+        if each.post_id in posts:
+            each.score = each.score or None
+            anchors = f"comment{each.comment_id}_{each.post_id}", f"comment-{each.comment_id}"
+            posts[each.post_id].comments.append(post(each, *anchors))
+    facts = [f"tags: {', '.join(question.tags)}"] if question.tags else []
+    if question.closed_reason:
+        facts.append(f"closed: {unescape(question.closed_reason)}")
+    if not question.answer_count:
+        facts.append("no answers")
+    title = unescape(question.title)
+    return thread_document(Thread(title=title, posts=list(posts.values()), facts=facts, reply="Answer", notes=notes))

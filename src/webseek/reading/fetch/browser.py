@@ -1,0 +1,227 @@
+"""Drawing a page in the machine's own browser, which has no network: webseek makes each of its requests for it."""
+
+import asyncio
+import base64
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from webseek.core import urls
+from webseek.core.errors import ReadError
+from webseek.core.limits import MAX_PAGE_BYTES, MIB
+from webseek.core.urls import Address
+from webseek.reading.fetch.direct import Download, Fetcher, StatusError
+from webseek.reading.fetch.guard import Guard
+from webseek.system import programs
+
+if TYPE_CHECKING:
+    from playwright.async_api import CDPSession, Page
+
+MAX_BROWSER_REQUESTS = 300  # for one page
+MAX_BROWSER_BYTES = 50 * MIB
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge", "msedge")
+_MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
+_WINDOWS_PATHS = ("Google/Chrome/Application/chrome.exe", "Microsoft/Edge/Application/msedge.exe")
+_SWITCHES = (
+    # Interception sees no WebSocket, preconnect, DNS prefetch or WebRTC. So no name or address resolves, whatever
+    # is left must go to a proxy that therefore cannot be reached, and WebRTC may not use UDP around that proxy.
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--proxy-server=http://no-network.invalid:1",
+    "--proxy-bypass-list=<-loopback>",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+    "--js-flags=--max-old-space-size=512",
+)
+_NEEDED = {"Document", "Script", "Stylesheet", "XHR", "Fetch", "Preflight", "Other"}  # to show text
+_OWN_HEADERS = ("user-agent", "sec-", "accept-encoding", "cookie", "host", "content-length", "if-", "proxy-")
+_SPENT_HEADERS = ("content-encoding", "content-length", "transfer-encoding", "set-cookie", "alt-svc")
+_AT_ONCE = 6
+_LOOK_SECONDS = 0.1
+_QUIET_SECONDS = 0.5
+_QUIET_SECONDS_IF_BARE = 3.0
+_BARE_CHARS = 250
+_LONGEST_SETTLING = 12.0
+_SNAPSHOT_SECONDS = 1.5
+
+_TEXT_LENGTH = "document.body ? document.body.innerText.length : 0"
+# Open shadow roots are written in place, with what is slotted into them, since `outerHTML` leaves them out.
+_SNAPSHOT = """most => {
+    const inert = document.implementation.createHTMLDocument();
+    const copy = node => {
+        const twin = inert.importNode(node, false);
+        const slotted = node.assignedNodes?.() ?? [];
+        for (const child of slotted.length ? slotted : (node.shadowRoot ?? node).childNodes)
+            if (child.localName !== "noscript") twin.appendChild(copy(child));
+        return twin;
+    };
+    return ("<!doctype html>" + copy(document.documentElement).outerHTML).slice(0, most + 1);
+}"""
+
+
+class NoBrowser(Exception):
+    """The browser did not start. The message follows its name, and names the fix."""
+
+
+def find_browser() -> str | None:
+    """The full path of a Chrome, Chromium or Edge."""
+    roots = filter(None, map(os.environ.get, ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")))
+    installed = [
+        *(f"/Applications/{app}.app/Contents/MacOS/{app}" for app in _MAC_APPS),
+        *(str(Path(root, path)) for root in roots for path in _WINDOWS_PATHS),
+    ]
+    return next(filter(None, map(programs.find_program, (*_NAMES, *installed))), None)
+
+
+class Drawing:
+    """One page in a browser of its own, with a throwaway profile."""
+
+    def __init__(self, shell: Download, fetcher: Fetcher, deadline: float) -> None:
+        self.settled = False
+        self.refused: set[str] = set()  # hosts that the rules or the guard kept out
+        self._shell: Download | None = shell
+        self._url = shell.url
+        self._fetcher = fetcher
+        # `read.allow_hosts` is for the user's addresses, not for those that a public page's scripts choose.
+        self._for_scripts = fetcher if fetcher.private else Fetcher(fetcher.network, Guard(()), fetcher.domains)
+        self._deadline = deadline
+        self._requests = self._bytes = 0
+        self._pending: set[asyncio.Task[None]] = set()
+        self._turns = asyncio.Semaphore(_AT_ONCE)
+        self._last_activity = time.monotonic()
+        self._main_frame = ""
+        self._dead_end: ReadError | None = None  # why the page that it moved on to was not loaded
+
+    async def draw(self, program: str) -> Download:
+        """The page as its scripts leave it. Raises NoBrowser, ReadError or TimeoutError."""
+        from playwright.async_api import Error, async_playwright
+
+        # Cancelled while it starts, Playwright would leave its driver running.
+        starting = asyncio.ensure_future(async_playwright().start())
+        try:
+            playwright = await asyncio.shield(starting)
+            try:
+                browser = await playwright.chromium.launch(
+                    executable_path=program,
+                    args=_SWITCHES,
+                    chromium_sandbox=True,
+                    env={**programs.environment({}, self._fetcher.network)},
+                    handle_sigint=False,
+                )
+            except Error as error:
+                raise NoBrowser(_why_not(error.message)) from None
+            session = await browser.new_browser_cdp_session()  # it sees the requests of every frame and worker
+            session.on("Fetch.requestPaused", lambda event: self._take(session, event))
+            await session.send("Fetch.enable")
+            return await self._watch(await browser.new_page(service_workers="block", accept_downloads=False))
+        except Error:
+            raise self._dead_end or ReadError("The browser could not draw the page.", "needs_script") from None
+        finally:
+            await asyncio.shield(self._end(starting))
+
+    async def _end(self, starting: "asyncio.Future[Any]") -> None:
+        """The driver ends its browser and deletes the profile before it exits."""
+        try:
+            await (await starting).stop()
+        finally:
+            for task in self._pending:
+                task.cancel()
+
+    async def _watch(self, page: "Page") -> Download:
+        from playwright.async_api import Error
+
+        await page.goto(self._url, wait_until="commit", timeout=0)
+        give_up, length = min(self._deadline - _SNAPSHOT_SECONDS, time.monotonic() + _LONGEST_SETTLING), 0
+        while not (self.settled or self._dead_end) and time.monotonic() < give_up:
+            await asyncio.sleep(_LOOK_SECONDS)
+            with suppress(Error):  # it is moving on to another address
+                before, length = length, await page.evaluate(_TEXT_LENGTH)
+                if length != before or self._pending:
+                    self._last_activity = time.monotonic()
+            quiet = _QUIET_SECONDS if length > _BARE_CHARS else _QUIET_SECONDS_IF_BARE
+            self.settled = time.monotonic() - self._last_activity > quiet
+        if self._dead_end:
+            raise self._dead_end
+        html = str(await page.evaluate(_SNAPSHOT, MAX_PAGE_BYTES)).encode("utf-8", "replace")
+        if len(html) > MAX_PAGE_BYTES:
+            raise ReadError(f"The drawn page is over the limit of {MAX_PAGE_BYTES // MIB} MiB.", "too_large")
+        final = urls.parse(page.url)
+        return Download(final.url if final else self._url, 200, {"content-type": "text/html; charset=utf-8"}, html)
+
+    def _take(self, session: "CDPSession", event: dict[str, Any]) -> None:
+        task = asyncio.create_task(self._answer(session, event))
+        self._pending.add(task)
+        task.add_done_callback(self._pending.discard)
+
+    async def _answer(self, session: "CDPSession", event: dict[str, Any]) -> None:
+        from playwright.async_api import Error
+
+        reply = await self._reply(event)
+        self._last_activity = time.monotonic()
+        with suppress(Error):  # the page no longer waits for it
+            if reply is None:
+                await session.send("Fetch.failRequest", {"requestId": event["requestId"], "errorReason": "Aborted"})
+                return
+            headers = [{"name": name, "value": value} for name, value in reply.headers.items()]
+            fulfilment = {
+                "requestId": event["requestId"],
+                "responseCode": reply.status,
+                "responseHeaders": [header for header in headers if header["name"] not in _SPENT_HEADERS],
+                "body": base64.b64encode(reply.body).decode(),
+            }
+            await session.send("Fetch.fulfillRequest", fulfilment)
+
+    async def _reply(self, event: dict[str, Any]) -> Download | None:
+        request, is_document = event["request"], event["resourceType"] == "Document"
+        address = urls.parse(request["url"])
+        if self._shell and is_document and address and address.identity == urls.identity(self._url.partition("#")[0]):
+            shell, self._shell, self._main_frame = self._shell, None, event["frameId"]
+            return shell
+        moves_on = is_document and event["frameId"] == self._main_frame
+        needed = event["resourceType"] in _NEEDED and (moves_on or not is_document)  # a frame's text is not taken
+        is_icon = request["headers"].get("Accept", "").startswith("image/")
+        if address is None or not needed or is_icon or not self._main_frame:
+            return None
+        try:
+            return await (self._move_on(address, request) if moves_on else self._send(address, request))
+        except ReadError as error:
+            if moves_on:
+                self._dead_end = error
+            elif error.kind == "refused":
+                self.refused.add(address.host)
+            return None
+
+    async def _move_on(self, address: Address, request: dict[str, Any]) -> Download:
+        """A script's redirect, under the rules for any other."""
+        self._fetcher.check_redirect(urls.parse(self._url) or address, address)
+        reply = await self._send(address, request)
+        self._fetcher.visited.append((address.url, False))
+        if reply.status >= 400 or reply.status == 202:
+            raise StatusError(address.host, reply)
+        return reply
+
+    async def _send(self, address: Address, request: dict[str, Any]) -> Download:
+        headers = {
+            name: value
+            for name, value in request["headers"].items()
+            if not name.lower().startswith(_OWN_HEADERS) and value.isascii()
+        }
+        body = b"".join(base64.b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ()))
+        async with self._turns:
+            self._requests += 1
+            if self._requests > MAX_BROWSER_REQUESTS or self._bytes > MAX_BROWSER_BYTES:
+                raise ReadError("The page asks for more than the browser may load.", "too_large")
+            if request["method"] not in ("GET", "HEAD", "OPTIONS", "POST"):  # GraphQL reads with POST
+                raise ReadError("The page asks to change something.")
+            reply = await self._for_scripts.send(address, headers, method=request["method"], content=body or None)
+        self._bytes += len(body) + len(reply.body)
+        return reply
+
+
+def _why_not(log: str) -> str:
+    if "sandbox" in log.lower().replace("chromiumsandbox", ""):
+        return "cannot start its sandbox, which stays on; run webseek as a user who is not root, with user namespaces"
+    return "does not start; try it by hand"

@@ -1,0 +1,164 @@
+"""The nearest right addresses for a wrong one, from what the site itself lists."""
+
+import asyncio
+import heapq
+import re
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
+from difflib import SequenceMatcher
+from html import unescape
+from itertools import islice
+from typing import NamedTuple
+from urllib.parse import urljoin
+
+from webseek.core import urls
+from webseek.core.errors import ReadError
+from webseek.core.urls import Address
+from webseek.reading.fetch.direct import Download, Fetcher, OutOfRequests
+from webseek.reading.markdown import LINK
+from webseek.reading.parsing import isolated
+
+REPAIR_REQUESTS = 3
+REPAIR_SECONDS = 3.0
+MAX_LISTED = 100_000  # addresses taken from one list
+SHOWN = 3
+
+_COMPARED = 300  # by spelling, which is slow
+_MAX_COMPARED_CHARS = 200
+_SIMILAR = 0.75
+_STEM_CHARS = 4
+_NEAR_BEST = 0.15
+_WORD = re.compile(r"[^\W_]+")
+_PAGE_ENDING = re.compile(r"(/index)?(\.(html?|mdx?|rst|php|aspx))*$")
+_HREF = re.compile(r"<a\s[^<>]*?href\s*=\s*[\"']([^\"'<>]+)", re.IGNORECASE)
+_LOCATION = re.compile(r"<loc>\s*(?:<!\[CDATA\[)?([^<>\s\]]+)")
+_SITEMAP_LINE = re.compile(r"^sitemap:\s*(\S+)", re.IGNORECASE | re.MULTILINE)
+_VERSIONED = re.compile(r"(/[^/]+)??/(?:[a-z]{2}(?:-[a-z]{2})?/(?:latest|stable|v?\d[\w.]*)|docs?|documentation)(?=/)")
+
+
+class _Path(NamedTuple):
+    """A path as it is compared: in lower case, with no ending that only says "a page"."""
+
+    whole: str
+    name: str
+    words: frozenset[str]  # of the name
+
+    @classmethod
+    def of(cls, path: str) -> "_Path":
+        whole = _PAGE_ENDING.sub("", path.lower().rstrip("/")[-_MAX_COMPARED_CHARS:])
+        name = whole.rpartition("/")[2]
+        name = name.rpartition(".")[0] if re.search(r".\.[a-z]{1,4}$", name) else name
+        return cls(whole, name, frozenset(_WORD.findall(name)))
+
+
+def closest(wanted: str, paths: Iterable[str]) -> list[str]:
+    """The few `paths` that `wanted` most likely meant, best first. Their last part must resemble its own."""
+    want = _Path.of(wanted)
+    pairs, folders = _pairs(want.name), set(want.whole.split("/"))
+
+    def roughly(path: str) -> float:
+        have = _Path.of(path)
+        theirs = _pairs(have.name)
+        return len(pairs & theirs) / (len(pairs | theirs) or 1) + len(folders.intersection(have.whole.split("/"))) / 20
+
+    scored = [(_likeness(want, _Path.of(path)), path) for path in heapq.nlargest(_COMPARED, paths, key=roughly)]
+    best = heapq.nlargest(SHOWN, scored, key=lambda each: (each[0], each[1].endswith(wanted[-4:])))
+    return [path for score, path in best if score and score >= best[0][0] - _NEAR_BEST]
+
+
+def _pairs(name: str) -> set[str]:
+    return {name[at : at + 2] for at in range(max(len(name) - 1, 1))}
+
+
+def _likeness(want: _Path, have: _Path) -> float:
+    by_name = SequenceMatcher(None, want.name, have.name).ratio()
+    shorter, longer = sorted((want.name, have.name), key=len)
+    same_words = want.words and have.words and (want.words <= have.words or have.words <= want.words)
+    if same_words or (len(shorter) >= _STEM_CHARS and longer.startswith(shorter)):
+        by_name = max(by_name, _SIMILAR)
+    if by_name < _SIMILAR or not want.name:
+        return 0
+    return by_name + SequenceMatcher(None, want.whole, have.whole).ratio() / 2
+
+
+def not_found(message: str, nearest: Sequence[str], fetcher: Fetcher) -> ReadError:
+    """The error for a wrong address, naming those of `nearest` that the domain rules let through."""
+    allowed = [address.url for url in nearest if (address := urls.parse(url)) and fetcher.domains.admits(address)]
+    if allowed:
+        message = f"{message.removesuffix(' Try another source.')} Nearest addresses: {' , '.join(allowed)}"
+    return ReadError(message, "not_found")
+
+
+@asynccontextmanager
+async def repairing(fetcher: Fetcher, seconds: float) -> AsyncIterator[None]:
+    """A search for the right address. It ends in silence when its requests or its time are spent."""
+    with suppress(TimeoutError, OutOfRequests), fetcher.at_most(REPAIR_REQUESTS):
+        async with asyncio.timeout(seconds):
+            yield
+
+
+async def nearest_on_site(missing: Download, fetcher: Fetcher, seconds: float) -> list[str]:
+    """Addresses like that of a not-found page: from its own links, else from `llms.txt`, else from the sitemap."""
+    wanted = urls.parse(missing.url)
+    assert wanted
+    found: list[str] = []
+    async with repairing(fetcher, seconds):
+        with suppress(ReadError):
+            found, named = await isolated(_search, missing.body, missing.url, missing.content_type, wanted)
+            lists = list(dict.fromkeys([*named[:1], *_usual_lists(wanted)]))
+            while lists and not found:
+                if listing := await _list_at(lists.pop(0), fetcher):
+                    found, named = await isolated(_search, listing.body, listing.url, "", wanted)
+                    lists[:0] = named[:1]
+    return found
+
+
+async def _list_at(url: str, fetcher: Fetcher) -> Download | None:
+    with suppress(ReadError):
+        if address := urls.parse(url):
+            listing = await fetcher.get(address, {"Accept": "text/plain, application/xml"}, api=True)
+            return None if "html" in listing.content_type else listing  # many sites answer anything with a page
+    return None
+
+
+def _usual_lists(wanted: Address) -> list[str]:
+    """A manual under a path, such as /docs or /en/stable, may have its own lists there."""
+    root = f"{wanted.scheme}://{wanted.netloc}"
+    manual = _VERSIONED.match(wanted.path)
+    if manual:
+        return [f"{root}{manual[0]}/llms.txt", f"{root}/llms.txt", f"{root}/sitemap.xml"]
+    folder = re.match(r"/[^/]+(?=/.)", wanted.path)
+    last = f"{root}{folder[0]}/sitemap.xml" if folder else f"{root}/robots.txt"
+    return [f"{root}/llms.txt", f"{root}/sitemap.xml", last]
+
+
+def _search(body: bytes, url: str, content_type: str, wanted: Address) -> tuple[list[str], list[str]]:
+    """The addresses in a page or a list that are like `wanted`, and the further lists that it names."""
+    text = body.decode("utf-8", "replace")
+    if "html" in content_type:
+        links = [unescape(href) for href in _HREF.findall(text)]
+    else:
+        links = [*map(unescape, _LOCATION.findall(text)), *(link["target"] for link in LINK.finditer(text))]
+        links += _SITEMAP_LINE.findall(text)
+    pages: dict[str, str] = {}
+    lists: list[str] = []
+    for link in islice(links, MAX_LISTED):
+        address = _absolute(link, url)
+        if address is None or address.site != wanted.site or address.identity == wanted.identity:
+            continue
+        if re.search(r"/(llms\.txt|[^/]*sitemap[^/]*\.xml)$", address.path) or "<sitemapindex" in text[:1000]:
+            lists.append(address.url)
+        else:
+            pages.setdefault(address.path, address.url)
+    lists.sort(key=lambda each: -len(set(_WORD.findall(each)).intersection(_WORD.findall(wanted.path))))
+    found = closest(wanted.path, pages)
+    if not found and "markdown" in content_type and len(pages) <= SHOWN:  # the site's own choice, as on Mintlify
+        found = [path for path in pages if path.strip("/") and not path.endswith(".txt")]
+    return [pages[path] for path in found], lists
+
+
+def _absolute(link: str, base: str) -> Address | None:
+    try:
+        return urls.parse(urljoin(base, link.partition("#")[0]))
+    except ValueError:
+        return None
