@@ -82,7 +82,8 @@ def test_swagger_ui_is_read(web, chromium, monkeypatch):
     web.pages["petstore.swagger.io/v2/swagger.json"] = Reply(description, headers=OPEN_TO_ALL)  # its own default
     page = read(f"{APP}/index.html")
     assert all(part in page.text for part in ("Widget API", "port 7311", "/widgets", "DELETE", "Scrap every widget"))
-    assert (page.reader, page.notes) == ("browser", [])
+    (note,) = page.notes
+    assert page.reader == "browser" and note.endswith("loads data from https://petstore.swagger.io/v2/swagger.json")
     assert web.asked().count(f"{APP}/index.html") == 1
     assert {seen.headers["user-agent"] for seen in web.requests} == {f"webseek/{webseek.__version__}"}
     assert "--no-sandbox" not in chromium.starts[0] and "made-up" not in chromium.environment

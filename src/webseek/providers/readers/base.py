@@ -110,6 +110,7 @@ class Reader(Source):
 
     needs_key = False
     paid = False
+    metered: ClassVar[bool] = True  # its requests are paced and counted
     hosted: ClassVar[bool] = False  # someone other than the site learns the address
     reads: ClassVar[str] = ""  # for the table in the docs
     lacks: ClassVar[str] = "replies may be missing"  # from the plain page, when it has to serve instead

@@ -60,10 +60,13 @@ class Browser(Reader):
             if error.kind not in ("needs_script", "unavailable"):
                 raise
             raise Failure("bad_reply", f"the page stayed empty{kept_out and ', and '}{kept_out}") from None
-        if kept_out:
-            document.notes = [*document.notes, f"Parts may be missing: {kept_out}."]
+        notes = [f"Parts may be missing: {kept_out}."] if kept_out else []
         if not drawing.settled:
-            document.notes = [*document.notes, "The page was still loading, so parts may be missing."]
+            notes.append("The page was still loading, so parts may be missing.")
+        if drawing.data and b'aria-expanded="false"' in drawn.body:  # as each operation is in Swagger UI
+            largest = max(drawing.data, key=drawing.data.__getitem__)
+            notes.append(f"Collapsed parts were not opened. The page loads data from {largest}")
+        document.notes = [*document.notes, *notes]
         return Loaded(drawn.url, document)
 
 

@@ -35,6 +35,7 @@ class _Topic(Struct):
 
 class Discourse(Reader):
     label = "Discourse"
+    metered = False  # one forum's limit says nothing of another's
     reads = "a topic on a Discourse forum"
     verified = "docs, recorded replies and pages"
 

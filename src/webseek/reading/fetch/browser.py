@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import os
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -82,6 +83,7 @@ class Drawing:
     def __init__(self, shell: Download, fetcher: Fetcher, deadline: float) -> None:
         self.settled = False
         self.refused: set[str] = set()  # hosts that the rules or the guard kept out
+        self.data: dict[str, int] = {}  # the size of each JSON or YAML document that the page loaded
         self._shell: Download | None = shell
         self._url = shell.url
         self._fetcher = fetcher
@@ -217,6 +219,8 @@ class Drawing:
             if request["method"] not in ("GET", "HEAD", "OPTIONS", "POST"):  # GraphQL reads with POST
                 raise ReadError("The page asks to change something.")
             reply = await self._for_scripts.send(address, headers, method=request["method"], content=body or None)
+        if request["method"] == "GET" and reply.status == 200 and re.search("json|ya?ml|openapi", reply.content_type):
+            self.data[address.url] = len(reply.body)
         self._bytes += len(body) + len(reply.body)
         return reply
 
