@@ -1,6 +1,7 @@
 """The real Claude Code with the plugin loaded, on a scripted model."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support.projects import install_python
 from support.tools import npm_bin
 from support.user import ROOT, WEBSEEK, configure
 from webseek.agents.hosts import plugin
@@ -190,6 +192,21 @@ def permit(home, **rules):
 def test_websearch_mentions_packages_where_webseek_answers_it(claude, tmp_path, account, told):
     claude(*account, "--env", "ENABLE_TOOL_SEARCH=false", "--dump", tmp_path / "requests.json")
     assert ("package:NAME" in (tmp_path / "requests.json").read_text()) == told
+
+
+@pytest.mark.parametrize("program", [CURRENT, OLD], ids=["function hook", "classic hook"])
+def test_websearch_finds_the_projects_own_package_with_no_network(claude, home, program):
+    configure(keyless=False)
+    install_python(home / "project", "gadget", "2.3", {"gadget.py": "def spin(turns=3): ..."})
+    text = claude(program=program, given={"query": "package:gadget spin"})["tool_result"]["text"]
+    assert "gadget 2.3" in text
+    assert "def spin(turns=3)" in text
+    given = {"url": re.search(r"file:\S+", text)[0]}
+    opened = claude(*NO_WEB_SEARCH, program=program, tool=f"{OUR_TOOL}web_read", given=given)["tool_result"]
+    assert "def spin(turns=3)" in opened["text"]
+    if program == CURRENT:
+        fetched = claude(tool="WebFetch", given=given | {"prompt": "spin"})["tool_result"]
+        assert "def spin(turns=3)" in fetched["text"]
 
 
 def test_the_classic_hook_does_not_search_where_the_user_wants_to_be_asked(claude, home):

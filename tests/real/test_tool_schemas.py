@@ -1,20 +1,21 @@
-"""The JavaScript tools offer what `tools/schemas.py` does, and the command takes what they send."""
+"""The JavaScript tools offer what `tools/schemas.py` does, and Pi's reach the engine."""
 
 import json
+import re
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from support.user import ROOT
-from webseek.cli.dispatch import parser_for
+from support.projects import install_python
+from support.user import ROOT, configure
 from webseek.tools.schemas import WEB_READ, WEB_SEARCH
 
 FILES = ROOT / "src/webseek/agents/files"
-SAMPLES = {"string": "week.example", "integer": 123, "boolean": True, "array": ["a.example"]}
 IN_PI = """
 const tools = [];
-const exec = async (_, argv) => ({ code: 0, stdout: argv });
-module.default({ on: (_, start) => start(), getAllTools: () => [], registerTool: (tool) => tools.push(tool), exec });
+module.default({ on: (_, start) => start(), getAllTools: () => [], registerTool: (tool) => tools.push(tool) });
 """
 
 pytestmark = pytest.mark.usefixtures("node_on_path")
@@ -31,14 +32,21 @@ def test_pi_offers_the_same_tools():
     assert evaluate("pi/webseek.js", offered, IN_PI) == [WEB_SEARCH, WEB_READ]
 
 
-@pytest.mark.parametrize(("place", "tool"), [(0, WEB_SEARCH), (1, WEB_READ)])
-def test_each_argument_in_pi_reaches_the_command(place, tool):
-    given = {name: SAMPLES[schema["type"]] for name, schema in tool["inputSchema"]["properties"].items()}
-    sent = f"(await tools[{place}].execute('1', {json.dumps(given)})).content[0].text"
-    command, *arguments = evaluate("pi/webseek.js", sent, IN_PI)
-    parser = parser_for(command)
-    changed = [name for name, value in vars(parser.parse_args(arguments)).items() if value != parser.get_default(name)]
-    assert len(changed) == len(given)
+def test_pi_searches_the_projects_package_and_reads_the_result_but_no_other_file(tmp_path, monkeypatch):
+    configure(keyless=False)
+    install_python(tmp_path, "gadget", "2.3", {"gadget.py": "def spin(turns=3): ..."})
+    monkeypatch.setenv("WEBSEEK_BIN", str(Path(sys.executable).with_name("webseek")))
+
+    def call(place, **given):
+        calling = f"tools[{place}].execute('1', {json.dumps(given)}, undefined, undefined, {{cwd: {str(tmp_path)!r}}})"
+        return evaluate("pi/webseek.js", f"await {calling}.then((reply) => reply.content[0].text, String)", IN_PI)
+
+    found = call(0, query="spin", package="gadget")
+    assert "gadget 2.3" in found
+    assert "turns=3" in call(1, url=re.search(r"file:\S+", found)[0], find="turns")
+    assert call(1, url=str(tmp_path / ".venv/lib/python3.12/site-packages/gadget-2.3.dist-info/RECORD")).startswith(
+        "Error: Only web addresses"
+    )
 
 
 def test_babysitters_parameters_are_the_tools_own():

@@ -1,9 +1,11 @@
 import json
+import re
 
 import pytest
 
 from support.fakes import Reply, by_request, hang, searxng
 from support.mcp_client import McpSession
+from support.projects import install_python
 from support.user import chain, webseek_home
 
 A = searxng("https://a.example/", "https://b.example/")
@@ -52,6 +54,15 @@ def test_a_session_of_calls(fake):
         (webseek_home() / "config.toml").write_text("broken")
         assert "not valid TOML" in session.call("web_search", query="widgets")[0]
     assert session.process.returncode == 0
+
+
+def test_a_package_is_looked_for_where_the_server_runs_and_its_result_can_be_read(fake, tmp_path):
+    chain(fake(A))
+    install_python(tmp_path, "gadget", "2.3", {"gadget.py": "def spin(turns=3): ..."})
+    with McpSession(cwd=tmp_path) as session:
+        found = session.call("web_search", query="spin", package="gadget")[0]
+        assert found.index("gadget 2.3") < found.index("https://a.example/")
+        assert "turns=3" in session.call("web_read", url=re.search(r"file:\S+", found)[0], find="turns")[0]
 
 
 def test_calls_run_at_once_report_progress_and_stop_when_cancelled(fake):

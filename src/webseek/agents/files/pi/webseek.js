@@ -1,10 +1,11 @@
 // web_search and web_read for Pi. `webseek setup pi` writes this file, and fills in the next line.
 const LAUNCH = {"command": ["webseek"], "seconds": 615};
 
+import { spawn } from "node:child_process";
+
+const NOT_STARTED = "webseek did not start. Have the user run `webseek doctor`.";
 const DOMAINS = { type: "array", items: { type: "string" } };
 const TOKENS = { type: "integer", minimum: 100, description: "Reply size" };
-
-const option = (name, value) => (value === undefined ? [] : [value].flat().map((each) => `${name}=${each}`));
 
 const TOOLS = [
   {
@@ -22,18 +23,6 @@ const TOOLS = [
       tokens: TOKENS,
     },
     spellings: { domains: "allowed_domains", exclude_domains: "blocked_domains", max_results: "count" },
-    argv: (given) => [
-      "search",
-      ...option("--allow", given.allowed_domains),
-      ...option("--block", given.blocked_domains),
-      ...option("-n", given.count),
-      ...option("--since", given.since),
-      ...option("--package", given.package),
-      ...option("--tokens", given.tokens),
-      ...(given.read ? ["--read"] : []),
-      "--",
-      given.query,
-    ],
   },
   {
     names: ["web_read", "webseek_read"],
@@ -47,24 +36,8 @@ const TOOLS = [
       offset: { type: "integer", minimum: 0 },
     },
     spellings: { question: "about", prompt: "about" },
-    argv: (given) => [
-      "read",
-      ...option("--about", given.about),
-      ...option("--find", given.find),
-      ...option("--tokens", given.tokens),
-      ...option("--offset", given.offset),
-      "--",
-      webAddress(given.url.trim()),
-    ],
   },
 ];
-
-// The command would also read any file on this machine.
-function webAddress(url) {
-  if (/^https?:\/\//i.test(url)) return url;
-  if (/^[\w-]+(\.[\w-]+)+([/?#:]|$)/.test(url)) return `https://${url}`;
-  throw new Error("Give an http or https URL. For a local file, use the read tool.");
-}
 
 // Pi checks the schema strictly, and models spell loosely.
 function asMeant(tool, typed) {
@@ -77,13 +50,35 @@ function asMeant(tool, typed) {
   );
 }
 
-async function run(pi, argv, signal) {
+// One MCP call, which the stateless protocol allows with no handshake. `webseek read` would open any file.
+function call(name, given, cwd, signal) {
   const [program, ...before] = process.env.WEBSEEK_BIN ? [process.env.WEBSEEK_BIN] : LAUNCH.command;
-  const done = await pi.exec(program, [...before, ...argv], { signal, timeout: 1000 * LAUNCH.seconds });
-  if (done.killed) throw new Error(signal?.aborted ? "Cancelled." : "webseek did not finish in time.");
-  if (done.code === 0) return { content: [{ type: "text", text: done.stdout }], details: {} };
-  const said = done.stderr.split("\n").filter((line) => line.startsWith("webseek: "));
-  throw new Error(said.join("\n") || "webseek did not start. Have the user run `webseek doctor`.");
+  const _meta = { "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {} };
+  const request = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: given, _meta } };
+  return new Promise((resolve, reject) => {
+    // spawn's own timeout would keep Pi from exiting after a program that is not found.
+    const stop = AbortSignal.any([AbortSignal.timeout(1000 * LAUNCH.seconds), ...(signal ? [signal] : [])]);
+    const options = { cwd, signal: stop, stdio: ["pipe", "pipe", "ignore"], windowsHide: true };
+    const server = spawn(program, [...before, "mcp"], options);
+    const fail = () => {
+      if (signal?.aborted) return reject(new Error("Cancelled."));
+      reject(new Error(stop.aborted ? "webseek did not finish in time." : NOT_STARTED));
+    };
+    let line = "";
+    server.on("error", fail).on("close", fail);
+    server.stdin.on("error", fail).write(`${JSON.stringify(request)}\n`);
+    server.stdout.setEncoding("utf8").on("data", (chunk) => {
+      if (!(line += chunk).endsWith("\n")) return;
+      server.stdin.end();
+      try {
+        const { result, error } = JSON.parse(line);
+        if (error || result.isError) reject(new Error(error?.message ?? result.content[0].text));
+        else resolve({ content: result.content, details: {} });
+      } catch {
+        fail();
+      }
+    });
+  });
 }
 
 export default function (pi) {
@@ -100,7 +95,7 @@ export default function (pi) {
         description: tool.description,
         parameters: { type: "object", properties: tool.properties, required: Object.keys(tool.properties).slice(0, 1) },
         prepareArguments: (typed) => asMeant(tool, typed),
-        execute: async (_id, given, signal) => run(pi, tool.argv(given), signal),
+        execute: (_id, given, signal, _onUpdate, context) => call(tool.names[0], given, context?.cwd, signal),
       });
     }
   });
