@@ -62,6 +62,7 @@ class Signs:
         )
         self._scripts = page.select_one('script:not([type*="json"]), link[as=script]') is not None
         self._unmounted = any(len(it) < 2 and len(text_of(it)) < 30 for it in page.select(_MOUNT_POINT)[:3])
+        self._empty_box = page.select_one("body :is(div[id], main):empty") is not None
         self._asks_for_scripts = any(_SCRIPT_TEXT.search(it.text[:500]) for it in page.select("noscript")[:5])
 
     def check(self, title: str, text: str, url: str) -> None:
@@ -86,7 +87,7 @@ class Signs:
     def _is_shell(self, text: str, rest: str) -> bool:
         if _SCRIPT_TEXT.search(text) or (self._unmounted and len(rest) < _SHELL_CHARS / 2):
             return True
-        return not rest and (self._asks_for_scripts or not self._password)
+        return not rest and (self._asks_for_scripts or (not self._password and (not text or self._empty_box)))
 
 
 def _says_not_found(names: list[str], rest: str, url: str) -> bool:

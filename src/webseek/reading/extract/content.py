@@ -1,11 +1,23 @@
 """Finding a page's content. All that is in its container stays, unless there is evidence against it."""
 
 import re
-from itertools import islice
+from collections import defaultdict
+from itertools import islice, takewhile
 
 from turbohtml import Element
 
-from webseek.reading.extract.tree import HEADINGS, Classes, before, children, class_of, parents, size, text_of
+from webseek.reading.extract.tree import (
+    HEADINGS,
+    Classes,
+    before,
+    children,
+    class_of,
+    is_short,
+    parent_of,
+    parents,
+    size,
+    text_of,
+)
 
 _LANDMARKS = (
     "nav, footer, dialog, [role=navigation], [role=banner], [role=contentinfo], [role=search], [role=dialog],"
@@ -41,6 +53,7 @@ _NOTE = re.compile(r"note|callout|admonition|warning|\btip\b|aside--|infobox|see
 _FURTHER_READING = re.compile(r"see also|references|further reading|next steps|download", re.IGNORECASE)
 _MAX_NOTICE_CHARS = 1_200
 _MIN_TEXT_CHARS = 200
+_MAX_CARD_CHARS = 400
 _MAX_LEVELS = 20
 
 
@@ -58,7 +71,8 @@ def main_content(body: Element, classes: Classes) -> Element:
         if element not in spine and prose(element) <= most:
             element.extract()
     _trim(root, title, is_declared=root != body)
-    if title is None and (outside := _title(body)) and not outside.select_one("a, img"):
+    _remove_teasers(root)
+    if title is None and (outside := _title(body)) and outside not in spine and not outside.select_one("a, img"):
         root.insert(0, outside)
     return root
 
@@ -213,6 +227,22 @@ def _trim(root: Element, title: Element | None, *, is_declared: bool) -> None:
                 if (not is_declared and _is_menu(box)) or (is_story and _is_teasers(box)):
                     box.extract()
         holder = main
+
+
+def _remove_teasers(root: Element) -> None:
+    """Removes the rows of pictures with headlines that lead from a story to others. On an index they are content."""
+    if root.select_one("pre, code"):
+        return
+    rows: defaultdict[Element | None, set[Element]] = defaultdict(set)
+    for link in root.select(_TITLE_LINK):
+        for card in takewhile(lambda it: it != root and is_short(it, _MAX_CARD_CHARS), parents(link, 6)):
+            if card.select_one("img"):
+                rows[parent_of(card)].add(card)
+    cards = {card for row in rows.values() if len(row) > 2 for card in row}
+    story = [it for it in root.select("p") if cards and cards.isdisjoint(parents(it, 7))]
+    if sum(map(prose, story)) > 4 * _MIN_TEXT_CHARS:
+        for card in cards:
+            card.extract()
 
 
 def _is_trimming(box: Element, main: Element) -> bool:

@@ -19,7 +19,7 @@ _BREAK = "\0"  # stands for <br> until white space is collapsed: the parser lets
 _MAX_DEPTH = 24  # of lists, quotations and the like. Deeper ones give their text alone
 _MAX_LINK_CHARS = 2_000_000  # each link grows by the length of the page's address
 _MAX_ALT_CHARS = 300
-_LOOKS_LIKE_A_MARK = re.compile(r"#{1,6}(?: |$)|```[^`]*$|~~~|[-=]{3,}$")
+_LOOKS_LIKE_A_MARK = re.compile(r"#{1,6}(?: |$)|(?:[-*+] |\d+\. )?(?:```[^`]*$|~~~)|[-=]{3,}$")
 _DECORATION = re.compile(
     r"avatar|logo\b|\bicon\b|spacer|^(?:image|img|photo|picture)\W*\d*$|\.(?:png|jpe?g|gif|svg)$|^(?:\w+-){3,}\w+$",
     re.I,
@@ -99,10 +99,11 @@ class Flow:
 
     def would_fuse(self, element: Element) -> bool:
         """Whether it and the element before it are two words that only a style sheet parts."""
-        if not self.pieces[-1][-2:].isalnum() or len(self.pieces[-1]) < 2:
+        last, previous = self.pieces[-1], element.previous_sibling
+        if len(last) < 2 or not isinstance(previous, Element):
             return False
-        previous = element.previous_sibling
-        if not isinstance(previous, Element) or not next(element.strings, "")[:1].isalnum():
+        is_after_link = previous.tag == "a" and last.startswith("[")
+        if not (last[-2:].isalnum() or is_after_link) or not next(element.strings, "")[:1].isalnum():
             return False
         return not element.closest("code") and (element.tag == "a" or class_of(previous) != class_of(element))
 

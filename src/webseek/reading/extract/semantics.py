@@ -1,6 +1,7 @@
 """Saying in plain HTML what a page says by class, role, style or icon, and removing its controls."""
 
 import re
+from functools import cache
 
 from turbohtml import Element, Node, Text
 
@@ -104,9 +105,10 @@ def _remove_controls(root: Element, classes: Classes) -> None:
                 heading.attrs["data-permalink"] = (link.attr("href") or "")[1:]
             if heading or link.text.strip() != "#":
                 link.clear()
+    size_of = cache(size)
     for control in classes.matching(_CONTROL):
         heading = control.closest(HEADINGS)  # some sites put the heading's own text in its permalink
-        if is_short(control, _MAX_LABEL_CHARS) and not (heading and is_short(heading, size(control))):
+        if is_short(control, _MAX_LABEL_CHARS) and not (heading and size_of(heading) == size(control)):
             control.clear()
     for icon in classes.matching(_ICON_FONT):
         if is_short(icon, _MAX_LABEL_CHARS) and not icon.closest("td"):

@@ -9,7 +9,7 @@ from turbohtml import Element
 from webseek.reading.extract.tree import HEADINGS, children, is_blank, is_short, parent_of, size
 
 _MAX_GROWTH = 5  # places in the grid for each cell in the markup
-_FREE_PLACES = 2_000
+_FREE_PLACES = 500
 _MAX_TITLES = 3
 _MAX_REPEATED_CHARS = 160
 _MAX_CELL_CHARS = 1_500  # of a table without a header: more is a column of the page
@@ -67,6 +67,7 @@ def _is_bold(cell: Element) -> bool:
 
 def _grid(rows: list[tuple[Element, list[Element]]]) -> list[list[Element | None]]:
     room = _FREE_PLACES + _MAX_GROWTH * sum(len(cells) for _, cells in rows)
+    widest = max(len(cells) for _, cells in rows)
     grid: list[list[Element | None]] = []
     hanging: dict[int, tuple[Element, int]] = {}  # by column: a cell from above, and the row that it ends before
     starts: set[int] = set()
@@ -80,7 +81,8 @@ def _grid(rows: list[tuple[Element, list[Element]]]) -> list[list[Element | None
                 line.append(hanging[len(line)][0])
             starts.add(len(line))
             height = _span(cell, "rowspan") or len(rows)
-            for _ in range(max(1, min(_span(cell, "colspan"), room - len(line)))):
+            most = room - len(line) if cell != cells[-1] else min(room, 4 * widest)  # colspan=100 means "the rest"
+            for _ in range(max(1, min(_span(cell, "colspan"), most))):
                 if height > 1:
                     hanging[len(line)] = (cell, number + height)
                 line.append(cell)

@@ -7,15 +7,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from webseek.core.text import clean, one_line, shorten
-from webseek.reading.markdown import Document
+from webseek.reading.markdown import Document, code_blocks, fence_of
 
 _MAX_NAME_WEIGHT = 120
-_FENCE = re.compile(r"([ \t]*(?:[-*+] |\d{1,3}\. )?)(`{3,}(?=[^`]*$)|~{3,})(.*)")
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
-_UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,})[ \t]*")
+_HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t]++(.*)", re.MULTILINE)
+_UNDERLINE = re.compile(r"(?<=[^\n]\n)(?= {0,3}(?:={3,}|-{3,})[ \t]*$)|\A(?=\n(?:===|---))", re.MULTILINE)
 _ANCHOR = re.compile(r"\{ ?#([^\s{}]+) ?\}")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?=[T ]\d)")
-_FRAME_MARKS = str.maketrans("·{}", "-()")
+_FRAME_MARKS = str.maketrans("·{}<", "-()‹")
 
 
 class Post(Struct, kw_only=True):
@@ -46,7 +45,7 @@ class Thread(Struct, kw_only=True):
 def thread_document(thread: Thread) -> Document:
     """Only replies have second-level headings: those inside a post are moved below them."""
     title = one_line(thread.title)
-    lines = [f"# {_without_anchor(title)}"]
+    lines = [f"# {without_anchor(title)}"]
     if thread.facts:
         lines += ["", " · ".join(map(_field, thread.facts))]
     targets: dict[str, int] = {}
@@ -112,24 +111,23 @@ def _field(text: str) -> str:
     return shorten(one_line(text), _MAX_NAME_WEIGHT).translate(_FRAME_MARKS)
 
 
-def _without_anchor(heading: str) -> str:
-    return _ANCHOR.sub(r"(#\1)", heading)
+def without_anchor(heading: str) -> str:
+    """The text of a heading, in which nothing is read as its id."""
+    return _ANCHOR.sub(r"(#\1)", heading).replace('"></a>', '">')
 
 
 def contained(body: str) -> list[str]:
     """The lines of `body`, with its headings below the thread's own and its last fence closed."""
-    lines: list[str] = []
-    fence = indent = ""
-    for line in clean(body).strip("\n").rstrip().split("\n"):
-        mark = _FENCE.match(line)
-        if fence:
-            if mark and mark[2].startswith(fence) and not mark[3].strip():
-                fence = ""
-        elif mark:
-            indent, fence = " " * len(mark[1]), mark[2]
-        elif heading := _HEADING.match(line):
-            line = f"{'#' * min(len(heading[1]) + 2, 6)} {_without_anchor(heading[2])}"
-        elif lines and lines[-1].strip() and _UNDERLINE.fullmatch(line):
-            lines.append("")  # or the line above would be a heading of the first or second level
-        lines.append(line)
-    return [*lines, indent + fence] if fence else lines
+    text = clean(body).strip("\n").rstrip()
+    parts, at = [], 0
+    for start, end in code_blocks(f"{text}\n"):  # one that is still open takes the added line break
+        parts += [_demoted(text[at:start]), text[start:end]]
+        if end > len(text):
+            parts.append("\n" + fence_of(text[start:]))
+        at = end
+    return "".join([*parts, _demoted(text[at:])]).split("\n")
+
+
+def _demoted(prose: str) -> str:
+    prose = _HEADING.sub(lambda it: f"{'#' * min(len(it[1]) + 2, 6)} {without_anchor(it[2])}", prose)
+    return _UNDERLINE.sub("\n", prose)  # or the line above it would be a heading of the first or second level

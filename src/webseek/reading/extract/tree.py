@@ -56,8 +56,7 @@ def _attach_shadow_roots(page: turbohtml.Document) -> None:
         templates = page.select("body template[shadowrootmode]")
         if not templates:
             return
-        for template in templates:
-            host = parent_of(template)
+        for host, template in {parent_of(it): it for it in reversed(templates)}.items():
             if host is None:
                 continue
             shadow = turbohtml.parse_fragment(template.extract().inner_html, positions=False)
@@ -76,7 +75,6 @@ def _place_streamed(page: turbohtml.Document) -> None:
     segments = page.select('[hidden][id^="S:"]')
     places = {(it.attr("id") or "")[2:]: it for it in page.select("template[id]")} if segments else {}
     for segment in segments:
-        del segment.attrs["hidden"]
         place = places.pop((segment.attr("id") or "")[2:], None)
         if place is None or segment in place.ancestors:
             continue
@@ -85,7 +83,7 @@ def _place_streamed(page: turbohtml.Document) -> None:
                 if fallback == segment:
                     break
                 fallback.extract()
-        segment.attrs.pop("id")
+        del segment.attrs["hidden"], segment.attrs["id"]
         place.replace_with(segment)
 
 

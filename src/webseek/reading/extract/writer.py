@@ -9,6 +9,7 @@ from turbohtml import Element, Text
 from webseek.reading.extract.code import listings
 from webseek.reading.extract.inline import Block, Flow, on_one_line
 from webseek.reading.extract.tables import Table, column_names, read_table, row_values
+from webseek.reading.extract.thread import without_anchor
 from webseek.reading.extract.tree import (
     HEADINGS,
     before,
@@ -20,6 +21,7 @@ from webseek.reading.extract.tree import (
     parents,
     size,
 )
+from webseek.reading.markdown import fenced
 
 _MAX_HEADING_CHARS = 800
 _MAX_NAME_CHARS = 200
@@ -42,12 +44,20 @@ def write(root: Element, url: str, *, heading_ids: bool = True) -> tuple[str, di
         stands_alone = at + 1 == len(blocks) or blocks[at + 1].kind == "heading"
         if at and stands_alone and _SITE_LABEL.fullmatch(block.text):  # its menu or its buttons are gone
             continue
+        if block.text.startswith("[image: ") and _is_said_beside(block, blocks[max(at - 1, 0) : at + 2]):
+            continue
         if lines and not block.tight:
             lines.append("")
         for name in block.ids:
             targets.setdefault(name, len(lines))
         lines += block.text.split("\n")
     return "\n".join(lines), targets
+
+
+def _is_said_beside(picture: Block, around: list[Block]) -> bool:
+    """Whether its description only repeats the heading or the caption next to it."""
+    alt = picture.text.removeprefix("[image: ").removesuffix("]")
+    return not picture.ids and any(alt in it.text and not it.text.startswith("[image: ") for it in around)
 
 
 class _Writer(Flow):
@@ -86,7 +96,7 @@ class _Writer(Flow):
         names += _ids_around(element, set(around), text)
         names.sort(key=lambda name: bool(_GENERATED_ID.fullmatch(name)))
         name = next((it for it in names if 0 < len(it) <= _MAX_NAME_CHARS), "") if self.heading_ids else ""
-        text = re.sub(r"\{ ?#([^\s{}]+) ?\}$", r"(#\1)", text)
+        text = without_anchor(text)
         if name:
             self.ids = [it for it in self.ids if it != name]
             escaped = re.sub(r"[^\w!-z|~]", lambda sign: quote(sign[0]), name)
@@ -97,8 +107,7 @@ class _Writer(Flow):
     def preformatted(self, pre: Element) -> None:
         self.ids += [it.attr("id") or "" for it in pre.select("[id]")]
         for language, text in listings(pre):
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
-            self.add(f"{fence}{language}\n{text}\n{fence}", "code")
+            self.add(fenced(text, language), "code")
 
     def quote(self, element: Element) -> None:
         """Code, tables and headings stay unmarked, so that they can be copied and found."""

@@ -116,7 +116,7 @@ def _are_posts(frames: dict[Element, Element]) -> bool:
 
 def _is_teaser(frame: Element, author: str) -> bool:
     links = frame.select(':is(h1, h2, h3, h4) a[href]:not([href*="#"])')
-    return any(len(text_of(link)) > 25 and author not in text_of(link) for link in links)
+    return any(author not in text_of(link) and not link.select_one("time") for link in links)
 
 
 def _repeated(body: Element, classes: Classes) -> dict[Element, Element]:
