@@ -14,8 +14,8 @@ from typing import NamedTuple
 SEARCH = """
 import sys
 from pathlib import Path
-from webseek.reading.docs_index import search_docs
-assert search_docs(sys.argv[1], [Path(sys.argv[2])], Path(sys.argv[3]), 8)
+from webseek.reading.docs.search import search_folders
+assert search_folders(sys.argv[1], [Path(sys.argv[2])], Path(sys.argv[3]), 8).hits
 """
 STARTS = {"a bare interpreter": "pass", "one with the imports done": "import webseek.reading.docs.search"}
 QUESTIONS = ["TaskGroup", "os.path.join", "how to read a file line by line in python", "sort a dict by value"]

@@ -1,43 +1,51 @@
-"""Measures answers per token, extraction and docs search beside simple baselines. See docs/quality.md.
+"""How often does the answer reach the model within a budget, and how well are local docs searched?
 
-Even rows of each set are for tuning; odd rows are held out. Each figure is printed as `all (held out)`.
+webseek is asked through its MCP tools, and the baselines get the same pages as it extracts them. Each figure is
+printed as `all (even rows, odd rows)`. docs/quality.md has the method. Needs lxml.
 """
 
 import argparse
 import gzip
+import html
 import json
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any, NamedTuple
-
-import trafilatura
+from urllib.parse import urlsplit
 
 import quality_baselines as baselines
-from quality_metrics import has_answer, reciprocal_rank, structure_kept, word_f1
+from quality_metrics import has_answer, has_evidence, reciprocal_rank
 from quality_plot import plot
-from webseek.core.errors import ReadError
-from webseek.core.model import Hit, Outcome, Result
-from webseek.engine.render import render
-from webseek.reading.docs.search import search_docs
+from quality_tools import Page, Tools, running
+from webseek.core.model import Hit
+from webseek.reading.docs.search import search_folders
 from webseek.reading.extract.formats import extract
-from webseek.reading.passages.select import fit
+from webseek.reading.passages.select import select
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-DOCS_URL = "https://docs.python.org/3.11/"
-DETAILS = Path(__file__).with_name("quality_details.tsv")
+MANUALS = Path("/usr/share/doc")
+PYTHON_DOCS = MANUALS / "python3.11/html"
+QUESTIONS = Path(__file__).with_name("quality_manuals.tsv")
 BUDGETS = (250, 500, 1000, 2000)
+DEFAULT_BUDGET = 1500
+HTML = "text/html; charset=utf-8"
+SETS = ("WebCode", "Quoted", "Manuals", "News", "Languages")
+BASELINES = {
+    "BM25, paragraphs": baselines.bm25_paragraphs,
+    "BM25, sentences": baselines.bm25_sentences,
+    "Start of each page": baselines.page_heads,
+}
 
 
 class Case(NamedTuple):
     question: str
-    pages: list[Hit]
-    answers: list[str]
-    gap: str
+    pages: list[Page]
+    is_answered: Callable[[str], bool]
 
 
 def rows(data: Path, name: str) -> list[Any]:
@@ -45,138 +53,125 @@ def rows(data: Path, name: str) -> list[Any]:
         return [json.loads(line) for line in lines]
 
 
+def coding_cases(data: Path, source: str) -> Iterator[Case]:
+    pages = {}
+    for row in rows(data, "answer_pages"):
+        body = row["body"].encode() if "body" in row else (PYTHON_DOCS / row["path"]).read_bytes()
+        pages[row["page"]] = Page(row["page"], row["content_type"], body)
+    for row in rows(data, "answers"):
+        if row["source"] == source:
+            yield Case(row["question"], [pages[row["page"]]], partial(has_evidence, evidence=row["evidence"]))
+
+
+def manual_cases() -> Iterator[Case]:
+    page = cache(lambda path: Page(path, HTML, (MANUALS / path).read_bytes()))
+    for line in QUESTIONS.read_text("utf-8").splitlines()[1:]:
+        path, question, answer = line.split("\t")
+        yield Case(question, [page(path)], partial(has_answer, answers=[answer], gap=""))
+
+
+def search_cases(data: Path, name: str) -> Iterator[Case]:
+    """The sets have each result's text, which is served as a page with a paragraph for each line."""
+    for row in rows(data, name):
+        pages = []
+        for number, page in enumerate(row["pages"]):
+            paragraphs = "".join(f"<p>{html.escape(line)}</p>" for line in page["text"].splitlines())
+            body = f"<title>{html.escape(page['title'])}</title><main>{paragraphs}</main>"
+            pages.append(Page(f"{number}{urlsplit(page['url']).path}", HTML, body.encode(), page["title"]))
+        gap = "" if row["lang"] in ("zh", "th") else " "
+        for asked in row.get("questions", [row]):
+            yield Case(asked["question"], pages, partial(has_answer, answers=asked["answers"], gap=gap))
+
+
+def cases_of(name: str, data: Path) -> list[Case]:
+    if name in ("WebCode", "Quoted"):
+        return list(coding_cases(data, name.lower()))
+    if name == "Manuals":
+        return list(manual_cases())
+    return list(search_cases(data, "evidence_news" if name == "News" else "evidence_multilingual"))
+
+
+@lru_cache(100)
+def extracted(page: Page) -> tuple[Hit, bool]:
+    url = f"https://docs.example/{page.path}"
+    document = extract(page.body, url, page.content_type)
+    return Hit(url, document.title, text=document.text), document.verbatim
+
+
 def figure(scores: Sequence[float]) -> str:
-    return f"{fmean(scores):.3f} ({fmean(scores[1::2]):.3f})"
+    return f"{fmean(scores):.3f} ({fmean(scores[::2]):.2f}, {fmean(scores[1::2]):.2f})"
 
 
-def webseek_text(html: str, url: str) -> str:
-    try:
-        return extract(html.encode(), url, "text/html; charset=utf-8").text
-    except ReadError:
-        return ""
+def measure_set(name: str, tools: Tools, args: argparse.Namespace) -> dict[str, list[float]]:
+    cases = cases_of(name, args.data)
+    found: dict[str, list[list[bool]]] = defaultdict(lambda: [[] for _ in args.tokens])
+    for question, pages, is_answered in cases:
+        hits = [extracted(page)[0] for page in pages]
+        replies = {"webseek": [tools.reply(question, pages, tokens) for tokens in args.tokens]}
+        replies |= {system: baseline(question, hits, args.tokens) for system, baseline in BASELINES.items()}
+        for system, texts in replies.items():
+            for verdicts, tokens, text in zip(found[system], args.tokens, texts, strict=True):
+                verdicts.append(is_answered(text[: 4 * tokens]))
+        if args.show:
+            print(f"===== {question} [{found['webseek'][-1][-1]}]\n{replies['webseek'][-1]}")
+    print(f"{name}: {len(cases)} questions, answer within {' / '.join(map(str, args.tokens))} tokens")
+    for system, verdicts in found.items():
+        print(f"  {system:20}{' / '.join(map(figure, verdicts))}", flush=True)
+    if name in ("WebCode", "Manuals"):
+        measure_cost(cases, tools)
+    return {system: [fmean(each) for each in verdicts] for system, verdicts in found.items()}
 
 
-def trafilatura_text(html: str, url: str) -> str:
-    return trafilatura.extract(html, url=url, output_format="markdown", include_links=True) or ""
+def measure_cost(cases: Sequence[Case], tools: Tools) -> None:
+    replies = [tools.reply(case.question, case.pages, DEFAULT_BUDGET) for case in cases]
+    answered = fmean(case.is_answered(reply) for case, reply in zip(cases, replies, strict=True))
+    print(f"  At the default budget: {answered:.3f}, in a median of {median(map(len, replies)) / 4:.0f} tokens")
+    sizes, seconds = [], []
+    for case in cases:
+        hit, verbatim = extracted(case.pages[0])
+        start = time.process_time()
+        select(case.question, hit.text, DEFAULT_BUDGET, title=hit.title, verbatim=verbatim)
+        seconds.append(time.process_time() - start)
+        sizes.append(len(hit.text))
+    print(
+        f"  Selection: a median of {1000 * median(seconds):.0f} ms of CPU for {median(sizes):,.0f} characters;"
+        f" {1e8 * sum(seconds) / sum(sizes):.0f} ms for each 100,000"
+    )
 
 
-def webseek_passages(question: str, pages: Sequence[Hit], budgets: Sequence[int]) -> list[str]:
-    def shown(tokens: int) -> str:
-        results = [Result(hit.title, hit.url, hit.snippet, None, "provider") for hit in fit(question, pages, tokens)]
-        return render(Outcome(question, results=results), tokens)
-
-    return [shown(tokens) for tokens in budgets]
-
-
-SELECTORS = {
-    "webseek": webseek_passages,
-    "BM25 over passages": baselines.bm25_passages,
-    "BM25 over sections": baselines.bm25_entries,
-    "Start of each page": baselines.page_heads,
-}
-EXTRACTORS = {"webseek": webseek_text, "trafilatura": trafilatura_text}
-
-
-def question_sets(data: Path, docs: Path) -> Iterator[tuple[str, list[Case]]]:
-    @cache
-    def docs_page(path: str) -> Hit:
-        document = extract((docs / path).read_bytes(), DOCS_URL + path)
-        return Hit(DOCS_URL + path, document.title, text=document.text)
-
-    def cases(row: Any) -> Iterator[Case]:
-        pages = [docs_page(row["page"])] if "page" in row else [Hit(**page) for page in row["pages"]]
-        gap = "" if "page" in row or row["lang"] in ("zh", "th") else " "
-        return (Case(asked["question"], pages, asked["answers"], gap) for asked in row.get("questions", [row]))
-
-    for title, name in [("Documentation", "docs"), ("News", "news"), ("Eight languages", "multilingual")]:
-        yield title, [case for row in rows(data, f"evidence_{name}") for case in cases(row)]
-    details = (line.split("\t") for line in DETAILS.read_text("utf-8").splitlines()[1:])
-    yield "Details", [Case(asked, [docs_page(f"library/{page}.html")], [answer], "") for page, asked, answer in details]
-
-
-def measure_answers(args: argparse.Namespace) -> None:
-    panels: dict[str, dict[str, list[float]]] = defaultdict(dict)
-    for title, cases in question_sets(args.data, args.docs):
-        print(f"{title}: {len(cases)} questions, answer within {' / '.join(map(str, BUDGETS))} tokens")
-        for name, selector in SELECTORS.items():
-            if selector is baselines.bm25_entries and title not in ("Documentation", "Details"):
-                continue  # the other sets' pages have no headings
-            found: list[list[bool]] = [[] for _ in BUDGETS]
-            cpu = 0.0
-            for question, pages, answers, gap in cases:
-                start = time.process_time()
-                outputs = selector(question, pages, BUDGETS)
-                cpu += time.process_time() - start
-                for hits, tokens, output in zip(found, BUDGETS, outputs, strict=True):
-                    hits.append(has_answer(output[: 4 * tokens], answers, gap))
-            cost = f"  {1000 * cpu / len(cases) / len(BUDGETS):.1f} ms of CPU" if name == "webseek" else ""
-            print(f"  {name:20}{' / '.join(map(figure, found))}{cost}")
-            panels[title][name] = [fmean(hits) for hits in found]
-    args.plot.write_text(plot(panels, BUDGETS, list(SELECTORS)), "utf-8")
-
-
-def measure_extraction(args: argparse.Namespace) -> None:
-    pages = rows(args.data, "extraction")
-    scores: dict[str, list[float]] = defaultdict(list)
-    cpu: dict[str, float] = defaultdict(float)
-    for extractor in EXTRACTORS.values():
-        extractor(pages[-1]["html"], pages[-1]["url"])  # loads what each imports late
-    for page in pages:
-        for name, extractor in EXTRACTORS.items():
-            start = time.process_time()
-            text = extractor(page["html"], page["url"])
-            cpu[name] += time.process_time() - start
-            scores[name].append(word_f1(text, page["text"]))
-    print(f"Extraction: {len(pages)} pages, and the structure of every fifth page of the library reference")
-    for name, extractor in EXTRACTORS.items():
-        kept: dict[str, list[bool]] = defaultdict(list)
-        for file in sorted((args.docs / "library").glob("*.html"))[::5]:
-            html = file.read_text("utf-8")
-            for kind, intact in structure_kept(html, extractor(html, f"{DOCS_URL}library/{file.name}")):
-                kept[kind].append(intact)
-        print(
-            f"  {name:20}F1 {figure(scores[name])}",
-            *(f"{kind} {fmean(kept[kind]):.3f}" for kind in sorted(kept)),
-            f"{1000 * cpu[name] / len(pages):.0f} ms of CPU ({cpu[name] / cpu['trafilatura']:.2f}x)",
-            sep=", ",
-        )
-
-
-def measure_search(args: argparse.Namespace) -> None:
-    queries = rows(args.data, "docs_search")
-    prefix = args.docs.resolve().as_uri() + "/"
+def measure_search(data: Path) -> None:
+    queries = rows(data, "docs_search")
+    prefix = PYTHON_DOCS.resolve().as_uri() + "/"
     print(f"Docs search: {len(queries)} questions, MRR@10")
     with tempfile.TemporaryDirectory() as index:
 
         def webseek_search(question: str) -> list[str]:
-            hits = search_docs(question, [args.docs], Path(index), 10)
+            hits = search_folders(question, [PYTHON_DOCS], Path(index), 10).hits
             return [hit.url.removeprefix(prefix).partition("#")[0] for hit in hits]
 
-        searches: dict[str, Callable[[str], list[str]]] = {
-            "webseek": webseek_search,
-            "BM25 over pages": baselines.whole_page_search(args.docs),
-        }
+        searches = {"webseek": webseek_search, "BM25, pages": baselines.whole_page_search(PYTHON_DOCS)}
         for name, search in searches.items():
             print(f"  {name:20}{figure([reciprocal_rank(search(row['query']), row['gold']) for row in queries])}")
 
 
-MEASURES = {"answers": measure_answers, "extraction": measure_extraction, "search": measure_search}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=MEASURES)
+    parser.add_argument("--only", nargs="+", choices=[*SETS, "Search"], default=[*SETS, "Search"])
+    parser.add_argument("--tokens", nargs="+", type=int, default=BUDGETS)
+    parser.add_argument("--show", action="store_true", help="print webseek's replies at the last budget")
     parser.add_argument("--data", type=Path, default=REPOSITORY.parent / "shared/data/quality")
-    parser.add_argument("--docs", type=Path, default=Path("/usr/share/doc/python3.11/html"))
-    parser.add_argument("--plot", type=Path, default=REPOSITORY / "docs/answers-per-token.svg")
+    parser.add_argument("--plot", type=Path, help="draw the figures here, as in docs/answers-per-token.svg")
     args = parser.parse_args()
-    if not args.data.is_dir():
-        parser.error(f"{args.data} is missing. Pass --data with the folder of question sets.")
-    if not args.docs.is_dir():
-        parser.error(f"{args.docs} is missing. Install Debian's python3.11-doc, or pass --docs.")
-    for name, measure in MEASURES.items():
-        if args.only in (None, name):
-            measure(args)
+    if args.only != ["Manuals"] and not args.data.is_dir():
+        parser.error(f"{args.data} is missing. Pass --data with the folder of question sets, or --only Manuals.")
+    if not PYTHON_DOCS.is_dir():
+        parser.error(f"{PYTHON_DOCS} is missing. Install the manuals that docs/quality.md names.")
+    with running() as tools:
+        panels = {name: measure_set(name, tools, args) for name in SETS if name in args.only}
+    if args.plot:
+        args.plot.write_text(plot(panels, args.tokens, ["webseek", *BASELINES]), "utf-8")
+    if "Search" in args.only:
+        measure_search(args.data)
 
 
 if __name__ == "__main__":

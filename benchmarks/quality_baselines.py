@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -12,38 +12,35 @@ from webseek.core.model import Hit
 from webseek.reading.passages.terms import fold, paired, stem, words
 
 _TOKENIZER = """tokenize = "porter unicode61 categories 'L* N* Co M*'" """
-_PASSAGE_CHARS = 200
-_ENTRY_CHARS = 400
+_PARAGRAPH_CHARS = 700
+_SENTENCES_CHARS = 200
+_BLOCK = re.compile(r"(?s)```.*?```|\S.*?(?=\n\s*\n|\n\s*(?:[-*+]|\d+\.) |\n\s*```|\Z)")
 _NOT_CONTENT = ("_", "genindex", "py-modindex", "search.", "contents.", "index.")
 
 
 def page_heads(question: str, pages: Sequence[Hit], budgets: Sequence[int]) -> list[str]:
     """The pages in rank order, for the scorer to cut."""
-    return ["\n\n".join(f"{page.title}\n{page.url}\n{page.text}" for page in pages)] * len(budgets)
+    return ["\n\n".join(f"{page.title}\n{page.url}\n{_plain(page.text)}" for page in pages)] * len(budgets)
 
 
-def bm25_passages(question: str, pages: Sequence[Hit], budgets: Sequence[int]) -> list[str]:
+def bm25_paragraphs(question: str, pages: Sequence[Hit], budgets: Sequence[int]) -> list[str]:
+    """Paragraphs, list items and code of up to 700 characters, each with the words of its heading path."""
+    units = []
+    for page in pages:
+        path: dict[int, str] = {}
+        for block in _BLOCK.findall(_plain(page.text)):
+            if heading := re.match(r"(#{1,6}) (.*)", block):
+                path = {level: text for level, text in path.items() if level < len(heading[1])}
+                path[len(heading[1])] = heading[2]
+                block = block[heading.end() :]
+            units += [(page, " ".join(path.values()), part) for part in _packed(block, _PARAGRAPH_CHARS) if part]
+    return _best(question, units, budgets)
+
+
+def bm25_sentences(question: str, pages: Sequence[Hit], budgets: Sequence[int]) -> list[str]:
     """Sentences packed into passages of about 200 characters."""
-    units = []
-    for page in pages:
-        passage = ""
-        for sentence in re.split(r"(?<=[.!?])\s+|(?<=[。।])|\n+", page.text):
-            if passage and len(passage) + len(sentence) > _PASSAGE_CHARS:
-                units.append((page, "", passage))
-                passage = ""
-            passage = f"{passage} {sentence}".strip()
-        units.append((page, "", passage))
-    return _best(question, units, budgets, shown_chars=None)
-
-
-def bm25_entries(question: str, pages: Sequence[Hit], budgets: Sequence[int]) -> list[str]:
-    """Sections ranked on all their text, and shown as their first 400 characters."""
-    units = []
-    for page in pages:
-        for entry in re.split(r"\n\n#{1,6} ", re.sub(r"\]\(\S+\)", "]", page.text)):
-            heading, _, body = entry.partition("\n")
-            units.append((page, heading, body))
-    return _best(question, units, budgets, shown_chars=_ENTRY_CHARS)
+    units = [(page, "", part) for page in pages for part in _packed(_plain(page.text), _SENTENCES_CHARS)]
+    return _best(question, units, budgets)
 
 
 def whole_page_search(folder: Path) -> Callable[[str], list[str]]:
@@ -58,22 +55,36 @@ def whole_page_search(folder: Path) -> Callable[[str], list[str]]:
     return lambda question: [path for (path,) in db.execute(query, [_any_word(question)])]
 
 
-def _best(
-    question: str, units: list[tuple[Hit, str, str]], budgets: Sequence[int], shown_chars: int | None
-) -> list[str]:
+def _plain(text: str) -> str:
+    """Markdown without the addresses of its links or the anchors of its headings."""
+    return re.sub(r"(?<=\])\(\S+\)| \{#\S+\}", "", text)
+
+
+def _packed(text: str, size: int) -> Iterator[str]:
+    passage = ""
+    for sentence in re.split(r"(?<=[.!?])\s+|(?<=[。।])|\n+", text):
+        if passage and len(passage) + len(sentence) > size:
+            yield passage
+            passage = ""
+        passage = f"{passage} {sentence}".strip()
+    yield passage
+
+
+def _best(question: str, units: list[tuple[Hit, str, str]], budgets: Sequence[int]) -> list[str]:
+    """The best units that fill each budget. They pay for a title and an address, but show no headings."""
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(f"CREATE VIRTUAL TABLE units USING fts5(heading, body, {_TOKENIZER})")
         db.executemany("INSERT INTO units VALUES (?, ?)", [[paired(fold(text)) for text in unit[1:]] for unit in units])
-        query = "SELECT rowid - 1 FROM units WHERE units MATCH ? ORDER BY bm25(units, 3, 1)"
+        query = "SELECT rowid - 1 FROM units WHERE units MATCH ? ORDER BY rank"
         matching = [index for (index,) in db.execute(query, [_any_word(question)])]
     order = list(dict.fromkeys([*matching, *range(len(units))]))
     outputs = []
     for tokens in budgets:
         room, labelled, chosen = 4 * tokens, set(), {}
         for index in order:
-            page, heading, body = units[index]
+            page, _, body = units[index]
             label = "" if page.url in labelled else f"{page.title}\n{page.url}\n"
-            text = label + f"{heading}{body}"[:shown_chars] + "\n"
+            text = f"{label}{body}\n"
             if len(text) <= room:
                 room -= len(text)
                 labelled.add(page.url)

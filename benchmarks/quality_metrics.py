@@ -1,12 +1,10 @@
-"""How outputs are scored. Nothing here uses the code that it measures."""
+"""How replies are scored. Nothing here uses the code that it measures."""
 
 import re
-import textwrap
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-import lxml.html
+_ENOUGH = 0.7
 
 
 def words(text: str) -> list[str]:
@@ -15,15 +13,16 @@ def words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
 
 
-def has_answer(text: str, answers: Sequence[str], gap: str) -> bool:
+def has_evidence(reply: str, evidence: str) -> bool:
+    """Whether the reply has most of the evidence's runs of four words."""
+    wanted = _runs(evidence)
+    return len(wanted & _runs(reply)) >= _ENOUGH * len(wanted)
+
+
+def has_answer(reply: str, answers: Sequence[str], gap: str) -> bool:
     """Whether the words of any answer occur in a row. With no `gap`, word boundaries are ignored."""
-    hay = gap + gap.join(words(text)) + gap
+    hay = gap + gap.join(words(reply)) + gap
     return any(gap + gap.join(answer) + gap in hay for answer in map(words, answers) if answer)
-
-
-def word_f1(output: str, label: str) -> float:
-    given, wanted = Counter(words(output)), Counter(words(label))
-    return 2 * (given & wanted).total() / (given.total() + wanted.total())
 
 
 def reciprocal_rank(pages: Sequence[str], gold: Sequence[str]) -> float:
@@ -31,22 +30,6 @@ def reciprocal_rank(pages: Sequence[str], gold: Sequence[str]) -> float:
     return next((1 / place for place, page in enumerate(top, 1) if page in gold), 0)
 
 
-def structure_kept(html: str, output: str) -> Iterator[tuple[str, bool]]:
-    """For each code block, table row and signature of a Sphinx page: its kind, and whether `output` has it intact."""
-    main = lxml.html.fromstring(html).xpath('//div[@role="main"]')[0]
-    lines = [line.rstrip() for line in output.splitlines() if line.strip()]
-    places = defaultdict(list)
-    for place, line in enumerate(lines):
-        places[line.strip()].append(place)
-    squashed = ["".join(words(line)) for line in lines]
-    whole = "".join(squashed)
-    for pre in main.xpath(".//pre"):
-        code = [line.rstrip() for line in pre.text_content().splitlines() if line.strip()]
-        if len(code) > 1:
-            found = (textwrap.dedent("\n".join(lines[at : at + len(code)])) for at in places[code[0].strip()])
-            yield "code blocks", textwrap.dedent("\n".join(code)) in found
-    for row in main.xpath(".//tr[count(td)>1]"):
-        if wanted := "".join(words(row.text_content())):
-            yield "table rows", any(wanted in line for line in squashed)
-    for term in main.xpath('.//dt[@id][contains(@class,"sig")]'):
-        yield "signatures", "".join(words(term.text_content())) in whole
+def _runs(text: str) -> set[tuple[str, ...]]:
+    found = words(text)
+    return {tuple(found[at : at + 4]) for at in range(len(found) - 3)}

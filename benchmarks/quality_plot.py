@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 Curves = Mapping[str, Sequence[float]]
 
 _STYLES = [("#0b62c4", 3, "none"), ("#d9730d", 1.75, "none"), ("#2b8a5a", 1.75, "2 3"), ("#777", 1.75, "6 4")]
-_LEFT, _TOP, _WIDTH, _HEIGHT, _GAP = 64, 70, 230, 220, 56
+_LEFT, _TOP, _WIDTH, _HEIGHT, _GAP = 64, 70, 190, 220, 56
 
 
 def plot(panels: Mapping[str, Curves], budgets: Sequence[int], systems: Sequence[str]) -> str:
