@@ -6,7 +6,7 @@ from itertools import groupby, pairwise, zip_longest
 
 from webseek.core.text import shorten, weight
 from webseek.reading.passages.budget import QUOTE, shorten_quoted
-from webseek.reading.passages.split import COLONS, Heading, Passage, Split
+from webseek.reading.passages.split import COLONS, PASSAGE_WEIGHT, Heading, Passage, Split
 
 _GAP = "…"
 _HEADING_WEIGHT = 160
@@ -43,6 +43,13 @@ class Excerpt:
                 return cost
         return None
 
+    def code_beside(self, index: int) -> list[Passage]:
+        """If this passage is code, the chosen code of other blocks that is right before or after it."""
+        block = self._passages[index].block
+        near = self.chosen[bisect_left(self.chosen, index - 1) : bisect_left(self.chosen, index + 2)]
+        beside = [self._passages[each] for each in near if block.before and block.kind == "code"]
+        return [passage for passage in beside if passage.block.kind == "code" and passage.block is not block]
+
     def text(self) -> str:
         return self._stretch(None, self.chosen, None).strip("\n") if self.chosen else ""
 
@@ -67,11 +74,14 @@ class Excerpt:
         while room >= 0 and first and self._is_cut_code(first - 1):
             first -= 1
             room -= len(self._passages[first].text)
+        prose = PASSAGE_WEIGHT if self.chosen else room  # only the best passage brings a long list with it
         while room >= 0 and last + 1 < len(self._passages):
             following = self._passages[last + 1]
             hangs_from_it = 0 < following.lead <= last + 1 - index
             if not (hangs_from_it or self._is_cut_code(last) or self._announces(last)):
                 break
+            if following.block.kind != "code" and (prose := prose - len(following.text)) < 0:
+                return range(first, self._least(index).stop)
             last += 1
             room -= len(following.text)
         return range(first, last + 1)

@@ -10,12 +10,12 @@ from webseek.core.text import CHARS_PER_TOKEN, clean, weight
 from webseek.reading.passages.budget import FRAME_WEIGHT, always_listed, quoted_weight, shorten_quoted, source_line
 from webseek.reading.passages.excerpt import Excerpt
 from webseek.reading.passages.rank import rank
-from webseek.reading.passages.split import Split, split_markdown
+from webseek.reading.passages.split import Passage, Split, split_markdown
 from webseek.reading.passages.verbatim import split_verbatim
 
 _SHORTEST_SNIPPET = 80
 _SNIPPETS_SHARE = 0.4  # of the budget, for results that have no passages to show
-_REPEAT = 0.8  # the share of a passage's word pairs that, once another page has shown them, make it a repeat
+_REPEAT = 0.75  # the share of a passage's word pairs that, once shown, make it a repeat
 _MAX_MISSES = 40  # passages that did not fit, before the budget counts as full
 
 
@@ -98,8 +98,11 @@ def _choose(question: str, pages: Sequence[Split], fees: Sequence[int], room: in
     misses = 0
     for page, index in order:
         excerpt = excerpts[page]
-        pairs = set(pairwise([*pages[page].passages[index].text.lower().split(), ""]))
-        if sum(said.get(pair, page) != page for pair in pairs) > _REPEAT * len(pairs):
+        pairs = _pairs(pages[page].passages[index])
+        known = {pair for pair in pairs if said.get(pair, page) != page}
+        for twin in excerpt.code_beside(index):  # the same example again, as for another kind of module
+            known |= pairs & _pairs(twin)
+        if len(known) > _REPEAT * len(pairs):
             continue
         fee = 0 if excerpt.chosen else fees[page]
         if (cost := excerpt.take(index, room - fee)) is not None:
@@ -110,3 +113,7 @@ def _choose(question: str, pages: Sequence[Split], fees: Sequence[int], room: in
         elif (misses := misses + 1) > _MAX_MISSES:
             break
     return [excerpt.text() for excerpt in excerpts]
+
+
+def _pairs(passage: Passage) -> set[tuple[str, str]]:
+    return set(pairwise([*passage.text.lower().split(), ""]))

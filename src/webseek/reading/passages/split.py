@@ -84,11 +84,13 @@ def pieces(text: str, *, prose: bool) -> Iterator[str]:
     start = 0
     while len(text) - start > longest:
         low, high = start + longest // 2, start + longest
-        edge = (_SENTENCE_END if prose else _BLANK_LINES).search(text, low, high) or _LINE_END.search(text, low, high)
+        edge = _SENTENCE_END.search(text, low, high + longest // 2) if prose else _BLANK_LINES.search(text, low, high)
+        edge = edge or _LINE_END.search(text, low, high)
         stop = edge.end() if edge else text.rfind(" ", low, high) + 1 or high
         yield text[start:stop]
         start = stop
-    yield text[start:]
+    if start < len(text) or not text:
+        yield text[start:]
 
 
 def item_text(item: str) -> str:
@@ -121,12 +123,14 @@ def _passages(body: str, path: tuple[Heading, ...], *, is_index: bool) -> Iterat
         while leads and leads[-1][0] >= depth and not follows_lead_in:
             leads.pop()
         block, parts = _cut(kind, text, path)
-        for part in parts:
+        for place, part in enumerate(parts):
             yield Passage(part, block, count - leads[-1][1] if leads else 0)
+            if kind == "item" and not place:  # its start has the term that the rest explains
+                leads.append((depth, count))
             count += 1
         if kind != "item" and depth <= 1:  # a lead-in announces one block, or one list
             leads = [lead for lead in leads if lead[0]]
-        if kind == "item" or (kind == "paragraph" and (text.endswith(COLONS) or _is_label(text))):
+        if kind == "paragraph" and (text.endswith(COLONS) or _is_label(text)):
             leads.append((depth, count - 1))
 
 
