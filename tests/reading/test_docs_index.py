@@ -269,3 +269,31 @@ def test_only_what_the_index_takes_counts_as_indexed(tmp_path, docs):
 def test_too_many_files_are_a_usage_error(docs):
     with pytest.raises(UsageError, match="over 3 files"):
         docs_files.list_files(docs.resolve(), most=3)
+
+
+def test_after_the_entry_for_a_name_come_only_those_that_mention_it(docs, find):
+    write(docs, {"api.md": "## Pot.pour\n\nPours.\n\n## Jug.pour\n\nLike a pot.\n\n## Guide\n\nCall Pot.pour twice."})
+    assert find("Pot.pour") == ["api.md#potpour", "api.md#guide"]
+
+
+def test_an_entry_that_explains_beats_a_stub(docs, find):
+    said = "Steep the leaves in hot water, and take them out before they turn bitter. " * 5
+    write(docs, {"a.md": "## steep = True\n", "b.md": f"## Timing\n\n{said}"})
+    assert find("steep leaves")[0] == find("to steep")[0] == "b.md#timing"
+
+
+def test_a_page_that_others_link_to_comes_first(docs, find):
+    write(docs, {"a.md": "Whisk it.", "b.md": "Whisk it.", "c.md": "Whisk it.", "d.md": "See [this](b.md#top)."})
+    assert find("to whisk")[0] == "b.md"
+
+
+def test_a_page_with_more_on_it_comes_first_and_then_makes_way(docs, find):
+    write(docs, {"a.md": "## One\n\nWhisk it.", "b.md": "".join(f"## N{n}\n\nWhisk it.\n\n" for n in range(5))})
+    pages = [url.partition("#")[0] for url in find("to whisk")]
+    assert pages[0] == "b.md"
+    assert "a.md" in pages
+
+
+def test_a_pdf_is_indexed_by_its_pages(docs, find):
+    (docs / "manual.pdf").write_bytes(pdf_of(["Safety first.", "The thermostat clicks at boiling point."]))
+    assert find("thermostat") == ["manual.pdf#page=2"]

@@ -12,17 +12,18 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from webseek.core.model import Hit
-from webseek.core.text import quoted, shorten
+from webseek.core.text import one_line, quoted, shorten
 from webseek.reading.docs import index
 from webseek.reading.docs.indexing import Indexing
+from webseek.reading.markdown import unlinked
 from webseek.reading.passages.names import is_entry, is_short_for, last_part, names_in, subjects
-from webseek.reading.passages.select import select
+from webseek.reading.passages.split import blocks
 from webseek.reading.passages.terms import identifiers, is_unspaced, name_parts, stem, words
 
 Progress = Callable[[int, int], None]
 
 _CANDIDATES = """
-    SELECT score, id, file FROM entries JOIN (
+    SELECT score, id, file, length(body) FROM entries JOIN (
         SELECT rowid AS id, -bm25(terms, 2, 0.5, 1.5, 1) AS score  -- title, parents, heading, body
         FROM terms WHERE terms MATCH ? ORDER BY score DESC LIMIT 100
     ) USING (id) ORDER BY score DESC
@@ -31,8 +32,9 @@ _NAMED = "SELECT id, anchor, heading FROM names JOIN entries ON entry = id WHERE
 _NEXT_IN_SUM = 0.5  # a page's score is its sections' scores, each counting this much of the one before
 _NEXT_IN_LIST = 0.75  # and its later sections make way for other pages
 _CITED = 0.15  # pages that many others link to are the ones that people look for
+_STUB_CHARS = 300  # BM25 favours the shortest entries, which say least: an empty one counts half
 _ENTRIES_FOR_A_NAME = 2  # in a question that says more than the name
-_SNIPPET_TOKENS = 90
+_SNIPPET_WEIGHT = 160
 _HEADING_WEIGHT = 60
 _PROGRESS_SECONDS = 0.1
 _KINDS = "HTML, Markdown, reST, text or PDF"
@@ -117,10 +119,14 @@ def _hits(file: Path, question: str, count: int) -> list[Hit] | None:
         if index.version(db) != index.VERSION or not db.execute("SELECT 1 FROM entries LIMIT 1").fetchone():
             return None
         matching = _matching(db, question)
+        named = dict.fromkeys(_named(db, question, matching))
+        # After the entry for a name of several parts, only what has that very name is of use.
+        name = question.strip("`() ") if named and identifiers(question) == [question.strip("`() ")] else ""
         hits: dict[str, Hit] = {}
-        for entry in chain(_named(db, question, matching), matching):
-            hit = _hit(db, entry, question)
-            hits.setdefault(hit.url, hit)
+        for entry in chain(named, matching):
+            hit = _hit(db, entry)
+            if entry in named or name in hit.text:
+                hits.setdefault(hit.url, hit)
             if len(hits) == count:
                 break
         return list(hits.values())
@@ -130,10 +136,11 @@ def _matching(db: sqlite3.Connection, question: str) -> list[int]:
     """The entries that have the question's words, best first."""
     expression = _expression(question)
     pages: dict[int, list[tuple[float, int]]] = defaultdict(list)
-    for score, entry, file in db.execute(_CANDIDATES, [expression]) if expression else ():
-        pages[file].append((score, entry))
+    for score, entry, file, size in db.execute(_CANDIDATES, [expression]) if expression else ():
+        pages[file].append((score * (1 - _STUB_CHARS / (size + 2 * _STUB_CHARS)), entry))
     scores: dict[int, float] = {}
     for file, matches in pages.items():
+        matches.sort(reverse=True)
         (cited,) = db.execute("SELECT count(*) FROM links JOIN files ON target = url WHERE id = ?", [file]).fetchone()
         total = sum(score * _NEXT_IN_SUM**place for place, (score, _) in enumerate(matches))
         scale = total * (1 + _CITED * log(1 + cited)) / matches[0][0]
@@ -169,18 +176,19 @@ def _is_whole(word: str) -> bool:
     return word.isascii() or (is_unspaced(word) and len(word) == 2)
 
 
-def _hit(db: sqlite3.Connection, entry: int, question: str) -> Hit:
+def _hit(db: sqlite3.Connection, entry: int) -> Hit:
     url, title, anchor, level, parent, heading, body = db.execute(
         "SELECT url, title, anchor, level, parent, heading, body FROM entries JOIN files ON file = files.id"
         " WHERE entries.id = ?",
         [entry],
     ).fetchone()
+    prose = (unlinked(text) for kind, text in blocks(body) if kind in ("paragraph", "item"))
     path = f"{parent} > {heading}"
     name = path if parent and len(path) <= _HEADING_WEIGHT and parent not in heading else heading
     return Hit(
         url=f"{url}#{quote(anchor, safe='%=:$')}" if anchor else url,
         title=title if heading in ("", title) else f"{shorten(name, _HEADING_WEIGHT)} · {title}",
-        snippet=select(question, body, _SNIPPET_TOKENS) or shorten(body, 4 * _SNIPPET_TOKENS),
+        snippet=shorten(one_line(next(prose, "")), _SNIPPET_WEIGHT),
         text=f"{'#' * level} {heading} {{#{anchor}}}\n\n{body}".rstrip() if level else body,
         whole=True,
     )

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import groupby, pairwise, zip_longest
 
 from webseek.core.text import shorten, weight
-from webseek.reading.passages.budget import QUOTE, shorten_quoted
+from webseek.reading.passages.budget import QUOTE, quoted_weight, shorten_quoted
 from webseek.reading.passages.split import COLONS, PASSAGE_WEIGHT, Heading, Passage, Split
 
 _GAP = "…"
@@ -55,11 +55,12 @@ class Excerpt:
 
     def squeezed(self, index: int, room: int) -> str:
         """As much as `room` holds of one passage that is too long for it, under its headings if those are short."""
+        text, block, *_ = self._passages[index]
         above = self._joint(None, index).lstrip("\n")
-        text = "".join(self._passages[each].text + "\n" for each in self._least(index)).rstrip()
-        if self._passages[index].block.after or weight(above) > room // 2:
-            above = ""
-        return shorten_quoted(above + text, room)
+        below = f"\n{block.after}" if block.after else ""
+        if quoted_weight(above + below) > room // 2:
+            above = below = ""
+        return above + shorten_quoted(text.rstrip(), room - _quoted_part(above + below)) + below
 
     def _lead_ins(self, index: int) -> list[int]:
         chain: list[int] = []
@@ -107,9 +108,7 @@ class Excerpt:
         return 0 <= index < len(self._passages) - 1 and self._passages[index].block is self._passages[index + 1].block
 
     def _price(self, before: int | None, indexes: Iterable[int], after: int | None) -> int:
-        """The weight of a stretch once it is quoted. Each of its lines follows a line break."""
-        stretch = self._stretch(before, indexes, after)
-        return weight(stretch) + len(QUOTE) * stretch.count("\n")
+        return _quoted_part(self._stretch(before, indexes, after))
 
     def _stretch(self, before: int | None, indexes: Iterable[int], after: int | None) -> str:
         """The text from the end of one passage to the start of another. None is an end of the excerpt."""
@@ -177,6 +176,11 @@ class Excerpt:
             text = heading.text if heading in self._named else shorten(heading.text, most)
             yield heading, f"{'#' * level} {text}" + (f" {{#{heading.anchor}}}" if is_asked_for else "")
             level = 0
+
+
+def _quoted_part(text: str) -> int:
+    """What `text` adds to the weight of a quotation."""
+    return weight(text) + len(QUOTE) * text.count("\n")
 
 
 def _runs_on(last: Passage, following: Passage) -> bool:

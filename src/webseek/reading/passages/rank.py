@@ -49,7 +49,7 @@ def rank(question: str, pages: Sequence[Split]) -> Ranking:
     _silence_contents(scores, passages, {heading.text for heading in headings})
 
     names = names_in(question)
-    headings.difference_update(page.top for page in pages)
+    headings.difference_update(page.top for page in pages if page.top and page.top.level == 1)
     named = {each for each in headings for name in names if is_entry(each.text, each.anchor, name)}
     entry = [at for section in sections if not named.isdisjoint(section.path) for at in section.passages]
     entry = entry or _definitions(passages, names)
