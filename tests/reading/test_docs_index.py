@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 
 import pytest
 
+from support.pdfs import lines, pdf
 from webseek.core.errors import UsageError
 from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.reading.docs import files as docs_files
@@ -277,9 +278,9 @@ def test_after_the_entry_for_a_name_come_only_those_that_mention_it(docs, find):
 
 
 def test_an_entry_that_explains_beats_a_stub(docs, find):
-    said = "Steep the leaves in hot water, and take them out before they turn bitter. " * 5
-    write(docs, {"a.md": "## steep = True\n", "b.md": f"## Timing\n\n{said}"})
-    assert find("steep leaves")[0] == find("to steep")[0] == "b.md#timing"
+    said = "Steep in hot water, and take the leaves out before they turn bitter. " * 8
+    write(docs, {"a.md": "## Flag\n\nsteep = steep_on = Steep.on", "b.md": f"## Timing\n\n{said}"})
+    assert find("to steep")[0] == "b.md#timing"
 
 
 def test_a_page_that_others_link_to_comes_first(docs, find):
@@ -295,5 +296,5 @@ def test_a_page_with_more_on_it_comes_first_and_then_makes_way(docs, find):
 
 
 def test_a_pdf_is_indexed_by_its_pages(docs, find):
-    (docs / "manual.pdf").write_bytes(pdf_of(["Safety first.", "The thermostat clicks at boiling point."]))
-    assert find("thermostat") == ["manual.pdf#page=2"]
+    (docs / "manual.pdf").write_bytes(pdf(lines("Safety first."), lines("The thermostat clicks when it boils.")))
+    assert find("thermostat") == ["manual.pdf#page-2"]

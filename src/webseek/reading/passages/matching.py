@@ -16,6 +16,7 @@ _MAX_WHOLE = 12
 _HINT = 0.3  # what anything counts that is not a whole word or name of the question, as "dict" is in "defaultdict"
 _ROOT_CHARS = 5  # the start of a long word, for the compounds and endings of other languages
 _MARKED = re.compile(r"(?<![^\s`'\"(])(?:--?|[!#%@$/])[A-Za-z][\w-]*")  # `--force`, `%Z`, `#define`
+_NAME_SIGN = re.compile(r"[-_.:!#%@$/]")
 _VERSION = re.compile(r"\bv?(\d+(?:\.\d+)+)")
 
 
@@ -63,9 +64,14 @@ class Haystack:
 
     def _occurrences(self, term: Term) -> Iterator[tuple[int, float]]:
         text, size = self._text, len(term.stem)
+        if _VERSION.fullmatch(term.stem):
+            pattern = rf"{re.escape(term.stem)}(?!\d)(?<![\d.].{{{size}}})"
+            yield from ((found.start(), 1.0) for found in re.finditer(pattern, text))
+            return
         anywhere = is_unspaced(term.stem)
         is_short = size < 3 or term.stem.isdigit()
-        past_ending = 1 if is_short else len(term.word) - size + _LONGEST_ENDING + (size > 3)
+        has_endings = not is_short and not _NAME_SIGN.search(term.stem)
+        past_ending = len(term.word) - size + _LONGEST_ENDING + (size > 3) if has_endings else 1
         at = text.find(term.stem)
         while at >= 0:
             rest = text[at + size : at + size + past_ending]

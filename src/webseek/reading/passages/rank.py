@@ -20,7 +20,7 @@ _OPENING = 1.2  # a section's first passage says what the section is about, in w
 _LATER_PAGE = 0.95  # of the page before: search results come best first
 _END_OF_PAGE = 0.8  # of its start: a page puts what most readers want first
 _WEAK = 0.5  # of the best score: what falls below it is not worth its tokens
-_RIVAL = 0.9  # of the best score in a named entry: what a passage elsewhere needs
+_MARGIN = 0.85  # scores that are nearer to each other than this are about as good
 
 
 class Ranking(NamedTuple):
@@ -56,10 +56,17 @@ def rank(question: str, pages: Sequence[Split]) -> Ranking:
 
     # Where even the best passage has few of the question's words, the answer may be in one that has fewer still.
     least = min(_WEAK, match) * max(scores, default=0)
-    least = max(least, _RIVAL * max((scores[at] for at in entry), default=0))
     strong = sorted((at for at, score in enumerate(scores) if score > least), key=scores.__getitem__, reverse=True)
+    if entry:
+        best = max(scores[at] for at in entry)
+        strong = [at for at in strong if _rivals(scores[at], best, passages[at].text, names)]
     order = dict.fromkeys([*strong[:1], *sorted(entry, key=scores.__getitem__, reverse=True), *strong])
     return Ranking([places[at] for at in order], named)
+
+
+def _rivals(score: float, best: float, text: str, names: Sequence[str]) -> bool:
+    """Whether a passage is wanted beside a named entry: nearly as good if it has the name, and else clearly better."""
+    return score * _MARGIN > best or (score > best * _MARGIN and any(name in text for name in names))
 
 
 def _definitions(passages: Sequence[Passage], names: Sequence[str]) -> list[int]:

@@ -1,0 +1,111 @@
+"""Each rule of the ranker decides one of these. The wrong passage comes first on each page, so it would win a tie."""
+
+import pytest
+
+from webseek.reading.passages.rank import rank
+from webseek.reading.passages.split import Split, split_markdown
+
+OTHERS = "".join(f"\n\n## Shelf {n}\n\nBox {n} holds spare parts." for n in range(100, 160))
+
+
+def ranked(question, *texts, title=""):
+    pages = [Split(title, split_markdown(text), None) for text in texts]
+    return [pages[page].passages[index].text for page, index in rank(question, pages).order]
+
+
+def beats(question, wrong, right, title=""):
+    """Whether the last passage of `right` ranks above that of `wrong`, each in a section of its own."""
+    order = ranked(question, f"## A\n\n{wrong}\n\n## B\n\n{right}{OTHERS}", title=title)
+    wrong, right = (text.rpartition("\n\n")[2] for text in (wrong, right))
+    return right in order and (wrong not in order or order.index(right) < order.index(wrong))
+
+
+@pytest.mark.parametrize(
+    ("question", "wrong", "right"),
+    [
+        pytest.param("spare fuse", "Keep a spare here.", "Keep a fuse there.", id="a rare word"),
+        pytest.param("fuse", "A fuse and a plug.", "A fuse and a fuse!", id="a repeated word"),
+        pytest.param("fuse plug", "Fuse, fuse, fuse, fuse.", "A plug for every fuse.", id="more of the words"),
+        pytest.param("fuse", "The fuse " + "and so on " * 20 + "ends.", "The fuse ends.", id="a short passage"),
+        pytest.param("dry boil", "It may boil if dry.", "It may dry boil, if.", id="a phrase"),
+        pytest.param("fuse", "It is confused.", "It is a fuse, so.", id="a whole word"),
+        pytest.param("dict", "Nothing.", "Use a defaultdict.", id="part of a word"),
+        pytest.param("descaling", "Descant now.", "Descaled now.", id="another ending"),
+        pytest.param("wasserkocher", "Nichts.", "Das Wasser kocht.", id="the root of a compound"),
+        pytest.param("what does %Z print", "Print Z here.", "Print %Z there.", id="a sign"),
+        pytest.param("fixed in 1.2.3", "Fixed in 3.2.1, 1.2.30.", "It was fixed in 1.2.3 too.", id="a version"),
+        pytest.param("lid hinge", "The hinge is tin.", "### Lid\n\nThe hinge is wax.", id="its heading"),
+        pytest.param("lid", "Nothing.", "### Lid\n\n#### Care\n\nWipe it.", id="an outer heading"),
+        pytest.param("lid", "### Lid\n\n#### Care\n\nDry it.", "### Lid\n\nWax it.", id="its own heading"),
+        pytest.param("lid hinge", "A cup.\n\nThe hinge is tin.", "A lid.\n\nThe hinge is wax.", id="its section"),
+        pytest.param("hinge", "A cup.\n\nThe hinge is tin.", "The hinge is wax, you know.", id="an opening"),
+        pytest.param("warm", "### boil(warm)\n\nBoils.\n\nIt hums.", "Hi.\n\nKeep it warm.", id="not by arguments"),
+    ],
+)
+def test_what_ranks_higher(question, wrong, right):
+    assert beats(question, wrong, right)
+
+
+def test_the_table_of_contents_is_left_out():
+    assert ranked("shelf 100", f"- Shelf 100\n- Shelf 101{OTHERS}") == ["Box 100 holds spare parts."]
+
+
+def test_a_word_of_the_title_counts_less():
+    assert beats("acme fuse", "An Acme part.", "A fuse is part.", title="Acme manual")
+
+
+def test_the_start_of_a_page_and_an_earlier_result_count_more():
+    early, late = "## A\n\nThe fuse is tinny.", "\n\n## B\n\nThe fuse is wax."
+    assert ranked("fuse", early + OTHERS + late)[0] == "The fuse is tinny."
+    assert ranked("fuse", early + OTHERS, late + OTHERS)[0] == "The fuse is tinny."
+    assert ranked("fuse", "## A\n\nA cup." + OTHERS + late, "## C\n\nNo fuse!" + OTHERS) == [
+        "No fuse!",
+        "The fuse is wax.",
+    ]
+
+
+def test_what_is_weak_is_dropped_unless_the_best_is_weak_too():
+    page = f"## A\n\nDescale kettles overnight in vinegar.\n\n## B\n\nA kettle sings.{OTHERS}"
+    assert ranked("descale kettle overnight vinegar", page) == ["Descale kettles overnight in vinegar."]
+    assert "A kettle sings." in ranked("descale kettle vinegar quickly cheaply safely outdoors alone", page)
+
+
+ENTRY = "Mind the spout.\n\nThen wait."
+
+
+@pytest.mark.parametrize(
+    ("question", "heading", "rival"),
+    [
+        ("how does pot.pour handle hot tea", "`pot.pour(cup[, amount])`", "`jug.pour(cup)`"),
+        ("Pot.pour hot tea", "pour(cup) {#tea.Pot.pour}", "pour(cup) {#tea.Jug.pour}"),
+        ("usePot hot tea", "function usePot<T>(tea)", "function usePotLid<T>(tea)"),
+        ("pour() hot tea", "pour(cup)", "Ways to pour slowly"),
+        ("TEAError hot tea", "exception TEAError", "exception TEAErrorGroup"),
+        ("brew_time hot tea", "brew_time (integer)", "max_brew_time (integer)"),
+        ("--dry-run hot tea", "-n, --dry-run", "--no-dry-run"),
+        ("hot tea in 7.2", "tea 7.2.0 (2022-10-23)", "7.2 Serving"),
+        ("hot tea in v2.0", "[2.0] - 2020-01-01", "[7.2.0] - 2022-10-23"),
+    ],
+)
+def test_a_named_entry_comes_whole_and_without_its_lookalikes(question, heading, rival):
+    page = f"## {rival}\n\nFor hot tea only.\n\n## {heading}\n\nFor hot tea.\n\n{ENTRY}{OTHERS}"
+    assert ranked(question, page) == ["For hot tea.", "Mind the spout.", "Then wait."]
+
+
+def test_a_better_passage_elsewhere_comes_with_a_named_entry():
+    page = f"## pot.pour()\n\n{ENTRY}\n\n## Safety\n\nA cracked handle makes `pot.pour` scald children.{OTHERS}"
+    best, *entry = ranked("pot.pour cracked handle scald", page)
+    assert (best[:9], entry) == ("A cracked", ["Mind the spout.", "Then wait."])
+
+
+@pytest.mark.parametrize("term", ["-f, --force", "`--force`", "--[no-]force", "-f\n- --force"])
+def test_a_flag_in_a_list_is_an_entry(term):
+    page = f"- --force-all\n  Like --force.\n- {term}\n  Go on.\n\n  Mind the spout.\n- --quiet\n  Hush.{OTHERS}"
+    order = ranked("tea --force", page)
+    assert "  Mind the spout." in order
+    assert not any("Hush" in text for text in order)
+
+
+def test_a_sentence_that_starts_with_a_name_is_no_entry():
+    page = f"TeaQL is a language\nfor orders.\n\n## Errors\n\nAn error has a path.\n\nThe path of an error.{OTHERS}"
+    assert not any(text.startswith("TeaQL") for text in ranked("TeaQL error path", page)[:2])
