@@ -115,8 +115,9 @@ class ProviderAttempt:
         return [self._resources.ledger.change_health(self.provider, learn), *_tally(self.slot, self.status, sent)]
 
     def _accept(self, found: Found) -> None:
-        masker = self._resources.config.masker
-        self.admitted = hits.admit(found.hits, self.provider.name, self._plan.domains, self._plan.query.since, masker)
+        masker, plan = self._resources.config.masker, self._plan
+        wanted = plan.query.count if plan.width == 1 else None  # a merge ranks them all
+        self.admitted = hits.admit(found.hits, self.provider.name, plan.domains, masker, plan.query.since, wanted)
         if found.hits and self.admitted == hits.Admitted():
             raise Failure("bad_reply", "none of its results had a usable address")
         if found.answer and not self.admitted.ruled_out:  # or it would retell a page that the rules keep out

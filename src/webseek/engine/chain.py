@@ -9,6 +9,7 @@ from webseek.core.errors import ConfigError, UsageError
 from webseek.core.model import Query
 from webseek.providers import registry
 from webseek.providers.base import Provider
+from webseek.reading.source import Source
 
 
 class Chain:
@@ -89,7 +90,7 @@ class Chain:
         """A team server implies `keyless = false`, so that its outage sends no query elsewhere."""
         return self._config.settings.keyless and (not self._team or "keyless" in self._config.sources)
 
-    def problem(self, provider: Provider) -> str | None:
+    def problem(self, provider: Source) -> str | None:
         if provider.keyless and not self.keyless_allowed:
             return "has no key, and keyless services are switched off; set its key or `keyless = true`"
         return provider.problem()
@@ -133,6 +134,3 @@ class Chain:
         if name == registry.DOCS:
             return ConfigError(f'{source}: local docs need no [providers.docs] table. Write docs = ["FOLDER"].')
         return ConfigError(f"{source}: [providers.{name}] needs a known `type`: {error}")
-
-
-Roster = Chain

@@ -32,7 +32,7 @@ class Engine:
     ) -> None:
         """A `ledger` is borrowed with its store, and stays open when this engine closes."""
         self.config = config
-        self.chain = self.roster = chain or Chain(config)
+        self.chain = chain or Chain(config)
         self.warning = ""  # why these settings are not the ones on disk
         self._owns_store = ledger is None
         ledger = ledger or Ledger(SharedState(store or open_store(config.settings.store)))

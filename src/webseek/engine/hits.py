@@ -33,43 +33,52 @@ class Admitted(Struct):
     secret: int = 0  # their addresses hold one of this machine's credentials
 
 
-def admit(hits: Iterable[Hit], provider: str, domains: DomainFilter, since: Since | None, masker: Masker) -> Admitted:
-    """`hits` cleaned, filtered and one for each page."""
-    admitted, pages = Admitted(), set()
+def admit(
+    hits: Iterable[Hit],
+    provider: str,
+    domains: DomainFilter,
+    masker: Masker,
+    since: Since | None = None,
+    wanted: int | None = None,
+) -> Admitted:
+    """`hits` cleaned, filtered and one for each page, until there are as many as `wanted`."""
+    admitted, pages = Admitted(), set[str]()
     earliest = _days_ago(_DAYS_IN[since] + 1) if since else ""  # a day more, since dates have no time zone
     for hit in islice(hits, _MOST_HITS):
-        if (address := urls.parse(hit.url)) is None or address.identity in pages:
+        if (address := urls.parse(hit.url)) is None:
             continue
-        published = iso_date(hit.published)
         if not domains.admits(address):
             admitted.ruled_out += 1
+        elif len(pages) == wanted or (page := address.identity) in pages:
+            continue
         elif masker.known(hit.url + address.url) != hit.url + address.url:
             admitted.secret += 1
-        elif since and _latest_date(published, hit.published) < earliest:
+        elif since and _latest_date(hit.published) < earliest:
             admitted.too_old += 1
         else:
-            pages.add(address.identity)
-            cleaned = _cleaned(hit, address.host, masker)
-            admitted.hits.append(replace(cleaned, url=address.url, published=published, provider=provider))
+            pages.add(page)
+            admitted.hits.append(_cleaned(hit, address, provider, masker))
     return admitted
 
 
-def _cleaned(hit: Hit, host: str, masker: Masker) -> Hit:
+def _cleaned(hit: Hit, address: urls.Address, provider: str, masker: Masker) -> Hit:
     snippet = masker.known(clean(hit.snippet[:MAX_TEXT_CHARS])).strip()
-    text = masker.known(clean(hit.text[:MAX_TEXT_CHARS])).strip()
+    text = hit.text and masker.known(clean(hit.text[:MAX_TEXT_CHARS])).strip()
     short = shorten(snippet or text, _SNIPPET_WEIGHT)
-    return replace(
-        hit,
-        title=shorten(masker.known(one_line(hit.title[:MAX_TEXT_CHARS])), _TITLE_WEIGHT) or host,
+    return Hit(
+        url=address.url,
+        title=shorten(masker.known(one_line(hit.title[:MAX_TEXT_CHARS])), _TITLE_WEIGHT) or address.host,
         snippet=short,
+        published=iso_date(hit.published) if hit.published else None,
         text=text or (snippet if short != snippet else ""),
+        provider=provider,
         whole=hit.whole and 0 < len(hit.text) <= MAX_TEXT_CHARS,
     )
 
 
-def _latest_date(exact: str | None, stated: str | None) -> str:
+def _latest_date(stated: str | None) -> str:
     """The last day on which a page can have appeared. "2 years ago" is too vague to show, but not to filter by."""
-    if exact:
+    if exact := iso_date(stated):
         return exact
     ago = re.fullmatch(r"(\d{1,3}) (month|year)s? ago", (stated or "")[:40].strip().lower(), re.ASCII)
     return _days_ago(min(int(ago[1]) * (28 if ago[2] == "month" else 365), 3_650) if ago else 0)

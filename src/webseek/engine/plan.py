@@ -53,7 +53,9 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
     config.require_enabled()
     _check(query)
     settings, notes = config.settings, []
-    masked = config.masker.query(one_line(config.masker.query(clean(query.text))))  # line ends delimit some secrets
+    masked = config.masker.query(clean(query.text))  # with its line ends, which delimit some secrets
+    if masked != one_line(masked):
+        masked = config.masker.query(one_line(masked))
     if masked != one_line(query.text):
         notes.append("A credential in the query was masked before it was sent.")
     if any(config.masker.query(str(rule)) != str(rule) for rule in query.allowed + query.blocked):

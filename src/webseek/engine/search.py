@@ -62,7 +62,8 @@ class Search:
         """The round trip before the providers. Gives the cached findings, or else maybe the first provider's slot."""
         plan, ledger, user = self._plan, self._resources.ledger, self._plan.query.user
         slot = None
-        if ledger.state.remote and plan.providers and ledger.knows(plan.providers):
+        # Claiming ahead makes the batch a write. On SQLite that needs the lock, which a cache hit should not wait for.
+        if (ledger.state.remote or user) and plan.providers and ledger.knows(plan.providers):
             leader = line_up(plan, ledger)[0][0]
             slot = Slot(leader, ledger, user, self._store_timeout)
         batch = Batch(lookup=cache.lookup(plan), claim=slot.claim() if slot and not slot.has_queue else None)
