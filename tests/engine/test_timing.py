@@ -152,6 +152,13 @@ class TestCooldowns:
         together("", "", "")
         assert report().resting_seconds == 30
 
+    @pytest.mark.parametrize(("other", "times"), [({"failure": Failure("unavailable")}, 2), ({"hits": []}, 1)])
+    def test_it_is_a_last_resort_only_if_nobody_answered(self, chain, other, times):
+        chain(a := Script(failure=Failure("unavailable")), Script(**other))
+        search(providers=("a",))
+        search()
+        assert len(a.asked) == times
+
     def test_one_that_has_refused_is_no_last_resort(self, chain):
         chain(a := Script(failure=Failure("quota")), b := Script())
         search()

@@ -16,6 +16,7 @@ from support.fakes import Reply, searxng, unused_url
 from support.serving import ANN, BOB, TOKENS, eventually, server_process, valkey
 from support.store_contract import StoreContract
 from support.user import chain, cli, cli_json, search, statuses
+from webseek.cli.state import reports
 from webseek.core.model import Query
 from webseek.engine.ledger import LimitReached
 from webseek.engine.reloading import ReloadingEngine
@@ -23,6 +24,7 @@ from webseek.store import StoreError, open_store
 from webseek.store.resilient import SharedState
 
 RATE, LIMIT = 4, 30
+DURABLE = ("--appendonly", "yes")
 WINDOW_SECONDS = 3  # the fake's clock is read by a thread, which a busy machine may wake late
 OUTLASTS_A_COOLDOWN = 120  # seconds; on a machine that stalls, a provider may lose to hedges and rest for a minute
 
@@ -133,6 +135,22 @@ def test_a_tokens_limit_holds_while_valkey_is_down_and_settings_are_saved(fake, 
     assert len(a.seen) == 5
 
 
+def test_a_cooldown_outlasts_an_outage_and_a_tokens_calls_are_added_after_it(fake, url, tmp_path, monkeypatch):
+    async def work(ask):
+        with valkey(url, tmp_path, *DURABLE):
+            await ask("before")
+        assert statuses(await ask("during")) == {"a": "skipped", "b": "ok"}
+        with valkey(url, tmp_path, *DURABLE):
+            real = time.monotonic
+            monkeypatch.setattr(time, "monotonic", lambda: real() + 6)  # past the pause after a fault
+            await ask("after")
+            with pytest.raises(LimitReached):
+                await asyncio.to_thread(search, user="bob")
+
+    chain(fake(Reply({}, 402)), fake(searxng("https://b.example/")), store=url, users={"bob": {"monthly_limit": 3}})
+    in_a_long_lived_process(work)
+
+
 def test_the_counts_that_the_first_release_left_in_valkey_still_bind(fake, url, tmp_path):
     chain(*(fake(searxng("https://a.example/")) for _ in "ab"), store=url, extra={"a": {"monthly_limit": 5}})
     with valkey(url, tmp_path), closing(redis.Redis.from_url(url)) as client:
@@ -213,9 +231,9 @@ def is_asked_again(provider, times):
     eventually(lambda: len(provider.seen) >= wanted)
 
 
-def reaches_its_limit(server):
+def reaches_its_limit():
     """By the store's count, which includes a request that was cancelled between its slot and its sending."""
-    eventually(lambda: server.metrics(ANN).get('provider_requests_total{provider="a"}') == LIMIT, OUTLASTS_A_COOLDOWN)
+    eventually(lambda: reports()[0].used == LIMIT, OUTLASTS_A_COOLDOWN)
 
 
 def assert_rate_was_kept(provider):
@@ -228,7 +246,7 @@ def test_three_servers_share_rate_limits_and_cache(servers, providers, url, tmp_
     limited, spare = providers
     with valkey(url, tmp_path):
         with steady_searches(servers):
-            reaches_its_limit(servers[0])
+            reaches_its_limit()
             is_asked_again(spare, 30)
         with ThreadPoolExecutor(6) as pool:
             replies = list(pool.map(lambda server: server.search(token=BOB), servers * 6))
@@ -242,7 +260,7 @@ def test_three_servers_share_rate_limits_and_cache(servers, providers, url, tmp_
 def test_searches_go_on_while_a_server_is_killed_and_valkey_restarts(servers, providers, url, tmp_path):
     limited, spare = providers
     with ExitStack() as store, steady_searches(servers):
-        store.enter_context(valkey(url, tmp_path, "--appendonly", "yes"))
+        store.enter_context(valkey(url, tmp_path, *DURABLE))
         is_asked_again(limited, 4)
         servers[0].process.kill()
         is_asked_again(limited, 4)
@@ -250,8 +268,8 @@ def test_searches_go_on_while_a_server_is_killed_and_valkey_restarts(servers, pr
         is_asked_again(spare, 30)
         assert servers[1].metrics(ANN)["store_up"] == 0
         during_the_outage = len(limited.seen)
-        store.enter_context(valkey(url, tmp_path, "--appendonly", "yes"))
-        reaches_its_limit(servers[1])
+        store.enter_context(valkey(url, tmp_path, *DURABLE))
+        reaches_its_limit()
         is_asked_again(spare, 30)
     assert during_the_outage < len(limited.seen) <= LIMIT
     assert_rate_was_kept(limited)

@@ -35,7 +35,7 @@ class Ledger:
         self.queues: defaultdict[str, Queue] = defaultdict(Queue)  # by usage record
         self._health: dict[str, Health] = {}  # by record, as last read or written
         self._opened: set[str] = set()  # tokens
-        self._used: dict[tuple[str, str], int] = {}  # by record and month, as the store last said
+        self._used: dict[tuple[str, str], int] = {}  # by record and month, as far as this process knows
         self._unsaved: Counter[tuple[str, str]] = Counter()  # calls let through while the store was down
 
     def knows(self, sources: Sequence[Source]) -> bool:
@@ -70,18 +70,20 @@ class Ledger:
             receipt = await self._transact(batch, timeout)
         except StoreError:
             receipt = self._transact_in_memory(batch)
+            sources = [source for source in sources if not self.knows([source])]  # what was last known still holds
         if receipt.charge and receipt.charge.status != "granted":
             raise LimitReached(f"{user} has used this month's {limit} calls. Ask the server's admin for more.")
         if receipt.cached is None:
-            for source, name in zip(sources, batch.read, strict=True):
+            for source in sources:
+                name = records.health(source)
                 self._health[name] = Health.load(await self._opened_record(source, receipt.records[name], timeout))
         return receipt
 
     async def refund(self, user: str) -> None:
         account = (records.token(user), records.this_month())
+        self._used[account] = self._used.get(account, 1) - 1
         try:
             await self.state.transact(Batch(patches=[Patch(account[0], add={account[1]: -1})]))
-            self._used[account] = self._used.get(account, 1) - 1
         except StoreError:
             self._unsaved[account] -= 1
 
@@ -108,8 +110,9 @@ class Ledger:
         patches = []
         if charge := batch.charge:
             account = (charge.record, charge.month)
-            patches = [Patch(charge.record, set={charge.month: self._used.get(account, 0) + self._unsaved[account]})]
+            patches = [Patch(charge.record, set={charge.month: self._used.get(account, 0)})]
         receipt = self.state.transact_in_memory(replace(batch, patches=patches, claim=None))
         if receipt.charge and receipt.charge.status == "granted":
+            self._used[account] = receipt.charge.used
             self._unsaved[account] += 1
         return receipt
