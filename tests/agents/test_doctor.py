@@ -27,7 +27,7 @@ def stand_in(folder, body):
 
 
 def test_each_provider_is_tried_and_an_empty_one_is_failing(fake, monkeypatch):
-    chain(fake(searxng()), fake(Reply("Forbidden", 403)), fake(searxng("https://a.example/")))
+    chain(fake(searxng()), fake(Reply("Forbidden", 403)), fake(searxng("https://a.example/")), fake(Reply("", 402)))
     monkeypatch.setenv("WEBSEEK_COUNTRY", "de")
     code, lines = doctor()
     assert code == 0
@@ -36,8 +36,8 @@ def test_each_provider_is_tried_and_an_empty_one_is_failing(fake, monkeypatch):
     assert lines["c"].startswith("ok: Answered in")
     assert "Queries go to SearXNG at http://127.0.0.1" in lines["c"]
     assert lines["country"] == 'note: "de", from WEBSEEK_COUNTRY\n'
-    assert lines["chain"] == "note: a, b, c, from ~/.webseek/config.toml\n"
-    assert "1 of 1 failed this month (100%). It was resting for" in doctor()[1]["b"]
+    assert lines["chain"] == "note: a, b, c, d, from ~/.webseek/config.toml\n"
+    assert "1 of 1 failed this month (100%). It was resting for" in doctor()[1]["d"]
 
 
 def test_exit_codes(fake):

@@ -127,7 +127,7 @@ def test_pi_reads_pages_but_no_files(turn, model, fake):
     model.script = Script("web_search", {"query": "daemon port", "read": True})
     assert "port 7311" in run()
     model.script = Script("web_read", {"url": str(put("notes.md", "private words"))})
-    assert "Give an http or https URL" in run()
+    assert "Only web addresses" in run()
 
 
 def test_an_abort_in_pi_ends_the_search(model, fake, home, tmp_path):

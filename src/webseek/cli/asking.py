@@ -14,7 +14,7 @@ def can_ask() -> bool:
         import ctypes
         import msvcrt
 
-        handle = ctypes.c_void_p(msvcrt.get_osfhandle(sys.stdin.fileno()))
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(0))
         return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
     return True
 

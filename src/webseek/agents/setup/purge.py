@@ -15,7 +15,7 @@ _STATE = re.compile(r"state\.db(-wal|-shm|-journal)?")
 _STATE_SCHEMA = b"records (kind TEXT, name TEXT"
 # Names that no other program would choose.
 _DISTINCTIVE = re.compile(
-    r"docs/docs-[0-9a-f]{16}\.sqlite(-\w+)?|packages/.+-[0-9a-f]{6}-[0-9a-f]{6}(\..+)?"
+    r"docs/docs-[0-9a-f]{16}\..+|packages/.+-[0-9a-f]{6}-[0-9a-f]{6}(\..+)?"
     r"|state\.damaged|(config|ccs)\.seen|\..+\.webseek-draft"
     r"|\.(config\.toml|\.env|setup\.json|admin-token|server\.json|dashboard\.html)\.[0-9a-f]{8}"
 )
