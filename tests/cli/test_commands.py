@@ -147,7 +147,7 @@ def test_read_gives_each_page_or_its_error(run, tmp_path):
     (tmp_path / "notes.md").write_text("# Notes\n\nThe port is 7311.\n")
     done = run("read", tmp_path / "notes.md", tmp_path / "gone.md", "--json")
     notes, gone = json.loads(done.out)["pages"]
-    assert (done.code, list(notes)) == (0, ["url", "title", "text", "next_offset", "error"])
+    assert (done.code, list(notes)[:7]) == (0, ["url", "title", "text", "next_offset", "error", "notes", "kind"])
     assert "7311" in notes["text"]
     assert "is not a file" in gone["error"]
     assert run("read", tmp_path / "gone.md").code == 4
