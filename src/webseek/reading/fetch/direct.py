@@ -219,7 +219,3 @@ def _moved_to(origin: Address, location: str) -> Address:
 
 def _too_large() -> ReadError:
     return ReadError(f"The page is over the limit of {MAX_PAGE_BYTES // MIB} MiB. Try another source.", "too_large")
-
-
-async def fetch(target: Address, domains: DomainFilter, guard: Guard, network: Network, stay_on_host: bool) -> Download:
-    return await Fetcher(network, guard, domains, stay_on_host).get(target)
