@@ -4,7 +4,7 @@ import webseek
 from support import sites
 from support.fakes import Reply, by_request
 from support.sites import ANSWERS, FORUM, QUESTION, STACK, items
-from support.web import read, refusal, text
+from support.web import moved, read, refusal, text
 
 ASKED = "stackoverflow.com/questions/11/whats-the-port"
 THROTTLED = Reply({"error_name": "throttle_violation", "error_message": "more available in 80000 seconds"}, 400)
@@ -102,6 +102,17 @@ class TestDiscourse:
         page = read(f"{FORUM}/t/ports/5")
         assert (len(self.numbers(page)), len(web.requests)) == (20, 3)
         assert "20 of" in page.notes[0]
+
+    def test_the_solution_of_a_huge_one_is_among_the_posts(self, web):
+        web.pages |= sites.discourse_topic(1_000)
+        web.pages[f"{FORUM}/t/5.json"].body["accepted_answer"] = {"post_number": 444}
+        assert "Reply by user444 · accepted" in read(f"{FORUM}/t/ports/5").text
+
+    def test_its_json_cannot_lead_past_an_allow_list(self, web):
+        web.configure(allowed_domains=[FORUM])
+        web.pages |= sites.discourse_topic(30) | {f"{FORUM}/t/5.json": moved("https://other.example.org/")}
+        assert "plain page" in read(f"{FORUM}/t/ports/5").text
+        assert not web.asked("other.")
 
     def test_another_site_with_such_an_address_is_asked_once(self, web):
         web.pages["shop.example.org/t/shirt/5"] = sites.plain_page()

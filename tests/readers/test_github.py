@@ -9,6 +9,7 @@ from support import sites
 from support.fakes import Reply, by_request
 from support.sites import HOME, RAW, REST, comment, node
 from support.web import moved, read, read_as, refusal, text
+from webseek.providers.readers.github.api import shown
 
 THROTTLED = Reply("Too many requests", 429)
 
@@ -21,6 +22,18 @@ def encoded(path, content):
 def token(monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", value := secrets.token_hex(12))
     return f"Bearer {value}"
+
+
+@pytest.mark.parametrize(
+    ("written", "seen"),
+    [
+        ("a <!-- b --> c <!-- d\r\ne -->\r\nf", "a  c \nf"),
+        ("a\n\n    <!-- code -->\n\n<!-- never closed", None),
+        pytest.param("a " + "`" * 100_000 + "<!--" * 100_000, None, id="a flood"),
+    ],
+)
+def test_only_the_comments_that_github_hides_are_left_out(written, seen):
+    assert shown(written) == (seen or written)
 
 
 class TestCode:
@@ -62,6 +75,10 @@ class TestCode:
         assert "line_10 = 10\nline_11 = 11\nline_12 = 12" in found
         assert "line_9 " not in found and "line_13" not in found
         assert len(web.requests) == 1
+
+    def test_an_empty_file_is_not_a_wrong_address(self, web):
+        web.pages[f"{RAW}/main/__init__.py"] = text("")
+        assert read(f"{HOME}/blob/main/__init__.py").text == "(The file is empty.)"
 
     def test_html_in_a_repository_is_source(self, web):
         web.pages[f"{RAW}/main/index.html"] = text("<html><script>start()</script></html>")
@@ -136,7 +153,7 @@ class TestIssues:
         assert "number 100." in page.text
         assert "Later comments may be missing" in page.notes[0] and "webseek keys set github" in page.notes[0]
         page = read(f"{HOME}/issues/7")
-        assert "From the page." in page.text and "30 min" in page.notes[0]
+        assert "From the page." in page.text and "30 min" in page.notes[0] and "1 of 260 events" in page.notes[1]
         assert len(web.asked("api.")) == 2
 
     def test_a_wait_that_a_search_was_told_binds_reads_too(self, web):

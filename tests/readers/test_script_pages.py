@@ -48,6 +48,11 @@ class TestTwins:
         refusal(APP)
         assert (private.seen, web.asked("other.")) == ([], [])
 
+    @pytest.mark.parametrize(("href", "route"), [("/llms.txt", ""), ("/index.md", "#/ports")])
+    def test_one_for_the_whole_site_is_not_taken_for_the_page(self, web, href, route):
+        web.pages |= {APP: with_twin(href), f"app.example.org{href}": text("# The whole site")}
+        assert refusal(APP + route).kind == "needs_script"
+
     def test_apples_is_known(self, web):
         page = "developer.apple.com/documentation/swift/array"
         web.pages |= {page: SHELL, f"{page}.md": text("# Array\n\nAn ordered collection.")}

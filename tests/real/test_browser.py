@@ -18,6 +18,7 @@ from webseek.providers.readers.browser import MAX_BROWSERS
 
 APP = "app.example.org"
 SWAGGER = npm_package("swagger-ui-dist", "web-apps")
+WEBRTC_ON_LOOPBACK = "--allow-loopback-in-peer-connection"  # or with no other interface it would not even try
 WORDS = "The widget listens on port 7311. " * 10
 OPEN_TO_ALL = {"access-control-allow-origin": "*"}
 
@@ -31,7 +32,7 @@ class Chromium:
 
     def install(self, switch):
         notes = f'echo "$$ $*" >> {self._log}; env > {self._log}.env'
-        self.program.write_text(f'#!/bin/sh\n{notes}\nexec /usr/bin/chromium {switch} "$@"\n')
+        self.program.write_text(f'#!/bin/sh\n{notes}\nexec /usr/bin/chromium {switch} {WEBRTC_ON_LOOPBACK} "$@"\n')
         self.program.chmod(0o755)
 
     @property
@@ -96,6 +97,7 @@ def test_redirects_posts_routes_and_shadow_roots_work(web):
             const {ask} = await import('https://cdn.example.org/lib');
             root.attachShadow({mode: 'open'}).innerHTML = `<p>${await ask(location.hash)}</p><slot></slot>`;
             show('Slotted.');
+            String.prototype.slice = () => 'Forged.';
         """),
         "cdn.example.org/lib": Reply("", 302, {"location": "/v2/lib.js", **OPEN_TO_ALL}),
         "cdn.example.org/v2/lib.js": Reply(

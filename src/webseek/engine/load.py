@@ -1,5 +1,7 @@
 """Getting one web page as a document: a site's reader or a plain GET, then a twin, the browser or a hosted reader."""
 
+import asyncio
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -94,14 +96,19 @@ async def _load_twin(page: Download, visit: Visit) -> Loaded | None:
     """The page's Markdown version. The page chose its address, so the rules for a redirect apply."""
     from webseek.reading.extract.pointers import declared_twin
 
-    with suppress(ReadError):
+    with suppress(ReadError, TimeoutError):
         declared = await isolated(declared_twin, page.body, page.url) if "html" in page.content_type else ""
-        if address := urls.parse(declared or _known_twin(page.url)):
-            visit.fetcher.check_redirect(visit.target, address)
-            twin = await visit.get(address.url, api=False)
-            if "html" not in twin.content_type:
-                charset = twin.content_type.partition(";")[2]
-                return Loaded(page.url, await parse(twin.body, twin.url, f"text/markdown;{charset}"), "twin")
+        address = urls.parse(declared or _known_twin(page.url))
+        # Every page of a site may name its llms.txt, and one shell serves all of an app's routes.
+        if address is None or re.search(r"/llms[\w-]*\.txt$", address.path) or visit.target.route:
+            return None
+        visit.fetcher.check_redirect(visit.target, address)
+        async with asyncio.timeout(visit.patience):
+            twin = await visit.fetcher.get(address)
+        if "html" not in twin.content_type:
+            document = await parse(twin.body, twin.url, f"text/markdown;{twin.content_type.partition(';')[2]}")
+            notes = [*document.notes, f"The page itself showed nothing. This is its Markdown version, {twin.url}"]
+            return Loaded(page.url, replace(document, notes=notes), "twin")
     return None
 
 

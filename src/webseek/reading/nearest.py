@@ -25,6 +25,8 @@ SHOWN = 3
 
 _COMPARED = 300  # by spelling, which is slow
 _MAX_COMPARED_CHARS = 200
+_MAX_PIECES = 8
+_MAX_SHOWN_CHARS = 300
 _SIMILAR = 0.75
 _STEM_CHARS = 4
 _NEAR_BEST = 0.15
@@ -54,20 +56,22 @@ class _Path(NamedTuple):
 def closest(wanted: str, paths: Iterable[str]) -> list[str]:
     """The few `paths` that `wanted` most likely meant, best first. Their last part must resemble its own."""
     want = _Path.of(wanted)
-    pairs, folders = _pairs(want.name), set(want.whole.split("/"))
-
-    def roughly(path: str) -> float:
-        have = _Path.of(path)
-        theirs = _pairs(have.name)
-        return len(pairs & theirs) / (len(pairs | theirs) or 1) + len(folders.intersection(have.whole.split("/"))) / 20
-
-    scored = [(_likeness(want, _Path.of(path)), path) for path in heapq.nlargest(_COMPARED, paths, key=roughly)]
+    scored = [(_likeness(want, _Path.of(path)), path) for path in _shortlist(want, paths)]
     best = heapq.nlargest(SHOWN, scored, key=lambda each: (each[0], each[1].endswith(wanted[-4:])))
     return [path for score, path in best if score and score >= best[0][0] - _NEAR_BEST]
 
 
-def _pairs(name: str) -> set[str]:
-    return {name[at : at + 2] for at in range(max(len(name) - 1, 1))}
+def _shortlist(want: _Path, paths: Iterable[str]) -> list[str]:
+    """Those that hold the most of its name and its folders. Of equals, the shorter."""
+    folders = [f"{folder}/" for folder in want.whole.split("/")[-_MAX_PIECES:-1] if folder]
+    pieces = [want.name[at : at + 3] for at in range(0, max(len(want.name) - 2, 1), 2)][:_MAX_PIECES]
+
+    def roughly(path: str) -> tuple[float, int]:
+        lower = path[-_MAX_COMPARED_CHARS:].lower()
+        by_name = sum(map(lower.__contains__, pieces)) / len(pieces) + (f"/{want.name}" in f"/{lower}")
+        return by_name + sum(map(lower.__contains__, folders)) / 20, -len(path)
+
+    return heapq.nlargest(_COMPARED, islice(paths, MAX_LISTED), key=roughly)
 
 
 def _likeness(want: _Path, have: _Path) -> float:
@@ -83,9 +87,10 @@ def _likeness(want: _Path, have: _Path) -> float:
 
 def not_found(message: str, nearest: Sequence[str], fetcher: Fetcher) -> ReadError:
     """The error for a wrong address, naming those of `nearest` that the domain rules let through."""
-    allowed = [address.url for url in nearest if (address := urls.parse(url)) and fetcher.domains.admits(address)]
+    addresses = [urls.parse(url) for url in nearest if len(url) <= _MAX_SHOWN_CHARS]
+    allowed = [address.url for address in addresses if address and fetcher.domains.admits(address)]
     if allowed:
-        message = f"{message.removesuffix(' Try another source.')} Nearest addresses: {' , '.join(allowed)}"
+        message = f"{message.removesuffix(' Try another source.')} Nearest addresses: {' or '.join(allowed)}"
     return ReadError(message, "not_found")
 
 
@@ -116,7 +121,7 @@ async def nearest_on_site(missing: Download, fetcher: Fetcher, seconds: float) -
 async def _list_at(url: str, fetcher: Fetcher) -> Download | None:
     with suppress(ReadError):
         if address := urls.parse(url):
-            listing = await fetcher.get(address, {"Accept": "text/plain, application/xml"}, api=True)
+            listing = await fetcher.get(address, {"Accept": "text/plain, application/xml"})
             return None if "html" in listing.content_type else listing  # many sites answer anything with a page
     return None
 
@@ -142,11 +147,13 @@ def _search(body: bytes, url: str, content_type: str, wanted: Address) -> tuple[
         links += _SITEMAP_LINE.findall(text)
     pages: dict[str, str] = {}
     lists: list[str] = []
-    for link in islice(links, MAX_LISTED):
+    is_index = "<sitemapindex" in text[:1000]
+    named = links if is_index else [link for link in links if link.endswith((".txt", ".xml"))]
+    for link in dict.fromkeys([*named[:_COMPARED], *_shortlist(_Path.of(wanted.path), links)]):
         address = _absolute(link, url)
         if address is None or address.site != wanted.site or address.identity == wanted.identity:
             continue
-        if re.search(r"/(llms\.txt|[^/]*sitemap[^/]*\.xml)$", address.path) or "<sitemapindex" in text[:1000]:
+        if re.search(r"/(llms\.txt|[^/]*sitemap[^/]*\.xml)$", address.path) or is_index:
             lists.append(address.url)
         else:
             pages.setdefault(address.path, address.url)

@@ -69,14 +69,17 @@ class Visit:
             raise self._page
         return self._page
 
-    async def get(self, url: str, headers: Mapping[str, str] | None = None, *, api: bool = True) -> Download:
-        """Another address at which the site offers the target. As an `api`, it need not be on an allow list."""
+    async def get(self, url: str, headers: Mapping[str, str] | None = None, *, follow: bool = True) -> Download:
+        """Another address at which the site offers the target. It need not be on an allow list.
+
+        Nor need its redirects, so only a known site's may be followed.
+        """
         address = urls.parse(url)
         if address is None:
             raise ReadError("The address is too long to be read.", "too_large")
         try:
             async with asyncio.timeout(self.patience):
-                return await self.fetcher.get(address, headers, api=api)
+                return await (self.fetcher.get if follow else self.fetcher.send)(address, headers or {}, api=True)
         except TimeoutError:
             raise ReadError(f"{address.host} did not answer in time.", "timeout") from None
 
@@ -90,10 +93,10 @@ class Visit:
             except TimeoutError:
                 raise Failure("timeout") from None
 
-    async def api(self, url: str, headers: Mapping[str, str]) -> Reply:
+    async def api(self, url: str, headers: Mapping[str, str], *, follow: bool = True) -> Reply:
         """The reply of a site's API, with any status. Raises Failure."""
         try:
-            download = await self.get(url, headers)
+            download = await self.get(url, headers, follow=follow)
         except StatusError as error:
             download = error.download
         except ReadError as error:

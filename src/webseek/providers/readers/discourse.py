@@ -7,7 +7,9 @@ import msgspec
 from msgspec import Struct
 
 from webseek.core import urls
+from webseek.core.data import dig
 from webseek.core.errors import ReadError
+from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.core.urls import Address
 from webseek.providers.base import Failure, Reply
 from webseek.providers.readers.base import UNEXPECTED, Loaded, Reader, Visit
@@ -19,7 +21,7 @@ MAX_TOPIC_POSTS = 600
 MAX_TOPIC_REQUESTS = 30  # a forum allows 50 in 10 s by default
 
 _AT_ONCE = 60  # ids in one address
-_AROUND_LINKED = 40
+_AROUND = 40
 _ROUTE = re.compile(r"(?P<base>(?:/[\w-]+)*?)/t/(?:(?!\d+/)[^/]+/)?(?P<topic>\d{1,10})(?:/(?P<post>\d{1,6}|last))?/?")
 _GENERATOR = re.compile(rb"<meta\s[^<>]{0,40}content=[\"']Discourse\b")
 
@@ -56,9 +58,11 @@ class Discourse(Reader):
         first = await _ask(f"{base}.json", visit)
         topic, stream = first.decode(dict[str, Any]), first.decode(_Topic).post_stream
         linked = int(place["post"]) if (place["post"] or "").isdigit() else 0
-        posts = await _all_posts(base, stream, linked, visit)
+        solution = dig(topic, "accepted_answer", "post_number")
+        wanted = _most_wanted(stream.stream, [linked, solution if isinstance(solution, int) else 0])
+        posts = await _all_posts(base, stream, wanted, visit)
         topic["post_stream"]["posts"] = posts
-        document = await isolated(_document, topic, page.url)
+        document = await isolated(_document, msgspec.json.encode(topic), page.url)
         if document is None or not posts:
             raise Failure("bad_reply", UNEXPECTED)
         if len(stream.stream) > len(posts):
@@ -67,16 +71,17 @@ class Discourse(Reader):
         return Loaded(address._replace(fragment=f"post_{linked}").url if linked > 1 else page.url, document)
 
 
-async def _all_posts(base: str, stream: _Stream, linked: int, visit: Visit) -> list[dict[str, Any]]:
+async def _all_posts(base: str, stream: _Stream, wanted: list[int], visit: Visit) -> list[dict[str, Any]]:
     """As many as the forum gives. The first refusal ends the asking, and the thread says how many are missing."""
     posts = {str(post.get("id")): post for post in stream.posts}
-    wanted = _most_wanted(stream.stream, linked)
+    size = 0
     for _ in range(MAX_TOPIC_REQUESTS):
         missing = [str(each) for each in wanted if str(each) not in posts][:_AT_ONCE]
-        if not missing:
+        if not missing or size > MAX_PAGE_BYTES:
             break
         try:
             reply = await _ask(f"{base}/posts.json?" + "&".join(f"post_ids%5B%5D={each}" for each in missing), visit)
+            size += len(reply.body)
             posts |= {str(post.get("id")): post for post in reply.decode(_Topic).post_stream.posts}
         except (Failure, msgspec.DecodeError):
             break
@@ -86,9 +91,11 @@ async def _all_posts(base: str, stream: _Stream, linked: int, visit: Visit) -> l
     return [posts[each] for each in sorted(posts, key=lambda each: order.get(each, 0))]
 
 
-def _most_wanted(ids: list[int], linked: int) -> list[int]:
-    """Those around the post that was linked to, then the start, then the end. Deletions move a post up the stream."""
-    around = ids[max(0, min(linked, len(ids)) - _AROUND_LINKED) : linked + _AROUND_LINKED // 2] if linked else []
+def _most_wanted(ids: list[int], numbers: list[int]) -> list[int]:
+    """Those around the posts with these `numbers`, then the start, then the end."""
+    around: list[int] = []
+    for number in filter(None, numbers):  # deletions move a post up the stream
+        around += ids[max(0, min(number, len(ids)) - _AROUND) : number + _AROUND // 2]
     half = MAX_TOPIC_POSTS // 2
     return list(dict.fromkeys([*around, *ids[:half], *ids[-half:]]))
 
@@ -100,16 +107,16 @@ def _way_to_the_rest(base: str, ids: list[int], posts: list[dict[str, Any]]) -> 
 
 
 async def _ask(url: str, visit: Visit) -> Reply:
-    reply = await visit.api(url, {"Accept": "application/json"})
+    reply = await visit.api(url, {"Accept": "application/json"}, follow=False)
     if reply.status != 200:
         raise Failure("unavailable", f"it answered HTTP {reply.status}")
     return reply
 
 
-def _document(topic: dict[str, Any], url: str) -> Document | None:
+def _document(topic: bytes, url: str) -> Document | None:
     from webseek.reading.extract.forums.discourse import discourse_thread
 
     try:
-        return thread_document(discourse_thread(topic, url))
+        return thread_document(discourse_thread(msgspec.json.decode(topic), url))
     except msgspec.ValidationError:
         return None

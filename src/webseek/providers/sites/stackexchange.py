@@ -97,13 +97,9 @@ def rate_after(backoff: float) -> float:
 
 
 def _hit(question: _Post, answers: _Posts) -> Hit:
+    from webseek.reading.extract.fragment import fragment_markdown
+
     best = [each for each in answers.items if each.question_id == question.question_id][:_ANSWERS_KEPT]
     posts = [*(("Answer", each) for each in best), ("Question", question)]
-    text = "\n\n".join(f"{kind}: {_plain(post.body)}" for kind, post in posts if post.body)
+    text = "\n\n".join(f"{kind}:\n{fragment_markdown(post.body, question.link)}" for kind, post in posts if post.body)
     return Hit(question.link, without_markup(question.title), "", day_of(question.creation_date), text)
-
-
-def _plain(html: str) -> str:
-    """A post's text. The site escapes whatever is not its own markup, so every tag can go."""
-    fenced = re.sub(r"<pre\b[^<>]*>|\n?</code></pre>", "\n```\n", html)
-    return without_markup(re.sub(r"<[^<>]*>", "", fenced)).strip()

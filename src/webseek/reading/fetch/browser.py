@@ -50,7 +50,7 @@ _SNAPSHOT_SECONDS = 1.5
 
 _TEXT_LENGTH = "document.body ? document.body.innerText.length : 0"
 # Open shadow roots are written in place, with what is slotted into them, since `outerHTML` leaves them out.
-_SNAPSHOT = """most => {
+_SNAPSHOT = """(most => {
     const inert = document.implementation.createHTMLDocument();
     const copy = node => {
         const twin = inert.importNode(node, false);
@@ -60,7 +60,7 @@ _SNAPSHOT = """most => {
         return twin;
     };
     return ("<!doctype html>" + copy(document.documentElement).outerHTML).slice(0, most + 1);
-}"""
+})"""
 
 
 class NoBrowser(Exception):
@@ -135,23 +135,30 @@ class Drawing:
     async def _watch(self, page: "Page") -> Download:
         from playwright.async_api import Error
 
+        session = await page.context.new_cdp_session(page)
         await page.goto(self._url, wait_until="commit", timeout=0)
         give_up, length = min(self._deadline - _SNAPSHOT_SECONDS, time.monotonic() + _LONGEST_SETTLING), 0
         while not (self.settled or self._dead_end) and time.monotonic() < give_up:
             await asyncio.sleep(_LOOK_SECONDS)
             with suppress(Error):  # it is moving on to another address
-                before, length = length, await page.evaluate(_TEXT_LENGTH)
+                before, length = length, await self._evaluate(session, _TEXT_LENGTH) or 0
                 if length != before or self._pending:
                     self._last_activity = time.monotonic()
             quiet = _QUIET_SECONDS if length > _BARE_CHARS else _QUIET_SECONDS_IF_BARE
             self.settled = time.monotonic() - self._last_activity > quiet
         if self._dead_end:
             raise self._dead_end
-        html = str(await page.evaluate(_SNAPSHOT, MAX_PAGE_BYTES)).encode("utf-8", "replace")
+        html = (await self._evaluate(session, f"{_SNAPSHOT}({MAX_PAGE_BYTES})") or "").encode("utf-8", "replace")
         if len(html) > MAX_PAGE_BYTES:
             raise ReadError(f"The drawn page is over the limit of {MAX_PAGE_BYTES // MIB} MiB.", "too_large")
         final = urls.parse(page.url)
         return Download(final.url if final else self._url, 200, {"content-type": "text/html; charset=utf-8"}, html)
+
+    async def _evaluate(self, session: "CDPSession", expression: str) -> Any:
+        """In a world of its own, where the page's scripts cannot have replaced what `expression` calls."""
+        world = await session.send("Page.createIsolatedWorld", {"frameId": self._main_frame, "worldName": "webseek"})
+        call = {"expression": expression, "contextId": world["executionContextId"], "returnByValue": True}
+        return (await session.send("Runtime.evaluate", call))["result"].get("value")
 
     def _take(self, session: "CDPSession", event: dict[str, Any]) -> None:
         task = asyncio.create_task(self._answer(session, event))

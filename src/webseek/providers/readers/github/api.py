@@ -35,7 +35,11 @@ _OWN_PAGES = (
 )
 REPOSITORY = rf"/(?!(?:{_OWN_PAGES})/)(?P<repo>[\w-]+/[\w.-]+?)(?:\.git)?"
 _EMBEDDED = re.compile(rb'data-target="react-(?:app|partial)\.embeddedData"[^<>]*>([^<]*(?:<(?!/script)[^<]*)*+)')
-_HIDDEN = re.compile(r"(`+)[^`\n]*\1|(?P<comment>(?:^[ \t]*)?<!--(?:(?!<!--).)*?-->(?:[ \t]*\n)?)", re.DOTALL | re.M)
+# Indented code and code spans are matched only to step over them.
+_HIDDEN = re.compile(
+    r"^(?: {4}|\t)[^\n]*+|(?<!`)(`{1,3}+)[^`\n]*+\1|(?P<comment><!--(?:(?!<!--|-->).)*+-->(?:[ \t]*+\n)?)",
+    re.DOTALL | re.MULTILINE,
+)
 
 
 class User(Struct):
@@ -205,6 +209,8 @@ def embedded(page: bytes) -> Iterator[dict[str, Any]]:
 def shown(markdown: str | None) -> str:
     """What GitHub shows of someone's Markdown: not its HTML comments, such as a template's advice."""
     text, parts, start = (markdown or "").replace("\r\n", "\n"), [], 0
+    if "<!--" not in text:
+        return text.strip("\n")
     for code, after in [*code_blocks(text), (len(text), len(text))]:
         parts += [_HIDDEN.sub(_without_comment, text[start:code]), text[code:after]]
         start = after

@@ -89,7 +89,7 @@ def _from_patch(body: bytes, title: str, sha: str) -> Document | None:
     """From git's own output. For a merge, GitHub gives the merged commits instead."""
     head, *files = _FILE_START.split(body.decode("utf-8", "replace"))
     mail = _MAIL.match(head)
-    if not files or (head and not (mail and mail["sha"].startswith(sha.lower()))):
+    if not files or (head and not (mail and mail["sha"].startswith(sha.lower()) and "\n---\n" in head)):
         return None
     about = ""
     if mail:

@@ -1,10 +1,10 @@
 """A repository, a folder or a file on GitHub."""
 
-import asyncio
 import base64
 import posixpath
 import re
 from contextlib import suppress
+from functools import partial
 from urllib.parse import quote, unquote
 
 import msgspec
@@ -19,7 +19,7 @@ from webseek.providers.readers.base import Loaded, Visit
 from webseek.providers.readers.github.api import REPOSITORY, Api, GitHubReader, embedded, shown
 from webseek.providers.readers.github.nearest import Spot, repair
 from webseek.reading.markdown import Document
-from webseek.reading.parsing import isolated, parse
+from webseek.reading.parsing import isolated, off_the_loop, parse
 
 RAW = "https://raw.githubusercontent.com"
 _MOST_LISTED = 1_000  # by GitHub, on a page and in the API
@@ -55,8 +55,8 @@ class GitHubFile(GitHubReader):
     verified = "docs, clients' source"
     lacks = "the file may be cut short"
     route = re.compile(
-        rf"(?:github\.com(?=(?:/[^/]+){{2}}/(?:blob|raw)/)|(?P<raw>raw\.githubusercontent\.com)){REPOSITORY}"
-        r"(?(raw)|/(?:blob|raw))/(?P<rest>[^/]+/.+)"
+        rf"(?:github\.com(?=(?:/[^/]+){{2}}/(?:blob|raw|blame)/)|(?P<raw>raw\.githubusercontent\.com)){REPOSITORY}"
+        r"(?(raw)|/(?:blob|raw|blame))/(?P<rest>[^/]+/.+)"
     )
 
     async def read_place(self, place: re.Match[str], visit: Visit, api: Api) -> Loaded | None:
@@ -107,8 +107,11 @@ async def _file(body: bytes, rest: str, visit: Visit, api: Api) -> Loaded:
     if body.startswith(b"version https://git-lfs.github.com/spec/"):
         stored = f"https://media.githubusercontent.com/media/{api.repo}/{rest}"
         raise ReadError(f"The file is kept in Git LFS. Its content is at {stored}")
+    title = one_line(f"{api.repo}: {unquote(rest)}")
+    if not body.strip():
+        return Loaded(visit.target.url, Document(title, "(The file is empty.)"))
     document = await parse(body, f"{RAW}/{api.repo}/{rest}", "text/plain", verbatim=visit.verbatim)
-    return Loaded(visit.target.url, replace(document, title=one_line(f"{api.repo}: {unquote(rest)}")))
+    return Loaded(visit.target.url, replace(document, title=title))
 
 
 async def _listing_from_api(spot: Spot, api: Api) -> _Listing:
@@ -161,7 +164,8 @@ async def _readme(listing: _Listing, visit: Visit, api: Api) -> str:
         body, url = _decoded(file), f"{RAW}/{api.repo}/{spot.ref}/{quote(file.path)}"
     if not body.strip():
         return ""
-    text = await asyncio.to_thread(shown, (await parse(body, url, "text/plain")).text)
+    document = await parse(body, url, "text/plain")
+    text = document.text if document.verbatim else await off_the_loop(partial(shown, document.text), len(body))
     return f"{unquote(posixpath.basename(url))}:\n\n{text}"
 
 

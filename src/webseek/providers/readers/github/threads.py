@@ -113,19 +113,27 @@ async def _issue(number: str, page: Download | None, api: Api) -> Loaded:
     address = f"{api.home}/issues/{number}"
     on_page = await isolated(_issue_on_page, page.body, int(number)) if page else None
     if on_page:
-        (thread, complete), stated = on_page, 0
+        thread, shortfall = on_page
+        if shortfall:
+            given = len(thread.posts)
+            await _add_comments(thread, number, api)
+            if thread.notes and len(thread.posts) == given:
+                thread.notes.append(shortfall)
     else:
         topic = await api.get(f"/issues/{number}", _Topic)
         if topic.pull_request is not None:
             return await _pull(number, api)
         thread, address = topic.thread("issue-"), topic.html_url or address
-        stated, complete = topic.comments, not topic.comments
-    if not complete:
-        comments = await api.every(f"/issues/{number}/comments", Comment, thread.notes, "comments")
-        _merge(thread, [comment.post("issuecomment-") for comment in comments])
-        if len(thread.posts) <= stated and not thread.notes:
-            thread.notes.append(f"GitHub's API gave {len(thread.posts) - 1} of {stated} comments.")
+        if topic.comments:
+            await _add_comments(thread, number, api)
+        if len(thread.posts) <= topic.comments and not thread.notes:
+            thread.notes.append(f"GitHub's API gave {len(thread.posts) - 1} of {topic.comments} comments.")
     return Loaded(address, await isolated(thread_document, thread))
+
+
+async def _add_comments(thread: Thread, number: str, api: Api) -> None:
+    comments = await api.every(f"/issues/{number}/comments", Comment, thread.notes, "comments")
+    _merge(thread, [comment.post("issuecomment-") for comment in comments])
 
 
 async def _pull_on_page(page: Download) -> Loaded | None:
@@ -145,8 +153,7 @@ async def _pull(number: str, api: Api) -> Loaded:
     thread.facts.append(f"diff: {address}/files")
     posts: list[Post] = []
     if topic.comments:
-        comments = await api.every(f"/issues/{number}/comments", Comment, thread.notes, "comments")
-        posts += [comment.post("issuecomment-") for comment in comments]
+        await _add_comments(thread, number, api)
     for review in await api.every(f"/pulls/{number}/reviews", Comment, thread.notes, "reviews"):
         # A pending review is a draft, which only its author's token is shown.
         if review.state != "PENDING" and (review.body or review.state != "COMMENTED"):
@@ -198,18 +205,18 @@ def _merge(thread: Thread, posts: list[Post]) -> None:
     thread.posts[1:] = sorted(replies.values(), key=lambda post: post.date)
 
 
-def _issue_on_page(page: bytes, number: int) -> tuple[Thread, bool] | None:
-    """The thread in a page's embedded JSON, and whether it is complete. The page holds only some 15 events."""
+def _issue_on_page(page: bytes, number: int) -> tuple[Thread, str] | None:
+    """The thread in a page's embedded JSON, and a sentence on its shortfall, if any: a page holds some 15 events."""
     issue = next((each for each in embedded(page) if each.get("number") == number and "frontTimelineItems" in each), {})
     try:
         edges = issue["frontTimelineItems"]["edges"] + (dig(issue, "backTimelineItems", "edges") or [])
         events = [edge["node"] for edge in edges if edge and edge["node"]]
         thread = Thread(title=issue["title"], posts=[_post(issue, "issue-")], facts=_facts(issue), reply="Comment")
         _merge(thread, [_post(event, "issuecomment-") for event in events if event["__typename"] == "IssueComment"])
-        timeline = issue["frontTimelineItems"]
-        complete = not timeline["pageInfo"]["hasNextPage"]
-        complete |= len({repr(edge) for edge in edges}) >= timeline.get("totalCount", len(edges) + 1)
-        return msgspec.convert(msgspec.to_builtins(thread), Thread), complete
+        held, total = len({repr(edge) for edge in edges}), issue["frontTimelineItems"]["totalCount"]
+        is_whole = held >= total or not issue["frontTimelineItems"]["pageInfo"]["hasNextPage"]
+        shortfall = "" if is_whole else f"This is what the page holds: {held} of {total} events."
+        return msgspec.convert(msgspec.to_builtins(thread), Thread), shortfall
     except (LookupError, TypeError, AttributeError, msgspec.ValidationError):
         return None
 
