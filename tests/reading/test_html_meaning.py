@@ -159,14 +159,14 @@ TABS = {
     "aria": f"<ul role=tablist><li role=tab>npm<li role=tab>Yarn</ul><div><div role=tabpanel>{A}</div>"
     f"<div role=tabpanel hidden>{B}</div></div>",
     "aria by id": "<div><button role=tab id=y>Yarn</button><button role=tab id=n>npm</button></div>"
-    f'<div role=tabpanel aria-labelledby=n>{A}</div>'
+    f"<div role=tabpanel aria-labelledby=n>{A}</div>"
     f'<div role=tabpanel aria-labelledby=y style="display:none">{B}</div>',
     "radios": "<div><input type=radio><input type=radio><div class=tabbed-labels><label>npm</label><label>Yarn</label>"
     f"</div><div class=tabbed-content><div class=tabbed-block>{A}</div><div class=tabbed-block>{B}</div></div></div>",
     "label before each": f"<input type=radio><label>npm</label><div class=sd-tab-content>{A}</div>"
     f"<input type=radio><label>Yarn</label><div class=sd-tab-content>{B}</div>",
-    "classes": '<style>.tab-pane{display:none}</style><ul class="nav nav-tabs"><li><a href=#n>npm</a>"
-    "<li><a href=#y>Yarn</a></ul>'
+    "classes": '<style>.tab-pane{display:none}</style><ul class="nav nav-tabs"><li><a href=#n>npm</a>'
+    "<li><a href=#y>Yarn</a></ul>"
     f"<div class=tab-content><div class=tab-pane id=n>{A}</div><div class=tab-pane id=y>{B}</div></div>",
     "code group": "<div class=vp-code-group><div class=tabs><label>npm</label><label>Yarn</label></div>"
     f"<div class=blocks><div>{A}</div><div>{B}</div></div></div>",
@@ -203,7 +203,7 @@ TABLES = [
         '<tr><th>a<th>b<th>c<th>d<th>e<th>f<tr><td><svg aria-label="Yes"></svg><td><img alt="No"><td>'
         '<i class="fa fa-check"></i>'
         '<td><input type=checkbox checked><td><svg></svg><span class="sr-only">Partly</span><td><svg>'
-        '<title>Soon</title></svg>',
+        "<title>Soon</title></svg>",
         "| a | b | c | d | e | f |\n| --- | --- | --- | --- | --- | --- |\n| Yes | No | yes | [x] | Partly | Soon |",
     ),
     (

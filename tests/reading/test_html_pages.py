@@ -77,13 +77,13 @@ def test_content_stays(case):
 
 
 GONE = {
-    "a manual's menu": f'<div id="column2">{MENU}</div><div><header>{MENU}</header>"
-    "<div id="apicontent">{PROSE}</div></div>',
+    "a manual's menu": f'<div id="column2">{MENU}</div><div><header>{MENU}</header>'
+    f'<div id="apicontent">{PROSE}</div></div>',
     "unnamed menus": f"<div>{MENU}</div><div><h1>K</h1>{PROSE}</div><div>{MENU}</div>",
     "DocBook's arrows": f'<div class="navheader"><table><tr><th>Other<tr><td>a<td>b</table></div>{PROSE}',
     "a notice": f'<main>{PROSE}<div class="cookie-banner">Other parties set cookies.</div></main>',
     "a long hidden text beside a short one": f"<p>A thermostat cuts the power.</p>"
-    "<div hidden>{'<p>Other orders.' * 99}</div>",
+    f"<div hidden>{'<p>Other orders.' * 99}</div>",
     "a rule with two names": f"<style>.a > .b{{display:none}}</style>{PROSE}<div class=a><p class=b>Other</div>",
     "white on white": f'{PROSE}<p style="color:#fff; background:#fff">Other',
     "a hidden formula": f'{PROSE}<p hidden><math alttext="Other"></math>',

@@ -92,11 +92,11 @@ FORUMS = {
     '<div class="message-body"><div class="bbWrapper">{text}</div></div><aside>My signature</aside></article>',
     "phpBB": '<div id="{id}"><dl class="postprofile"><dt><a class="username">{who}</a></dl><div class="postbody">'
     '{time}<div class="content">{text}</div><div class="signature">My signature</div></div></div>',
-    "Hacker News": '<table><tr id="{id}"><td><a class="hnuser">{who}</a>"
-    "<span class="age" title="2025-03-04T05:06:07 1">'
+    "Hacker News": '<table><tr id="{id}"><td><a class="hnuser">{who}</a>'
+    '<span class="age" title="2025-03-04T05:06:07 1">'
     '</span><div class="commtext">{text}</div></td></tr></table>',
-    "schema.org": '<div itemscope id="{id}">"
-    "<b itemprop="author">{who}</b>{time}<div itemprop="text">{text}</div></div>',
+    "schema.org": '<div itemscope id="{id}">'
+    '<b itemprop="author">{who}</b>{time}<div itemprop="text">{text}</div></div>',
     "named text": '<li id="{id}"><a href="/user/1">{who}</a>{time}<div class="reply_body">{text}</div></li>',
     "repeated": '<div class="post" id="{id}"><div class="meta"><b class="author">{who}</b>{time}</div>{text}</div>',
 }
