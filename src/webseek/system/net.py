@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
+import anyio
 import httpx2
 
 from webseek.core.errors import ConfigError
@@ -92,6 +93,8 @@ class Network:
         route = (url.scheme, url.netloc, None)
         if route not in self._pools:
             self._pools[route] = self._new_pool(url, LANE_REQUESTS)
+            with suppress(RuntimeError):  # no loop is running
+                anyio.current_time()  # loads the backend that the first connection would wait for
         return self._pools[route]
 
     def kept_first(self, url: str, addresses: list[str]) -> list[str]:
