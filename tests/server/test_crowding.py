@@ -95,6 +95,16 @@ def test_one_tokens_relays_leave_room_for_anothers_model_call(start, fake, monke
     eventually(lambda: status(ANN) == 200)
 
 
+def test_a_client_that_stops_reading_gives_up_its_relay(start, fake, monkeypatch):
+    monkeypatch.setattr(connections, "IDLE_SECONDS", 1.5)
+    monkeypatch.setattr(listener, "MAX_RELAYS", 1)
+    upstream = fake(by_path({"/large": Reply("x" * 40_000_000), "/small": Reply("x")}))
+    server = start(upstream=upstream.url)
+    with server.begin("/large", {}):
+        eventually(lambda: upstream.seen)
+        eventually(lambda: server.get("/small").status_code == 200, 20)
+
+
 def test_several_greedy_tokens_still_leave_room():
     with closing(Tally()) as tally, ExitStack() as held:
         for user in ("ann", "bob", "cy"):
