@@ -12,6 +12,7 @@ from support.fakes import Fake
 
 LOOPBACK_ONLY = Path(__file__).parent / "support" / "site"
 KEPT_VARIABLES = {"PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC", "TMPDIR", "TEMP", "TMP", "PYTEST_CURRENT_TEST"}
+KEPT_VARIABLES |= {name for name in os.environ if name.startswith("WINE")}  # without them, Wine has no TLS
 
 runpy.run_path(str(LOOPBACK_ONLY / "sitecustomize.py"))
 settings.register_profile(

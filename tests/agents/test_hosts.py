@@ -12,7 +12,7 @@ import pytest
 
 from support.homes import command, put, setup, snapshot
 from support.user import configure, webseek_home
-from webseek.agents import catalog, launch, overview
+from webseek.agents import catalog, launch
 from webseek.agents.setup.run import Setup, Terminal
 from webseek.config.load import Config
 from webseek.doctor.agents import agent_verdicts
@@ -22,7 +22,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="shell scripts")
 
 
 def found():
-    return [each.name for each in overview() if each.found]
+    return [each.name for each in catalog.AGENTS if each.found and not each.on_request]
 
 
 def verdicts():

@@ -9,10 +9,11 @@ import pytest
 
 from support.homes import command, put, setup, snapshot
 from support.user import configure, webseek_home
-from webseek.agents import catalog, launch, overview
+from webseek.agents import catalog, launch
 from webseek.formats.document import Document
 
-NAMES = [agent.name for agent in catalog.AGENTS if not agent.on_request]
+OFFERED = [agent for agent in catalog.AGENTS if not agent.on_request]
+NAMES = [agent.name for agent in OFFERED]
 SHARING = {"skill": [], "copilot": ["copilot", "vscode"], "vscode": ["copilot", "vscode"]}
 KEY = "k-CANARY-0123456789"
 LIVED_IN = {
@@ -47,7 +48,7 @@ def move_webseek(monkeypatch, tmp_path):
 def test_a_named_agent_is_set_up_in_an_empty_home_and_leaves_no_trace(name):
     setup(name)
     assert catalog.named(name).set_up
-    assert [status.name for status in overview() if status.set_up] == SHARING.get(name, [name])
+    assert [agent.name for agent in OFFERED if agent.set_up] == SHARING.get(name, [name])
     assert all(launch.command()[0] in " ".join(start.argv) for start in catalog.named(name).starts())
     setup("--remove")
     assert snapshot() == {}
@@ -63,7 +64,7 @@ def test_lived_in_files_come_back_byte_for_byte(home, monkeypatch):
 
     setup()
     after = snapshot()
-    assert [each.name for each in overview() if each.set_up] == [
+    assert [each.name for each in OFFERED if each.set_up] == [
         "claude",
         "codex",
         "gemini",
@@ -189,7 +190,7 @@ def test_removal_works_without_the_receipt(home):
     setup("codex", "claude", "pi", "gemini")
     shutil.rmtree(webseek_home())
     setup("--remove")
-    assert not any(status.set_up for status in overview())
+    assert not any(agent.set_up for agent in OFFERED)
     assert codex.read_text() == "mcp_optional_startup_grace_ms = 0\n"
     assert not (home / ".claude/skills/webseek").exists()
 

@@ -128,7 +128,7 @@ def test_the_command_ends_with_its_search_event(kind, agent):
 def test_a_helper_that_holds_the_pipes_is_not_waited_for(agent):
     program = agent(stdout=[], exit=1, helper=True)
     assert statuses(ask()) == {"gemini-cli": "unavailable"}
-    assert sys.platform == "win32" or program.has_ended()
+    assert program.has_ended()
 
 
 @pytest.mark.parametrize(("own", "whole"), [({"timeout": 1.5}, None), ({}, 1.5)], ids=["its own", "the search's"])

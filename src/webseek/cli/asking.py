@@ -10,12 +10,10 @@ _ANSWERS = SWITCH | {"y": True, "n": False}
 def can_ask() -> bool:
     if not (sys.stdin and sys.stdin.isatty()):
         return False
-    if sys.platform == "win32" and sys.stdin is sys.__stdin__:  # NUL is a character device too, but no console
-        import ctypes
-        import msvcrt
+    if sys.platform == "win32" and sys.stdin is sys.__stdin__:
+        from webseek.system.windows import stdin_is_console
 
-        handle = ctypes.c_void_p(msvcrt.get_osfhandle(0))
-        return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
+        return stdin_is_console()
     return True
 
 

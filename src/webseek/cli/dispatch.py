@@ -4,6 +4,7 @@ A command's module has `EXAMPLE`, `add_arguments(parser)` and `run(args) -> int`
 """
 
 import argparse
+import errno
 import io
 import os
 import sys
@@ -66,9 +67,20 @@ def dispatch(argv: list[str]) -> int:
         return error.exit_code
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # as in `webseek search … | head`
+    except OSError as error:
+        if not _is_broken_pipe(error):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+
+
+def _is_broken_pipe(error: OSError) -> bool:
+    """As in `webseek search … | head`."""
+    if sys.platform == "win32" and error.errno == errno.EINVAL:
+        from webseek.system.windows import stdout_has_no_reader
+
+        return stdout_has_no_reader()
+    return isinstance(error, BrokenPipeError)
 
 
 def _run(argv: list[str]) -> int:

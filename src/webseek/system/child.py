@@ -5,8 +5,8 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -16,6 +16,8 @@ from webseek.system.programs import CannotRun
 STDOUT, STDERR = 1, 2
 _REAP_SECONDS = 0.05
 _DRAIN_SECONDS = 0.2  # after its exit: a grandchild may hold the pipes open for ever
+
+Start = Callable[..., Awaitable[None]]  # takes a command, and the options of `subprocess_exec`
 
 
 class TooMuchOutput(Exception):
@@ -33,6 +35,10 @@ class Child(asyncio.SubprocessProtocol):
         self._partial = {STDOUT: bytearray(), STDERR: bytearray()}
         self._unread = 0
         self._ended = False
+
+    @property
+    def pid(self) -> int | None:
+        return self._transport.get_pid() if self._transport else None
 
     @property
     def exit_code(self) -> int | None:
@@ -54,9 +60,9 @@ class Child(asyncio.SubprocessProtocol):
         if self._unread > MAX_REPLY_BYTES:
             raise TooMuchOutput
 
-    async def end(self) -> None:
+    async def reap(self) -> None:
+        """Wait a moment for the child, which has been killed, and close its pipes."""
         if self._transport:
-            _kill_tree(self._transport.get_pid(), self.exit_code is not None)
             try:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_REAP_SECONDS):
@@ -107,44 +113,56 @@ class Child(asyncio.SubprocessProtocol):
 async def running(
     command: Sequence[str], env: Mapping[str, str], folder: Path, *, stderr: bool = True
 ) -> AsyncIterator[Child]:
-    """Start `command` in a process group of its own. Leaving the block, also by cancellation, kills the group."""
+    """Start `command`. It ends with all that it started when the block is left, and also if we are killed."""
     child, errors = Child(), subprocess.PIPE if stderr else subprocess.DEVNULL
-    with _tied_to_us() as (prefix, options):
-        try:
+    try:
+        with _process_tree(child) as start:
             try:
-                await asyncio.get_running_loop().subprocess_exec(
-                    lambda: child, *prefix, *command, stderr=errors, env=env, cwd=folder, **options
-                )
+                await start(*command, stderr=errors, env=env, cwd=folder)
             except (OSError, ValueError) as error:
                 why = getattr(error, "strerror", None) or "a stray character"
                 raise CannotRun(f"does not start ({why}); try its command by hand") from None
             yield child
-        finally:
-            await child.end()
+    finally:
+        await child.reap()
 
 
-@contextmanager
-def _tied_to_us() -> Iterator[tuple[list[str], dict[str, Any]]]:
-    """What to put before a command, and how to start it, so that its group ends even if we are killed.
+if sys.platform == "win32":
+    from webseek.system import windows
 
-    A watcher in the group reads a pipe that only we hold open. The shell passes the command on without parsing it.
-    """
-    if sys.platform == "win32":
-        yield [], {"creationflags": subprocess.CREATE_NO_WINDOW}
-    else:
+    @contextmanager
+    def _process_tree(child: Child) -> Iterator[Start]:
+        async def start(*command: str, **options: Any) -> None:
+            flags = subprocess.CREATE_NO_WINDOW | windows.CREATE_SUSPENDED
+            loop = asyncio.get_running_loop()
+            transport, _ = await loop.subprocess_exec(lambda: child, *command, creationflags=flags, **options)
+            try:
+                tree.adopt(transport.get_pid())
+            except OSError:
+                transport.kill()
+                raise
+
+        with closing(windows.ProcessTree()) as tree:
+            yield start
+
+else:
+
+    @contextmanager
+    def _process_tree(child: Child) -> Iterator[Start]:
+        """A process group, in which a watcher reads a pipe that only we hold open."""
+
+        async def start(*command: str, **options: Any) -> None:
+            script = f'(read _; kill -9 0) >/dev/null 2>&1 </dev/fd/{theirs} & exec "$@"'  # "$@" is not parsed
+            options |= {"start_new_session": True, "pass_fds": [theirs]}
+            loop = asyncio.get_running_loop()
+            await loop.subprocess_exec(lambda: child, "/bin/sh", "-c", script, "sh", *command, **options)
+
         theirs, ours = os.pipe()
         try:
-            script = f'(read _; kill -9 0) >/dev/null 2>&1 </dev/fd/{theirs} & exec "$@"'
-            yield ["/bin/sh", "-c", script, "sh"], {"start_new_session": True, "pass_fds": [theirs]}
+            yield start
         finally:
+            if child.pid:
+                with suppress(OSError):
+                    os.killpg(child.pid, signal.SIGKILL)
             os.close(theirs)
             os.close(ours)
-
-
-def _kill_tree(pid: int, exited: bool) -> None:
-    with suppress(OSError, subprocess.TimeoutExpired):
-        if sys.platform != "win32":
-            os.killpg(pid, signal.SIGKILL)
-        elif not exited:
-            taskkill = Path(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "taskkill.exe")
-            subprocess.run([taskkill, "/T", "/F", "/PID", str(pid)], capture_output=True, timeout=2)
