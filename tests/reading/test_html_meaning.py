@@ -77,6 +77,9 @@ BLOCKS = [
     ("<details><summary>Why?</summary>Because.</details>", "Why?\n\nBecause."),
     ('<div class="alert alert-danger"><p>It deletes.<p>For good.</div>', "> Danger: It deletes.\n>\n> For good."),
     ('<div class="admonition note"><p class="admonition-title">Note<p>Mind.</div>', "> Note: Mind."),
+    ('<div class="tip"><h3 class="title">Tip</h3><p>Wait.</div>After.', "> Tip: Wait.\n\nAfter."),
+    ('<button aria-expanded="false"><b>GET</b><span>/pots</span></button>', "GET /pots"),
+    ("<h2>Pots <pre>1.0</pre></h2>", "## Pots `1.0`"),
     ('<div data-callout-type="warning">Hot.</div>', "> Warning: Hot."),
     ("<figure><img src=a.png><figcaption>A plan</figcaption></figure>", "A plan"),
     (
@@ -214,6 +217,8 @@ TABLES = [
         "<tr><th>Key<th>Values<tr><td>mode<td><table><tr><th>v<th>is<tr><td>1<td>on</table>",
         "- Key: mode\n  Values:\n  | v | is |\n  | --- | --- |\n  | 1 | on |",
     ),
+    ("<tr><th>Function<tr><td><p>f()<p>Does.<tr><td>g()", "Function\n\n- f()\n\n  Does.\n\n- g()"),
+    ("<tr><td>str<td>A name<td>", "| | |\n| --- | --- |\n| str | A name |"),
     ("<tr><td><h2>Menu</h2><td><p>One.<p>Two.", "## Menu\n\nOne.\n\nTwo."),
 ]
 

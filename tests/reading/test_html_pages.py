@@ -51,6 +51,8 @@ def test_other_ids_name_the_line_where_their_block_starts():
 
 KEPT = {
     "a section whose id holds share": f'<h1>Git</h1>{PROSE}<div id="how-to-share"><h2>How to share</h2>Kept.</div>',
+    "a heading that links back": f'<h1>K</h1><h2><a class="toc-backref" href="#id1">Kept.</a></h2>{PROSE}',
+    "an introduction before main": f"<div><h1>K</h1><p>Kept.</div><main>{PROSE}</main>",
     "a glossary": f'<div class="book">{PROSE}<div class="glossary"><dl><dt>ref<dd>Kept.</dl></div></div>',
     "a section on cookies": f'<main>{PROSE}<section id="cookie-consent"><h2>Cookie consent</h2>Kept.</section></main>',
     "a sidebar in the text": f'<main>{PROSE}<div class="sidebar">Kept.</div><aside>Also.</aside></main>',
@@ -81,6 +83,7 @@ GONE = {
     f'<div id="apicontent">{PROSE}</div></div>',
     "unnamed menus": f"<div>{MENU}</div><div><h1>K</h1>{PROSE}</div><div>{MENU}</div>",
     "DocBook's arrows": f'<div class="navheader"><table><tr><th>Other<tr><td>a<td>b</table></div>{PROSE}',
+    "a list of the headings": "<ul>" + "<li><a href=#a>Other</a>" * 3 + f"</ul><h2 id=a>Other!</h2>{PROSE}",
     "a notice": f'<main>{PROSE}<div class="cookie-banner">Other parties set cookies.</div></main>',
     "a long hidden text beside a short one": f"<p>A thermostat cuts the power.</p>"
     f"<div hidden>{'<p>Other orders.' * 99}</div>",
@@ -95,7 +98,7 @@ GONE = {
 def test_the_site_and_hidden_text_go(case):
     text = read(GONE[case]).text
     assert "thermostat" in text
-    assert "Other" not in text
+    assert "Other" not in text.replace("## Other!", "")
 
 
 def test_a_heading_has_no_permalink_sign():

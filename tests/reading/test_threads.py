@@ -129,6 +129,15 @@ def test_a_list_of_articles_is_no_thread():
     assert text.count("## [Descaling]") == 2
 
 
+def test_a_pull_request_has_its_state_and_each_review_its_file():
+    header = '<h1><span class="markdown-title">Seal it</span> #4</h1><span data-status="pullMerged">Merged</span>'
+    review = f'<details class="review-thread-component"><summary><a>pot.py</a></summary>{FORUMS["GitHub"]}</details>'
+    posts = posts_of(FORUMS["GitHub"], ("al", "One")) + review.format(id="discussion_r8", who="bo", text="No", time="")
+    assert read(f"{header}<div>{posts}</div>").text == (
+        "# Seal it\n\nmerged\n\nPosted by al · 2025-03-04\n\nOne\n\n## Reply by bo · on pot.py {#discussion_r8}\n\nNo"
+    )
+
+
 def test_what_a_thread_leaves_out_is_said():
     posts = posts_of(FORUMS["GitHub"], ("al", "One"), ("bo", "Two"))
     page = read(f'<div>{posts}</div><button>12 hidden items</button><nav><a rel="next" href="?p=2">2</a></nav>')

@@ -27,14 +27,14 @@ _MAIN = "main, [role=main], #apicontent"
 _ARTICLE = "article, [itemprop=articleBody]"
 _SUBSTANCE = "pre, dl > dt, th, math"
 _TITLE_LINK = ":is(h2, h3, h4, h5) a[href]:not([href^='#']), a[href]:not([href^='#']) :is(h2, h3, h4, h5)"
-_BOXES = frozenset(["div", "ul", "ol", "aside", "section", "form", "table", "header", "details", "td", "a", "address"])
+_BOXES = frozenset(["div", "ul", "ol", "aside", "section", "form", "table", "header", "details", "td", "address"])
 _WORD = r"(?:.*[-_])?(?:{})(?:[-_].*)?"
 # Only the last of these is enough alone: a manual may have a section on cookies, and a DocBook sidebar is content.
 _MENU = re.compile(
     _WORD.format(
         r"(?:left|right)?side-?bar|(?:site|top|main|sub)?(?:nav|menu)(?:bar|igation|path|box)?|breadcrumbs?|toc"
         r"|table-?of-?contents|pagination|pager|prev-?next|related\w*|recommend\w+|popular|trending|share|sharing"
-        r"|social\w*|tags|widget|skip\w*|toolbar|footer|masthead|topbar"
+        r"|social\w*|tags|widget|toolbar|footer|masthead|topbar"
     ),
     re.IGNORECASE,
 )
@@ -73,7 +73,7 @@ def main_content(body: Element, classes: Classes) -> Element:
     _trim(root, title, is_declared=root != body)
     _remove_teasers(root)
     if title is None and (outside := _title(body)) and outside not in spine and not outside.select_one("a, img"):
-        root.insert(0, outside)
+        root.insert(0, _introduction(outside, spine))
     return root
 
 
@@ -86,6 +86,12 @@ def _title(root: Element) -> Element | None:
     """The page's own heading. One that links to another page is the site's name, if there is a choice."""
     headings = root.select("h1")
     return next((it for it in headings if not it.select_one("a[href]:not([href^='#'])")), next(iter(headings), None))
+
+
+def _introduction(title: Element, spine: set[Element]) -> Element:
+    """A title that stands before the content, with the text that it has around it."""
+    boxes = takewhile(lambda it: it not in spine and len(it.select("a[href]")) < 5, parents(title))
+    return [title, *(box for box in boxes if box.select_one("p, pre") and not _is_menu(box))][-1]
 
 
 def _is_content(landmark: Element, total: int) -> bool:
@@ -150,12 +156,25 @@ def _furniture(root: Element, classes: Classes) -> list[Element]:
     headers = [it for it in root.select("header, #header") if not it.closest(f"{_MAIN}, article, section")]
     return [
         *named(_NAVIGATION),
+        *(it for it in root.select('a[href^="#"]')[:5] if re.match(r"(?:skip|jump) to ", text_of(it), re.IGNORECASE)),
+        *_own_contents(root),
         *(it for it in named(_MENU) + asides + headers if _is_menu(it) and not _lists_chapters(it)),
         *(it for it in named(_NOTICE) if size(it) < _MAX_NOTICE_CHARS and not it.select_one(_SUBSTANCE)),
         *(it for it in named(_RELATED) if _is_teasers(it)),
         *(it for it in root.select("form") if _is_form(it)),
         *(it for it in margins if not it.select_one("pre")),
     ]
+
+
+def _own_contents(root: Element) -> list[Element]:
+    """The lists that only repeat the page's headings, as links to them."""
+    lists = [it for it in root.select("ul:not(li *), ol:not(li *)") if it.select_one('a[href^="#"]') and not prose(it)]
+    headings = {_letters(it) for it in root.select(HEADINGS)} if lists else set()
+    return [it for it in lists if len(links := it.select("a")) > 2 and headings.issuperset(map(_letters, links))]
+
+
+def _letters(element: Element) -> str:
+    return re.sub(r"[\W\d]+", "", element.text)
 
 
 def _is_in_data(element: Element) -> bool:
@@ -174,8 +193,6 @@ def _is_section(element: Element) -> bool:
 def _is_menu(element: Element) -> bool:
     if element.select_one("pre") or _is_note(element):
         return False
-    if element.tag == "a":
-        return (element.attr("href") or "").startswith("#")
     return bool(element.select_one("a[href], button")) and prose(element) <= max(size(element) / 2, 20)
 
 

@@ -1,8 +1,10 @@
 """What some generators of API documentation show by their style sheets alone, put into plain HTML."""
 
+from itertools import islice
+
 from turbohtml import Element, Text
 
-from webseek.reading.extract.tree import Classes, children, parent_of, text_of
+from webseek.reading.extract.tree import Classes, before, children, parent_of, text_of
 
 
 def mend_generated(classes: Classes) -> None:
@@ -15,6 +17,20 @@ def mend_generated(classes: Classes) -> None:
 def _doxygen_title(box: Element) -> None:
     for title in box.select(".title"):
         title.tag = "h1"
+    for links in islice(before(box), 1):
+        if links.has_class("summary"):
+            links.extract()
+
+
+def _doxygen_member(title: Element) -> None:
+    """It has the same level as the heading of its group."""
+    title.tag = "h3" if title.tag == "h2" else title.tag
+
+
+def _doxygen_summary(cell: Element) -> None:
+    for link in cell.select("a"):
+        if link.text == "More...":
+            link.extract()
 
 
 def _doxygen_signature(table: Element) -> None:
@@ -52,6 +68,11 @@ def _rustdoc_margin(margin: Element) -> None:
             holder.append(Element("p", children=[Text(f"Since {version}")]))
 
 
+def _haddock_title(caption: Element) -> None:
+    if caption.matches("#module-header > p"):
+        caption.tag = "h1"
+
+
 def _haddock_entry(line: Element) -> None:
     if line.tag == "p":
         line.remove("a.link, a.selflink")
@@ -62,6 +83,9 @@ def _haddock_entry(line: Element) -> None:
 
 _BY_CLASS = {
     "headertitle": _doxygen_title,
+    "memtitle": _doxygen_member,
+    "mdescRight": _doxygen_summary,
+    "caption": _haddock_title,
     "memname": _doxygen_signature,
     "summary-table": _javadoc_table,
     "member-signature": _javadoc_signature,

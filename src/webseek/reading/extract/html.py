@@ -43,7 +43,7 @@ def _read(page: turbohtml.Document, url: str) -> Document:
     found = take_posts(root, classes, url)
     content = main_content(root, classes)
     if found and found.posts and not _is_article(content, is_forum=found.is_forum):
-        name = heading if heading and heading in title else title or heading
+        name = heading if heading and title.startswith(heading) else title or heading
         return thread_document(Thread(title=subject or name, posts=found.posts, facts=facts, notes=found.notes))
     text, targets = to_markdown(content, url)
     document = Document(title or text_of(content.select_one("h1")) or heading, text, notes=notes, targets=targets)

@@ -39,12 +39,14 @@ _ROLES = {
 }
 _CONTROL = re.compile(
     r"headerlink|hash-link|header-anchor|doc-anchor|anchorjs-link|copiable-(?:link|anchor)|selflink|viewcode-link"
-    r"|mw-editsection|mw-cite-backlink|footnote-backref|data-footnote-backref|srclink|hideme"
+    r"|mw-editsection|mw-cite-backlink|footnote-backref|data-footnote-backref|srclink|hideme|test-arrow"
     r"|copy-?(?:button|btn)|copybtn|code-block-extension-header|js-post-notice-toggle"
 )
 _ICON_FONT = re.compile(r"material-(?:icons|symbols).*")  # the text is the icon's name
-_COMMAND = re.compile(r"(?:copy|copied|run|edit|share|close|expand|collapse|toggle|show|hide)\b.{0,20}", re.I)
-_PERMALINK_SIGNS = frozenset(["", "#", "¶", "§", "🔗", "◆", "↩", "↩\ufe0e", "↑", "\u200b", "More..."])
+_COMMAND = re.compile(
+    r"(?:copy|copied|run|edit|share|close|expand|collapse|toggle|show|hide|menu|more|search)\b.{0,20}", re.I
+)
+_PERMALINK_SIGNS = frozenset(["", "#", "¶", "§", "🔗", "◆", "↩", "↩\ufe0e", "↑", "\u200b"])
 _BADGE = re.compile(r"(?:.*[-_])?(?:badge|pill|chip|tag|label|since|stab|lozenge)(?:[-_].*)?|\w+Badge\w*", re.I)
 _ROW = re.compile(r"(?:inline-|d-)?(?:flex|grid)")
 _STRUCK = re.compile(r"line-through|strike(?:through)?|text-decoration-line-through")
@@ -119,6 +121,8 @@ def _remove_controls(root: Element, classes: Classes) -> None:
     for button in root.select("button, [role=button]:not(summary), clipboard-copy"):
         if _is_part_of_text(button):
             button.tag = "span" if button.tag == "button" else button.tag
+            for part in children(button)[1:]:  # they are laid out in a row
+                part.insert_before(Text(" "))
         else:
             button.extract()
     for box in root.select("input"):
@@ -141,7 +145,8 @@ def _is_part_of_text(button: Element) -> bool:
     if _COMMAND.fullmatch(text) and not text.endswith("?"):
         heading = button.closest(HEADINGS)
         return heading is not None and is_short(heading, len(text))
-    if left or right or text.endswith("?") or len(text) > _MAX_LABEL_CHARS:
+    opens_panel = button.attr("aria-expanded") is not None and button.attr("aria-haspopup") in (None, "false")
+    if left or right or opens_panel or text.endswith("?") or len(text) > _MAX_LABEL_CHARS:
         return True
     return bool(button.closest(f"{HEADINGS}, summary, dt, th, td, p") or button.select_one(f"{HEADINGS}, code"))
 
@@ -161,6 +166,8 @@ def _apply_roles(root: Element) -> None:
         for _ in range(4):
             if (holder := parent_of(row)) and holder.tag == "div" and holder.closest("table[role]"):
                 holder.unwrap()
+    for code in root.select(f":is({HEADINGS}) pre"):
+        code.tag = "code" if "\n" not in code.text.strip() else "pre"
     for paragraph in root.select('span[data-as="p"]'):  # Mintlify
         paragraph.tag = "p"
 
@@ -192,6 +199,11 @@ def _mark_callout(box: Element) -> None:
         return
     given = " ".join(box.attr(name) or "" for name in ("data-callout-type", "data-callout", "data-type"))
     kinds = _KIND.findall(f"{class_of(box)} {given}".lower())
+    headings = box.select(HEADINGS)
+    if len(headings) > 1 or (headings and box.attr("id") and not _KIND.match(text_of(headings[0]).lower())):
+        return  # a section, such as the entry of a deprecated function
+    for title in headings:  # or all that follows the callout would stand under it
+        title.tag = "p"
     box.tag, box.attrs["data-kind"] = "blockquote", ""
     opening = text_of(box)[:40].lower()
     if kinds and not any(kind in opening for kind in kinds) and not re.match(rf"\W*(?:{_KINDS}|see also)\b", opening):

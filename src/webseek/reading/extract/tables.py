@@ -36,6 +36,9 @@ def read_table(table: Element) -> Table | None:
     depth = 0
     while depth < len(rows) - 1 and _is_header(*rows[depth], is_first=not depth):
         depth += 1
+    if max(map(len, grid)) == 1:  # a list under a title
+        titles += [cells[0] for _, cells in rows[:depth]]
+        grid, depth = grid[depth:], 0
     return Table(table.select(":scope > caption") + titles, grid[:depth], grid[depth:])
 
 
@@ -45,7 +48,7 @@ def _is_layout(table: Element, rows: list[list[Element]]) -> bool:
     if table.attr("role") in ("presentation", "none"):
         return True
     if has_header:
-        return len(cells) < 2 or (max(map(len, rows)) < 2 and not all(is_short(it, 200) for it in cells))
+        return len(cells) < 2
     if max(sum(not is_blank(cell) for cell in row) for row in rows) < 2 or table.select_one(f"table, pre, {HEADINGS}"):
         return True
     return not all(is_short(cell, _MAX_CELL_CHARS if len(rows) > 1 else _MAX_REPEATED_CHARS) for cell in cells)
@@ -70,7 +73,7 @@ def _grid(rows: list[tuple[Element, list[Element]]]) -> list[list[Element | None
     widest = max(len(cells) for _, cells in rows)
     grid: list[list[Element | None]] = []
     hanging: dict[int, tuple[Element, int]] = {}  # by column: a cell from above, and the row that it ends before
-    starts: set[int] = set()
+    starts: set[int] = set()  # the columns in which a value begins
     for number, (row, cells) in enumerate(rows):
         if number and parent_of(row) != parent_of(rows[number - 1][0]):
             hanging = {}
@@ -79,7 +82,8 @@ def _grid(rows: list[tuple[Element, list[Element]]]) -> list[list[Element | None
         for cell in cells:
             while len(line) in hanging:
                 line.append(hanging[len(line)][0])
-            starts.add(len(line))
+            if not is_blank(cell) or cell.select_one("img[alt]"):
+                starts.add(len(line))
             height = _span(cell, "rowspan") or len(rows)
             most = room - len(line) if cell != cells[-1] else min(room, 4 * widest)  # colspan=100 means "the rest"
             for _ in range(max(1, min(_span(cell, "colspan"), most))):
@@ -89,7 +93,7 @@ def _grid(rows: list[tuple[Element, list[Element]]]) -> list[list[Element | None
         line += [hanging[at][0] if at in hanging else None for at in range(len(line), max(hanging, default=-1) + 1)]
         room -= len(line)
         grid.append(line)
-    return [[cell for column, cell in enumerate(line) if column in starts] for line in grid]
+    return [[cell for column, cell in enumerate(line) if column in (starts or {0})] for line in grid]
 
 
 def _span(cell: Element, name: str) -> int:

@@ -25,6 +25,7 @@ from webseek.reading.markdown import fenced
 
 _MAX_HEADING_CHARS = 800
 _MAX_NAME_CHARS = 200
+_PAGE_IDS = ("main-content", "main", "content", "top")
 _GENERATED_ID = re.compile(r"id-?[\d.]+|index-\d+")
 _SITE_LABEL = re.compile(
     r"(?:#+ )?(?:on this page|in this article|table of contents|was this (?:page |article )?helpful\?|advertisement)"
@@ -213,7 +214,7 @@ class _Writer(Flow):
             return
         self.blocks += self.blocks_of(*table.titles)
         has_listing = any("\n" in pre.text.strip() or pre.select_one("br, div") for pre in element.select("pre"))
-        if has_listing or element.select_one("table"):
+        if has_listing or element.select_one("table") or max(map(len, table.body)) == 1:
             self.records(table)
         else:
             self.grid(table)
@@ -288,8 +289,12 @@ def _ids_around(heading: Element, unused: set[str], text: str) -> list[str]:
     for element in (*parents(heading, 1), *anchors, *parents(heading, 5)):
         name = element.attr("id") or element.attr("name") or ""
         words = re.findall(r"[a-z]{3,}", name.lower())
-        is_section = element in anchors or element.tag == "section" or re.search("sect|chapter|ref", class_of(element))
-        if name in unused and (is_section or heading.tag != "h1" or (words and words[-1] in text.lower())):
+        is_section = element.tag in ("a", "span", "section") or re.search("sect|chapter|ref", class_of(element))
+        if (
+            name in unused
+            and name not in _PAGE_IDS
+            and (is_section or heading.tag != "h1" or (words and words[-1] in text.lower()))
+        ):
             names.append(name)
     return names
 
