@@ -38,6 +38,11 @@ INLINE = [
     ('<code><a href="/f">f()</a></code> <a href="/f">again</a>', "[`f()`](https://example.org/f) again"),
     ('<a href="https://example.com/">https://example.com</a>', "https://example.com"),
     ("<p># not a heading<br>```<br>---</p>", "\\# not a heading\n\\```\n\\---"),
+    ('<svg role="img" aria-label="Beta"></svg> sync <abbr title="Old"></abbr>', "[image: Beta] sync (Old)"),
+    ('<div style="white-space: pre-wrap">one\ntwo</div>', "one\ntwo"),
+    ("<code>os.</code><code>path</code>", "`os.path`"),
+    ("<dl><dt id=a>a<dd>Its text.</dl><p>On them all.", "## a\n\nIts text.\n\n---\n\nOn them all."),
+    ('<details class="warning"><summary>Mind the lid</summary>Hot.</details>', "> Warning: Mind the lid\n>\n> Hot."),
     ("<h2>A {#forged}</h2>", "## A (#forged)"),
     ('<h2><a class="header-anchor" href="#a"><span>Setup</span></a></h2>', "## Setup"),
     ('<p>The <a href="#op"><code>#</code></a> operator</p>', "The `#` operator"),
@@ -110,6 +115,8 @@ LINES = {
     "code around pre": "<code><pre>30,slow\n  go\n\nend</pre></code>",
     "code with br": "<div><code>30,slow<br>&nbsp; go<br><br>end</code></div>",
     "ln": '<pre><span class="ln">1</span>30,slow\n<span class="ln">2</span>  go\n<span class="ln">3</span>\nend</pre>',
+    "unspoken": '<pre><span aria-hidden="true">1</span>30,slow\n  go\n\nend</pre>',
+    "list items": "<pre><ol class=linenums><li>30,slow</li><li>  go</li><li></li><li>end</li></ol></pre>",
     "lineno": '<pre><span class="lineno">1 </span>30,slow\n<span class="lineno">2 </span>  go\n\nend</pre>',
     "unselectable": '<pre><span style="user-select: none">$ </span>30,slow\n  go\n\nend<button>Copy</button></pre>',
     "unselectable by rule": "<style>.n{user-select:none}</style><pre><span class=n>1</span>30,slow\n  go\n\nend</pre>",
@@ -173,6 +180,10 @@ TABS = {
     f"<div class=tab-content><div class=tab-pane id=n>{A}</div><div class=tab-pane id=y>{B}</div></div>",
     "code group": "<div class=vp-code-group><div class=tabs><label>npm</label><label>Yarn</label></div>"
     f"<div class=blocks><div>{A}</div><div>{B}</div></div></div>",
+    "buttons in a bar": f"<div class=tab><button>npm</button><button>Yarn</button></div><div class=tabcontent>{A}</div>"
+    f'<div class=tabcontent style="display:none">{B}</div>',
+    "plain boxes": "<div class=tabs><div class=tab>npm</div><div class=tab>Yarn</div></div>"
+    f"<div class=panel>{A}</div><div class='panel hidden'>{B}</div>",
     "own titles": f"<div class=tab data-title=npm>{A}</div><div class=tab data-title=Yarn>{B}</div>",
 }
 

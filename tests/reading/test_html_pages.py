@@ -53,6 +53,9 @@ KEPT = {
     "a section whose id holds share": f'<h1>Git</h1>{PROSE}<div id="how-to-share"><h2>How to share</h2>Kept.</div>',
     "a heading that links back": f'<h1>K</h1><h2><a class="toc-backref" href="#id1">Kept.</a></h2>{PROSE}',
     "an introduction before main": f"<div><h1>K</h1><p>Kept.</div><main>{PROSE}</main>",
+    "a section after the article": f"<main><article>{PROSE * 3}</article><section>How long is it? Kept. So.</section>",
+    "a wiki's warning": f'<main>{PROSE}<div class="noprint">Kept.</div></main>',
+    "a schema named Widget": f'{PROSE}<div id="model-Widget"><button aria-expanded="false">Kept.</button></div>',
     "a glossary": f'<div class="book">{PROSE}<div class="glossary"><dl><dt>ref<dd>Kept.</dl></div></div>',
     "a section on cookies": f'<main>{PROSE}<section id="cookie-consent"><h2>Cookie consent</h2>Kept.</section></main>',
     "a sidebar in the text": f'<main>{PROSE}<div class="sidebar">Kept.</div><aside>Also.</aside></main>',
@@ -88,6 +91,8 @@ GONE = {
     "a long hidden text beside a short one": f"<p>A thermostat cuts the power.</p>"
     f"<div hidden>{'<p>Other orders.' * 99}</div>",
     "a rule with two names": f"<style>.a > .b{{display:none}}</style>{PROSE}<div class=a><p class=b>Other</div>",
+    "a rule for screens": f"<style>@media screen {{.a{{display:none}}}}</style>{PROSE}<p class=a>Other",
+    "one pixel": f'{PROSE}<p style="width:1px;overflow:hidden">Other<p style="font-size:0.5px">Other',
     "white on white": f'{PROSE}<p style="color:#fff; background:#fff">Other',
     "a hidden formula": f'{PROSE}<p hidden><math alttext="Other"></math>',
     "a hidden stream": f'{PROSE}<div hidden id="S:9">Other</div>',

@@ -21,7 +21,7 @@ from webseek.reading.extract.tree import (
 )
 
 _GUTTER = re.compile(
-    r"ln|lnt|lnum|gl|(?:.*[-_])?(?:gutter|line[-_]?(?:nos?|nums?|numbers?|nodiv)|blob-num|ln-numbers)(?:[-_].*)?", re.I
+    r"ln|lnt|lnum|(?:.*[-_])?(?:gutter|line[-_]?(?:nos?|nums?|numbers?|nodiv)|blob-num|ln-numbers)(?:[-_].*)?", re.I
 )
 _NUMBERS = re.compile(r"[\d\s.:|]*")
 _NOT_CODE = re.compile(
@@ -36,7 +36,7 @@ _LANGUAGE = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|brush:\s*|sourceCode |src-|(?=rust\b))([\w+#]+)"
 )
 _NO_LANGUAGE = frozenset(["default", "none", "text", "plain", "plaintext", "auto", "txt", "nohighlight", "wrapper"])
-_BREAKING = frozenset(["div", "p", "li", "tr", "pre"])
+_BREAKING = frozenset(["div", "p", "tr", "pre"])
 _PLAIN = ("", "")
 
 
@@ -54,7 +54,9 @@ def mark_code(root: Element, classes: Classes) -> None:
         if not box.select_one("pre") and box.select_one(".line, .cm-line, code br"):
             box.tag = "pre"
     for box in root.select('div[style*="white-space"], xmp, listing, textarea[readonly]'):
-        if box.tag != "div" or (re.search(r"white-space:pre(?:;|$)", style_of(box)) and not box.select_one("pre")):
+        if box.tag != "div" or (
+            re.search(r"white-space:pre(?:;|$)|monospace", style_of(box)) and not box.select_one("pre")
+        ):
             box.tag = "pre"
     for code in root.select("code:not(pre *), tt:not(pre *)"):
         if code.select_one("pre"):
@@ -160,13 +162,14 @@ def _role(element: Element) -> tuple[str, str]:
     tag = element.tag
     role, mark = _role_by_class(class_of(element))
     style = style_of(element) if element.attr("style") else ""
-    if role == "gutter" or element.attr("data-line-number") is not None:
-        role = "skip" if not is_blank(element) and _NUMBERS.fullmatch(element.text) else ""
+    is_marked = element.attr("data-line-number") is not None or element.attr("aria-hidden") == "true"
+    if role == "gutter" or (is_marked and not role):
+        role = "skip" if tag != "code" and not is_blank(element) and _NUMBERS.fullmatch(element.text) else ""
     if role == "unselectable" or "user-select:none" in style:
         role = "" if element.text.strip() in ("+", "-", ">>>", "...") else "skip"
     if tag in ("button", "label"):
         return "skip", ""
-    if not role and (element.attr("data-line") is not None or (style and _BLOCK_STYLE.search(style))):
+    if not role and (tag == "li" or element.attr("data-line") is not None or (style and _BLOCK_STYLE.search(style))):
         role = "line"
     return role or ("block" if tag in _BREAKING else ""), mark
 
@@ -178,8 +181,9 @@ def _role_by_class(attribute: str) -> tuple[str, str]:
         return "skip", ""
     if {"select-none", "unselectable"} & {*names}:
         return "unselectable", ""
-    if (any(map(_LINE.fullmatch, names)) or attribute in ("block", "table-row")) and not {"token", "comment"} & {
-        *names
-    }:
+    if (any(map(_LINE.fullmatch, names)) or attribute in ("block", "table-row", "flex")) and not {
+        "token",
+        "comment",
+    } & {*names}:
         return "line", "+" if _ADDED.search(attribute) else "-" if _REMOVED.search(attribute) else ""
     return ("gutter", "") if any(map(_GUTTER.fullmatch, names)) else _PLAIN

@@ -41,7 +41,7 @@ _MENU = re.compile(
 _NOTICE = re.compile(
     _WORD.format(
         r"cookies?-?(?:banner|bar|notice|law\w*)|consent|gdpr|newsletter|subscribe|signup|modal|popup|advert\w*|ads?"
-        r"|promo|feedback|comment-?(?:form|respond)|author-?(?:bio|box)|noprint|cta|mini-?cart|cart-drawer"
+        r"|promo|feedback|comment-?(?:form|respond)|author-?(?:bio|box)|cta|mini-?cart|cart-drawer"
     )
     + r"|(?:(?:site|page|print|global|main)[-_]?)?footer(?:[-_].*)?|copyright",
     re.IGNORECASE,
@@ -133,7 +133,11 @@ def _article(root: Element) -> Element:
     teasers = sum(chars for it, chars in sizes.items() if it != best and it.select_one(_TITLE_LINK))
     is_list = best.select_one("h1") is None and sizes[best] < teasers
     loses_substance = len(holder.select(_SUBSTANCE)) < len(root.select(_SUBSTANCE))
-    return root if is_list or loses_substance or prose(holder) < 0.6 * (prose(root) - teasers) else holder
+    if is_list or loses_substance or prose(holder) < 0.6 * (prose(root) - teasers):
+        return root
+    beside = [it for it in children(parent_of(holder) or root) if it != holder and it.tag in ("section", "p")]
+    goes_on = root.tag != "body" and any(prose(it) > 20 and not it.select_one(_TITLE_LINK) for it in beside)
+    return root if goes_on else holder
 
 
 def _around(elements: list[Element]) -> Element:
@@ -153,6 +157,7 @@ def _furniture(root: Element, classes: Classes) -> list[Element]:
         return [it for it in found if it.tag in _BOXES and not it.closest("pre, p, dd") and not _is_in_data(it)]
 
     margins = [it for it in named(_SIDEBAR) + asides if not (_is_among_text(it) or _is_note(it))]
+    margins = [it for it in margins if it.select_one("a[href]") or not it.closest(_MAIN)]
     headers = [it for it in root.select("header, #header") if not it.closest(f"{_MAIN}, article, section")]
     return [
         *named(_NAVIGATION),
@@ -193,7 +198,9 @@ def _is_section(element: Element) -> bool:
 def _is_menu(element: Element) -> bool:
     if element.select_one("pre") or _is_note(element):
         return False
-    return bool(element.select_one("a[href], button")) and prose(element) <= max(size(element) / 2, 20)
+    return bool(element.select_one("a[href], button:not([aria-expanded])")) and prose(element) <= max(
+        size(element) / 2, 20
+    )
 
 
 def _lists_chapters(element: Element) -> bool:
@@ -238,11 +245,11 @@ def _trim(root: Element, title: Element | None, *, is_declared: bool) -> None:
         for box in boxes[:start] if main in around_title or start < end or not is_declared else ():
             if _is_trimming(box, main) and _is_menu(box):
                 box.extract()
+        is_story = main.select_one("pre, dl") is None and _is_story(main.select("p"))
         for box in boxes[end + 1 :]:
-            if _is_trimming(box, main) and size(box) < 2 * chars and not _is_further_reading(box):
-                is_story = main.select_one("pre, dl") is None and chars > 5 * _MIN_TEXT_CHARS
-                if (not is_declared and _is_menu(box)) or (is_story and _is_teasers(box)):
-                    box.extract()
+            leads_away = (not is_declared and _is_menu(box)) or (is_story and _is_teasers(box))
+            if leads_away and _is_trimming(box, main) and size(box) < 2 * chars and not _is_further_reading(box):
+                box.extract()
         holder = main
 
 
@@ -257,9 +264,13 @@ def _remove_teasers(root: Element) -> None:
                 rows[parent_of(card)].add(card)
     cards = {card for row in rows.values() if len(row) > 2 for card in row}
     story = [it for it in root.select("p") if cards and cards.isdisjoint(parents(it, 7))]
-    if sum(map(prose, story)) > 4 * _MIN_TEXT_CHARS:
+    if _is_story(story):
         for card in cards:
             card.extract()
+
+
+def _is_story(paragraphs: list[Element]) -> bool:
+    return sum(chars for chars in map(prose, paragraphs) if chars > _MIN_TEXT_CHARS) > 3 * _MIN_TEXT_CHARS
 
 
 def _is_trimming(box: Element, main: Element) -> bool:

@@ -10,7 +10,7 @@ from webseek.reading.extract.tree import Classes, class_of, is_short, size, text
 
 _NEVER_SHOWN = (
     "script, style, template, noembed, noframes, iframe, object, embed, svg, canvas, audio, video, datalist,"
-    " rp, title, dialog:not([open])"
+    " rp, title, [popover], dialog:not([open])"
 )
 _FOR_SCREEN_READERS = re.compile(
     r"sr-only|visually-?hidden|screen-?reader(?:-text|-only)?|v-visible-sr|show-for-sr|u-srOnly", re.IGNORECASE
@@ -18,18 +18,20 @@ _FOR_SCREEN_READERS = re.compile(
 _HIDING_CLASS = re.compile(r"hidden|d-none|is-hidden")  # as the common CSS frameworks define them
 _RESPONSIVE_CLASS = re.compile(r"(?<!dark):(?:block|flex|inline|grid|table|contents)|\bd-\w\w-(?!none)")
 _HIDING = re.compile(
-    r"(?:^|;)(?:display:none|visibility:(?:hidden|collapse)|(?:left|top|right|text-indent|margin-left):-\d{4,}[a-z]*"
+    r"(?:^|;)(?:display:none|visibility:(?:hidden|collapse)|(?:left|top|right|text-indent|margin-left):-(?:\d{4,}|999)[a-z]*"
     r"|clip:rect\([01px,]*\)|clip-path:inset\((?:50|100)%\)|transform:scale\(0\))(?:;|$)"
 )
 _FADED = re.compile(
-    r"(?:^|;)(?:opacity:(?:0|0?\.0+[0-4]?)|font-size:(?:[0.]+[a-z%]*|1px)|color:(?:transparent|rgba\([\d,]+,0\)))(?:;|$)"
+    r"(?:^|;)(?:opacity:(?:0|0?\.0+[0-4]?)|font-size:(?:[0.]+[a-z%]*|0?\.\d+p[xt]|1p[xt])|color:(?:transparent|rgba\([\d,]+,0\)))(?:;|$)"
     r"|(?:^|;)color:([^;]++);(?:[^;]*+;){0,4}background(?:-color)?:\1(?:;|$)"
+    r"|(?:^|;)background(?:-color)?:([^;]++);(?:[^;]*+;){0,4}color:\2(?:;|$)"
 )
-_EFFECT = re.compile(r"background-clip:text|animation|transition|transform:translate")  # gradient text, a fade-in
-_NO_ROOM = re.compile(r"(?:^|;)(?:max-)?(?:height|width):0(?:px)?(?:;|$)")
+_EFFECT = re.compile(r"background-clip:text|animation|transform:translate")  # gradient text, a fade-in
+_NO_ROOM = re.compile(r"(?:^|;)(?:max-)?(?:height|width):(?:0|[01]px)(?:;|$)")
 _CODE_STYLE = re.compile(r"display:(?:block|table-row)|user-select:none")
 _SHOWING = re.compile(r"display:(?!none)|visibility:visible|opacity:1")
 _CONDITION = re.compile(r"@(?:media|supports|layer|container)(?! print)[^{};@]*+\{")
+_ON_SCREEN = re.compile(r"@media (?:only )?(?:screen|all) ?\{((?:[^{}@]*+\{[^{}]*+\})*+)\s*+\}")
 _NAME = re.compile(r"[.#][\w-]+")
 _MAX_SELECTORS = 100  # each is matched against the whole page
 _MAX_LABEL_CHARS = 40
@@ -107,7 +109,7 @@ def _hidden_by_rules(page: Node, classes: Classes, css: str) -> Iterator[list[El
 
     The rules that lay out code are copied to the elements, for the step that reads code.
     """
-    rules = [(rule.selector_text, _declarations(rule.style)) for rule in StyleSheet(css).rules]
+    rules = [(rule.selector_text, _declarations(rule.style)) for rule in StyleSheet(_ON_SCREEN.sub(r"\1", css)).rules]
     hiding = [it for selectors, style in rules if _hides(style) for it in _in_use(selectors, classes)]
     if hiding:
         conditional = StyleSheet(_CONDITION.sub("", css)).rules if "@" in css else ()

@@ -197,7 +197,15 @@ class Flow:
             self.link(code)
             return
         previous = code.previous_sibling
-        if isinstance(previous, Element) and self.pieces and self.pieces[-1].endswith("`"):
+        touches = isinstance(previous, Element) and bool(self.pieces) and self.pieces[-1].endswith("`")
+        if (
+            touches
+            and code.tag != "kbd"
+            and len(self.pieces[-1]) < 200
+            and not {"`", _BREAK} & {*self.pieces[-1][1:-1]}
+        ):
+            code.insert(0, Text(self.pieces.pop().strip("`")))  # the two are one name
+        elif touches:
             self.pieces.append(" ")
         if code.tag == "kbd" and code.select_one("kbd"):
             self.walk(code)
@@ -237,7 +245,8 @@ class Flow:
     def abbreviation(self, element: Element) -> None:
         self.walk(element)
         meaning = (element.attr("title") or "").strip()
-        is_new = meaning not in self.explained and meaning != text_of(element)
+        shown = text_of(element)  # an icon has none, and stands for its meaning each time
+        is_new = (not shown or meaning not in self.explained) and meaning != shown
         if 0 < len(meaning) <= 80 and is_new and not self.plain:
             self.explained.add(meaning)
             self.pieces.append(f" ({meaning})")
@@ -248,7 +257,7 @@ class Flow:
             self.pieces.append(alt[:40])
         elif alt and not _DECORATION.search(alt) and not _DECORATION.search(class_of(image)):
             is_seen = image.attr("width") not in ("0", "1") and image.attr("height") not in ("0", "1")
-            if is_seen and alt not in self.explained:
+            if is_seen and (len(alt) < 30 or alt not in self.explained):
                 self.explained.add(alt)
                 self.pieces.append(f"[image: {alt[:_MAX_ALT_CHARS]}]")
 

@@ -64,7 +64,7 @@ _MAX_LABEL_CHARS = 60
 
 
 def name_icons(root: Node) -> None:
-    """Fills each cell that shows only an icon with the icon's name. It comes before icons are removed."""
+    """Puts in words the icons that have a name, and any that is all a cell shows. It comes before their removal."""
     for cell in root.select("td, th, [role=cell], [role=gridcell]"):
         if cell.select_one("svg"):
             titles = [text_of(it) for it in cell.select("svg title")[:1]]
@@ -81,6 +81,9 @@ def name_icons(root: Node) -> None:
         if name := next(filter(None, [*names, *titles]), None) or _guess_icon(parts):
             cell.append(Text(name[:_MAX_LABEL_CHARS]))
             cell.remove("img")
+    for icon in root.select("[role=img][aria-label]:not(a *, button *, td *, th *, img)"):
+        if icon.parent is not None and (icon.tag == "svg" or is_blank(icon)):
+            icon.replace_with(Element("img", {"alt": icon.attr("aria-label")}))
 
 
 def _guess_icon(parts: list[Element]) -> str:
@@ -121,6 +124,9 @@ def _remove_controls(root: Element, classes: Classes) -> None:
     for button in root.select("button, [role=button]:not(summary), clipboard-copy"):
         if _is_part_of_text(button):
             button.tag = "span" if button.tag == "button" else button.tag
+            for box in button.select("div") if is_short(button, 200) else ():
+                box.tag = "span"
+                box.insert_before(Text(" "))
             for part in children(button)[1:]:  # they are laid out in a row
                 part.insert_before(Text(" "))
         else:
@@ -179,6 +185,8 @@ def _apply_styles(root: Element, classes: Classes) -> None:
         style = style_of(element)
         if re.search(r"display:(?:inline-)?(?:flex|grid)", style):
             rows.append(element)
+        if "white-space:pre" in style and not element.closest("[style*=white-space] *"):
+            _keep_lines(element)
         if "line-through" in style:
             struck.append(element)
         if element.tag == "span" and (shown := re.search(r"display:block|vertical-align:su(?:per|b)", style)):
@@ -193,15 +201,23 @@ def _apply_styles(root: Element, classes: Classes) -> None:
                 spaced.insert_after(Text(" "))
 
 
+def _keep_lines(element: Element) -> None:
+    if element.tag not in ("pre", "code") and not element.select_one("pre, p, div"):
+        for text in [it for it in element.descendants if isinstance(it, Text) and "\n" in it.data]:
+            text.replace_with(*[part for line in text.data.split("\n") for part in (Element("br"), Text(line))][1:])
+
+
 def _mark_callout(box: Element) -> None:
     """Makes it a quotation that begins with its kind, which the page may show by colour alone."""
-    if box.tag not in ("div", "aside", "blockquote", "p", "section") or is_blank(box) or box.closest("pre"):
+    if box.tag not in ("div", "aside", "blockquote", "p", "section", "details") or is_blank(box) or box.closest("pre"):
         return
     given = " ".join(box.attr(name) or "" for name in ("data-callout-type", "data-callout", "data-type"))
     kinds = _KIND.findall(f"{class_of(box)} {given}".lower())
     headings = box.select(HEADINGS)
     if len(headings) > 1 or (headings and box.attr("id") and not _KIND.match(text_of(headings[0]).lower())):
         return  # a section, such as the entry of a deprecated function
+    for table in box.select(":scope > table") if box.has_class("admonitionblock") else ():  # Asciidoctor's layout
+        table.attrs["role"] = "presentation"
     for title in headings:  # or all that follows the callout would stand under it
         title.tag = "p"
     box.tag, box.attrs["data-kind"] = "blockquote", ""

@@ -9,7 +9,7 @@ from turbohtml import Element, Node, Text
 from webseek.reading.extract.tree import Classes, before, children, is_blank, parent_of, parents, text_of
 
 _PANEL = re.compile(
-    r"(?:.*[-_])?(?:tab(?:s|bed)?[-_]*(?:pane|panel|content|block|body|item)|code-group-item|code-block)(?:_\w+)?|tab",
+    r"(?:.*[-_])?(?:tab(?:s|bed)?[-_]*(?:pane|panel|content|block|body|item)|code-group-item|code-block)(?:_\w+)?|tab|panel?",
     re.IGNORECASE,
 )
 _LABEL_KINDS = ("[role=tab]", "label", "button", "a", "li", "option", ":scope > *")
@@ -17,6 +17,7 @@ _POINTERS = ("aria-controls", "href", "data-bs-target", "data-target", "data-tab
 _NAMES = ("id", "data-tab", "data-value")
 _OWN_LABELS = ("data-title", "data-label", "data-tab-title", "data-tab-name", "tab-title", "label")
 _MAX_LABEL_CHARS = 80
+_UNSEEN = '[hidden], [style*="display:none" i], [style*="display: none" i]'
 _MAX_LEVELS = 3
 _MAX_BAR_ELEMENTS = 300
 
@@ -47,13 +48,21 @@ def _groups(root: Node, classes: Classes) -> list[list[Element]]:
     panels = {*declared, *classes.matching(_PANEL)}
     for group in classes.by_name.get("vp-code-group", ()):
         panels.update(group.select(".blocks > *"))
-    panels = {it for it in panels if it.attr("role") != "tab" and it.tag not in ("a", "button", "label", "input")}
+    panels = {
+        it for it in panels if it.attr("role") != "tab" and it.tag not in ("a", "button", "label", "input", "span")
+    }
+    panels = {it for it in panels if not _holds_only_labels(it)}
     holders: defaultdict[Element, list[Element]] = defaultdict(list)
     for panel in panels:
         if holder := parent_of(panel):
             holders[holder].append(panel)
     groups = [[child for child in children(holder) if child in panels] for holder in holders]
     return [group for group in groups if len(group) > 1 or group[0].attr("role") == "tabpanel"]
+
+
+def _holds_only_labels(element: Element) -> bool:
+    parts = children(element)
+    return len(parts) > 1 and all(part.tag == "button" for part in parts)
 
 
 def _labels(panels: list[Element]) -> tuple[dict[Element, str], list[Element]]:
@@ -63,7 +72,7 @@ def _labels(panels: list[Element]) -> tuple[dict[Element, str], list[Element]]:
         return dict(zip(panels, map(text_of, beside), strict=True)), beside
     bars = [bar for level in (panels[0], *parents(panels[0], _MAX_LEVELS)) for bar in islice(before(level), 3)]
     for bar in bars:
-        if _is_large(bar) or bar.select_one("pre, [role=tabpanel]") or bar.attr("hidden") is not None:
+        if _is_large(bar) or bar.select_one("pre, [role=tabpanel]") or bar.matches(_UNSEEN):
             continue
         for kind in _LABEL_KINDS if _is_bar(bar) else _LABEL_KINDS[:1]:
             tabs = [tab for tab in bar.select(kind) if _is_label(tab)]
@@ -84,7 +93,7 @@ def _is_bar(element: Element) -> bool:
 
 
 def _is_label(tab: Element) -> bool:
-    return 0 < len(text_of(tab)) <= _MAX_LABEL_CHARS and not tab.matches('[hidden], [style*="none"]')
+    return 0 < len(text_of(tab)) <= _MAX_LABEL_CHARS and not tab.matches(_UNSEEN)
 
 
 def _paired(panels: list[Element], tabs: list[Element]) -> dict[Element, Element]:

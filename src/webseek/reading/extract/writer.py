@@ -206,6 +206,8 @@ class _Writer(Flow):
         self.add_item("- ", item, tight=tight)
         if are_entries:
             self.level, self.entry_level = outer
+            if _text_follows(element):  # it would be read as part of the last entry
+                self.blocks.append(Block("---", []))
 
     def table(self, element: Element) -> None:
         table = read_table(element)
@@ -266,6 +268,11 @@ class _Writer(Flow):
                     blocks[0].tight = bool(record) and record[-1].kind != "row"
                 record += blocks
             self.add_item("- ", record, tight=False)
+
+
+def _text_follows(entries: Element) -> bool:
+    after = (it for it in islice(entries.next_siblings, 6) if isinstance(it, Element) and not is_blank(it))
+    return next(after, entries).tag in ("p", "pre", "ul", "ol", "table")
 
 
 def _has_own_text(element: Element) -> bool:

@@ -88,9 +88,7 @@ def _framed(texts: list[Element], body: Element) -> dict[Element, Element]:
                 if frame == text and _is_named_frame(parent):  # replies are nested in it, beside its text
                     frame = parent
                 break
-            if size(parent) - chars > _MAX_FRAME_CHARS or (
-                parent.select_one("h1") and frame.select_one("time, a[href]")
-            ):
+            if size(parent) - chars > _MAX_FRAME_CHARS or (parent.select_one("h1") and frame.select_one("time")):
                 break
             frame = parent
         claimed.add(frame)
