@@ -6,6 +6,8 @@ import threading
 from contextlib import suppress
 from typing import Any
 
+import anyio
+
 from webseek.claude import plugin
 from webseek.core.errors import WebseekError
 from webseek.engine.reloading import ReloadingEngine
@@ -63,6 +65,8 @@ class Runner:
         with suppress(WebseekError):
             async with self._engines.use() as engine:
                 engine.get_ready()
+                engine.config.masker.query("a first query")  # compiles its patterns
+        await anyio.sleep(0)  # loads the backend that the first connection needs
 
     async def _run(self, request: Request, tool: str, arguments: dict[str, Any]) -> None:
         timer: asyncio.TimerHandle
