@@ -105,7 +105,7 @@ def test_a_passage_that_does_not_fit_makes_way_for_one_that_does():
 
 
 def test_an_index_of_links_keeps_its_addresses_and_prose_does_not():
-    index = "# Tea\n\n## Docs\n\n" + "".join(
+    index = "# Tea\n\n" + "".join(
         f"- [Page {n}](https://tea.example/{n}.md): On cup{n}.\n" for n in range(9)
     )
     assert "- [Page 4](https://tea.example/4.md): On cup4." in select("cup4", index, 200)
@@ -158,6 +158,11 @@ def test_plain_text_is_cut_at_paragraphs_under_its_underlined_titles():
 def test_a_read_page_with_no_passage_keeps_its_snippet():
     hits = [Hit("https://a.example/", "A", "Of pots.", text="Pots."), Hit("https://b.example/", "B", text="A fuse.")]
     assert [hit.snippet for hit in fit("fuse", hits, 200)] == ["Of pots.", "A fuse."]
+
+
+def test_what_two_pages_say_differently_is_shown_twice():
+    hits = [Hit(f"https://{n}.example/", text=f"The fuse is {n} and was made in {n}.") for n in ("tin", "wax")]
+    assert [hit.snippet for hit in fit("fuse", hits, 200)] == [hit.text for hit in hits]
 
 
 def test_snippets_too_many_for_the_budget_are_few_and_useful():

@@ -31,12 +31,13 @@ def beats(question, wrong, right, title=""):
         pytest.param("fuse", "It is confused.", "It is a fuse, so.", id="a whole word"),
         pytest.param("dict", "Nothing.", "Use a defaultdict.", id="part of a word"),
         pytest.param("descaling", "Descant now.", "Descaled now.", id="another ending"),
+        pytest.param("fuse", "It is confused.", "It is a fusing.", id="a longer ending"),
         pytest.param("wasserkocher", "Nichts.", "Das Wasser kocht.", id="the root of a compound"),
         pytest.param("what does %Z print", "Print Z here.", "Print %Z there.", id="a sign"),
         pytest.param("fixed in 1.2.3", "Fixed in 3.2.1, 1.2.30.", "It was fixed in 1.2.3 too.", id="a version"),
         pytest.param("lid hinge", "The hinge is tin.", "### Lid\n\nThe hinge is wax.", id="its heading"),
-        pytest.param("lid", "Nothing.", "### Lid\n\n#### Care\n\nWipe it.", id="an outer heading"),
-        pytest.param("lid", "### Lid\n\n#### Care\n\nDry it.", "### Lid\n\nWax it.", id="its own heading"),
+        pytest.param("the lid", "Nothing.", "### Lid\n\n#### Care\n\nWipe it.", id="an outer heading"),
+        pytest.param("the lid", "### Lid\n\n#### Care\n\nDry it.", "### Lid\n\nWax it.", id="its own heading"),
         pytest.param("lid hinge", "A cup.\n\nThe hinge is tin.", "A lid.\n\nThe hinge is wax.", id="its section"),
         pytest.param("hinge", "A cup.\n\nThe hinge is tin.", "The hinge is wax, you know.", id="an opening"),
         pytest.param("warm", "### boil(warm)\n\nBoils.\n\nIt hums.", "Hi.\n\nKeep it warm.", id="not by arguments"),
@@ -70,6 +71,11 @@ def test_what_is_weak_is_dropped_unless_the_best_is_weak_too():
     assert "A kettle sings." in ranked("descale kettle vinegar quickly cheaply safely outdoors alone", page)
 
 
+def test_what_is_nearly_as_good_as_a_perfect_match_stays():
+    page = f"## A\n\nDry boil, dry boil, dry boil.\n\n## B\n\nDry boil, dry boil, and so on.{OTHERS}"
+    assert len(ranked("dry boil", page)) == 2
+
+
 ENTRY = "Mind the spout.\n\nThen wait."
 
 
@@ -93,7 +99,7 @@ def test_a_named_entry_comes_whole_and_without_its_lookalikes(question, heading,
 
 
 def test_a_better_passage_elsewhere_comes_with_a_named_entry():
-    page = f"## pot.pour()\n\n{ENTRY}\n\n## Safety\n\nA cracked handle makes `pot.pour` scald children.{OTHERS}"
+    page = f"## pot.pour()\n\n{ENTRY}\n\n## Safety\n\nA cracked handle makes it scald children, as a cracked handle will.{OTHERS}"
     best, *entry = ranked("pot.pour cracked handle scald", page)
     assert (best[:9], entry) == ("A cracked", ["Mind the spout.", "Then wait."])
 

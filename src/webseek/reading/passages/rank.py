@@ -57,16 +57,12 @@ def rank(question: str, pages: Sequence[Split]) -> Ranking:
     # Where even the best passage has few of the question's words, the answer may be in one that has fewer still.
     least = min(_WEAK, match) * max(scores, default=0)
     strong = sorted((at for at, score in enumerate(scores) if score > least), key=scores.__getitem__, reverse=True)
-    if entry:
-        best = max(scores[at] for at in entry)
-        strong = [at for at in strong if _rivals(scores[at], best, passages[at].text, names)]
+    near = _MARGIN * max(scores, default=0)
+    if any(scores[at] > near for at in entry):
+        # Nothing is clearly better than the entry, so the rest are its look-alikes, unless they speak of it.
+        strong = [at for at in strong if scores[at] > near and any(name in passages[at].text for name in names)]
     order = dict.fromkeys([*strong[:1], *sorted(entry, key=scores.__getitem__, reverse=True), *strong])
     return Ranking([places[at] for at in order], named)
-
-
-def _rivals(score: float, best: float, text: str, names: Sequence[str]) -> bool:
-    """Whether a passage is wanted beside a named entry: nearly as good if it has the name, and else clearly better."""
-    return score * _MARGIN > best or (score > best * _MARGIN and any(name in text for name in names))
 
 
 def _definitions(passages: Sequence[Passage], names: Sequence[str]) -> list[int]:
