@@ -105,9 +105,7 @@ def test_a_passage_that_does_not_fit_makes_way_for_one_that_does():
 
 
 def test_an_index_of_links_keeps_its_addresses_and_prose_does_not():
-    index = "# Tea\n\n" + "".join(
-        f"- [Page {n}](https://tea.example/{n}.md): On cup{n}.\n" for n in range(9)
-    )
+    index = "# Tea\n\n" + "".join(f"- [Page {n}](https://tea.example/{n}.md): On cup{n}.\n" for n in range(9))
     assert "- [Page 4](https://tea.example/4.md): On cup4." in select("cup4", index, 200)
     assert select("cup4", f"- [Page](https://tea.example/4.md): On cup4.{OTHERS}", 200) == "- Page: On cup4."
 

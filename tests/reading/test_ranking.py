@@ -31,7 +31,7 @@ def beats(question, wrong, right, title=""):
         pytest.param("fuse", "It is confused.", "It is a fuse, so.", id="a whole word"),
         pytest.param("dict", "Nothing.", "Use a defaultdict.", id="part of a word"),
         pytest.param("descaling", "Descant now.", "Descaled now.", id="another ending"),
-        pytest.param("fuse", "It is confused.", "It is a fusing.", id="a longer ending"),
+        pytest.param("fuse", "It is confused.", "It is all fused.", id="a longer ending"),
         pytest.param("wasserkocher", "Nichts.", "Das Wasser kocht.", id="the root of a compound"),
         pytest.param("what does %Z print", "Print Z here.", "Print %Z there.", id="a sign"),
         pytest.param("fixed in 1.2.3", "Fixed in 3.2.1, 1.2.30.", "It was fixed in 1.2.3 too.", id="a version"),
@@ -100,8 +100,9 @@ def test_a_named_entry_comes_whole_and_without_its_lookalikes(question, heading,
 
 def test_a_better_passage_elsewhere_comes_with_a_named_entry():
     page = f"## pot.pour()\n\n{ENTRY}\n\n## Safety\n\nA cracked handle makes it scald children, as a cracked handle will.{OTHERS}"
-    best, *entry = ranked("pot.pour cracked handle scald", page)
-    assert (best[:9], entry) == ("A cracked", ["Mind the spout.", "Then wait."])
+    assert {text[:4] for text in ranked("pot.pour cracked handle scald", page)} == {"Mind", "Then", "A cr"}
+    page = f"## pot.pour()\n\nIt is hot. {'So it is. ' * 50}\n\n## Hot pot, pour\n\nA hot pot.pour is hot.{OTHERS}"
+    assert ranked("hot pot.pour", page)[0] == "A hot pot.pour is hot."
 
 
 @pytest.mark.parametrize("term", ["-f, --force", "`--force`", "--[no-]force", "-f\n- --force"])

@@ -28,26 +28,19 @@ class Excerpt:
         """Adds a passage with as much of what belongs to it as `room` holds. Returns the cost, or None."""
         lead_ins = self._lead_ins(index)
         for group in self._whole(index, room), self._least(index):
-            wanted = sorted({*lead_ins, *group})
-            # Only the stretch between the chosen passages on either side of these changes.
-            low, high = bisect_left(self.chosen, wanted[0]), bisect_left(self.chosen, wanted[-1] + 1)
-            before = self.chosen[low - 1] if low else None
-            after = self.chosen[high] if high < len(self.chosen) else None
-            old = self.chosen[low:high]
-            new = sorted({*old, *wanted})
-            if sum(len(self._passages[each].text) for each in set(wanted).difference(old)) > room:
+            new = [each for each in {*lead_ins, *group} if not self._has(each)]
+            if sum(len(self._passages[each].text) for each in new) > room:
                 continue  # seen without laying it out
-            cost = self._price(before, new, after) - (self._price(before, old, after) if self.chosen else 0)
-            if cost <= room:
-                self.chosen[low:high] = new
+            if (cost := sum(map(self._add, new))) <= room:
                 return cost
+            for each in new:
+                del self.chosen[bisect_left(self.chosen, each)]
         return None
 
     def code_beside(self, index: int) -> list[Passage]:
         """If this passage is code, the chosen code of other blocks that is right before or after it."""
         block = self._passages[index].block
-        near = self.chosen[bisect_left(self.chosen, index - 1) : bisect_left(self.chosen, index + 2)]
-        beside = [self._passages[each] for each in near if block.before and block.kind == "code"]
+        beside = [self._passages[each] for each in (index - 1, index + 1) if block.after and self._has(each)]
         return [passage for passage in beside if passage.block.kind == "code" and passage.block is not block]
 
     def text(self) -> str:
@@ -107,8 +100,18 @@ class Excerpt:
     def _block_goes_on(self, index: int) -> bool:
         return 0 <= index < len(self._passages) - 1 and self._passages[index].block is self._passages[index + 1].block
 
-    def _price(self, before: int | None, indexes: Iterable[int], after: int | None) -> int:
-        return _quoted_part(self._stretch(before, indexes, after))
+    def _has(self, index: int) -> bool:
+        place = bisect_left(self.chosen, index)
+        return self.chosen[place : place + 1] == [index]
+
+    def _add(self, index: int) -> int:
+        """Chooses a passage, and returns its cost. Only the stretch between its chosen neighbours changes."""
+        place = bisect_left(self.chosen, index)
+        before = self.chosen[place - 1] if place else None
+        after = self.chosen[place] if place < len(self.chosen) else None
+        old = self._joint(before, after) if self.chosen else ""
+        self.chosen.insert(place, index)
+        return _quoted_part(self._stretch(before, [index], after)) - _quoted_part(old)
 
     def _stretch(self, before: int | None, indexes: Iterable[int], after: int | None) -> str:
         """The text from the end of one passage to the start of another. None is an end of the excerpt."""

@@ -20,7 +20,7 @@ _OPENING = 1.2  # a section's first passage says what the section is about, in w
 _LATER_PAGE = 0.95  # of the page before: search results come best first
 _END_OF_PAGE = 0.8  # of its start: a page puts what most readers want first
 _WEAK = 0.5  # of the best score: what falls below it is not worth its tokens
-_MARGIN = 0.85  # scores that are nearer to each other than this are about as good
+_CLEARLY = 1.2  # times as high a score is clearly better
 
 
 class Ranking(NamedTuple):
@@ -35,6 +35,12 @@ class _Section(NamedTuple):
     depth: float  # how far down its page it starts, from 0 to 1
 
 
+class _Scores(NamedTuple):
+    each: list[float]
+    match: float  # of the best passage: 1 if it has each word of the question once
+    having_each: list[set[int]]  # for each of those words, the passages that have it
+
+
 def rank(question: str, pages: Sequence[Split]) -> Ranking:
     passages = [passage for page in pages for passage in page.passages]
     places = [(number, index) for number, page in enumerate(pages) for index in range(len(page.passages))]
@@ -44,7 +50,9 @@ def rank(question: str, pages: Sequence[Split]) -> Ranking:
             sections.append(_Section(page, passage.block.path, [], index / len(pages[page].passages)))
         sections[-1].passages.append(at)
 
-    scores, match = _scores(terms_of(question, [page.title for page in pages if page.passages]), passages, sections)
+    scores, match, having_each = _scores(
+        terms_of(question, [page.title for page in pages if page.passages]), passages, sections
+    )
     headings = {heading for section in sections for heading in section.path}
     _silence_contents(scores, passages, {heading.text for heading in headings})
 
@@ -55,12 +63,12 @@ def rank(question: str, pages: Sequence[Split]) -> Ranking:
     entry = entry or _definitions(passages, names)
 
     # Where even the best passage has few of the question's words, the answer may be in one that has fewer still.
-    least = min(_WEAK, match) * max(scores, default=0)
+    least = _WEAK * min(1, match) * max(scores, default=0)
     strong = sorted((at for at, score in enumerate(scores) if score > least), key=scores.__getitem__, reverse=True)
-    near = _MARGIN * max(scores, default=0)
-    if any(scores[at] > near for at in entry):
-        # Nothing is clearly better than the entry, so the rest are its look-alikes, unless they speak of it.
-        strong = [at for at in strong if scores[at] > near and any(name in passages[at].text for name in names)]
+    if entry:  # the rest are its look-alikes, unless they are clearly better or have a word that it lacks
+        better = _CLEARLY * max(scores[at] for at in entry)
+        adding = set[int]().union(*(having for having in having_each if having.isdisjoint(entry)))
+        strong = [at for at in strong if scores[at] > better or at in adding]
     order = dict.fromkeys([*strong[:1], *sorted(entry, key=scores.__getitem__, reverse=True), *strong])
     return Ranking([places[at] for at in order], named)
 
@@ -74,10 +82,7 @@ def _definitions(passages: Sequence[Passage], names: Sequence[str]) -> list[int]
     return sorted(found)
 
 
-def _scores(
-    terms: Sequence[Term], passages: Sequence[Passage], sections: Sequence[_Section]
-) -> tuple[list[float], float]:
-    """Each passage's score, and how well the best one matches, from 0 to about 1."""
+def _scores(terms: Sequence[Term], passages: Sequence[Passage], sections: Sequence[_Section]) -> _Scores:
     section_of = [number for number, section in enumerate(sections) for _ in section.passages]
     under: dict[Heading, list[int]] = defaultdict(list)
     for number, section in enumerate(sections):
@@ -93,6 +98,7 @@ def _scores(
     own = _Bm25([len(text) for text in texts])
     around = _Bm25([sum(len(texts[at]) for at in section.passages) for section in sections])
 
+    having_each = []
     for term in terms:
         by_passage = in_texts.counts(term)
         by_section: dict[int, float] = defaultdict(float)
@@ -106,6 +112,8 @@ def _scores(
         over_passage = {at: count for number, count in over_section.items() for at in sections[number].passages}
         own.add(by_passage, over_passage, term.weight)
         around.add(by_section, over_section, term.weight)
+        if term.weight == 1:
+            having_each.append({*by_passage, *over_passage})
 
     scores = []
     for section, shared in zip(sections, around.scores, strict=True):
@@ -113,7 +121,7 @@ def _scores(
         scores += [(own.scores[at] + _SECTION_SHARE * shared) * standing for at in section.passages]
         if section.path:
             scores[section.passages[0]] *= _OPENING
-    return scores, max(own.scores, default=0) / (own.possible or 1)
+    return _Scores(scores, max(own.scores, default=0) / (own.par or 1), having_each)
 
 
 def _silence_contents(scores: list[float], passages: Sequence[Passage], headings: set[str]) -> None:
@@ -130,7 +138,7 @@ class _Bm25:
         mean = (sum(sizes) + 1) / (len(sizes) + 1)
         self._lengths = [1 - _B + _B * size / mean for size in sizes]
         self.scores = [0.0] * len(sizes)
-        self.possible = 0.0  # for a text that is full of every whole word of the question
+        self.par = 0.0  # the score of an average text that has each word of the question once
 
     def add(self, in_texts: dict[int, float], in_headings: dict[int, float], weight: float) -> None:
         """Counts one term, given how often each text has it, and how often that text's headings do."""
@@ -139,6 +147,6 @@ class _Bm25:
             counts[index] = counts.get(index, 0) + count / self._lengths[index]
         rarity = log(1 + (len(self.scores) - len(counts) + 0.5) / (len(counts) + 0.5))
         if weight == 1:
-            self.possible += rarity
+            self.par += rarity / (1 + _K1)
         for index, count in counts.items():
             self.scores[index] += weight * rarity * count / (count + _K1)
