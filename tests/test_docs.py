@@ -1,27 +1,35 @@
 """The manual stays true: its commands run, its settings load and its links lead somewhere.
 
-A `webseek` line in an `sh` block is run, in order, with no network. One in a `console` block needs a server, a key or
-a person, so only its arguments are checked.
+A `webseek` line in an `sh` block is run, in order, against one fake provider. One in a `console` block needs a server,
+a key or a person, so only its arguments are checked.
 """
 
 import re
 import shlex
-import subprocess
-import sys
+import shutil
 
 import pytest
 
+from support.fakes import searxng
 from support.user import ROOT, cli, webseek_home
 from webseek.cli.dispatch import COMMANDS, parser_for
 from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings, Settings
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *MANUAL]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
-NO_NETWORK = 4
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@pytest.fixture
+def provider(fake, monkeypatch):
+    server = fake(searxng("https://docs.python.org/3/library/asyncio-task.html"))
+    monkeypatch.setenv("SEARXNG_URL", server.url)
+    monkeypatch.setenv("WEBSEEK_KEYLESS", "false")
+    return server
 
 
 def blocks(page, language):
@@ -43,11 +51,12 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page, "sh")], ids=lambda page: page.name)
-def test_its_commands_run(page, monkeypatch):
-    monkeypatch.setenv("PATH", "")  # no agent of the developer's is found
+def test_its_commands_run(page, provider, monkeypatch, tmp_path):
+    (tmp_path / "sh").symlink_to(shutil.which("sh"))
+    monkeypatch.setenv("PATH", str(tmp_path))  # no agent of the developer's is found
     for arguments in commands(page, "sh"):
         done = cli(*arguments, cwd=ROOT)
-        assert done.returncode in (0, NO_NETWORK), (arguments, done.stderr)
+        assert done.returncode == 0, (arguments, done.stdout, done.stderr)
 
 
 @each_page
@@ -74,10 +83,13 @@ def test_its_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_python_example_runs():
-    (example,) = blocks(ROOT / "docs" / "commands.md", "python")
-    done = subprocess.run([sys.executable, "-c", example], capture_output=True, text=True, check=True)
-    assert "The web is unreachable" in done.stdout
+def test_the_python_examples_run(provider, capsys):
+    names = {}
+    for example in blocks(ROOT / "docs" / "python.md", "python"):
+        exec(example.replace("http://localhost:8888", provider.url), names)
+    assert capsys.readouterr().out == "Widget page 1 https://docs.python.org/3/library/asyncio-task.html\n"
+    assert [result.provider for result in names["outcome"].results] == ["own"]
+    assert "> What the page says about widgets." in names["web_search"]("widgets")
 
 
 def test_the_readme_shows_real_output():
@@ -88,7 +100,7 @@ def test_the_readme_shows_real_output():
 
 def test_every_page_command_and_setting_is_listed():
     readme, manual = prose(PAGES[0]), prose(ROOT / "docs" / "commands.md")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in readme] == []
     assert [name for name in COMMANDS if f"`{name}" not in manual] == []
     settings = prose(ROOT / "docs" / "configuration.md")
     keys = (*Settings.__struct_fields__, *ProviderSettings.__struct_fields__)
