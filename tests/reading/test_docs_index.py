@@ -201,8 +201,9 @@ def test_a_killed_build_resumes(docs, index, find):
 
 def test_a_missing_or_empty_folder_is_a_note_and_the_others_are_searched(tmp_path, docs, index):
     empty = write(tmp_path / "empty", {"photo.png": "", "blank.md": ""})
-    hits, (missing, nothing), complete = search_folders("fridge", [tmp_path / "nowhere", empty, docs], index, 1)
-    assert (len(hits), complete) == (1, True)
+    hits, (missing, nothing), *state = search_folders("fridge", [tmp_path / "nowhere", empty, docs], index, 1)
+    assert (len(hits), state) == (1, [True, True])
+    assert not search_folders("fridge", [tmp_path / "nowhere"], index, 1).searched
     assert "no docs folder" in missing
     assert "nothing to index" in nothing
 
@@ -215,7 +216,7 @@ def test_a_search_does_not_wait_for_another_process_that_is_indexing(docs, index
         other.execute("BEGIN IMMEDIATE")
         searches = [search_folders("fridge", [docs], index, 5, wait=0.05) for _ in range(3)]
         assert [thread.name for thread in threading.enumerate()].count("webseek-indexing") == 1
-    for hits, (note,), complete in searches:
+    for hits, (note,), complete, _ in searches:
         assert ([hit.snippet for hit in hits], complete) == (["The fridge hums at night."], False)
         assert "still being indexed" in note
     assert sorted(find("fridge")) == ["new.md", "notes.txt"]
@@ -279,6 +280,7 @@ def test_after_the_entry_for_a_name_come_only_those_that_mention_it(docs, find):
 
 def test_an_entry_that_explains_beats_a_stub(docs, find):
     said = "Steep in hot water, and take the leaves out before they turn bitter. " * 8
+    write(docs, {"others.md": "".join(f"## N{n}\n\n{said.replace('Steep', 'Soak')}\n\n" for n in range(20))})
     write(docs, {"a.md": "## Flag\n\nsteep = steep_on = Steep.on", "b.md": f"## Timing\n\n{said}"})
     assert find("to steep")[0] == "b.md#timing"
 

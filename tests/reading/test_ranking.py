@@ -99,7 +99,8 @@ def test_a_named_entry_comes_whole_and_without_its_lookalikes(question, heading,
 
 
 def test_a_better_passage_elsewhere_comes_with_a_named_entry():
-    page = f"## pot.pour()\n\n{ENTRY}\n\n## Safety\n\nA cracked handle makes it scald children, as a cracked handle will.{OTHERS}"
+    warning = "A cracked handle makes it scald children, as a cracked handle will."
+    page = f"## pot.pour()\n\n{ENTRY}\n\n## Safety\n\n{warning}{OTHERS}"
     assert {text[:4] for text in ranked("pot.pour cracked handle scald", page)} == {"Mind", "Then", "A cr"}
     page = f"## pot.pour()\n\nIt is hot. {'So it is. ' * 50}\n\n## Hot pot, pour\n\nA hot pot.pour is hot.{OTHERS}"
     assert ranked("hot pot.pour", page)[0] == "A hot pot.pour is hot."

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from webseek.core.errors import WebseekError
+from webseek.core.errors import UsageError, WebseekError
 from webseek.core.masking import Masker
 from webseek.core.model import Attempt, Hit, Status
 from webseek.engine.packages import PACKAGE
@@ -35,10 +35,10 @@ class LocalFindings(NamedTuple):
 class LocalSearch:
     """It starts at once. `search` blocks, and takes the seconds that it may wait for an index."""
 
-    def __init__(
-        self, name: str, search: Callable[[float], Found], masker: Masker, began: float, deadline: float
-    ) -> None:
+    def __init__(self, name: str, search: Callable[[float], Found], masker: Masker, began: float, plan: Plan) -> None:
+        deadline = began + plan.timeout
         self.name = name
+        self._is_alone = not (plan.providers or (plan.docs and plan.packages))
         self._search = search
         self._masker = masker
         self._began = began
@@ -63,6 +63,8 @@ class LocalSearch:
         if found.hits:
             status = "ok"
         notes = [self._masker.known(note) for note in found.notes]
+        if self._is_alone and not found.searched:
+            raise UsageError(" ".join(notes))
         ms = round(1000 * (time.monotonic() - self._began))
         attempt = Attempt(self.name, status, ms, detail=" ".join(notes).removesuffix("."))
         return LocalFindings([self._masked(hit) for hit in found.hits], notes, attempt)
@@ -76,6 +78,8 @@ class LocalSearch:
         except Exception as error:
             cause = str(error) if isinstance(error, WebseekError) else f"The cause was a {type(error).__name__}."
             return Found([], [f"The local {self.name} could not be searched. {cause}"], True), "unavailable"
+        if not found.searched:
+            return found, "unavailable"
         return found, "empty" if found.complete else "timeout"
 
     def _masked(self, hit: Hit) -> Hit:
@@ -93,4 +97,4 @@ def start(plan: Plan, masker: Masker, began: float, on_index: Progress | None) -
         searches[PACKAGE] = partial(search_packages, text, plan.packages, count, on_index)
     if plan.docs:
         searches[DOCS] = partial(search_folders, text, plan.docs, paths.make_home() / "docs", count, on_index)
-    return [LocalSearch(name, search, masker, began, began + plan.timeout) for name, search in searches.items()]
+    return [LocalSearch(name, search, masker, began, plan) for name, search in searches.items()]

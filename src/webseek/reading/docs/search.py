@@ -44,7 +44,7 @@ class Found(NamedTuple):
     hits: list[Hit]
     notes: list[str]  # on each folder that was not searched, or not all of it
     complete: bool  # no folder is still being indexed
-    searched: bool = True  # False if every folder was refused, as too large or impossible to index
+    searched: bool = True  # False if every folder was missing, too large or impossible to index
 
 
 def search_folders(
@@ -82,7 +82,7 @@ def search_folders(
         complete &= one.complete
     # Scores from separate indexes cannot be compared, so folders take turns.
     hits = [hit for _, hit in sorted(found.values(), key=lambda placed: placed[0])[:count]]
-    return Found(hits, notes, complete, searched=not updates or not all(update.problem for update in updates))
+    return Found(hits, notes, complete, searched=not all(update.problem for update in updates))
 
 
 def _await(updates: Sequence[Indexing], deadline: float, progress: Progress | None) -> None:
