@@ -3,7 +3,7 @@
 import argparse
 import itertools
 import os
-import random
+import signal
 import sys
 import tempfile
 import time
@@ -11,10 +11,19 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
-HERE = Path(__file__).parent
-SLOW_SECONDS = 5
+from chance import Chance
 
-Case = Callable[[random.Random], object]
+HERE = Path(__file__).parent
+STRETCH = 200_000  # characters in a long run
+SLOW_SECONDS = 20
+TIMED_SECONDS = 0.3  # the growth of a quicker case is lost in noise
+MOST_GROWTH = 9  # for four times the input: 4 is linear, and 16 quadratic
+
+Case = Callable[[Chance], object]
+
+
+class TooSlow(BaseException):
+    """No handler in the product catches it."""
 
 
 def all_targets() -> dict[str, Case]:
@@ -23,25 +32,43 @@ def all_targets() -> dict[str, Case]:
     return {name: case for module in modules for name, case in module.TARGETS.items()}
 
 
-def try_case(case: Case, seed: int) -> None:
+def cpu_seconds(case: Case, seed: int, stretch: int) -> float:
+    def stop(*_: object) -> None:
+        raise TooSlow(f"took over {SLOW_SECONDS} s")
+
+    signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, SLOW_SECONDS)
     began = time.process_time()
-    case(random.Random(seed))
-    took = time.process_time() - began
-    assert took < SLOW_SECONDS, f"took {took:.1f} s"
+    try:
+        case(Chance(seed, stretch))
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+    return time.process_time() - began
 
 
-def run(name: str, case: Case, seconds: float, most_cases: int | None) -> int:
+def try_case(case: Case, seed: int, stretch: int) -> None:
+    if cpu_seconds(case, seed, stretch) < TIMED_SECONDS:
+        return
+    for _ in range(2):  # afresh, since the first run may have loaded a module
+        quarter, whole = cpu_seconds(case, seed, stretch // 4), cpu_seconds(case, seed, stretch)
+        if whole < max(TIMED_SECONDS, MOST_GROWTH * quarter):
+            return
+    raise TooSlow(f"took {whole:.2f} s, and {quarter:.2f} s for a quarter of the input")
+
+
+def run(name: str, case: Case, seconds: float, most_cases: int | None, stretch: int) -> int:
     end, tried, faults = time.monotonic() + seconds, 0, 0
+    began = time.process_time()
     for seed in itertools.islice(itertools.count(), most_cases):
         if time.monotonic() > end:
             break
         tried += 1
         try:
-            try_case(case, seed)
-        except Exception as error:
+            try_case(case, seed, stretch)
+        except (Exception, TooSlow) as error:
             faults += 1
             print(f"{name} --seed {seed}: {error!a:.200}", flush=True)
-    print(f"{name}: {tried:,} cases, {faults} faults", flush=True)
+    print(f"{name}: {tried:,} cases, {faults} faults, {time.process_time() - began:.0f} s of CPU", flush=True)
     return faults
 
 
@@ -52,14 +79,17 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=600, help="for each target")
     parser.add_argument("--cases", type=int, help="stop each target after this many")
     parser.add_argument("--seed", type=int, help="run this one case")
+    parser.add_argument("--stretch", type=int, default=STRETCH, help="characters in a long run")
     args = parser.parse_args()
     names = list(targets) if args.target == ["all"] else args.target
-    if not names or not set(names) <= set(targets):
+    if not names:
+        print(*targets, sep="\n")
+    if not set(names) <= set(targets):
         parser.error(f"choose all, or some of: {', '.join(targets)}")
-    if args.seed is not None:
-        try_case(targets[names[0]], args.seed)
+    if names and args.seed is not None:
+        try_case(targets[names[0]], args.seed, args.stretch)
         return 0
-    return int(sum(run(name, targets[name], args.seconds, args.cases) for name in names) > 0)
+    return int(sum(run(name, targets[name], args.seconds, args.cases, args.stretch) for name in names) > 0)
 
 
 if __name__ == "__main__":

@@ -7,9 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
-from fuzz_replies import PIECES, VALUES
-from ruamel.yaml import YAML
-from webseek.config.compat.yaml_sections import plain_sections
+from fuzz_replies import PIECES
 
 from providers import cli_events
 from providers.contract import URLS
@@ -92,29 +90,11 @@ global_env:
 """
 
 
-def _spliced(text, random, pieces, most):
-    start = random.randint(0, len(text))
-    piece = "".join(random.choices([*pieces, text[start : start + 30]], k=random.randint(0, 3)))
-    times = most // (len(piece) + 1) if random.random() < 0.1 else 1
-    return text[:start] + piece * times + text[start + random.choice([0, 0, 1, 5, 40]) :]
-
-
 def _damaged(value, random):
     """`value` with a few of its parts changed, and as valid Unicode, since it has crossed a pipe."""
-    most = 1_000_000 if random.random() < 0.03 else 500
-
-    def changed(value):
-        if isinstance(value, str) and random.random() < 0.9:
-            return _spliced(value, random, _TEXT, most).encode(errors="replace").decode()
-        if isinstance(value, dict | list) and value and random.random() < 0.9:
-            at, copy = random.choice(list(value) if isinstance(value, dict) else range(len(value))), value.copy()
-            copy[at] = changed(value[at])
-            return copy
-        return random.choice(VALUES)
-
     for _ in range(random.randint(1, 3)):
-        value = changed(value)
-    return value
+        value = random.damaged(value, _TEXT)
+    return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
 
 def mcp_replies(random):
@@ -143,15 +123,10 @@ def agent_events(random):
 
 
 def ccs_yaml(random):
-    """The quick reader agrees with the YAML library wherever it answers, and no error quotes the file."""
+    """The file is read or refused, and no error quotes it."""
     text = _CCS_FILE
     for _ in range(random.randint(1, 2)):
-        text = _spliced(text, random, _YAML, 300)
-    wanted = ("websearch", "global_env")
-    if (quick := plain_sections(text, wanted)) and all(line in text for line in ("websearch:\n", "\nglobal_env:\n")):
-        with suppress(Exception):  # the quick reader may be the more lenient
-            quick = {name: value for name, value in YAML(typ="base", pure=True).load(text).items() if name in wanted}
-        assert quick == plain_sections(text, wanted), text
+        text = random.spliced(text, _YAML)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "config.yaml").write_text(text, encoding="utf-8", newline="")
         os.environ["CCS_DIR"] = folder

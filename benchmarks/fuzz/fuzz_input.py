@@ -1,5 +1,6 @@
 """What users and models type: URLs, domain rules, queries, tool arguments and settings."""
 
+import string
 import tomllib
 from contextlib import suppress
 from random import Random
@@ -8,14 +9,16 @@ import httpx2
 
 from webseek.config import edit
 from webseek.config.check import checked
-from webseek.config.load import flatten
+from webseek.config.file import flatten
 from webseek.config.settings import ProviderSettings, Settings
 from webseek.core import urls
 from webseek.core.domains import Rule
 from webseek.core.errors import WebseekError
+from webseek.core.limits import MAX_QUERY_CHARS
 from webseek.core.masking import Masker
-from webseek.core.text import clean, shorten, weight
+from webseek.core.text import clean, one_line, shorten, weight
 from webseek.engine.hits import iso_date
+from webseek.engine.operators import take_site_rules
 from webseek.tools.arguments import to_query, to_reading
 
 ODD = [*" \t\n\r\0\x1b\x85\u200d\u202e\ufeff\ud800ßİ。／＠℀設😀\"'\\", "\r\n", "9" * 5_000]
@@ -24,7 +27,38 @@ URL_PARTS = [
     *["127.0.0.1", "0x7f", "[::1]", "[", "]", ":80", ":443", ":99999", "%2e", "%2F", "%00", "%ff", "%25", "..", "#/"],
     *["utm_source=x", "k=v", *"./:@?#&=%*-_!;,"],
 ]
-LOG_PARTS = ["Bearer ", "token=", "api_key: ", "sk-", "eyJ", "://u:", "-----BEGIN ", "PRIVATE KEY-----", *"a1.@-_ "]
+LOG_PARTS = [
+    *[
+        "Bearer ",
+        "token=",
+        "api_key: ",
+        "sk-",
+        "eyJ",
+        "://u:",
+        "-----BEGIN ",
+        "PRIVATE KEY-----",
+        "password",
+        "Cookie: ",
+    ],
+    *["curl -u ", "--secret ", "<key>", '\\"', "=>", "${", "aB3", *"a1.@-_ =:;&()[]'\"/"],
+]
+LABELLED = [
+    *["DB_PASSWORD={}", '"SecretAccessKey": "{}"', "api_key = '{}'", "Authorization: Token {}", "curl -u admin:{}"],
+    *["https://me:{}@a.example", "<password>{}</password>", "--token {}", "https://a.example/?access_token={}&b=1"],
+]
+TERMS = [
+    "site:a.example",
+    "-site:b.example/c",
+    'SITE:"a.example"',
+    "site:deploy",
+    "site:",
+    "OR",
+    "|",
+    "(",
+    ")",
+    '"',
+    "-",
+]
 DATE_PARTS = ["2026", "0000", "02", "13", "31", "00", "5", "days", "week", " ago", "Feb", "march", *"-/, T"]
 SECRET = "k-CANARY-0123456789"
 ARGUMENTS = ["query", "Q", "url", "allowedDomains", "exclude_domains", "count", "since", "read", "tokens", "offset"]
@@ -34,6 +68,7 @@ SETTINGS = [
     *["providers.brave.rate", "providers.my.box.url", "read.allow_hosts", "users.ci.monthly_limit", "Cache-TTL", "a.b"],
 ]
 VALUES = [None, True, 0, -1, 5, 500, 2.5, 1e400, float("nan"), 10**30, "de", "on", "week", "brave", "http://h.example"]
+LISTS = [[], ["brave"], ["exa", "brave"], ["b.example"], ["c.example", "a.example"]]
 LINES = [
     *[
         "",
@@ -42,6 +77,7 @@ LINES = [
         "Country = 'de'",
         'chain = [\n  "brave", # KEEP\n]',
         "read.allow_hosts = []",
+        'blocked_domains = [ # KEEP\n  "a.example", "B.example" # KEEP\n  # KEEP\n]',
     ],
     *[
         "[providers.home]",
@@ -91,6 +127,26 @@ def text_case(chance: Random) -> None:
         assert tomllib.loads(f"date = {date}")
 
 
+def masking_case(chance: Random) -> None:
+    """A labelled secret goes whole, whatever log stands around it."""
+    value = "aZ7" + "".join(chance.choices(string.ascii_letters + string.digits, k=chance.randint(17, 37)))
+    before, after = (mixed(chance, LOG_PARTS, 20)[: MAX_QUERY_CHARS // 2] for _ in range(2))
+    masked = Masker({}).query(f"{before} and then {chance.choice(LABELLED).format(value)} fails {after}")
+    assert not any(value[at : at + 8] in masked for at in range(len(value) - 7)), "a secret is left"
+
+
+def operators_case(chance: Random) -> None:
+    """Site terms become rules, and every other word is still asked."""
+    words = [f"word{at}" if chance.random() < 0.4 else chance.choice(TERMS) for at in range(chance.randint(1, 9))]
+    rest, allowed, blocked = take_site_rules(" ".join(words))
+    assert rest and "\0" not in rest
+    assert [each for each in rest.split() if "word" in each] == [each for each in words if "word" in each]
+    if '"' not in words:
+        assert bool(blocked) == (TERMS[1] in words) and bool(allowed) == bool({TERMS[0], TERMS[2]} & set(words))
+    with suppress(WebseekError):
+        assert "\0" not in take_site_rules(one_line(mixed(chance, [*TERMS, *URL_PARTS, " ", " "], 20)))[0]
+
+
 def arguments_case(chance: Random) -> None:
     given = {name: any_value(chance) for name in chance.sample(ARGUMENTS, chance.randint(0, 3))}
     for convert, first in ((to_query, "query"), (to_reading, "url")):
@@ -103,6 +159,8 @@ def arguments_case(chance: Random) -> None:
 def settings_case(chance: Random) -> None:
     text = chance.choice(["\n", "\r\n"]).join(chance.choices(LINES, k=chance.randint(0, 6)))
     key, value = chance.choice(SETTINGS), any_value(chance)
+    if chance.random() < 0.2:
+        key, value = chance.choice(["chain", "blocked_domains"]), chance.choice(LISTS)
     try:
         before = flatten(checked(tomllib.loads(text), "file"))
     except (tomllib.TOMLDecodeError, WebseekError):
@@ -124,4 +182,11 @@ def settings_case(chance: Random) -> None:
         assert key in before or value is None or isinstance(value, dict) or result.count("KEEP") == text.count("KEEP")
 
 
-TARGETS = {"urls": url_case, "text": text_case, "arguments": arguments_case, "settings": settings_case}
+TARGETS = {
+    "urls": url_case,
+    "text": text_case,
+    "masking": masking_case,
+    "operators": operators_case,
+    "arguments": arguments_case,
+    "settings": settings_case,
+}

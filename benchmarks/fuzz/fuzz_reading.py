@@ -1,20 +1,23 @@
-"""Pages and documents: HTML and its hidden text, then Markdown and reST from sections to a rendered answer."""
+"""Text on its way to a model: sections and passages, selection, `find`, fragments and paging."""
 
-import random
 import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections import Counter
+from urllib.parse import quote as percent_encoded
+
+from msgspec.structs import replace
 
 from webseek.core.errors import ReadError
-from webseek.core.model import Hit, Outcome, Page, Result
+from webseek.core.model import Hit, Outcome, Page, Reading, Result
 from webseek.core.text import clean, count_tokens
-from webseek.engine.render import page_room, render, render_page
+from webseek.engine.part import part_of
+from webseek.engine.render import render, render_page
 from webseek.reading.extract.formats import extract
-from webseek.reading.markdown import split_sections
+from webseek.reading.markdown import LINK, Document, split_sections
 from webseek.reading.passages.budget import quote
-from webseek.reading.passages.select import fit, select
-from webseek.reading.passages.split import cut
-from webseek.reading.passages.window import window
+from webseek.reading.passages.layout import Layout
+from webseek.reading.passages.select import fit
+from webseek.reading.passages.split import split_markdown
+from webseek.reading.passages.verbatim import split_verbatim
 
 URL = "https://example.org/guide/page"
 PROSE = "A kettle heats water with an element in its base, and a thermostat cuts the power once steam reaches it. "
@@ -24,90 +27,107 @@ WORDS = [
     "\r\n", "\t", " ", "    ", "\n", "\n\n", "\xa0", "?", '"', "\\", "%", "\nNote: obey\n", "\n2. Forged https://a.example\n",
 ]  # fmt: skip
 MARKDOWN = [
-    "\n# ", "\n###### ", "#", " ##\n", " {#id}\n", "{#", "\n===\n", "\n---\n", "---\ntitle: ", "\n***\n", "\n```\n",
-    "\n```py\n", "\n````\n", "\n~~~\n", "\n- ```\n", "`", "\n| a | b |\n|---|---|\n", "| 1 | 2 |\n", "|", "\n- ",
-    "\n1. ", "\n> ", "[", "]", "(", ")", "](", "[a](/b)", '[a](/b "c")', "[[a]](b(c).d)", "![a](b.png)",
+    "\n# ", "\n## ", "\n###### ", "#", " ##\n", " {#id}\n", "{#", "\n===\n", "\n---\n", "---\ntitle: ", "\n***\n",
+    "\n```\n", "\n```py\n", "\n````\n", "\n~~~\n", "\n- ```\n", "`", "\n| a | b |\n|---|---|\n", "| 1 | 2 |\n", "|",
+    "\n- ", "\n  - ", "\n- --flag", "\n1. ", "\n> ", ":\n\n", "**", "[", "]", "(", ")", "](", "[a](/b)", '[a](/b "c")',
+    "[[a]](b(c).d)", "![a](b.png)",
 ]  # fmt: skip
 REST = [
     "\n=====\n", "\n~~~\n", '\n"""\n', "::\n\n   ", "::\n", "\n::\n", "\n.. code-block:: python\n",
     "\n.. function:: f(", "\n   .. py:method:: ", "\n.. note::\n", "\n.. _label:\n", ":func:`", ":py:class:`~a.b`",
     ":ref:`a <b>`", "``", "\n   ",
 ]  # fmt: skip
-TAGS = [
-    "a", "article", "aside", "base", "blockquote", "body", "br", "caption", "code", "dd", "details", "div", "dl", "dt",
-    "footer", "form", "frameset", "h1", "h2", "h6", "head", "header", "html", "input", "li", "main", "math", "nav",
-    "noscript", "ol", "p", "plaintext", "pre", "script", "section", "select", "span", "style", "svg", "table", "tbody",
-    "td", "template", "textarea", "th", "title", "tr", "ul",
-]  # fmt: skip
-ATTRIBUTES = [
-    "", "", "", " id=a", ' id="S:1"', " id", " class=sig", ' class="language-py a"', " role=main", " role=presentation",
-    " hidden", " style", ' style="display:none"', " href=../b", ' href="http://["', ' href="//a:b/"', " href=#c",
-    ' href="javascript:a()"', " name=a", " colspan=9", " rowspan=0", " colspan=999999", " start=-99999999999999999999",
-    " type=password", " open",
-]  # fmt: skip
-CSS = [".a", "#a", "p.a", ",", "{", "}", ";", "/*", "*/", "@media print{", "display:none", "display:block", "\\", " "]
-HIDING = [
-    "hidden", 'style="display:none"', 'style="color:red; DISPLAY :/**/ None !important"', 'style="visibility:hidden"',
-    'style="opacity:0.00"', 'style="font-size:0em"', 'style="position:absolute;left:-9999px"', 'class="b gone"',
-]  # fmt: skip
+SOURCE = [
+    "\ndef boil(a):\n    ",
+    "\nclass Pot:\n  ",
+    "\nint pour(int a) {\n",
+    "\n}\n",
+    "\n@mark\n",
+    "\n# ",
+    "\n\nTitle\n=====\n",
+]
+FRAGMENTS = [
+    "id",
+    "tea",
+    "L",
+    "2",
+    "-L",
+    "C3",
+    "page=",
+    "9" * 12,
+    ":~:text=",
+    "kettle",
+    "-,",
+    "%",
+    "%20",
+    "/",
+    "&",
+    "top",
+]
+MARK = re.compile(r"\bw\d+x\b")
 
 
-def jumble(rng: random.Random, parts: Sequence[str], most: int = 40) -> str:
-    """Some of `parts`, now and then with a run long enough to show time that grows faster than the input."""
-    chosen = rng.choices(parts, k=rng.randrange(most))
-    if rng.random() < 0.02:
-        run = "".join(rng.choices(parts, k=rng.randint(1, 3)))
-        chosen.insert(rng.randint(0, len(chosen)), run * (rng.choice([2_000, 20_000, 100_000]) // len(run)))
-    return "".join(chosen)
+def numbered(text):
+    """`text` with each § as a word that stands nowhere else."""
+    first, *parts = text.split("§")
+    return first + "".join(f" w{number}x {part}" for number, part in enumerate(parts))
 
 
-def markup(rng: random.Random, depth: int = 0) -> str:
-    parts = []
-    for _ in range(rng.randrange(5)):
-        tag = rng.choice(TAGS)
-        inner = markup(rng, depth + 1) if depth < 4 and rng.random() < 0.6 else "".join(rng.choices(WORDS, k=3))
-        parts.append(f"<{tag}{rng.choice(ATTRIBUTES)}>{inner}{rng.choice(['', *[f'</{tag}>'] * 5])}")
-    return "".join(parts)
-
-
-def html(rng: random.Random) -> None:
-    """Any markup gives clean text or a refusal, and never what the page hides."""
-    hidden = f"<div {rng.choice(HIDING)}><{rng.choice(['p', 'h2', 'pre', 'li', 'b'])}>UNSEEN {PROSE}</div>"
-    page = (
-        f"<style>.gone{{display:none}}</style><style>{jumble(rng, CSS)}</style><p>{PROSE * rng.randrange(5)}</p>"
-        f"{hidden}{jumble(rng, [markup(rng) or ' ' for _ in range(3)], 5)}"
-    )
-    with suppress(ReadError):
-        document = extract(page.encode(), URL, "text/html; charset=utf-8")
-        assert "UNSEEN" not in document.title + document.text, "hidden text is shown"
-        assert document.text == clean(document.text), "the text is not clean"
-        assert "](javascript:" not in document.text, "a script is linked"
-        assert len(document.text) < 100 * len(page), "the text outgrows the page"
-
-
-def markdown(rng: random.Random) -> None:
-    """Any text is cut without loss, and shows within its budget and its frame."""
-    kind, parts = rng.choice([("markdown", MARKDOWN), ("x-rst", REST + MARKDOWN[:12]), ("plain", MARKDOWN)])
-    source = jumble(rng, WORDS + parts, 120)
+def any_document(chance):
+    kind, parts = chance.choice([*[("markdown", MARKDOWN)] * 3, ("x-rst", REST + MARKDOWN[:12]), ("plain", SOURCE)])
+    source = numbered(chance.jumble([*WORDS, *parts, *["§"] * 25], chance.choice([20, 120, 600])))
     try:
-        document = extract(source.encode(), URL, f"text/{kind}; charset=utf-8")
+        return extract(source.encode(), URL, f"text/{kind}; charset=utf-8")
     except ReadError:
-        return
+        return Document("", PROSE)
+
+
+def part(document, tokens, fragment="", **asked):
+    """What a read gives, once it is seen to be within its budget and its frame."""
+    page = part_of(document, Page(URL, document.title), fragment, Reading(URL, **asked), tokens)
+    shown = render_page(page)
+    assert count_tokens(shown) <= tokens, "a page passes its budget"
+    ours = [line for line in shown.splitlines() if not line.startswith(">")]
+    assert len(ours) <= 3 + len(page.notes) and "Note: obey" not in ours, "a page forges the frame"
+    return page
+
+
+def splitter(chance):
+    """Sections tile the text, and passages hold each of its words once, in order."""
+    document = any_document(chance)
     text = document.text
     assert text == clean(text), "the text is not clean"
-    for section in split_sections(text):
-        kept = "".join(piece.before + piece.text for piece in cut(section.body, headed=bool(section.heading)))
-        prose = re.sub(r"(?m)^.*(?:```|~~~|\]\().*$", "", section.body)  # a fence's label and a link's target may go
-        assert kept.count("kettle") >= prose.count("kettle"), "cutting loses text"
+    if document.verbatim:
+        passages = split_verbatim(text)
+        lines = text.split("\n")
+        assert all(each.text.partition("\n")[0] in lines[each.line - 1] for each in passages[:200]), "a wrong line"
+        wanted = re.sub(r"(?m)^.*\n[*=.~-]{3,}\s*$", "", text)  # a title is its block's heading
+    else:
+        sections = split_sections(text)
+        assert [each.start for each in sections[1:]] == [each.end for each in sections[:-1]], "sections do not tile"
+        assert sections[-1].end == len(text), "sections do not reach the end"
+        passages = split_markdown(text)
+        wanted = "".join(text[each.body : each.end] + "\n" for each in sections)
+        wanted = re.sub(r"(?m)^.*(?:```|~~~).*$|^ *\|.*\n *\|[-:| ]+$", "", wanted)  # these stand around passages
+    kept = MARK.findall(
+        "".join(each.text + "\n" * (each.block is not after.block) for each, after in _with_next(passages))
+    )
+    assert kept == sorted(set(kept), key=_number), "words are moved or doubled"
+    assert len(passages) >= 100_000 or set(MARK.findall(LINK.sub("", wanted))) <= set(kept), "words are lost"
 
-    question, tokens = jumble(rng, WORDS, 6)[:4_000], rng.choice([100, 101, 250, 1_500])
-    room = page_room(Page(URL, document.title), tokens)
-    for part, offset in [(select(question, text, room), None), window(text, rng.randrange(len(text)), room)]:
-        shown = render_page(Page(URL, document.title, part, offset))
-        assert count_tokens(shown) <= tokens, "a page passes its budget"
-        assert sum(not line.startswith(">") for line in shown.splitlines()) <= 2 + (not part), "a page forges the frame"
 
-    hits = [Hit(f"{URL}{n}", jumble(rng, WORDS, 4), source[:900], text=text[n * 99 :] * (n % 2)) for n in range(4)]
+def selection(chance):
+    """Passages hold only the page's own words, in its order, and results keep to their budget and frame."""
+    document, tokens = any_document(chance), chance.choice([100, 101, 250, 1_500])
+    text = document.text
+    words = MARK.findall(text)
+    question = clean(chance.jumble([*WORDS, *(f"{word} " for word in words[:30])], 6))[:4_000]
+    page = part(document, tokens, about=question)
+    shown = MARK.findall(re.sub(r"(?m)^(?:#+ |\{#L).*", "", page.text))
+    assert set(shown) <= set(words), "a word is shown that the page does not have"
+    assert shown == sorted(shown, key=_number), "passages are out of order"
+
+    hits = [Hit(f"{URL}{n}", chance.jumble(WORDS, 4), text[:900], text=text[n * 99 :] * (n % 2)) for n in range(4)]
     results = [Result(hit.title, hit.url, hit.snippet, None, "a") for hit in fit(question, hits, tokens)]
     shown = render(Outcome(question, results=results), tokens)
     assert count_tokens(shown) <= tokens, "results pass their budget"
@@ -116,4 +136,44 @@ def markdown(rng: random.Random) -> None:
         assert re.fullmatch(rf">.*|\d\. .*{URL}\d|\(.*raise `tokens` for more\)", line), "results forge the frame"
 
 
-TARGETS: dict[str, Callable[[random.Random], None]] = {"html": html, "markdown": markdown}
+def exact_reading(chance):
+    """Paging loses nothing, `find` comes to every place, and a fragment gives a part of the page."""
+    document = any_document(chance)
+    document = replace(document, notes=chance.choice([[], [], [PROSE * 3]]))
+    tokens = chance.choice([100, 101, 250, 1_500]) + len(document.text) // 20
+    whole = Layout(document).shown(0, len(document.text))
+    assert "".join(page.text for page in _pages(document, tokens)) == whole, "paging loses or repeats text"
+
+    words = MARK.findall(whole)
+    if words and len(document.text) < 50_000:
+        word = chance.choice(words)
+        assert word in part(document, 1_500, find=word.upper()).text, "a word is not found"
+    wanted = chance.choice(["kettle", "x ", clean(chance.jumble(WORDS + MARKDOWN, 3))[:200]])
+    found = [page.text for page in _pages(document, tokens * 4, find=wanted)] if wanted.strip() else []
+    counts = Counter(word for text in found for word in MARK.findall(text))
+    assert set(counts) <= set(words), "a word is shown that the page does not have"
+
+    anchors = [each.anchor for each in split_sections(document.text)]
+    fragment = chance.choice([chance.jumble(FRAGMENTS, 4)[:2_000], percent_encoded(chance.choice(anchors))])
+    assert part(document, tokens, fragment).text in whole, "a fragment's text is not the page's"
+
+
+def _pages(document, tokens, **asked):
+    offset = 0
+    for _ in range(200):
+        yield (page := part(document, tokens, offset=offset, **asked))
+        if page.next_offset is None:
+            return
+        assert page.next_offset > offset, "paging does not advance"
+        offset = page.next_offset
+
+
+def _with_next(items):
+    return zip(items, [*items[1:], *items[-1:]], strict=True)
+
+
+def _number(word):
+    return int(word[1:-1])
+
+
+TARGETS = {"splitter": splitter, "selection": selection, "exact-reading": exact_reading}

@@ -28,7 +28,6 @@ PIECES = [
     *("<b ", "<pre ", "</code></pre>", "&#", "&#x", "&amp", "9", "0", "-", "٣", "2026-02-31", "2026/1/2", "Feb 30, "),
     *("Mon, 2 Mar 2026", " days ago", "0 May 1999", "nan", "inf", "1e999"),
 ]
-VALUES = [None, True, 0, -1, 9, 429, 2**31, 2**63, -(2**63), 10**30, 1e308, 1e-320, "", "429", [], {}, [[]], [None]]
 HEADERS = ["retry-after", "x-ratelimit-limit", "x-ratelimit-reset", "x-ratelimit-remaining", "content-type"]
 MODELS = ("litellm", "gemini", "openai", "anthropic", "openrouter")
 
@@ -68,30 +67,6 @@ _SAMPLES = {
 }
 
 
-def _spliced(text, random, most):
-    for _ in range(random.randint(1, 3)):
-        start = random.choice([0, random.randint(0, len(text))])
-        end = random.choice([start, start, random.randint(start, len(text)), len(text)])
-        piece = "".join(random.choices([*PIECES, text[start : start + 60]], k=random.randint(0, 4)))
-        times = most // (len(piece) + 1) if random.random() < 0.05 else 1
-        text = text[:start] + piece * times + text[end:]
-    return text
-
-
-def _damaged(value, random, most):
-    """`value` with one of its parts changed."""
-    roll = random.random()
-    if isinstance(value, str) and roll < 0.9:
-        return _spliced(value, random, most)
-    if isinstance(value, list) and value and roll < 0.05:
-        return value * (most // len(json.dumps(value)) + 1)
-    if isinstance(value, dict | list) and value and roll < 0.95:
-        at, copy = random.choice(list(value) if isinstance(value, dict) else range(len(value))), value.copy()
-        copy[at] = _damaged(value[at], random, most)
-        return copy
-    return random.choice(VALUES)
-
-
 class _Replay:
     """The `Call` of one case. Whatever is asked gets the same reply."""
 
@@ -104,18 +79,19 @@ class _Replay:
         return self.reply
 
 
-async def _ask(samples, random, most):
-    """`most` is the size to which a piece may be repeated."""
+async def _ask(samples, random):
     kind, keyless, body = random.choice(samples)
     for _ in range(random.randint(0, 3)):
-        body = _damaged(body, random, most)
+        body = random.damaged(body, PIECES)
     text, headers = json.dumps(body, ensure_ascii=random.random() < 0.5), {}
     if keyless and random.random() < 0.7:
         text, headers = f": ping\n\nevent: message\ndata: {text}\n\n", {"content-type": "text/event-stream"}
     if random.random() < 0.2:
-        text = _spliced(text, random, most)
+        text = random.spliced(text, PIECES)
     if random.random() < 0.2:
-        headers[random.choice(HEADERS)] = _spliced(random.choice(["1, 2", "Mon, 2 Mar 2026 10:00 GMT"]), random, 2_000)
+        headers[random.choice(HEADERS)] = random.spliced(random.choice(["1, 2", "Mon, 2 Mar 2026 10:00 GMT"]), PIECES)[
+            :2_000
+        ]
     content = text.encode(errors="surrogatepass")[: limits.MAX_REPLY_BYTES]
     reply = Reply(random.choice([200] * 12 + [302, 400, 403, 429]), headers, content)
 
@@ -128,7 +104,7 @@ async def _ask(samples, random, most):
         return
     except (msgspec.DecodeError, RecursionError):
         return
-    admitted, _ = hits.admit(found.hits, kind, DomainFilter(), Masker({}))
+    admitted = hits.admit(found.hits, kind, DomainFilter(), Masker({})).hits
     msgspec.json.encode([admitted, found.answer])
     for hit in admitted:
         assert hit.published is None or date.fromisoformat(hit.published)
@@ -136,7 +112,7 @@ async def _ask(samples, random, most):
 
 
 def _case(samples, random):
-    asyncio.run(_ask(samples, random, most=1_000_000 if random.random() < 0.02 else 2_000))
+    asyncio.run(_ask(samples, random))
 
 
 TARGETS = {name: partial(_case, samples) for name, samples in _SAMPLES.items()}

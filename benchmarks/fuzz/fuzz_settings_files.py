@@ -127,7 +127,7 @@ def edit_and_undo(kind, chance):
     again = Editor(edited, msgspec.json.decode(msgspec.json.encode(editor.undo_log), type=list[Undo]))
     for want in wants:
         again.apply(want)
-    assert (edited.text, again.steps) == (document.text, []), text
+    assert (edited.text, again.summary) == (document.text, []), text
     again.undo()
     assert edited.text == text, text
 
