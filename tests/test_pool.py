@@ -1,8 +1,12 @@
 """Connections: kept between requests, stale, and under a crowd."""
 
 import asyncio
+import ctypes
+import select
 import socket
 import ssl
+import struct
+import sys
 import threading
 import time
 
@@ -12,6 +16,7 @@ import trustme
 
 import webseek
 from support.fakes import Reply, by_request, reset, searxng
+from support.mcp_client import McpSession
 from support.user import chain, configure, statuses
 from webseek.system.net import MAX_KEPT_SITES, Network
 from webseek.system.pool import KEEP_SECONDS, LANE_REQUESTS, Pool
@@ -52,11 +57,11 @@ def names(monkeypatch, tmp_path, fake):
     """A TLS site on loopback with a certificate for `a.example` alone, though `b.example` has the same address."""
     authority, tls, real = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), socket.getaddrinfo
     authority.issue_cert("a.example").configure_cert(tls)
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     site = fake(Reply("Some words."), tls=tls)
-    site.address = "127.0.0.1"
+    site.address, site.ca_file = "127.0.0.1", str(tmp_path / "ca.pem")
+    authority.cert_pem.write_to_path(site.ca_file)
     monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest, **options: real(site.address, *rest, **options))
-    configure(read={"allow_hosts": ["127.0.0.1"]}, ca_file=str(tmp_path / "ca.pem"))
+    configure(read={"allow_hosts": ["127.0.0.1"]}, ca_file=site.ca_file)
     return site
 
 
@@ -77,7 +82,6 @@ def test_a_providers_connection_outlasts_a_pause_of_minutes(fake, monkeypatch, p
     provider = fake(searxng("https://web.example/"))
     chain(provider)
     with webseek.Client() as client:
-        assert not provider.seen
         client.search("first question")
         wall, monotonic = time.time, time.monotonic
         monkeypatch.setattr(time, "time", lambda: wall() + pause)
@@ -95,6 +99,63 @@ def test_a_stale_connection_costs_a_retry_and_nothing_else(fake):
     with webseek.Client() as client:
         assert [statuses(client.search(f"question {n}")) for n in range(3)] == [{"a": "ok"}] * 3
     assert len(provider.seen) == 5
+
+
+def hang_up(connection):
+    connection.shutdown(socket.SHUT_RDWR)
+
+
+def drop_all_packets(connection):
+    """As a NAT box does once it has forgotten the connection."""
+    accept_nothing = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0))  # BPF's `ret #0`
+    attach_filter = 26
+    connection.setsockopt(socket.SOL_SOCKET, attach_filter, struct.pack("HP", 1, ctypes.addressof(accept_nothing)))
+
+
+@pytest.mark.parametrize(
+    "mishap", [hang_up, pytest.param(drop_all_packets, marks=pytest.mark.skipif(sys.platform != "linux", reason="BPF"))]
+)
+def test_a_tls_connection_that_is_lost_in_a_pause_costs_no_failure_and_no_second_request(names, mishap):
+    def answer(handler):
+        connections.append(handler.connection)
+        searxng("https://web.example/")(handler)
+
+    connections, names.script = [], answer
+    provider = {"type": "searxng", "url": f"https://a.example:{names.server_port}", "monthly_limit": 2}
+    configure(chain=["a"], providers={"a": provider}, ca_file=names.ca_file)
+    with webseek.Client() as client:
+        client.search("first question")
+        mishap(connections[0])
+        assert statuses(client.search("second question")) == {"a": "ok"}
+    assert len(names.seen) == 2
+
+
+def test_a_kept_connection_that_breaks_after_the_server_has_worked_is_not_tried_again(fake, monkeypatch):
+    def work_and_break(handler):
+        monkeypatch.setattr(time, "monotonic", lambda: monotonic() + 4)
+        reset(handler)
+
+    provider, monotonic = fake(searxng("https://web.example/")), time.monotonic
+    chain(provider)
+    with webseek.Client() as client:
+        client.search("first question")
+        provider.script = work_and_break
+        with pytest.raises(webseek.SearchError, match="broke"):
+            client.search("second question")
+    assert len(provider.seen) == 2
+
+
+def test_a_server_does_not_even_connect_to_a_provider_before_the_first_search(fake):
+    with socket.create_server(("127.0.0.1", 0)) as provider:
+        url = f"http://127.0.0.1:{provider.getsockname()[1]}"
+        configure(chain=["a"], providers={"a": {"type": "searxng", "url": url}}, read={"allow_hosts": ["127.0.0.1"]})
+        with McpSession() as session:
+            assert "Some words." in str(session.call("web_read", url=fake(Reply("Some words.")).url))
+            assert not select.select([provider], [], [], 0)[0]
+            session.start("tools/call", name="web_search", arguments={"query": "first question"})
+            assert select.select([provider], [], [], 30)[0]
+            provider.close()
+            session.receive()
 
 
 def test_a_new_connection_that_breaks_is_not_tried_again(fake):

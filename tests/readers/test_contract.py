@@ -9,7 +9,7 @@ from support import sites
 from support.fakes import Reply, hang, reset, searxng
 from support.sites import FORUM, HOME, RAW, REST, STACK, comment
 from support.user import ROOT
-from support.web import read, refusal, text
+from support.web import moved, read, refusal, text
 from webseek.core import urls
 from webseek.providers.readers.registry import SCRIPT_READERS, SITE_READERS, site_reader
 
@@ -92,10 +92,24 @@ def test_it_serves_the_page_under_its_name_and_ours(web, case):
     )
 
 
+def test_it_serves_a_short_link_to_its_address(web, case):
+    web.pages["short.example/a"] = moved(f"https://{case.address}")
+    assert case.says in read("short.example/a").text
+    assert web.asked().count(case.address) == 1
+
+
 def test_it_serves_a_search_that_reads(web, case, fake):
     search = {"type": "searxng", "url": fake(searxng(f"https://{case.address}")).url}
     web.configure(read={"readers": case.readers}, chain=["a"], providers={"a": search})
     assert case.says in webseek.search(case.says, read=True).results[0].snippet
+
+
+def test_a_search_that_reads_says_what_a_page_lacks(web, fake):
+    address = CASES["GitHubThread"].address
+    web.pages |= {address: PLAIN, f"{REST}/issues/7": TROUBLE["down"]}
+    web.configure(chain=["a"], providers={"a": {"type": "searxng", "url": fake(searxng(f"https://{address}")).url}})
+    (note,) = webseek.search("widget port", read=True).notes
+    assert note.startswith(f"{address}: ") and "may be missing" in note
 
 
 def test_allowing_the_site_is_enough(web, case):

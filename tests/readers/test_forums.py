@@ -30,12 +30,31 @@ class TestStackExchange:
         assert sorted(parts, key=page.text.index) == parts
         assert (page.notes, web.asked("stackoverflow")) == ([], [])
 
-    @pytest.mark.parametrize("path", ["a/22", "a/22/987", "questions/11/x/22", "questions/11/x#22", "q/11#answer-22"])
-    def test_a_link_to_an_answer_lands_on_it(self, path):
+    @pytest.mark.parametrize(
+        "path", ["a/22", "a/22/987", "questions/11/x/22", "questions/11/x#22", "q/11#answer-22", "questions/22/x"]
+    )
+    def test_a_link_to_an_answer_lands_on_it(self, web, path):
+        web.pages[f"{STACK}/questions/22"] = items()
         found = read(f"stackoverflow.com/{path}").text
         assert "Ask the daemon." in found and "7311" not in found
 
-    @pytest.mark.parametrize("site", ["unix.stackexchange.com", "ru.stackoverflow.com", "mathoverflow.net"])
+    @pytest.mark.parametrize("path", ["q/11/987", "questions/11/", "questions/11/%D0%BF?noredirect=1&lq=1", "a/11"])
+    def test_a_link_to_the_question_gives_all_of_it(self, web, path):
+        web.pages[f"{STACK}/answers/11"] = items()
+        page = read(f"www.stackoverflow.com/{path}")
+        assert "Which port" in page.text and "Ask the daemon." in page.text and not page.notes
+
+    @pytest.mark.parametrize(
+        "site",
+        [
+            "unix.stackexchange.com",
+            "unix.meta.stackexchange.com",
+            "meta.stackexchange.com",
+            "ru.stackoverflow.com",
+            "meta.stackoverflow.com",
+            "mathoverflow.net",
+        ],
+    )
     def test_each_site_is_named_to_the_api(self, web, site):
         read(f"{site}/q/11")
         assert {seen.params["site"] for seen in web.requests} == {site}
@@ -46,7 +65,7 @@ class TestStackExchange:
         assert "Ask the daemon." in read(ASKED).text
 
     def test_a_deleted_question_is_not_found(self, web):
-        web.pages[f"{STACK}/questions/11"] = items()
+        web.pages |= {f"{STACK}/questions/11": items(), f"{STACK}/answers/11": items()}
         assert refusal(ASKED).kind == "not_found"
 
     def test_a_short_backoff_is_waited_for(self, web):
@@ -90,6 +109,14 @@ class TestDiscourse:
     def test_a_link_to_one_post_lands_on_it(self, web, suffix, count, number):
         web.pages |= sites.discourse_topic(count)
         assert self.numbers(read(f"{FORUM}/t/ports/5/{suffix}"))[0] == number
+
+    @pytest.mark.parametrize("cache_ttl", [0, 60])
+    def test_from_one_post_a_note_leads_to_all(self, web, cache_ttl):
+        web.configure(cache_ttl=cache_ttl)
+        web.pages |= sites.discourse_topic(40)
+        (note,) = read(f"{FORUM}/t/ports/5/33").notes
+        page = read(note.split()[-1])
+        assert (len(self.numbers(page)), page.notes) == (40, [])
 
     def test_a_huge_one_keeps_its_start_and_its_end_and_shows_the_way_to_the_rest(self, web):
         web.pages |= sites.discourse_topic(1_000)

@@ -97,6 +97,33 @@ class TestCode:
         page = read(f"{HOME}/blob/main/src")
         assert (page.url, page.text[-6:]) == (f"https://{HOME}/tree/main/src", ": a.py")
 
+    def test_blob_for_a_folder_needs_no_quota_and_may_be_on_any_branch(self, web):
+        web.pages[f"{HOME}/blob/release/2.x/src"] = moved(f"https://{HOME}/tree/release/2.x/src")
+        web.pages[f"{HOME}/tree/release/2.x/src"] = sites.folder_page("src", "a.py", ref="release/2.x")
+        assert read(f"{HOME}/blob/release/2.x/src").text.endswith(": a.py")
+        assert not web.asked("api.")
+
+    @pytest.mark.parametrize("page", [moved(f"https://{HOME}/blob/main/a.md"), THROTTLED])
+    def test_tree_for_a_file_gives_the_file(self, web, page):
+        web.pages |= {f"{HOME}/tree/main/a.md": page, f"{HOME}/blob/main/a.md": sites.github_page({"richText": "x"})}
+        web.pages |= {f"{RAW}/main/a.md": text("Port 7311."), f"{REST}/contents/a.md": encoded("a.md", b"Port 7311.")}
+        assert read(f"{HOME}/tree/main/a.md").text == "Port 7311."
+
+    @pytest.mark.parametrize("name", ["a%20b%2B%C3%A9.md", "a b+é.md?plain=1", "a%20b+%c3%a9.md/"])
+    def test_a_files_name_may_be_escaped_or_not_and_its_title_is_kept(self, web, name):
+        web.pages[f"{RAW}/main/a b+é.md"] = text("---\ntitle: Ports\n---\nIt is 7311.")
+        page = read(f"{HOME}/blob/main/{name}")
+        assert (page.title, page.text) == ("acme/widget: main/a b+é.md (Ports)", "It is 7311.")
+
+    @pytest.mark.parametrize(("suffix", "note"), [("/blame/main/a.py", "who changed"), ("?tab=MIT-1-ov-file", "tab")])
+    def test_a_view_that_is_not_given_is_said(self, web, suffix, note):
+        web.pages |= {HOME: sites.folder_page("", "a.py"), f"{RAW}/main/a.py": sites.source_file()}
+        assert note in read(HOME + suffix).notes[0]
+
+    def test_an_address_for_cloning_is_the_repository(self, web):
+        web.pages |= {HOME: sites.folder_page("", "a.py"), f"{HOME}.git": moved(f"https://{HOME}")}
+        assert webseek.read("git@github.com:acme/widget.git").url == f"https://{HOME}"
+
     def test_a_pointer_into_git_lfs_is_not_taken_for_the_file(self, web):
         web.pages[f"{RAW}/main/big.csv"] = text("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n")
         assert "media.githubusercontent.com/media/acme/widget/main/big.csv" in str(refusal(f"{HOME}/blob/main/big.csv"))
@@ -206,15 +233,17 @@ class TestPullRequests:
         assert sorted(parts, key=found.index) == parts
         assert not any(part in found for part in (" far", "user3", "user9"))
 
-    def test_a_link_to_a_review_comment_lands_on_it(self, web):
-        found = read(f"{HOME}/pull/8#discussion_r2").text
+    @pytest.mark.parametrize("link", ["#discussion_r2", "/files#r2", "/changes/0123abc?w=1#r2"])
+    def test_a_link_to_a_review_comment_lands_on_it(self, web, link):
+        found = read(f"{HOME}/pull/8{link}").text
         assert "number 2." in found and "The widget hangs." not in found
 
-    def test_its_changes_cost_no_quota(self, web):
+    @pytest.mark.parametrize("lines", ["", "R1", "L1-R2"])
+    def test_its_changes_cost_no_quota(self, web, lines):
         diff = "https://patch-diff.githubusercontent.com/raw/acme/widget/pull/8.diff"
         web.pages |= {f"{HOME}/pull/8.diff": moved(diff), diff[8:]: text(sites.PATCH[sites.PATCH.index("diff --") :])}
         anchor = hashlib.sha256(b"src/port.py").hexdigest()
-        page = read(f"{HOME}/pull/8/files#diff-{anchor}")
+        page = read(f"{HOME}/pull/8/files#diff-{anchor}{lines}")
         assert "## src/port.py\n\n```diff\n@@ -1 +1 @@\n-PORT = 631\n+PORT = 7311\n```" in page.text
         assert (page.notes, web.asked("api.")) == ([], [])
 
@@ -267,13 +296,14 @@ def test_the_latest_release_comes_from_its_page(web):
 
 
 def test_a_gist_has_every_file_and_its_comments(web):
-    files = {"a.py": {"language": "Python", "content": "# one\n"}, "b.txt": {"content": "two", "truncated": True}}
+    files = {"a.py": {"language": "Python", "content": "# one\n"}, ".b.txt": {"content": "two", "truncated": True}}
     web.pages["api.github.com/gists/12"] = Reply({"files": files, "description": "Ports", "comments": 1})
     web.pages["api.github.com/gists/12/comments"] = Reply([comment(1)])
     page = read("gist.github.com/ann/12")
     assert "### a.py\n\n```python\n# one\n```" in page.text and "Remark number 1." in page.text
     assert "b.txt is cut short" in page.notes[0]
-    assert "# one" not in read("gist.github.com/ann/12#file-b-txt").text
+    for link in ("file-b-txt", "file-b-txt-L1-L2"):
+        assert "# one" not in read(f"gist.github.com/ann/12#{link}").text
 
 
 class TestToken:

@@ -16,7 +16,7 @@ def nearest(web, address):
     """What the error suggests. Beyond `address` and its page or raw file, that may take three requests."""
     error = refusal(address)
     assert error.kind == "not_found"
-    assert len(web.requests) <= 4
+    assert len([each for each in web.asked()[1:] if each != address]) <= 3
     return re.findall(r"https://(\S+)", str(error))
 
 
@@ -67,6 +67,10 @@ class TestGitHub:
     )
     def test_the_tree_names_the_right_one(self, web, wrong, right):
         assert nearest(web, wrong) == [right]
+
+    def test_half_of_a_branchs_name_is_not_blamed(self, web):
+        assert "no branch or tag master." in str(refusal(f"{HOME}/blob/master/docs/install.md"))
+        assert "or no such path in it" in str(refusal(f"{HOME}/blob/release/2.x/docs/install.md"))
 
     def test_a_repository_is_looked_for_among_its_owners(self, web):
         owned = [{"full_name": f"acme/{name}", "private": False} for name in ("gadget-docs", "widget")]

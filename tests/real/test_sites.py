@@ -47,7 +47,7 @@ class TestRecorded:
         web.pages[address] = Reply(saved("github/page-issue-rendered.html"))
         page = read(address)
         assert page.title == "Defuddle on Cloudflare Workers" and "\nopen\n" in page.text
-        assert page.text.count("\n## Comment by ") == 6 and "by kepano (owner)" in page.text
+        assert page.text.count("\n## Comment by ") == 6 and "by jmorrell (contributor)" in page.text
         assert (page.notes, web.asked()) == ([], [address])
         assert "Example repo here" not in read(f"{address}#issuecomment-2908119605").text
 

@@ -113,7 +113,7 @@ def repository(**more):
 
 
 def tree(*paths):
-    folders = {path.rpartition("/")[0] for path in paths} - {""}
+    folders = {path[:at] for path in paths for at, mark in enumerate(path) if mark == "/"}
     nodes = [{"path": path, "type": "tree" if path in folders else "blob"} for path in (*folders, *paths)]
     return Reply({"tree": nodes, "truncated": False})
 

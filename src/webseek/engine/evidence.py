@@ -37,7 +37,10 @@ class Evidence(NamedTuple):
 async def read_pages(
     hits: list[Hit], closed: Container[str], plan: Plan, resources: Resources, deadline: float
 ) -> Evidence:
-    """`hits` with their pages' text. One that fails or is slow keeps what its provider gave, and a note names it."""
+    """`hits` with their pages' text. One that fails or is slow keeps what its provider gave.
+
+    Notes name those, and the pages that were read only in part.
+    """
     from webseek.engine.pages import PageRequest
     from webseek.reading import parsing
 
@@ -65,9 +68,11 @@ async def read_pages(
     read = {url: page.document for url, page in outcomes.items() if not isinstance(page, str)}
     unread = [f"{_short(url)} ({cause})" for url, cause in outcomes.items() if isinstance(cause, str)]
     which = "Not read" if read or len(requests) < len(hits) else "No page was read"
+    notes = [f"{which}, so only the search's own excerpt is shown for: {', '.join(unread)}."] if unread else []
+    notes += [f"{_short(url)}: {document.notes[0]}" for url, document in read.items() if document.notes]
     return Evidence(
         [replace(hit, text=read[hit.url].text, whole=True) if hit.url in read else hit for hit in hits],
-        [f"{which}, so only the search's own excerpt is shown for: {', '.join(unread)}."] if unread else [],
+        notes,
         {url for url, document in read.items() if document.verbatim},
         complete=not unread,
     )

@@ -38,9 +38,13 @@ async def load_document(
     """The whole page at `target`. With `suggest`, the error for a wrong address names the nearest right ones."""
     visit = Visit(target, fetcher, deadline, partial(_meter, resources, user), verbatim, suggest)
     row = registry.site_reader(target)
-    if row is None:
-        return await _load_plain(visit, resources, user)
-    await fetcher.check(target)  # its reader may never ask the address itself
+    if row:
+        await fetcher.check(target)  # its reader may never ask the address itself
+    else:
+        moved = await visit.redirected()  # a short link may lead to an address that has a reader
+        if (row := registry.site_reader(moved.target)) is None:
+            return await _load_plain(visit, resources, user)
+        visit = moved
     reader = row.build(resources.config)
     try:
         loaded = await _read(reader, row.name, visit)

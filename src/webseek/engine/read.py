@@ -19,6 +19,7 @@ from webseek.engine.pages import PageRequest, WholePage, masked
 from webseek.engine.part import part_of
 from webseek.engine.plan import budget
 from webseek.engine.resources import Resources
+from webseek.providers.readers.registry import without_alias
 from webseek.reading import parsing
 from webseek.reading.docs.files import is_indexed
 from webseek.reading.passages.fragments import LINE_RANGE
@@ -41,10 +42,14 @@ async def read(reading: Reading, resources: Resources) -> Page:
     else:
         whole = await PageRequest(replace(reading, url=place), config.domains, resources).page(seconds)
     page = Page(whole.url, whole.document.title, reader=whole.reader or None)
+    document, (address, _, part) = whole.document, whole.url.partition("#")
+    if part and "#" not in reading.url and not part.startswith(("/", "!")):  # as from a link to one answer or post
+        note = f"The address leads to one part of the page. For all of it, read {address}#top"
+        document = replace(document, notes=[*document.notes, note])
     # The rules stay behind: a worker could not load a caller's own class of them.
     asked = Reading("", reading.about, offset=reading.offset, find=one_line(reading.find))
-    work = partial(part_of, whole.document, page, whole.url.partition("#")[2], asked, tokens)
-    return await parsing.off_the_loop(work, len(whole.document.text))
+    work = partial(part_of, document, page, part, asked, tokens)
+    return await parsing.off_the_loop(work, len(document.text))
 
 
 def _check(reading: Reading) -> None:
@@ -61,7 +66,7 @@ def _check(reading: Reading) -> None:
 
 def _locate(reading: Reading) -> tuple[Path | str, str]:
     """The web address that the caller means, or the file and the fragment after its name."""
-    typed = reading.url.strip()
+    typed = without_alias(reading.url.strip())
     if typed[:5].lower() == "file:":
         parts = urlsplit("file:///" + re.sub(r"(?i)^file:(//localhost)?/*", "", typed))
         return Path(url2pathname(parts.path)), parts.fragment

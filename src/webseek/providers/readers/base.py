@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple, Protocol, Self
 
 from webseek.config.load import Config
@@ -47,7 +47,7 @@ class Visit:
     meter: Callable[[Source, float], AbstractAsyncContextManager[MeteredCall]]  # with the longest wait for a slot
     verbatim: bool = False  # lines of a file are asked for
     suggest: bool = True  # someone will see the error, so a wrong address is worth repairing
-    _page: Download | ReadError | None = field(default=None, init=False)
+    _page: Download | ReadError | None = field(default=None, repr=False)
 
     @property
     def patience(self) -> float:
@@ -68,6 +68,14 @@ class Visit:
         if isinstance(self._page, ReadError):
             raise self._page
         return self._page
+
+    async def redirected(self) -> Self:
+        """This visit with the address at which the plain GET ended as its target, whatever the status there."""
+        try:
+            url = (await self.page()).url
+        except StatusError as error:
+            url = error.download.url
+        return replace(self, target=urls.parse(url) or self.target)
 
     async def get(self, url: str, headers: Mapping[str, str] | None = None, *, follow: bool = True) -> Download:
         """Another address at which the site offers the target. It need not be on an allow list.

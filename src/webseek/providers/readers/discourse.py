@@ -68,7 +68,8 @@ class Discourse(Reader):
         if len(stream.stream) > len(posts):
             document.notes.append(_way_to_the_rest(base, stream.stream, posts))
         linked = posts[-1].get("post_number", 0) if place["post"] == "last" else linked
-        return Loaded(address._replace(fragment=f"post_{linked}").url if linked > 1 else page.url, document)
+        fragment = address.fragment or (f"post_{linked}" if linked > 1 else "")
+        return Loaded(address._replace(fragment=fragment).url, document)
 
 
 async def _all_posts(base: str, stream: _Stream, wanted: list[int], visit: Visit) -> list[dict[str, Any]]:

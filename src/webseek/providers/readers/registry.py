@@ -39,6 +39,19 @@ SCRIPT_READERS = {
     "jina": Row("jina", ".hosted:JinaReader"),
 }
 
+_GITHUB = r"(?:https?://)?(?:www\.|gist\.)?github\.com"
+# Links as people copy them, each with the address at which a reader shows the same thing.
+_ALIASES = (
+    (r"(?:ssh://)?git@(github\.com)[:/](.+)", r"https://\1/\2"),
+    (rf"({_GITHUB}/[^/]+/[^/]+/pull/\d+)\b[^#]*#(?:discussion_)?r(\d+)", r"\1#discussion_r\2"),
+    (rf"({_GITHUB}/[^#]+#diff-[0-9a-f]+)[LR]\d+(?:-[LR]\d+)?", r"\1"),
+    (rf"({_GITHUB}/[^#]+#file-.+?)-L\d+(?:-L\d+)?", r"\1"),
+)
+
+
+def without_alias(typed: str) -> str:
+    return next((found.expand(usual) for alias, usual in _ALIASES if (found := re.fullmatch(alias, typed))), typed)
+
 
 def site_reader(address: Address) -> Row | None:
     return next((row for row in SITE_READERS if re.search(row.sign, address.url) and row.load().handles(address)), None)

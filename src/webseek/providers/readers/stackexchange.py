@@ -74,12 +74,12 @@ class StackExchangeReader(VendorReader):
         assert place
         number, answer = place["question"] or place["short"], place["answer"] or place["within"]
         try:
-            number = number or (await self._one(f"/answers/{answer}", visit)).question_id
-            question = await self._one(f"/questions/{number}", visit)
+            question, answer = await self._question(number, answer, visit)
         except Failure as failure:
             if number and (feed := await _from_feed(number, failure, visit)):
                 return feed
             raise
+        number = question.question_id
         notes: list[str] = []
         answers: list[_Item] = []
         if question.answer_count:
@@ -94,13 +94,22 @@ class StackExchangeReader(VendorReader):
         link = question.link.replace("http://", "https://") or url
         return Loaded(f"{link}#{fragment}" if fragment else link, document)
 
-    async def _one(self, path: str, visit: Visit) -> _Item:
+    async def _question(self, number: str | None, answer: str | None, visit: Visit) -> tuple[_Item, str | None]:
+        """The question, and the answer to land on. One series numbers both, and a link of either form takes either."""
+        if number and (question := await self._one(f"/questions/{number}", visit)):
+            return question, answer
+        if post := await self._one(f"/answers/{answer or number}", visit):
+            if question := await self._one(f"/questions/{post.question_id}", visit):
+                return question, answer or number
+        elif not number and (question := await self._one(f"/questions/{answer}", visit)):
+            return question, None
+        raise ReadError(f"{visit.target.site} has no such post: it never existed, or was deleted.", "not_found")
+
+    async def _one(self, path: str, visit: Visit) -> _Item | None:
         items = (await self._ask(path, visit)).items
-        if not items:
-            raise ReadError(f"{visit.target.site} has no such post: it never existed, or was deleted.", "not_found")
-        if items[0].body is None:
+        if items and items[0].body is None:
             raise Failure("bad_reply", UNEXPECTED)
-        return items[0]
+        return next(iter(items), None)
 
     async def _every(self, path: str, sort: str, visit: Visit, notes: list[str], what: str) -> list[_Item]:
         items: list[_Item] = []
@@ -129,7 +138,7 @@ class StackExchangeReader(VendorReader):
         return page
 
 
-async def _from_feed(number: str | int, failure: Failure, visit: Visit) -> Loaded | None:
+async def _from_feed(number: str, failure: Failure, visit: Visit) -> Loaded | None:
     """The feed that each question declares, for when both the API and the page refuse."""
     with suppress(ReadError):
         await visit.page()

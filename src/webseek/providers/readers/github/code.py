@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from webseek.core import urls
 from webseek.core.data import dig
 from webseek.core.errors import ReadError
 from webseek.core.text import one_line
@@ -60,26 +61,7 @@ class GitHubFile(GitHubReader):
     )
 
     async def read_place(self, place: re.Match[str], visit: Visit, api: Api) -> Loaded | None:
-        try:
-            raw = await (visit.page() if place["raw"] else visit.get(f"{RAW}/{api.repo}/{place['rest']}"))
-        except ReadError as error:
-            if error.kind == "too_large" or (error.kind == "refused" and place["raw"]):
-                raise
-            return await self._otherwise(place, visit, api, error)
-        return await _file(raw.body, place["rest"], visit, api)
-
-    async def _otherwise(self, place: re.Match[str], visit: Visit, api: Api, error: ReadError) -> Loaded | None:
-        spot = Spot.parse(place["rest"])
-        if error.kind == "not_found" and await repair(spot, visit, api, raw=bool(place["raw"])) == "tree":
-            return await _folder(await _listing_from_api(spot, api), visit, api)
-        page = None if place["raw"] else await api.page()
-        if page and (text := await isolated(_text_on_page, page.body)) is not None:
-            return await _file(text.encode(), place["rest"], visit, api)
-        try:
-            file = await api.get(spot.contents, _File)
-        except ReadError:  # only the page can tell where a branch's name with a slash ends
-            return None
-        return await _file(_decoded(file), place["rest"], visit, api)
+        return await _read_file(place["rest"], visit, api, raw=bool(place["raw"]))
 
 
 class GitHubFolder(GitHubReader):
@@ -90,8 +72,8 @@ class GitHubFolder(GitHubReader):
 
     async def read_place(self, place: re.Match[str], visit: Visit, api: Api) -> Loaded | None:
         spot, page = Spot.parse(place["rest"] or "HEAD"), await api.page()
-        if page and "/blob/" in page.url and (text := await isolated(_text_on_page, page.body)) is not None:
-            return await _file(text.encode(), place["rest"], visit, api)
+        if page and (file := GitHubFile.match(urls.parse(page.url) or visit.target)):  # GitHub redirects to it
+            return await _read_file(file["rest"], visit, api)
         listing = await isolated(_listing_on_page, page.body) if page else None
         if not listing:
             if api.page_is_missing:
@@ -100,7 +82,38 @@ class GitHubFolder(GitHubReader):
                 listing = await _listing_from_api(spot, api)
             except ReadError:
                 return None
+            except msgspec.ValidationError:
+                if not spot.path:
+                    raise
+                return await _read_file(spot.rest, visit, api)  # for a file, the API gives no list
         return await _folder(listing, visit, api)
+
+
+async def _read_file(rest: str, visit: Visit, api: Api, *, raw: bool = False) -> Loaded | None:
+    """`rest` is a branch, tag or commit, and then the path. With `raw`, the target is the raw file itself."""
+    try:
+        download = await (visit.page() if raw else visit.get(f"{RAW}/{api.repo}/{rest}"))
+    except ReadError as error:
+        if error.kind == "too_large" or (error.kind == "refused" and raw):
+            raise
+        is_missing = error.kind == "not_found"
+    else:
+        return await _file(download.body, rest, visit, api)
+    spot = Spot.parse(rest)
+    may_be_folder = not (raw or posixpath.splitext(rest)[1][1:].isalpha())
+    page = await api.page() if may_be_folder else None
+    if page and "/tree/" in page.url and (listing := await isolated(_listing_on_page, page.body)):
+        return await _folder(listing, visit, api)
+    if is_missing and await repair(spot, visit, api, raw=raw) == "tree":
+        return await _folder(await _listing_from_api(spot, api), visit, api)
+    page = None if raw else await api.page()
+    if page and (text := await isolated(_text_on_page, page.body)) is not None:
+        return await _file(text.encode(), rest, visit, api)
+    try:
+        file = await api.get(spot.contents, _File)
+    except ReadError:  # only the page can tell where a branch's name with a slash ends
+        return None
+    return await _file(_decoded(file), rest, visit, api)
 
 
 async def _file(body: bytes, rest: str, visit: Visit, api: Api) -> Loaded:
@@ -111,7 +124,12 @@ async def _file(body: bytes, rest: str, visit: Visit, api: Api) -> Loaded:
     if not body.strip():
         return Loaded(visit.target.url, Document(title, "(The file is empty.)"))
     document = await parse(body, f"{RAW}/{api.repo}/{rest}", "text/plain", verbatim=visit.verbatim)
-    return Loaded(visit.target.url, replace(document, title=title))
+    if document.title not in document.text:  # from its front matter
+        title = f"{title} ({document.title})"
+    notes = list(document.notes)
+    if visit.target.path.split("/")[3:4] == ["blame"]:
+        notes.append("This is the file alone, without who changed each line.")
+    return Loaded(visit.target.url, replace(document, title=title, notes=notes))
 
 
 async def _listing_from_api(spot: Spot, api: Api) -> _Listing:
@@ -129,6 +147,8 @@ async def _folder(listing: _Listing, visit: Visit, api: Api) -> Loaded:
     names = ", ".join(one_line(entry.name) + ("/" if entry.is_folder else "") for entry in entries)
     if len(entries) >= _MOST_LISTED:
         notes.append(f"GitHub lists only the first {_MOST_LISTED:,} entries of a folder.")
+    if re.search(r"\btab=(?!readme)[\w.-]+-ov-file", visit.target.query):
+        notes.append("This is the README. For the tab that the address names, read its own file.")
     parts = [
         f"# {title}",
         one_line(listing.description),

@@ -54,7 +54,9 @@ class Gist(GitHubReader):
             comments = await api.every(f"/gists/{place['id']}/comments", Comment, thread.notes, "comments")
             thread.posts += [comment.post("gistcomment-") for comment in comments]
         document = await isolated(thread_document, thread)
-        headings = {f"### {one_line(name)}": "file-" + re.sub(r"\W+", "-", name.lower()) for name in gist.files}
+        headings = {
+            f"### {one_line(name)}": "file-" + re.sub(r"\W+", "-", name.lower()).strip("-") for name in gist.files
+        }
         for number, line in enumerate(document.text.split("\n")):
             if line in headings:
                 document.targets.setdefault(headings[line], number)

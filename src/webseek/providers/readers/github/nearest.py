@@ -72,7 +72,10 @@ async def repair(spot: Spot, visit: Visit, api: Api, *, raw: bool = False) -> st
             wanted = unquote(spot.path)
             if ref == spot.ref and (wanted in kinds or not wanted):
                 return kinds.get(wanted, "tree")
-            if ref != spot.ref:
+            top, slash, _ = wanted.partition("/")
+            if ref != spot.ref and slash and top not in kinds:  # the name may go on, as in release/2.x
+                message = "The repository has no such branch or tag, or no such path in it."
+            elif ref != spot.ref:
                 message = f"The repository has no branch or tag {spot.ref}."
             paths = [wanted] if wanted in kinds else await isolated(closest, wanted, list(kinds))
             nearest = [_address(api, ref, path, kinds.get(path, "tree"), raw) for path in paths]
