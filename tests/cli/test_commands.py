@@ -33,6 +33,7 @@ def test_json_has_the_documented_shape(run, fake):
         "cached": False,
         "error": None,
         "notes": [],
+        "pages": [],
         "results": [{**result, "published": None, "provider": "a"}],
     }
 

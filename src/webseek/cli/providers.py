@@ -2,8 +2,7 @@ import argparse
 
 from webseek.cli import output
 from webseek.cli.state import reports
-from webseek.engine.explain import duration
-from webseek.engine.status import ProviderReport
+from webseek.engine.status import ProviderReport, summary
 
 EXAMPLE = "webseek providers --json"
 
@@ -13,27 +12,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    providers = reports()
+    providers, readers = reports()
     if args.json:
-        output.print_json({"providers": providers})
+        output.print_json({"providers": providers, "readers": readers})
         return 0
-    rows = [
-        (number if each.in_chain else "-", each.name, each.recipient, _key(each), f"{each.latency_ms} ms", _state(each))
-        for number, each in enumerate(providers, 1)
-    ]
-    output.print_table(("#", "provider", "sees the queries", "key", "usual", "state"), rows)
+    rows = [(number if each.asked else "-", *_row(each)) for number, each in enumerate(providers, 1)]
+    output.print_table(("#", "provider", "sees the queries", "key", "latency", "state"), rows)
+    print(f"{summary(providers).order}\n")
+    output.print_table(("reader", "sees the address", "key", "latency", "state"), [*map(_row, readers)])
     return 0
 
 
-def _key(report: ProviderReport) -> str:
-    return "keyless" if report.keyless else report.key_env or "-"
-
-
-def _state(report: ProviderReport) -> str:
-    if report.problem:
-        return report.problem
-    if report.rest_cause:
-        return f"resting for {duration(report.resting_seconds)}: {report.rest_cause}"
-    if report.monthly_limit is not None and (report.used is None or report.used >= report.monthly_limit):
-        return "held back by its monthly_limit"
-    return "ready" if report.in_chain else "not in the chain"
+def _row(report: ProviderReport) -> tuple[str, ...]:
+    key = "keyless" if report.keyless else report.key_env or "-"
+    latency = f"{report.latency_ms} ms" + ("" if report.timings_ms else " expected")
+    state = f"{report.verdict}: {report.cause}. {report.fix}" if report.cause else report.verdict
+    return report.name, report.recipient, key, latency, state

@@ -6,7 +6,7 @@ from typing import TypeVar
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
 from webseek.engine.chain import Chain
-from webseek.engine.status import ProviderReport, provider_reports
+from webseek.engine.status import ProviderReport, provider_reports, reader_reports
 from webseek.store import Store, StoreError, open_store
 from webseek.store.resilient import SharedState
 from webseek.system import loop
@@ -25,6 +25,10 @@ def with_store(config: Config, call: Callable[[Store], T]) -> T:
         state.close()
 
 
-def reports() -> list[ProviderReport]:
+def reports() -> tuple[list[ProviderReport], list[ProviderReport]]:
+    """Those of the providers, and those of the readers."""
     config = Config()
-    return with_store(config, lambda store: provider_reports(config, Chain(config), store))
+    chain = Chain(config)
+    return with_store(
+        config, lambda store: (provider_reports(config, chain, store), reader_reports(config, chain, store))
+    )

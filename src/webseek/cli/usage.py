@@ -20,12 +20,19 @@ def run(args: argparse.Namespace) -> int:
     if args.reset:
         config = Config()
         with_store(config, lambda store: resume_counting(Chain(config), store))
-    providers = reports()
+    providers, readers = reports()
     if args.json:
-        output.print_json({"providers": [{name: getattr(each, name) for name in _SHOWN} for each in providers]})
+        output.print_json({"providers": [*map(_fields, providers)], "readers": [*map(_fields, readers)]})
     else:
-        output.print_table(("provider", f"requests in {this_month()}", "limit", "outcomes"), [*map(_row, providers)])
+        columns = (f"requests in {this_month()}", "limit", "outcomes")
+        output.print_table(("provider", *columns), [*map(_row, providers)])
+        print()
+        output.print_table(("reader", *columns), [*map(_row, readers)])
     return 0
+
+
+def _fields(report: ProviderReport) -> dict[str, object]:
+    return {name: getattr(report, name) for name in _SHOWN}
 
 
 def _row(report: ProviderReport) -> tuple[object, ...]:

@@ -7,9 +7,6 @@ from msgspec import Struct
 from webseek.core.domains import Rule
 from webseek.core.errors import ReadKind
 
-# What models are told of `web_search`. It is also how we know another webseek among a user's MCP servers.
-SEARCH_DESCRIPTION = "Search the web for current facts and docs. Returns titles, URLs and passages."
-
 Since = Literal["day", "week", "month", "year"]
 FailureKind = Literal[
     "auth", "quota", "rate_limited", "timeout", "unavailable", "blocked", "bad_reply", "bad_request", "no_search"
@@ -72,6 +69,18 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
     ms: int
     start_ms: int = 0
     detail: str = ""
+    wait_ms: int = 0  # the part of `ms` before the provider was asked, as for a rate slot
+    hedge: bool = False  # it began because another was overdue
+
+
+class PageRead(Struct, frozen=True, omit_defaults=True):
+    """The reading of one result's page, on the same clock as the attempts."""
+
+    url: str
+    status: Literal["ok"] | ReadKind
+    ms: int
+    start_ms: int = 0
+    reader: str = ""
 
 
 class Outcome(Struct, frozen=True):
@@ -84,6 +93,7 @@ class Outcome(Struct, frozen=True):
     results: list[Result] = []
     attempts: list[Attempt] = []
     notes: list[str] = []
+    pages: list[PageRead] = []
 
 
 class Page(Struct, frozen=True):

@@ -14,14 +14,13 @@ from webseek.doctor.report import KNOWN_GOOD_QUERY, Check, Verdict, origin
 from webseek.engine import explain
 from webseek.engine.chain import Chain
 from webseek.engine.engine import Engine
+from webseek.engine.health import Health
 from webseek.engine.plan import make_plan
 from webseek.engine.status import ProviderReport
 from webseek.providers.base import Provider
 from webseek.providers.registry import DOCS
-from webseek.store import StoreError
+from webseek.store import Batch, StoreError
 from webseek.system import paths
-
-_NO_FAILURES = ("ok", "empty", "cancelled", "skipped")
 
 
 class Findings(Struct):
@@ -43,7 +42,9 @@ async def check_providers(config: Config, chain: Chain, spend: bool, on_index: C
         except StoreError as error:
             past = {}
             checks.append(Check("providers", "store", "warn", f"{error}; health and usage are not shared."))
-        tried = await asyncio.gather(*(_try(engine, each, past.get(each.name), spend) for each in chain.providers))
+        tried = await asyncio.gather(
+            *(check_provider(engine, each, past.get(each.name), spend) for each in chain.providers)
+        )
         docs = [await _try_docs(engine, on_index)] if config.docs else []
     finally:
         await engine.aclose()
@@ -64,22 +65,24 @@ async def check_providers(config: Config, chain: Chain, spend: bool, on_index: C
     return Findings(checks, works, answered and (spend or not paid_providers(chain)))
 
 
-async def _try(engine: Engine, provider: Provider, past: ProviderReport | None, spend: bool) -> Check:
+async def check_provider(engine: Engine, provider: Provider, past: ProviderReport | None, spend: bool) -> Check:
     verdict: Verdict = "fail"
-    ms = None
+    ms, fix = None, ""
     if problem := engine.chain.problem(provider):
         result = f"It {problem}."
     elif provider.paid and not spend:
-        verdict = "warn" if past and past.resting_seconds else "note"
+        verdict = "warn" if past and past.state in ("resting", "failing", "empty") else "note"
         result = "Not tried, since that spends quota; `webseek doctor --yes` tries it."
     else:
         outcome = await _search(engine, Query(KNOWN_GOOD_QUERY, count=3, providers=(provider.name,), cache=False))
         attempt = outcome.attempts[0]
-        ms = attempt.ms
+        ms, fix = attempt.ms - attempt.wait_ms, explain.fix(provider, attempt.status)
         if attempt.status == "ok":
             verdict, result = "ok", f"Answered in {ms} ms."
         elif attempt.status == "empty":
-            result = f'It found nothing for "{KNOWN_GOOD_QUERY}", so it is not working. Check it, or leave it out.'
+            result = f'It found nothing for "{KNOWN_GOOD_QUERY}", so it is not working.'
+            noted = engine.resources.ledger.change_health(provider, Health.missed_a_sure_query)
+            await engine.state.transact_or_memory(Batch(patches=[noted]))
         else:
             result = f"Failed ({attempt.status}): {explain.cause(provider, attempt.status, attempt.detail)}."
     recipient = (
@@ -89,17 +92,18 @@ async def _try(engine: Engine, provider: Provider, past: ProviderReport | None, 
     )
     variable = engine.config.keys.name(*provider.variables)
     key = f" Its key is {variable}, from {engine.config.keys.place(variable)}." if variable else ""
-    return Check("providers", provider.name, verdict, f"{result}{_history(past)} Queries go to {recipient}.{key}", ms)
+    message = f"{result}{_history(past)} Queries go to {recipient}.{key} {fix}"
+    return Check("providers", provider.name, verdict, message.strip(), ms, fix)
 
 
 def _history(past: ProviderReport | None) -> str:
     if past is None:
         return ""
-    failed = sum(count for status, count in past.statuses.items() if status not in _NO_FAILURES)
-    finished = failed + past.statuses.get("ok", 0) + past.statuses.get("empty", 0)
-    rate = f" {failed} of {finished} failed this month ({failed / finished:.0%})." if finished else ""
-    rest = f" It was resting for {explain.duration(past.resting_seconds)} more: {past.rest_cause}."
-    return rate + rest if past.resting_seconds else rate
+    finished = past.failed + past.answered
+    rate = f" {past.failed} of {finished} failed this month ({past.failed / finished:.0%})." if finished else ""
+    if past.state == "failing":
+        return f"{rate} The search before failed: {past.cause}."
+    return f"{rate} It was {past.verdict}: {past.cause}." if past.state == "resting" else rate
 
 
 async def _try_docs(engine: Engine, on_index: Callable[[int, int], None]) -> Check:

@@ -15,7 +15,7 @@ from webseek.core.model import Attempt, Status
 from webseek.core.text import clean, one_line, shorten
 from webseek.engine import explain, hits, records
 from webseek.engine.adapt import adapt
-from webseek.engine.health import REFUSALS, Health
+from webseek.engine.health import SLOW, Health
 from webseek.engine.pacing import Skipped, Slot
 from webseek.engine.plan import Plan
 from webseek.engine.resources import Resources
@@ -66,6 +66,7 @@ class ProviderAttempt:
         self.own_notes: list[str] = []  # from the provider
         self.cached = False  # by a team server
         self.failure: Failure | None = None
+        self.hedge = False  # it was started because another was overdue
         self.postponed = False  # skipped only because others could be asked sooner
         self.started = self.ended = time.monotonic()
         self.asked: float | None = None
@@ -95,24 +96,27 @@ class ProviderAttempt:
 
     def report(self, search_began: float) -> Attempt:
         ms, start_ms = round(1000 * (self.ended - self.started)), round(1000 * (self.started - search_began))
-        return Attempt(self.provider.name, self.status, ms, start_ms, self.detail)
+        wait_ms = round(1000 * (self.asked - self.started)) if self.asked else 0
+        return Attempt(self.provider.name, self.status, ms, start_ms, self.detail, wait_ms, self.hedge)
 
     def patches(self) -> list[Patch]:
         """What this attempt showed, for the provider's records."""
         if self.asked is None:
             return [] if self.slot.taken_at is None else [self.slot.refund()]
         seconds, user = self.ended - self.asked, self._plan.query.user
+        overtaken = self.status == "cancelled" and seconds >= self.hedge_delay  # cut short sooner, it shows nothing
 
         def learn(health: Health) -> None:
             if self.status in ("ok", "empty"):
-                health.answered(self.provider, seconds, self._stated_rate)
+                health.answered(self.provider, seconds, self._stated_rate, empty=self.admitted == hits.Admitted())
             elif self.failure:
                 health.failed(self.failure, user)
-            elif seconds >= self.hedge_delay:  # cut short sooner, it has shown nothing
+            elif overtaken:
                 health.lost_to_hedge(user)
 
         sent = self.failure is None or self.failure.sent
-        return [self._resources.ledger.change_health(self.provider, learn), *_tally(self.slot, self.status, sent)]
+        tally = _tally(self.slot, SLOW if overtaken else self.status, sent)
+        return [self._resources.ledger.change_health(self.provider, learn), *tally]
 
     def _accept(self, found: Found) -> None:
         masker, plan = self._resources.config.masker, self._plan
@@ -142,27 +146,30 @@ async def metered(
         raise Skipped(explain.cooldown(source, health))
     slot = Slot(source, ledger, user, STORE_TIMEOUT_SECONDS)
     await slot.take(wait, last_resort=last_resort)
-    call, patches = SourceCall(slot, resources), []
+    call, patches, began = SourceCall(slot, resources), [], time.monotonic()
+
+    def served(status: Status) -> list[Patch]:
+        learnt = ledger.change_health(source, lambda health: health.served(time.monotonic() - began, call.rate))
+        return [*_tally(slot, status, sent=True), learnt]
+
     try:
         yield call
-        patches = _tally(slot, "ok", sent=True)
-        patches.append(ledger.change_health(source, lambda health: health.served(call.rate)))
+        patches = served("ok")
     except ReadError:
-        patches = _tally(slot, "empty", sent=True)
+        patches = served("empty")
         raise
     except Exception as error:
         failure = as_failure(error, source)
         failure.detail = resources.config.masker.known(failure.detail)
         patches = _tally(slot, failure.kind, failure.sent)
-        if failure.kind in REFUSALS:
-            patches.append(ledger.change_health(source, lambda health: health.failed(failure, user)))
+        patches.append(ledger.change_health(source, lambda health: health.failed_to_serve(failure, user)))
         raise failure from None
     finally:
         if patches:
             await resources.state.transact_or_memory(Batch(patches=patches))
 
 
-def _tally(slot: Slot, status: Status, sent: bool) -> list[Patch]:
+def _tally(slot: Slot, status: str, sent: bool) -> list[Patch]:
     tally = Patch(records.tally(slot.source, records.this_month()), add={status: 1, records.today(): int(sent)})
     return [tally] if sent else [tally, slot.refund()]
 

@@ -4,9 +4,10 @@ import time
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from webseek.core.limits import MIB
-from webseek.core.model import Attempt, Hit, Outcome, Result
+from webseek.core.model import Attempt, Hit, Outcome, PageRead, Result
 from webseek.engine.plan import Plan
 from webseek.store import Entry, Lookup, Namespace, Store
 
@@ -32,6 +33,8 @@ class Past(Struct, frozen=True):
     cached: bool
     failed: bool
     attempts: list[Attempt]
+    pages: list[PageRead] = []  # without their addresses
+    ms: int | None = None  # the whole search
 
 
 def lookup(plan: Plan) -> Lookup | None:
@@ -57,12 +60,19 @@ def outcome_of(
     return Outcome(plan.typed, findings.answer, cached, error, results, attempts, notes)
 
 
-def history_entry(plan: Plan, outcome: Outcome) -> bytes | None:
+def history_entry(plan: Plan, outcome: Outcome, ms: int | None = None) -> bytes | None:
     if not plan.history:
         return None
-    failed = outcome.error is not None
     past = Past(
-        time.time(), outcome.query, plan.query.user, len(outcome.results), outcome.cached, failed, outcome.attempts
+        at=time.time(),
+        query=outcome.query,
+        user=plan.query.user,
+        results=len(outcome.results),
+        cached=outcome.cached,
+        failed=outcome.error is not None,
+        attempts=outcome.attempts,
+        pages=[replace(page, url="") for page in outcome.pages],
+        ms=ms,
     )
     return msgspec.json.encode(past)
 

@@ -80,6 +80,9 @@ class Engine:
         """Raises StoreError, unless `or_memory` settles for what this process alone knows."""
         return await self._look(partial(status.provider_reports, self.config, self.chain), or_memory)
 
+    async def reader_reports(self, or_memory: bool = False) -> list[status.ProviderReport]:
+        return await self._look(partial(status.reader_reports, self.config, self.chain), or_memory)
+
     async def user_usage(self, names: list[str], or_memory: bool = False) -> dict[str, status.Usage]:
         return await self._look(partial(status.user_usage, names), or_memory)
 

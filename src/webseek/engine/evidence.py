@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from webseek.core import urls
-from webseek.core.errors import ReadError, WebseekError
-from webseek.core.model import Hit, Reading
+from webseek.core.errors import ReadError, ReadKind, WebseekError
+from webseek.core.model import Hit, PageRead, Reading
 from webseek.core.text import CHARS_PER_TOKEN, shorten, weight
 from webseek.engine.plan import Plan
 from webseek.engine.resources import Resources
@@ -32,10 +32,11 @@ class Evidence(NamedTuple):
     notes: list[str]
     verbatim: set[str]  # the URLs of those whose text is a file's own lines
     complete: bool  # no page failed, so asking again would give no more
+    pages: list[PageRead]
 
 
 async def read_pages(
-    hits: list[Hit], closed: Container[str], plan: Plan, resources: Resources, deadline: float
+    hits: list[Hit], closed: Container[str], plan: Plan, resources: Resources, began: float
 ) -> Evidence:
     """`hits` with their pages' text. One that fails or is slow keeps what its provider gave.
 
@@ -45,7 +46,8 @@ async def read_pages(
     from webseek.reading import parsing
 
     parsing.user.set(plan.query.user)
-    query, left = plan.query, deadline - time.monotonic()
+    start = time.monotonic()
+    query, left = plan.query, began + plan.timeout - start
     seconds = min(_READ_SECONDS, max(left / 2, left - _CHOOSING_SECONDS))
     reading = Reading("", cache=query.cache, user=query.user, trusted=query.trusted, blocked=query.unread)
     requests = {
@@ -54,19 +56,31 @@ async def read_pages(
         if not hit.whole and hit.provider not in closed
     }
     tasks = {url: asyncio.create_task(_page_or_cause(request, seconds)) for url, request in requests.items()}
+    ends: dict[asyncio.Task[WholePage | ReadKind], float] = {}
+    for task in tasks.values():
+        task.add_done_callback(lambda done: ends.setdefault(done, time.monotonic()))
     try:
         await _until_stragglers_remain(tasks.values())
         late = {url for url, task in tasks.items() if not (task.done() or requests[url].fetcher.answered)}
         for url in late:
             tasks[url].cancel()
-        outcomes = {url: "timeout" if url in late else await task for url, task in tasks.items()}
+        outcomes: dict[str, WholePage | ReadKind] = {
+            url: "timeout" if url in late else await task for url, task in tasks.items()
+        }
     finally:
         for task in tasks.values():
             task.cancel()
         await asyncio.gather(*tasks.values(), return_exceptions=True)
 
+    pages = []
+    for url, outcome in outcomes.items():
+        ms, start_ms = round(1000 * (ends.get(tasks[url], time.monotonic()) - start)), round(1000 * (start - began))
+        if isinstance(outcome, str):
+            pages.append(PageRead(url, outcome, ms, start_ms))
+        else:
+            pages.append(PageRead(url, "ok", ms, start_ms, outcome.reader))
     read = {url: page.document for url, page in outcomes.items() if not isinstance(page, str)}
-    unread = [f"{_short(url)} ({cause})" for url, cause in outcomes.items() if isinstance(cause, str)]
+    unread = [f"{_short(url)} ({cause.replace('_', ' ')})" for url, cause in outcomes.items() if isinstance(cause, str)]
     which = "Not read" if read or len(requests) < len(hits) else "No page was read"
     notes = [f"{which}, so only the search's own excerpt is shown for: {', '.join(unread)}."] if unread else []
     notes += [f"{_short(url)}: {document.notes[0]}" for url, document in read.items() if document.notes]
@@ -75,6 +89,7 @@ async def read_pages(
         notes,
         {url for url, document in read.items() if document.verbatim},
         complete=not unread,
+        pages=pages,
     )
 
 
@@ -94,14 +109,14 @@ async def choose(plan: Plan, hits: list[Hit], deadline: float, verbatim: Collect
         return [replace(hit, text="") for hit in hits]
 
 
-async def _page_or_cause(request: PageRequest, seconds: float) -> WholePage | str:
+async def _page_or_cause(request: PageRequest, seconds: float) -> WholePage | ReadKind:
     try:
         return await request.page(seconds, suggest=False)
     except WebseekError as error:
-        return error.kind.replace("_", " ") if isinstance(error, ReadError) else "unavailable"
+        return error.kind if isinstance(error, ReadError) else "unavailable"
 
 
-async def _until_stragglers_remain(tasks: Collection[asyncio.Task[WholePage | str]]) -> None:
+async def _until_stragglers_remain(tasks: Collection[asyncio.Task[WholePage | ReadKind]]) -> None:
     began, pending = time.monotonic(), set(tasks)
     while len(tasks) - len(pending) < len(tasks) // 2:
         _, pending = await asyncio.wait(pending, return_when=asyncio.FIRST_COMPLETED)

@@ -18,7 +18,24 @@ _CAUSES = {
     "bad_reply": "its reply was not search results",
     "bad_request": "it refused this request",
     "no_search": "the model answered without searching",
-    SLOW: "it kept answering too slowly",
+    SLOW: "it was still silent when another provider answered",
+}
+_FIXES = {
+    "auth": "Check its key or its login.",
+    "quota": "Raise the allowance with its vendor, or wait until that renews.",
+    "rate_limited": "If that goes on, set a lower `{table}.rate`.",
+    "timeout": "Check that it is running well, or raise `{table}.timeout`.",
+    "unavailable": "Check the network and the proxy, or wait until it is back.",
+    "blocked": "Have it admit this machine, or take it out of the chain.",
+    "bad_reply": "If that goes on, upgrade webseek or take it out of the chain.",
+    "bad_request": "If other queries fail too, check the settings in `[{table}]`.",
+    "no_search": "Set `{table}.model` to one that can search.",
+    "empty": "Check it, or take it out of the chain.",
+    SLOW: "Check that it is running well, or move it down the chain.",
+}
+_FIXES_AT_OWN_ADDRESS = {
+    "unavailable": "Check that it is running, and that `{table}.url` is right.",
+    "bad_reply": "Check that `{table}.url` is the address of its API.",
 }
 
 
@@ -34,6 +51,12 @@ def cause(provider: Source, kind: str, detail: str = "") -> str:
     if provider.keyless and takes_a_key and kind in ("quota", "rate_limited", "blocked"):
         return f"{_CAUSES[kind]}; a key lifts the limit (`webseek keys set {vendor}`)"
     return _CAUSES.get(kind, kind)
+
+
+def fix(provider: Source, kind: str) -> str:
+    """What the owner of the settings can do about a failed search. It is not for the model, which cannot."""
+    fixes = _FIXES | _FIXES_AT_OWN_ADDRESS if provider.settings.url else _FIXES
+    return fixes.get(kind, "").format(table=f"providers.{provider.name}")
 
 
 def cooldown(provider: Source, health: Health) -> str:

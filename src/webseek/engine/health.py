@@ -30,6 +30,7 @@ _LONGEST_COOLDOWN = 24 * HOUR
 REFUSALS = ("auth", "quota", "blocked", "rate_limited")  # the source has said no, so asking again is rude
 _LOSSES_BEFORE_COOLDOWN = 2
 _KEPT_TIMINGS = 31
+EMPTY_RUN = 3  # searches in a row without a result, after which that is more likely the source than the queries
 
 
 class Health(Struct):
@@ -46,6 +47,13 @@ class Health(Struct):
     lateness: float | None = None  # how far its slower replies run past `latency`
     rate: float | None = None  # as its replies state it
     timings: list[int] = []  # the latest replies, in ms
+    fault: str = ""  # why the last search failed, with or without a cooldown
+    fault_detail: str = ""
+    empties: int = 0  # replies in a row that had no result
+    # The same for requests that are no searches, such as a reader's.
+    read_timings: list[int] = []
+    read_fault: str = ""
+    read_fault_detail: str = ""
 
     @classmethod
     def load(cls, record: Record) -> Self:
@@ -83,32 +91,45 @@ class Health(Struct):
     def allowed_rate(self, source: Source) -> float | None:
         return source.settings.rate or self.rate or source.rate
 
-    def answered(self, source: Source, seconds: float, rate: float | None) -> None:
+    def answered(self, source: Source, seconds: float, rate: float | None, empty: bool = False) -> None:
         usual, lateness = self.usual_latency(source), self._lateness(source)
         self.latency = usual + (seconds - usual) / 4
         self.lateness = lateness + (max(seconds - usual, 0) - lateness) / 4
         self.timings = [*self.timings, round(1000 * seconds)][-_KEPT_TIMINGS:]
         self.rate = rate or self.rate
+        self.empties = self.empties + 1 if empty else 0
         self.recover()
 
-    def served(self, rate: float | None) -> None:
+    def missed_a_sure_query(self) -> None:
+        self.empties = max(self.empties, EMPTY_RUN)
+
+    def served(self, seconds: float, rate: float | None) -> None:
         """A request that was no search has worked. That ends a run of refusals, but says nothing of searches."""
         self.rate = rate or self.rate
+        self.read_timings = [*self.read_timings, round(1000 * seconds)][-_KEPT_TIMINGS:]
+        self.read_fault = self.read_fault_detail = ""
         if self.refused and not self.cooldown:
             self.recover()
 
+    def failed_to_serve(self, failure: Failure, user: str) -> None:
+        self.read_fault, self.read_fault_detail = failure.kind, failure.detail
+        if failure.kind in REFUSALS:
+            self.failed(failure, user)
+
     def failed(self, failure: Failure, user: str) -> None:
+        self.fault, self.fault_detail = failure.kind, failure.detail
         if failure.kind in _COOLDOWN_SECONDS and failure.cooldown and not failure.offline:
             query_may_be_why = failure.sent and failure.kind not in REFUSALS and failure.retry_after is None
             self._cool_down(failure.kind, failure.detail, failure.retry_after, user if query_may_be_why else "")
 
     def lost_to_hedge(self, user: str) -> None:
+        self.fault, self.fault_detail = SLOW, ""
         self.losses += 1
         if self.losses >= _LOSSES_BEFORE_COOLDOWN and not self.cools_down_for(user):
             self._cool_down(SLOW, "", None, user)
 
     def recover(self) -> None:
-        self.cause = self.detail = self.only_for = ""
+        self.cause = self.detail = self.only_for = self.fault = self.fault_detail = ""
         self.cooldown_until = self.strikes = self.losses = 0
 
     def _lateness(self, source: Source) -> float:

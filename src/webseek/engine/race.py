@@ -88,6 +88,7 @@ class Race:
         else:
             slot = Slot(provider, self._resources.ledger, self._plan.query.user, min(STORE_TIMEOUT_SECONDS, left / 4))
         self.started.append(attempt := ProviderAttempt(provider, slot, self._plan, self._resources))
+        attempt.hedge = len(self._running) + len(self.winners) >= self._plan.width
         task = asyncio.create_task(attempt.run(None if again or not self._waiting else slot_wait))
         self._running[task] = attempt
         task.add_done_callback(self._finished)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from webseek.core.model import Outcome
+from webseek.core.model import Outcome, PageRead
 from webseek.engine import cache, evidence, explain, hits
 from webseek.engine.cache import Findings
 from webseek.engine.pacing import Slot
@@ -35,6 +35,7 @@ class Search:
         self._began = time.monotonic()
         self._deadline = self._began + plan.timeout
         self._attempts = list(plan.unusable)
+        self._pages: list[PageRead] = []
         self._cached = False
         # What the round trip after the providers will write.
         self._patches: list[Patch] = []
@@ -54,8 +55,9 @@ class Search:
             for each in beside:
                 each.cancel()
         outcome = await self._combine(web, web_answered, bool(race and race.offline), local)
-        batch = Batch(patches=self._patches, entry=self._entry, history=cache.history_entry(plan, outcome))
-        await self._write(batch)
+        outcome = replace(outcome, pages=self._pages)
+        past = cache.history_entry(plan, outcome, round(1000 * (time.monotonic() - self._began)))
+        await self._write(Batch(patches=self._patches, entry=self._entry, history=past))
         return outcome
 
     async def _begin(self) -> tuple[Findings | None, Slot | None]:
@@ -93,8 +95,8 @@ class Search:
             self._patches = []
             closed = {each.provider.name for each in winners if not each.provider.terms.may_read_links}
             notes += [f"The terms of {name} forbid reading its links." for name in closed]
-            found, unread, verbatim, complete = await evidence.read_pages(
-                found, closed, plan, self._resources, self._deadline
+            found, unread, verbatim, complete, self._pages = await evidence.read_pages(
+                found, closed, plan, self._resources, self._began
             )
             notes += unread
         answer = next((each.answer for each in winners if each.answer), None)

@@ -1,23 +1,38 @@
-"""What `providers`, `usage`, `doctor` and the dashboard say about each provider and token."""
+"""What `providers`, `usage`, `doctor` and the dashboard say about each provider, reader and token."""
 
 import time
+from statistics import median
 
 from msgspec import Struct
 
 from webseek.config.load import Config
-from webseek.engine import explain, records
+from webseek.core.model import Query
+from webseek.engine import explain, records, verdict
 from webseek.engine.chain import Chain
 from webseek.engine.health import Health
+from webseek.engine.verdict import State, Verdict
 from webseek.providers.base import Provider
+from webseek.reading.source import Source
 from webseek.store import Batch, Patch, Record, Store
 
 _DAYS_SHOWN = 31
+_ANSWERS = ("ok", "empty")
+_NO_VERDICT = ("cancelled", "skipped")
+_NOT_IN_CHAIN = Verdict("not_asked", "not in the chain")
+_NOT_ASKED = Verdict("not_asked", "not asked", "`fallback` is off", "Switch it on, or move this one to the front.")
 
 
 class ProviderReport(Struct, frozen=True):
+    """A provider or a reader. `verdict`, `cause` and `fix` are the words for its `state`."""
+
     name: str
     type: str
     in_chain: bool
+    asked: bool  # a plain search or read may come to it
+    state: State
+    verdict: str
+    cause: str
+    fix: str
     recipient: str  # who sees the queries
     keyless: bool
     paid: bool
@@ -26,14 +41,29 @@ class ProviderReport(Struct, frozen=True):
     problem: str | None  # why it cannot be asked at all
     resting_seconds: int
     rest_cause: str | None
-    latency_ms: int  # usual: declared at first, then learned
+    latency_ms: int  # the median of `timings_ms`; with none, what is expected of it
     timings_ms: list[int]  # the latest replies, oldest first
     rate: float | None
     month: str
     used: int | None  # None: the count was lost
     monthly_limit: int | None
     statuses: dict[str, int]  # this month
+    answered: int
+    failed: int
     days: dict[str, int]
+
+
+class Summary(Struct, frozen=True):
+    """The providers together."""
+
+    order: str
+    asked: int
+    ready: int
+    untried: int
+    used: int
+    answered: int
+    failed: int
+    latency_ms: int | None
 
 
 class Usage(Struct, frozen=True):
@@ -46,7 +76,48 @@ class Usage(Struct, frozen=True):
 
 def provider_reports(config: Config, chain: Chain, store: Store) -> list[ProviderReport]:
     """The chain in order, then the providers that have a table but are not in it."""
-    return [_report(provider, config, chain, store) for provider in chain.configured]
+    asked = chain.for_query(Query(""))
+    return [_report(each, each in asked, chain.problem(each), config, chain, store) for each in chain.configured]
+
+
+def reader_reports(config: Config, chain: Chain, store: Store) -> list[ProviderReport]:
+    """A reader shares its counts with the provider of the same name and key."""
+    from webseek.providers.readers.registry import all_readers
+
+    readers = [reader for reader in all_readers(config).values() if reader.metered]
+    # A site's own API learns no more than the site would, so `keyless = false` does not bind it.
+    return [
+        _report(each, True, chain.problem(each) if each.hosted else each.problem(), config, chain, store)
+        for each in readers
+    ]
+
+
+def summary(reports: list[ProviderReport]) -> Summary:
+    asked = [each for each in reports if each.asked]
+    timings = [ms for each in reports for ms in each.timings_ms]
+    return Summary(
+        order=_order(asked, sum(each.in_chain for each in reports)),
+        asked=len(asked),
+        ready=sum(each.state == "ready" for each in asked),
+        untried=sum(each.state == "untried" for each in asked),
+        used=sum(each.used or 0 for each in reports),
+        answered=sum(each.answered for each in reports),
+        failed=sum(each.failed for each in reports),
+        latency_ms=round(median(timings)) if timings else None,
+    )
+
+
+def _order(asked: list[ProviderReport], in_chain: int) -> str:
+    usable = [each for each in asked if each.state not in ("needs_setup", "held_back")]
+    if not usable:
+        return "No provider can be asked."
+    if len(asked) < in_chain:
+        return f"Only {usable[0].name} is asked, since `fallback` is off."
+    if len(usable) == 1:
+        return f"Only {usable[0].name} is asked."
+    if first := next((each for each in usable if each.state != "resting"), None):
+        return f"The next search starts with {first.name}, and goes on if that fails, finds nothing or is slow."
+    return "Every provider is resting."
 
 
 def user_usage(names: list[str], store: Store) -> dict[str, Usage]:
@@ -69,7 +140,9 @@ def resume_counting(chain: Chain, store: Store) -> None:
     store.acknowledge_damage()
 
 
-def _report(provider: Provider, config: Config, chain: Chain, store: Store) -> ProviderReport:
+def _report(
+    provider: Source, asked: bool, problem: str | None, config: Config, chain: Chain, store: Store
+) -> ProviderReport:
     month = records.this_month()
     began = records.month_began(month)
     last_month = time.strftime("%Y-%m", time.gmtime(began - 1))
@@ -86,24 +159,41 @@ def _report(provider: Provider, config: Config, chain: Chain, store: Store) -> P
     health = Health.load(stored_health)
     lost = max(store.damaged_at() or 0, usage.get("damaged_at", 0)) >= began
     days = sorted((day, count) for day, count in (last_tally | tally).items() if day[0].isdigit())
+    used = None if lost else max(0, usage.get(month, 0))
+    statuses = {status: count for status, count in tally.items() if not status[0].isdigit()}
+    in_chain = isinstance(provider, Provider) and provider.name in chain.names
+    if isinstance(provider, Provider):
+        timings, found_to_be = health.timings, verdict.of_provider(provider, health, has_found="ok" in statuses)
+    else:
+        timings, found_to_be = health.read_timings, verdict.of_reader(provider, health)
+    if not asked and found_to_be.state in ("ready", "untried"):
+        found_to_be = _NOT_ASKED if in_chain else _NOT_IN_CHAIN
+    found_to_be = verdict.unusable(provider, problem, used) or found_to_be
     return ProviderReport(
         name=provider.name,
         type=chain.type_of(provider.name),
-        in_chain=provider.name in chain.names,
+        in_chain=in_chain,
+        asked=asked,
+        state=found_to_be.state,
+        verdict=found_to_be.words,
+        cause=found_to_be.cause,
+        fix=found_to_be.fix,
         recipient=provider.recipient,
         keyless=provider.keyless,
         paid=provider.paid,
         key_env=config.keys.name(*provider.variables) or next(iter(provider.variables), None),
         key_set=bool(provider.key),
-        problem=chain.problem(provider),
+        problem=problem,
         resting_seconds=round(health.cooldown),
         rest_cause=explain.cause(provider, health.cause, health.detail) if health.cooldown else None,
-        latency_ms=round(1000 * health.usual_latency(provider)),
-        timings_ms=health.timings,
+        latency_ms=round(median(timings) if timings else 1000 * provider.latency),
+        timings_ms=timings,
         rate=health.allowed_rate(provider),
         month=month,
-        used=None if lost else max(0, usage.get(month, 0)),
+        used=used,
         monthly_limit=provider.settings.monthly_limit,
-        statuses={status: count for status, count in tally.items() if not status[0].isdigit()},
+        statuses=statuses,
+        answered=sum(statuses.get(status, 0) for status in _ANSWERS),
+        failed=sum(count for status, count in statuses.items() if status not in _ANSWERS + _NO_VERDICT),
         days=dict(days[-_DAYS_SHOWN:]),
     )

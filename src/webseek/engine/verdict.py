@@ -1,0 +1,64 @@
+"""What a source's records come to: whether it works, why not, and what to do."""
+
+from typing import Literal, NamedTuple
+
+from webseek.engine import explain
+from webseek.engine.health import EMPTY_RUN, SLOW, Health
+from webseek.reading.source import Source
+
+State = Literal["ready", "untried", "empty", "failing", "resting", "held_back", "needs_setup", "not_asked"]
+
+
+class Verdict(NamedTuple):
+    state: State
+    words: str
+    cause: str = ""
+    fix: str = ""
+
+
+def unusable(source: Source, problem: str | None, used: int | None) -> Verdict | None:
+    """Why no request is sent to it at all."""
+    if problem:
+        return Verdict("needs_setup", "needs setup", f"it {problem}")
+    limit, words = source.settings.monthly_limit, "held back by its monthly_limit"
+    if limit is not None and used is None:
+        return Verdict("held_back", words, "this month's count was lost", "Run `webseek usage --reset`.")
+    if limit is not None and used is not None and used >= limit:
+        fix = f"Raise `providers.{source.name}.monthly_limit`, or wait for next month."
+        return Verdict("held_back", words, f"{used} of {limit} requests are used", fix)
+    return None
+
+
+def of_provider(provider: Source, health: Health, has_found: bool) -> Verdict:
+    """It rests on the last search that showed anything, so a cause outlasts its cooldown."""
+    if health.cooldown:
+        return _resting(provider, health)._replace(fix=explain.fix(provider, health.cause))
+    kind, detail = (health.fault, health.fault_detail) if health.fault else (health.cause, health.detail)
+    if kind:
+        return _failing(provider, kind, detail)._replace(fix=explain.fix(provider, kind))
+    if health.empties >= EMPTY_RUN or (health.empties and not has_found):
+        return Verdict("empty", "finds nothing", "it answers, but without results", explain.fix(provider, "empty"))
+    return _without_fault(health.timings)
+
+
+def of_reader(reader: Source, health: Health) -> Verdict:
+    if health.cooldown and health.refused:
+        return _resting(reader, health)
+    if health.read_fault:
+        return _failing(reader, health.read_fault, health.read_fault_detail)
+    return _without_fault(health.read_timings)
+
+
+def _resting(source: Source, health: Health) -> Verdict:
+    words = f"resting for {explain.duration(health.cooldown)}"
+    cause = explain.cause(source, health.cause, health.detail)
+    return Verdict("resting", words, f"{cause} (only {health.only_for} has to wait)" if health.only_for else cause)
+
+
+def _failing(source: Source, kind: str, detail: str) -> Verdict:
+    words = "not answering" if kind in (SLOW, "timeout") else "failed last time"
+    return Verdict("failing", words, explain.cause(source, kind, detail))
+
+
+def _without_fault(timings: list[int]) -> Verdict:
+    return Verdict("ready", "ready") if timings else Verdict("untried", "not tried yet")

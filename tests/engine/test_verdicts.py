@@ -1,0 +1,85 @@
+"""What `providers`, `usage`, `doctor` and the dashboard are told of each provider, on a clock that the tests drive."""
+
+from functools import partial
+
+import pytest
+
+from support.clock import NEVER, Clock, Script, scripted_chain
+from support.user import search
+from webseek.config.load import Config
+from webseek.core.domains import parse_rules
+from webseek.engine import status
+from webseek.engine.once import with_engine
+from webseek.providers import Failure
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    return Clock(monkeypatch)
+
+
+@pytest.fixture
+def chain(monkeypatch):
+    return partial(scripted_chain, monkeypatch)
+
+
+def reports():
+    return with_engine(lambda engine: engine.provider_reports(), Config())
+
+
+def test_one_that_hangs_is_not_answering_before_and_after_its_cooldown(chain, clock):
+    chain(a := Script(), Script())
+    assert [each.state for each in reports()] == ["untried", "untried"]
+    search()
+    a.seconds = NEVER
+    assert [each.hedge for each in search().attempts] == [False, True]
+    assert reports()[0].verdict == "not answering"
+    search()
+    assert reports()[0].state == "resting"
+    assert "starts with b" in status.summary(reports()).order
+    clock.now += 3_600
+    hanging, _ = both = reports()
+    assert (hanging.verdict, hanging.answered, hanging.failed) == ("not answering", 1, 2)
+    assert (status.summary(both).ready, status.summary(both).asked) == (1, 2)
+    a.seconds = 0.1
+    search()
+    assert (reports()[0].state, reports()[0].cause) == ("ready", "")
+
+
+@pytest.mark.parametrize("options", [{}, {"cooldown": False}, {"offline": True, "sent": False}])
+def test_the_last_cause_stays_with_its_fix(chain, clock, options):
+    chain(Script(failure=Failure("unavailable", "HTTP 500", **options)))
+    search()
+    clock.now += 3_600
+    (report,) = reports()
+    assert (report.state, report.cause) == ("failing", "HTTP 500")
+    assert report.fix.startswith("Check")
+
+
+def test_a_hedge_that_is_cut_short_is_not_blamed(chain):
+    chain(Script(3.1), Script(NEVER))
+    search()
+    assert [(each.state, each.failed) for each in reports()] == [("ready", 0), ("untried", 0)]
+
+
+def test_one_odd_query_is_no_fault_but_a_run_of_empty_replies_is(chain):
+    chain(a := Script())
+    for _ in range(3):
+        assert search(allowed=parse_rules(["elsewhere.example"])).results == []
+    assert reports()[0].state == "ready"
+    search()
+    a.hits, states = [], []
+    for _ in range(3):
+        search()
+        states.append(reports()[0].state)
+    assert states == ["ready", "ready", "empty"]
+
+
+def test_latency_is_what_was_measured_with_the_wait_for_a_slot_apart(chain):
+    chain(Script(0.005, latency=0.7, table={"rate": 0.25}))
+    assert (reports()[0].latency_ms, reports()[0].timings_ms) == (700, [])
+    search()
+    (waited,) = search().attempts
+    assert waited.wait_ms > 4_000
+    assert waited.ms - waited.wait_ms == pytest.approx(5, abs=1)
+    assert reports()[0].latency_ms == 5
