@@ -1,33 +1,32 @@
-"""The dashboard in Debian's Chromium. Each setting is changed on the page, and then obeyed by the command."""
+"""The dashboard in Debian's Chromium: what it says of providers, readers, calls and agents is what the commands say."""
 
-from contextlib import ExitStack
+import json
+import re
+import threading
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from support.fakes import Reply, hang, searxng
-from support.serving import ANN, TOKENS, server_process, server_thread
-from support.user import chain, cli, cli_json, configure, statuses, webseek_home
+from support.dashboard import VIEWS, chromium, enter, go, search, visits
+from support.fakes import Reply, by_path, hang, searxng, unused_url
+from support.serving import ANN, TOKENS, server_process
+from support.user import chain, cli, cli_json, webseek_home
+from webseek.config import edit
 from webseek.server.users import admin_token
 
-VIEWS = {"providers": "Providers", "search": "Try it", "recent": "Recent searches", "agents": "Agents"}
-VIEWS |= {"settings": "Settings"}
-LONG_TEXT = " ".join(f"Widget fact number {n} is stated here." for n in range(200))
 MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>'
-
-expect.set_options(timeout=60_000)
+ARTICLE = "<title>Widgets</title><h1>Widgets</h1>" + "".join(f"<p>Widget fact {n} is here.</p>" for n in range(900))
 
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    with sync_playwright() as playwright:
-        env = {"HOME": str(tmp_path_factory.mktemp("chromium")), "PATH": "/usr/bin:/bin"}
-        yield playwright.chromium.launch(executable_path="/usr/bin/chromium", env=env)
+    with chromium(tmp_path_factory.mktemp("chromium")) as browser:
+        yield browser
 
 
 @pytest.fixture
 def a(fake):
-    return fake(searxng("https://one.example/", "https://two.example/", content=LONG_TEXT))
+    return fake(searxng("https://one.example/", "https://two.example/"))
 
 
 @pytest.fixture
@@ -37,160 +36,145 @@ def b(fake):
 
 @pytest.fixture
 def visit(browser, a, b):
-    """`visit(view)` starts a server and opens that view. The page may raise nothing, and may ask no other host."""
     chain(a, b, cache_ttl=0)
-    faults = []
-
-    def visit(view, token=None, **options):
-        server = stack.enter_context(server_thread())
-        page = stack.enter_context(browser.new_context(**options)).new_page()
-        page.server = server
-        page.set_default_timeout(60_000)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda request: request.url.startswith(server.url) or faults.append(request.url))
-        page.goto(f"{server.url}/#token={token or admin_token()}")
-        if view:
-            go(page, view)
-        return page
-
-    with ExitStack() as stack:
+    with visits(browser) as visit:
         yield visit
-    assert faults == []
 
 
-def go(page, view):
-    page.locator(f'nav a[href="#{view}"]').click()
-    expect(page.locator("h1")).to_have_text(VIEWS[view])
+def row(page, name):
+    return page.locator(f'[data-provider="{name}"]')
 
 
-def change(page, label, value=None, status=200):
-    """Click the control with that label, or give it `value`, and wait until the server has answered."""
-    control = page.get_by_label(label, exact=True)
-    with page.expect_response("**/settings") as saved:
-        if value is None:
-            control.click()
-        elif control.evaluate("node => node.tagName") == "SELECT":
-            control.select_option(value)
-        else:
-            control.fill(str(value))
-            control.press("Tab")
-    assert saved.value.status == status
+def run_test(page, name):
+    """Press a provider's Test, and give the verdict and the words that appear in its row."""
+    page.get_by_label(f"Test {name}").click()
+    expect(row(page, name).locator(".finding b")).to_have_text(re.compile("ok|fail"))
+    return tuple(row(page, name).locator(".finding > *").all_text_contents())
 
 
-def searched(*arguments):
-    return cli_json("search", "widget facts", *arguments)
+def plain(text):
+    """Without the marks of code, and without figures that move with the clock."""
+    return re.sub(r"\d+ (ms|s|min)\b", "TIME", text.replace("`", "")).lower()
 
 
-def found():
-    return [result["url"] for result in searched()["results"]]
+def test_its_verdicts_are_those_of_providers_usage_and_doctor(visit, fake, b):
+    refusing = Reply("slow down", 429, {"retry-after": 600})
+    chain(fake(hang), fake(refusing), fake(searxng()), b, cache_ttl=0, extra={"a": {"timeout": 30}})
+    search()
+    page = visit("providers")
+    reports, table, usage = cli_json("providers")["providers"], cli("providers").stdout, cli_json("usage")["providers"]
+    assert [each["state"] for each in reports] == ["failing", "resting", "empty", "ready"]
+    for report, counted, line in zip(reports, usage, table.splitlines()[1:], strict=False):
+        shown = row(page, report["name"])
+        words = ": ".join(shown.locator(".pill, .cause").all_text_contents())
+        assert plain(line).endswith(f"  {plain(words)}")
+        assert shown.locator(".latency span").text_content().endswith("expected") == ("expected" in line)
+        expect(shown.locator(".meter b")).to_have_text(str(counted["used"]))
+    assert [each["statuses"] for each in usage] == [{"slow": 1}, {"rate_limited": 1}, {"empty": 1}, {"ok": 1}]
+    assert page.locator(".heading p").text_content() in table
+    expect(page.locator(".tile b")).to_contain_text(["1 of 4", "4", "50%"])
+    expect(row(page, "a")).to_contain_text("0 of 1 answered")
+
+    edit.save({"providers.a.timeout": 0.3})
+    cli("doctor")  # so that both find the same past
+    tested = [run_test(page, name) for name in "abcd"]
+    checks = [each for each in cli_json("doctor")["checks"] if each["section"] == "providers"]
+    assert [verdict for verdict, _ in tested] == [each["verdict"] for each in checks] == ["fail", "fail", "fail", "ok"]
+    for (_, words), check in zip(tested, checks, strict=True):
+        assert re.sub(r"\d+", "", plain(words)) == re.sub(r"\d+", "", plain(check["message"]))
 
 
-def test_switches(visit, a):
-    with (webseek_home() / "config.toml").open("a") as file:
-        file.write("# A note of mine\n")
-    page = visit("settings")
-    change(page, "Web search")
-    assert cli("search", "widget facts").returncode == 2
-    expect(page.locator("#status")).to_have_text("Search is off")
-    change(page, "Web search")
-    a.script = searxng()
-    assert statuses(searched()) == {"a": "empty", "b": "ok"}
-    change(page, "Fall back")
-    change(page, "Keep recent searches")
-    assert statuses(searched()) == {"a": "empty"}
-    assert len(page.server.admin("GET", "history").json()) == 1
-    assert "# A note of mine\n" in (webseek_home() / "config.toml").read_text()
+def test_test_names_the_fix_in_the_row_and_stays_out_of_the_history(visit, fake, b):
+    scripts = [hang, Reply("down", 500), Reply({}, 429), Reply({}, 402), Reply("<html>hello"), searxng()]
+    chain(unused_url(), *map(fake, scripts), b, extra={"b": {"timeout": 0.3}}, allowed_domains=["other.example"])
+    page = visit("providers")
+    fixes = ["a.url", "b.timeout", "c.url", "d.rate", "Raise the allowance", "f.url", "take it out of the chain"]
+    for name, fix in zip("abcdefg", fixes, strict=True):
+        verdict, words = run_test(page, name)
+        assert (verdict, fix in words) == ("fail", True), words
+    assert run_test(page, "h")[0] == "ok"
+    expect(page.locator(".finding")).to_have_count(8)
+    expect(row(page, "g").locator(".pill")).to_have_text("finds nothing")
+    expect(page.locator(".provider .pill.good")).to_have_count(1)
+    assert page.server.admin("GET", "history").json() == []
 
 
-def test_the_order_of_the_chain(visit):
-    page = visit("settings")
-    change(page, "Move b up")
-    assert statuses(searched()) == {"b": "ok"}
-    change(page, "Preferred provider", "a")
-    assert statuses(searched()) == {"a": "ok"}
-    change(page, "Remove a from the chain")
-    assert statuses(searched("--merge")) == {"b": "ok"}
-    change(page, "Add a to the chain")
-    assert statuses(searched("--merge")) == {"b": "ok", "a": "ok"}
-    change(page, "Move b down")
-    assert statuses(searched()) == {"a": "ok"}
-
-
-def test_the_automatic_chain_and_keyless_services(visit, a, b):
+def test_without_fallback_it_says_who_alone_is_asked(visit, a, b):
     a.script = Reply("down", 500)
-    tables = {name: {"url": a.url} for name in ("exa", "parallel", "tavily", "firecrawl")}
-    configure(cache_ttl=0, providers={"home": {"type": "searxng", "url": b.url}, **tables})
-    page = visit("settings")
-    change(page, "Preferred provider", "exa")
-    assert statuses(searched()) == {"exa": "unavailable", "home": "ok"}
-    change(page, "Preferred provider", "")
-    change(page, "Keyless services")
-    b.script = searxng()
-    assert statuses(searched()) == {"home": "empty"}
+    chain(a, b, fallback=False)
+    search()
+    page = visit("providers")
+    expect(page.locator(".heading p")).to_have_text("Only a is asked, since fallback is off.")
+    expect(row(page, "b").locator(".pill")).to_have_text("not asked")
+    expect(page.locator(".tile b").first).to_have_text("0 of 1")
 
 
-def test_timeouts_and_limits(visit, a):
-    page = visit("settings")
-    change(page, "a: Monthly limit", 0)
-    assert "monthly_limit of 0" in searched()["attempts"][0]["detail"]
-    change(page, "a: Monthly limit", "")
-    change(page, "a: Requests a second", 0.001)
-    assert [statuses(searched())["a"] for _ in range(2)] == ["ok", "skipped"]
-    change(page, "a: Requests a second", "")
-    a.script = hang
-    change(page, "a: Timeout, s", 0.25)
-    assert searched("--provider", "a")["attempts"][0]["detail"] == "no answer within 0.25 s"
-    change(page, "a: Timeout, s", "")
-    change(page, "Search timeout", 1.5)
-    assert "the search's 1.5 s" in searched("--provider", "a")["error"]
+def test_a_wait_for_a_slot_is_shown_apart(visit, a):
+    chain(a, extra={"a": {"rate": 0.25}})
+    page = visit("search")
+    page.get_by_label("Query").fill("widget facts")
+    page.server.search()
+    page.keyboard.press("Enter")
+    expect(page.locator(".verdict")).to_contain_text(re.compile(r"answered · .*, after waiting \d\.\d s"))
 
 
-def test_reply_size_and_cache(visit):
-    page = visit("settings")
-    change(page, "Reply size", 300)
-    assert 600 < len(cli("search", "widget facts").stdout) <= 1_201
-    change(page, "Largest reply", 100)
-    assert 200 < len(cli("search", "widget facts", "--tokens", 5_000).stdout) <= 401
-    change(page, "Cache lifetime", 600)
-    assert [searched()["cached"] for _ in range(2)] == [False, True]
-
-
-def test_domain_rules(visit):
-    page = visit("settings")
-    change(page, "Blocked domains", "one.example\nother.example")
-    assert found() == ["https://two.example/"]
-    change(page, "Allowed domains", "three.example")
-    assert found() == ["https://three.example/"]
-
-
-def test_country_and_language(visit, a, monkeypatch):
-    monkeypatch.setenv("BRAVE_API_KEY", "made-up")
-    configure(chain=["brave"], providers={"brave": {"url": a.url}})
-    page = visit("settings")
-    change(page, "Language", "de")
-    change(page, "Country", "at")
-    searched()
-    assert (a.seen[0].params["search_lang"], a.seen[0].params["country"].lower()) == ("de", "at")
-
-
-def test_a_bad_value_is_explained_and_not_saved(visit):
-    page = visit("settings")
-    change(page, "Search timeout", "soon", status=400)
-    expect(page.locator("#toast")).to_contain_text("timeout")
-    expect(page.get_by_label("Search timeout")).to_have_attribute("aria-invalid", "true")
-    assert "timeout" not in (webseek_home() / "config.toml").read_text()
-
-
-def test_a_teams_usage_and_limits(visit, monkeypatch):
-    monkeypatch.setenv("WEBSEEK_TOKENS", TOKENS)
-    page = visit("settings")
-    change(page, "ann", 1)
-    assert [page.server.search(token=ANN).status_code for _ in range(2)] == [200, 429]
-    go(page, "providers")
-    expect(page.locator('[data-user="ann"]')).to_contain_text("1 of 1")
+def test_each_page_of_a_search_is_in_its_timeline(visit, a, fake):
+    site = fake(by_path({"/good": Reply(ARTICLE), "/slow": hang, "/private": Reply("no", 401)}))
+    a.script = searxng(*(site.url + path for path in ("/good", "/gone", "/slow", "/private")))
+    edit.save({"read.allow_hosts": ["127.0.0.1"]})
+    page = visit("search")
+    page.get_by_label("Read the top pages").check()
+    enter(page, "Query", "widget facts")
+    ends = ["answered", "read", "not found", "timeout", "login"]
+    expect(page.locator(".verdict")).to_contain_text(ends)
+    expect(page.locator(".address")).to_contain_text(["/good", "/gone", "/slow", "/private"])
+    expect(page.get_by_text(re.compile(r"\d\.\d s in all"))).to_be_visible()
     go(page, "recent")
-    expect(page.get_by_text("History is off")).to_be_visible()
+    expect(page.locator(".past summary")).to_contain_text(re.compile(r"\d\.\d s"))
+    expect(page.locator(".verdict")).to_contain_text(ends)
+    assert site.url not in page.server.admin("GET", "history").text
+
+
+def test_it_reads_an_address_as_the_command_does(visit, fake):
+    site = fake(by_path({"/good": Reply(ARTICLE)}))
+    edit.save({"read.allow_hosts": ["127.0.0.1"]})
+    page = visit("search")
+    page.get_by_role("button", name="Read an address").click()
+    enter(page, "Address", f"{site.url}/good")
+    assert page.locator("pre").text_content() + "\n" == cli("read", f"{site.url}/good").stdout
+    page.get_by_role("button", name="Read on").click()
+    expect(page.locator("pre")).not_to_contain_text("fact 0 ")
+    enter(page, "Address", f"{site.url}/gone")
+    expect(page.locator(".verdict")).to_contain_text("not found")
+    expect(page.get_by_role("alert")).to_contain_text("404")
+
+
+def test_a_search_goes_on_while_another_view_is_shown(visit, a):
+    page, released = visit("search"), threading.Event()
+    page.get_by_label("Provider", exact=True).select_option("a")
+    enter(page, "Query", "the first search")
+    expect(page.locator(".results li")).to_have_count(2)
+    a.script = lambda handler: (released.wait(60), searxng("https://new.example/")(handler))
+    enter(page, "Query", "the second search")
+    go(page, "recent")
+    go(page, "search")
+    expect(page.get_by_text("Searching…")).to_be_visible()
+    released.set()
+    expect(page.locator(".results a")).to_have_attribute("href", "https://new.example/")
+    expect(page.get_by_label("Query")).to_have_value("the second search")
+
+
+def test_a_team_server_says_whose_searches_it_records_and_offers_to_clear(visit, a, monkeypatch):
+    chain(a)
+    monkeypatch.setenv("WEBSEEK_TOKENS", TOKENS)
+    page = visit("recent")
+    page.server.search(token=ANN)
+    expect(page.locator(".heading p")).to_contain_text("Those made with the team's tokens are not")
+    expect(page.locator(".empty h3")).to_have_text("No searches yet")
+    page.get_by_role("button", name="Clear").click()
+    expect(page.locator(".notice")).to_contain_text("1 item from the cache")
+    page.server.admin("POST", "search", {"query": "the admin's own"})
+    expect(page.locator(".query")).to_have_text(["the admin's own"])
 
 
 def test_hostile_markup_stays_text(visit, a):
@@ -203,7 +187,7 @@ def test_hostile_markup_stays_text(visit, a):
     expect(page.locator(".results h3")).to_contain_text("<img src=x")
     expect(page.locator(".results p")).to_contain_text(MARKUP)
     page.locator(".results a").hover()
-    assert page.locator("#model-text").text_content() + "\n" == cli("search", f"widget {MARKUP}").stdout
+    assert page.locator("pre").text_content() + "\n" == cli("search", f"widget {MARKUP}").stdout
     assert page.locator("main img, main script, [onmouseover], [href^=javascript]").count() == 0
     go(page, "recent")
     expect(page.locator(".query").first).to_have_text(f"widget {MARKUP}")
@@ -219,23 +203,33 @@ def test_the_timeline_shows_a_hedge(visit, a):
     expect(page.locator(".results a")).to_have_attribute("href", "https://three.example/")
 
 
-def test_the_test_button_shows_health_and_a_cooldowns_cause(visit, a):
-    a.script = Reply("slow down", 429, {"retry-after": 600})
-    page = visit("providers")
-    for name, shown in [("a", "Resting for 10 min"), ("b", "Healthy")]:
-        page.get_by_label(f"Test {name}").click()
-        expect(page.locator(f'[data-provider="{name}"]')).to_contain_text(shown)
-    expect(page.locator('[data-provider="a"]')).to_contain_text("it asks for fewer requests")
-    expect(page.get_by_role("img", name="2 requests in 30 days")).to_be_visible()
-
-
-def test_agents(visit, home):
-    (home / ".cursor").mkdir()
+@pytest.mark.parametrize(
+    ("fault", "state"),
+    [
+        ({"command": "/moved/webseek"}, "Broken"),
+        ({"disabled": True}, "Broken"),
+        ({"timeout": 5_000}, "Needs attention"),
+    ],
+)
+def test_an_agent_has_doctors_verdict_and_fix(visit, home, fault, state):
+    (home / ".gemini").mkdir()
+    (path := home / ".gemini" / "settings.json").write_text("{}")
     page = visit("agents")
-    expect(page.locator('[data-agent="cursor"]')).to_contain_text("Not set up")
-    assert cli("setup", "cursor", "--yes").returncode == 0
-    page.reload()
-    expect(page.locator('[data-agent="cursor"] .pill')).to_have_text("Set up")
+    card = page.locator('[data-agent="gemini"]')
+    expect(card.locator(".pill")).to_have_text("Not set up")
+    assert cli("setup", "gemini", "--yes").returncode == 0
+    settings = json.loads(path.read_text())
+    settings["mcpServers"]["webseek"] |= fault
+    if "disabled" in fault:
+        settings["mcp"] = {"excluded": ["webseek"]}
+    path.write_text(json.dumps(settings))
+    page.get_by_role("button", name="Check again").click()
+    expect(card.locator(".pill")).to_have_text(state)
+    checks = [each for each in cli_json("doctor")["checks"] if each["subject"] == "gemini"]
+    assert card.locator(".finding b").all_text_contents() == [each["verdict"] for each in checks]
+    for check in checks:
+        if check["verdict"] != "ok":
+            expect(card).to_contain_text(check["message"].replace("`", ""))
 
 
 def test_signing_in_and_broken_settings(visit, a):
@@ -246,8 +240,13 @@ def test_signing_in_and_broken_settings(visit, a):
     page.keyboard.press("Enter")
     expect(page.locator("main")).to_contain_text("not valid TOML")
     chain(a)
+    expect(page.locator(".notices")).to_be_hidden()
+    page.context.set_offline(True)
+    page.get_by_role("link", name="Recent").click()
+    expect(page.locator(".empty")).to_contain_text("The server does not answer")
+    page.context.set_offline(False)
     page.get_by_role("button", name="Try again").click()
-    expect(page.locator("h1")).to_have_text("Providers")
+    expect(page.locator("h1")).to_have_text("Recent searches")
 
 
 def test_webseek_config_hands_the_token_to_the_browser(browser):
@@ -267,14 +266,3 @@ def test_a_narrow_window_needs_no_sideways_scrolling(visit):
     for view in VIEWS:
         go(page, view)
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, view
-
-
-def test_the_keyboard_alone_reorders_the_chain_and_keeps_its_place(visit):
-    page = visit("settings")
-    for _ in range(40):
-        page.keyboard.press("Tab")
-        if page.evaluate("document.activeElement.ariaLabel") == "Move a down":
-            page.keyboard.press("Enter")
-            break
-    expect(page.locator(".chain h3")).to_have_text(["b", "a"])
-    expect(page.get_by_label("Move a down")).to_be_focused()

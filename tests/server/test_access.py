@@ -15,7 +15,7 @@ from webseek.server.users import admin_token, admin_token_file
 
 ADMIN_ROUTES = [
     *(("GET", f"/dashboard/api/{name}") for name in ("state", "agents", "history")),
-    *(("POST", f"/dashboard/api/{name}") for name in ("clear", "search")),
+    *(("POST", f"/dashboard/api/{name}") for name in ("clear", "search", "read", "test", "list")),
     ("PATCH", "/dashboard/api/settings"),
 ]
 CLIENT_ROUTES = [*(("POST", path) for path in ("/v1/search", "/v1/read", "/mcp", "/v1/messages")), ("GET", "/metrics")]

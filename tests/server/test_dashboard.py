@@ -12,12 +12,16 @@ def config_text():
     return (webseek_home() / "config.toml").read_bytes().decode()
 
 
+def save(server, values, **more):
+    return server.admin("PATCH", "settings", {"values": values, **more})
+
+
 def test_saving_keeps_comments_and_the_next_search_obeys(server):
     before = f"# Mine\ntimeout = 20  # patient\n{config_text()}".replace("\n", "\r\n")
     (webseek_home() / "config.toml").write_bytes(before.encode())
-    server.admin("PATCH", "settings", {"timeout": "30"})
+    save(server, {"timeout": "30"})
     assert config_text() == before.replace("20  #", "30  #")
-    server.admin("PATCH", "settings", {"blocked_domains": ["a.example"]})
+    server.admin("POST", "list", {"key": "blocked_domains", "action": "add", "item": "a.example"})
     assert [each["url"] for each in server.search().json()["results"]] == ["https://b.example/2"]
 
 
@@ -32,32 +36,71 @@ def test_no_setting_that_runs_a_command_opens_a_file_or_moves_a_key_can_be_chang
     others = {"read.allow_hosts", "providers.a", "providers.codex.timeout", "PROXY", " proxy", "providers.a.rate.url"}
     before = config_text()
     for key in (known | others) - offered:
-        assert server.admin("PATCH", "settings", {"timeout": 5, key: "x"}).status_code == 403, key
+        assert save(server, {"timeout": 5, key: "x"}).status_code == 403, key
     for value in (["a", "codex"], "codex", "a,codex", [["codex"]], {"codex": 1}):
         for key in ("chain", "prefer"):
-            assert server.admin("PATCH", "settings", {key: value}).status_code == 403
+            assert save(server, {key: value}).status_code == 403
+    for action in ("add", "prefer"):
+        assert server.admin("POST", "list", {"key": "chain", "action": action, "item": "codex"}).status_code == 403
+    assert server.admin("POST", "list", {"key": "docs", "action": "add", "item": "."}).status_code == 400
     assert server.admin("POST", "search", {"query": "widgets", "provider": "codex"}).status_code == 403
+    assert server.admin("POST", "test", {"provider": "codex"}).status_code == 403
     assert config_text() == before
 
 
 def test_a_bad_value_saves_nothing(server):
     before = config_text()
     for key, value in [("timeout", -1), ("tokens", "many"), ("enabled", []), ("providers.a.rate", {"url": "x"})]:
-        reply = server.admin("PATCH", "settings", {"fallback": False, key: value})
+        reply = save(server, {"fallback": False, key: value})
         assert reply.status_code == 400
-        assert key.rpartition(".")[2] in reply.json()["error"]["message"]
+        assert reply.json()["error"]["message"].startswith("Not saved: it must be")
     assert config_text() == before
 
 
 def test_a_setting_that_a_variable_decides_is_locked(start, monkeypatch):
     monkeypatch.setenv("WEBSEEK_TIMEOUT", "9")
     server = start()
-    assert server.admin("GET", "state").json()["overridden"] == {"timeout": "WEBSEEK_TIMEOUT"}
-    assert server.admin("PATCH", "settings", {"timeout": 5}).status_code == 409
+    assert server.admin("GET", "state").json()["sources"]["timeout"]["name"] == "WEBSEEK_TIMEOUT"
+    assert save(server, {"timeout": 5}).status_code == 409
+
+
+def test_a_yes_covers_only_the_question_that_was_asked(server):
+    before = config_text()
+    questions = save(server, {"chain": ["a", "exa"]}).json()["result"]["questions"]
+    assert "Tavily" in save(server, {"chain": None}, agreed=questions).json()["result"]["questions"][0]
+    assert config_text() == before
+    assert save(server, {"chain": ["a", "exa"]}, agreed=questions).json()["state"]["chain"] == ["a", "exa"]
+
+
+def test_the_last_provider_is_not_removed_since_that_would_mean_the_automatic_chain(server):
+    before = config_text()
+    assert server.admin("POST", "list", {"key": "chain", "action": "remove", "item": "a"}).status_code == 400
+    assert config_text() == before
+
+
+def test_a_provider_with_no_key_is_not_preferred(start, provider):
+    configure(chain=["a"], providers={"a": {"type": "searxng", "url": provider.url}, "brave": {"rate": 1}})
+    reply = start().admin("POST", "list", {"key": "chain", "action": "prefer", "item": "brave"})
+    assert "Not saved: brave has no key; run `webseek keys set BRAVE_API_KEY`" in reply.text
+
+
+def test_broken_settings_are_shown_and_not_saved_over(server):
+    server.search()
+    (webseek_home() / "config.toml").write_text("chain = [")
+    assert "The last good settings are still in use" in server.admin("GET", "state").json()["warnings"][0]
+    assert "not valid TOML" in save(server, {"timeout": 5}).text
+    assert config_text() == "chain = ["
+
+
+def test_a_save_does_not_replace_a_missing_file_with_the_public_defaults(server):
+    server.search()
+    (webseek_home() / "config.toml").unlink()
+    assert "config.toml is gone" in save(server, {"timeout": 5}).text
+    assert server.admin("GET", "state").json()["chain"] == ["a"]
 
 
 def test_a_tokens_limit_can_be_set(team):
-    team.admin("PATCH", "settings", {"users.ann.monthly_limit": 0})
+    save(team, {"users.ann.monthly_limit": 0})
     assert team.search(token=ANN).status_code == 429
 
 
@@ -68,6 +111,7 @@ def test_it_says_that_a_key_is_set_and_never_shows_one(start, provider, monkeypa
     configure(keyless=False, providers={"brave": {"url": with_login}})
     server = start()
     replies = [server.admin("POST", "search", {"query": "widgets k-CANARY-0123456789"})]
+    replies += [server.admin("POST", "test", {"provider": "brave"})]
     replies += [server.admin("GET", "history"), server.get("/metrics"), server.admin("GET", "state")]
     assert not [reply.url for reply in replies if "CANARY" in reply.text]
     (brave,) = replies[-1].json()["providers"]

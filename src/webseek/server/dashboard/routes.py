@@ -1,23 +1,37 @@
 """The dashboard: its files, which hold nothing secret, and the calls that it makes with the admin token."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from webseek import agents
+from webseek.agents.catalog import AGENTS
+from webseek.config.load import Config
+from webseek.core.errors import ReadError
+from webseek.core.model import Page
 from webseek.core.text import count_tokens
 from webseek.core.version import __version__
+from webseek.doctor.agents import agent_verdicts
+from webseek.doctor.providers import check_provider
+from webseek.doctor.report import pasteable
+from webseek.engine import saving, status
+from webseek.engine.consequences import keeps_history
+from webseek.engine.engine import Engine
+from webseek.engine.render import render_page
 from webseek.server import users
-from webseek.server.dashboard import settings
+from webseek.server.dashboard import editor, settings
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected
 from webseek.server.service import ADMIN, Service, presented_token
 from webseek.store import StoreError
+from webseek.system import loop
 
 PROOF_PATH = "/dashboard/api/proof"
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
@@ -38,6 +52,7 @@ Handler = Callable[[Request], Awaitable[object]]
 class Dashboard:
     def __init__(self, service: Service) -> None:
         self._service = service
+        self._known: set[str] = set()  # every provider that has been in the chain, so that a removal can be undone
         self._files = {file.name: file for file in (files(__package__) / "static").iterdir()}
         self.routes = [
             Route("/", self._file),
@@ -47,7 +62,10 @@ class Dashboard:
             _for_admin("GET", "history", self._history),
             _for_admin("POST", "clear", self._clear),
             _for_admin("POST", "search", self._search),
-            _for_admin("PATCH", "settings", self._save),
+            _for_admin("POST", "read", self._read),
+            _for_admin("POST", "test", self._test),
+            _for_admin("PATCH", "settings", partial(self._save, editor.Change)),
+            _for_admin("POST", "list", partial(self._save, editor.ListChange)),
             Route("/dashboard/{name:path}", self._file),
         ]
 
@@ -63,23 +81,48 @@ class Dashboard:
     async def _state(self, _: Request) -> object:
         names = self._service.tokens.names
         async with self._service.engines.use() as engine:
-            config = engine.config
+            config, chain = engine.config, engine.chain
+            providers = await engine.provider_reports(or_memory=True)
             return {
                 "version": __version__,
                 "team": self._service.tokens.required,
-                "settings": settings.values(engine, names),
-                "overridden": settings.overridden(engine),
-                "chain": engine.chain.names,
-                "choices": settings.choices(engine),
-                "providers": await engine.provider_reports(or_memory=True),
+                "settings": settings.values(chain, config, names),
+                "sources": settings.sources(chain, config, names),
+                "chain": chain.names,
+                "choices": self._choices(engine),
+                "summary": status.summary(providers),
+                "providers": providers,
+                "readers": await engine.reader_reports(or_memory=True),
                 "users": await engine.user_usage(names, or_memory=True),
+                "history": _history_policy(config, self._service.tokens.required),
                 "store": "Valkey" if config.settings.store else "SQLite",
                 "store_fault": engine.state.fault,
-                "notes": config.notes,
+                "warnings": [each for each in (engine.warning, saving.warning(config), *config.notes) if each],
             }
 
+    def _choices(self, engine: Engine) -> list[str]:
+        self._known.update(engine.chain.names)
+        return list(dict.fromkeys([*settings.choices(engine.chain, engine.config), *sorted(self._known)]))
+
     async def _agents(self, _: Request) -> object:
-        return await asyncio.to_thread(agents.overview)
+        """On a loop of its own, since doctor reads many files between its probes."""
+        async with self._service.engines.use() as engine:
+            config = engine.config
+        verdicts = await asyncio.to_thread(loop.run, agent_verdicts(config))
+        found = [replace(each, checks=[pasteable(check, config.masker) for check in each.checks]) for each in verdicts]
+        names = {each.name for each in found}
+        return {
+            "found": found,
+            "others": [each.label for each in AGENTS if not (each.name in names or each.on_request)],
+        }
+
+    async def _test(self, request: Request) -> object:
+        name = (await json_object(request)).get("provider")
+        async with self._service.call(ADMIN) as engine:
+            editor.require_choice(name, [each.name for each in engine.chain.configured])
+            past = next(each for each in await engine.provider_reports(or_memory=True) if each.name == name)
+            check = await check_provider(engine, engine.chain.get(past.name), past, spend=True)
+            return pasteable(check, engine.config.masker)
 
     async def _history(self, _: Request) -> object:
         async with self._service.engines.use() as engine:
@@ -98,17 +141,50 @@ class Dashboard:
         provider = arguments.pop("provider", None)
         async with self._service.call(ADMIN) as engine:
             if provider:
-                settings.require_choice(engine, provider)
+                editor.require_choice(provider, self._choices(engine))
             query = replace(ADMIN.query(arguments), providers=(provider,) if provider else (), cache=False)
+            began = time.monotonic()
             outcome = await while_connected(request.receive, engine.search(query))
             text = outcome.error or engine.render(outcome, query.tokens)
-        return {"outcome": outcome, "text": text, "tokens": count_tokens(text)}
+        return {"outcome": outcome, "text": text, "tokens": count_tokens(text), "ms": _ms_since(began)}
 
-    async def _save(self, request: Request) -> object:
-        changes = await json_object(request)
+    async def _read(self, request: Request) -> object:
+        """The tool's arguments. It skips the cache, except to read on in a page."""
+        reading = ADMIN.reading(await json_object(request))
+        reading = replace(reading, cache=bool(reading.offset))
+        async with self._service.call(ADMIN) as engine:
+            began = time.monotonic()
+            try:
+                page = await while_connected(request.receive, engine.read(reading))
+            except ReadError as error:
+                page = Page(engine.config.masker.known(reading.url), error=str(error), kind=error.kind)
+        text = page.error or render_page(page)
+        return {"page": page, "text": text, "tokens": count_tokens(text), "ms": _ms_since(began)}
+
+    async def _save(self, shape: type[editor.Change | editor.ListChange], request: Request) -> object:
+        try:
+            change = msgspec.convert(await json_object(request), shape)
+        except msgspec.ValidationError as error:
+            raise Refusal(400, f"That is not a change of settings: {error}. Reload the page.") from None
         async with self._service.engines.use() as engine:
-            settings.save(engine, self._service.tokens.names, changes)
-        return await self._state(request)
+            users, known = self._service.tokens.names, frozenset(self._known)
+            result = await asyncio.to_thread(editor.save, change, engine.config, users, known)
+        return {"result": result, "state": await self._state(request)}
+
+
+def _history_policy(config: Config, team: bool) -> dict[str, object]:
+    kept = keeps_history(config, of_a_token=False)
+    if not kept:
+        words = "New searches are not recorded."
+    elif team and not keeps_history(config, of_a_token=True):
+        words = "Searches made here or on this machine are recorded. Those made with the team's tokens are not."
+    else:
+        words = "Every search is recorded, and only the admin sees them. Open one for its timeline."
+    return {"kept": kept, "words": words}
+
+
+def _ms_since(began: float) -> int:
+    return round(1000 * (time.monotonic() - began))
 
 
 def _for_admin(method: str, name: str, handler: Handler) -> Route:

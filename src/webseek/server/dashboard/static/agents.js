@@ -1,20 +1,33 @@
-// Which agents on the server's machine are set up. Changing that edits their files, so it is left to the command.
+// Doctor's verdict on each agent of the server's machine. Mending one edits its files, so that is left to the command.
 
 import { call } from "./api.js";
-import { h, heading, pill, prose } from "./dom.js";
+import { card, empty, finding, h, heading, notice, pill, put } from "./dom.js";
 
-export async function agents() {
-  const known = await call("GET", "agents");
-  known.sort((a, b) => b.set_up - a.set_up || b.found - a.found);
-  return [
-    heading("Agents", "The coding agents on this machine. `webseek setup` gives search to all that it finds."),
-    h(".agents", null, known.map(agent)),
-  ];
+const BADGES = { ok: ["good", "Works"], warn: ["warn", "Needs attention"], fail: ["bad", "Broken"], not_set_up: ["plain", "Not set up"] };
+
+export function agents() {
+  const output = h(".stack", { "aria-live": "polite" });
+  const button = h("button", { onclick: examine }, "Check again");
+
+  async function examine() {
+    if (button.ariaBusy === "true") return;
+    button.ariaBusy = "true";
+    put(output, card(null, null, empty("Checking", "Each agent's entry is started, as the agent would start it.")));
+    put(output, await call("GET", "agents").then(verdicts, (error) => notice("bad", error.message)));
+    button.ariaBusy = "false";
+  }
+
+  examine();
+  const title = heading("Agents", "What `webseek doctor` says of the coding agents on this machine. No search is sent.", button);
+  return { nodes: [title, output] };
 }
 
-function agent({ name, label, found, set_up }) {
-  let [badge, next] = [pill("plain", "Not found"), `Once it is installed, run \`webseek setup ${name}\``];
-  if (found) [badge, next] = [pill("warn", "Not set up"), `Run \`webseek setup ${name}\``];
-  if (set_up) [badge, next] = [pill("good", "Set up"), "Check it with `webseek doctor`"];
-  return h("section.card", { "data-agent": name }, h("header", null, h("h2", null, label), badge), h("small", null, prose(next)));
-}
+const verdicts = ({ found, others }) => [
+  found.length
+    ? h(".agents", null, found.map(agent))
+    : card(null, null, empty("No agent was found", "`webseek setup AGENT` sets one up by name.")),
+  others.length > 0 && h("small.about", null, `Not found here: ${others.join(", ")}.`),
+];
+
+const agent = ({ name, label, state, checks }) =>
+  h("section.card", { "data-agent": name }, h("header", null, h("h2", null, label), pill(...BADGES[state])), checks.map(finding));

@@ -22,5 +22,5 @@ export async function call(method, name, body) {
   const value = await reply.json().catch(() => null);
   if (reply.ok) return value;
   const message = value?.error?.message ?? `The server answered with status ${reply.status}. See its log.`;
-  throw reply.status === 401 ? new SignedOut(message) : new Error(message);
+  throw reply.status === 401 ? new SignedOut(message) : Object.assign(new Error(message), { status: reply.status });
 }

@@ -8,60 +8,90 @@ import { recent } from "./recent.js";
 import { search } from "./search.js";
 import { settings } from "./settings.js";
 
+// `make` gives a view: its `nodes`, and perhaps `update(state)` and `arrive()`. One that is `kept` is made only once.
 const VIEWS = {
-  providers: { label: "Providers", draw: providers, live: true },
-  search: { label: "Try it", draw: search },
-  recent: { label: "Recent", draw: recent, live: true },
-  agents: { label: "Agents", draw: agents },
-  settings: { label: "Settings", draw: settings },
+  providers: { label: "Providers", make: providers, kept: true },
+  search: { label: "Try it", make: search, kept: true },
+  recent: { label: "Recent", make: recent },
+  agents: { label: "Agents", make: agents },
+  settings: { label: "Settings", make: settings, kept: true },
 };
-const REFRESH_MS = 10000;
+const REFRESH_MS = 3000;
 const main = document.getElementById("view");
+const notices = h(".stack.notices");
 const current = () => (Object.hasOwn(VIEWS, location.hash.slice(1)) ? location.hash.slice(1) : "providers");
-let turn = 0;
+const made = {};
+let shown = null; // the name of the view on the page
+let latest = 0; // a state that was asked for before another arrived is out of date
+let refreshing = 0;
 let signedIn = false;
 
-async function show() {
-  const mine = ++turn;
-  const name = current();
-  let content;
+/** Show the current view with the server's state as it is now. */
+async function refresh() {
+  const mine = ++latest;
+  refreshing += 1;
   try {
     const state = await call("GET", "state");
-    content = [warnings(state), await VIEWS[name].draw(state, { reload: show, showStatus })];
-    signedIn = true;
-    showStatus(state);
+    if (mine === latest) await show(state);
   } catch (error) {
-    signedIn = !(error instanceof SignedOut);
-    content = signedIn ? failure(error) : signIn();
-    showStatus(null);
+    if (mine === latest) showFailure(error);
+  } finally {
+    refreshing -= 1;
   }
-  if (mine !== turn) return;
-  const focused = document.activeElement?.id;
+}
+
+/** Take the state that came with the reply to a save. */
+function receive(state) {
+  latest += 1;
+  made.settings.update(state);
+  show(state).catch(showFailure);
+}
+
+async function show(state) {
+  const name = current();
+  signedIn = true;
+  showStatus(state.settings.enabled ? pill("good", "Search is on") : pill("warn", "Search is off"));
+  showNotices("warn", warnings(state));
+  if (!made[name] || (shown !== name && !VIEWS[name].kept)) made[name] = VIEWS[name].make({ refresh, receive }, state);
+  const view = made[name];
+  await view.update?.(state);
+  if (shown === name || name !== current() || view !== made[name]) return;
+  shown = name;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   document.title = `${VIEWS[name].label} · webseek`;
-  put(main, content);
-  (main.querySelector("[autofocus]") ?? document.getElementById(focused))?.focus({ preventScroll: true });
+  put(main, notices, view.nodes);
+  view.arrive?.();
 }
 
-function showStatus(state) {
-  const status = state && (state.settings.enabled ? pill("good", "Search is on") : pill("warn", "Search is off"));
-  put(document.getElementById("status"), status);
+const showStatus = (status) => put(document.getElementById("status"), status);
+
+function showNotices(tone, texts) {
+  const fresh = h(".stack.notices", null, texts.map((text) => notice(tone, text)));
+  if (!fresh.isEqualNode(notices)) put(notices, [...fresh.children]);
 }
 
-function warnings({ store_fault, notes }) {
-  const store = store_fault && `The store cannot be used: ${store_fault}. Searches go on, but are counted only here.`;
-  return [store, ...notes].filter(Boolean).map((text) => notice("warn", text));
+function warnings({ store_fault, warnings }) {
+  const store = `The store cannot be used: ${store_fault}. Searches go on, but are counted only here.`;
+  return store_fault ? [store, ...warnings] : warnings;
 }
 
-const failure = (error) =>
-  card(null, null, empty("This page cannot be shown", error.message, h("button", { onclick: show }, "Try again")));
+/** A view that is on the page stays there, with whatever was typed into it. */
+function showFailure(error) {
+  signedIn = !(error instanceof SignedOut);
+  showStatus(null);
+  if (signedIn && shown === current()) return showNotices("bad", [error.message]);
+  shown = null;
+  const again = h("button", { onclick: refresh }, "Try again");
+  put(main, signedIn ? card(null, null, empty("This page cannot be shown", error.message, again)) : signIn());
+  main.querySelector("[autofocus]")?.focus();
+}
 
 function signIn() {
   const field = h("input", { type: "password", "aria-label": "Admin token", autocomplete: "off", autofocus: true });
   const onsubmit = (event) => {
     event.preventDefault();
     keepToken(field.value);
-    show();
+    refresh();
   };
   return h(
     "form.card.sign-in",
@@ -84,7 +114,7 @@ function setUpTheme() {
 
 function arrive() {
   takeTokenFromAddress();
-  show();
+  refresh();
 }
 
 setUpTheme();
@@ -93,5 +123,7 @@ put(
   Object.entries(VIEWS).map(([name, { label }]) => h("a", { href: `#${name}` }, label)),
 );
 addEventListener("hashchange", arrive);
-setInterval(() => signedIn && VIEWS[current()].live && !document.hidden && show(), REFRESH_MS);
+const poll = () => signedIn && shown && !refreshing && !document.hidden && refresh();
+addEventListener("focus", poll);
+setInterval(poll, REFRESH_MS);
 arrive();

@@ -1,16 +1,17 @@
 // The charts, in plain elements and SVG. Each also says its figures in words, for screen readers.
 
-import { h, millis, number, plural, sum, svg } from "./dom.js";
+import { h, millis, number, plural, prose, sum, svg } from "./dom.js";
 
 const DAYS = 30;
 const COLOURS = 6;
+const NOTABLE_WAIT_MS = 200;
 const percent = (share) => `${(100 * share).toFixed(2)}%`;
 const dayName = (day) => new Date(day).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
 
-export const colour = (index) => `var(--series-${index % COLOURS})`;
+const colour = (index) => `var(--series-${index % COLOURS})`;
 export const swatch = (index) => h("i.swatch", { style: { background: colour(index) } });
-export const tone = (status) => ({ ok: "good", empty: "plain", cancelled: "plain", skipped: "warn" })[status] ?? "bad";
-export const statusName = (status) => ({ ok: "answered", empty: "found nothing" })[status] ?? status.replace("_", " ");
+const tone = (status) => ({ ok: "good", empty: "plain", cancelled: "plain", skipped: "warn" })[status] ?? "bad";
+const statusName = (status) => ({ ok: "answered", empty: "found nothing" })[status] ?? status.replace("_", " ");
 
 /** A round number of at least `value`, whose half is whole too. */
 function ceiling(value) {
@@ -18,7 +19,7 @@ function ceiling(value) {
   return [2, 4, 6, 8, 10].map((step) => step * unit).find((top) => top >= value);
 }
 
-/** Requests on each of the last days, stacked by provider. */
+/** Requests on each of the last days, stacked by source. Each report has the `index` of its colour. */
 export function daily(reports) {
   const days = Array.from({ length: DAYS }, (_, at) =>
     new Date(Date.now() - (DAYS - 1 - at) * 86400000).toISOString().slice(0, 10),
@@ -26,7 +27,7 @@ export function daily(reports) {
   const totals = days.map((day) => sum(reports.map((each) => each.days[day] ?? 0)));
   const top = ceiling(Math.max(...totals));
   const column = (day) => {
-    const used = reports.map((each, index) => ({ ...each, index, count: each.days[day] })).filter((each) => each.count);
+    const used = reports.map((each) => ({ ...each, count: each.days[day] })).filter((each) => each.count);
     const title = [dayName(day), ...used.map((each) => `${each.name}: ${number(each.count)}`)].join("\n");
     const part = (each) => h("i", { style: { height: percent(each.count / top), background: colour(each.index) } });
     return h(".column", { title }, used.map(part));
@@ -67,23 +68,24 @@ export function meter(used, limit) {
   );
 }
 
-/** Each attempt as a bar on the search's clock. One that began while another still ran is a hedge. */
-export function timeline(attempts) {
-  const spans = attempts.map((each) => ({ start_ms: 0, ...each, end: (each.start_ms ?? 0) + each.ms }));
-  const total = Math.max(...spans.map((each) => each.end), 1);
-  const web = spans.filter((each) => each.provider !== "docs");
-  const row = (each) => {
-    const overtakes = (other) => other.start_ms + 50 < each.start_ms && each.start_ms + 1 < other.end;
-    const style = { left: percent(each.start_ms / total), width: percent(each.ms / total) };
-    return h(
+/** Each attempt and each page as a bar on the call's clock. The history knows a page by its number alone. */
+export function timeline(attempts, pages, ms) {
+  const total = Math.max(ms ?? 0, ...[...attempts, ...pages].map((each) => (each.start_ms ?? 0) + each.ms), 1);
+  const bar = (kind, from, length) => h(`i.${kind}`, { style: { left: percent(from / total), width: percent(length / total) } });
+  const row = (name, tag, words, { status, ms, start_ms = 0, wait_ms = 0, detail }) =>
+    h(
       "li",
       null,
-      h("b", null, each.provider, web.includes(each) && web.some(overtakes) && h("span.tag", null, "hedge")),
-      h(".lane", null, h(`i.${tone(each.status)}`, { style })),
-      h("span.verdict", null, `${statusName(each.status)} · ${millis(each.ms)}`),
-      each.detail && h("small", null, each.detail),
+      h("b", null, name, tag && h("span.tag", null, tag)),
+      h(".lane", null, wait_ms > 0 && bar("wait", start_ms, wait_ms), bar(tone(status), start_ms + wait_ms, ms - wait_ms)),
+      h("span.verdict", null, `${words} · ${millis(ms - wait_ms)}`, wait_ms >= NOTABLE_WAIT_MS && `, after waiting ${millis(wait_ms)}`),
+      detail && h("small", null, prose(detail)),
     );
+  const attempt = (each) => row(each.provider, each.hedge && "hedge", statusName(each.status), each);
+  const page = (each, at) => {
+    const name = h("span.address", { title: each.url }, each.url.replace(/^https?:\/\//, "") || `page ${at + 1}`);
+    return row(name, each.reader, each.status === "ok" ? "read" : statusName(each.status), each);
   };
-  const scale = h(".scale", null, h("span", null, "0"), h("span", null, millis(total)));
-  return h("ol.timeline", { "aria-label": "Attempts" }, spans.map(row), h("li", { "aria-hidden": "true" }, h("b"), scale));
+  const scale = h("li", { "aria-hidden": "true" }, h("b"), h(".scale", null, h("span", null, "0"), h("span", null, millis(total))));
+  return h("ol.timeline", { "aria-label": "Timeline" }, attempts.map(attempt), pages.map(page), scale);
 }

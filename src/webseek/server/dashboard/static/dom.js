@@ -28,8 +28,9 @@ export function put(node, ...children) {
   return node;
 }
 
+export const CROSS = "M4.5 4.5l7 7m0-7l-7 7";
 export const icon = (path) => svg("svg", { viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: path }));
-export const pill = (tone, text) => h(`span.pill.${tone}`, null, text);
+export const pill = (tone, text) => h(`span.pill.${tone}`, null, h("span", null, text));
 export const notice = (tone, text) => h(`p.notice.${tone}`, { role: tone === "bad" && "alert" }, prose(text));
 export const empty = (title, text, action) => h(".empty", null, h("h3", null, title), h("p", null, prose(text)), action);
 export const heading = (title, text, action) =>
@@ -40,11 +41,34 @@ export const card = (title, aside, ...body) =>
 /** One of our messages, with its `commands` set as code. */
 export const prose = (text) => text.split("`").map((part, at) => (at % 2 ? h("code", null, part) : part));
 
-let toastTimer;
-export function toast(text, tone = "good") {
-  const node = put(document.getElementById("toast"), h(`p.${tone}`, null, prose(text)));
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => put(node), tone === "good" ? 2500 : 9000);
+/** One of the engine's phrases as a sentence. */
+export const sentence = (phrase) => `${phrase[0].toUpperCase()}${phrase.slice(1)}.`;
+
+const TONES = { ok: "good", note: "plain", warn: "warn", fail: "bad" };
+
+/** One of doctor's checks. */
+export const finding = ({ verdict, message }) =>
+  h(`p.finding.${TONES[verdict]}`, null, h("b", null, verdict), h("span", null, prose(message)));
+
+/** A click handler that ignores a double click's second half, which would land on whatever has moved under it. */
+export const once = (act) => (event) => event.detail < 2 && act();
+
+/** A view that is drawn whole from its data, and again only when that reads differently. It keeps the focus. */
+export function redrawn(draw) {
+  const node = h(".stack");
+  let data;
+  function redraw() {
+    const fresh = h(".stack", null, draw(data));
+    if (fresh.isEqualNode(node)) return;
+    const focused = node.contains(document.activeElement) && document.activeElement.id;
+    put(node, [...fresh.children]);
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  }
+  function update(latest) {
+    data = latest;
+    redraw();
+  }
+  return { nodes: [node], update, redraw };
 }
 
 export const number = (value) => value.toLocaleString("en");

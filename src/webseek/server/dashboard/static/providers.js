@@ -1,60 +1,67 @@
-// Health, latency and usage of each provider, and each token's usage on a team server.
+// The engine's verdict on each provider and reader, their usage, and each token's usage on a team server.
 
 import { call } from "./api.js";
-import { daily, meter, sparkline, statusName, swatch } from "./charts.js";
-import { ago, card, duration, empty, h, heading, millis, number, pill, plural, prose, sum, toast } from "./dom.js";
+import { daily, meter, sparkline, swatch } from "./charts.js";
+import { ago, card, empty, finding, h, heading, millis, number, pill, plural, prose, redrawn, sentence } from "./dom.js";
 
-const PROBE = "python documentation";
-const testing = new Set();
+const TONES = { ready: "good", untried: "plain", not_asked: "plain", failing: "bad", needs_setup: "bad" };
+const TESTING = { verdict: "note", message: "Sending one search…" };
+const tests = new Map(); // doctor's last check of each provider
 
-export function providers(state, { reload }) {
-  const reports = state.providers;
-  const title = heading("Providers", "Asked in this order. The next one starts when one fails or is slower than usual.");
-  if (!reports.length) {
-    return [title, card(null, null, empty("No provider is set up", "Add a key with `webseek keys set NAME`."))];
+export function providers({ refresh }) {
+  const view = redrawn((state) => page(state, test));
+
+  async function test(name) {
+    if (tests.get(name) === TESTING) return;
+    tests.set(name, TESTING);
+    view.redraw();
+    const check = await call("POST", "test", { provider: name }).catch(({ message }) => ({ verdict: "fail", message }));
+    tests.set(name, { ...check, time: new Date().toLocaleTimeString() });
+    await refresh();
+    view.redraw();
   }
-  const legend = h(".legend", null, reports.map((each, index) => h("span", null, swatch(index), each.name)));
-  const used = reports.some((each) => Object.keys(each.days).length);
+
+  return view;
+}
+
+function page(state, test) {
+  const { providers, readers, summary } = state;
+  const all = [...providers, ...readers.filter((reader) => !providers.some((each) => each.name === reader.name))];
+  const colourOf = (report) => all.findIndex((each) => each.name === report.name);
+  const used = all.map((each, index) => ({ ...each, index })).filter((each) => Object.keys(each.days).length);
+  const legend = h(".legend", null, used.map((each) => h("span", null, swatch(each.index), each.name)));
   const start = h("a.button", { href: "#search" }, "Try a search");
-  const columns = h(".provider.labels", { "aria-hidden": "true" }, ["Provider", "Health", "Latency", "This month", ""].map((label) => cell(label)));
+  const table = (label, rows) =>
+    h(
+      "section.card.flush",
+      { "aria-label": `${label}s` },
+      h(".provider.labels", { "aria-hidden": "true" }, [label, "Health", "Latency", "This month", ""].map((text) => cell(text))),
+      rows,
+    );
   return [
-    title,
-    tiles(reports),
-    h("section.card.flush", { "aria-label": "The chain" }, columns, reports.map((each, at) => row(each, at, reload))),
-    card("Requests a day", used && legend, used ? daily(reports) : empty("No requests yet", "Searches from every agent on this store show here.", start)),
+    heading("Providers", summary.order),
+    tiles(summary),
+    providers.length
+      ? table("Provider", providers.map((each) => row("provider", each, colourOf(each), tester(each, test))))
+      : card(null, null, empty("No provider is set up", "Add a key with `webseek keys set NAME`.")),
+    table("Reader", readers.map((each) => row("reader", each, colourOf(each)))),
+    card("Requests a day", legend, used.length ? daily(used) : empty("No requests yet", "Searches from every agent on this store show here.", start)),
     state.team && team(state),
   ];
 }
 
 const cell = (...content) => h("div", null, content);
-const spent = (report) => report.monthly_limit !== null && (report.used ?? Infinity) >= report.monthly_limit;
-const answers = (report) => (report.statuses.ok ?? 0) + (report.statuses.empty ?? 0);
-const finished = (report) => sum(Object.values(report.statuses)) - (report.statuses.cancelled ?? 0);
 
-function tiles(reports) {
-  const chain = reports.filter((each) => each.in_chain);
-  const ready = chain.filter((each) => !each.problem && !each.resting_seconds && !spent(each));
-  const timings = reports.flatMap((each) => each.timings_ms).sort((a, b) => a - b);
-  const [answered, ended] = [answers, finished].map((figure) => sum(reports.map(figure)));
+function tiles({ ready, asked, untried, used, answered, failed, latency_ms }) {
   const tile = (label, value, note) => h(".card.tile", null, h("span", null, label), h("b", null, value), h("small", null, note));
   return h(
     ".tiles",
     null,
-    tile("Ready", `${ready.length} of ${chain.length}`, ready.length ? `${ready[0].name} goes first` : "See the causes below"),
-    tile("Requests this month", number(sum(reports.map((each) => each.used ?? 0))), `across ${plural(reports.length, "provider")}`),
-    tile("Answered", ended ? `${+((100 * answered) / ended).toFixed(1)}%` : "–", plural(ended - answered, "failed attempt")),
-    tile("Median latency", timings.length ? millis(timings[timings.length >> 1]) : "–", "of the latest replies"),
+    tile("Ready", `${ready} of ${asked}`, untried ? `${untried} not tried yet` : "of those that are asked"),
+    tile("Requests this month", number(used), "to search providers"),
+    tile("Answered", answered + failed ? `${+((100 * answered) / (answered + failed)).toFixed(1)}%` : "–", plural(failed, "failed attempt")),
+    tile("Median latency", latency_ms === null ? "–" : millis(latency_ms), "of the latest replies"),
   );
-}
-
-function health(report) {
-  if (report.problem) return [pill("bad", "Needs setup"), `It ${report.problem}.`];
-  if (spent(report)) return [pill("warn", "Limit reached"), "Skipped until next month."];
-  if (report.resting_seconds) return [pill("warn", `Resting for ${duration(report.resting_seconds)}`), report.rest_cause];
-  if (!report.in_chain) return [pill("plain", "Not in the chain"), "Add it under Settings."];
-  if (!finished(report)) return [pill("plain", "Ready"), "Not tried this month"];
-  const share = answers(report) / finished(report);
-  return [share < 0.5 ? pill("warn", "Often failing") : pill("good", "Healthy"), `${Math.round(100 * share)}% answered`];
 }
 
 function key(report) {
@@ -63,36 +70,30 @@ function key(report) {
   return [h("code", null, report.key_env), report.key_set ? " is set" : " is not set"];
 }
 
-function row(report, index, reload) {
-  const [badge, why] = health(report);
-  const busy = testing.has(report.name);
-  const label = `Test ${report.name}`;
-  const test = { id: `test-${report.name}`, "aria-label": label, "aria-busy": String(busy), title: "Sends one real search" };
-  const latency = h("span", null, h("b", null, millis(report.latency_ms)), !report.timings_ms.length && " expected");
-  return h(
-    ".provider",
-    { "data-provider": report.name },
-    cell(h("h3", { title: report.recipient }, swatch(index), report.name), h("small", null, key(report))),
-    cell(badge, h("small", null, prose(why))),
-    h(".latency", null, report.timings_ms.length > 1 && sparkline(report.timings_ms, index), latency),
-    meter(report.used, report.monthly_limit),
-    h("button", { ...test, onclick: () => busy || probe(report.name, reload) }, busy ? "Testing" : "Test"),
-  );
+function tester({ name, paid }, test) {
+  const title = paid ? "Sends one real search, which spends quota" : "Sends one real search";
+  const props = { id: `test-${name}`, "aria-label": `Test ${name}`, "aria-busy": String(tests.get(name) === TESTING), title };
+  const check = tests.get(name);
+  return [
+    h("button", { ...props, onclick: () => test(name) }, "Test"),
+    check && h(".tested", { role: "status" }, finding(check), check.time && h("time", null, `Tested at ${check.time}`)),
+  ];
 }
 
-async function probe(name, reload) {
-  testing.add(name);
-  reload();
-  try {
-    const { outcome } = await call("POST", "search", { query: PROBE, provider: name });
-    const { status, ms, detail } = outcome.attempts.at(-1);
-    if (status === "ok") toast(`${name} answered with ${plural(outcome.results.length, "result")} in ${millis(ms)}.`);
-    else toast(`${name}: ${detail ?? statusName(status)}.`, "bad");
-  } catch (error) {
-    toast(error.message, "bad");
-  }
-  testing.delete(name);
-  if (["", "#providers"].includes(location.hash)) reload();
+function row(kind, report, index, testing) {
+  const { name, state, verdict, cause, fix, answered, failed, timings_ms } = report;
+  const latency = timings_ms.length ? h("b", null, millis(report.latency_ms)) : `${millis(report.latency_ms)} expected`;
+  const share = answered + failed > 0 && h("small", null, `${number(answered)} of ${number(answered + failed)} answered`);
+  return h(
+    ".provider",
+    { [`data-${kind}`]: name },
+    cell(h("h3", { title: report.recipient }, swatch(index), name), h("small", null, key(report))),
+    cell(pill(TONES[state] ?? "warn", verdict), share),
+    h(".latency", null, timings_ms.length > 1 && sparkline(timings_ms, index), h("span", null, latency)),
+    meter(report.used, report.monthly_limit),
+    cause && h("p.cause", null, prose(`${sentence(cause)} ${fix}`.trim())),
+    testing,
+  );
 }
 
 function team({ users, settings }) {

@@ -1,62 +1,109 @@
-// Try it: one search, with its results, the text that a model gets, and its attempts.
+// Try it: one search or read, with its timeline and the text that a model gets. A call goes on while other views show.
 
 import { call } from "./api.js";
 import { timeline } from "./charts.js";
-import { card, empty, h, heading, notice, number, plural, put } from "./dom.js";
+import { card, empty, h, heading, millis, notice, number, plural, put } from "./dom.js";
 
 const PERIODS = [["", "Any time"], ...["day", "week", "month", "year"].map((each) => [each, `Past ${each}`])];
-let last = null; // kept while other views are shown
+const options = (pairs) => pairs.map(([value, text]) => h("option", { value }, text));
+const input = (name, label, props) => h("input", { name, "aria-label": label, placeholder: label, ...props });
 
-export function search(state) {
-  const output = h(".stack", { "aria-live": "polite" }, last ? answer(last.reply) : invitation());
-  const button = h("button.primary", null, "Search");
-  const typed = last?.typed ?? {};
-  const select = (name, label, options) =>
-    h("select", { name, "aria-label": label }, options.map(([value, text]) => h("option", { value, selected: typed[name] === value }, text)));
+export function search() {
+  const provider = h("select", { name: "provider", "aria-label": "Provider" });
+  const searching = tool(
+    "search",
+    "Search",
+    input("query", "Query", { type: "search", placeholder: "Search as an agent would", required: true }),
+    [
+      provider,
+      h("select", { name: "since", "aria-label": "Age" }, options(PERIODS)),
+      input("allowed_domains", "Only these domains"),
+      h("label", null, h("input", { type: "checkbox", name: "read" }), "Read the top pages"),
+    ],
+    (reply) => searched(reply, readResult),
+  );
+  const reading = tool(
+    "read",
+    "Read",
+    input("url", "Address", { type: "search", placeholder: "https://example.com/page#section", required: true }),
+    [input("about", "Only what answers this question"), input("find", "Only places with this text")],
+    read,
+  );
+  const tools = new Map([[searching, "Search the web"], [reading, "Read an address"]]);
+  const tabs = new Map([...tools].map(([each, label]) => [each, h("button", { onclick: () => choose(each) }, label)]));
+  let chosen = searching;
 
-  async function onsubmit(event) {
-    event.preventDefault();
-    if (button.ariaBusy === "true") return;
-    button.ariaBusy = "true";
-    const fields = Object.fromEntries(new FormData(event.target));
-    try {
-      last = { typed: fields, reply: await call("POST", "search", fields) };
-      put(output, answer(last.reply));
-    } catch (error) {
-      put(output, notice("bad", error.message));
+  function choose(wanted) {
+    chosen = wanted;
+    for (const [each, tab] of tabs) {
+      tab.ariaPressed = String(each === chosen);
+      each.node.hidden = each !== chosen;
     }
+    chosen.field.focus({ preventScroll: true });
+  }
+
+  function readResult(url) {
+    choose(reading);
+    reading.form.reset();
+    reading.field.value = url;
+    reading.form.requestSubmit();
+    scrollTo(0, 0);
+  }
+
+  function update({ choices }) {
+    if (String([...provider.options].map((each) => each.value)) === String(["", ...choices])) return;
+    const before = provider.value;
+    put(provider, options([["", "The whole chain"], ...choices.map((name) => [name, name])]));
+    provider.value = choices.includes(before) ? before : "";
+  }
+
+  const title = heading("Try it", "A real call, as an agent makes it, past the cache.", h(".tabs", null, [...tabs.values()]));
+  return { nodes: [title, searching.node, reading.node], update, arrive: () => choose(chosen) };
+}
+
+/** A form, and under it the answer to its latest call. */
+function tool(name, verb, field, extras, draw) {
+  const invitation = empty("Nothing tried yet", "You will see each step of the call, and the exact text that a model gets.");
+  const output = h(".stack", { "aria-live": "polite" }, card(null, null, invitation));
+  const button = h("button.primary", null, verb);
+  let latest = 0;
+
+  async function send(fields) {
+    const mine = ++latest;
+    button.ariaBusy = "true";
+    put(output, card(null, null, empty(`${verb}ing…`, "")));
+    const again = (more) => send({ ...fields, ...more });
+    const content = await call("POST", name, fields).then((reply) => draw(reply, again), (error) => notice("bad", error.message));
+    if (mine !== latest) return;
+    put(output, content);
     button.ariaBusy = "false";
   }
 
-  const query = { name: "query", type: "search", "aria-label": "Query", placeholder: "Search as an agent would" };
-  const domains = { name: "allowed_domains", "aria-label": "Only these domains", placeholder: "Only these domains" };
-  const form = h(
-    "form.card.ask",
-    { onsubmit },
-    h(".row", null, h("input", { ...query, value: typed.query, required: true, autofocus: true }), button),
-    h(
-      ".row.options",
-      null,
-      select("provider", "Provider", [["", "The whole chain"], ...state.choices.map((name) => [name, name])]),
-      select("since", "Age", PERIODS),
-      h("input", { ...domains, value: typed.allowed_domains }),
-      h("label", null, h("input", { type: "checkbox", name: "read", checked: Boolean(typed.read) }), "Read the top pages"),
-    ),
-  );
-  return [heading("Try it", "A real search through the chain, past the cache."), form, output];
+  let sent = "";
+  function onsubmit(event) {
+    event.preventDefault();
+    const fields = Object.fromEntries(new FormData(form));
+    if (button.ariaBusy === "true" && sent === JSON.stringify(fields)) return;
+    sent = JSON.stringify(fields);
+    send(fields);
+  }
+
+  const form = h("form.card.ask", { onsubmit }, h(".row", null, field, button), h(".row.options", null, extras));
+  return { node: h(".stack", { id: name + "-tool" }, form, output), form, field };
 }
 
-const invitation = () =>
-  card(null, null, empty("Nothing searched yet", "You will see the results, each attempt, and the exact text that a model gets."));
+const steps = (attempts, pages, ms) => card("Timeline", h("small", null, `${millis(ms)} in all`), timeline(attempts, pages, ms));
+const modelText = (text, tokens, more) =>
+  card("What the model gets", h("small", null, `about ${number(tokens)} tokens`), h("pre", { tabindex: 0 }, text), more);
 
-function answer({ outcome, text, tokens }) {
+function searched({ outcome, text, tokens, ms }, onRead) {
   const nothing = outcome.error
-    ? empty("No results", "The attempts above say what went wrong.")
+    ? empty("No results", "The timeline says what went wrong.")
     : empty("Nothing found", "The search worked. Try other words or fewer filters.");
   return [
     outcome.error && notice("bad", outcome.error),
     outcome.notes.map((note) => notice("warn", note)),
-    card("Attempts", null, timeline(outcome.attempts)),
+    steps(outcome.attempts, outcome.pages, ms),
     h(
       ".halves",
       null,
@@ -64,15 +111,22 @@ function answer({ outcome, text, tokens }) {
         "Results",
         h("small", null, plural(outcome.results.length, "page")),
         outcome.answer && h(".answer", null, h("small", null, "A model's answer"), h("p", null, outcome.answer)),
-        outcome.results.length ? h("ol.results", null, outcome.results.map(result)) : nothing,
+        outcome.results.length ? h("ol.results", null, outcome.results.map((each) => result(each, onRead))) : nothing,
       ),
-      card("What the model gets", h("small", null, `about ${number(tokens)} tokens`), h("pre", { id: "model-text", tabindex: 0 }, text)),
+      modelText(text, tokens),
     ),
   ];
 }
 
-function result({ title, url, snippet, published, provider }) {
+function result({ title, url, snippet, published, provider }, onRead) {
   const link = /^https?:\/\//.test(url) ? h("a", { href: url, target: "_blank", rel: "noreferrer" }, title) : title;
   const source = [url, published, provider].filter(Boolean).join(" · ");
-  return h("li", null, h("h3", null, link), h("small", null, source), h("p", null, snippet));
+  const button = h("button.link", { "aria-label": `Read ${url}`, onclick: () => onRead(url) }, "Read");
+  return h("li", null, h("h3", null, link), h("small", null, source, " · ", button), h("p", null, snippet));
+}
+
+function read({ page, text, tokens, ms }, again) {
+  const step = { url: page.url, status: page.kind ?? "ok", reader: page.reader, ms };
+  const more = page.next_offset !== null && h("button.more", { onclick: () => again({ offset: page.next_offset }) }, "Read on");
+  return [page.error && notice("bad", page.error), steps([], [step], ms), modelText(text, tokens, more)];
 }

@@ -1,0 +1,39 @@
+"""What a change of settings would mean: what to ask before it, and what to say after."""
+
+from collections.abc import Collection
+
+from webseek.config.load import Config
+from webseek.engine.chain import Chain
+from webseek.engine.saving import warning
+
+
+def keeps_history(config: Config, of_a_token: bool) -> bool:
+    return not of_a_token if config.settings.history is None else config.settings.history
+
+
+def questions(before: Config, after: Config, has_tokens: bool) -> list[str]:
+    """What to ask before a change that shows queries to someone new, or that stops all search."""
+    known = {provider.name for provider in Chain(before).asked}
+    asks = []
+    if new := [provider.recipient for provider in Chain(after).asked if provider.name not in known]:
+        asks.append(f"Queries could then also be sent to: {', '.join(new)}.")
+    if has_tokens and keeps_history(after, of_a_token=True) and not keeps_history(before, of_a_token=True):
+        asks.append("The admin would then see what each member of the team searches for.")
+    if (cause := warning(after)) and not warning(before):
+        asks.append(f"Web search would stop. {cause}")
+    return asks
+
+
+def effects(config: Config, keys: Collection[str]) -> list[str]:
+    """What the next search does with the saved `keys`, where their values alone do not tell."""
+    settings, found = config.settings, []
+    if {"chain", "prefer", "fallback", "keyless"} & {*keys}:
+        names = ", then ".join(provider.name for provider in Chain(config).asked)
+        found.append(warning(config) or f"Queries go to {names or 'local docs'}, and to nobody else.")
+    if {"tokens", "max_tokens"} & {*keys} and settings.tokens > settings.max_tokens:
+        found.append(f"A reply still ends at {settings.max_tokens} tokens, the largest allowed.")
+    for name, table in settings.providers.items():
+        longer = settings.timeout and table.timeout and table.timeout > settings.timeout
+        if longer and {"timeout", f"providers.{name}.timeout"} & {*keys}:
+            found.append(f"The whole search ends after {settings.timeout:g} s, before the timeout of {name}.")
+    return found

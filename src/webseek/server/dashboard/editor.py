@@ -1,0 +1,160 @@
+"""Saving from the dashboard: over nobody else's change, after any question, and with the way back."""
+
+import re
+from collections.abc import Container, Mapping, Set
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from webseek.config import edit, file
+from webseek.config.load import Config
+from webseek.core.errors import ConfigError
+from webseek.core.text import quoted
+from webseek.engine import consequences, saving
+from webseek.engine.chain import Chain
+from webseek.server.dashboard import settings
+from webseek.server.exchange import Refusal
+from webseek.system import lock
+
+
+class Change(Struct):
+    """New values by dotted key, all or none. None takes a key out of the file."""
+
+    values: dict[str, Any]
+    seen: dict[str, Any] = {}  # what the page showed when the change was made
+    agreed: list[str] = []  # the questions that the user has said yes to
+
+
+class ListChange(Struct):
+    """A change to one item, which is made to the list as it is by then."""
+
+    key: Literal["chain", "allowed_domains", "blocked_domains"]
+    action: Literal["add", "remove", "up", "down", "prefer", "automatic"]
+    item: str = ""
+    agreed: list[str] = []
+
+
+class Result(Struct):
+    """Nothing was saved if there are `questions`, and nothing had to be if there is no `undo` either."""
+
+    questions: list[str] = []
+    effects: list[str] = []
+    undo: Change | None = None
+
+
+def require_choice(name: object, choices: Container[str]) -> None:
+    if not (isinstance(name, str) and name in choices):
+        raise Refusal(403, f"{quoted(name)} is not set up as a provider. Add it with `webseek config set` first.")
+
+
+def save(change: Change | ListChange, running: Config, users: list[str], known: Set[str]) -> Result:
+    """It blocks while another process saves. `known` are providers that were in the chain, and so may come back."""
+    try:
+        with lock.editing():
+            editor = _Editor(running.reloaded(), users, known)  # or a file that is gone would come back as the defaults
+            return editor.set(change) if isinstance(change, Change) else editor.change_list(change)
+    except ConfigError as error:
+        typed: dict[str, Any] = change.values if isinstance(change, Change) else {change.key: change.item}
+        raise Refusal(400, _beside_its_field(str(error), typed)) from None
+
+
+class _Editor:
+    """One save, from the settings as they are while the lock is held."""
+
+    def __init__(self, config: Config, users: list[str], known: Set[str]) -> None:
+        self._users = users
+        self._config = config
+        self._chain = Chain(self._config)
+        self._values = settings.values(self._chain, self._config, users)
+        self._choices = known | {*settings.choices(self._chain, self._config)}
+        self._text = file.read_settled()[0]
+
+    def set(self, change: Change) -> Result:
+        for key, value in change.values.items():
+            self._require_open(key)
+            if key in change.seen and change.seen[key] != self._values[key]:
+                raise Refusal(409, f"Not saved: it was changed elsewhere meanwhile, to {_shown(self._values[key])}.")
+            if key in settings.ORDERS and value is not None:
+                for name in value if isinstance(value, list) else [value]:
+                    require_choice(name, self._choices)
+        after = self._preview(change.values)
+        questions = consequences.questions(self._config, after, has_tokens=bool(self._users))
+        if not {*questions} <= {*change.agreed}:
+            return Result(questions)
+        edit.save(change.values, saving.check_chain)
+        return self._result([*change.values])
+
+    def change_list(self, change: ListChange) -> Result:
+        self._require_open(change.key)
+        if change.key == "chain":
+            return self.set(Change(self._reordered(change.action, change.item), agreed=change.agreed))
+        if change.action == "add":  # a comma with no space after it is more likely a mistyped dot
+            edit.add(change.key, re.split(r"[,;]?\s+", change.item.strip().rstrip(",;")), saving.check_chain)
+        elif change.action == "remove" and change.item in self._values[change.key]:
+            edit.remove(change.key, [change.item], saving.check_chain)
+        return self._result([change.key])
+
+    def _reordered(self, action: str, name: str) -> dict[str, Any]:
+        names, now = self._chain.names, self._config.settings
+        if action == "automatic":  # an empty list overrides another tool's
+            below = self._preview(dict.fromkeys(settings.ORDERS)).settings
+            return {key: [] if getattr(below, key) else None for key in settings.ORDERS}
+        require_choice(name, self._choices)
+        others = [each for each in names if each != name]
+        if action == "prefer":
+            self._require_usable(name)
+            if now.chain or self._chain.has_team_server:
+                return {"chain": [name, *others]}
+            return {"prefer": list(dict.fromkeys([name, *now.prefer]))}
+        if action == "add":
+            return {} if name in names else {"chain": [*names, name]}
+        if name not in names:
+            return {}
+        if action != "remove":
+            others.insert(max(0, names.index(name) + (1 if action == "down" else -1)), name)
+        if not others:
+            raise Refusal(400, f"Not saved: {name} is the last in the chain. Add another first, or switch search off.")
+        return {} if others == names else {"chain": others}
+
+    def _require_open(self, key: str) -> None:
+        if key not in self._values:
+            raise Refusal(403, f"{quoted(key)} cannot be changed over HTTP. Use `webseek config set`.")
+        if settings.is_locked(self._config, key):
+            raise Refusal(409, f"{key} is set by {self._config.sources[key]}. Unset that and start the server again.")
+
+    def _require_usable(self, name: str) -> None:
+        if problem := next((self._chain.problem(each) for each in self._chain.configured if each.name == name), None):
+            raise Refusal(400, f"Not saved: {name} {problem}.")
+
+    def _preview(self, changes: Mapping[str, Any]) -> Config:
+        return Config(text=edit.edited(self._text, changes, saving.check_chain))
+
+    def _result(self, keys: list[str]) -> Result:
+        if file.read_settled()[0] == self._text:
+            return Result()
+        before = {key: self._values[key] if settings.is_saved(self._config, key) else None for key in keys}
+        after = Config()
+        now = settings.values(Chain(after), after, self._users)
+        return Result(
+            effects=consequences.effects(after, keys),
+            undo=Change(before, seen={key: now[key] for key in keys if key in now}),
+        )
+
+
+def _beside_its_field(message: str, changes: Mapping[str, Any]) -> str:
+    """The page names a setting by its label, so the message does without the key."""
+    for key, value in changes.items():
+        message = message.replace(f"{key} must", "it must").replace(f"{key}: ", "")
+        if key.rpartition(".")[2] in settings.NUMBERS and re.search(r"\d[^\d.]", str(value)):
+            message += " Write it without commas, spaces or units."
+    return message
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    if value is None or value in ("", []):
+        return "its default"
+    return ", ".join(value) if isinstance(value, list) else str(value)
