@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from importlib import import_module
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -121,13 +121,3 @@ def build(name: str, settings: ProviderSettings, keys: Keys, known: Iterable[str
         settings = replace(settings, url=table["url"])
     provider = load(found.target)
     return provider(name, settings, keys, variables or provider.key_env)
-
-
-def check_names(values: dict[str, Any]) -> None:
-    tables = values.get("providers", {})
-    for name in (*values.get("chain", ()), *values.get("prefer", ())):
-        try:
-            if name != DOCS:
-                row(ProviderSettings(**tables.get(name, {})).type or name, known=tables)
-        except LookupError as error:
-            raise ConfigError(f"Not saved: {error}") from None
