@@ -5,8 +5,8 @@ import pytest
 from providers import replies
 from providers.contract import KEY, URLS
 from support.asking import ask
-from support.fakes import Reply, by_path
-from support.user import configure, statuses
+from support.fakes import Reply, by_path, searxng
+from support.user import configure, search, statuses
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
 from webseek.engine.chain import Chain
@@ -179,6 +179,16 @@ def test_googles_links_are_not_read(serve, fake):
     serve("gemini", replies.gemini([page.url]), settings={"read": {"allow_hosts": ["127.0.0.1"]}})
     assert "forbid reading" in ask(read=True).notes[0]
     assert page.seen == []
+
+
+def test_googles_results_are_never_mixed_with_others(serve, fake, tmp_path):
+    other = {"type": "searxng", "url": fake(searxng("https://other.example/")).url}
+    google = {"url": serve("gemini").url}
+    configure(chain=["gemini", "other"], providers={"gemini": google, "other": other})
+    (tmp_path / "guide.md").write_text("# Widget settings\n\nThe settings of a widget.", "utf-8")
+    assert search(providers=("docs",), docs=(str(tmp_path),)).results
+    assert {result.provider for result in search(docs=(str(tmp_path),)).results} == {"gemini"}
+    assert {result.provider for result in search(merge=True).results} == {"other"}
 
 
 def test_a_table_alone_does_not_choose_a_model(monkeypatch):

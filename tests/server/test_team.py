@@ -4,7 +4,8 @@ import pytest
 
 from support.fakes import Reply, searxng
 from support.serving import ANN
-from support.user import chain, cli, cli_json, configure, statuses
+from support.user import chain, cli, cli_json, configure, search, statuses
+from webseek.core.errors import ConfigError
 
 
 @pytest.fixture
@@ -49,6 +50,17 @@ def test_its_outage_sends_no_query_elsewhere(fake):
     for _ in ("at first", "while it rests"):
         assert statuses(cli_json("search", "widget port")) == {"team": "unavailable"}
     assert not elsewhere.seen
+
+
+def test_no_keyless_service_can_be_named_beside_it_unless_the_settings_allow_that(fake):
+    exa = fake(Reply("down", 500))
+    tables = {"team": {"type": "webseek", "url": fake(Reply("down", 502)).url}, "exa": {"url": exa.url}}
+    configure(providers=tables)
+    with pytest.raises(ConfigError, match="keyless services are switched off"):
+        search(providers=("exa",))
+    assert not exa.seen
+    configure(providers=tables, keyless=True)
+    assert statuses(search(providers=("exa",))) == {"exa": "unavailable"}
 
 
 def test_a_server_that_is_its_own_provider_says_so(server):
