@@ -185,6 +185,12 @@ def test_a_page_that_never_rests_is_read_as_it_stands(web):
     assert "7311" in read(f"{APP}/").text
 
 
+def test_a_page_whose_scripts_work_for_long_has_not_come_to_rest(web):
+    work = "const end = Date.now() + 3500; while (Date.now() < end);"
+    web.pages[f"{APP}/"] = app(f"setTimeout(() => {{ {work} setTimeout(() => show('{WORDS}'), 1000); }}, 300)")
+    assert "7311" in read(f"{APP}/").text
+
+
 def test_a_page_that_spins_ends_at_the_deadline_and_the_next_reader_serves(web, chromium):
     web.configure(timeout=15, read={"readers": ["browser", "firecrawl"]})
     web.pages |= {f"{APP}/": app("while (true);"), "api.firecrawl.dev/v2/scrape": sites.firecrawl()}

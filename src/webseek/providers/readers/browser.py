@@ -59,7 +59,8 @@ class Browser(Reader):
         except ReadError as error:
             if error.kind not in ("needs_script", "unavailable"):
                 raise
-            raise Failure("bad_reply", f"the page stayed empty{kept_out and ', and '}{kept_out}") from None
+            state = "stayed empty" if drawing.settled else "was still loading when the time ran out"
+            raise Failure("bad_reply", f"the page {state}{kept_out and ', and '}{kept_out}") from None
         notes = [f"Parts may be missing: {kept_out}."] if kept_out else []
         if not drawing.settled:
             notes.append("The page was still loading, so parts may be missing.")

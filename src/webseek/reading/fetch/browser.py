@@ -42,6 +42,7 @@ _OWN_HEADERS = ("user-agent", "sec-", "accept-encoding", "cookie", "host", "cont
 _SPENT_HEADERS = ("content-encoding", "content-length", "transfer-encoding", "set-cookie", "alt-svc")
 _AT_ONCE = 6
 _LOOK_SECONDS = 0.1
+_BUSY_SECONDS = 0.4  # a look that takes longer has waited for the page's scripts
 _QUIET_SECONDS = 0.5
 _QUIET_SECONDS_IF_BARE = 3.0
 _BARE_CHARS = 250
@@ -140,9 +141,10 @@ class Drawing:
         give_up, length = min(self._deadline - _SNAPSHOT_SECONDS, time.monotonic() + _LONGEST_SETTLING), 0
         while not (self.settled or self._dead_end) and time.monotonic() < give_up:
             await asyncio.sleep(_LOOK_SECONDS)
+            asked = time.monotonic()
             with suppress(Error):  # it is moving on to another address
                 before, length = length, await self._evaluate(session, _TEXT_LENGTH) or 0
-                if length != before or self._pending:
+                if length != before or self._pending or time.monotonic() - asked > _BUSY_SECONDS:
                     self._last_activity = time.monotonic()
             quiet = _QUIET_SECONDS if length > _BARE_CHARS else _QUIET_SECONDS_IF_BARE
             self.settled = time.monotonic() - self._last_activity > quiet
