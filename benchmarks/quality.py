@@ -30,11 +30,11 @@ from webseek.reading.passages.select import select
 REPOSITORY = Path(__file__).resolve().parent.parent
 MANUALS = Path("/usr/share/doc")
 PYTHON_DOCS = MANUALS / "python3.11/html"
-QUESTIONS = Path(__file__).with_name("quality_manuals.tsv")
+QUESTIONS = {"Manuals": "quality_manuals.tsv", "Others": "quality_other_manuals.tsv"}
 BUDGETS = (250, 500, 1000, 2000)
 DEFAULT_BUDGET = 1500
 HTML = "text/html; charset=utf-8"
-SETS = ("WebCode", "Quoted", "Manuals", "News", "Languages")
+SETS = ("WebCode", "Quoted", "Manuals", "Others", "News", "Languages")
 BASELINES = {
     "BM25, paragraphs": baselines.bm25_paragraphs,
     "BM25, sentences": baselines.bm25_sentences,
@@ -63,9 +63,9 @@ def coding_cases(data: Path, source: str) -> Iterator[Case]:
             yield Case(row["question"], [pages[row["page"]]], partial(has_evidence, evidence=row["evidence"]))
 
 
-def manual_cases() -> Iterator[Case]:
+def manual_cases(name: str) -> Iterator[Case]:
     page = cache(lambda path: Page(path, HTML, (MANUALS / path).read_bytes()))
-    for line in QUESTIONS.read_text("utf-8").splitlines()[1:]:
+    for line in Path(__file__).with_name(QUESTIONS[name]).read_text("utf-8").splitlines()[1:]:
         path, question, answer = line.split("\t")
         yield Case(question, [page(path)], partial(has_answer, answers=[answer], gap=""))
 
@@ -86,8 +86,8 @@ def search_cases(data: Path, name: str) -> Iterator[Case]:
 def cases_of(name: str, data: Path) -> list[Case]:
     if name in ("WebCode", "Quoted"):
         return list(coding_cases(data, name.lower()))
-    if name == "Manuals":
-        return list(manual_cases())
+    if name in QUESTIONS:
+        return list(manual_cases(name))
     return list(search_cases(data, "evidence_news" if name == "News" else "evidence_multilingual"))
 
 
@@ -117,7 +117,7 @@ def measure_set(name: str, tools: Tools, args: argparse.Namespace) -> dict[str, 
     print(f"{name}: {len(cases)} questions, answer within {' / '.join(map(str, args.tokens))} tokens")
     for system, verdicts in found.items():
         print(f"  {system:20}{' / '.join(map(figure, verdicts))}", flush=True)
-    if name in ("WebCode", "Manuals"):
+    if name in ("WebCode", *QUESTIONS):
         measure_cost(cases, tools)
     return {system: [fmean(each) for each in verdicts] for system, verdicts in found.items()}
 
@@ -162,7 +162,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=REPOSITORY.parent / "shared/data/quality")
     parser.add_argument("--plot", type=Path, help="draw the figures here, as in docs/answers-per-token.svg")
     args = parser.parse_args()
-    if args.only != ["Manuals"] and not args.data.is_dir():
+    if set(args.only) - set(QUESTIONS) and not args.data.is_dir():
         parser.error(f"{args.data} is missing. Pass --data with the folder of question sets, or --only Manuals.")
     if not PYTHON_DOCS.is_dir():
         parser.error(f"{PYTHON_DOCS} is missing. Install the manuals that docs/quality.md names.")

@@ -1,6 +1,6 @@
 import pytest
 
-from support.fakes import Reply, by_path, searxng, trickle
+from support.fakes import Reply, by_path, by_request, searxng, trickle
 from support.user import chain, configure, search, statuses, urls
 from webseek.core.domains import parse_rules
 from webseek.core.errors import UsageError
@@ -66,6 +66,46 @@ def test_read_gives_passages_and_a_page_that_fails_or_is_slow_keeps_its_snippet(
     slow, guide, missing = (result.snippet for result in outcome.results)
     assert (urls(outcome), slow, missing) == (pages, "Only a snippet.", "Only a snippet.")
     assert "port 7311" in guide
+
+
+PORT = "which port does the daemon listen on"
+
+
+def test_read_fetches_a_page_whose_provider_gave_excerpts(fake, monkeypatch):
+    monkeypatch.setenv("BRAVE_API_KEY", "made-up-key")
+    hit = {"url": fake(PAGE).url, "title": "Guide", "description": "A guide.", "extra_snippets": ["Of the daemon."]}
+    brave = fake(Reply({"type": "search", "web": {"results": [hit]}}))
+    configure(chain=["brave"], providers={"brave": {"url": brave.url}}, read=LOOPBACK)
+    assert "port 7311" in search(PORT, read=True).results[0].snippet
+
+
+def test_read_finds_an_answer_at_the_end_of_a_long_last_result(fake):
+    long = f"<p>{'Nothing of note is said here. ' * 20}" * 700 + "<p>The widget daemon listens on port 7311."
+    pages = {f"/{n}": Reply(f"<main>{FILLER}</main>") for n in range(7)}
+    site = fake(by_path(pages | {"/7": Reply(f"<main>{long}</main>")}))
+    chain(fake(searxng(*(f"{site.url}/{n}" for n in range(8)))), read=LOOPBACK)
+    assert "port 7311" in search(PORT, read=True, count=8).results[7].snippet
+
+
+def test_pages_that_were_not_read_are_named_and_tried_again(fake):
+    replies = [Reply("Busy.", status=500)]
+    site = fake(by_request(lambda _: replies[-1]))
+    chain(fake(searxng(f"{site.url}/guide")), read=LOOPBACK)
+    (note,) = search(PORT, read=True).notes
+    assert note.startswith("No page was read")
+    assert "/guide (unavailable)" in note
+    replies.append(PAGE)
+    again = search(PORT, read=True)
+    assert not again.notes
+    assert "port 7311" in again.results[0].snippet
+
+
+def test_a_refused_folder_is_a_note_beside_the_web_and_an_error_alone(fake, docs, monkeypatch):
+    monkeypatch.setattr("webseek.reading.docs.files._MAX_ENTRIES", 3)
+    chain(fake(WEB))
+    assert "Name a smaller folder" in search(docs=docs).notes[0]
+    with pytest.raises(UsageError, match="Name a smaller folder"):
+        search(docs=docs, offline=True)
 
 
 def test_results_are_not_trusted_as_the_users_own_endpoints_are(fake):

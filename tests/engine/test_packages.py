@@ -62,6 +62,12 @@ def test_the_package_comes_first_with_its_version_and_the_web_follows_without_th
     assert offline("retries", package="teapot").results[0].title == "Retries · Tea-Pot 1.0"
 
 
+def test_after_a_symbol_come_only_a_few_entries_that_mention_it(project):
+    users = "".join(f'def use_{n}():\n    """Calls brew."""\n' for n in range(6))
+    install_python(project, "pot", "1.0", {"pot/__init__.py": f"def brew(): ...\ndef brew_all(): ...\n{users}"}, "")
+    assert [result.title[:8] for result in offline("brew", package="pot").results] == ["pot.brew", *["pot.use_"] * 3]
+
+
 def test_an_upgrade_is_noticed_at_once_and_another_project_keeps_its_own(project, tmp_path, monkeypatch):
     def default():
         return offline("brew", package="teapot").results[0].snippet.partition("int = ")[2][0]

@@ -274,7 +274,7 @@ def test_too_many_files_are_a_usage_error(docs):
 
 
 def test_after_the_entry_for_a_name_come_only_those_that_mention_it(docs, find):
-    write(docs, {"api.md": "## Pot.pour\n\nPours.\n\n## Jug.pour\n\nLike a pot.\n\n## Guide\n\nCall Pot.pour twice."})
+    write(docs, {"api.md": "## Pot.pour\n\nPours.\n\n## MyPot.pour\n\nLike a pot.\n\n## Guide\n\nCall Pot.pour twice."})
     assert find("Pot.pour") == ["api.md#potpour", "api.md#guide"]
 
 
@@ -283,6 +283,28 @@ def test_an_entry_that_explains_beats_a_stub(docs, find):
     write(docs, {"others.md": "".join(f"## N{n}\n\n{said.replace('Steep', 'Soak')}\n\n" for n in range(20))})
     write(docs, {"a.md": "## Flag\n\nsteep = steep_on = Steep.on", "b.md": f"## Timing\n\n{said}"})
     assert find("to steep")[0] == "b.md#timing"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "## Whisking (legacy)\n\nWhisk it."),
+        ("a.md", "## tea.v1.whisk\n\nWhisk it."),
+        ("a.md", "## Whisking\n\n@deprecated Whisk it."),
+        ("CHANGELOG.md", "## Whisking\n\nWhisk it."),
+    ],
+)
+def test_what_is_dated_comes_later_unless_versions_are_asked_about(docs, find, name, text):
+    write(docs, {name: text, "b.md": "## Foam\n\nWhisk it."})
+    assert find("to whisk")[0] == "b.md#foam"
+    assert find("what changed to whisk")[0].startswith(name)
+
+
+def test_in_a_reference_entries_are_judged_alone_and_the_weak_are_dropped(docs, index):
+    entries = "".join(f"## N{n}\n\nWhisk the foam.\n\n" for n in range(5))
+    write(docs, {"a.md": entries, "b.md": "## B\n\nWhisk the foam well.", "c.md": "## C\n\nFoam. " + "So on. " * 30})
+    hits = search_folders("whisk foam", [docs], index, 9, is_reference=True).hits
+    assert [hit.url.rpartition("/")[2][0] for hit in hits] == list("aaaaab")
 
 
 def test_a_page_that_others_link_to_comes_first(docs, find):

@@ -6,14 +6,15 @@ from webseek.core.model import Hit
 from webseek.reading.passages.select import fit, select
 
 OTHERS = "".join(f"\n\n## Shelf {n}\n\nBox {n} holds spare parts." for n in range(100, 160))
+LONG = "And so on. " * 80
 
 
 def test_a_passage_stands_under_its_own_path_and_gaps_are_marked():
     page = (
-        "# Kettles\n\n## class Pot {#tea.Pot}\n\nHolds tea.\n\n### spout {#tea.Pot.spout}\n\nCurved.\n\n"
-        "A drip forms here.\n\nWipe it.\n\n## class Jug\n\n### lip\n\nA drip forms there.\n\nDry it.\n\n## End\n\nBye."
+        f"# Kettles\n\n## class Pot {{#tea.Pot}}\n\nHolds tea.\n\n### spout {{#tea.Pot.spout}}\n\n{LONG}\n\n"
+        f"A drip forms here.\n\n{LONG}\n\n## class Jug\n\n### lip\n\nA drip forms there.\n\n{LONG}\n\n## End\n\nBye."
     )
-    assert select("drip forms", page + OTHERS * 3, 500).split("\n") == [
+    assert select("drip forms", page + OTHERS * 3, 150).split("\n") == [
         "## class Pot",
         "### spout {#tea.Pot.spout}",
         "…",
@@ -59,7 +60,7 @@ def test_an_entry_comes_with_its_options_and_no_stubs():
 
 @pytest.mark.parametrize("sequel", ["```\nx = 1\n```", "- One\n- Two\n  - Three", "Any words.", "| A |\n|---|\n| b |"])
 def test_a_lead_in_comes_with_what_it_leads_to(sequel):
-    text = select("descale", f"To descale, for example:\n\n{sequel}\n\nLater words.{OTHERS}", 500)
+    text = select("descale", f"To descale, for example:\n\n{sequel}\n\n{LONG}{OTHERS}", 100)
     assert text == f"To descale, for example:\n{sequel}\n…".replace("|---|\n", "")
 
 
@@ -75,6 +76,38 @@ def test_an_item_comes_with_its_lead_in_and_the_item_that_it_is_in():
 def test_the_end_of_a_long_item_comes_with_its_term():
     page = f"- --soak\n  {'It takes a while. ' * 100}Rinse afterwards.\n- --dry\n  Waits.{OTHERS}"
     assert select("rinse", page, 1000).startswith("- --soak\n")
+
+
+def test_code_comes_with_the_short_paragraph_that_says_what_it_is():
+    page = f"{LONG}\n\nNever do this.\n\n```\nsoak(forever)\n```\n\n{LONG}{OTHERS}"
+    assert select("soak", page, 100) == "…\nNever do this.\n```\nsoak(forever)\n```\n…"
+
+
+def test_a_paragraph_is_not_cut_before_its_last_sentence():
+    paragraph = "It needs shared memory. " * 32 + "This is why it fails over a network."
+    assert select("network", paragraph + OTHERS, 500) == paragraph
+
+
+def test_a_short_section_with_the_best_passage_comes_whole_and_a_long_one_does_not():
+    page = "## Lid\n\nIt is tin.\n\nIt is round.\n\nIt is small.\n\n{}Its hinge squeaks. Oil the hinge." + OTHERS
+    assert "It is round." in select("hinge squeaks", page.format(""), 1500)
+    assert "It is round." not in select("hinge squeaks", page.format(f"{LONG}\n\n" * 2), 1500)
+
+
+def test_a_box_of_facts_comes_whole_and_a_row_without_its_padding():
+    facts = "| Does: | Limits the heat |\n| Syntax: | MaxHeat n |\n| Default: | 90 |"
+    assert select("heat", f"| | |\n|---|---|\n{facts}\n\n{LONG}{OTHERS}", 100) == f"{facts}\n…"
+    table = "| Code     | Means    |\n|---|---|\n|    E1    | `a  b`   |"
+    assert select("E1", table + OTHERS, 100) == "| Code | Means |\n| E1 | `a  b` |"
+
+
+def test_each_local_result_shows_whole_passages_and_a_symbol_its_signature_and_summary():
+    symbol = "## pour\n\n```\ndef pour(cup)\n```\n\nTips the pot.\n\n" + f"{LONG}\n\n" * 2 + "It may drip."
+    texts = ["## Drips\n\nA spout will drip. A cracked spout will drip more.", symbol, "Do so:\n\n```\nwipe()\n```"]
+    hits = [Hit(f"file:///{n}.md", "Pots", "Do so:", text=text) for n, text in enumerate(texts)]
+    _, pour, wipe = (hit.snippet for hit in fit("cracked spout drip", hits, 200))
+    assert pour.endswith("```\ndef pour(cup)\n```\nTips the pot.\n…\nIt may drip.")
+    assert wipe == texts[2].replace("\n\n", "\n")
 
 
 def test_a_label_joins_its_paragraph():
@@ -100,7 +133,7 @@ def test_an_example_is_not_shown_again_for_another_kind_of_module():
 
 
 def test_a_passage_that_does_not_fit_makes_way_for_one_that_does():
-    page = f"Fuse, fuse, fuse.\n\n{'The fuse blows. ' * 40}\n\nOne fuse.{OTHERS}"
+    page = f"Fuse, fuse, fuse.\n\nA fuse blows. {'It is loud. ' * 12}\n\nOne fuse.{OTHERS}"
     assert select("fuse", page, 30) == "Fuse, fuse, fuse.\n…\nOne fuse."
 
 
@@ -149,7 +182,7 @@ def test_source_is_cut_at_its_definitions_and_gives_line_numbers(question, shown
 
 
 def test_plain_text_is_cut_at_paragraphs_under_its_underlined_titles():
-    text = "1 Care\n******\n\nBe kind.\n\n1.1 Scale\n=========\n\nSoak it\nin vinegar.\n\nThen rinse."
+    text = "1 Care\n******\n\nBe kind.\n\n1.1 Scale\n=========\n\nSoak it\nin vinegar.\n\n1.2 Rust\n========\n\nOil it."
     assert select("vinegar", text, 200, verbatim=True) == "… 1 Care > 1.1 Scale {#L9}\nSoak it\nin vinegar."
 
 

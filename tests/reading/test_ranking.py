@@ -40,6 +40,11 @@ def beats(question, wrong, right, title=""):
         pytest.param("the lid", "### Lid\n\n#### Care\n\nDry it.", "### Lid\n\nWax it.", id="its own heading"),
         pytest.param("lid hinge", "A cup.\n\nThe hinge is tin.", "A lid.\n\nThe hinge is wax.", id="its section"),
         pytest.param("hinge", "A cup.\n\nThe hinge is tin.", "The hinge is wax, you know.", id="an opening"),
+        pytest.param(
+            "lid hinge", "A lid.\n\nHi.\n\nA hinge of tin.", "Hi.\n\nA lid.\n\nA hinge of wax.", id="a neighbour"
+        ),
+        pytest.param("fuse", "Fuse.", "A fuse " + "and so on " * 12 + "a fuse.", id="not a stub"),
+        pytest.param("fuse", "### Old (deprecated)\n\nA tin fuse.", "### New\n\nA wax fuse.", id="not deprecated"),
         pytest.param("warm", "### boil(warm)\n\nBoils.\n\nIt hums.", "Hi.\n\nKeep it warm.", id="not by arguments"),
     ],
 )

@@ -1,5 +1,6 @@
 """Searching folders of documentation, through an index that is built on first use and kept fresh."""
 
+import re
 import sqlite3
 import time
 from collections import defaultdict
@@ -21,18 +22,26 @@ from webseek.reading.passages.split import blocks
 from webseek.reading.passages.terms import identifiers, is_unspaced, name_parts, stem, words
 
 Progress = Callable[[int, int], None]
+_Matches = dict[int, list[tuple[float, int]]]  # for each file, the score and the id of each entry that matches
 
 _CANDIDATES = """
-    SELECT score, id, file, length(body) FROM entries JOIN (
+    SELECT score, entries.id, file, url, length(body), heading, substr(body, 1, 600) FROM entries JOIN (
         SELECT rowid AS id, -bm25(terms, 2, 0.5, 1.5, 1) AS score  -- title, parents, heading, body
         FROM terms WHERE terms MATCH ? ORDER BY score DESC LIMIT 100
-    ) USING (id) ORDER BY score DESC
+    ) USING (id) JOIN files ON file = files.id ORDER BY score DESC
 """
 _NAMED = "SELECT id, anchor, heading FROM names JOIN entries ON entry = id WHERE name = ? LIMIT 5000"
 _NEXT_IN_SUM = 0.5  # a page's score is its sections' scores, each counting this much of the one before
 _NEXT_IN_LIST = 0.75  # and its later sections make way for other pages
 _CITED = 0.15  # pages that many others link to are the ones that people look for
 _STUB_CHARS = 300  # BM25 favours the shortest entries, which say least: an empty one counts half
+_DATED = 0.6  # what an entry counts that is deprecated, or of an earlier major version, as in `pydantic.v1`
+_DATED_HEADING = re.compile(r"(?i)deprecated|legacy|\w[./]v\d+\.[a-z]")
+_DATED_TEXT = re.compile(r"(?im)^\W*deprecated\b")
+_CHANGES = 0.6  # what a changelog counts, unless the question is about versions
+_CHANGELOG = re.compile(r"(?i)/(?:change(?:s|log)|history|news|release[-_]?notes)(?:\.\w+)?$")
+_ABOUT_VERSIONS = re.compile(r"(?i)\d\.\d|\b(?:chang|version|releas|added|removed|deprecat|legacy|fix|v\d)")
+_WEAK = 0.5  # of the best score, in a reference
 _ENTRIES_FOR_A_NAME = 2  # in a question that says more than the name
 _SNIPPET_WEIGHT = 160
 _HEADING_WEIGHT = 60
@@ -54,11 +63,15 @@ def search_folders(
     count: int,
     progress: Progress | None = None,
     wait: float | None = None,
+    *,
+    is_reference: bool = False,
 ) -> Found:
     """The `count` sections in `folders` that best answer `question`.
 
     Waits up to `wait` seconds for new and changed files to be indexed, and tells `progress` how many are done of how
     many. After that it answers from what there is, and the indexing goes on.
+
+    In a reference, a page is a module whose entries have little to do with one another, so each is judged alone.
     """
     deadline = time.monotonic() + (inf if wait is None else wait)
     roots = dict.fromkeys(folder.resolve() for folder in folders if folder.is_dir())
@@ -70,12 +83,12 @@ def search_folders(
     complete = True
     for update in updates:
         try:
-            one = _search(update, question, count)
+            one = _search(update, question, count, is_reference)
         except sqlite3.DatabaseError as error:  # damage that the update did not come across
             index.delete_if_damaged(update.file, error)
             again = Indexing.of(update.root, index_dir)
             _await([again], deadline, progress)
-            one = _search(again, question, count)
+            one = _search(again, question, count, is_reference)
         for place, hit in enumerate(one.hits):
             found.setdefault(hit.url, (place, hit))
         notes += one.notes
@@ -96,7 +109,7 @@ def _await(updates: Sequence[Indexing], deadline: float, progress: Progress | No
                 progress(done, total)
 
 
-def _search(update: Indexing, question: str, count: int) -> Found:
+def _search(update: Indexing, question: str, count: int, is_reference: bool) -> Found:
     """What one folder's index has, however far its update has come."""
     folder = f"The docs folder {quoted(update.root)}"
     if update.is_alive():
@@ -104,42 +117,62 @@ def _search(update: Indexing, question: str, count: int) -> Found:
         state = f" ({done:,} of {total:,} files)" if total else ""
         notes = [f"{folder} is still being indexed{state}, so results may be missing. Search again shortly."]
         try:
-            return Found(_hits(update.file, question, count) or [], notes, complete=False)
+            return Found(_hits(update.file, question, count, is_reference) or [], notes, complete=False)
         except sqlite3.DatabaseError:  # it has no tables yet
             return Found([], notes, complete=False)
     if update.problem:
         return Found([], [update.problem], complete=True)
-    if (hits := _hits(update.file, question, count)) is None:
+    if (hits := _hits(update.file, question, count, is_reference)) is None:
         return Found([], [f"{folder} has nothing to index: no {_KINDS} file with text in it."], complete=True)
     return Found(hits, [], complete=True)
 
 
-def _hits(file: Path, question: str, count: int) -> list[Hit] | None:
+def _hits(file: Path, question: str, count: int, is_reference: bool) -> list[Hit] | None:
     """None if the index is empty."""
     with closing(index.open_to_read(file)) as db:
         db.execute("BEGIN")  # one snapshot, whatever is written meanwhile
         if index.version(db) != index.VERSION or not db.execute("SELECT 1 FROM entries LIMIT 1").fetchone():
             return None
-        matching = _matching(db, question)
+        pages = _matching(db, question)
+        matching = _by_entry(pages) if is_reference else _by_page(db, pages)
         named = dict.fromkeys(_named(db, question, matching))
         # After the entry for a name of several parts, only what has that very name is of use.
         name = question.strip("`() ") if named and identifiers(question) == [question.strip("`() ")] else ""
         hits: dict[str, Hit] = {}
         for entry in chain(named, matching):
             hit = _hit(db, entry)
-            if entry in named or name in hit.text:
+            if entry in named or mentions(hit.text, name):
                 hits.setdefault(hit.url, hit)
             if len(hits) == count:
                 break
         return list(hits.values())
 
 
-def _matching(db: sqlite3.Connection, question: str) -> list[int]:
-    """The entries that have the question's words, best first."""
+def mentions(text: str, name: str) -> bool:
+    """Whether `text` has `name`, and not just a longer one, as `AsyncClient.get` is for `Client.get`."""
+    return not name or bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text))
+
+
+def _matching(db: sqlite3.Connection, question: str) -> _Matches:
     expression = _expression(question)
-    pages: dict[int, list[tuple[float, int]]] = defaultdict(list)
-    for score, entry, file, size in db.execute(_CANDIDATES, [expression]) if expression else ():
-        pages[file].append((score * (1 - _STUB_CHARS / (size + 2 * _STUB_CHARS)), entry))
+    wants_current = not _ABOUT_VERSIONS.search(question)
+    pages: _Matches = defaultdict(list)
+    for bm25, entry, file, url, size, heading, opening in db.execute(_CANDIDATES, [expression]) if expression else ():
+        score = bm25 * (1 - _STUB_CHARS / (size + 2 * _STUB_CHARS))
+        if wants_current and (_DATED_HEADING.search(heading) or _DATED_TEXT.search(opening)):
+            score *= _DATED
+        if wants_current and _CHANGELOG.search(url):
+            score *= _CHANGES
+        pages[file].append((score, entry))
+    return pages
+
+
+def _by_entry(pages: _Matches) -> list[int]:
+    matches = sorted(chain.from_iterable(pages.values()), reverse=True)
+    return [entry for score, entry in matches if score > _WEAK * matches[0][0]]
+
+
+def _by_page(db: sqlite3.Connection, pages: _Matches) -> list[int]:
     scores: dict[int, float] = {}
     for file, matches in pages.items():
         matches.sort(reverse=True)
@@ -188,7 +221,7 @@ def _hit(db: sqlite3.Connection, entry: int) -> Hit:
     path = f"{parent} > {heading}"
     name = path if parent and len(path) <= _HEADING_WEIGHT and parent not in heading else heading
     return Hit(
-        url=f"{url}#{quote(anchor, safe='%=:$')}" if anchor else url,
+        url=f"{url}#{quote(anchor, safe='%=:$/@')}" if anchor else url,
         title=title if heading in ("", title) else f"{shorten(name, _HEADING_WEIGHT)} · {title}",
         snippet=shorten(one_line(next(prose, "")), _SNIPPET_WEIGHT),
         text=f"{'#' * level} {heading} {{#{anchor}}}\n\n{body}".rstrip() if level else body,

@@ -1,11 +1,13 @@
 """Ordering passages by how well they answer a question.
 
-A passage scores by BM25, with the words of its headings counted as its own. To that comes a share of what its whole
-section scores. The best passage comes first, then any entry that the question names, then the rest until they are weak.
+A passage scores by BM25, with the words of its headings counted as its own. To that comes a share of what its better
+neighbour and its whole section score. The best passage comes first, then any entry that the question names, then the
+rest until they are weak, and last what is missing of the best sections, if those are short.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 from math import log
 from typing import NamedTuple
 
@@ -15,17 +17,22 @@ from webseek.reading.passages.split import Heading, Passage, Split, item_text
 
 _K1, _B = 1.5, 0.6  # BM25's saturation and length normalisation
 _OUTER_HEADING = 0.5  # what a word counts in a heading above the passage's own
+_SHORT_CHARS = 150  # a shorter passage counts as this long, since its headings have to be shown too
+_NEIGHBOUR_SHARE = 0.3  # an answer runs on from the paragraph that has the question's words
 _SECTION_SHARE = 0.5
 _OPENING = 1.2  # a section's first passage says what the section is about, in whatever words
 _LATER_PAGE = 0.95  # of the page before: search results come best first
 _END_OF_PAGE = 0.8  # of its start: a page puts what most readers want first
+_DEPRECATED = 0.6  # what a section counts whose heading says so, unless the question does
 _WEAK = 0.5  # of the best score: what falls below it is not worth its tokens
 _CLEARLY = 1.2  # times as high a score is clearly better
+_WHOLE_SECTION_CHARS = 1_500
 
 
 class Ranking(NamedTuple):
     order: list[tuple[int, int]]  # the page and the index of each passage that is worth showing, best first
     named: set[Heading]
+    best: list[int]  # the index of each page's best passage, however weak
 
 
 class _Section(NamedTuple):
@@ -56,6 +63,9 @@ def rank(question: str, pages: Sequence[Split]) -> Ranking:
     headings = {heading for section in sections for heading in section.path}
     _silence_contents(scores, passages, {heading.text for heading in headings})
 
+    if "deprecat" not in question.lower():
+        _discount_deprecated(scores, sections)
+
     names = names_in(question)
     headings.difference_update(page.top for page in pages if page.top and page.top.level == 1)
     named = {each for each in headings for name in names if is_entry(each.text, each.anchor, name)}
@@ -69,8 +79,22 @@ def rank(question: str, pages: Sequence[Split]) -> Ranking:
         better = _CLEARLY * max(scores[at] for at in entry)
         adding = set[int]().union(*(having for having in having_each if having.isdisjoint(entry)))
         strong = [at for at in strong if scores[at] > better or at in adding]
-    order = dict.fromkeys([*strong[:1], *sorted(entry, key=scores.__getitem__, reverse=True), *strong])
-    return Ranking([places[at] for at in order], named)
+    top = {at for at in strong if _CLEARLY * scores[at] >= scores[strong[0]]}
+    entry.sort(key=scores.__getitem__, reverse=True)
+    order = dict.fromkeys([*strong[:1], *entry, *strong, *_short_sections(top, passages, sections)])
+    return Ranking([places[at] for at in order], named, _best_of_each(pages, scores))
+
+
+def _short_sections(having: set[int], passages: Sequence[Passage], sections: Sequence[_Section]) -> Iterator[int]:
+    for section in sections:
+        if not having.isdisjoint(section.passages):
+            size = sum(len(passages[at].text) for at in section.passages)
+            yield from section.passages if section.path and size < _WHOLE_SECTION_CHARS else ()
+
+
+def _best_of_each(pages: Sequence[Split], scores: list[float]) -> list[int]:
+    edges = accumulate((len(page.passages) for page in pages), initial=0)
+    return [own.index(max(own)) if (own := scores[start:end]) else 0 for start, end in pairwise(edges)]
 
 
 def _definitions(passages: Sequence[Passage], names: Sequence[str]) -> list[int]:
@@ -95,7 +119,7 @@ def _scores(terms: Sequence[Term], passages: Sequence[Passage], sections: Sequen
             texts[opening] += " " + path[-1].text.removeprefix(without_arguments(path[-1].text))
     in_texts = Haystack(texts)
     in_headings = Haystack([without_arguments(heading.text) for heading in headings])
-    own = _Bm25([len(text) for text in texts])
+    own = _Bm25([max(_SHORT_CHARS, len(text)) for text in texts])
     around = _Bm25([sum(len(texts[at]) for at in section.passages) for section in sections])
 
     having_each = []
@@ -118,7 +142,9 @@ def _scores(terms: Sequence[Term], passages: Sequence[Passage], sections: Sequen
     scores = []
     for section, shared in zip(sections, around.scores, strict=True):
         standing = _LATER_PAGE**section.page * _END_OF_PAGE**section.depth
-        scores += [(own.scores[at] + _SECTION_SHARE * shared) * standing for at in section.passages]
+        inside = [0, *own.scores[section.passages[0] : section.passages[-1] + 1], 0]
+        for before, score, after in zip(inside, inside[1:], inside[2:], strict=False):
+            scores.append((score + _NEIGHBOUR_SHARE * max(before, after) + _SECTION_SHARE * shared) * standing)
         if section.path:
             scores[section.passages[0]] *= _OPENING
     return _Scores(scores, max(own.scores, default=0) / (own.par or 1), having_each)
@@ -129,6 +155,13 @@ def _silence_contents(scores: list[float], passages: Sequence[Passage], headings
     for at, passage in enumerate(passages):
         if scores[at] and passage.block.kind == "item" and item_text(passage.text) in headings:
             scores[at] = 0
+
+
+def _discount_deprecated(scores: list[float], sections: Sequence[_Section]) -> None:
+    for section in sections:
+        if section.path and "(deprecated)" in section.path[-1].text.lower():
+            for at in section.passages:
+                scores[at] *= _DEPRECATED
 
 
 class _Bm25:

@@ -9,13 +9,14 @@ from webseek.core.model import Hit
 from webseek.core.text import CHARS_PER_TOKEN, clean, weight
 from webseek.reading.passages.budget import FRAME_WEIGHT, always_listed, quoted_weight, shorten_quoted, source_line
 from webseek.reading.passages.excerpt import Excerpt
-from webseek.reading.passages.rank import rank
+from webseek.reading.passages.rank import Ranking, rank
 from webseek.reading.passages.split import Passage, Split, split_markdown
 from webseek.reading.passages.verbatim import split_verbatim
 
 _SHORTEST_SNIPPET = 80
 _SNIPPETS_SHARE = 0.4  # of the budget, for results that have no passages to show
 _REPEAT = 0.75  # the share of a passage's word pairs that, once shown, make it a repeat
+_LEADING_SECTIONS = 3
 _MAX_MISSES = 40  # passages that did not fit, before the budget counts as full
 
 
@@ -33,7 +34,8 @@ def select(
 
     They show in `tokens`, and take less if the rest is weak. Empty if nothing matches.
     """
-    return _choose(question, [_split(title, clean(text), verbatim, start, end)], [0], tokens * CHARS_PER_TOKEN)[0]
+    pages = [_split(title, clean(text), verbatim, start, end)]
+    return _choose(rank(question, pages), pages, [0], tokens * CHARS_PER_TOKEN)[0]
 
 
 def fit(question: str, hits: Sequence[Hit], tokens: int, verbatim: Container[str] = ()) -> list[Hit]:
@@ -56,14 +58,30 @@ def fit(question: str, hits: Sequence[Hit], tokens: int, verbatim: Container[str
     share = max(_SNIPPETS_SHARE, len(unread) / len(hits)) if hits else 0
     shown = _share_out(unread, fees, int(room * share))
 
-    chosen = _choose(question, pages, fees, room - spent(shown))
+    local = [index for index, hit in enumerate(hits) if hit.url.startswith("file:") and index not in unread]
+    chosen = _choose(_with_sections(rank(question, pages), pages, local), pages, fees, room - spent(shown))
     shown |= {index: text for index, text in enumerate(chosen) if text}
 
     unmatched = {index: snippets[index] for index, text in enumerate(chosen) if not text and index not in unread}
-    if not any(chosen):
+    if any(chosen):
+        unmatched = {index: snippet for index, snippet in unmatched.items() if index not in local}
+    else:
         unmatched = {index: snippet or pages[index].passages[0].text.strip() for index, snippet in unmatched.items()}
     shown |= _share_out(unmatched, fees, min(room - spent(shown), int(room * _SNIPPETS_SHARE)))
     return [replace(hit, snippet=shown.get(index, ""), text="") for index, hit in enumerate(hits)]
+
+
+def _with_sections(ranking: Ranking, pages: Sequence[Split], local: Sequence[int]) -> Ranking:
+    """Each result from local docs gets its best passage, and a symbol the summary that follows its signature.
+
+    Their index chose them, and it knows better than a few sections can which of the question's words are rare.
+    """
+    best = [(page, ranking.best[page]) for page in local]
+    starts = {page: [passage.block.kind for passage in pages[page].passages[:2]] for page in local}
+    summaries = [(page, 1) for page in local if starts[page] == ["code", "paragraph"]]
+    openings = [(page, 0) for page in local[:_LEADING_SECTIONS]]
+    order = [*ranking.order[:1], *summaries, *best[:_LEADING_SECTIONS], *ranking.order, *openings, *best]
+    return ranking._replace(order=list(dict.fromkeys(order)))
 
 
 def _split(title: str, text: str, verbatim: bool, start: int = 0, end: int | None = None) -> Split:
@@ -90,9 +108,9 @@ def _share_out(snippets: dict[int, str], fees: Sequence[int], room: int) -> dict
     return kept
 
 
-def _choose(question: str, pages: Sequence[Split], fees: Sequence[int], room: int) -> list[str]:
+def _choose(ranking: Ranking, pages: Sequence[Split], fees: Sequence[int], room: int) -> list[str]:
     """The text to show of each page: the best passages that fit in `room`, less what another page has said."""
-    order, named = rank(question, pages)
+    order, named, _ = ranking
     excerpts = [Excerpt(page, named) for page in pages]
     said: dict[tuple[str, str], int] = {}  # each pair of words, with the page that showed it first
     misses = 0

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice, pairwise
 from typing import Literal, NamedTuple
 
 from webseek.core.text import weight
@@ -13,7 +13,9 @@ MAX_PAGE_PASSAGES = 100_000  # more than the largest page of prose has
 PASSAGE_WEIGHT = 700  # a longer block is cut into several passages
 COLONS = (":", "：")
 
+_RUN_OVER = 1.4  # prose is not cut to leave a last sentence that makes no sense alone
 _LABEL_WEIGHT = 80
+_CAPTION_CHARS = 200  # a paragraph this short says what the code after it is, with or without a colon
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
 _RULE = re.compile(r"-{3,}+|\*{3,}+")
 _MARKER = r"[ \t]{0,40}(?:[-*+]|\d{1,3}[.)]) "
@@ -24,12 +26,14 @@ _BEFORE_LINK = rf"(?:{_MARKER})?(?=\[[^\]\n]{{0,20}}[^\W\d_]{{2}})"  # a link wi
 _LINK_ITEM = re.compile(_BEFORE_LINK)
 _LINK_LINE = re.compile(rf"\n{_BEFORE_LINK}")
 _TABLE_HEAD = re.compile(r"( *\|[^\n]*)\n *\|[-:| ]+\n")
+_PADDING = re.compile(r"(?<=[^ \n]) {2,}+(?=\|)|(?<=\|) {2,}+")
 _SENTENCE_ENDS = ".!?。！？।؟"
 # Not after an initial or a title such as "Dr.", nor before a lower-case letter.
 _SENTENCE_END = re.compile(r"[.!?](?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)[\"'”’)]?\s++(?![a-z])|[。！？।؟]\s*+")
 _LINE_END = re.compile(r"\n")
 
 Kind = Literal["paragraph", "item", "table", "code"]
+_END: tuple[Kind, str] = ("paragraph", "")
 
 
 @dataclass(slots=True, eq=False)
@@ -82,7 +86,7 @@ def pieces(text: str, *, prose: bool) -> Iterator[str]:
     """`text` in parts that add up to it, cut between sentences or lines where it has any."""
     longest = len(text) * PASSAGE_WEIGHT // max(1, weight(text))
     start = 0
-    while len(text) - start > longest:
+    while len(text) - start > longest * (_RUN_OVER if prose else 1):
         low, high = start + longest // 2, start + longest
         edge = _SENTENCE_END.search(text, low, high + longest // 2) if prose else _BLANK_LINES.search(text, low, high)
         edge = edge or _LINE_END.search(text, low, high)
@@ -116,7 +120,7 @@ def _passages(body: str, path: tuple[Heading, ...], *, is_index: bool) -> Iterat
     """The passages of one section."""
     count = 0
     leads: list[tuple[int, int]] = []  # the depth and the place of each passage that the next block may hang from
-    for kind, text in _with_labels(blocks(body, is_index=is_index)):
+    for (kind, text), following in pairwise(chain(_with_labels(blocks(body, is_index=is_index)), [_END])):
         # An item hangs from the item that it is nested in, and a whole list from the paragraph that announces it.
         depth = 2 * (len(text) - len(text.lstrip(" \t"))) + (kind != "paragraph")
         follows_lead_in = bool(leads) and leads[-1] == (0, count - 1)
@@ -130,7 +134,8 @@ def _passages(body: str, path: tuple[Heading, ...], *, is_index: bool) -> Iterat
             count += 1
         if kind != "item" and depth <= 1:  # a lead-in announces one block, or one list
             leads = [lead for lead in leads if lead[0]]
-        if kind == "paragraph" and (text.endswith(COLONS) or _is_label(text)):
+        is_caption = following[0] == "code" and len(text) < _CAPTION_CHARS
+        if kind == "paragraph" and (text.endswith(COLONS) or is_caption or _is_label(text)):
             leads.append((depth, count - 1))
 
 
@@ -142,10 +147,10 @@ def _cut(kind: Kind, text: str, path: tuple[Heading, ...]) -> tuple[Block, list[
         code, closing = (lines, last) if last.strip().startswith(fence) else (code, fence)
         return Block(kind, path, opening, closing), list(pieces(code, prose=False))
     if head := _TABLE_HEAD.match(text):
-        rows = text[head.end() :].splitlines(keepends=True)
-        return Block(kind, path, head[1] if any(map(str.isalnum, head[1])) else ""), [
-            part for row in rows for part in pieces(row, prose=True)
-        ]
+        header, body = head[1] if any(map(str.isalnum, head[1])) else "", text[head.end() :]
+        # A short table with no header is a box of facts about one thing, such as its syntax and its default.
+        rows = body.splitlines(keepends=True) if header or len(body) > PASSAGE_WEIGHT else [body]
+        return Block(kind, path, header), [part for row in rows for part in pieces(row, prose=True)]
     return Block(kind, path), list(pieces(text, prose=True))
 
 
@@ -156,7 +161,7 @@ def blocks(body: str, *, is_index: bool = False) -> Iterator[tuple[Kind, str]]:
         for chunk in _BLANK_LINES.split(body[start:code]):
             chunk = chunk.strip("\n").rstrip()
             if _TABLE_HEAD.match(chunk):
-                yield "table", unlinked(chunk)
+                yield "table", _PADDING.sub(" ", unlinked(chunk))
             elif chunk and not _RULE.fullmatch(chunk):
                 for text in _NEXT_ITEM.split(chunk):
                     yield "item" if _ITEM.match(text) else "paragraph", _shown(text, is_index=is_index)

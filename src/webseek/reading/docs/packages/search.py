@@ -21,7 +21,7 @@ from webseek.core.text import one_line, quoted, shorten
 from webseek.core.version import __version__
 from webseek.reading.docs.packages import node, python
 from webseek.reading.docs.packages.base import Ecosystem, Package, Progress
-from webseek.reading.docs.search import Found, search_folders
+from webseek.reading.docs.search import Found, mentions, search_folders
 from webseek.system import paths
 
 ECOSYSTEMS: dict[str, Ecosystem] = {"python": python, "node": node}
@@ -30,6 +30,7 @@ NAMES = "names.json"  # in a manual: each name of each symbol, with the name and
 _SILENT_SECONDS = 10  # a writer that has not reported for this long has died
 _POLL_SECONDS = 0.02
 _DAY_SECONDS = 24 * 60 * 60
+_MENTIONS = 3  # of a symbol, after its own entry
 _TITLE_WEIGHT = 70
 _SNIPPET_WEIGHT = 1_200
 
@@ -135,15 +136,17 @@ def _digest(text: str) -> str:
 
 
 def _search(question: str, manual: Path, count: int, progress: Progress | None, wait: float) -> Found:
-    """A question that is a symbol's name gets that symbol's entry, and then whatever else the manual says of it."""
-    found = search_folders(question, [manual], paths.home() / "docs", count, progress, wait)
+    """A question that is a symbol's name gets that symbol's entry, and then the best few that mention it."""
+    found = search_folders(question, [manual], paths.home() / "docs", count, progress, wait, is_reference=True)
+    name = question.strip("`() ")
     try:
-        entry = _entry_named(question.strip("`() "), manual)
+        entry = _entry_named(name, manual)
     except (OSError, ValueError, msgspec.DecodeError):  # an upgrade has just replaced the manual
         entry = None
     if entry is None:
         return found
-    return found._replace(hits=[entry, *(hit for hit in found.hits if unquote(hit.url) != unquote(entry.url))][:count])
+    others = [hit for hit in found.hits if unquote(hit.url) != unquote(entry.url) and mentions(hit.text, name)]
+    return found._replace(hits=[entry, *others[:_MENTIONS]][:count])
 
 
 def _entry_named(typed: str, manual: Path) -> Hit | None:
