@@ -319,6 +319,12 @@ def test_a_page_with_more_on_it_comes_first_and_then_makes_way(docs, find):
     assert "a.md" in pages
 
 
+def test_a_book_keeps_its_title_and_its_index_is_no_result(docs, index):
+    chapters = f"<h1>1 Care</h1><p>Whisk it.</p><h1>Index</h1><p>Whisk{' .' * 20} 7</p>"
+    write(docs, {"book.html": f"<title>Tea book</title><main>{chapters}</main>"})
+    assert [hit.title for hit in search_docs("to whisk", [docs], index, 5)] == ["1 Care · Tea book"]
+
+
 def test_a_pdf_is_indexed_by_its_pages(docs, find):
     (docs / "manual.pdf").write_bytes(pdf(lines("Safety first."), lines("The thermostat clicks when it boils.")))
     assert find("thermostat") == ["manual.pdf#page-2"]

@@ -140,6 +140,11 @@ def test_the_address_of_a_docs_result_reads_that_section(tmp_path):
 
 
 class TestFind:
+    def test_code_that_is_cut_has_its_gaps_marked(self):
+        code = Document("", "```\n" + "".join(f"step {n}\n" for n in range(9)) + "```")
+        assert part(code, find="step 4").text == "```\n…\nstep 2\nstep 3\nstep 4\nstep 5\nstep 6\n…\n```"
+        assert part(code, find="step 8").text == "```\n…\nstep 6\nstep 7\nstep 8\n```"
+
     def test_each_place_has_its_heading_and_context(self):
         page = part(find="FILTER")
         assert page.notes == ["Found in 2 places."]

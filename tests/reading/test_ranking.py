@@ -38,7 +38,7 @@ def beats(question, wrong, right, title=""):
         pytest.param("lid hinge", "The hinge is tin.", "### Lid\n\nThe hinge is wax.", id="its heading"),
         pytest.param("the lid", "Nothing.", "### Lid\n\n#### Care\n\nWipe it.", id="an outer heading"),
         pytest.param("the lid", "### Lid\n\n#### Care\n\nDry it.", "### Lid\n\nWax it.", id="its own heading"),
-        pytest.param("lid hinge", "A cup.\n\nThe hinge is tin.", "A lid.\n\nThe hinge is wax.", id="its section"),
+        pytest.param("lid hinge", "A cup.\n\nHi.\n\nA tin hinge.", "A lid.\n\nHi.\n\nA wax hinge.", id="its section"),
         pytest.param("hinge", "A cup.\n\nThe hinge is tin.", "The hinge is wax, you know.", id="an opening"),
         pytest.param(
             "lid hinge", "A lid.\n\nHi.\n\nA hinge of tin.", "Hi.\n\nA lid.\n\nA hinge of wax.", id="a neighbour"
@@ -54,6 +54,7 @@ def test_what_ranks_higher(question, wrong, right):
 
 def test_the_table_of_contents_is_left_out():
     assert ranked("shelf 100", f"- Shelf 100\n- Shelf 101{OTHERS}") == ["Box 100 holds spare parts."]
+    assert ranked("fuse", f"Fuse{' .' * 20} 7\n\n## Parts\n\nA fuse.{OTHERS}") == ["A fuse."]
 
 
 def test_a_word_of_the_title_counts_less():

@@ -90,7 +90,8 @@ class PageRequest:
         )
         page = WholePage(url, document, reader, fetcher.private, list(dict.fromkeys(fetcher.visited)))
         page = await asyncio.to_thread(masked, page, self._masker)
-        if self._ttl > 0 and reading.cache and not fetcher.no_store:
+        is_partial = not suggest and document.notes  # a search's short deadline may have cost it a part
+        if self._ttl > 0 and reading.cache and not (fetcher.no_store or is_partial):
             await self._keep(page, target, verbatim)
         elif stored:  # or a later read would go back to the older version
             await self._resources.state.cache(PAGES, self._key(target, verbatim), b"", 1)

@@ -118,7 +118,7 @@ def _outline(layout: Layout, span: Span, tokens: int) -> str:
 
 def _no_such_part(layout: Layout, fragment: str) -> str:
     has = f"has {len(layout.lines):,} lines and" if layout.document.verbatim else "has"
-    return f"The page {has} no part {quoted('#' + fragment)}, so all of it was read."
+    return f"The page {has} no part {quoted('#' + fragment)}, so this is from the page as a whole."
 
 
 def _where(layout: Layout, span: Span) -> str:

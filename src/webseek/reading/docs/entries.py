@@ -12,7 +12,7 @@ from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.core.text import one_line
 from webseek.reading.markdown import LINK, last_signature, split_sections
 from webseek.reading.parsing import parse_blocking
-from webseek.reading.passages.split import blocks, item_text, pieces
+from webseek.reading.passages.split import blocks, is_page_index, item_text, pieces
 from webseek.reading.passages.verbatim import split_verbatim
 
 MAX_FILE_SECTIONS = 50_000
@@ -46,7 +46,8 @@ def read_entries(file: Path) -> Contents:
         return Contents("", [], set())
     found = _verbatim_entries(document.text) if document.verbatim else _entries(document.text)
     entries = list(islice(found, MAX_FILE_SECTIONS))
-    title = next((entry.heading for entry in entries if entry.level == 1), document.title) or one_line(file.name)
+    tops = {entry.heading for entry in entries if entry.level == 1}  # several are chapters
+    title = (tops.pop() if len(tops) == 1 else document.title) or one_line(file.name)
     targets = {name[0] for link in LINK.finditer(document.text) if (name := _FILE_NAME.match(link["target"]))}
     return Contents(title, entries, {urljoin(url, target) for target in targets} - {url})
 
@@ -73,6 +74,7 @@ def _verbatim_entries(text: str) -> Iterator[Entry]:
 
 def _without_contents(found: list[str]) -> list[str]:
     """Blocks without a generated table of contents, which would match every question that its pages do."""
+    found = [block for block in found if not is_page_index(block)]
     rest = [block for block in found if not ("](file:" in block and LINK.fullmatch(item_text(block)))]
     return rest if len(found) - len(rest) >= _MIN_CONTENTS_LINES else found
 

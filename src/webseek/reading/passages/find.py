@@ -134,6 +134,9 @@ def _excerpt(layout: Layout, start: int, end: int, with_addresses: bool) -> str:
         first = end - len(text[start:end].lstrip("\n"))
         return f"{layout.line_mark(first, len(text[start:end].rstrip()) + start)}\n{excerpt}"
     opening = layout.opening(start)
-    if fence := fence_of(opening):
-        return f"{fence}\n{excerpt}\n{fence}"
+    if (fence := fence_of(opening)) and (code := span_at(layout.code, start)):
+        before, after = text[code[0] : start].partition("\n")[2], text[end : code[1]].rpartition("\n")[0]
+        above = [_GAP] if before.strip() and not excerpt.startswith(_GAP) else []
+        below = [_GAP] if after.strip() and not excerpt.endswith(_GAP) else []
+        return "\n".join([fence, *above, excerpt, *below, fence])
     return "\n".join(filter(None, [opening, excerpt if with_addresses else unlinked(excerpt)]))

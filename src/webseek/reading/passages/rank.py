@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from webseek.reading.passages.matching import Haystack, Term, terms_of
 from webseek.reading.passages.names import defines, is_entry, names_in, without_arguments
-from webseek.reading.passages.split import Heading, Passage, Split, item_text
+from webseek.reading.passages.split import Heading, Passage, Split, is_page_index, item_text
 
 _K1, _B = 1.5, 0.6  # BM25's saturation and length normalisation
 _OUTER_HEADING = 0.5  # what a word counts in a heading above the passage's own
@@ -152,8 +152,8 @@ def _scores(terms: Sequence[Term], passages: Sequence[Passage], sections: Sequen
 
 def _silence_contents(scores: list[float], passages: Sequence[Passage], headings: set[str]) -> None:
     """A line of the page's table of contents matches all that its heading does, and says nothing."""
-    for at, passage in enumerate(passages):
-        if scores[at] and passage.block.kind == "item" and item_text(passage.text) in headings:
+    for at, (text, block, *_) in enumerate(passages):
+        if scores[at] and ((block.kind == "item" and item_text(text) in headings) or is_page_index(text)):
             scores[at] = 0
 
 

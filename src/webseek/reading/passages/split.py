@@ -30,6 +30,7 @@ _PADDING = re.compile(r"(?<=[^ \n]) {2,}+(?=\|)|(?<=\|) {2,}+")
 _SENTENCE_ENDS = ".!?。！？।؟"
 # Not after an initial or a title such as "Dr.", nor before a lower-case letter.
 _SENTENCE_END = re.compile(r"[.!?](?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)[\"'”’)]?\s++(?![a-z])|[。！？।؟]\s*+")
+_LEADER = re.compile(r"\. \. \. ?\d+$", re.MULTILINE)
 _LINE_END = re.compile(r"\n")
 
 Kind = Literal["paragraph", "item", "table", "code"]
@@ -100,6 +101,11 @@ def pieces(text: str, *, prose: bool) -> Iterator[str]:
 def item_text(item: str) -> str:
     """A list item without its bullet or number."""
     return _ITEM.sub("", item, count=1)
+
+
+def is_page_index(text: str) -> bool:
+    """Whether `text` is from a book's contents or index, where rows of dots lead to page numbers."""
+    return ". . . . . . . ." in text and bool(_LEADER.search(text))
 
 
 def _paths(sections: Sequence[Section]) -> Iterator[tuple[Heading, ...]]:
