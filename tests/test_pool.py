@@ -1,7 +1,8 @@
-"""Connections: kept between requests, stale, and under a crowd."""
+"""Connections and workers: kept between requests, stale, and under a crowd."""
 
 import asyncio
 import ctypes
+import os
 import select
 import socket
 import ssl
@@ -9,6 +10,7 @@ import struct
 import sys
 import threading
 import time
+from functools import partial
 
 import httpx2
 import pytest
@@ -20,6 +22,7 @@ from support.mcp_client import McpSession
 from support.user import chain, configure, statuses
 from webseek.system.net import MAX_KEPT_SITES, Network
 from webseek.system.pool import KEEP_SECONDS, LANE_REQUESTS, Pool
+from webseek.system.workers import Workers
 
 CROWD = 3 * LANE_REQUESTS
 
@@ -164,6 +167,15 @@ def test_a_new_connection_that_breaks_is_not_tried_again(fake):
     with pytest.raises(webseek.ReadError, match="broke"):
         webseek.read(site.url)
     assert len(site.seen) == 1
+
+
+def test_a_first_page_waits_for_the_worker_that_is_starting(tmp_path):
+    workers, noted = Workers(2, 30, 2**30), tmp_path / "pid"
+    workers.get_ready(partial(exec, f"import os, pathlib; pathlib.Path({str(noted)!r}).write_text(str(os.getpid()))"))
+    try:
+        assert asyncio.run(workers.run(os.getpid)) == int(noted.read_text())
+    finally:
+        workers.close()
 
 
 def test_only_the_last_sites_keep_their_connections(fake):

@@ -104,12 +104,15 @@ def test_it_serves_a_search_that_reads(web, case, fake):
     assert case.says in webseek.search(case.says, read=True).results[0].snippet
 
 
-def test_a_search_that_reads_says_what_a_page_lacks(web, fake):
+def test_a_search_that_reads_says_what_a_page_lacks_and_does_not_keep_it(web, fake):
     address = CASES["GitHubThread"].address
     web.pages |= {address: PLAIN, f"{REST}/issues/7": TROUBLE["down"]}
-    web.configure(chain=["a"], providers={"a": {"type": "searxng", "url": fake(searxng(f"https://{address}")).url}})
+    search = {"type": "searxng", "url": fake(searxng(f"https://{address}")).url}
+    web.configure(chain=["a"], providers={"a": search}, cache_ttl=60)
     (note,) = webseek.search("widget port", read=True).notes
     assert note.startswith(f"{address}: ") and "may be missing" in note
+    web.pages |= CASES["GitHubThread"].pages
+    assert "7311" in read(address).text
 
 
 def test_allowing_the_site_is_enough(web, case):

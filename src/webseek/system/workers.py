@@ -10,7 +10,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -78,6 +78,8 @@ class Workers:
     Work and its result are pickled. It raises what it raised there, or TimeoutError after `seconds`, or WorkerDied.
     """
 
+    _starting: list[Future[object]]  # what `get_ready` began: that worker is ready sooner than a new one
+
     def __init__(self, count: int, seconds: float, memory: int) -> None:
         self._count = count
         self._seconds = seconds
@@ -91,7 +93,7 @@ class Workers:
         """Cancelling this kills the worker. A named `user` always leaves one worker to the others."""
         job = _Job(work, user)
         try:
-            return await asyncio.wrap_future(self._submit(job))
+            return await asyncio.wrap_future(self._submit(job, after=self._starting))
         finally:
             with self._lock:
                 job.cancelled = True
@@ -104,7 +106,7 @@ class Workers:
     def get_ready(self, work: Callable[[], object]) -> None:
         """Unless a worker is there already, start one on `work`, which loads what later work will need."""
         if not self._running:
-            self._submit(_Job(work))
+            self._starting = [self._submit(_Job(work), after=[])]
 
     def close(self) -> None:
         for worker in list(self._idle):
@@ -118,11 +120,13 @@ class Workers:
         self._lock = threading.Lock()
         self._idle: list[_Worker] = []
         self._running: set[_Worker] = set()
+        self._starting = []
 
-    def _submit(self, job: _Job[T]) -> Future[T]:
+    def _submit(self, job: _Job[T], after: list[Future[object]]) -> Future[T]:
         future: Future[T] = Future()
 
         def fulfil() -> None:
+            wait(after)
             if future.set_running_or_notify_cancel():
                 try:
                     future.set_result(self._carry_out(job))
