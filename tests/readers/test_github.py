@@ -218,7 +218,10 @@ class TestPullRequests:
             f"{REST}/issues/8": Reply(sites.topic(pull_request={})),
             f"{REST}/issues/8/comments": Reply([comment(5)]),
             f"{REST}/pulls/8/comments": Reply(
-                [comment(1, path="a.py", line=6, diff_hunk=hunk), comment(2, in_reply_to_id=1, diff_hunk=hunk)]
+                [
+                    comment(1, path="a.py", line=6, diff_hunk=hunk),
+                    comment(2, in_reply_to_id=1, pull_request_review_id=3, diff_hunk=hunk),
+                ]
             ),
             f"{REST}/pulls/8/reviews": Reply(
                 [comment(3, "", state="COMMENTED"), comment(4, "", state="APPROVED"), comment(9, state="PENDING")]
@@ -233,7 +236,7 @@ class TestPullRequests:
         assert sorted(parts, key=found.index) == parts
         assert not any(part in found for part in (" far", "user3", "user9"))
 
-    @pytest.mark.parametrize("link", ["#discussion_r2", "/files#r2", "/changes/0123abc?w=1#r2"])
+    @pytest.mark.parametrize("link", ["#discussion_r2", "/files#r2", "/changes/0123abc?w=1#r2", "#pullrequestreview-3"])
     def test_a_link_to_a_review_comment_lands_on_it(self, web, link):
         found = read(f"{HOME}/pull/8{link}").text
         assert "number 2." in found and "The widget hangs." not in found

@@ -38,6 +38,7 @@ class Comment(Struct):
     reactions: _Reactions | None = None
     parent_id: int | None = None  # in a discussion
     in_reply_to_id: int | None = None  # the rest: in a review
+    pull_request_review_id: int | None = None
     submitted_at: str | None = None
     state: str = ""
     path: str = ""
@@ -183,8 +184,12 @@ async def _discussion(number: str, api: Api) -> Loaded:
 def _nested(comments: list[Comment], anchor: str, answer: str = "") -> list[Post]:
     """Each comment that starts an exchange, with the replies to it."""
     starts: dict[int | None, Post] = {}
+    reviews: set[int] = set()
     for comment in sorted(comments, key=lambda comment: comment.id):
         post = comment.post(anchor)
+        if (review := comment.pull_request_review_id) and review not in reviews:  # it may have no words of its own
+            reviews.add(review)
+            post.anchors.append(f"pullrequestreview-{review}")
         post.accepted = answer in post.anchors
         if parent := starts.get(comment.parent_id or comment.in_reply_to_id):
             parent.comments.append(post)
@@ -192,7 +197,6 @@ def _nested(comments: list[Comment], anchor: str, answer: str = "") -> list[Post
         starts[comment.id] = post
         if comment.path:
             post.context = f"on {comment.path}" + (f" line {comment.line}" if comment.line else "")
-            post.anchors.append(f"r{comment.id}")
         if comment.diff_hunk:
             hunk = "\n".join(comment.diff_hunk.splitlines()[-_HUNK_LINES:])
             post.body = f"{fenced(hunk, 'diff')}\n\n{post.body}"
