@@ -56,6 +56,7 @@ KEPT = {
     "a section after the article": f"<main><article>{PROSE * 3}</article><section>How long is it? Kept. So.</section>",
     "a wiki's warning": f'<main>{PROSE}<div class="noprint">Kept.</div></main>',
     "a schema named Widget": f'{PROSE}<div id="model-Widget"><button aria-expanded="false">Kept.</button></div>',
+    "a table of related modules": f"{PROSE}<table class=related><tr><th>a<th>b<tr><td><a href=/k>Kept.</a><td></table>",
     "a glossary": f'<div class="book">{PROSE}<div class="glossary"><dl><dt>ref<dd>Kept.</dl></div></div>',
     "a section on cookies": f'<main>{PROSE}<section id="cookie-consent"><h2>Cookie consent</h2>Kept.</section></main>',
     "a sidebar in the text": f'<main>{PROSE}<div class="sidebar">Kept.</div><aside>Also.</aside></main>',

@@ -196,7 +196,7 @@ def _is_section(element: Element) -> bool:
 
 
 def _is_menu(element: Element) -> bool:
-    if element.select_one("pre") or _is_note(element):
+    if element.select_one("pre, th + th") or _is_note(element):
         return False
     return bool(element.select_one("a[href], button:not([aria-expanded])")) and prose(element) <= max(
         size(element) / 2, 20

@@ -88,7 +88,8 @@ def _framed(texts: list[Element], body: Element) -> dict[Element, Element]:
                 if frame == text and _is_named_frame(parent):  # replies are nested in it, beside its text
                     frame = parent
                 break
-            if size(parent) - chars > _MAX_FRAME_CHARS or (parent.select_one("h1") and frame.select_one("time")):
+            # The names and dates beside a thread's title are not those of its first post.
+            if size(parent) - chars > _MAX_FRAME_CHARS or (frame != text and parent.select_one("h1")):
                 break
             frame = parent
         claimed.add(frame)
