@@ -39,6 +39,14 @@ def test_each_entry_is_a_heading_over_its_own_text():
     assert page.targets == {"label": 0}
 
 
+def test_text_after_the_last_entry_is_not_that_entrys():
+    entry = "<dl><dt id=a>SIZE<dd>{}</dl><p>All are read once."
+    assert read("<h2>Settings</h2>" + entry.format("In bytes.")).text.endswith(
+        "In bytes.\n\n### Settings (continued)\n\nAll are read once."
+    )
+    assert read("<h2>Settings</h2>" + entry.format("")).text.endswith("### SIZE {#a}\n\nAll are read once.")
+
+
 def test_other_ids_name_the_line_where_their_block_starts():
     page = read(
         "<h1>T</h1><pre>a\rb\x0cc</pre><p>One <b id=word>word</b></p><ul><li>x<li id=item>y</ul>"
@@ -57,6 +65,9 @@ KEPT = {
     "a wiki's warning": f'<main>{PROSE}<div class="noprint">Kept.</div></main>',
     "a schema named Widget": f'{PROSE}<div id="model-Widget"><button aria-expanded="false">Kept.</button></div>',
     "a table of related modules": f"{PROSE}<table class=related><tr><th>a<th>b<tr><td><a href=/k>Kept.</a><td></table>",
+    "a section on feedback": f'<main>{PROSE}<div class="feedback"><h2>Feedback loops</h2><p>Kept.</div></main>',
+    "a remark that is mostly a link": f'<main>{PROSE}<aside>Note: <a href="/k">Kept.</a></aside></main>',
+    "further reading in a nav": f'<main>{PROSE}<nav><h2>See also</h2><a href="/k">Kept.</a></nav></main>',
     "a glossary": f'<div class="book">{PROSE}<div class="glossary"><dl><dt>ref<dd>Kept.</dl></div></div>',
     "a section on cookies": f'<main>{PROSE}<section id="cookie-consent"><h2>Cookie consent</h2>Kept.</section></main>',
     "a sidebar in the text": f'<main>{PROSE}<div class="sidebar">Kept.</div><aside>Also.</aside></main>',
@@ -88,6 +99,8 @@ GONE = {
     "unnamed menus": f"<div>{MENU}</div><div><h1>K</h1>{PROSE}</div><div>{MENU}</div>",
     "DocBook's arrows": f'<div class="navheader"><table><tr><th>Other<tr><td>a<td>b</table></div>{PROSE}',
     "a list of the headings": "<ul>" + "<li><a href=#a>Other</a>" * 3 + f"</ul><h2 id=a>Other!</h2>{PROSE}",
+    "Texinfo's arrows": f'<div class="header"><p>Up: <a href="/" accesskey=u rel=up>Other</a></div>{PROSE}',
+    "breadcrumbs": f'<main><ol class="SiteBreadcrumb"><li><a href="/">Other</a></ol>{PROSE}</main>',
     "a notice": f'<main>{PROSE}<div class="cookie-banner">Other parties set cookies.</div></main>',
     "a long hidden text beside a short one": f"<p>A thermostat cuts the power.</p>"
     f"<div hidden>{'<p>Other orders.' * 99}</div>",
@@ -120,6 +133,9 @@ def test_generated_references_keep_each_fact_with_its_entry():
     assert read(f"<h4>fn a</h4>{rustdoc}<h4>fn b</h4></section>").text == "#### fn a\n\n#### fn b {#b}\n\nSince 1.9"
     cells = '<div class="table-header">Type</div><div class="table-header">Name</div><div>int</div><div>size</div>'
     assert read(f'<div class="summary-table">{cells}</div>').text == "| Type | Name |\n| --- | --- |\n| int | size |"
+    nginx = '<a name="set"></a><div class="directive"><table><tr><th>Syntax:<td><strong>set</strong> x;</table></div>'
+    assert read(nginx).text.startswith("##### set {#set}\n")
+    assert read('<p class="ghd-tool mac">Open Terminal.').text == "(For mac:) Open Terminal."
     doxygen = '<table class="memname"><tr><td>void f<td>(<td>int<td>a,<tr><td><td><td>int<td>b<td>)</table>'
     assert read(doxygen).text == "```\nvoid f(int a, int b)\n```"
 

@@ -87,6 +87,21 @@ def test_an_underscore_that_is_drawn_as_a_rule_is_read():
     assert read(line("size", 700) + "90.5 699.5 4 0.4 re f\n" + line("t", 700, 95.5)).text.endswith("size_t")
 
 
+def test_the_rows_of_a_table_stay_apart_and_so_do_its_cells():
+    rows = [line(name, y) + line(PROSE, y, 160) for name, y in (("fill(n)", 700), ("boil(n)", 688))]
+    assert read("".join(rows)).text.endswith(f"fill(n) | {PROSE}\nboil(n) | {PROSE}")
+
+
+def test_a_name_that_wraps_at_its_underscore_is_whole():
+    assert "MAX_SIZE" in read(lines(f"{PROSE} See MAX_", "SIZE for more.")).text
+
+
+def test_a_space_that_ghostscript_sets_as_the_spacing_of_two_letters_is_read():
+    stream = "BT /F 10 Tf 72 700 Td (the kettle boil) Tj 2.5 Tc (sw) Tj 0 Tc -2.5 Tc (a) Tj 0 Tc (ter) Tj ET"
+    body = pdf(stream).replace(b"/Title()", b"/Producer(GPL Ghostscript)")
+    assert "boils w" in extract(body, "https://example.org/a.pdf").text
+
+
 def test_pages_with_no_text_are_noted():
     assert read(lines(PROSE), "").notes == ["1 of its 2 pages hold no text; any images on them are not read."]
 

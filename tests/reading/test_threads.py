@@ -123,6 +123,17 @@ def test_an_article_keeps_its_text_and_gains_its_comments():
     assert page.text.endswith("there.\n\n## Comment by al\n\nDoes it?\n\n## Comment by bo · to al\n\nIt does.")
 
 
+def test_an_article_in_no_paragraph_is_kept_beside_its_comments():
+    posts = posts_of(FORUMS["named text"], ("al", "Does it?"), ("bo", "It does."))
+    assert read(f"<div>{'A kettle leaks at its seal. ' * 9}</div><ol>{posts}</ol>").text.startswith("A kettle leaks")
+
+
+def test_the_first_comment_on_a_link_is_not_taken_for_the_opening_post():
+    story = '<table class="fatitem"><tr><td><span class="titleline">Kettles</span><a class="hnuser">al</a></table>'
+    text = read(story + posts_of(FORUMS["Hacker News"], ("bo", "Mine leaks."))).text
+    assert "Posted by al\n\nKettles\n\n## Reply by bo" in text
+
+
 def test_a_list_of_articles_is_no_thread():
     teaser = '<div class="post"><h2><a href="/{id}">Descaling</a></h2><b class="author">{who}</b>{time}{text}</div>'
     text = read(posts_of(teaser, ("al", "<p class=post-content>One"), ("bo", "<p class=post-content>Two"))).text

@@ -10,6 +10,7 @@ from turbohtml import Element, Node, Text
 from webseek.core.text import clean
 from webseek.reading.extract.tree import (
     Classes,
+    before,
     children,
     class_of,
     is_blank,
@@ -21,27 +22,36 @@ from webseek.reading.extract.tree import (
 )
 
 _GUTTER = re.compile(
-    r"ln|lnt|lnum|(?:.*[-_])?(?:gutter|line[-_]?(?:nos?|nums?|numbers?|nodiv)|blob-num|ln-numbers)(?:[-_].*)?", re.I
+    r"ln|lnt|lnum|(?:.*[-_])?(?:gutter|line[-_]?(?:nos?|nums?|numbers?|nodiv)"
+    r"|blob-num|ln-numbers|(?:crayon|highlighter)-nums)(?:[-_].*)?",
+    re.I,
 )
 _NUMBERS = re.compile(r"[\d\s.:|]*")
 _NOT_CODE = re.compile(
-    r"twoslash-popup.*|language-id|playground-link|tooltip-?(?:text|content)|ttc|copy-?(?:button|btn|code).*", re.I
+    r"twoslash-popup.*|language-id|playground-link|tooltip-?(?:text|content)|ttc|copy-?(?:button|btn|code).*"
+    r"|code(?:-?block)?[-_]{1,2}header|hover-container",
+    re.I,
 )
 _LINE = re.compile(r"line|(?:code|token|ec|cm|highlight|view|giallo)[-_]{0,2}l(?:ine)?(?:_\w+)?", re.IGNORECASE)
 _BLOCK_STYLE = re.compile(r"display:(?:block|table-row|flex|grid)(?![-\w])")
-_ADDED = re.compile(r"diff add|\bins\b|line-diff add|diff-add|line-add|blob-code-addition")
-_REMOVED = re.compile(r"diff remove|\bdel\b|diff-remove|line-remove|blob-code-deletion")
-_CODE_BOX = re.compile(r"fragment|cm-content|CodeMirror-code|codeblock|code-block|blockcode")
+_ADDED = re.compile(r"(?<![a-z])(?:add(?:ed|ition)?|ins(?:erted)?)(?![a-z])")
+_REMOVED = re.compile(r"(?<![a-z])(?:removed?|del(?:eted|etion)?)(?![a-z])")
+_CODE_BOX = re.compile(r"fragment|cm-content|CodeMirror-code|codeblock|code-block|blockcode|highlight|view-lines")
+_TEXT_BOX = re.compile(r"code-?block|mermaid|whitespace-pre|font-mono")
+_FAILING = re.compile(r"compile_fail|does_not_compile|should_panic|\bpanics\b|not_desired_behavior|example-bad")
+_FILE_NAME = re.compile(r"[\w@~./\[\]-]{0,80}\.\w{1,12}")
 _LANGUAGE = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|brush:\s*|sourceCode |src-|(?=rust\b))([\w+#]+)"
 )
-_NO_LANGUAGE = frozenset(["default", "none", "text", "plain", "plaintext", "auto", "txt", "nohighlight", "wrapper"])
+_NO_LANGUAGE = frozenset(
+    ["default", "none", "text", "plain", "plaintext", "auto", "txt", "nohighlight", "wrap", "wrapper"]
+)
 _BREAKING = frozenset(["div", "p", "tr", "pre"])
-_PLAIN = ("", "")
 
 
 def mark_code(root: Element, classes: Classes) -> None:
     """Makes a <pre> of each block of code that is built in another way, and removes the gutters beside them."""
+    root.remove("textarea:is(.crayon-plain, .urvanov-syntax-highlighter-plain)")  # a second copy
     for table in root.select("table"):
         _from_table(table)
     for gutter in classes.matching(_GUTTER):
@@ -51,9 +61,16 @@ def mark_code(root: Element, classes: Classes) -> None:
         if any(map(_GUTTER.fullmatch, class_of(gutter).split())) and re.fullmatch(r"\s*1\n[\d\s]*", gutter.text):
             gutter.extract()
     for box in classes.matching(_CODE_BOX):
-        if not box.select_one("pre") and box.select_one(".line, .cm-line, code br"):
+        if not box.select_one("pre") and box.select_one(".line, .cm-line, .view-line, code br"):
             box.tag = "pre"
-    for box in root.select('div[style*="white-space"], xmp, listing, textarea[readonly]'):
+    for box in root.select("[data-termynal], .w3-code"):
+        box.tag = "pre"
+        for line in box.select("[data-ty]"):
+            line.add_class("line")
+    for box in classes.matching(_TEXT_BOX):
+        if box.tag == "div" and _is_bare_code(box):
+            box.tag = "pre"
+    for box in root.select('div[style*="white-space"], xmp, listing, textarea'):
         if box.tag != "div" or (
             re.search(r"white-space:pre(?:;|$)|monospace", style_of(box)) and not box.select_one("pre")
         ):
@@ -65,18 +82,31 @@ def mark_code(root: Element, classes: Classes) -> None:
             code.tag = "pre"
 
 
+def _is_bare_code(box: Element) -> bool:
+    if box.select_one("pre, div, p, code, svg") or (
+        box.has_class("font-mono") and "whitespace-pre" not in class_of(box)
+    ):
+        return False
+    return "\n" in box.text.strip() or box.attr("data-lang") is not None
+
+
 def _holds_pre(element: Element) -> bool:
     return any(it.tag == "pre" for it in islice(element.iter_elements(), 500))
 
 
 def _is_block(code: Element) -> bool:
-    if code.select_one("div, .line") or re.search(r"display:block|white-space:pre", style_of(code)):
+    if (
+        code.select_one("div, .line")
+        or code.has_class("block")
+        or re.search(r"display:block|white-space:pre", style_of(code))
+    ):
         return "\n" in code.text.strip() or len(code.select("div, br, .line")) > 1
     holder = parent_of(code)
     if holder is None or holder.tag not in ("div", "p", "body", "main", "article", "section", "figure", "blockquote"):
         return False
     has_lines = code.select_one("br") or code.text.strip().count("\n") > (2 if holder.tag == "p" else 0)
-    return bool(has_lines) and is_short(holder, size(code))
+    beside = [*islice(before(code), 1), *(it for it in islice(code.next_siblings, 2) if isinstance(it, Element))]
+    return bool(has_lines) and is_short(holder, size(code) + sum(size(it) for it in beside if it.tag == "button"))
 
 
 def _from_table(table: Element) -> None:
@@ -102,7 +132,7 @@ def _from_table(table: Element) -> None:
 
 
 def listings(pre: Element) -> Iterator[tuple[str, str]]:
-    """The language and the text of the code in `pre`. Node.js puts two versions of an example in one."""
+    """The fence's label and the text of the code in `pre`. Node.js puts two versions of an example in one."""
     versions = [child for child in children(pre) if child.tag == "code"] if len(pre) < 8 else []
     if len({_language(it) for it in versions}) < 2:
         versions = [pre]
@@ -110,7 +140,16 @@ def listings(pre: Element) -> Iterator[tuple[str, str]]:
         text = clean(_copied(version)).replace("\xa0", " ").rstrip()
         if text:
             first_line = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
-            yield _language(version.select_one("code") or version), text[first_line:]
+            yield _label(version.select_one("code") or version), text[first_line:]
+
+
+def _label(code: Element) -> str:
+    """The language, and what a style sheet shows on the block: its file's name, or that it is meant to fail."""
+    around = [code, *parents(code, 2)]
+    names = (it.attr(name) or "" for it in around for name in ("data-filename", "data-file", "data-title", "title"))
+    marks = _FAILING.findall(" ".join(map(class_of, around)))[:1]
+    marks += [f'title="{name}"' for name in islice(filter(_FILE_NAME.fullmatch, names), 1)]
+    return " ".join([_language(code) or "text", *marks]) if marks else _language(code)
 
 
 def _language(code: Element) -> str:
@@ -122,7 +161,19 @@ def _language(code: Element) -> str:
     return ""
 
 
+def _remove_counters(pre: Element) -> None:
+    """Removes line numbers that have no telling class: each line is a row of two boxes, and the first ones count."""
+    first = pre.select_one(":is(span, div):first-child + div:last-child")
+    holder = next(islice(parents(first), 1, None), None) if first else None
+    rows = [children(row) for row in children(holder)] if holder else []
+    if len(rows) > 1 and all(len(row) == 2 and row[0].text.strip() == str(at) for at, row in enumerate(rows, 1)):
+        for number, line in rows:
+            number.extract()
+            line.add_class("line")
+
+
 def _copied(pre: Element) -> str:
+    _remove_counters(pre)
     if pre.select_one("del"):  # alone, <ins> only highlights
         for change in pre.select("ins, del"):
             change.insert(0, Text("" if change.text.startswith(("+", "-")) else "+" if change.tag == "ins" else "-"))
@@ -141,8 +192,10 @@ def _copied(pre: Element) -> str:
                 ended = ended and not role
                 if mark and out[-1].endswith("\n") and not node.text.startswith(mark):
                     out.append(mark)
-                elif node.tag == "sup":
-                    out.append("^")
+                elif node.tag in ("sup", "sub"):
+                    out.append("^" if node.tag == "sup" else "_")
+                elif node.tag == "img" and (alt := node.attr("alt") or "").isdecimal():  # DocBook's callouts
+                    out.append(f"({alt})")
                 break
             text = node.data if isinstance(node, Text) else "\n" if isinstance(node, Element) else ""
             if ended and text:
@@ -171,12 +224,15 @@ def _role(element: Element) -> tuple[str, str]:
         return "skip", ""
     if not role and (tag == "li" or element.attr("data-line") is not None or (style and _BLOCK_STYLE.search(style))):
         role = "line"
-    return role or ("block" if tag in _BREAKING else ""), mark
+    if role != "line":
+        return role or ("block" if tag in _BREAKING else ""), ""
+    return role, sign if (sign := element.attr("data-diff") or "") in ("+", "-") else mark
 
 
 @lru_cache(maxsize=1024)
 def _role_by_class(attribute: str) -> tuple[str, str]:
     names = attribute.split()
+    mark = "+" if _ADDED.search(attribute) else "-" if _REMOVED.search(attribute) else ""
     if any(map(_NOT_CODE.fullmatch, names)):
         return "skip", ""
     if {"select-none", "unselectable"} & {*names}:
@@ -185,5 +241,5 @@ def _role_by_class(attribute: str) -> tuple[str, str]:
         "token",
         "comment",
     } & {*names}:
-        return "line", "+" if _ADDED.search(attribute) else "-" if _REMOVED.search(attribute) else ""
-    return ("gutter", "") if any(map(_GUTTER.fullmatch, names)) else _PLAIN
+        return "line", mark
+    return "gutter" if any(map(_GUTTER.fullmatch, names)) else "", mark

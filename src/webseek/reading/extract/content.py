@@ -32,7 +32,7 @@ _WORD = r"(?:.*[-_])?(?:{})(?:[-_].*)?"
 # Only the last of these is enough alone: a manual may have a section on cookies, and a DocBook sidebar is content.
 _MENU = re.compile(
     _WORD.format(
-        r"(?:left|right)?side-?bar|(?:site|top|main|sub)?(?:nav|menu)(?:bar|igation|path|box)?|breadcrumbs?|toc"
+        r"(?:left|right)?side-?bar|(?:site|top|main|sub)?(?:nav|menu)(?:bar|igation|path|box)?|\w*breadcrumbs?|toc"
         r"|table-?of-?contents|pagination|pager|prev-?next|related\w*|recommend\w+|popular|trending|share|sharing"
         r"|social\w*|tags|widget|toolbar|footer|masthead|topbar"
     ),
@@ -50,6 +50,7 @@ _RELATED = re.compile(_WORD.format(r"related\w*|recommend\w+|popular|trending|re
 _SIDEBAR = re.compile(r"(?:(?:site|left|right|main|blog|primary)[-_]?)?side-?bar|widget-area", re.IGNORECASE)
 _NAVIGATION = re.compile(r"nav(?:header|footer)|sphinxsidebar|catlinks|sharedaddy|nav-panel")
 _NOTE = re.compile(r"note|callout|admonition|warning|\btip\b|aside--|infobox|seealso|toctree")
+_REMARK = re.compile(r"(?:note|tip|warning|caution|important|deprecated|see also)\b", re.IGNORECASE)
 _FURTHER_READING = re.compile(r"see also|references|further reading|next steps|download", re.IGNORECASE)
 _MAX_NOTICE_CHARS = 1_200
 _MIN_TEXT_CHARS = 200
@@ -100,6 +101,8 @@ def _is_content(landmark: Element, total: int) -> bool:
         return True
     inside = landmark.closest(f"{_MAIN}, article, blockquote, figure")
     if landmark.tag == "nav":
+        if inside and _is_further_reading(landmark):
+            return True
         return bool(inside) and total < _MIN_TEXT_CHARS and not re.search("crumb", landmark.html[:200], re.IGNORECASE)
     if landmark.tag != "footer":
         return bool(inside and landmark.attr("role") == "banner" and landmark.select_one("h1"))
@@ -150,6 +153,7 @@ def _furniture(root: Element, classes: Classes) -> list[Element]:
     """What has the name of a part of the site, and looks like one too."""
     by_id = root.select("div[id], ul[id], aside[id], form[id]")
     asides = root.select("aside, [role=complementary]")
+    most_teasers = 0.8 * size(root)  # more are what the page is there for
 
     def named(pattern: re.Pattern[str]) -> list[Element]:
         found = classes.matching(pattern)
@@ -164,11 +168,19 @@ def _furniture(root: Element, classes: Classes) -> list[Element]:
         *(it for it in root.select('a[href^="#"]')[:5] if re.match(r"(?:skip|jump) to ", text_of(it), re.IGNORECASE)),
         *_own_contents(root),
         *(it for it in named(_MENU) + asides + headers if _is_menu(it) and not _lists_chapters(it)),
-        *(it for it in named(_NOTICE) if size(it) < _MAX_NOTICE_CHARS and not it.select_one(_SUBSTANCE)),
-        *(it for it in named(_RELATED) if _is_teasers(it)),
+        *(it for it in named(_NOTICE) if _is_notice(it)),
+        *(it for it in named(_RELATED) if _is_teasers(it) and size(it) < most_teasers),
         *(it for it in root.select("form") if _is_form(it)),
         *(it for it in margins if not it.select_one("pre")),
     ]
+
+
+def _is_notice(element: Element) -> bool:
+    """Among a page's text, a name such as "feedback" is not enough: a notice also asks for a click."""
+    if size(element) >= _MAX_NOTICE_CHARS or element.select_one(_SUBSTANCE) or "admonition" in class_of(element):
+        return False
+    asks = element.select_one("a[href], button, input, form, img, [role=button]")
+    return bool(asks) or not (element.select_one("p") and _is_among_text(element) and element.closest(_MAIN))
 
 
 def _own_contents(root: Element) -> list[Element]:
@@ -197,6 +209,8 @@ def _is_section(element: Element) -> bool:
 
 def _is_menu(element: Element) -> bool:
     if element.select_one("pre, th + th") or _is_note(element):
+        return False
+    if element.tag == "aside" and _REMARK.match(next(element.stripped_strings, "")):
         return False
     return bool(element.select_one("a[href], button:not([aria-expanded])")) and prose(element) <= max(
         size(element) / 2, 20

@@ -7,6 +7,7 @@ from turbohtml.extract import Entry, feed
 from webseek.core.text import one_line
 from webseek.reading.extract.fragment import fragment_markdown
 from webseek.reading.extract.thread import contained
+from webseek.reading.extract.tree import absolute
 from webseek.reading.markdown import Document
 
 
@@ -27,7 +28,8 @@ def _prose(text: str | None, url: str) -> str:
 
 
 def _section(entry: Entry, url: str) -> str:
-    facts = ", ".join(map(one_line, filter(None, [entry.author, entry.published or entry.updated, entry.link])))
+    link = entry.link and absolute(entry.link, url)
+    facts = ", ".join(map(one_line, filter(None, [entry.author, entry.published or entry.updated, link])))
     html = entry.content if isinstance(entry.content, str) and entry.content else entry.summary
-    body = _prose(html, entry.link or url)
-    return "\n\n".join(filter(None, [f"## {one_line(entry.title or '') or 'Untitled'}", facts, body]))
+    body = _prose(html, link or url)
+    return "\n\n".join(filter(None, [f"## {one_line(_prose(entry.title, url)) or 'Untitled'}", facts, body]))

@@ -5,7 +5,8 @@ from turbohtml import Element, Node
 from webseek.reading.extract.code import mark_code
 from webseek.reading.extract.formulas import write_formulas
 from webseek.reading.extract.hidden import remove_hidden
-from webseek.reading.extract.semantics import name_icons, simplify
+from webseek.reading.extract.pictures import describe_pictures
+from webseek.reading.extract.semantics import restore_addresses, simplify
 from webseek.reading.extract.tabs import open_panels
 from webseek.reading.extract.tree import Classes, parse
 from webseek.reading.extract.writer import write
@@ -23,8 +24,9 @@ def fragment_markdown(html: str, url: str = "") -> str:
 
 def keep_visible(page: Node, classes: Classes) -> list[str]:
     """Leaves in `page` what a reader can see or open. Returns notes on what is missing or in doubt."""
+    restore_addresses(page)
     write_formulas(page)
-    name_icons(page)
+    describe_pictures(page, classes)
     panels, missing = open_panels(page, classes)
     notes = []
     if remove_hidden(page, classes, panels):

@@ -4,7 +4,7 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from webseek.reading.extract.tree import Classes, before, children, parent_of, text_of
+from webseek.reading.extract.tree import Classes, before, children, class_of, parent_of, text_of
 
 
 def mend_generated(classes: Classes) -> None:
@@ -81,7 +81,28 @@ def _haddock_entry(line: Element) -> None:
             line.add_class("code-header")
 
 
+def _nginx_directive(box: Element) -> None:
+    """Its name is only an anchor and a word in a table."""
+    anchor = next(before(box), None)
+    if anchor and anchor.tag == "a" and (name := anchor.attr("name")) and box.select_one("table"):
+        box.insert_before(Element("h5", {"id": name}, children=[Text(text_of(box.select_one("strong")) or name)]))
+
+
+def _texinfo_panel(box: Element) -> None:
+    if box.select_one(":scope > p > a[accesskey][rel]"):
+        box.extract()
+
+
+def _github_variant(text: Element) -> None:
+    """GitHub's docs hold the text for every platform and tool, and a script shows one."""
+    if names := [name for name in class_of(text).split() if name != "ghd-tool"]:
+        text.insert(0, Text(f"(For {', '.join(names)}:) "))
+
+
 _BY_CLASS = {
+    "ghd-tool": _github_variant,
+    "directive": _nginx_directive,
+    "header": _texinfo_panel,
     "headertitle": _doxygen_title,
     "memtitle": _doxygen_member,
     "mdescRight": _doxygen_summary,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from turbohtml import Element, Node
 from turbohtml.cssom import StyleDeclaration, StyleSheet
 
-from webseek.reading.extract.tree import Classes, class_of, is_short, size, text_of
+from webseek.reading.extract.tree import Classes, class_of, is_short, size, style_of, text_of
 
 _NEVER_SHOWN = (
     "script, style, template, noembed, noframes, iframe, object, embed, svg, canvas, audio, video, datalist,"
@@ -16,6 +16,7 @@ _FOR_SCREEN_READERS = re.compile(
     r"sr-only|visually-?hidden|screen-?reader(?:-text|-only)?|v-visible-sr|show-for-sr|u-srOnly", re.IGNORECASE
 )
 _HIDING_CLASS = re.compile(r"hidden|d-none|is-hidden")  # as the common CSS frameworks define them
+_PHONES_ONLY = re.compile(r"(?:sm|md|lg):hidden|d-(?:sm|md|lg)-none")
 _RESPONSIVE_CLASS = re.compile(r"(?<!dark):(?:block|flex|inline|grid|table|contents)|\bd-\w\w-(?!none)")
 _HIDING = re.compile(
     r"(?:^|;)(?:display:none|visibility:(?:hidden|collapse)|(?:left|top|right|text-indent|margin-left):-(?:\d{4,}|999)[a-z]*"
@@ -51,7 +52,8 @@ def remove_hidden(page: Node, classes: Classes, shown: set[Element]) -> bool:
             label.extract()
     hidden = page.select('[hidden]:not([hidden="until-found"])')
     hidden += [it for it in page.select("[style]") if _hides_itself(it)]
-    hidden += [it for it in classes.matching(_HIDING_CLASS) if not _RESPONSIVE_CLASS.search(class_of(it))]
+    by_class = classes.matching(_HIDING_CLASS) + classes.matching(_PHONES_ONLY)
+    hidden += [it for it in by_class if not _RESPONSIVE_CLASS.search(class_of(it))]
     total, doubted = size(page), False
     for group in [*([it] for it in hidden), *_hidden_by_rules(page, classes, css)]:
         elements = [it for it in group if it.parent and it not in shown and it.tag not in ("html", "body")]
@@ -60,8 +62,16 @@ def remove_hidden(page: Node, classes: Classes, shown: set[Element]) -> bool:
             shown.update(elements)
         else:
             for element in elements:
-                element.extract()
+                _remove(element)
     return doubted
+
+
+def _remove(element: Element) -> None:
+    """A cell that is only invisible keeps its place, and with it the columns of the cells after it."""
+    if element.tag in ("td", "th") and (style := style_of(element)) and "display:none" not in style:
+        element.clear()
+    else:
+        element.extract()
 
 
 def _settle_noscript(page: Node) -> None:

@@ -16,6 +16,7 @@ from webseek.reading.extract.tree import Classes, parse, text_of
 from webseek.reading.markdown import Document
 
 _MIN_ARTICLE_CHARS = 40
+_MIN_LOOSE_CHARS = 150
 
 
 def read_html(body: bytes, url: str, charset: str | None) -> Document:
@@ -58,4 +59,6 @@ def _is_article(content: Element, *, is_forum: bool) -> bool:
     """Whether the page has a text of its own beside its posts. A forum's has rules and notices, which are none."""
     if is_forum:
         return content.select_one("pre, article.markdown-body, .gist-content .file") is not None
+    if any(len(text) >= _MIN_LOOSE_CHARS for text in content.stripped_strings):  # in no paragraph
+        return True
     return any(prose(part) >= _MIN_ARTICLE_CHARS for part in content.select("p, pre, li, dd, td"))

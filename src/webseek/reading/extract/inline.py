@@ -2,30 +2,36 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice, takewhile
 from typing import Literal
 
 from msgspec import Struct
 from turbohtml import Element, Node, Text
 
 from webseek.core.text import clean
-from webseek.reading.extract.tree import absolute, class_of, size, text_of
+from webseek.reading.extract.tree import absolute, class_of, is_blank, is_in_sentence, is_short, parents, size, text_of
 
 _BLOCKS = frozenset(
     ["address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "div", "dl", "dt",
      "fieldset", "figcaption", "figure", "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hgroup", "hr",
      "legend", "li", "main", "menu", "nav", "ol", "p", "pre", "section", "summary", "table", "tr", "ul"]
 )  # fmt: skip
+_BOXES = frozenset(["span", "a", "time", "small", "label"])  # which a style sheet often sets apart
 _BREAK = "\0"  # stands for <br> until white space is collapsed: the parser lets none through
+_RUNNING_TEXT = "p, h1, h2, h3, h4, h5, h6, li"  # where an editor may cut a word into spans
 _MAX_DEPTH = 24  # of lists, quotations and the like. Deeper ones give their text alone
 _MAX_LINK_CHARS = 2_000_000  # each link grows by the length of the page's address
 _MAX_ALT_CHARS = 300
+_MAX_PICTURE_NODES = 30
 _LOOKS_LIKE_A_MARK = re.compile(r"#{1,6}(?: |$)|(?:[-*+] |\d+\. )?(?:```[^`]*$|~~~)|[-=]{3,}$")
 _DECORATION = re.compile(
     r"avatar|logo\b|\bicon\b|spacer|^(?:image|img|photo|picture)\W*\d*$|\.(?:png|jpe?g|gif|svg)$|^(?:\w+-){3,}\w+$",
     re.I,
 )
+_PICTURE = re.compile(r"\.(?:png|jpe?g|gif|webp|svg)\b", re.IGNORECASE)
+_ARROW = re.compile(r"(?:back |go )?(?:to )?top|up|next|prev(?:ious)?|home", re.IGNORECASE)
 
-Kind = Literal["prose", "heading", "code", "item", "row"]
+Kind = Literal["prose", "heading", "code", "item", "row", "rule"]
 
 
 class Block(Struct):
@@ -52,7 +58,7 @@ class Flow:
         self.linked: set[str] = set()  # in this section
         self.explained: set[str] = set()  # abbreviations and pictures
         self.handlers: dict[str, Callable[[Element], None]] = {
-            **dict.fromkeys(["code", "tt", "kbd", "samp"], self.code),
+            **dict.fromkeys(["code", "tt", "kbd", "samp", "var"], self.code),
             **dict.fromkeys(["del", "s", "strike"], self.struck),
             **dict.fromkeys(["sup", "sub"], self.script),
             **dict.fromkeys(["td", "th"], self.cell_of_layout),
@@ -83,7 +89,7 @@ class Flow:
                     is_block = tag in _BLOCKS
                     if is_block:
                         self.flush()
-                    elif tag in ("span", "a", "time", "small", "label") and self.pieces and self.would_fuse(node):
+                    elif (tag in _BOXES or "-" in tag) and self.pieces and self.would_fuse(node):
                         self.pieces.append(" ")
                     self.note_id(node)
                     handler = self.handlers.get(tag)
@@ -105,7 +111,10 @@ class Flow:
         is_after_link = previous.tag == "a" and last.startswith("[")
         if not (last[-2:].isalnum() or is_after_link) or not next(element.strings, "")[:1].isalnum():
             return False
-        return not element.closest("code") and (element.tag == "a" or class_of(previous) != class_of(element))
+        if element.closest("code"):
+            return False
+        is_unlike = element.tag != "span" or previous.tag != "span" or class_of(previous) != class_of(element)
+        return is_unlike or element.closest(_RUNNING_TEXT) is None
 
     def note_id(self, element: Element) -> None:
         if name := element.attr("id"):
@@ -120,8 +129,10 @@ class Flow:
     def flush(self) -> None:
         if not self.pieces:
             return
-        text, self.pieces = "".join(self.pieces), []
+        text, self.pieces = "".join(self.pieces).replace("\u2011", "-"), []  # a hyphen that does not break
         lines = [" ".join(clean(line).split()) for line in text.split(_BREAK)]
+        if len(lines) > 1 and "\xa0" in text:
+            lines = [line and _indent_of(raw) + line for line, raw in zip(lines, text.split(_BREAK), strict=True)]
         text = "\n".join(f"\\{line}" if _LOOKS_LIKE_A_MARK.match(line) else line for line in lines).strip()
         if text:
             self.add(re.sub(r"\n{3,}", "\n\n", text) if len(lines) > 3 else text)
@@ -178,7 +189,7 @@ class Flow:
             target = target.replace("(", "%28").replace(")", "%29")
 
         def marked(text: str) -> str:
-            if text.startswith("[image: ") and text.endswith("]"):
+            if text.startswith("[image") and text.endswith("]"):
                 return text
             if text.rstrip("/") in (target.rstrip("/"), target.removeprefix("mailto:")):
                 return text
@@ -188,6 +199,12 @@ class Flow:
 
     def code(self, code: Element) -> None:
         if self.plain:
+            self.walk(code)
+            return
+        if code.text == " " and is_in_sentence(code):
+            self.pieces.append("` `")
+            return
+        if code.tag == "var" and code.select_one("sub, sup"):
             self.walk(code)
             return
         link = code.select_one("a[href]")
@@ -247,12 +264,16 @@ class Flow:
         meaning = (element.attr("title") or "").strip()
         shown = text_of(element)  # an icon has none, and stands for its meaning each time
         is_new = (not shown or meaning not in self.explained) and meaning != shown
-        if 0 < len(meaning) <= 80 and is_new and not self.plain:
+        if not shown:
+            meaning = meaning.partition(". ")[0]
+        if 0 < len(meaning) <= 80 and is_new and not (self.plain and shown):
             self.explained.add(meaning)
             self.pieces.append(f" ({meaning})")
 
     def image(self, image: Element) -> None:
         alt = " ".join((image.attr("alt") or "").split())
+        if _ARROW.fullmatch(alt) and image.closest("a"):
+            return
         if alt and (re.search(r"emoji|smil", class_of(image)) or not any(map(str.isalnum, alt))):
             self.pieces.append(alt[:40])
         elif alt and not _DECORATION.search(alt) and not _DECORATION.search(class_of(image)):
@@ -260,6 +281,34 @@ class Flow:
             if is_seen and (len(alt) < 30 or alt not in self.explained):
                 self.explained.add(alt)
                 self.pieces.append(f"[image: {alt[:_MAX_ALT_CHARS]}]")
+        elif alt and is_in_sentence(image) and re.search(r"\bicon\b", alt, re.IGNORECASE):
+            self.pieces.append(f"[{alt[:40]}]")
+        elif _is_shown_in_text(image):
+            self.pieces.append("[image]")
+
+
+def _is_shown_in_text(image: Element) -> bool:
+    """Whether a picture with no description is a paragraph of its own, or is what a sentence leads up to."""
+    small = any(re.fullmatch(r"[1-3]?\d", image.attr(side) or "") for side in ("width", "height"))
+    if small or re.search(r"avatar|logo|icon|spacer|badge", f"{class_of(image)} {(image.attr('src') or '')[:200]}"):
+        return False
+    if (link := image.closest("a[href]")) and not _PICTURE.search(link.attr("href") or ""):  # a banner
+        return False
+    boxes = [image, *takewhile(_holds_pictures_only, parents(image, 4))]
+    if any(box.tag == "p" for box in boxes):
+        return True
+    lead = next((it for it in islice(boxes[-1].previous_siblings, 3) if not is_blank(it)), None)
+    return lead is not None and is_short(lead, 2_000) and lead.text.rstrip().endswith(":")
+
+
+def _holds_pictures_only(box: Element) -> bool:
+    return next(islice(box.descendants, _MAX_PICTURE_NODES, None), None) is None and is_blank(box)
+
+
+def _indent_of(line: str) -> str:
+    """Code that is pasted into a paragraph is indented with spaces that do not break."""
+    margin = line[: len(line) - len(line.lstrip())].strip(" \t\r\n")
+    return " " * min(len(margin), 80)
 
 
 def _code_span(text: str) -> str:
@@ -270,6 +319,8 @@ def _code_span(text: str) -> str:
 
 
 def on_one_line(block: Block) -> str:
+    if block.kind == "rule":
+        return ""
     if block.kind == "code":
         return _code_span(" ".join(block.text.strip().removeprefix("-\n").split("\n")[1:-1]).strip())
     if block.kind == "heading":

@@ -26,6 +26,7 @@ _HEADING_LINES, _HEADING_CHARS = 3, 150
 _NUMBERING = re.compile(r"(?i)(?:(?:chapter|part|appendix|section)\s*)?(?:[\divxlc]+|[a-z])?(?:\.\d+)*[.:)]?\s*")
 _ITEM = re.compile(r"[•◦▪‣∙*–-]\s|\(?(?:\d{1,3}|[a-z])[.)]\s")
 _LIGATURES = {code: normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_AS_TYPED = _LIGATURES | {ord("−"): "-"}  # groff sets the dashes of a flag as minus signs
 
 
 class _Page(NamedTuple):
@@ -81,11 +82,12 @@ def _pages(pdf: pypdfium2.PdfDocument) -> Iterator[_Page]:
             f"The PDF has over {MAX_PDF_PAGES:,} pages. Split it, or look for an HTML version.", "too_large"
         )
     size = 0
+    hides_spaces = "Ghostscript" in pdf.get_metadata_value("Producer")  # it sets some as the spacing of two letters
     for index in range(len(pdf)):
         with closing(pdf[index]) as page:  # here, under the lock, and not by the garbage collector on some thread
-            lines, height = read_lines(page), page.get_height()
+            lines, height = read_lines(page, hides_spaces=hides_spaces), page.get_height()
         for line in lines:
-            line.text = one_line(line.text.translate(_LIGATURES))
+            line.text = one_line(line.text.translate(_AS_TYPED))
             size += len(line.text)
         if size > MAX_PAGE_BYTES:
             raise ReadError(f"The PDF holds over {MAX_PAGE_BYTES // MIB} MiB of text. Split it.", "too_large")
@@ -220,7 +222,12 @@ def _paragraphs(lines: Sequence[Line]) -> Iterator[str]:
     """Wrapped lines are joined. Lines that stop short, as in a list or a table, stay apart."""
     edge = max(line.right for line in lines)
     steps = [above.baseline - line.baseline for above, line in pairwise(lines)]
-    leading = min((step for step in steps if step > 0.8 * lines[0].size), default=0)
+    usual = Counter(round(step * 2) / 2 for step in steps if step > 0.8 * lines[0].size)
+    leading = min((step for step, count in usual.items() if 4 * count > max(usual.values())), default=0)
+    rows = {id(it) for pair in pairwise(lines) if all(line.columns for line in pair) for it in pair}
+    for row in (line for line in lines if id(line) in rows):
+        words = row.text.split()
+        row.text = " | ".join(" ".join(words[start:end]) for start, end in pairwise([0, *row.columns, len(words)]))
     parts = [_as_text(lines[0].text)]
     for (above, line), step in zip(pairwise(lines), steps, strict=True):
         first_word = 0.6 * line.size * (len(line.text.split()[0]) + 1)
@@ -230,8 +237,8 @@ def _paragraphs(lines: Sequence[Line]) -> Iterator[str]:
         elif not 0 < step < min(1.15 * leading, 2.5 * line.size) or not 0.8 < above.size / line.size < 1.25:
             yield "".join(parts)
             parts = [_as_text(line.text)]
-        elif is_full and not _ITEM.match(line.text):
-            parts += [" ", line.text]
+        elif is_full and not _ITEM.match(line.text) and id(line) not in rows:
+            parts += ["" if re.search(r"\w_$", above.text[-2:]) else " ", line.text]
         else:
             parts += ["\n", _as_text(line.text)]
     yield "".join(parts)

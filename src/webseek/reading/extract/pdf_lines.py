@@ -20,6 +20,7 @@ _SMALLER = 0.9  # than the text around it: a superscript or subscript
 _FIXED_WIDTH = re.compile(
     rb"(?i)mono(?!type)|courier|consol|menlo|monaco|typewriter|code|nimbusmon|(?:cm|sf|tx|ec)\w?tt"
 )
+_SPACE, _COLUMN = 0.18, 1.1  # the least gaps between words and between columns, in ems
 _MOST_RULES = 500  # on a page; more are a drawing
 
 
@@ -33,6 +34,7 @@ class Line(Struct):
     size: float
     fixed_width: bool
     broken: bool = False  # it ends in a hyphen, which is not in `text`, and its word goes on in the next line
+    columns: tuple[int, ...] = ()  # the numbers of the words that follow a wide gap, as in a table
 
 
 class _Glyph(NamedTuple):
@@ -41,13 +43,14 @@ class _Glyph(NamedTuple):
     size: float
 
 
-def read_lines(page: pypdfium2.PdfPage) -> list[Line]:
+def read_lines(page: pypdfium2.PdfPage, *, hides_spaces: bool = False) -> list[Line]:
+    """With `hides_spaces`, every gap between two letters is measured, which takes longer."""
     with closing(page.get_textpage()) as layer:
         text = layer.get_text_range()
         if len(text) != layer.count_chars():  # PDFium left some out, so places in `text` are not its own
             text = "".join(chr(min(raw.FPDFText_GetUnicode(layer, at), 0x10FFFF)) for at in range(layer.count_chars()))
         lines: list[Line] = []
-        for run in _runs(layer, _with_underscores(page, layer, text)):
+        for run in _runs(layer, _with_underscores(page, layer, text), hides_spaces):
             if not (lines and _continues(lines[-1], run)):
                 lines.append(run)
     for line in lines:
@@ -55,7 +58,7 @@ def read_lines(page: pypdfium2.PdfPage) -> list[Line]:
     return lines
 
 
-def _runs(layer: pypdfium2.PdfTextPage, text: str) -> Iterator[Line]:
+def _runs(layer: pypdfium2.PdfTextPage, text: str, hides_spaces: bool) -> Iterator[Line]:
     """Pieces of lines, each in one size. PDFium starts a new line at some superscripts, and runs others in."""
 
     def size(at: int) -> float:
@@ -73,7 +76,34 @@ def _runs(layer: pypdfium2.PdfTextPage, text: str) -> Iterator[Line]:
         for start, end in pairwise(sorted(cuts)):
             if words := text[start:end].strip():
                 first = text.index(words, start)
-                yield _line(layer, text[start:end], first, first + len(words) - 1)
+                run = _line(layer, text[start:end], first, first + len(words) - 1)
+                if not run.fixed_width:
+                    _part_words(layer, run, start, hides_spaces)
+                yield run
+
+
+def _part_words(layer: pypdfium2.PdfTextPage, run: Line, start: int, hides_spaces: bool) -> None:
+    """Notes the gaps between columns, and adds the spaces that PDFium did not see."""
+    box = raw.FS_RECTF()
+
+    def gap(left: int, right: int) -> float:
+        raw.FPDFText_GetLooseCharBox(layer.raw, start + left, box)
+        end = box.right
+        raw.FPDFText_GetLooseCharBox(layer.raw, start + right, box)
+        return float(box.left - end) / run.size
+
+    text = run.text
+    words = [word.span() for word in re.finditer(r"\S+", text)]
+    if hides_spaces:
+        inside = [at for begin, end in words for at in range(begin + 1, end)]
+        cuts = [at for at in inside if gap(at - 1, at) > _SPACE]
+        if 0 < len(cuts) < len(inside) / 2:  # more are a title's spaced letters
+            edges = sorted([*cuts, *cuts, *(edge for word in words for edge in word)])
+            words = list(zip(edges[::2], edges[1::2], strict=True))
+            run.text = " ".join(text[begin:end] for begin, end in pairwise([0, *cuts, len(text)]))
+    for number, ((_, end), (begin, _)) in enumerate(pairwise(words), 1):
+        if gap(end - 1, begin) > _COLUMN * (2 if text[end - 1] in ".:!?" else 1):  # a sentence is followed by more
+            run.columns += (number,)
 
 
 def _line(layer: pypdfium2.PdfTextPage, text: str, first: int, last: int) -> Line:
@@ -98,7 +128,10 @@ def _continues(line: Line, run: Line) -> bool:
         line.text += " " if run.text.endswith(" ") else ""
     else:
         parted = gap > 0.2 * line.size and not (line.text.endswith(" ") or run.text.startswith(" "))
+        line.columns += (len(line.text.split()),) if gap > _COLUMN * line.size else ()
         line.text += f" {run.text}" if parted else run.text
+        earlier = len(line.text.split()) - len(run.text.split()) if run.columns else 0
+        line.columns += tuple(earlier + at for at in run.columns)
         line.fixed_width &= run.fixed_width
         if run.size > line.size:  # the line began with a footnote's mark
             line.size, line.baseline = run.size, run.baseline

@@ -1,21 +1,21 @@
-"""Saying in plain HTML what a page says by class, role, style or icon, and removing its controls."""
+"""Saying in plain HTML what a page says by class, role, style or attribute."""
 
 import re
-from functools import cache
+from itertools import islice
 
 from turbohtml import Element, Node, Text
 
+from webseek.reading.extract.controls import remove_controls
 from webseek.reading.extract.tree import (
     HEADINGS,
     Classes,
+    before,
     children,
     class_of,
     is_blank,
     is_short,
     parent_of,
     parents,
-    replace,
-    size,
     style_of,
     text_of,
 )
@@ -37,124 +37,65 @@ _ROLES = {
     "superscript": "sup",
     "subscript": "sub",
 }
-_CONTROL = re.compile(
-    r"headerlink|hash-link|header-anchor|doc-anchor|anchorjs-link|copiable-(?:link|anchor)|selflink|viewcode-link"
-    r"|mw-editsection|mw-cite-backlink|footnote-backref|data-footnote-backref|srclink|hideme|test-arrow"
-    r"|copy-?(?:button|btn)|copybtn|code-block-extension-header|js-post-notice-toggle"
-)
-_ICON_FONT = re.compile(r"material-(?:icons|symbols).*")  # the text is the icon's name
-_COMMAND = re.compile(
-    r"(?:copy|copied|run|edit|share|close|expand|collapse|toggle|show|hide|menu|more|search)\b.{0,20}", re.I
-)
-_PERMALINK_SIGNS = frozenset(["", "#", "¶", "§", "🔗", "◆", "↩", "↩\ufe0e", "↑", "\u200b"])
 _BADGE = re.compile(r"(?:.*[-_])?(?:badge|pill|chip|tag|label|since|stab|lozenge)(?:[-_].*)?|\w+Badge\w*", re.I)
+_STATUS = re.compile(r"(?:.*[-_])?(?:deprecated|required|optional|experimental|beta|mlabel)", re.IGNORECASE)
+_ASIDE = re.compile(r"(?:side|margin|foot)-?note(?:-?(?:content|text))?|tooltip-?(?:text|content)", re.IGNORECASE)
+_RELATIVE_TIME = re.compile(r"\bago\b|yesterday|today|last (?:week|month|year)", re.IGNORECASE)
 _ROW = re.compile(r"(?:inline-|d-)?(?:flex|grid)")
+_COLUMNS = re.compile(r"grid-cols-([2-9])")
+_SCRIPT = re.compile(r"su(?:p|per|b)(?:script)?")
+_MAX_ROW_CHARS = 120
+_BLOCK = re.compile(r"(?:d-)?block")
+_KEEPS_LINES = re.compile(r"whitespace-pre(?:-wrap|-line)?")
 _STRUCK = re.compile(r"line-through|strike(?:through)?|text-decoration-line-through")
 _KINDS = "note|tip|hint|important|warning|caution|danger|attention|deprecated"
 _CALLOUT = re.compile(rf"{_KINDS}|(?:.*[-_])?(?:admonition|admonitionblock|callout|alert|notecard|custom-block).*"
-                      rf"|hint.*|.*aside--\w+")  # fmt: skip
+                      rf"|hint.*|.*aside--\w+|NOTE|TIP|IMPORTANT|WARNING|CAUTION")  # fmt: skip
 _KIND = re.compile(rf"(?:^|[\s_-])({_KINDS}|info|error|success|bug|example|experimental)(?=$|[\s_])")
-_ICON_NAMES = {
-    "yes": re.compile(r"(?<![a-z])(?:check(?:mark)?|tick|yes|done|(?<!not-)supported)(?![a-z])"),
-    "no": re.compile(
-        r"(?<![a-z])(?:times|xmark|cross|close|no|ban|unsupported|not-supported|(?<=[a-z]{3}-)x)(?![a-z-])"
-    ),
-}
-_MAX_LABEL_CHARS = 60
-
-
-def name_icons(root: Node) -> None:
-    """Puts in words the icons that have a name, and any that is all a cell shows. It comes before their removal."""
-    for cell in root.select("td, th, [role=cell], [role=gridcell]"):
-        if cell.select_one("svg"):
-            titles = [text_of(it) for it in cell.select("svg title")[:1]]
-            if size(cell) > sum(map(size, cell.select("svg"))):
-                continue
-        elif is_blank(cell):
-            titles = []
-        else:
-            continue
-        parts = [cell, *cell.select("*")[:8]]
-        if cell.select_one("input, table, pre") or cell.attr("data-line-number") is not None:
-            continue
-        names = [it.attr(name) for name in ("aria-label", "alt", "title") for it in parts if not it.matches("[hidden]")]
-        if name := next(filter(None, [*names, *titles]), None) or _guess_icon(parts):
-            cell.append(Text(name[:_MAX_LABEL_CHARS]))
-            cell.remove("img")
-    for icon in root.select("[role=img][aria-label]:not(a *, button *, td *, th *, img)"):
-        if icon.parent is not None and (icon.tag == "svg" or is_blank(icon)):
-            icon.replace_with(Element("img", {"alt": icon.attr("aria-label")}))
-
-
-def _guess_icon(parts: list[Element]) -> str:
-    hints = " ".join((it.attr(name) or "")[-100:] for it in parts for name in ("class", "src", "href", "data-icon"))
-    hints = re.sub(r"\bno-\w+", "", hints.lower())
-    guess = next((word for word, pattern in reversed(_ICON_NAMES.items()) if pattern.search(hints)), "")
-    is_drawn = any(it.tag == "svg" and not it.closest("a, button") for it in parts)
-    return guess or ("(icon)" if is_drawn else "")
 
 
 def simplify(root: Element, classes: Classes) -> None:
-    _remove_controls(root, classes)
+    remove_controls(root, classes)
     _apply_roles(root)
     _apply_styles(root, classes)
+    for aside in classes.matching(_ASIDE):
+        if aside.tag in ("span", "small") and not aside.closest("pre, sup, a") and _is_remark(aside):
+            opening = next(it for it in aside.descendants if isinstance(it, Text) and it.data.strip())
+            opening.replace_with(Text(opening.data.lstrip()))
+            aside.insert(0, Text(" ("))
+            aside.append(Text(")"))
+    for time in root.select(":is(time, relative-time)[datetime]"):
+        day = re.match(r"\d{4}-\d\d-\d\d", time.attr("datetime") or "")
+        if day and (is_blank(time) or _RELATIVE_TIME.search(time.text[:60])):
+            time.set_text(day[0])
+    for top in root.select("sup:has(+ sub)"):
+        slash = top.next_sibling
+        if isinstance(slash, Text) and slash.data in ("⁄", "/") and isinstance(bottom := slash.next_sibling, Element):
+            top.tag = bottom.tag = "b"
+            top.insert_before(Text(" "))
+    for last in root.select("details + details:not(:has(+ details))"):  # what follows belongs to none of them
+        last.insert_after(Element("hr"))
     callouts = {*classes.matching(_CALLOUT), *root.select("[data-callout-type], [data-callout]")}
     for box in [box for box in callouts if callouts.isdisjoint(parents(box, 2))]:
         _mark_callout(box)
 
 
-def _remove_controls(root: Element, classes: Classes) -> None:
-    for link in root.select('a[href^="#"]'):
-        if is_short(link, 8) and link.text.strip() in _PERMALINK_SIGNS and not link.select_one("img[alt], code"):
-            if heading := link.closest(f"{HEADINGS}, dt"):
-                heading.attrs["data-permalink"] = (link.attr("href") or "")[1:]
-            if heading or link.text.strip() != "#":
-                link.clear()
-    size_of = cache(size)
-    for control in classes.matching(_CONTROL):
-        heading = control.closest(HEADINGS)  # some sites put the heading's own text in its permalink
-        if is_short(control, _MAX_LABEL_CHARS) and not (heading and size_of(heading) == size(control)):
-            control.clear()
-    for icon in classes.matching(_ICON_FONT):
-        if is_short(icon, _MAX_LABEL_CHARS) and not icon.closest("td"):
-            icon.clear()
-    for tip in root.select('[aria-hidden="true"]:not(pre *)'):
-        if is_short(tip, 10) and tip.text.strip() in ("Copy", "Copied", "Copied!", "#"):
-            tip.clear()
-    for button in root.select("button, [role=button]:not(summary), clipboard-copy"):
-        if _is_part_of_text(button):
-            button.tag = "span" if button.tag == "button" else button.tag
-            for box in button.select("div") if is_short(button, 200) else ():
-                box.tag = "span"
-                box.insert_before(Text(" "))
-            for part in children(button)[1:]:  # they are laid out in a row
-                part.insert_before(Text(" "))
-        else:
-            button.extract()
-    for box in root.select("input"):
-        if (box.attr("type") or "").lower() == "checkbox" and box.closest("li, td") and not box.closest("pre"):
-            replace(box, "span", "[ ] " if box.attr("checked") is None else "[x] ")
-        elif box.attr("readonly") is not None and (box.attr("type") or "text") == "text":
-            replace(box, "code", box.attr("value") or "")
-    root.remove("select, textarea, [role=menu], [role=tooltip], [role=toolbar]")
-
-
-def _is_part_of_text(button: Element) -> bool:
-    text = text_of(button)
-    left, right = (
-        it.data.strip() if isinstance(it, Text) else "" for it in (button.previous_sibling, button.next_sibling)
-    )
-    if button.closest("pre") or not text:
+def _is_remark(aside: Element) -> bool:
+    """Whether it is a note's text in the middle of a paragraph, and not the note's number or its place in a list."""
+    if aside.previous_sibling is None or aside.select_one("p, div"):
         return False
-    if left and right:
-        return True
-    if _COMMAND.fullmatch(text) and not text.endswith("?"):
-        heading = button.closest(HEADINGS)
-        return heading is not None and is_short(heading, len(text))
-    opens_panel = button.attr("aria-expanded") is not None and button.attr("aria-haspopup") in (None, "false")
-    if left or right or opens_panel or text.endswith("?") or len(text) > _MAX_LABEL_CHARS:
-        return True
-    return bool(button.closest(f"{HEADINGS}, summary, dt, th, td, p") or button.select_one(f"{HEADINGS}, code"))
+    return not is_short(aside, 8) and aside.text[0] not in "(["
+
+
+def restore_addresses(page: Node) -> None:
+    """Cloudflare scrambles all that looks like an email address, `react@18.2` too, for a script to restore."""
+    for scrambled in page.select("[data-cfemail]"):
+        if re.fullmatch(r"(?:[0-9a-f]{2}){2,400}", digits := scrambled.attr("data-cfemail") or ""):
+            key, *rest = bytes.fromhex(digits)
+            scrambled.tag = "span"
+            scrambled.set_text(bytes(byte ^ key for byte in rest if byte != key).decode(errors="replace"))
+    for link in page.select('a[href*="/cdn-cgi/l/email-protection"]'):
+        link.tag = "span"
 
 
 def _apply_roles(root: Element) -> None:
@@ -191,14 +132,69 @@ def _apply_styles(root: Element, classes: Classes) -> None:
             struck.append(element)
         if element.tag == "span" and (shown := re.search(r"display:block|vertical-align:su(?:per|b)", style)):
             element.tag = {"k": "div", "r": "sup", "b": "sub"}[shown[0][-1]]
+    for element in classes.matching(_SCRIPT):
+        if element.tag == "span" and is_short(element, 8) and not element.closest("pre, sup, sub"):
+            element.tag = "sub" if "sub" in class_of(element) else "sup"
+    for cell in root.select("tr.deprecated > td:first-child"):
+        if "deprecated" not in text_of(parent_of(cell)).lower():
+            cell.append(Text(" (deprecated)"))
+    for grid in root.select('div[class*="grid-cols-"]') if classes.matching(_COLUMNS) else ():  # in page order
+        _from_grid(grid)
+    for row in rows:
+        _join_row(row)
+    for element in classes.matching(_BLOCK):
+        if element.tag == "span" and not element.closest("pre, code"):
+            element.tag = "div"
+    for element in classes.matching(_KEEPS_LINES):
+        if not element.closest("pre"):
+            _keep_lines(element)
     for element in struck:
         if not element.closest("pre, del, s"):
             element.wrap_children(Element("del"))
-    for spaced in [*classes.matching(_BADGE), *(child for row in rows for child in children(row))]:
+    badges = classes.matching(_BADGE) + root.select(f":is({HEADINGS}, dt) small")
+    badges += [it for it in classes.matching(_STATUS) if it.text[:1].isalpha()]
+    for spaced in [*badges, *(child for row in rows for child in children(row))]:
         if spaced.parent is not None and not spaced.closest("pre, code") and spaced.text[:1] not in "[(,.":
             spaced.insert_before(Text(" "))
             if not (isinstance(after := spaced.next_sibling, Text) and after.data[:1] in ",.;:)"):
                 spaced.insert_after(Text(" "))
+
+
+def _is_short_line(box: Element) -> bool:
+    return is_short(box, _MAX_ROW_CHARS) and not box.select_one(f"p, pre, ul, ol, dl, table, br, img, {HEADINGS}")
+
+
+def _from_grid(grid: Element) -> None:
+    """A table that only CSS lays out: the grid holds all its cells, or it is one of several rows alike."""
+    named, cells = next(filter(None, map(_COLUMNS.fullmatch, class_of(grid).split())), None), children(grid)
+    if not named or grid.tag != "div" or len(cells) % (width := int(named[1])) or not all(map(_is_short_line, cells)):
+        return
+    if len(cells) > width:
+        grid.tag = "table"
+        for start in range(0, len(cells), width):
+            grid.append(Element("tr", children=[it.extract() for it in cells[start : start + width]]))
+    elif (above := next(before(grid), None)) and above.has_class("grid-rows"):
+        grid.tag = "tr"
+        above.append(grid.extract())
+    elif cells and grid.matches(":has(+ div.grid)"):
+        grid.tag = "tr"
+        grid.wrap(Element("table", {"class": "grid-rows"}))
+    else:
+        return
+    for cell in cells:
+        if cell.tag in ("div", "span"):
+            cell.tag = "td"
+        else:
+            cell.wrap(Element("td"))
+
+
+def _join_row(row: Element) -> None:
+    """Short boxes side by side, such as a parameter's name, its type and "required", are one line."""
+    is_column = re.search(r"flex-col|direction:column|grid", class_of(row) + style_of(row))
+    if not is_column and row.tag == "div" and row.select_one("div") and _is_short_line(row) and not row.closest("pre"):
+        for box in row.select("div"):
+            box.tag = "span"
+            box.insert_before(Text(" "))
 
 
 def _keep_lines(element: Element) -> None:
@@ -221,6 +217,6 @@ def _mark_callout(box: Element) -> None:
     for title in headings:  # or all that follows the callout would stand under it
         title.tag = "p"
     box.tag, box.attrs["data-kind"] = "blockquote", ""
-    opening = text_of(box)[:40].lower()
+    opening = " ".join(islice(box.stripped_strings, 8))[:40].lower()
     if kinds and not any(kind in opening for kind in kinds) and not re.match(rf"\W*(?:{_KINDS}|see also)\b", opening):
         box.attrs["data-kind"] = kinds[-1].capitalize()

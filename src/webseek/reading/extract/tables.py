@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from turbohtml import Element
 
-from webseek.reading.extract.tree import HEADINGS, children, is_blank, is_short, parent_of, size
+from webseek.reading.extract.tree import HEADINGS, children, is_blank, is_short, parent_of, size, style_of, text_of
 
 _MAX_GROWTH = 5  # places in the grid for each cell in the markup
 _FREE_PLACES = 500
 _MAX_TITLES = 3
+_MAX_DEPTHS = 5
 _MAX_REPEATED_CHARS = 160
 _MAX_CELL_CHARS = 1_500  # of a table without a header: more is a column of the page
 
@@ -110,6 +111,22 @@ def column_names(table: Table, text: Callable[[Element], str]) -> list[str]:
             if cell and (name := text(cell)):
                 names[column][name[:_MAX_REPEATED_CHARS] if column and row[column - 1] == cell else name] = None
     return [" / ".join(parts) for parts in names]
+
+
+def row_depths(table: Table) -> list[int]:
+    """How far each row's first cell is indented, as the fields of a nested object are under its name."""
+    indents = [_indent(row[0]) if row and row[0] else 0.0 for row in table.body]
+    steps = sorted(set(indents))
+    is_tree = len(steps) <= _MAX_DEPTHS and indents[0] == steps[0]
+    return [steps.index(indent) if is_tree else 0 for indent in indents]
+
+
+def _indent(cell: Element) -> float:
+    opening = next(cell.strings, "")[:80].lstrip(" \t\n")
+    spaces = len(opening) - len(opening.lstrip("\xa0\u2002\u2003"))
+    padding = re.search(r"padding-left:(\d{1,4}(?:\.\d+)?)", style_of(cell))
+    indent = float(padding[1]) if padding else spaces if spaces > 1 else 0
+    return indent if indent and re.match(r"\D", text_of(cell)) else 0  # numbers are padded to line up
 
 
 def row_values(row: list[Element | None], text: Callable[[Element], str], seen: set[Element]) -> list[str]:

@@ -6,10 +6,15 @@ from itertools import islice
 
 from turbohtml import Element, Node, Text
 
-from webseek.reading.extract.tree import Classes, before, children, is_blank, parent_of, parents, text_of
+from webseek.reading.extract.tree import HEADINGS, Classes, before, children, is_blank, parent_of, parents, text_of
 
 _PANEL = re.compile(
     r"(?:.*[-_])?(?:tab(?:s|bed)?[-_]*(?:pane|panel|content|block|body|item)|code-group-item|code-block)(?:_\w+)?|tab|panel?",
+    re.IGNORECASE,
+)
+_FOLDED = re.compile(
+    r"(?:.*[-_])?(?:faq|accordion|spoiler|collaps[ei]\w*|callout|expand\w*|toggle|footnote)[-_]{0,2}"
+    r"(?:answer|body|content|panel|text)",
     re.IGNORECASE,
 )
 _LABEL_KINDS = ("[role=tab]", "label", "button", "a", "li", "option", ":scope > *")
@@ -19,6 +24,7 @@ _OWN_LABELS = ("data-title", "data-label", "data-tab-title", "data-tab-name", "t
 _MAX_LABEL_CHARS = 80
 _UNSEEN = '[hidden], [style*="display:none" i], [style*="display: none" i]'
 _MAX_LEVELS = 3
+_MAX_UNNAMED_TABS = 20
 _MAX_BAR_ELEMENTS = 300
 
 
@@ -40,12 +46,16 @@ def open_panels(root: Node, classes: Classes) -> tuple[set[Element], list[str]]:
             missing += [label for label in map(text_of, unfilled) if label not in named]
             for tab in tabs:
                 tab.extract()
-    return shown | _accordions(root), list(dict.fromkeys(filter(None, missing)))
+            if len(labels) > 1:  # or what follows would be read as part of the last tab
+                panels[-1].insert_after(Element("hr"))
+    return shown | _accordions(root) | _folded(root, classes), list(dict.fromkeys(filter(None, missing)))
 
 
 def _groups(root: Node, classes: Classes) -> list[list[Element]]:
-    declared = root.select("[role=tabpanel]")
+    declared = root.select("[role=tabpanel], sl-tab-panel, wa-tab-panel")
     panels = {*declared, *classes.matching(_PANEL)}
+    for bar in dict.fromkeys(parent_of(it) for it in root.select("[role=tab]:not([aria-controls]), option")):
+        panels.update(_switched_by(bar) if bar else ())
     for group in classes.by_name.get("vp-code-group", ()):
         panels.update(group.select(".blocks > *"))
     panels = {
@@ -60,6 +70,18 @@ def _groups(root: Node, classes: Classes) -> list[list[Element]]:
     return [group for group in groups if len(group) > 1 or group[0].attr("role") == "tabpanel"]
 
 
+def _switched_by(bar: Element) -> list[Element]:
+    """Blocks of code with no name of their own, if the tabs or the options in front of them are as many."""
+    count = len(children(bar))
+    for level in (bar, *parents(bar, 1)) if 1 < count <= _MAX_UNNAMED_TABS else ():
+        after = list(islice((it for it in level.next_siblings if isinstance(it, Element)), count))
+        for boxes in (after, children(after[0]) if after else []):
+            is_switched = len(boxes) == count and sum(it.matches(f"{_UNSEEN}, .hidden") for it in boxes) == count - 1
+            if is_switched and all(it.tag == "pre" or it.select_one("pre") for it in boxes):
+                return boxes
+    return []
+
+
 def _holds_only_labels(element: Element) -> bool:
     parts = children(element)
     return len(parts) > 1 and all(part.tag == "button" for part in parts)
@@ -70,6 +92,9 @@ def _labels(panels: list[Element]) -> tuple[dict[Element, str], list[Element]]:
     beside = [next(before(panel), panel) for panel in panels]
     if all((it.tag == "label" or it.attr("role") == "tab") and _is_label(it) for it in beside):
         return dict(zip(panels, map(text_of, beside), strict=True)), beside
+    slotted = [it for it in islice(before(panels[0]), len(panels)) if it.attr("panel")][::-1]  # web components
+    if len(slotted) == len(panels):
+        return dict(zip(panels, map(text_of, slotted), strict=True)), slotted
     bars = [bar for level in (panels[0], *parents(panels[0], _MAX_LEVELS)) for bar in islice(before(level), 3)]
     for bar in bars:
         if _is_large(bar) or bar.select_one("pre, [role=tabpanel]") or bar.matches(_UNSEEN):
@@ -89,7 +114,10 @@ def _is_large(bar: Element) -> bool:
 
 def _is_bar(element: Element) -> bool:
     names = " ".join(it.attr("class") or "" for it in (element, *children(element)[:3]))
-    return bool(re.search(r"tab(?!le)|nav|switch", names, re.IGNORECASE) or element.select_one("input[type=radio]"))
+    if element.tag == "select" or (element.tag == "ul" and element.matches(".tabs > *")):
+        return True
+    is_named = re.search(r"tab(?!le)|nav|switch", names, re.IGNORECASE)
+    return bool(is_named or element.select_one("input[type=radio], select"))
 
 
 def _is_label(tab: Element) -> bool:
@@ -125,3 +153,21 @@ def _accordions(root: Node) -> set[Element]:
             if control.tag == "button":
                 control.tag = "span"
     return panels
+
+
+def _folded(root: Node, classes: Classes) -> set[Element]:
+    """The panels that the label in front of them opens, where no id ties the two together."""
+    panels = {it for it in classes.matching(_FOLDED) if _follows_label(it)}
+    for control in root.select('[aria-expanded="false"]:not([aria-controls], [aria-haspopup], nav *, header *)'):
+        label = control.closest(f"{HEADINGS}, tr") or control
+        panel = next((it for it in label.next_siblings if isinstance(it, Element)), None)
+        if panel and panel.select_one("p, pre, td, dl") and not is_blank(label) and not label.matches(_UNSEEN):
+            panels.add(panel)
+            if control.tag == "button":
+                control.tag = "span"
+    return panels
+
+
+def _follows_label(panel: Element) -> bool:
+    label = next((it for it in islice(panel.previous_siblings, 3) if not is_blank(it)), None)
+    return isinstance(label, Text) or (isinstance(label, Element) and not label.matches(_UNSEEN))

@@ -151,6 +151,10 @@ def is_blank(node: Node) -> bool:
     return next(node.stripped_strings, None) is None
 
 
+def is_in_sentence(node: Node) -> bool:
+    return all(isinstance(it, Text) and it.data.strip() for it in (node.previous_sibling, node.next_sibling))
+
+
 def replace(old: Node, tag: str, text: str) -> None:
     if old.parent is not None:
         old.replace_with(Element(tag, children=[Text(text)]))

@@ -8,7 +8,7 @@ from turbohtml import Element, Text
 
 from webseek.reading.extract.code import listings
 from webseek.reading.extract.inline import Block, Flow, on_one_line
-from webseek.reading.extract.tables import Table, column_names, read_table, row_values
+from webseek.reading.extract.tables import Table, column_names, read_table, row_depths, row_values
 from webseek.reading.extract.thread import without_anchor
 from webseek.reading.extract.tree import (
     HEADINGS,
@@ -21,7 +21,7 @@ from webseek.reading.extract.tree import (
     parents,
     size,
 )
-from webseek.reading.markdown import fenced
+from webseek.reading.markdown import fenced, unlinked
 
 _MAX_HEADING_CHARS = 800
 _MAX_NAME_CHARS = 200
@@ -32,6 +32,11 @@ _SITE_LABEL = re.compile(
     r"(?: \{#\S+\})?",
     re.IGNORECASE,
 )
+_EDIT_LINK = re.compile(
+    r"\[(?:edit|improve|suggest (?:an )?edits?)(?: this)?(?: page)?(?: on \w+)?\]\(\S+\)", re.IGNORECASE
+)
+_NUMBERING = re.compile(r"(lower|upper)-?(alpha|latin|roman)")
+_QUOTED = re.compile(r"^>(?: (?=[A-Z])|$)", re.MULTILINE)  # not the sign in "> 5"
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10, "ix": 9, "v": 5,
           "iv": 4, "i": 1}  # fmt: skip
 
@@ -44,6 +49,8 @@ def write(root: Element, url: str, *, heading_ids: bool = True) -> tuple[str, di
     for at, block in enumerate(blocks):
         stands_alone = at + 1 == len(blocks) or blocks[at + 1].kind == "heading"
         if at and stands_alone and _SITE_LABEL.fullmatch(block.text):  # its menu or its buttons are gone
+            continue
+        if _EDIT_LINK.fullmatch(block.text):
             continue
         if block.text.startswith("[image: ") and _is_said_beside(block, blocks[max(at - 1, 0) : at + 2]):
             continue
@@ -66,16 +73,31 @@ class _Writer(Flow):
         super().__init__(url)
         self.heading_ids = heading_ids
         self.level = 0  # of the heading that the text stands under
+        self.titles: dict[int, str] = {}  # the latest heading of each level
         self.entry_level = 0  # of the API entry that it stands in
         self.handlers |= {
             **dict.fromkeys(HEADINGS.split(", "), self.heading),
             **dict.fromkeys(["ul", "ol", "menu"], self.bullets),
             "blockquote": self.quote,
             "dl": self.definitions,
+            "hr": self.rule,
             "li": self.stray_item,
             "pre": self.preformatted,
             "table": self.table,
         }
+
+    def blocks_of(self, *elements: Element) -> list[Block]:
+        """A rule stays only where it parts two texts that nothing else does."""
+        blocks: list[Block] = []
+        for block in super().blocks_of(*elements):
+            if block.kind == "heading" and blocks and blocks[-1].kind == "rule":
+                blocks.pop()
+            if block.kind != "rule" or (blocks and blocks[-1].kind not in ("heading", "rule")):
+                blocks.append(block)
+        return blocks[:-1] if blocks and blocks[-1].kind == "rule" else blocks
+
+    def rule(self, _: Element) -> None:
+        self.blocks.append(Block("---", [], "rule"))
 
     def heading(self, heading: Element) -> None:
         level = max(int(heading.tag[1]), self.entry_level + 1)
@@ -97,7 +119,7 @@ class _Writer(Flow):
         names += _ids_around(element, set(around), text)
         names.sort(key=lambda name: bool(_GENERATED_ID.fullmatch(name)))
         name = next((it for it in names if 0 < len(it) <= _MAX_NAME_CHARS), "") if self.heading_ids else ""
-        text = without_anchor(text)
+        text = self.titles[min(level, 6)] = without_anchor(text)
         if name:
             self.ids = [it for it in self.ids if it != name]
             escaped = re.sub(r"[^\w!-z|~]", lambda sign: quote(sign[0]), name)
@@ -107,8 +129,10 @@ class _Writer(Flow):
 
     def preformatted(self, pre: Element) -> None:
         self.ids += [it.attr("id") or "" for it in pre.select("[id]")]
-        for language, text in listings(pre):
-            self.add(fenced(text, language), "code")
+        for label, text in listings(pre):
+            if self.blocks and self.blocks[-1].text.lower() == label:  # the block's corner names its language
+                self.ids += self.blocks.pop().ids
+            self.add(fenced(text, label), "code")
 
     def quote(self, element: Element) -> None:
         """Code, tables and headings stay unmarked, so that they can be copied and found."""
@@ -141,7 +165,7 @@ class _Writer(Flow):
             self.note_id(item)
             if item.tag == "li":
                 number = _integer(item.attr("value"), number)
-                marker = f"{_numeral(number, element.attr('type'))}. " if element.tag == "ol" else "- "
+                marker = f"{_numeral(number, _numbering(element))}. " if element.tag == "ol" else "- "
                 tight = self.add_item(marker, self.blocks_of(item), tight=tight)
                 number += step
             else:
@@ -206,8 +230,21 @@ class _Writer(Flow):
         self.add_item("- ", item, tight=tight)
         if are_entries:
             self.level, self.entry_level = outer
-            if _text_follows(element):  # it would be read as part of the last entry
-                self.blocks.append(Block("---", []))
+            if parts[-1].tag == "dd" and not is_blank(parts[-1]):  # else what follows is the last one's text
+                self.end_entries(element)
+
+    def end_entries(self, entries: Element) -> None:
+        """Text that follows them would be read as part of the last one, so its own section's title comes again."""
+        siblings = (it for it in islice(entries.next_siblings, 8) if isinstance(it, Element) and not is_blank(it))
+        following, after = next(siblings, entries), next(siblings, None)
+        if following.matches(f"dl, section, {HEADINGS}") or following.select_one(f"dt, {HEADINGS}"):
+            return
+        leads_to_more = following.tag == "p" and after is not None and after.tag == "dl"
+        if (title := self.titles.get(self.level)) and not leads_to_more and self.level < 6:
+            name = re.sub(r"(?<=\w)\(.*|`", "", unlinked(title))[:_MAX_NAME_CHARS]  # less a signature's parameters
+            self.blocks.append(Block(f"{'#' * (self.level + 1)} {name} (continued)", [], "heading"))
+        else:
+            self.rule(entries)
 
     def table(self, element: Element) -> None:
         table = read_table(element)
@@ -239,8 +276,9 @@ class _Writer(Flow):
         self.add(_row(names), "row")
         self.add(_row(["---"] * len(names)), "row", tight=True)
         seen: set[Element] = set()
-        for row in table.body:
+        for row, depth in zip(table.body, row_depths(table), strict=True):
             if any(values := row_values(row, text, seen)):
+                values[0] = "↳ " * depth + values[0]
                 self.add(_row(values + [""] * min(len(names) - len(values), 30)), "row", tight=True)
         self.level = level
 
@@ -268,11 +306,6 @@ class _Writer(Flow):
                     blocks[0].tight = bool(record) and record[-1].kind != "row"
                 record += blocks
             self.add_item("- ", record, tight=False)
-
-
-def _text_follows(entries: Element) -> bool:
-    after = (it for it in islice(entries.next_siblings, 6) if isinstance(it, Element) and not is_blank(it))
-    return next(after, entries).tag in ("p", "pre", "ul", "ol", "table")
 
 
 def _has_own_text(element: Element) -> bool:
@@ -309,7 +342,7 @@ def _ids_around(heading: Element, unused: set[str], text: str) -> list[str]:
 def _cell(blocks: list[Block], separator: str) -> str:
     text = ""
     for block in blocks:
-        for line in filter(None, map(str.strip, on_one_line(block).split("\n"))):
+        for line in filter(None, map(str.strip, _QUOTED.sub("", on_one_line(block)).split("\n"))):
             gap = " " if text[-1:] in ".,;:!?" else separator
             text += gap + (line.removeprefix("- ") if block.kind == "item" else line)
     return text.strip()
@@ -321,6 +354,15 @@ def _row(values: list[str]) -> str:
 
 def _integer(given: str | None, default: int) -> int:
     return int(given) if given and re.fullmatch(r"\s*-?[0-9]{1,9}\s*", given) else default
+
+
+def _numbering(items: Element) -> str | None:
+    """The list's `type`, which a style or a class may give in its place."""
+    named = _NUMBERING.search(f"{items.attr('style')} {class_of(items)}")
+    if named is None:
+        return items.attr("type")
+    letter = "i" if named[2] == "roman" else "a"
+    return letter.upper() if named[1] == "upper" else letter
 
 
 def _numeral(number: int, kind: str | None) -> str:

@@ -21,14 +21,15 @@ _FORUMS = {
     "messageText": ".messageContent .messageText",
     "postprofile": ".postbody .content",  # phpBB
     "postmsg": ".postmsg:not(.postsignature)",  # FluxBB
-    "commtext": ".commtext, .toptext",  # Hacker News
+    "commtext": ".commtext, .toptext, .fatitem:not(:has(.toptext:not(:empty))) .titleline",  # Hacker News
     "ipsComment": "[data-role=commentContent]",  # Invision
     "userContent": ".Message.userContent",  # Vanilla
     "postbit": '[id^="post_message_"]',  # vBulletin
     "js-post__content-text": ".js-post__content-text",
     "lia-message-body-content": ".lia-message-body-content",  # Khoros
     "ipsEntry": "[data-role=commentContent]",
-    "bbp-body": ".bbp-body :is(.bbp-topic-content, .bbp-reply-content)",  # bbPress
+    "bbp-body": ".bbp-body :is(.bbp-topic-content, .bbp-reply-content), .bbp-topic-content:has(p)",  # bbPress
+    "commentarea": ".thing > .entry .usertext-body",  # Reddit's old pages
     "posts-list": '[component="post/content"]',  # NodeBB
 }
 _BODY = re.compile(r"(?:.*[-_])?(?:post|comment|message|msg|reply|answer)[-_]{0,2}(?:body|content|text|message)", re.I)
