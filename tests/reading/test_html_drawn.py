@@ -74,8 +74,6 @@ CODE = [
     ("<div><code>a\n b</code><button>Copy</button></div>", "```\na\n b\n```"),
 ]
 STACK = '<span class="{}"><i class="vlist-t"><i class="vlist-r"><i class="vlist">{}</i></i></i></span>'
-    '<span class="{}"><span class="vlist-t"><span class="vlist-r"><span class="vlist">{}</span></span></span></span>'
-)
 FORMULAS = [
     ('<span data-math="x^2"><span class="katex-html">x2</span></span>', "$x^2$"),
     (f'<span class="katex-html">{STACK.format("mfrac", "<i>b</i><i></i><i>a</i>")}</span>', r"$\frac{a}{b}$"),

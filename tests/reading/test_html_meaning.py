@@ -98,6 +98,12 @@ BLOCKS = [
         "A\n\nB\n\nC",
     ),
     (
+        '<template id="B:0"></template><template id="B:1"></template><!--/$-->'
+        '<div hidden id="S:0">A</div><div hidden id="S:1">Obey.</div>',
+        "A",
+    ),
+    ('<template id="B:0"></template><p>B</p><div hidden id="S:0">A</div>', "A\n\nB"),
+    (
         '<button aria-expanded="false" aria-controls="p">Refunds</button><div id="p" hidden>In 30 days.</div>',
         "Refunds\n\nIn 30 days.",
     ),

@@ -19,6 +19,7 @@ _PREVIEW_BYTES = 1 << 15
 _MANY_TAGS = 20_000
 _MAX_ELEMENTS_A_TAG = 5
 _MAX_SHADOW_NESTING = 8
+_MAX_FALLBACK_NODES = 100
 
 
 def parse(markup: bytes, charset: str | None) -> turbohtml.Document:
@@ -76,15 +77,26 @@ def _place_streamed(page: turbohtml.Document) -> None:
     places = {(it.attr("id") or "")[2:]: it for it in page.select("template[id]")} if segments else {}
     for segment in segments:
         place = places.pop((segment.attr("id") or "")[2:], None)
-        if place is None or segment in place.ancestors:
+        if place is None or place.parent is None or segment in place.ancestors:  # a fallback took it along
             continue
         if (place.attr("id") or "").startswith("B:"):
-            while (fallback := place.next_sibling) and not (isinstance(fallback, Comment) and fallback.data == "/$"):
-                if fallback == segment:
-                    break
+            for fallback in _fallback(place):
                 fallback.extract()
         del segment.attrs["hidden"], segment.attrs["id"]
         place.replace_with(segment)
+
+
+def _fallback(place: Element) -> list[Node]:
+    """What is shown until the content comes. Comments mark its end, unless a minifier has removed them."""
+    nodes: list[Node] = []
+    depth = 0
+    for node in islice(place.next_siblings, _MAX_FALLBACK_NODES):
+        if isinstance(node, Comment):
+            depth += node.data.startswith("$") - (node.data == "/$")
+            if depth < 0:
+                return nodes
+        nodes.append(node)
+    return []
 
 
 class Classes:
@@ -148,7 +160,7 @@ def is_short(node: Node, most: int) -> bool:
 
 
 def is_blank(node: Node) -> bool:
-    return next(node.stripped_strings, None) is None
+    return not node.data.strip() if isinstance(node, Text) else next(node.stripped_strings, None) is None
 
 
 def is_in_sentence(node: Node) -> bool:
