@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from support.fakes import Reply, by_path, by_request, hang, searxng
+from support.fakes import Reply, by_path, by_request, searxng
 from support.user import chain, cli, configure, search
 from webseek.config.load import Config
 from webseek.core.domains import parse_rules
@@ -171,7 +171,7 @@ class TestASearchThatReads:
         assert len(site.seen) == 8
 
     def test_a_page_that_hangs_is_given_up_and_named_and_a_retry_reads_it(self, fake, site):
-        site.script = by_path({"/0": hang, "/1": markdown("Other things."), "/2": Reply(status=401)})
+        site.script = by_path({"/0": Reply(ANSWER, delay=6), "/1": markdown("Other things."), "/2": Reply(status=401)})
         self.results(fake, site, 3)
         (note,) = search(QUESTION, read=True).notes
         assert note.endswith("docs.example/0 (timeout), docs.example/2 (login).")

@@ -104,9 +104,10 @@ def test_it_serves_a_search_that_reads(web, case, fake):
     assert case.says in webseek.search(case.says, read=True).results[0].snippet
 
 
-def test_a_search_that_reads_says_what_a_page_lacks_and_does_not_keep_it(web, fake):
+@pytest.mark.parametrize("api", [TROUBLE["down"], Reply(sites.topic(comments=0), delay=4)], ids=["down", "slow"])
+def test_a_search_that_reads_says_what_a_page_lacks_and_does_not_keep_it(web, fake, api):
     address = CASES["GitHubThread"].address
-    web.pages |= {address: PLAIN, f"{REST}/issues/7": TROUBLE["down"]}
+    web.pages |= {address: PLAIN, f"{REST}/issues/7": api}
     search = {"type": "searxng", "url": fake(searxng(f"https://{address}")).url}
     web.configure(chain=["a"], providers={"a": search}, cache_ttl=60)
     (note,) = webseek.search("widget port", read=True).notes

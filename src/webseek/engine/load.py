@@ -107,7 +107,7 @@ async def _load_twin(page: Download, visit: Visit) -> Loaded | None:
         if address is None or re.search(r"/llms[\w-]*\.txt$", address.path) or visit.target.route:
             return None
         visit.fetcher.check_redirect(visit.target, address)
-        async with asyncio.timeout(visit.patience):
+        async with asyncio.timeout(visit.request_seconds):
             twin = await visit.fetcher.get(address)
         if "html" not in twin.content_type:
             document = await parse(twin.body, twin.url, f"text/markdown;{twin.content_type.partition(';')[2]}")

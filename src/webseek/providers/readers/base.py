@@ -23,6 +23,7 @@ from webseek.reading.source import Source
 UNEXPECTED = "its reply was not as expected"
 
 _SHARE_OF_TIME = 0.7  # what one request may take of the time that is left, so that a fallback still has some
+_FOLLOW_UP_SECONDS = 1.8
 
 
 class Loaded(NamedTuple):
@@ -46,13 +47,18 @@ class Visit:
     deadline: float  # on the clock of `time.monotonic`
     meter: Callable[[Source, float], AbstractAsyncContextManager[MeteredCall]]  # with the longest wait for a slot
     verbatim: bool = False  # lines of a file are asked for
-    suggest: bool = True  # someone will see the error, so a wrong address is worth repairing
+    suggest: bool = True  # it is read for itself, not as one result of a search, so a wrong address is repaired
     _page: Download | ReadError | None = field(default=None, repr=False)
 
     @property
     def patience(self) -> float:
         """The seconds that the next request may take."""
         return _SHARE_OF_TIME * (self.deadline - time.monotonic())
+
+    @property
+    def request_seconds(self) -> float:
+        """`patience`, for a request to the site. A search does not wait long for more of a page that has arrived."""
+        return min(self.patience, _FOLLOW_UP_SECONDS) if self.fetcher.answered and not self.suggest else self.patience
 
     @property
     def repair_seconds(self) -> float:
@@ -86,7 +92,7 @@ class Visit:
         if address is None:
             raise ReadError("The address is too long to be read.", "too_large")
         try:
-            async with asyncio.timeout(self.patience):
+            async with asyncio.timeout(self.request_seconds):
                 return await (self.fetcher.get if follow else self.fetcher.send)(address, headers or {}, api=True)
         except TimeoutError:
             raise ReadError(f"{address.host} did not answer in time.", "timeout") from None
