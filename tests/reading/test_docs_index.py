@@ -307,6 +307,13 @@ def test_in_a_reference_entries_are_judged_alone_and_the_weak_are_dropped(docs, 
     assert [hit.url.rpartition("/")[2][0] for hit in hits] == list("aaaaab")
 
 
+@pytest.mark.parametrize("above", ["# {}", "# Tea\n\n## {}"])
+def test_the_title_and_the_headings_above_an_entry_count(docs, find, above):
+    pages = {"a.md": "Cocoa", "b.md": "Matcha", "c.md": "Chai"}
+    write(docs, {name: f"{above.format(drink)}\n\n### Foam\n\nWhisk it." for name, drink in pages.items()})
+    assert next(url for url in find("whisk matcha") if url.endswith("#foam")) == "b.md#foam"
+
+
 def test_a_page_that_others_link_to_comes_first(docs, find):
     write(docs, {"a.md": "Whisk it.", "b.md": "Whisk it.", "c.md": "Whisk it.", "d.md": "See [this](b.md#top)."})
     assert find("to whisk")[0] == "b.md"

@@ -112,6 +112,7 @@ def test_each_local_result_shows_whole_passages_and_a_symbol_its_signature_and_s
 
 def test_a_label_joins_its_paragraph():
     assert select("warning", f"Warning\n\nIt is hot.{OTHERS}", 500) == "Warning\nIt is hot."
+    assert select("hot", f"{LONG}\n\nWindows only\n\nIt is hot.{OTHERS}", 50) == "…\nWindows only\nIt is hot."
 
 
 CODE = "```python\n" + "".join(f"step_{n} = {'needle' if n == 100 else n}\n" for n in range(200)) + "```"

@@ -45,6 +45,11 @@ def beats(question, wrong, right, title=""):
         ),
         pytest.param("fuse", "Fuse.", "A fuse " + "and so on " * 12 + "a fuse.", id="not a stub"),
         pytest.param("fuse", "### Old (deprecated)\n\nA tin fuse.", "### New\n\nA wax fuse.", id="not deprecated"),
+        pytest.param(
+            "deprecated fuse", "### New\n\nA fuse.", "### Old (deprecated)\n\nTin.", id="deprecated, if asked"
+        ),
+        pytest.param("tea pot", "Get a teacup.", "Get a teapot.", id="two words as one"),
+        pytest.param("logs", "Nothing.", "### boil(logs)\n\nBoils.", id="an argument, for the opening"),
         pytest.param("warm", "### boil(warm)\n\nBoils.\n\nIt hums.", "Hi.\n\nKeep it warm.", id="not by arguments"),
     ],
 )
