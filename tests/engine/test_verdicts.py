@@ -5,7 +5,8 @@ from functools import partial
 import pytest
 
 from support.clock import NEVER, Clock, Script, scripted_chain
-from support.user import search
+from support.fakes import searxng
+from support.user import cli_json, configure, search
 from webseek.config.load import Config
 from webseek.core.domains import parse_rules
 from webseek.engine import status
@@ -27,6 +28,10 @@ def reports():
     return with_engine(lambda engine: engine.provider_reports(), Config())
 
 
+def summary():
+    return status.summary(Config(), reports())
+
+
 def test_one_that_hangs_is_not_answering_before_and_after_its_cooldown(chain, clock):
     chain(a := Script(), Script())
     assert [each.state for each in reports()] == ["untried", "untried"]
@@ -36,11 +41,11 @@ def test_one_that_hangs_is_not_answering_before_and_after_its_cooldown(chain, cl
     assert reports()[0].verdict == "not answering"
     search()
     assert reports()[0].state == "resting"
-    assert "starts with b" in status.summary(reports()).order
+    assert "starts with b" in summary().order
     clock.now += 3_600
-    hanging, _ = both = reports()
+    hanging = reports()[0]
     assert (hanging.verdict, hanging.answered, hanging.failed) == ("not answering", 1, 2)
-    assert (status.summary(both).ready, status.summary(both).asked) == (1, 2)
+    assert (summary().ready, summary().asked) == (1, 2)
     a.seconds = 0.1
     search()
     assert (reports()[0].state, reports()[0].cause) == ("ready", "")
@@ -54,6 +59,20 @@ def test_the_last_cause_stays_with_its_fix(chain, clock, options):
     (report,) = reports()
     assert (report.state, report.cause) == ("failing", "HTTP 500")
     assert report.fix.startswith("Check")
+
+
+def test_a_cooldown_that_binds_one_token_does_not_change_the_order_for_the_rest(chain):
+    chain(Script(failure=Failure("unavailable", "HTTP 500")), Script())
+    search(user="ann")
+    assert (reports()[0].state, reports()[0].cause) == ("failing", "HTTP 500 (only ann has to wait)")
+    assert "starts with a" in summary().order
+    assert search().attempts[0].status == "unavailable"
+    assert "starts with b" in summary().order
+
+
+def test_nobody_goes_first_while_search_is_off(chain):
+    chain(Script(), Script(), enabled=False)
+    assert summary().order == "Search is switched off, so nobody is asked."
 
 
 def test_a_hedge_that_is_cut_short_is_not_blamed(chain):
@@ -83,3 +102,13 @@ def test_latency_is_what_was_measured_with_the_wait_for_a_slot_apart(chain):
     assert waited.wait_ms > 4_000
     assert waited.ms - waited.wait_ms == pytest.approx(5, abs=1)
     assert reports()[0].latency_ms == 5
+
+
+def test_the_json_keeps_the_fields_that_programs_read(fake):
+    configure(chain=["a"], providers={"a": {"type": "searxng", "url": fake(searxng("https://a.example/")).url}})
+    counts = {"name", "month", "used", "monthly_limit", "statuses", "days"}
+    identity = {"type", "in_chain", "recipient", "keyless", "paid", "key_env", "key_set"}
+    health = {"problem", "resting_seconds", "rest_cause", "latency_ms", "timings_ms", "rate"}
+    assert cli_json("usage")["providers"][0].keys() >= counts
+    assert cli_json("providers")["providers"][0].keys() >= counts | identity | health
+    assert cli_json("doctor")["checks"][0].keys() >= {"section", "subject", "verdict", "message", "ms"}

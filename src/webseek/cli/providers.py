@@ -2,6 +2,7 @@ import argparse
 
 from webseek.cli import output
 from webseek.cli.state import reports
+from webseek.config.load import Config
 from webseek.engine.status import ProviderReport, summary
 
 EXAMPLE = "webseek providers --json"
@@ -12,13 +13,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    providers, readers = reports()
+    config = Config()
+    providers, readers = reports(config)
     if args.json:
         output.print_json({"providers": providers, "readers": readers})
         return 0
     rows = [(number if each.asked else "-", *_row(each)) for number, each in enumerate(providers, 1)]
     output.print_table(("#", "provider", "sees the queries", "key", "latency", "state"), rows)
-    print(f"{summary(providers).order}\n")
+    print(f"{summary(config, providers).order}\n")
     output.print_table(("reader", "sees the address", "key", "latency", "state"), [*map(_row, readers)])
     return 0
 

@@ -25,9 +25,8 @@ def with_store(config: Config, call: Callable[[Store], T]) -> T:
         state.close()
 
 
-def reports() -> tuple[list[ProviderReport], list[ProviderReport]]:
+def reports(config: Config) -> tuple[list[ProviderReport], list[ProviderReport]]:
     """Those of the providers, and those of the readers."""
-    config = Config()
     chain = Chain(config)
     return with_store(
         config, lambda store: (provider_reports(config, chain, store), reader_reports(config, chain, store))

@@ -17,10 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    config = Config()
     if args.reset:
-        config = Config()
         with_store(config, lambda store: resume_counting(Chain(config), store))
-    providers, readers = reports()
+    providers, readers = reports(config)
     if args.json:
         output.print_json({"providers": [*map(_fields, providers)], "readers": [*map(_fields, readers)]})
     else:

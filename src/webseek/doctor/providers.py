@@ -83,6 +83,8 @@ async def check_provider(engine: Engine, provider: Provider, past: ProviderRepor
             result = f'It found nothing for "{KNOWN_GOOD_QUERY}", so it is not working.'
             noted = engine.resources.ledger.change_health(provider, Health.missed_a_sure_query)
             await engine.state.transact_or_memory(Batch(patches=[noted]))
+        elif attempt.status == "skipped" and past and past.state == "held_back":
+            result, fix = f"Not tried: {attempt.detail}.", past.fix
         else:
             result = f"Failed ({attempt.status}): {explain.cause(provider, attempt.status, attempt.detail)}."
     recipient = (

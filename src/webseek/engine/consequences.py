@@ -3,6 +3,8 @@
 from collections.abc import Collection
 
 from webseek.config.load import Config
+from webseek.core.domains import parse_rules
+from webseek.core.urls import Address
 from webseek.engine.chain import Chain
 from webseek.engine.saving import warning
 
@@ -32,6 +34,10 @@ def effects(config: Config, keys: Collection[str]) -> list[str]:
         found.append(warning(config) or f"Queries go to {names or 'local docs'}, and to nobody else.")
     if {"tokens", "max_tokens"} & {*keys} and settings.tokens > settings.max_tokens:
         found.append(f"A reply still ends at {settings.max_tokens} tokens, the largest allowed.")
+    if {"allowed_domains", "blocked_domains"} & {*keys}:
+        for rule in parse_rules(settings.allowed_domains):
+            if not config.domains.admits(Address("https", rule.host, None, rule.path or "/", "", "")):
+                found.append(f"{rule} is blocked as well as allowed, so it stays out.")
     for name, table in settings.providers.items():
         longer = settings.timeout and table.timeout and table.timeout > settings.timeout
         if longer and {"timeout", f"providers.{name}.timeout"} & {*keys}:

@@ -92,11 +92,12 @@ def reader_reports(config: Config, chain: Chain, store: Store) -> list[ProviderR
     ]
 
 
-def summary(reports: list[ProviderReport]) -> Summary:
+def summary(config: Config, reports: list[ProviderReport]) -> Summary:
     asked = [each for each in reports if each.asked]
     timings = [ms for each in reports for ms in each.timings_ms]
+    in_chain = sum(each.in_chain for each in reports)
     return Summary(
-        order=_order(asked, sum(each.in_chain for each in reports)),
+        order=_order(asked, in_chain) if config.settings.enabled else "Search is switched off, so nobody is asked.",
         asked=len(asked),
         ready=sum(each.state == "ready" for each in asked),
         untried=sum(each.state == "untried" for each in asked),

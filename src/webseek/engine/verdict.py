@@ -31,11 +31,13 @@ def unusable(source: Source, problem: str | None, used: int | None) -> Verdict |
 
 def of_provider(provider: Source, health: Health, has_found: bool) -> Verdict:
     """It rests on the last search that showed anything, so a cause outlasts its cooldown."""
-    if health.cooldown:
+    if health.cools_down_for(""):
         return _resting(provider, health)._replace(fix=explain.fix(provider, health.cause))
     kind, detail = (health.fault, health.fault_detail) if health.fault else (health.cause, health.detail)
     if kind:
-        return _failing(provider, kind, detail)._replace(fix=explain.fix(provider, kind))
+        failing = _failing(provider, kind, detail)
+        waits = f" (only {health.only_for} has to wait)" if health.cooldown else ""
+        return failing._replace(cause=failing.cause + waits, fix=explain.fix(provider, kind))
     if health.empties >= EMPTY_RUN or (health.empties and not has_found):
         return Verdict("empty", "finds nothing", "it answers, but without results", explain.fix(provider, "empty"))
     return _without_fault(health.timings)
@@ -51,8 +53,7 @@ def of_reader(reader: Source, health: Health) -> Verdict:
 
 def _resting(source: Source, health: Health) -> Verdict:
     words = f"resting for {explain.duration(health.cooldown)}"
-    cause = explain.cause(source, health.cause, health.detail)
-    return Verdict("resting", words, f"{cause} (only {health.only_for} has to wait)" if health.only_for else cause)
+    return Verdict("resting", words, explain.cause(source, health.cause, health.detail))
 
 
 def _failing(source: Source, kind: str, detail: str) -> Verdict:

@@ -90,7 +90,7 @@ class Dashboard:
                 "sources": settings.sources(chain, config, names),
                 "chain": chain.names,
                 "choices": self._choices(engine),
-                "summary": status.summary(providers),
+                "summary": status.summary(config, providers),
                 "providers": providers,
                 "readers": await engine.reader_reports(or_memory=True),
                 "users": await engine.user_usage(names, or_memory=True),
