@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from support.dashboard import VIEWS, chromium, enter, go, search, visits
 from support.fakes import Reply, by_path, hang, searxng, unused_url
-from support.serving import ANN, TOKENS, server_process
+from support.serving import ANN, TOKENS, eventually, server_process
 from support.user import chain, cli, cli_json, webseek_home
 from webseek.config import edit
 from webseek.server.users import admin_token
@@ -99,6 +99,12 @@ def test_test_names_the_fix_in_the_row_and_stays_out_of_the_history(visit, fake,
     assert page.server.admin("GET", "history").json() == []
 
 
+def test_test_names_the_fix_for_one_that_its_limit_holds_back(visit, a):
+    chain(a, extra={"a": {"monthly_limit": 0}})
+    assert "Raise providers.a.monthly_limit" in run_test(visit("providers"), "a")[1]
+    assert a.seen == []
+
+
 def test_without_fallback_it_says_who_alone_is_asked(visit, a, b):
     a.script = Reply("down", 500)
     chain(a, b, fallback=False)
@@ -110,12 +116,18 @@ def test_without_fallback_it_says_who_alone_is_asked(visit, a, b):
 
 
 def test_a_wait_for_a_slot_is_shown_apart(visit, a):
-    chain(a, extra={"a": {"rate": 0.25}})
+    chain(a, cache_ttl=0, extra={"a": {"rate": 0.5}})
     page = visit("search")
     page.get_by_label("Query").fill("widget facts")
-    page.server.search()
-    page.keyboard.press("Enter")
-    expect(page.locator(".verdict")).to_contain_text(re.compile(r"answered · .*, after waiting \d\.\d s"))
+
+    def came_soon_after_another():
+        page.server.search()
+        with page.expect_response("**/api/search") as reply:
+            page.keyboard.press("Enter")
+        return reply.value.json()["outcome"]["attempts"][0].get("wait_ms", 0) > 500
+
+    eventually(came_soon_after_another)
+    expect(page.locator(".verdict")).to_contain_text(re.compile("answered · .*, after waiting"))
 
 
 def test_each_page_of_a_search_is_in_its_timeline(visit, a, fake):
@@ -204,12 +216,7 @@ def test_the_timeline_shows_a_hedge(visit, a):
 
 
 @pytest.mark.parametrize(
-    ("fault", "state"),
-    [
-        ({"command": "/moved/webseek"}, "Broken"),
-        ({"disabled": True}, "Broken"),
-        ({"timeout": 5_000}, "Needs attention"),
-    ],
+    ("fault", "state"), [("moved", "Broken"), ("switched off", "Broken"), ("timeout raised", "Needs attention")]
 )
 def test_an_agent_has_doctors_verdict_and_fix(visit, home, fault, state):
     (home / ".gemini").mkdir()
@@ -219,9 +226,12 @@ def test_an_agent_has_doctors_verdict_and_fix(visit, home, fault, state):
     expect(card.locator(".pill")).to_have_text("Not set up")
     assert cli("setup", "gemini", "--yes").returncode == 0
     settings = json.loads(path.read_text())
-    settings["mcpServers"]["webseek"] |= fault
-    if "disabled" in fault:
+    if fault == "moved":
+        settings["mcpServers"]["webseek"]["command"] = "/moved/webseek"
+    elif fault == "switched off":
         settings["mcp"] = {"excluded": ["webseek"]}
+    else:
+        edit.save({"timeout": 600})
     path.write_text(json.dumps(settings))
     page.get_by_role("button", name="Check again").click()
     expect(card.locator(".pill")).to_have_text(state)
@@ -256,6 +266,37 @@ def test_webseek_config_hands_the_token_to_the_browser(browser):
         page.goto((webseek_home() / "dashboard.html").as_uri(), wait_until="commit")
         expect(page.locator("h1")).to_have_text("Providers")
         assert page.url == f"{server.url}/"
+
+
+def test_the_keyboard_alone_tests_searches_and_reads_a_result(visit):
+    page = visit("providers")
+
+    def activate(name):
+        for _ in range(30):
+            page.keyboard.press("Tab")
+            if page.evaluate("document.activeElement.ariaLabel ?? document.activeElement.textContent") == name:
+                return page.keyboard.press("Enter")
+        pytest.fail(f"Tab never reaches {name}")
+
+    activate("Test b")
+    expect(row(page, "b").locator(".finding b")).to_have_text("ok")
+    expect(page.get_by_label("Test b")).to_be_focused()
+    activate("Try it")
+    expect(page.get_by_label("Query")).to_be_focused()
+    page.keyboard.type("widget facts\n")
+    expect(page.locator(".results li")).to_have_count(2)
+    edit.save({"blocked_domains": ["one.example"]})  # so that the read ends here
+    activate("Read https://one.example/")
+    expect(page.get_by_label("Address")).to_be_focused()
+    expect(page.get_by_role("alert")).to_contain_text("domain rules")
+
+
+def test_a_view_opens_at_its_top(visit):
+    page = visit("settings", viewport={"width": 1000, "height": 400})
+    page.get_by_label("Language").focus()
+    assert page.evaluate("scrollY") > 0
+    go(page, "providers")
+    assert page.evaluate("scrollY") == 0
 
 
 def test_a_narrow_window_needs_no_sideways_scrolling(visit):

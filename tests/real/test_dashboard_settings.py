@@ -203,6 +203,10 @@ def test_domain_rules(visit):
     assert urls(search()) == ["https://two.example/"]
     undo(page)
     assert urls(search()) == ["https://three.example/"]
+    change(page, "Allowed domains", "docs.one.example")
+    expect(page.locator("#saved p")).to_have_text(
+        "Saved: Allowed domains. docs.one.example is blocked as well as allowed, so it stays out."
+    )
 
 
 def test_a_mistyped_domain_is_refused_with_its_cause(visit):

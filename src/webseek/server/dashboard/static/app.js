@@ -60,6 +60,7 @@ async function show(state) {
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   document.title = `${VIEWS[name].label} · webseek`;
   put(main, notices, view.nodes);
+  scrollTo(0, 0);
   view.arrive?.();
 }
 
@@ -87,7 +88,7 @@ function showFailure(error) {
 }
 
 function signIn() {
-  const field = h("input", { type: "password", "aria-label": "Admin token", autocomplete: "off", autofocus: true });
+  const field = h("input", { type: "password", "aria-label": "Admin token", placeholder: "Admin token", autocomplete: "off", autofocus: true });
   const onsubmit = (event) => {
     event.preventDefault();
     keepToken(field.value);

@@ -26,7 +26,7 @@ export function chainEditor(form) {
 
   form.follow((state) => {
     const { chain, choices, settings, sources, summary } = state;
-    const from = settings.chain.length ? `${origin(sources.chain)}, so no other provider joins.` : "The chain is automatic.";
+    const from = settings.chain.length ? `The chain is set in \`${sources.chain.name}\`, so no other provider joins.` : "The chain is automatic.";
     put(order, prose(`${from} ${summary.order}`));
     if (shown === (shown = JSON.stringify([chain, choices]))) return;
     const focused = document.activeElement;

@@ -8,9 +8,9 @@ const NOTABLE_WAIT_MS = 200;
 const percent = (share) => `${(100 * share).toFixed(2)}%`;
 const dayName = (day) => new Date(day).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
 
-const colour = (index) => `var(--series-${index % COLOURS})`;
+const colour = (index) => (index < 0 ? "var(--edge)" : `var(--series-${index % COLOURS})`);
 export const swatch = (index) => h("i.swatch", { style: { background: colour(index) } });
-const tone = (status) => ({ ok: "good", empty: "plain", cancelled: "plain", skipped: "warn" })[status] ?? "bad";
+const tone = (status) => ({ ok: "good", empty: "plain", cancelled: "cut", skipped: "warn" })[status] ?? "bad";
 const statusName = (status) => ({ ok: "answered", empty: "found nothing" })[status] ?? status.replace("_", " ");
 
 /** A round number of at least `value`, whose half is whole too. */
@@ -77,8 +77,8 @@ export function timeline(attempts, pages, ms) {
       "li",
       null,
       h("b", null, name, tag && h("span.tag", null, tag)),
-      h(".lane", null, wait_ms > 0 && bar("wait", start_ms, wait_ms), bar(tone(status), start_ms + wait_ms, ms - wait_ms)),
-      h("span.verdict", null, `${words} · ${millis(ms - wait_ms)}`, wait_ms >= NOTABLE_WAIT_MS && `, after waiting ${millis(wait_ms)}`),
+      h(".lane", null, wait_ms >= NOTABLE_WAIT_MS && bar("wait", start_ms, wait_ms), bar(tone(status), start_ms + wait_ms, ms - wait_ms)),
+      h("span.verdict", null, words, (ms > 0 || status !== "skipped") && ` · ${millis(ms - wait_ms)}`, wait_ms >= NOTABLE_WAIT_MS && `, after waiting ${millis(wait_ms)}`),
       detail && h("small", null, prose(detail)),
     );
   const attempt = (each) => row(each.provider, each.hedge && "hedge", statusName(each.status), each);

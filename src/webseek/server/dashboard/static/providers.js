@@ -27,8 +27,8 @@ export function providers({ refresh }) {
 function page(state, test) {
   const { providers, readers, summary } = state;
   const all = [...providers, ...readers.filter((reader) => !providers.some((each) => each.name === reader.name))];
-  const colourOf = (report) => all.findIndex((each) => each.name === report.name);
-  const used = all.map((each, index) => ({ ...each, index })).filter((each) => Object.keys(each.days).length);
+  const used = all.filter((each) => Object.keys(each.days).length).map((each, index) => ({ ...each, index }));
+  const colourOf = (report) => used.findIndex((each) => each.name === report.name); // there are too few for all
   const legend = h(".legend", null, used.map((each) => h("span", null, swatch(each.index), each.name)));
   const start = h("a.button", { href: "#search" }, "Try a search");
   const table = (label, rows) =>
