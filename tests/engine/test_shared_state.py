@@ -4,6 +4,7 @@ import json
 import socket
 import sqlite3
 import subprocess
+import sys
 import time
 from contextlib import closing
 
@@ -11,17 +12,27 @@ import pytest
 
 import webseek
 from support.fakes import Reply, by_request, searxng
-from support.user import WEBSEEK, chain, cli, configure, search, statuses, webseek_home
+from support.user import chain, cli, configure, search, statuses, webseek_home
 from webseek.core.domains import parse_rules
 
 A, B = searxng("https://a.example/"), searxng("https://b.example/")
 
 
+# Where processes can fork, they share the imports, and so all ask in the same instant.
+CROWD = """
+import multiprocessing, os, sys, httpx2, webseek.client, webseek.providers.apis.searxng
+context = multiprocessing.get_context("fork" if hasattr(os, "fork") else "spawn")
+crowd = [context.Process(target=exec, args=(sys.argv[2], {"n": n})) for n in range(int(sys.argv[1]))]
+for each in crowd:
+    each.start()
+"""
+SEARCH = "import os, webseek; os.write(1, b'%d ' % len(webseek.search(f'query {n}').results))"
+
+
 def at_once(count):
-    """Searches by `count` processes that start together."""
-    commands = ([*WEBSEEK, "search", f"query {n}", "--json"] for n in range(count))
-    processes = [subprocess.Popen(command, stdout=subprocess.PIPE) for command in commands]
-    return [json.loads(process.communicate(timeout=120)[0]) for process in processes]
+    """How many results each of `count` processes gets, when they start together."""
+    done = subprocess.run([sys.executable, "-c", CROWD, str(count), SEARCH], stdout=subprocess.PIPE, timeout=120)
+    return [int(results) for results in done.stdout.split()]
 
 
 async def together(count):
@@ -36,7 +47,7 @@ def gaps(server):
 def test_twenty_processes_keep_to_one_request_a_second(fake):
     a = fake(A)
     chain(a, fake(B), extra={"a": {"rate": 1}})
-    assert all(outcome["results"] for outcome in at_once(20))
+    assert at_once(20) == [1] * 20
     assert statuses(search("straight after them", providers=("a",))) == {"a": "ok"}
     assert min(gaps(a)) >= 1  # what the provider would have answered with 429
 
@@ -44,7 +55,7 @@ def test_twenty_processes_keep_to_one_request_a_second(fake):
 def test_twenty_processes_keep_to_a_monthly_limit(fake):
     a = fake(A)
     chain(a, fake(B), extra={"a": {"monthly_limit": 5}})
-    assert all(outcome["results"] for outcome in at_once(20))
+    assert at_once(20) == [1] * 20
     assert len(a.seen) == 5
 
 
