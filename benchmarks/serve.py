@@ -52,10 +52,15 @@ def mebibytes(pid: int, field: str) -> float:
     return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
+def family(pid: int) -> list[int]:
+    """A process and all that descend from it."""
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return [pid, *(each for child in children for each in family(int(child)))]
+
+
 def cpu_seconds(pid: int) -> float:
-    """Of a process and its children."""
-    own = sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
-    return own + sum(cpu_seconds(int(child)) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+    ticks = (int(field) for each in family(pid) for field in Path(f"/proc/{each}/stat").read_text().split()[13:15])
+    return sum(ticks) / os.sysconf("SC_CLK_TCK")
 
 
 async def searches(url: str, clients: int, each: int) -> tuple[list[float], int]:
@@ -106,15 +111,16 @@ def pass_through(fake: str) -> Iterator[Row]:
 
 
 def concurrency(fake: str) -> Iterator[Row]:
-    for store in ("SQLite", "Valkey"):
-        with webseek(f"{fake}/slow", store) as (url, pid):
-            asyncio.run(searches(url, 1, 1))
+    for store, workers in itertools.product(("SQLite", "Valkey"), (1, 2)):
+        with webseek(f"{fake}/slow", store, "--workers", str(workers)) as (url, pid):
+            asyncio.run(searches(url, 8 * workers, 1))
             before = cpu_seconds(pid)
             times, errors = asyncio.run(searches(url, CLIENTS, ROUNDS))
             cpu = 1000 * (cpu_seconds(pid) - before) / len(times)
             spread = f"median {median(times):.2f} s, p99 {quantiles(times, n=100)[-1]:.2f} s"
-            figures = f"{errors} errors, {spread}, {mebibytes(pid, 'VmHWM'):.0f} MiB"
-        what = f"{CLIENTS} searches at once, provider takes 1 s, {store}"
+            peak = sum(mebibytes(each, "VmHWM") for each in family(pid))
+            figures = f"{errors} errors, {spread}, {peak:.0f} MiB"
+        what = f"{CLIENTS} searches at once, provider takes 1 s, {store}, `--workers {workers}`"
         yield what, f"{figures}; {cpu:.1f} ms of CPU a search", "0, p99 under 2 s, under 200 MiB"
 
 
