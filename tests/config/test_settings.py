@@ -164,6 +164,23 @@ class TestKeys:
         save(".env", content)
         assert Keys().get("B_KEY", "A_KEY") == "k$1"
 
+    @pytest.mark.parametrize(
+        ("line", "key"),
+        [
+            ("'A_KEY'=k", "k"),
+            ("export\xa0A_KEY\xa0=\xa0'k 1'\xa0# pasted from a page", "k 1"),
+            ("A_KEY=k\xa01#2 #3", "k\xa01#2"),
+            (r'A_KEY="k\t\'\"\\n\x"', "k\t'\"\\n\\x"),
+            (r"A_KEY='k\t\'\\'", "k\\t'\\"),
+            ("A_KEY='k\n1'\nexport # nothing", "k\n1"),
+        ],
+    )
+    def test_the_env_file_means_what_it_does_to_python_dotenv(self, line, key):
+        save(".env", line)
+        assert Keys().get("A_KEY") == key
+        assert store_key("A_KEY", None)
+        assert Keys().get("A_KEY") is None
+
     def test_a_line_that_is_no_assignment_is_named_but_not_shown(self):
         save(".env", "A_KEY=1\n\nk-CANARY\n")
         with pytest.raises(ConfigError, match="line 3") as raised:

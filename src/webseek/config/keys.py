@@ -9,18 +9,24 @@ from webseek.core.errors import ConfigError
 from webseek.system import files, paths
 
 _NO_KEYS = "# Keys, one NAME=value a line.\n"  # a blank file would look like a save that did not finish
+# python-dotenv's grammar. Its own reader skips a wrong line, which would send a query to a keyless service, and adds
+# a tenth to a cache hit. Its writer loses comments, line endings and links.
 _STATEMENT = re.compile(
-    r"""[^\S\r\n]*+ (?:
-        (?:export[ \t]+)? (?P<name>[^=\#\s]++) [ \t]*+ =
-        (?P<value> [ \t]*+ (?: '(?:\\.|[^'\\])*+' | "(?:\\.|[^"\\])*+" ) | (?![ \t]*+['"]) (?:[ \t]++[^\s\#]|\S)*+ )
+    r"""[^\S\r\n]*+ (?:export[^\S\r\n]++)?+ (?:
+        (?P<name> '[^']++' | [^'=\#\s][^=\#\s]*+ ) [^\S\r\n]*+ =
+        (?P<value>
+            [^\S\r\n]*+ (?: '(?:\\.|[^'\\])*+' | "(?:\\.|[^"\\])*+" )
+            | (?![^\S\r\n]*+['"]) (?:[^\S\r\n]++[^\s\#]|\S)*+
+        )
     )? [^\S\r\n]*+ (?:\#[^\r\n]*+)? (?:\r\n?|\n|\Z)""",
     re.VERBOSE | re.DOTALL,
 )
+_ESCAPES = {"'": r"\\[\\']", '"': r"\\[\\'\"abfnrtv]"}  # by the quote around them
 
 
 def read_env_file(path: Path) -> dict[str, str]:
     """The variables in a `.env` file, taken literally: `$` in a key is part of the key."""
-    return {found["name"]: _unquoted(found["value"]) for found in _assignments(files.read_text(path) or "", path)}
+    return {_name(found): _unquoted(found["value"]) for found in _assignments(files.read_text(path) or "", path)}
 
 
 def _assignments(text: str, path: Path) -> Iterator[re.Match[str]]:
@@ -34,9 +40,16 @@ def _assignments(text: str, path: Path) -> Iterator[re.Match[str]]:
         at = found.end()
 
 
+def _name(assignment: re.Match[str]) -> str:
+    name = assignment["name"]
+    return name[1:-1] if name.startswith("'") else name
+
+
 def _unquoted(value: str) -> str:
     value = value.strip()
-    return re.sub(rf"\\([\\{value[0]}])", r"\1", value[1:-1]) if value.startswith(("'", '"')) else value
+    if escapes := _ESCAPES.get(value[:1]):
+        return re.sub(escapes, lambda escape: escape[0].encode().decode("unicode-escape"), value[1:-1])
+    return value
 
 
 class Keys:
@@ -77,7 +90,7 @@ def store_key(name: str, value: str | None) -> bool:
     source = "'" + re.sub(r"(['\\])", r"\\\1", value or "") + "'"
     with lock.editing():
         before = text = files.read_text(path) or ""
-        held = [found for found in _assignments(text, path) if found["name"].upper() == name]
+        held = [found for found in _assignments(text, path) if _name(found).upper() == name]
         for found in reversed(held):
             start, end = found.span() if value is None else found.span("value")
             text = text[:start] + ("" if value is None else source) + text[end:]

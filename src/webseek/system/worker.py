@@ -47,17 +47,9 @@ def _answer(seconds: float, work: Callable[[], object]) -> bytes:
 
 
 if sys.platform == "win32":
-    import ctypes
-    import struct
+    from webseek.system import windows
 
-    def cap_memory(most: int) -> None:
-        """Join a job whose JOBOBJECT_EXTENDED_LIMIT_INFORMATION sets JOB_OBJECT_LIMIT_PROCESS_MEMORY."""
-        kernel = ctypes.WinDLL("kernel32")
-        kernel.CreateJobObjectW.restype = kernel.GetCurrentProcess.restype = ctypes.c_void_p
-        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
-        limits = struct.pack("2qI2NIN2I6Q4N", 0, 0, 0x100, *[0] * 12, most, 0, 0, 0)
-        kernel.SetInformationJobObject(job, 9, limits, len(limits))
-        kernel.AssignProcessToJobObject(job, ctypes.c_void_p(kernel.GetCurrentProcess()))
+    cap_memory = windows.cap_memory
 
 else:
     import resource
