@@ -272,6 +272,22 @@ class TestCommands:
         assert Config().docs == []
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "arguments", "said"),
+    [
+        (".webseek/config.toml", "# “mine”\ntimeout =\xa05\n", "config get", "Line 2 has an invisible character"),
+        (".webseek/config.toml", "country = “de”\n", "config get", "Line 1 has a curly quote"),
+        (".webseek/config.toml", 'docs = ["a\xa0b"]  # “x”\ncountry = de\n', "config get", 'Text needs "quotes"'),
+        (".ccs/config.yaml", "version:\xa013\nwebsearch:\n  enabled: true\n", "config get", "Line 1 has an invisible"),
+        (".cursor/mcp.json", '{\n\xa0\xa0"mcpServers": {}\n}', "setup --yes cursor", "Line 2 has an invisible"),
+    ],
+)
+def test_a_character_that_came_with_pasted_text_is_named(name, text, arguments, said):
+    put(name, text)
+    run = command(*arguments.split())
+    assert (run.code, said in run.out + run.err) == (3, True), run
+
+
 def test_a_ccs_provider_that_is_left_out_is_not_replaced_against_its_fallback_setting():
     providers = "    duckduckgo: {enabled: false}\n    searxng: {enabled: true, url: localhost}\n"
     put(".ccs/config.yaml", f"websearch:\n  fallback: false\n  providers:\n{providers}")

@@ -71,7 +71,7 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         hint = "Text needs \"quotes\", a Windows path 'single quotes', and true and false are lower case."
-        raise ConfigError(f"{path} is not valid TOML: {error}. {hint}") from None
+        raise ConfigError(f"{path} is not valid TOML: {error}. {files.paste_hint(text) or hint}") from None
     except (RecursionError, ValueError):
         raise ConfigError(f"{path} holds a value too deep or too long to be a setting. Remove it.") from None
 

@@ -23,7 +23,8 @@ class Document:
         except RecursionError:
             raise ConfigError(f"{path} is nested too deeply to be a settings file. Mend it.") from None
         except ValueError as error:
-            raise ConfigError(f"{path}, {error}. Mend the file, then run this again.") from None
+            fix = files.paste_hint(text) or "Mend the file, then run this again."
+            raise ConfigError(f"{path}, {error}. {fix}") from None
         self.require((), dict)
 
     @classmethod

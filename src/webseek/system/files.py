@@ -1,6 +1,7 @@
 """Reading and rewriting files that people also edit by hand."""
 
 import os
+import re
 import stat
 import sys
 import time
@@ -30,6 +31,16 @@ def read_text(path: Path, most: int = MAX_SETTINGS_BYTES) -> str | None:
         raise ConfigError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except OSError as error:
         raise ConfigError(f"{path} cannot be read: {error.strerror}. Check its permissions.") from None
+
+
+def paste_hint(text: str) -> str:
+    """For a file that does not parse: a sentence on the first look-alike character outside its strings and comments."""
+    odd = "\xa0\u2000-\u200b\u202f\u3000\ufeff\u2018\u2019\u201c\u201d"
+    if not (found := re.search(rf"""(?m)^(?:"[^"\n]*+"|'[^'\n]*+'|[^"'#/\n{odd}])*+([{odd}])""", text)):
+        return ""
+    what = "a curly quote" if found[1] in "\u2018\u2019\u201c\u201d" else "an invisible character in place of a space"
+    line = text.count("\n", 0, found.end()) + 1
+    return f"Line {line} has {what}, as pasted text can. Type that line again."
 
 
 def require_writable(path: Path) -> None:

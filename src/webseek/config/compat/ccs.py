@@ -41,12 +41,13 @@ def layers() -> list[Layer]:
 def _read(path: Path) -> dict[Any, Any]:
     from webseek.formats import yaml  # 20 ms, which only CCS's users pay
 
+    text = files.read_text(path) or ""
     try:
-        document = yaml.load(files.read_text(path) or "", typed=False)
+        document = yaml.load(text, typed=False)
     except RecursionError:
         raise ConfigError(f"{path} is nested too deeply to be a settings file. Mend it.") from None
     except ValueError as error:
-        raise ConfigError(f"{path}, {error}. Mend it.") from None
+        raise ConfigError(f"{path}, {error}. {files.paste_hint(text) or 'Mend it.'}") from None
     if not isinstance(document, dict):
         raise ConfigError(f"{path} does not hold `name: value` settings. Mend or remove it.")
     return document
