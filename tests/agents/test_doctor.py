@@ -1,10 +1,14 @@
 import json
+import os
+import re
 import shutil
+
+import pytest
 
 from support.fakes import Reply, searxng
 from support.homes import command, put, setup
 from support.user import chain, configure
-from webseek.agents import launch
+from webseek.agents import catalog, launch
 
 KEY = "k-CANARY-0123456789"
 
@@ -15,7 +19,8 @@ def doctor(*arguments, typing=None):
     report, lines = json.loads(run.out), {}
     assert (report["ok"], report["exit_code"]) == (run.code == 0, run.code)
     for check in report["checks"]:
-        lines[check["subject"]] = f"{lines.get(check['subject'], '')}{check['verdict']}: {check['message']}\n"
+        message = check["message"].replace(os.sep, "/")
+        lines[check["subject"]] = f"{lines.get(check['subject'], '')}{check['verdict']}: {message}\n"
     return run.code, lines
 
 
@@ -77,7 +82,7 @@ def test_the_output_is_safe_to_paste(fake, monkeypatch, home):
     put(".cursor/mcp.json", '{"mcpServers": {"exa": {"url": "https://exa.example/?key=CANARY"}}}')
     for flags in ((), ("--json",)):
         run = command("doctor", "--yes", *flags)
-        assert "A rival search tool: exa in ~/.cursor/mcp.json" in run.out
+        assert "A rival search tool: exa in ~/.cursor/mcp.json" in re.sub(r"\\+", "/", run.out)
         assert "CANARY" not in run.out + run.err
         assert str(home) not in run.out + run.err
 
@@ -103,18 +108,19 @@ def test_dead_entries_are_named_and_removal_leaves_none(fake, home):
         home / ".cursor/mcp.json",
         home / ".pi/agent/extensions/webseek.js",
     ):
-        file.write_text(file.read_text().replace(launch.command()[0], "/gone/webseek"))
-    shutil.rmtree(home / ".config/zed")
+        file.write_text(file.read_text().replace(json.dumps(launch.command()[0])[1:-1], "/gone/webseek"))
+    shutil.rmtree(catalog.named("zed").file.parent)
     lines = doctor()[1]
     for name in ("claude", "cursor", "pi"):
         assert f"is a dead entry: /gone/webseek is not there. Run `webseek setup {name}`" in lines[name]
-    assert "Its hook is a dead entry: its program is gone" in lines["claude"]
+    assert re.search("Its hook is a dead entry: (its program is gone|/gone/webseek is not there)", lines["claude"])
     assert "has a dead WebSearch hook: ~/.ccs/hooks/websearch-transformer.cjs is gone" in lines["claude"]
     assert lines["zed"].startswith("fail: What setup put in is gone")
     setup("--remove")
     assert not any(b"webseek" in file.read_bytes() for file in home.rglob("*.js*"))
 
 
+@pytest.mark.skipif(os.name != "posix", reason="the slow server is a shell script")
 def test_an_agent_that_is_too_hasty_or_lacks_a_key_is_named(fake, monkeypatch, tmp_path):
     monkeypatch.setenv("BRAVE_API_KEY", KEY)
     configure(chain=["brave"], providers={"brave": {"url": fake(Reply()).url}})

@@ -16,14 +16,16 @@ OFFERED = [agent for agent in catalog.AGENTS if not agent.on_request]
 NAMES = [agent.name for agent in OFFERED]
 SHARING = {"skill": [], "copilot": ["copilot", "vscode"], "vscode": ["copilot", "vscode"]}
 KEY = "k-CANARY-0123456789"
+APPS = {"win32": "AppData/Roaming", "darwin": "Library/Application Support"}.get(sys.platform, ".config")
+ZED = f"{APPS}/Zed" if sys.platform == "win32" else ".config/zed"
 LIVED_IN = {
     ".claude/settings.json": '{\n  "permissions": {\n    "allow": [\n      "Bash(ls:*)"\n    ]\n  }\n}\n',
     ".ccs/config.yaml": f"version: 13\nglobal_env:\n  env:\n    A_KEY: {KEY}\nwebsearch:\n  enabled: true # on\n",
     ".codex/config.toml": '\ufeff# me\r\nmodel="m"\r\n\r\n[mcp_servers.db]\r\ncommand = "db"\r\n\r\n# trust\r\n[tui]',
     ".gemini/settings.json": '{"theme": "dark", "mcpServers": {}}',
     ".config/opencode/opencode.jsonc": '{\n\t// mine\n\t"model": "a/b",\n}\n',
-    ".config/zed/settings.json": "// Zed settings\n",
-    ".config/Code/User/mcp.json": '{\r\n    "servers": {\r\n    },\r\n    "inputs": []\r\n}',
+    f"{ZED}/settings.json": "// Zed settings\n",
+    f"{APPS}/Code/User/mcp.json": '{\r\n    "servers": {\r\n    },\r\n    "inputs": []\r\n}',
     ".cursor/mcp.json": "",
 }
 
@@ -58,8 +60,9 @@ def test_lived_in_files_come_back_byte_for_byte(home, monkeypatch):
     monkeypatch.setenv("BRAVE_API_KEY", KEY)
     for name, text in LIVED_IN.items():
         put(name, text).chmod(0o640)
-    (home / ".gemini/settings.json").rename(home / "dotfile.json")
-    (home / ".gemini/settings.json").symlink_to(home / "dotfile.json")
+    if os.name == "posix":
+        (home / ".gemini/settings.json").rename(home / "dotfile.json")
+        (home / ".gemini/settings.json").symlink_to(home / "dotfile.json")
     before = snapshot()
 
     setup()
@@ -105,7 +108,8 @@ def test_each_entry_makes_the_tool_visible_and_passes_keys_by_name(monkeypatch):
 def test_what_chooses_the_providers_is_passed_on_or_said_to_be_lost(monkeypatch):
     for name, value in {"SEARXNG_URL": "http://127.0.0.1:9", "WEBSEEK_KEYLESS": "false"}.items():
         monkeypatch.setenv(name, value)
-    lost = [line for line in setup("codex", "gemini", "cursor", "claude-desktop").splitlines() if "not reach" in line]
+    said = setup("codex", "gemini", "cursor", "claude-desktop").replace(os.sep, "/")
+    lost = [line for line in said.splitlines() if "not reach" in line]
     assert entry("cursor")["env"] == {name: f"${{env:{name}}}" for name in ("SEARXNG_URL", "WEBSEEK_KEYLESS")}
     assert lost == [
         "Claude Desktop: SEARXNG_URL does not reach its MCP server. Run `webseek keys set SEARXNG_URL`.",
@@ -125,7 +129,7 @@ def test_a_moved_home_reaches_hosts_that_strip_their_environment(monkeypatch, tm
 def test_without_consent_nothing_changes(flags):
     run = command("setup", "claude", "--server", "https://search.example", *flags)
     assert run.code == (0 if flags else 1)
-    assert "~/.claude/settings.json: add WebSearch to permissions.allow" in run.out
+    assert "~/.claude/settings.json: add WebSearch to permissions.allow" in run.out.replace(os.sep, "/")
     assert "Nothing was changed" in run.out + run.err
     assert snapshot() == {}
 
@@ -286,7 +290,7 @@ def test_agent_flows_own_skill_is_replaced_and_restored():
     before = snapshot(project)
     os.chdir(script.parent)
     setup("agent-flow")
-    assert f"${{WEBSEEK_BIN:-{launch.command()[0]}}}" in script.read_text()
+    assert f"${{WEBSEEK_BIN:-{Path(launch.command()[0]).as_posix()}}}" in script.read_text()
     assert "No agent needed a change" in setup("agent-flow")
     os.chdir(project.parent)
     setup("--remove")
