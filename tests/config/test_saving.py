@@ -1,9 +1,11 @@
 """Saving a user's files loses nothing, and a save in progress never widens who is asked."""
 
+import itertools
 import os
 import subprocess
 import sys
 import threading
+import time
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -56,7 +58,7 @@ class TestHalfSaved:
                 load()
         assert command("search", "widgets").code == 3
 
-    @pytest.mark.parametrize("part", ["", "# mine\ntimeout = 20\n", None])
+    @pytest.mark.parametrize("part", ["", "# mine\ntimeout = 20\n", "timeout = 30\n", None])
     def test_a_new_process_waits_for_the_rest(self, part, monkeypatch):
         monkeypatch.setattr(file, "SAVE_SECONDS", 60)
         path = settings(PRIVATE)
@@ -66,6 +68,16 @@ class TestHalfSaved:
         finish.start()
         assert Config().settings.chain == ["wikipedia"]
         finish.join()
+
+    def test_saves_in_a_row_do_not_end_the_wait_on_half_a_file(self, monkeypatch):
+        monkeypatch.setattr(file, "SAVE_SECONDS", 0.1)
+        path = settings(PRIVATE)
+        Config()
+        ahead, sleep = itertools.count(int(time.time()) + 60), time.sleep
+        os.utime(settings("timeout = 30\n"), (next(ahead),) * 2)
+        monkeypatch.setattr(time, "sleep", lambda seconds: (sleep(seconds), os.utime(path, (next(ahead),) * 2)))
+        with pytest.raises(ConfigError, match="keeps changing"):
+            Config()
 
     def test_a_file_that_never_had_settings_or_was_deleted_means_the_defaults(self, monkeypatch):
         monkeypatch.setattr(file, "SAVE_SECONDS", 0)

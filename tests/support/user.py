@@ -23,6 +23,7 @@ def webseek_home():
 def configure(**settings):
     """Write config.toml."""
     webseek_home().mkdir(parents=True, exist_ok=True)
+    (webseek_home() / "config.seen").unlink(missing_ok=True)  # or a setting that is dropped would be waited for
     (webseek_home() / "config.toml").write_text(tomlkit.dumps(settings or {"version": 1}), encoding="utf-8")
 
 

@@ -1,10 +1,9 @@
 """Reading `config.toml` while an editor may be saving it. A part of the settings could send queries to anyone.
 
-`config.seen` lists the settings that the file last held, each with a checksum in place of its value.
+`config.seen` names the settings that the file last held.
 """
 
 import time
-import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -16,20 +15,29 @@ from webseek.system import files, paths
 SEEN_NAME = "config.seen"
 CCS_SEEN_NAME = "ccs.seen"
 SAVE_SECONDS = 2.0  # the longest that an editor is expected to take
+_MOST_SAVES = 5  # in a row, that are waited for
 _WHO_IS_ASKED = ("enabled", "chain", "prefer", "fallback", "keyless", "proxy", "providers.")
 
 
 def read_settled() -> tuple[str, dict[str, Any]]:
     """The file's text and values. While it looks half-saved, this waits for the rest."""
-    path, deadline = paths.config_file(), time.monotonic() + SAVE_SECONDS
+    path, began = paths.config_file(), time.monotonic()
     seen = (files.read_text(paths.home() / SEEN_NAME) or "").splitlines()
+    last, since = _modified(path), began
     while True:
         text = files.read_text(path)
+        if (modified := _modified(path)) != last:
+            last, since = modified, time.monotonic()
         values = parse_toml(text, path) if text else {}
         emptied = bool(seen) and text is not None and not values
-        suspect = emptied or text == "" or _is_cut_short(_checksums(values), seen)
-        if not suspect or time.monotonic() > deadline or _is_at_rest(path, text):
+        lost = set(seen).difference(_names(values))
+        suspect = emptied or text == "" or any(name.startswith(_WHO_IS_ASKED) for name in lost)
+        # A missing file has no age to tell by, nor has one from a clock that is ahead.
+        age = max(time.monotonic() - since, time.time() - modified if modified is not None else 0)
+        if not suspect or (age >= SAVE_SECONDS and files.read_text(path) == text):
             break
+        if time.monotonic() - began > _MOST_SAVES * SAVE_SECONDS:
+            raise ConfigError(f"{path} keeps changing, so no provider is asked. Stop the program that is saving it.")
         time.sleep(0.02)
     if emptied:
         raise emptied_error(path)
@@ -58,7 +66,7 @@ def watch_imported(path: Path, has_settings: bool) -> None:
 
 def remember(values: Mapping[str, Any]) -> None:
     """Note what the file holds now that it has been found valid."""
-    record, lines = paths.home() / SEEN_NAME, "".join(f"{line}\n" for line in _checksums(values))
+    record, lines = paths.home() / SEEN_NAME, "".join(f"{line}\n" for line in _names(values))
     with suppress(ConfigError, OSError):  # a read-only home
         if lines != (files.read_text(record) or ""):
             files.write_text(record, lines, 0o600) if lines else record.unlink()
@@ -84,18 +92,12 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def _checksums(values: Mapping[str, Any]) -> list[str]:
-    """A line for each setting. Sixteen bits tell a change, and give away no password in an address."""
-    return [f"{key.lower()} {zlib.crc32(repr(value).encode()) & 0xFFFF}" for key, value in flatten(values).items()]
+def _names(values: Mapping[str, Any]) -> list[str]:
+    return [key.lower() for key in flatten(values)]
 
 
-def _is_cut_short(now: list[str], seen: list[str]) -> bool:
-    return now == seen[: len(now)] and any(line.startswith(_WHO_IS_ASKED) for line in seen[len(now) :])
-
-
-def _is_at_rest(path: Path, text: str | None) -> bool:
-    """Whether the file has held `text` for longer than a save takes. A missing one has no age to tell by."""
+def _modified(path: Path) -> float | None:
     try:
-        return time.time() - path.stat().st_mtime > SAVE_SECONDS and files.read_text(path) == text
+        return path.stat().st_mtime
     except OSError:
-        return False
+        return None
