@@ -59,6 +59,12 @@ def test_every_settings_file_binds_whatever_is_allowed(file, kind, tmp_path, mon
     assert not Permissions(project).allow_search
 
 
+def test_rules_bind_among_comments_and_trailing_commas(home):
+    (home / ".claude").mkdir()
+    (home / ".claude/settings.json").write_text('{// mine\n"permissions": {"deny": ["WebSearch",],}}')
+    assert not Permissions(str(home)).allow_search
+
+
 def test_a_file_that_cannot_be_read_refuses_rather_than_allows(home):
     (home / ".claude").mkdir()
     (home / ".claude/settings.json").write_text('{"permissions": {"deny": ["WebFetch"')

@@ -3,7 +3,6 @@
 Source: https://code.claude.com/docs/en/permissions. We cannot ask the user, so an ask rule binds like a deny rule.
 """
 
-import json
 import os
 import re
 import sys
@@ -16,6 +15,7 @@ from webseek.core.data import dig
 from webseek.core.domains import Rule
 from webseek.core.errors import ConfigError, ReadError, UsageError
 from webseek.core.text import quoted
+from webseek.formats import jsonc
 from webseek.system import files, paths
 
 _RULE = re.compile(r"([^(]+)(?:\((.*)\))?", re.DOTALL)
@@ -73,7 +73,7 @@ def _settings_files(cwd: str) -> Iterator[Path]:
 def _table(path: Path) -> object:
     """A file that cannot be read may hold rules, so it refuses the call."""
     try:
-        return dig(json.loads((files.read_text(path) or "").strip() or "{}"), "permissions")
+        return dig(jsonc.load(files.read_text(path) or ""), "permissions")
     except (ValueError, RecursionError):
         raise ConfigError(f"{path} is not valid JSON, so its permission rules are unknown. Correct it.") from None
 
