@@ -47,7 +47,7 @@ class Program:
         Path(self.path).write_text(f"#!{sys.executable} -S\n{start}{source}", encoding="utf-8")
         Path(self.path).chmod(0o755)
         if sys.platform == "win32":
-            Path(f"{self.path}.cmd").write_text(f'@"{sys.executable}" -S "{self.path}" %*')
+            Path(f"{self.path}.cmd").write_text(f'@"{sys.executable}" -S "%~dp0{name}" %*')
 
     @property
     def starts(self):

@@ -112,8 +112,9 @@ def test_doctor_starts_what_setup_wrote(webseek):
     put(".claude/settings.json", json.dumps({"env": GATEWAY}))
     webseek("setup", "--yes", "claude", "skill")
     checks = json.loads(webseek("doctor", "--json"))["checks"]
-    searched = [check["subject"] for check in checks if check["message"].endswith("and searches.")]
-    assert searched == ["claude", "claude", "skill"], checks
+    passed = "\n".join(f"{check['subject']}: {check['message']}" for check in checks if check["verdict"] == "ok")
+    for started in ("claude: Its MCP server starts", "claude: Its hook runs .* and searches", "skill: Its command"):
+        assert re.search(started, passed), json.dumps(checks)
 
 
 def test_the_skills_example_runs_in_cmd(webseek, home):
