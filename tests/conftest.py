@@ -2,8 +2,7 @@
 
 import os
 import runpy
-import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -31,20 +30,6 @@ def home(tmp_path_factory, monkeypatch):
     for name, value in {"HOME": home, "USERPROFILE": home, "PYTHONPATH": LOOPBACK_ONLY, "LANG": "C.UTF-8"}.items():
         monkeypatch.setenv(name, str(value))
     return home
-
-
-@pytest.fixture(autouse=sys.platform == "win32")
-def links_or_skip(monkeypatch):
-    """Windows makes symbolic links only with a privilege, and Wine only says that it did."""
-    symlink_to = Path.symlink_to
-
-    def link(path, target):
-        with suppress(OSError):
-            symlink_to(path, target, Path(target).is_dir())
-        if not path.is_symlink():
-            pytest.skip("no symbolic links here")
-
-    monkeypatch.setattr(Path, "symlink_to", link)
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.homes import needs_links
 from support.user import configure, webseek_home
 from webseek.config import edit
 from webseek.config.keys import Keys, store_key
@@ -114,6 +115,7 @@ class TestEditing:
     def test_only_the_value_changes(self):
         assert edit.edited(CLEAN, {"Timeout": "9"}) == CLEAN.replace("20", "9")
 
+    @needs_links
     def test_bom_line_endings_spelling_and_symlink_stay(self, tmp_path):
         theirs = "\ufeff" + CLEAN.replace("\n", "\r\n").replace("timeout", "TimeOut")
         (tmp_path / "dotfiles.toml").write_bytes(theirs.encode())

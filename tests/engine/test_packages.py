@@ -7,6 +7,7 @@ import pytest
 
 import webseek
 from support.fakes import searxng
+from support.homes import needs_links
 from support.projects import install_node, install_python, write
 from support.user import chain, cli, webseek_home
 from webseek.reading.docs.packages.search import ECOSYSTEMS, installed
@@ -145,6 +146,7 @@ def test_an_editable_install_is_read_from_its_source_and_follows_it(project):
     assert installed("pot", project) != before
 
 
+@needs_links
 def test_pnpm_scopes_workspaces_and_types(project):
     stored = install_node(project, "@tea/pot", "2.0", {}, at="node_modules/.pnpm/@tea+pot@2.0/node_modules/@tea/pot")
     install_node(project, "@types/tea__pot", "9.0", {"index.d.ts": "export function brew(): void"})
@@ -158,6 +160,7 @@ def test_pnpm_scopes_workspaces_and_types(project):
     assert "Cups hold tea." in everything_read("cups", app)
 
 
+@needs_links
 def test_no_link_or_path_leads_out_of_a_package(project, tmp_path):
     files = {"notes.md": "SECRET", "a.py": "SECRET = 1", "a.d.ts": "export const SECRET: 1", "pot/a.py": "SECRET = 1"}
     outside = install_node(tmp_path, "private", "SECRET", files, at="outside")

@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 
 import pytest
 
+from support.homes import needs_links
 from support.pdfs import lines, pdf
 from webseek.core.errors import UsageError
 from webseek.core.limits import MAX_PAGE_BYTES
@@ -128,12 +129,10 @@ def test_generated_hidden_broken_and_oversized_files_are_skipped(docs, find):
     assert sorted(find("marmalade")) == ["README", "guide/search.html"]
 
 
+@needs_links
 def test_links_out_of_the_folder_are_not_followed(tmp_path, docs, index, find):
     outside = write(tmp_path / "outside", {"secret.md": "marmalade"})
-    try:
-        (docs / "file.md").symlink_to(outside / "secret.md")
-    except OSError:
-        pytest.skip("this account cannot make symbolic links")
+    (docs / "file.md").symlink_to(outside / "secret.md")
     (docs / "folder").symlink_to(outside)
     (docs / "loop.md").symlink_to(docs / "loop.md")
     (tmp_path / "alias").symlink_to(docs)

@@ -7,6 +7,7 @@ import pytest
 
 import webseek
 from support.fakes import Reply, by_path, by_request, trickle
+from support.homes import needs_links
 from support.user import configure
 from webseek.core import urls
 from webseek.reading.fetch.guard import Guard, is_public
@@ -192,10 +193,19 @@ def test_tools_reach_files_only_inside_the_docs_folders(tmp_path):
     docs.mkdir()
     secret.write_text("Private.")
     (docs / "guide.md").write_text("Public.")
-    (docs / "link.md").symlink_to(secret)
     configure(docs=[str(docs)])
     assert webseek.read(f"{(docs / 'guide.md').as_uri()}#top").text == "Public."
-    for outside in (secret, secret.as_uri(), docs / ".." / "secret.md", docs / "link.md"):
+    for outside in (secret, secret.as_uri(), docs / ".." / "secret.md"):
         with pytest.raises(webseek.ReadError, match="inside the configured `docs` folders"):
             webseek.read(str(outside))
     assert webseek.read(secret).text == "Private."  # a Path is the program's own choice
+
+
+@needs_links
+def test_a_link_leads_no_tool_out_of_a_docs_folder(tmp_path):
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "secret.md").write_text("Private.")
+    (tmp_path / "docs/link.md").symlink_to(tmp_path / "secret.md")
+    configure(docs=[str(tmp_path / "docs")])
+    with pytest.raises(webseek.ReadError, match="inside the configured `docs` folders"):
+        webseek.read(str(tmp_path / "docs/link.md"))

@@ -7,7 +7,11 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
+
 from webseek.cli.dispatch import dispatch
+
+needs_links = pytest.mark.skipif(os.name == "nt", reason="Windows makes symbolic links only with a privilege")
 
 
 class Run(NamedTuple):
