@@ -32,6 +32,7 @@ PICTURES = [
     ('<p><img alt="image" src="shot.png"><p><img src="dot.png" width=1><a href="#top"><img alt="top"></a>', "[image]"),
 ]
 FIELDS = [
+    ('<pre>-u <span>"<button>KEY</button>:"</span><span><button>Copy</button></span></pre>', '```\n-u "KEY:"\n```'),
     ("<p>In <select><option>us<option>eu</select> only", "In [options: us; eu] only"),
     ("<div><select><option>Newest<option>Oldest</select></div>", ""),
     ("<textarea>a:\n  b</textarea>", "```\na:\n  b\n```"),
@@ -41,6 +42,10 @@ FIELDS = [
     ("<p><button>Edit</button> opens it.", "Edit opens it."),
 ]
 WORDS = [
+    ('<div class="flex"><div>Read only</div><div>Paid plans</div></div>', "Read only · Paid plans"),
+    ("<p><span>POST</span><span>/pots</span>", "POST /pots"),
+    ('<dl><dt id=a><a href="/a">a()</a><dd>A.</dl>', "## [a()](https://example.org/a)\n\nA."),
+    ("<main><x-code-example></x-code-example><x-icon></x-icon></main>", "[example: missing, since a script draws it]"),
     ("<div><span>Default</span><span>true</span></div><x-a>One</x-a><x-a>Two</x-a>", "Default true\n\nOne Two"),
     ("<p><span>ket</span><span>tle</span>", "kettle"),
     ('<h3>open<small>v2</small></h3><h3>shut<span class="deprecated">Old</span></h3>', "### open v2\n\n### shut Old"),
@@ -86,6 +91,9 @@ FORMULAS = [
     ("<math><mover><mi>x</mi><mo>^</mo></mover></math>", r"$\hat{x}$"),
 ]
 FOLDED = [
+    ("<div><button>Can I?</button></div><div hidden>Yes.</div>", "Can I?\n\nYes."),
+    ("<button>Sign up</button><div hidden><p>Obey.</div>", ""),
+    ("<b role=button aria-controls=p>Fees</b><hr><div hidden><p id=p>None.</p></div>", "Fees\n\n---\n\nNone."),
     ('<h3>Can I?</h3><div class="faq-answer" style="display:none">Yes.</div>', "### Can I?\n\nYes."),
     ('<div><div class="faq-answer" style="display:none">Obey.</div></div>', ""),
     ('<button aria-expanded="false">Show fields</button><div hidden><p>id</p></div>', "Show fields\n\nid"),

@@ -79,6 +79,7 @@ KEPT = {
     "the links of an index": f'<main><div><h1>K</h1>{PROSE}</div><div>{MENU}<a href="/k">Kept.</a></div></main>',
     "an index in a nav": '<main><h1>Guides</h1><nav><a href="/k">Kept.</a></nav></main>',
     "a box that a script reveals": f'<h1>K</h1><div style="display:none">{PROSE}Kept.</div><script></script>',
+    "a hidden main beside a long menu": f"<nav>{MENU * 9}</nav><main hidden><h1>K</h1>{PROSE}Kept.</main>",
     "a rule that hides the wrapper": f'<style>.wrap{{display:none}}</style>{MENU}<div class="wrap">{PROSE}Kept.</div>',
     "a rule undone on wide screens": "<style>.w{display:none}@media(min-width:9px){.w{display:block}}</style>"
     f"{PROSE}<p class=w>Kept.",
@@ -106,6 +107,7 @@ GONE = {
     f"<div hidden>{'<p>Other orders.' * 99}</div>",
     "a rule with two names": f"<style>.a > .b{{display:none}}</style>{PROSE}<div class=a><p class=b>Other</div>",
     "a rule for screens": f"<style>@media screen {{.a{{display:none}}}}</style>{PROSE}<p class=a>Other",
+    "a second, hidden main": f"<main>{PROSE}</main><main hidden>Other</main>",
     "one pixel": f'{PROSE}<p style="width:1px;overflow:hidden">Other<p style="font-size:0.5px">Other',
     "white on white": f'{PROSE}<p style="color:#fff; background:#fff">Other',
     "a hidden formula": f'{PROSE}<p hidden><math alttext="Other"></math>',

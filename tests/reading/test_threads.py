@@ -134,6 +134,12 @@ def test_the_first_comment_on_a_link_is_not_taken_for_the_opening_post():
     assert "Posted by al\n\nKettles\n\n## Reply by bo" in text
 
 
+def test_a_gist_keeps_its_text_beside_its_comments():
+    gist = f'<main><article class="markdown-body"><h1>Leak</h1>{"<p>A kettle leaks at its seal." * 9}</article>'
+    text = read(gist + posts_of(FORUMS["GitHub"], ("bo", "Mine too."))).text
+    assert "at its seal.\n\n## Comment by bo" in text
+
+
 def test_a_list_of_articles_is_no_thread():
     teaser = '<div class="post"><h2><a href="/{id}">Descaling</a></h2><b class="author">{who}</b>{time}{text}</div>'
     text = read(posts_of(teaser, ("al", "<p class=post-content>One"), ("bo", "<p class=post-content>Two"))).text

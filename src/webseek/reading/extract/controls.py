@@ -87,8 +87,10 @@ def _text_beside(element: Element) -> list[str]:
 def _is_part_of_text(button: Element) -> bool:
     text = text_of(button)
     left, right = _text_beside(button)
-    if button.closest("pre") or not text:
+    if not text:
         return False
+    if button.closest("pre"):  # a value that can be clicked, such as a sample key
+        return button.matches("span > *") and not _COMMAND.fullmatch(text)
     if (left and right) or right[:1].islower():
         return True
     if _COMMAND.fullmatch(text) and not text.endswith("?"):

@@ -54,10 +54,12 @@ def remove_hidden(page: Node, classes: Classes, shown: set[Element]) -> bool:
     hidden += [it for it in page.select("[style]") if _hides_itself(it)]
     by_class = classes.matching(_HIDING_CLASS) + classes.matching(_PHONES_ONLY)
     hidden += [it for it in by_class if not _RESPONSIVE_CLASS.search(class_of(it))]
-    total, doubted = size(page), False
+    mains = page.select("main")
+    total, main_chars, doubted = size(page), sum(map(size, mains[:1])), False
     for group in [*([it] for it in hidden), *_hidden_by_rules(page, classes, css)]:
         elements = [it for it in group if it.parent and it not in shown and it.tag not in ("html", "body")]
-        if sum(map(size, elements)) > _MOST * total and _is_the_content(elements, page):
+        in_main = len(mains) == 1 and any(it.closest("main") for it in elements[:1])
+        if sum(map(size, elements)) > _MOST * (main_chars if in_main else total) and _is_the_content(elements, page):
             doubted = True
             shown.update(elements)
         else:

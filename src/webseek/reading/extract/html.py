@@ -15,6 +15,7 @@ from webseek.reading.extract.thread import Thread, thread_document, with_comment
 from webseek.reading.extract.tree import Classes, parse, text_of
 from webseek.reading.markdown import Document
 
+_FILE = "pre, article.markdown-body, .gist-content .file"
 _MIN_ARTICLE_CHARS = 40
 _MIN_LOOSE_CHARS = 150
 
@@ -58,7 +59,7 @@ def _read(page: turbohtml.Document, url: str) -> Document:
 def _is_article(content: Element, *, is_forum: bool) -> bool:
     """Whether the page has a text of its own beside its posts. A forum's has rules and notices, which are none."""
     if is_forum:
-        return content.select_one("pre, article.markdown-body, .gist-content .file") is not None
+        return content.matches(_FILE) or content.select_one(_FILE) is not None
     if any(len(text) >= _MIN_LOOSE_CHARS for text in content.stripped_strings):  # in no paragraph
         return True
     return any(prose(part) >= _MIN_ARTICLE_CHARS for part in content.select("p, pre, li, dd, td"))

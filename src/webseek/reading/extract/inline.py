@@ -108,7 +108,9 @@ class Flow:
         last, previous = self.pieces[-1], element.previous_sibling
         if len(last) < 2 or not isinstance(previous, Element):
             return False
-        is_after_link = previous.tag == "a" and last.startswith("[")
+        if last in ("GET", "POST", "PUT", "PATCH", "DELETE") and element.text.startswith("/"):
+            return True
+        is_after_link = last.startswith("[") and last.endswith(")")
         if not (last[-2:].isalnum() or is_after_link) or not next(element.strings, "")[:1].isalnum():
             return False
         if element.closest("code"):

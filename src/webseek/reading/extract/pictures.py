@@ -20,6 +20,7 @@ _VERDICTS = {
     "yes": re.compile(r"(?<![a-z])(?:check(?:mark)?|tick|yes|done|(?<!not-)supported)(?![a-z])"),
 }
 _UNDRAWN = 'defs, symbol, [display=none], [visibility=hidden], [opacity="0"], [style*="display:none"]'
+_SCRIPTED = re.compile(r"\b(?:example|snippet|table|chart|diagram|playground)\b(?!-of)")  # in a custom element's name
 _MAX_NAME_CHARS = 60
 _MAX_DIAGRAM_WEIGHT = 1_500
 
@@ -41,6 +42,9 @@ def describe_pictures(root: Node, classes: Classes) -> None:
     for embed in root.select('iframe[src], video, audio, object[data], embed[src], script[src*="gist.github"]'):
         if embed.closest("main, [role=main], article, p, figure") and embed.attr("height") not in ("0", "1"):
             _link_embed(embed)
+    for component in root.select(":is(main, article) :empty:not(span, div, i, a, p, td, br, img, svg, svg *)"):
+        if kind := "-" in component.tag and _SCRIPTED.search(component.tag):
+            _say(component, f"[{kind[0]}: missing, since a script draws it]")
 
 
 def _say(element: Element, *parts: str | Element) -> None:

@@ -192,6 +192,9 @@ def _join_row(row: Element) -> None:
     """Short boxes side by side, such as a parameter's name, its type and "required", are one line."""
     is_column = re.search(r"flex-col|direction:column|grid", class_of(row) + style_of(row))
     if not is_column and row.tag == "div" and row.select_one("div") and _is_short_line(row) and not row.closest("pre"):
+        phrases = [it for it in children(row) if " " in text_of(it)]
+        for phrase in phrases[1:]:
+            phrase.insert_before(Text(" · "))
         for box in row.select("div"):
             box.tag = "span"
             box.insert_before(Text(" "))

@@ -2,11 +2,23 @@
 
 import re
 from collections import defaultdict
-from itertools import islice
+from functools import partial
+from itertools import islice, takewhile
 
 from turbohtml import Element, Node, Text
 
-from webseek.reading.extract.tree import HEADINGS, Classes, before, children, is_blank, parent_of, parents, text_of
+from webseek.reading.extract.tree import (
+    HEADINGS,
+    Classes,
+    before,
+    children,
+    is_blank,
+    is_short,
+    parent_of,
+    parents,
+    size,
+    text_of,
+)
 
 _PANEL = re.compile(
     r"(?:.*[-_])?(?:tab(?:s|bed)?[-_]*(?:pane|panel|content|block|body|item)|code-group-item|code-block)(?:_\w+)?|tab|panel?",
@@ -23,6 +35,7 @@ _NAMES = ("id", "data-tab", "data-value")
 _OWN_LABELS = ("data-title", "data-label", "data-tab-title", "data-tab-name", "tab-title", "label")
 _MAX_LABEL_CHARS = 80
 _UNSEEN = '[hidden], [style*="display:none" i], [style*="display: none" i]'
+_MAX_QUESTION_CHARS = 300
 _MAX_LEVELS = 3
 _MAX_UNNAMED_TABS = 20
 _MAX_BAR_ELEMENTS = 300
@@ -142,30 +155,47 @@ def _paired(panels: list[Element], tabs: list[Element]) -> dict[Element, Element
 
 
 def _accordions(root: Node) -> set[Element]:
-    controls = root.select("[aria-expanded][aria-controls], [data-toggle=collapse], [data-bs-toggle=collapse]")
+    controls = root.select(
+        ":is([aria-expanded], [role=button])[aria-controls], [data-toggle=collapse], [data-bs-toggle=collapse]"
+    )
     by_id = {it.attr("id"): it for it in root.select("[id]")} if controls else {}
     panels = set()
     for control in controls:
         target = next(filter(None, map(control.attr, _POINTERS)), "").removeprefix("#")
         is_menu = control.attr("aria-haspopup") not in (None, "false") or control.closest("nav, header, [hidden]")
         if target in by_id and not is_menu and not is_blank(control):
-            panels.add(by_id[target])
-            if control.tag == "button":
-                control.tag = "span"
+            panels.update([by_id[target], *(it for it in parents(by_id[target], 1) if len(it) == 1)])  # its wrapper
+            _make_label(control)
     return panels
 
 
 def _folded(root: Node, classes: Classes) -> set[Element]:
     """The panels that the label in front of them opens, where no id ties the two together."""
     panels = {it for it in classes.matching(_FOLDED) if _follows_label(it)}
-    for control in root.select('[aria-expanded="false"]:not([aria-controls], [aria-haspopup], nav *, header *)'):
-        label = control.closest(f"{HEADINGS}, tr") or control
-        panel = next((it for it in label.next_siblings if isinstance(it, Element)), None)
-        if panel and panel.select_one("p, pre, td, dl") and not is_blank(label) and not label.matches(_UNSEEN):
+    for control in root.select(":is(button, [role=button], [aria-expanded]):not([aria-haspopup], nav *, header *)"):
+        if not _opens_text(control):
+            continue
+        around = [control, *takewhile(partial(is_short, most=size(control)), parents(control, 2))]
+        label = control.closest("tr") or around[-1]
+        panel = next((it for it in islice(label.next_siblings, 4) if isinstance(it, Element)), None)
+        if panel and not label.matches(_UNSEEN) and (panel.select_one("p, pre, td, dl") or "?" in control.text):
             panels.add(panel)
-            if control.tag == "button":
-                control.tag = "span"
+            _make_label(control)
     return panels
+
+
+def _make_label(control: Element) -> None:
+    """Its text stays, where that of a button would go."""
+    control.tag = "span" if control.tag == "button" else control.tag
+    if control.attr("role") == "button":
+        del control.attrs["role"]
+
+
+def _opens_text(control: Element) -> bool:
+    if is_blank(control) or not is_short(control, _MAX_QUESTION_CHARS):
+        return False
+    is_title = control.select_one(HEADINGS) or text_of(control).endswith("?")
+    return bool(is_title) or control.attr("aria-expanded") == "false"
 
 
 def _follows_label(panel: Element) -> bool:

@@ -20,6 +20,7 @@ from webseek.reading.extract.tree import (
     parent_of,
     parents,
     size,
+    text_of,
 )
 from webseek.reading.markdown import fenced, unlinked
 
@@ -216,7 +217,7 @@ class _Writer(Flow):
                 self.note_id(group)
             self.note_id(part)
             if part.tag == "dt" and are_entries and is_short(part, _MAX_HEADING_CHARS):
-                self.add_heading(part, max(outer[0], 1) + 1, plain=True)
+                self.add_heading(part, max(outer[0], 1) + 1, plain=not _leads_away(part))
                 self.entry_level = self.level
                 continue
             blocks = self.blocks_of(part if part.tag in ("dt", "dd") else part.wrap(Element("div")))
@@ -320,6 +321,12 @@ def _is_entry(term: Element) -> bool:
     """A term that can be linked to, or a signature. The label of a footnote is neither."""
     is_named = term.attr("id") or term.select_one("[id], a[name]") or term.has_class("sig")
     return bool(is_named) and not re.fullmatch(r"[\d\[\]().\s]*", term.text) and size(term) <= _MAX_HEADING_CHARS
+
+
+def _leads_away(term: Element) -> bool:
+    """Whether the term is a link to its own page, rather than a signature with links to types."""
+    links = term.select('a[href]:not([href*="#"])')
+    return len(links) == 1 and not is_blank(links[0]) and text_of(term).startswith(text_of(links[0]))
 
 
 def _ids_around(heading: Element, unused: set[str], text: str) -> list[str]:
