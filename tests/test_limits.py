@@ -6,9 +6,11 @@ import subprocess
 
 import pytest
 
+from support import hostile_pdfs
 from support.fakes import Reply, by_request, searxng
 from support.user import WEBSEEK, chain, configure, webseek_home
 from webseek.core.limits import MAX_DOCS_FILES, MIB
+from webseek.providers.decoding import MAX_MENDED_MEMBERS, convert
 
 resource = pytest.importorskip("resource")
 
@@ -18,11 +20,12 @@ ZEROS = gzip.compress(bytes(MEMORY // 4), 1)
 BOMB = Reply(gzip.compress(ZEROS * 40), headers={"content-encoding": "gzip, gzip"})
 
 
-def capped(*arguments, stdin=""):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
-        resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+def cap():
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
 
+
+def capped(*arguments, stdin=""):
     command = [*WEBSEEK, *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", preexec_fn=cap)
 
@@ -49,8 +52,12 @@ def endless(handler):
         (["read", "https://a.example/" + "x" * 100_000], "2,048"),
         (["read", "https://a.example/", "--about", "word " * 20_000], "4,000"),
         (["read", *(f"https://a.example/{n}" for n in range(21))], "20"),
+        (["read", "https://a.example/", "--find", "word " * 20_000], "500"),
+        (["search", "widgets", *(f"--package=p{n}" for n in range(2_000))], "5 packages"),
+        (["search", " ".join(f"site:d{n}.example" for n in range(101))], "100"),
+        (["serve", "--workers", "65"], "64"),
     ],
-    ids=["query", "domains", "timeout", "url", "question", "pages"],
+    ids=["query", "domains", "timeout", "url", "question", "pages", "find", "packages", "site terms", "workers"],
 )
 def test_arguments(arguments, limit):
     assert refused(capped(*arguments), 1, limit)
@@ -104,3 +111,34 @@ def test_a_docs_folder(tmp_path):
     for number in range(MAX_DOCS_FILES + 1):
         (tmp_path / f"{number}.md").touch()
     assert refused(capped("search", "widgets", "--offline", "--docs", tmp_path), 1, "50,000")
+
+
+def test_a_key():
+    assert refused(capped("keys", "set", "BRAVE_API_KEY", stdin="k" * 20 * MIB), 1, "Nothing was saved")
+
+
+def test_a_pdf_that_needs_more_than_a_parsing_workers_memory(tmp_path):
+    (tmp_path / "bomb.pdf").write_bytes(hostile_pdfs.nested_forms())
+    assert refused(capped("read", tmp_path / "bomb.pdf"), 4, "768 MiB")
+
+
+def test_a_message_on_stdio_is_refused_unread_and_the_next_is_answered(tmp_path):
+    with (tmp_path / "messages").open("w+b") as messages:
+        messages.seek(2 * MEMORY)
+        messages.write(b'\n{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        messages.seek(0)
+        done = subprocess.run([*WEBSEEK, "mcp"], stdin=messages, capture_output=True, preexec_fn=cap)
+    refusal, answer = map(json.loads, done.stdout.splitlines())
+    assert "1 MiB" in refusal["error"]["message"] and answer["result"] == {}
+
+
+def test_a_reply_of_odd_results_is_mended_only_so_far(fake):
+    results = [{"url": f"https://a.example/{n}", "title": n} for n in range(70_000)]
+    chain(fake(Reply({"results": results})), timeout=300)
+    assert json.loads(capped("search", "widgets", "--json").stdout)["results"][1]["title"] == "1"
+    assert len(convert([0, *"a" * 2 * MAX_MENDED_MEMBERS], list[str])) == MAX_MENDED_MEMBERS
+
+
+def test_places_to_find_are_counted_only_so_far(tmp_path):
+    (tmp_path / "page.md").write_text("x " * 4 * MIB)
+    assert "100,000 places or more" in capped("read", tmp_path / "page.md", "--find", "x").stdout

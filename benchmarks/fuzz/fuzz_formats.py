@@ -52,6 +52,7 @@ DECLARED = [
     "export declare class NAME { private a; constructor(b: 1); get c(): 2 }",
     "export namespace NAME { const a: 1; namespace b { function c(): void } }",
     "declare const _NAME: 1; export { _NAME as NAME };",
+    "declare const _NAME: 1; export {\n  // it's new\n  _NAME as NAME, /* so */\n};",
 ]  # fmt: skip
 TYPESCRIPT = [
     *"{}()[]<>;,'\"`\\\n ", "/**", "*/", "//", "=>", "export ", "declare ", "namespace a {", "class a ", "extends a ",

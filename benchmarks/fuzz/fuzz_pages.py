@@ -15,9 +15,9 @@ from webseek.reading.markdown import code_blocks, split_sections
 TAGS = [
     "a", "article", "aside", "b", "base", "blockquote", "body", "br", "button", "caption", "code", "dd", "details",
     "div", "dl", "dt", "footer", "form", "frameset", "h1", "h2", "h6", "head", "header", "html", "img", "input",
-    "label", "li", "main", "math", "mfrac", "msup", "nav", "noscript", "ol", "p", "plaintext", "pre", "script", "section",
-    "select", "span", "style", "summary", "sup", "svg", "table", "tbody", "td", "template", "textarea", "th", "thead",
-    "time", "title", "tr", "ul",
+    "label", "li", "main", "math", "mfrac", "msup", "nav", "noscript", "ol", "p", "plaintext", "pre", "script",
+    "section", "select", "span", "style", "summary", "sup", "svg", "table", "tbody", "td", "template", "textarea",
+    "th", "thead", "time", "title", "tr", "ul",
 ]  # fmt: skip
 CLASSES = [
     "sig", "language-py a", "tab", "tabs", "tab-pane", "lineno", "line", "highlight", "katex", "comment", "post",
@@ -78,7 +78,7 @@ def any_html(chance):
     hidden = f"<div {chance.choice(HIDING)}><{chance.choice(['p', 'h2', 'pre', 'li', 'b'])}>UNSEEN</div>"
     pieces = [markup(chance, chance.choice([0, 3, 4])) or " " for _ in range(3)]
     page = (
-        f"<style>.gone{{display:none}}</style><style>{chance.jumble(CSS)}</style><p>{PROSE * chance.randrange(1, 5)}</p>"
+        f"<style>.gone{{display:none}}</style><style>{chance.jumble(CSS)}</style><p>{PROSE * chance.randint(1, 4)}</p>"
         f"{hidden}<main>{chance.jumble(pieces, 5)}"
     )
     with suppress(ReadError):

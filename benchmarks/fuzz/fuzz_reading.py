@@ -145,7 +145,7 @@ def exact_reading(chance):
     assert "".join(page.text for page in _pages(document, tokens)) == whole, "paging loses or repeats text"
 
     words = MARK.findall(whole)
-    if words and len(document.text) < 50_000:
+    if words:
         word = chance.choice(words)
         assert word in part(document, 1_500, find=word.upper()).text, "a word is not found"
     wanted = chance.choice(["kettle", "x ", clean(chance.jumble(WORDS + MARKDOWN, 3))[:200]])

@@ -1,154 +1,222 @@
-"""The fault storm: concurrent searches while providers misbehave, processes are killed and the store breaks.
+"""The fault storm: searches and reads while providers and sites misbehave, processes are killed and the store breaks.
 
-    scripts/offline .venv/bin/python benchmarks/storm [--searches 10000] [--seed 1]
+    scripts/offline .venv/bin/python benchmarks/storm [--searches 4000] [--seed 1]
 
-Linux only: the store lives on a small tmpfs in a mount namespace, so that it can really be full or read-only. The seed
-fixes each provider's answer to each query and the moments of the kills; how the processes interleave is up to the
-scheduler. Exit status 1 means that a promise was broken.
+Linux only. It has a mount namespace, where the store lives on a small tmpfs that can really be full or read-only, and a
+PID namespace, where any process left behind is seen. The seed fixes each provider's answer to each query and the
+moments of the kills; how the processes interleave is up to the scheduler. Exit status 1 is a broken promise.
 """
 
 import argparse
 import itertools
 import json
+import math
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 
 from providers_in_trouble import BLOCKED, CHAINS, DEADLINE, KEY, MONTHLY_LIMIT, RATE, Providers
-from store_in_trouble import TROUBLES, small_disk
+from settings_in_trouble import save
+from sites_in_trouble import ANSWER, APPS, HOSTILE, PLAIN, prepare, site
+from store_in_trouble import TROUBLES, Trouble, again_and_again, small_disk
+
+from support.fakes import Fake, by_request
 
 WORKER = Path(__file__).with_name("worker.py")
 PROCESSES = 3
-SEARCHES_IN_A_PROCESS = 40
-MOST_IN_A_ROUND = 500
+MOST_IN_A_ROUND = 1_000
 KILLED_SHARE = 0.3
 
 
+class Scene(NamedTuple):
+    share: float  # of the searches
+    trouble: Trouble = TROUBLES["sound"]
+    chains: tuple[str, ...] = tuple(CHAINS.values())  # an empty one leaves it to config.toml
+    searches: int = 40  # by one process
+    pages: tuple[str, ...] = PLAIN  # read by one process
+    deadline: float = DEADLINE
+
+
+SCENES = {
+    **{f"store {name}": Scene(0.17, trouble) for name, trouble in TROUBLES.items()},
+    "settings saved": Scene(0.1, again_and_again(save, 0.3), ("",)),
+    "hostile pages": Scene(0.04, chains=("healthy",), searches=15, pages=HOSTILE),
+    "browser": Scene(0.01, chains=("healthy",), searches=6, pages=APPS, deadline=15),
+}
+
+
 class Margins(NamedTuple):
-    late_ms: int  # how far a search may pass its deadline
+    late_ms: int  # how far a call may pass its deadline
     rate_seconds: int  # the stretch over which a rate is judged
+    waiting_seconds: int  # for the children of a killed process to end
+    stall_seconds: float  # a call that waited longer than this for a core is not judged on time
 
 
-PROMISED, ON_A_BUSY_MACHINE = Margins(250, 1), Margins(2_000, 8)
+PROMISED, ON_A_BUSY_MACHINE = Margins(250, 1, 5, math.inf), Margins(2_000, 8, 30, 0.3)
 
 
 @dataclass
 class Tally:
     searches: int = 0
     kills: int = 0
-    latest_ms: float = -1000 * DEADLINE
+    stalled: int = 0
+    latest_ms: float = 0
     statuses: Counter[str] = field(default_factory=Counter)
+    reads: Counter[str] = field(default_factory=Counter)  # by page and ending
     broken: list[str] = field(default_factory=list)
 
 
-def run_worker(home: Path, providers: Providers, name: str, chain: str) -> tuple[str, bool]:
-    """One process's output, and whether it was killed."""
-    chance = Random(name)
-    # A changed key wipes a provider's record of failures. With one key the wild ones would soon all be resting.
-    env = {**providers.variables(chance.randrange(1000)), "HOME": str(home), "WEBSEEK_CHAIN": CHAINS[chain]}
-    command = [sys.executable, WORKER, name, str(SEARCHES_IN_A_PROCESS)]
-    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as worker:
-        lines = chance.randint(1, SEARCHES_IN_A_PROCESS - 10) if chance.random() < KILLED_SHARE else None
-        output = "".join(itertools.islice(worker.stdout, lines))
-        if lines:
-            time.sleep(chance.random() / 100)
-            worker.kill()
-    return output, bool(lines)
+@dataclass
+class Round:
+    scene: Scene
+    home: Path
+    providers: Providers
+    site_url: str
+    margins: Margins
+    tally: Tally
 
+    def run_process(self, name: str, chain: str, queries: int, pages: Sequence[str], kill: bool) -> None:
+        chance = Random(name)
+        # A changed key wipes a provider's record of failures. With one key the wild ones would soon all be resting.
+        key_number = chance.randrange(1000)
+        env = {**self.providers.variables(key_number), "HOME": str(self.home), "WEBSEEK_CHAIN": chain}
+        # Every tenth query is one that the other processes ask too, so that the cache takes part.
+        calls = [f"widget {n}" if n % 10 == 9 else f"widget {name} {n}" for n in range(queries)]
+        for page in pages:
+            calls.insert(chance.randint(0, queries // 2), f"{self.site_url}/{page}?n={key_number}")
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        with subprocess.Popen([sys.executable, WORKER, *calls], env=env, **pipes) as worker:
+            output = "".join(itertools.islice(worker.stdout, chance.randint(1, queries) if kill else None))
+            if kill:  # a browser needs a while to be worth leaving behind
+                time.sleep(chance.uniform(1, 3) if pages == APPS else chance.random() / 100)
+                worker.kill()
+        self.tally.kills += kill
+        self.tally.broken += [f"{planted} was printed" for planted in (KEY, BLOCKED) if planted in output.lower()]
+        lines = [line for line in output.splitlines() if not line.startswith("Logged: ")]
+        if not kill and len(lines) != len(calls):
+            self.tally.broken.append(f"a process printed {len(lines)} lines for {len(calls)} calls")
+        for line in lines:
+            if promise := self._broken_by(line, chain):
+                self.tally.broken.append(f"{promise}: {line}")
 
-def judge(output: str, killed: bool, chain: str, tally: Tally) -> None:
-    tally.kills += killed
-    tally.broken += [f"{planted} was printed" for planted in (KEY, BLOCKED) if planted in output.lower()]
-    if not killed and len(output.splitlines()) != SEARCHES_IN_A_PROCESS:
-        tally.broken.append(f"a process printed {len(output.splitlines())} lines")
-    for line in output.splitlines():
+    def _broken_by(self, line: str, chain: str) -> str | None:
         try:
-            search = json.loads(line)
+            call, tally = json.loads(line), self.tally
         except ValueError:
-            tally.broken.append(f"stray output: {line}")
-            continue
-        tally.searches += 1
-        tally.latest_ms = max(tally.latest_ms, 1000 * (search["seconds"] - DEADLINE))
-        tally.statuses.update(attempt["status"] for attempt in search["outcome"]["attempts"])
-        if "healthy" in CHAINS[chain] and not search["outcome"]["results"]:
-            tally.broken.append(f"no results despite a healthy provider: {line}")
+            return "stray output"
+        past_deadline = call["seconds"] - self.scene.deadline
+        excused = call["stalled"] > self.margins.stall_seconds and past_deadline > -call["stalled"]
+        tally.stalled += excused
+        tally.latest_ms = max(tally.latest_ms, 0 if excused else 1000 * past_deadline)
+        if call.get("kind") == "settings":  # a new process may find a file in mid-save, and refuse
+            tally.searches += not call["asked"].startswith("http")
+            tally.statuses["refused in mid-save"] += 1
+            return "sound settings were refused" if chain else None
+        if outcome := call.get("outcome"):
+            tally.searches += 1
+            tally.statuses.update(attempt["status"] for attempt in outcome["attempts"])
+            may_fail = excused or chain == CHAINS["doomed"]
+            return None if outcome["results"] or may_fail else "no results despite a healthy provider"
+        page, text = urlsplit(call["asked"]).path[1:], call.get("page", {}).get("text")
+        tally.reads[f"{page} {call.get('kind', 'read')}"] += 1
+        if (page == "good" and not excused) or (text is not None and page != "reopened"):
+            return None if ANSWER in (text or "") else "a page was not read"
+        return None
 
 
-def run_round(folder: Path, name: str, trouble: str, searches: int, margins: Margins, tally: Tally) -> None:
+def run_round(folder: Path, name: str, scene: Scene, searches: int, margins: Margins, tally: Tally) -> None:
     goal, numbers = tally.searches + searches, itertools.count()
     with ExitStack() as stack:
         providers = stack.enter_context(Providers(folder))
         home = stack.enter_context(small_disk(folder / "home"))
-        providers.configure(home)
-        judge(*run_worker(home, providers, f"{name} first", "limited"), "limited", tally)
+        providers.configure(home, scene.deadline)
+        prepare(folder)
+        this = Round(scene, home, providers, stack.enter_context(Fake(by_request(site))).url, margins, tally)
+        this.run_process(f"{name} first", CHAINS["limited"], 1, (), kill=False)  # makes the store
 
-        def keep_searching(_: int) -> None:
-            while tally.searches < goal:
-                worker = f"{name} {next(numbers)}"
-                chain = Random(f"{worker} chain").choice(list(CHAINS))
-                judge(*run_worker(home, providers, worker, chain), chain, tally)
+        def keep_calling(_: int) -> None:
+            while tally.searches < goal and len(tally.broken) < 100:
+                chance = Random(f"{name} {(number := next(numbers))} plan")
+                kill = number == 1 or (number > 1 and chance.random() < KILLED_SHARE)
+                this.run_process(f"{name} {number}", chance.choice(scene.chains), scene.searches, scene.pages, kill)
 
-        with TROUBLES[trouble](home, Random(name)), ThreadPoolExecutor(PROCESSES) as pool:
-            list(pool.map(keep_searching, range(PROCESSES)))
-        tally.broken += providers.overspent(margins.rate_seconds)
+        with scene.trouble(home, Random(name)), ThreadPoolExecutor(PROCESSES) as pool:
+            list(pool.map(keep_calling, range(PROCESSES)))
+        tally.broken += providers.overspent(margins.rate_seconds) + providers.strays()
         for file in filter(Path.is_file, home.rglob("*")):
             content = file.read_bytes().lower()
             tally.broken += [f"{each} is in {file.name}" for each in (KEY, BLOCKED) if each.encode() in content]
-        time.sleep(0.5)
-        tally.broken += [f"left running: {command[:80]}" for command in running_from(folder)]
+        give_up = time.monotonic() + margins.waiting_seconds
+        while other_processes() and time.monotonic() < give_up:
+            time.sleep(0.1)
+        tally.broken += [f"left running: {command[:80]}" for command in other_processes()]
 
 
-def running_from(folder: Path) -> list[str]:
+def other_processes() -> list[str]:
+    """The command of each live process in the namespace, of which the storm is the first."""
     commands = []
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            commands.append((process / "cmdline").read_text().replace("\0", " "))
-    return [command for command in commands if str(folder) in command]
+            commands += [(process / "cmdline").read_text().replace("\0", " ")] if process.name != "1" else []
+    return list(filter(None, commands))
+
+
+def run_scene(name: str, scene: Scene, searches: int, margins: Margins) -> Tally:
+    tally = Tally()
+    for number in range(rounds := math.ceil(searches / MOST_IN_A_ROUND)):
+        with tempfile.TemporaryDirectory() as folder:
+            run_round(Path(folder), f"{name} {number}", scene, math.ceil(searches / rounds), margins, tally)
+    if tally.latest_ms > margins.late_ms:
+        tally.broken.append(f"a call ended {tally.latest_ms:.0f} ms past its deadline")
+    if scene.pages == APPS and margins == PROMISED and not tally.reads["app read"]:
+        tally.broken.append("the browser drew no page")
+    return tally
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--searches", type=int, default=10_000)
+    parser.add_argument("--searches", type=int, default=4_000)
     parser.add_argument("--seed", default="1")
     parser.add_argument("--busy", action="store_true", help="allow for a machine that stalls, as CI's may")
-    parser.add_argument("--store", choices=TROUBLES, action="append", help="only this trouble")
+    parser.add_argument("--scene", choices=SCENES, action="append", help="only this one's share")
     args = parser.parse_args()
     margins = ON_A_BUSY_MACHINE if args.busy else PROMISED
-    tallies = {trouble: Tally() for trouble in args.store or TROUBLES}
-    share = -(-args.searches // len(tallies))
     print(f"Deadline {DEADLINE} s, rate {RATE} a second, monthly limit {MONTHLY_LIMIT} in each round.\n")
-    print("| Store | Searches | Processes killed | Failed attempts | Latest past the deadline | Promises broken |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for trouble, tally in tallies.items():
-        while tally.searches < share:
-            with tempfile.TemporaryDirectory() as folder:
-                name = f"{args.seed} {trouble} {-(-tally.searches // MOST_IN_A_ROUND)}"
-                run_round(Path(folder), name, trouble, min(MOST_IN_A_ROUND, share - tally.searches), margins, tally)
-        if tally.latest_ms > margins.late_ms:
-            tally.broken.append(f"a search ended {tally.latest_ms:.0f} ms past its deadline")
+    print(
+        "| Scene | Searches | Reads | Processes killed | Failed attempts | Latest past the deadline | Promises broken |"
+    )
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    tallies = {}
+    for name in args.scene or SCENES:
+        scene = SCENES[name]
+        tally = tallies[name] = run_scene(f"{args.seed} {name}", scene, math.ceil(args.searches * scene.share), margins)
         failed = tally.statuses.total() - tally.statuses["ok"] - tally.statuses["skipped"]
-        cells = (trouble, f"{tally.searches:,}", tally.kills, f"{failed:,}", f"{tally.latest_ms:.0f} ms")
-        print(f"| {' | '.join(map(str, cells))} | {len(tally.broken)} |", flush=True)
+        counts = [f"{count:,}" for count in (tally.searches, tally.reads.total(), tally.kills, failed)]
+        print(f"| {name} | {' | '.join(counts)} | {tally.latest_ms:.0f} ms | {len(tally.broken)} |", flush=True)
     print("\nAttempts:", dict(sum((tally.statuses for tally in tallies.values()), Counter()).most_common()))
-    for trouble, tally in tallies.items():
+    print("Reads:", dict(sorted(sum((tally.reads for tally in tallies.values()), Counter()).items())))
+    if args.busy:
+        print("Calls that ran out of time while waiting for a core:", sum(tally.stalled for tally in tallies.values()))
+    for name, tally in tallies.items():
         for promise in tally.broken[:5]:
-            print(f"BROKEN, {trouble}: {promise[:1000]}")
+            print(f"BROKEN, {name}: {promise[:1000]}")
     return int(any(tally.broken for tally in tallies.values()))
 
 
 if __name__ == "__main__":
-    if not os.environ.get("STORM_HAS_ITS_OWN_MOUNTS"):
-        os.environ["STORM_HAS_ITS_OWN_MOUNTS"] = "1"
-        os.execvp("unshare", ["unshare", "--mount", *sys.orig_argv])
+    if os.getpid() != 1:
+        os.execvp("unshare", ["unshare", "--mount-proc", "--pid", "--kill-child", *sys.orig_argv])
     sys.exit(main())

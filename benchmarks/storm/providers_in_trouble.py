@@ -1,4 +1,7 @@
-"""The storm's providers: two wild ones, an agent CLI that hangs, two with limits, and one that is healthy."""
+"""The storm's providers: two wild ones, an agent CLI that hangs, two with limits, one that is healthy.
+
+One more is in no chain. It is also the proxy, so it sees whatever is meant for any other host.
+"""
 
 import gzip
 import os
@@ -20,7 +23,7 @@ CHAINS = {
     "delegating": "agent,wild,healthy",
     "doomed": "wild,agent,wilder",
 }
-_BOMB = gzip.compress(b" " * (64 << 20))
+BOMB = gzip.compress(b" " * (64 << 20))
 _BLOCKED_URLS = [
     f"https://{BLOCKED}/",
     f"HTTPS://www.{BLOCKED.upper()}./a",
@@ -49,7 +52,7 @@ def wild(seen: Seen) -> object:
             Reply(chance.randbytes(2_000)),
             Reply(b'{"results": [{"url": "https://good.ex', headers={"Content-Length": 999}),
             Reply(chance.choice([[], {"results": 7, "web": 7}, b"[" * 100_000])),
-            Reply(_BOMB, headers={"Content-Encoding": "gzip"}),
+            Reply(BOMB, headers={"Content-Encoding": "gzip"}),
             searxng(*_BLOCKED_URLS),
         ]
     )
@@ -65,9 +68,10 @@ class Providers(ExitStack):
     def __enter__(self) -> Self:
         self._wild = self.enter_context(Fake(by_request(wild)))
         self._capped, self._paced, self._healthy = (self.enter_context(Fake(by_request(good))) for _ in range(3))
+        self._unchosen = self.enter_context(Fake(Reply("", 403)))
         return self
 
-    def configure(self, home: Path) -> None:
+    def configure(self, home: Path, deadline: float) -> None:
         providers = {
             "wild": {"type": "searxng", "url": self._wild.url, "key_env": "WILD_KEY"},
             "wilder": {"type": "brave", "url": self._wild.url, "key_env": "WILD_KEY", "rate": 1000},
@@ -75,12 +79,23 @@ class Providers(ExitStack):
             "capped": {"type": "searxng", "url": self._capped.url, "monthly_limit": MONTHLY_LIMIT},
             "paced": {"type": "searxng", "url": self._paced.url, "rate": RATE},
             "healthy": {"type": "searxng", "url": self._healthy.url},
+            "unchosen": {"type": "searxng", "url": self._unchosen.url},
         }
+        settings = {"tokens": 900, "timeout": deadline, "chain": ["healthy"], "read": {"allow_hosts": ["127.0.0.1"]}}
         (home / ".webseek").mkdir()
-        (home / ".webseek" / "config.toml").write_text(tomlkit.dumps({"timeout": DEADLINE, "providers": providers}))
+        (home / ".webseek" / "config.toml").write_text(tomlkit.dumps(settings | {"providers": providers}))
 
     def variables(self, key_number: int) -> dict[str, str]:
-        return {"PATH": os.defpath, "WILD_KEY": f"{KEY}-{key_number}", "WEBSEEK_BLOCKED_DOMAINS": BLOCKED}
+        return {
+            "PATH": f"{self._agent.parent}:{os.defpath}",
+            "TMPDIR": str(self._agent.parent),
+            "HTTPS_PROXY": self._unchosen.url,
+            "WILD_KEY": f"{KEY}-{key_number}",
+            "WEBSEEK_BLOCKED_DOMAINS": BLOCKED,
+        }
+
+    def strays(self) -> list[str]:
+        return [f"nobody chose who got {seen.method} {seen.target}" for seen in self._unchosen.seen]
 
     def overspent(self, seconds: int) -> list[str]:
         """The rate is judged over every stretch of `seconds`."""

@@ -1,32 +1,54 @@
-"""One of the storm's processes: several searches at a time through the public API, one line of JSON for each."""
+"""One of the storm's processes: several calls at a time through the public API, one line of JSON for each."""
 
 import asyncio
+import logging
 import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
 import webseek
 
-AT_ONCE = 6
+AT_ONCE = 8
 
 
-async def search(client: webseek.Client, query: str, turns: asyncio.Semaphore) -> None:
+def seconds_stalled() -> float:
+    """How long this process's threads have waited for a core."""
+    total = 0
+    for thread in Path("/proc/self/task").iterdir():
+        with suppress(OSError):
+            total += int((thread / "schedstat").read_text().split()[1])
+    return total / 1e9
+
+
+async def answer(client: webseek.Client, asked: str) -> dict[str, object]:
+    try:
+        if asked.startswith("http"):
+            return {"page": await client.aread(asked)}
+        return {"outcome": await client.asearch(asked)}
+    except webseek.SearchError as error:
+        return {"outcome": error.outcome}
+    except webseek.ReadError as error:
+        return {"kind": error.kind, "error": str(error)}
+    except webseek.ConfigError as error:
+        return {"kind": "settings", "error": str(error)}
+
+
+async def call(client: webseek.Client, asked: str, turns: asyncio.Semaphore) -> None:
     async with turns:
-        began = time.monotonic()
-        try:
-            outcome = await client.asearch(query)
-        except webseek.SearchError as error:
-            outcome = error.outcome
-        print(msgspec.json.encode({"seconds": time.monotonic() - began, "outcome": outcome}).decode(), flush=True)
+        stalled, began = seconds_stalled(), time.monotonic()
+        line = {"asked": asked, **await answer(client, asked), "seconds": time.monotonic() - began}
+        line["stalled"] = max(0, seconds_stalled() - stalled)
+        print(msgspec.json.encode(line).decode(), flush=True)
 
 
-async def main(name: str, count: int) -> None:
+async def main(queries_and_addresses: list[str]) -> None:
     turns = asyncio.Semaphore(AT_ONCE)
-    # Every tenth query is one that the other processes ask too, so that the cache takes part.
-    queries = [f"widget {n}" if n % 10 == 9 else f"widget {name} {n}" for n in range(count)]
     async with webseek.Client() as client:
-        await asyncio.gather(*(search(client, query, turns) for query in queries))
+        await asyncio.gather(*(call(client, asked, turns) for asked in queries_and_addresses))
 
 
-asyncio.run(main(sys.argv[1], int(sys.argv[2])))
+logging.basicConfig(stream=sys.stdout, format="Logged: %(message)s")
+asyncio.run(main(sys.argv[1:]))
