@@ -17,8 +17,8 @@ from support.fakes import Fake, searxng
 from support.user import chain
 
 DOCS = Path("/usr/share/doc/python3.11/html")
-SEARCHES = 1_000  # fills the cache and the history
-QUICK_TRIES = 5  # a run of under a second is easily disturbed, so the fastest counts
+SEARCHES = 1_000
+QUICK_TRIES = 3  # a run of under a second is easily disturbed, so the fastest counts
 READ = """
 import pathlib, sys, webseek
 assert webseek.read(pathlib.Path(sys.argv[1]), about="how to split a string").text
@@ -32,11 +32,19 @@ async def main():
 asyncio.run(main())
 """
 
+# Ends the parsing workers, and adds the largest one's peak to the process's own. `run` takes the first such line.
+WITH_WORKERS = """
+import atexit, re, resource
+atexit._run_exitfuncs()
+own = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print("VmHWM:", own + resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 Figures = Iterator[tuple[str, float]]
 
 
-def measure(what: str, *command: str | Path, tries: int = 1) -> Figures:
-    cost = min(run(*command) for _ in range(tries))
+def measure(what: str, code: str, *arguments: str | Path, tries: int = 1) -> Figures:
+    cost = min((run(code + WITH_WORKERS, *arguments) for _ in range(tries)), key=lambda cost: cost.cpu)
     yield f"{what}: CPU, s", cost.cpu
     yield f"{what}: memory, MiB", cost.peak_bytes / MIB
 

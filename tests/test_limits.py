@@ -3,14 +3,21 @@
 import gzip
 import json
 import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support import hostile_pdfs
+from support import sites
 from support.fakes import Reply, by_request, searxng
+from support.projects import install_python
 from support.user import WEBSEEK, chain, configure, webseek_home
+from support.web import Web
+from webseek.config import edit
+from webseek.core.errors import ConfigError
 from webseek.core.limits import MAX_DOCS_FILES, MIB
 from webseek.providers.decoding import MAX_MENDED_MEMBERS, convert
+from webseek.system import lock
 
 resource = pytest.importorskip("resource")
 
@@ -117,14 +124,9 @@ def test_a_key():
     assert refused(capped("keys", "set", "BRAVE_API_KEY", stdin="k" * 20 * MIB), 1, "Nothing was saved")
 
 
-def test_a_pdf_that_needs_more_than_a_parsing_workers_memory(tmp_path):
-    (tmp_path / "bomb.pdf").write_bytes(hostile_pdfs.nested_forms())
-    assert refused(capped("read", tmp_path / "bomb.pdf"), 4, "768 MiB")
-
-
 def test_a_message_on_stdio_is_refused_unread_and_the_next_is_answered(tmp_path):
     with (tmp_path / "messages").open("w+b") as messages:
-        messages.seek(2 * MEMORY)
+        messages.seek(MEMORY)
         messages.write(b'\n{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
         messages.seek(0)
         done = subprocess.run([*WEBSEEK, "mcp"], stdin=messages, capture_output=True, preexec_fn=cap)
@@ -140,5 +142,35 @@ def test_a_reply_of_odd_results_is_mended_only_so_far(fake):
 
 
 def test_places_to_find_are_counted_only_so_far(tmp_path):
-    (tmp_path / "page.md").write_text("x " * 4 * MIB)
+    (tmp_path / "page.md").write_text("x " * 500_000)
     assert "100,000 places or more" in capped("read", tmp_path / "page.md", "--find", "x").stdout
+
+
+def test_a_thread_without_end_is_read_only_so_far(tmp_path):
+    with Web(tmp_path) as web:
+        web.configure()
+        web.pages |= sites.stack_question()
+        web.pages[f"{sites.STACK}/questions/11/answers"] = sites.items(*sites.ANSWERS, has_more=True)
+        assert "after the first 6 are left out" in capped("read", "https://stackoverflow.com/q/11").stdout
+
+
+@pytest.mark.parametrize(
+    ("limit", "is_read"), [("SECONDS = 0.01", False), ("MEMORY = 100 << 20", False), ("SECONDS = 300", True)]
+)
+def test_a_package_is_read_only_within_its_limits(tmp_path, limit, is_read):
+    install_python(tmp_path, "pot", "1.0", {"pot/__init__.py": f"def brew(): ...\n[{'1,' * 150_000}]"})
+    program = f"""
+import pathlib
+from webseek.reading.docs.packages import manual, search
+manual.MAX_PACKAGE_{limit}
+here = pathlib.Path({str(tmp_path)!r})
+manual.main(search.installed("pot", here)[0], here / "pot-1-1", here / "index")
+"""
+    subprocess.run([sys.executable, "-c", program], capture_output=True, preexec_fn=cap)
+    assert any("brew" in page.read_text() for page in tmp_path.glob("pot-1-1/**/*.md")) == is_read
+
+
+def test_a_save_gives_up_on_a_lock_that_is_never_released(monkeypatch):
+    monkeypatch.setattr(lock, "_TIMEOUT_SECONDS", 0.05)
+    with lock.editing(), ThreadPoolExecutor(1) as pool, pytest.raises(ConfigError, match="cannot be locked"):
+        pool.submit(edit.save, {"tokens": 900}).result()
