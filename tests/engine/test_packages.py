@@ -69,6 +69,21 @@ def test_after_a_symbol_come_only_a_few_entries_that_mention_it(project):
     assert [result.title[:8] for result in offline("brew", package="pot").results] == ["pot.brew", *["pot.use_"] * 3]
 
 
+def test_a_package_takes_half_the_results_when_the_web_answers(project, fake):
+    functions = "".join(f'def use_{n}():\n    """Steeps leaves."""\n' for n in range(9))
+    install_python(project, "pot", "1.0", {"pot/__init__.py": functions}, "")
+    chain(fake(searxng(*(f"https://example.org/{n}" for n in range(9)))))
+    assert len(offline("steep leaves", package="pot", count=5).results) == 5
+    results = webseek.search("steep leaves", package="pot", count=5).results
+    assert [result.provider for result in results] == ["package"] * 3 + ["a"] * 2
+
+
+def test_a_manifest_that_does_not_parse_is_named(project):
+    (install_node(project, "gizmo", "1.0.0", {}) / "package.json").write_text('{"name": "gizmo",}')
+    with pytest.raises(webseek.UsageError, match=r"package\.json.* is not valid JSON"):
+        offline("spin", package="gizmo")
+
+
 def test_an_upgrade_is_noticed_at_once_and_another_project_keeps_its_own(project, tmp_path, monkeypatch):
     def default():
         return offline("brew", package="teapot").results[0].snippet.partition("int = ")[2][0]

@@ -140,6 +140,12 @@ def test_the_address_of_a_docs_result_reads_that_section(tmp_path):
 
 
 class TestFind:
+    def test_a_paragraph_that_is_the_whole_page_is_shown_around_each_place(self):
+        text = part(Document("", "tea " * 5_000 + "fuse" + " tea" * 5_000), find="fuse").text
+        assert (text[:4], text[-4:]) == ("…tea", "tea…")
+        assert "fuse" in text
+        assert len(text) < 400
+
     def test_code_that_is_cut_has_its_gaps_marked(self):
         code = Document("", "```\n" + "".join(f"step {n}\n" for n in range(9)) + "```")
         assert part(code, find="step 4").text == "```\n…\nstep 2\nstep 3\nstep 4\nstep 5\nstep 6\n…\n```"

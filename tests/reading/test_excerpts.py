@@ -1,8 +1,11 @@
 """What a selection looks like: whole answers, under true headings, with their gaps marked."""
 
+import re
+
 import pytest
 
 from webseek.core.model import Hit
+from webseek.reading.extract.thread import Post, Thread, thread_document
 from webseek.reading.passages.select import fit, select
 
 OTHERS = "".join(f"\n\n## Shelf {n}\n\nBox {n} holds spare parts." for n in range(100, 160))
@@ -108,6 +111,15 @@ def test_each_local_result_shows_whole_passages_and_a_symbol_its_signature_and_s
     _, pour, wipe = (hit.snippet for hit in fit("cracked spout drip", hits, 200))
     assert pour.endswith("```\ndef pour(cup)\n```\nTips the pot.\n…\nIt may drip.")
     assert wipe == texts[2].replace("\n\n", "\n")
+
+
+@pytest.mark.parametrize(("accepted", "shown"), [(False, "Use vinegar."), (True, "Use lemon.")])
+def test_a_thread_whose_question_matches_gives_its_best_answer(accepted, shown):
+    posts = [Post(body="Use vinegar.", author="a"), Post(body="Use lemon.", author="b", accepted=accepted)]
+    posts += [Post(body=f"Ask shop {n}.", author="c") for n in range(20)]
+    opening = Post(body="How do I descale a kettle?", author="d")
+    page = thread_document(Thread(title="Scale", posts=[opening, *posts], reply="Answer")).text
+    assert re.findall(r"Use \w+\.|Ask", select("descale a kettle", page, 500)) == [shown]
 
 
 def test_a_label_joins_its_paragraph():

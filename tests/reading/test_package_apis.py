@@ -140,6 +140,10 @@ def test_declarations_follow_their_exports(typescript):
     assert found["pot.Options.timeout"].doc == 'In ms; "0" is none.'
 
 
+def test_a_comment_in_a_list_of_exports_may_hold_quotes(typescript):
+    assert set(typescript({"index.d.ts": "declare const a: 1; export {\n  // it's new\n  a as b,\n};"})) == {"pot.b"}
+
+
 def test_the_members_of_an_assigned_namespace_or_object_are_the_modules_own(typescript):
     source = """
         export = pot;

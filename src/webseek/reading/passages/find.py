@@ -97,6 +97,7 @@ def _around(layout: Layout, place: Span) -> Span:
     first, last = layout.line_at(start), layout.line_at(end - 1)
     lines = 0 if span_at(layout.tables, start) else _AROUND_LINES
     low, high = layout.line_start(max(0, first - lines)), layout.line_start(last + 1 + lines)
+    low, high = max(low, start - 2 * _AROUND_CHARS), min(high, end + 2 * _AROUND_CHARS)  # a line may be the whole page
     if code := span_at(layout.code, start):
         low = max(low, min(start, layout.line_start(layout.line_at(code[0]) + 1)))
         high = min(high, max(end, layout.line_start(layout.line_at(code[1] - 1))))

@@ -5,9 +5,10 @@ neighbour and its whole section score. The best passage comes first, then any en
 rest until they are weak, and last what is missing of the best sections, if those are short.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from math import log
 from typing import NamedTuple
 
@@ -21,12 +22,15 @@ _SHORT_CHARS = 150  # a shorter passage counts as this long, since its headings 
 _NEIGHBOUR_SHARE = 0.3  # an answer runs on from the paragraph that has the question's words
 _SECTION_SHARE = 0.5
 _OPENING = 1.2  # a section's first passage says what the section is about, in whatever words
-_LATER_PAGE = 0.95  # of the page before: search results come best first
+_LATER_PAGE = 0.9  # of the page before: search results come best first
 _END_OF_PAGE = 0.8  # of its start: a page puts what most readers want first
 _DEPRECATED = 0.6  # what a section counts whose heading says so, unless the question does
 _WEAK = 0.5  # of the best score: what falls below it is not worth its tokens
 _CLEARLY = 1.2  # times as high a score is clearly better
 _WHOLE_SECTION_CHARS = 1_500
+# The headings that a thread's posts are given. Answers come best first.
+_ACCEPTED = re.compile(r"(?:Answer|Reply|Comment) .*· accepted\b")
+_ANSWER = re.compile(r"Answer (?:by|·) ")
 
 
 class Ranking(NamedTuple):
@@ -63,6 +67,8 @@ def rank(question: str, pages: Sequence[Split]) -> Ranking:
     headings = {heading for section in sections for heading in section.path}
     _silence_contents(scores, passages, {heading.text for heading in headings})
 
+    for _, of_page in groupby(sections, lambda section: section.page):
+        _raise_answer(scores, passages, list(of_page))
     if "deprecat" not in question.lower():
         _discount_deprecated(scores, sections)
 
@@ -155,6 +161,17 @@ def _silence_contents(scores: list[float], passages: Sequence[Passage], headings
     for at, (text, block, *_) in enumerate(passages):
         if scores[at] and ((block.kind == "item" and item_text(text) in headings) or is_page_index(text)):
             scores[at] = 0
+
+
+def _raise_answer(scores: list[float], passages: Sequence[Passage], page: Sequence[_Section]) -> None:
+    """In a thread it is the question that has the words. The start of its best answer scores as well as it does."""
+    replies = [section for section in page[1:] if section.path and section.path[-1].level == 2]
+    found = (each for kind in (_ACCEPTED, _ANSWER) for each in replies if kind.match(each.path[-1].text))
+    if answer := next(found, None):
+        asked, room = max(scores[at] for at in page[0].passages), _WHOLE_SECTION_CHARS
+        for at in answer.passages:
+            scores[at] = max(scores[at], asked if room > 0 else 0)
+            room -= len(passages[at].text)
 
 
 def _discount_deprecated(scores: list[float], sections: Sequence[_Section]) -> None:

@@ -41,6 +41,13 @@ def find(name: str, project: Path) -> Package | None:
     return Package("node", shown, str(manifest.get("version", "")), str(root), stamp, str(types or ""))
 
 
+def is_damaged(name: str, project: Path) -> bool:
+    """Whether `name` has a `package.json` that cannot be read."""
+    roots = (folder / name for folder in _folders(project) if _NAME.fullmatch(name))
+    files = (root / "package.json" for root in roots if not _manifest(Path(os.path.realpath(root))))
+    return any(map(os.path.isfile, files))
+
+
 def names(project: Path) -> Iterator[str]:
     for folder in _folders(project):
         for name in listed(folder):

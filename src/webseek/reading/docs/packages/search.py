@@ -42,6 +42,8 @@ def installed(name: str, project: Path) -> list[Package]:
 
 def not_installed(name: str, project: Path) -> str:
     """The note for a name that means nothing here."""
+    if node.is_damaged(name, project):
+        return f"{quoted(name)} was not searched: its package.json is not valid JSON. Correct it, or install it again."
     names = {each for ecosystem in ECOSYSTEMS.values() for each in ecosystem.names(project) if each[0] != "."}
     if not names:
         return f"{quoted(name)} was not searched: this project has no .venv, venv or node_modules with packages."

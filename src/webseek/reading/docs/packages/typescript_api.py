@@ -15,6 +15,7 @@ _DECLARATION = re.compile(
     r"(?P<kind>function|class|interface|enum|namespace|module|type|const|let|var|global)\b[\s*]*"
     r"(?P<name>[\w$.]+|\"[^\"]*\"|'[^']*')?)"
 )
+_STRING_OR_COMMENT = re.compile(r"""('[^'\n]*+'|"[^"\n]*+")|/\*.*?(?:\*/|\Z)|//[^\n]*+""", re.DOTALL)
 _LIST = re.compile(r"(import|export)\b\s*(?:type\s+(?!from\b))?([^'\"]*?)(?:\bfrom\s*['\"]([^'\"]+)['\"][^'\"]*)?")
 _ASSIGNED = re.compile(r"export\s*(=|default\s)\s*([\w$]+)")
 _REQUIRED = re.compile(r"(export\s+)?import\s+([\w$]+)\s*=\s*require\(['\"]([^'\"]+)['\"]\)")
@@ -51,7 +52,7 @@ class _Scope:
                 own.append(self._declare(found, statement))
             elif assigned := _ASSIGNED.fullmatch(statement.text):
                 self.exports["default"], is_explicit = ("", assigned[2]), True
-            elif names := _LIST.fullmatch(re.sub(r"(?s)/\*.*?\*/|//[^\n'\"]*\n", "", statement.text)):
+            elif names := _LIST.fullmatch(_STRING_OR_COMMENT.sub(r"\1", statement.text)):
                 self._list(names[1] == "export", names[2], names[3] or "")
                 is_explicit |= names[1] == "export" and not names[3]
         if not is_explicit:  # in a file of declarations, all is exported unless a list says what is
