@@ -76,6 +76,10 @@ class Settings(Struct, frozen=True):
     read: ReadSettings = ReadSettings()
     users: dict[str, UserSettings] = {}
 
+    def keeps_history(self, of_a_token: bool) -> bool:
+        """Unless `history` is set, the owner's searches are recorded and those of a server's tokens are not."""
+        return not of_a_token if self.history is None else self.history
+
     def type_of(self, provider: str) -> str:
         """A provider's `type`, which is its name unless its table says otherwise."""
         return self.providers.get(provider, ProviderSettings()).type or provider

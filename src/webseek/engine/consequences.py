@@ -9,17 +9,13 @@ from webseek.engine.chain import Chain
 from webseek.engine.saving import warning
 
 
-def keeps_history(config: Config, of_a_token: bool) -> bool:
-    return not of_a_token if config.settings.history is None else config.settings.history
-
-
 def questions(before: Config, after: Config, has_tokens: bool) -> list[str]:
     """What to ask before a change that shows queries to someone new, or that stops all search."""
     known = {provider.name for provider in Chain(before).asked}
     asks = []
     if new := [provider.recipient for provider in Chain(after).asked if provider.name not in known]:
         asks.append(f"Queries could then also be sent to: {', '.join(new)}.")
-    if has_tokens and keeps_history(after, of_a_token=True) and not keeps_history(before, of_a_token=True):
+    if has_tokens and after.settings.history and not before.settings.history:
         asks.append("The admin would then see what each member of the team searches for.")
     if (cause := warning(after)) and not warning(before):
         asks.append(f"Web search would stop. {cause}")

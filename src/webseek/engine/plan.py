@@ -99,7 +99,7 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
         timeout=query.timeout or settings.timeout or max(DEFAULT_TIMEOUT_SECONDS, slowest + _ROOM_BEHIND_SECONDS),
         cache_key=_cache_key(sent, domains, providers, settings.read) if cached else None,
         cache_ttl=settings.cache_ttl,
-        history=not query.user if settings.history is None else settings.history,
+        history=settings.keeps_history(of_a_token=bool(query.user)),
         notes=notes,
     )
 

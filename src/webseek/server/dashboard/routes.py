@@ -23,7 +23,6 @@ from webseek.doctor.agents import agent_verdicts
 from webseek.doctor.providers import check_provider
 from webseek.doctor.report import pasteable
 from webseek.engine import saving, status
-from webseek.engine.consequences import keeps_history
 from webseek.engine.engine import Engine
 from webseek.engine.render import render_page
 from webseek.server import users
@@ -173,10 +172,10 @@ class Dashboard:
 
 
 def _history_policy(config: Config, team: bool) -> dict[str, object]:
-    kept = keeps_history(config, of_a_token=False)
+    kept = config.settings.keeps_history(of_a_token=False)
     if not kept:
         words = "New searches are not recorded."
-    elif team and not keeps_history(config, of_a_token=True):
+    elif team and not config.settings.keeps_history(of_a_token=True):
         words = "Searches made here or on this machine are recorded. Those made with the team's tokens are not."
     else:
         words = "Every search is recorded, and only the admin sees them. Open one for its timeline."
