@@ -102,6 +102,10 @@ def test_a_space_that_ghostscript_sets_as_the_spacing_of_two_letters_is_read():
     assert "boils w" in extract(body, "https://example.org/a.pdf").text
 
 
+def test_a_font_size_may_be_negative():
+    assert read("BT /F -9 Tf -1 0 0 -1 72 700 Tm (Fill it) Tj ET").text.endswith("Fill it")
+
+
 def test_pages_with_no_text_are_noted():
     assert read(lines(PROSE), "").notes == ["1 of its 2 pages hold no text; any images on them are not read."]
 

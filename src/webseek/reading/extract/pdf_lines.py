@@ -143,7 +143,8 @@ def _glyph(layer: pypdfium2.PdfTextPage, at: int) -> _Glyph:
     x, y, matrix = c_double(), c_double(), raw.FS_MATRIX()
     raw.FPDFText_GetCharOrigin(layer, at, x, y)
     raw.FPDFText_GetMatrix(layer, at, matrix)  # many writers set every font at size 1, and scale it
-    return _Glyph(x.value, y.value, round(raw.FPDFText_GetFontSize(layer, at) * hypot(matrix.c, matrix.d), 1) or 1.0)
+    size = abs(raw.FPDFText_GetFontSize(layer, at)) * hypot(matrix.c, matrix.d)
+    return _Glyph(x.value, y.value, round(size, 1) or 1.0)
 
 
 def _is_fixed_width(layer: pypdfium2.PdfTextPage, at: int) -> bool:
