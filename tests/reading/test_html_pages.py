@@ -138,6 +138,8 @@ def test_generated_references_keep_each_fact_with_its_entry():
     nginx = '<a name="set"></a><div class="directive"><table><tr><th>Syntax:<td><strong>set</strong> x;</table></div>'
     assert read(nginx).text.startswith("##### set {#set}\n")
     assert read('<p class="ghd-tool mac">Open Terminal.').text == "(For mac:) Open Terminal."
+    zone = '<div class="zone" data-pivot="programming-language-go">go run</div>Then deploy.'
+    assert read(zone).text == "(For go:)\n\ngo run\n\n---\n\nThen deploy."
     doxygen = '<table class="memname"><tr><td>void f<td>(<td>int<td>a,<tr><td><td><td>int<td>b<td>)</table>'
     assert read(doxygen).text == "```\nvoid f(int a, int b)\n```"
 

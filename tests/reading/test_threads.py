@@ -95,6 +95,10 @@ FORUMS = {
     "Hacker News": '<table><tr id="{id}"><td><a class="hnuser">{who}</a>'
     '<span class="age" title="2025-03-04T05:06:07 1">'
     '</span><div class="commtext">{text}</div></td></tr></table>',
+    "Simple Machines": '<div id="{id}"><div class="poster"><a href="/u">{who}</a> Hero</div><div class="postarea">'
+    '{time}<div class="inner" id="msg_">{text}</div></div></div>',
+    "Reddit": '<div class="commentarea"><div class="thing" id="{id}"><div class="entry"><a class="author">{who}</a>'
+    '{time}<div class="usertext-body">{text}</div></div></div></div>',
     "schema.org": '<div itemscope id="{id}">'
     '<b itemprop="author">{who}</b>{time}<div itemprop="text">{text}</div></div>',
     "named text": '<li id="{id}"><a href="/user/1">{who}</a>{time}<div class="reply_body">{text}</div></li>',

@@ -10,7 +10,7 @@ from webseek.reading.extract.pictures import ICON_FONT
 from webseek.reading.extract.tree import HEADINGS, Classes, children, is_blank, is_short, replace, size, text_of
 
 _CONTROL = re.compile(
-    r"headerlink|hash-link|header-anchor|doc-anchor|anchorjs-link|copiable-(?:link|anchor)|selflink|viewcode-link"
+    r"headerlink|hash-link|header-anchor|doc-anchor|anchorjs-link|copiable-(?:link|anchor)|selflink|top-link|viewcode-link"
     r"|mw-editsection|mw-cite-backlink|footnote-backref|data-footnote-backref|srclink|hideme|test-arrow"
     r"|copy-?(?:button|btn)|copybtn|code-block-extension-header|js-post-notice-toggle"
 )

@@ -99,7 +99,15 @@ def _github_variant(text: Element) -> None:
         text.insert(0, Text(f"(For {', '.join(names)}:) "))
 
 
+def _microsoft_variant(zone: Element) -> None:
+    """Microsoft Learn does the same for each programming language or portal."""
+    if names := (zone.attr("data-pivot") or "").replace("programming-language-", "").replace(",", ", "):
+        zone.insert(0, Element("p", children=[Text(f"(For {names}:)")]))
+        zone.insert_after(Element("hr"))
+
+
 _BY_CLASS = {
+    "zone": _microsoft_variant,
     "ghd-tool": _github_variant,
     "directive": _nginx_directive,
     "header": _texinfo_panel,

@@ -15,6 +15,7 @@ from webseek.core.limits import MAX_PAGE_NESTING, MAX_URL_CHARS
 MAX_PAGE_TAGS = 1_000_000
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 
+_PLAIN_URL = re.compile(r"https?://[a-z0-9.-]+/[!-~]*")  # spares a slow join
 _PREVIEW_BYTES = 1 << 15
 _MANY_TAGS = 20_000
 _MAX_ELEMENTS_A_TAG = 5
@@ -175,7 +176,7 @@ def replace(old: Node, tag: str, text: str) -> None:
 def absolute(href: str, url: str) -> str:
     """Where `href` leads from the page at `url`, or "" if that is no address to show."""
     try:
-        target = urljoin(url, href.strip()).replace(" ", "%20")
+        target = href if _PLAIN_URL.fullmatch(href) else urljoin(url, href.strip()).replace(" ", "%20")
     except ValueError:
         return ""
     schemes = ("http:", "https:", "mailto:", url.partition(":")[0] + ":")

@@ -29,6 +29,7 @@ _FORUMS = {
     "lia-message-body-content": ".lia-message-body-content",  # Khoros
     "ipsEntry": "[data-role=commentContent]",
     "bbp-body": ".bbp-body :is(.bbp-topic-content, .bbp-reply-content), .bbp-topic-content:has(p)",  # bbPress
+    "postarea": '.postarea .inner[id^="msg_"]',  # Simple Machines
     "commentarea": ".thing > .entry .usertext-body",  # Reddit's old pages
     "posts-list": '[component="post/content"]',  # NodeBB
 }
