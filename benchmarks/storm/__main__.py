@@ -36,7 +36,6 @@ from store_in_trouble import TROUBLES, Trouble, again_and_again, small_disk
 from support.fakes import Fake, by_request
 
 WORKER = Path(__file__).with_name("worker.py")
-PROCESSES = 3
 MOST_IN_A_ROUND = 1_000
 KILLED_SHARE = 0.3
 
@@ -48,13 +47,14 @@ class Scene(NamedTuple):
     searches: int = 40  # by one process
     pages: tuple[str, ...] = PLAIN  # read by one process
     deadline: float = DEADLINE
+    processes: int = 3  # at once
 
 
 SCENES = {
     **{f"store {name}": Scene(0.17, trouble) for name, trouble in TROUBLES.items()},
     "settings saved": Scene(0.1, again_and_again(save, 0.3), ("",)),
-    "hostile pages": Scene(0.04, chains=("healthy",), searches=15, pages=HOSTILE),
-    "browser": Scene(0.01, chains=("healthy",), searches=6, pages=APPS, deadline=15),
+    "hostile pages": Scene(0.04, chains=("healthy",), searches=15, pages=HOSTILE, processes=2),
+    "browser": Scene(0.012, chains=("healthy",), searches=10, pages=APPS, deadline=12, processes=1),
 }
 
 
@@ -95,8 +95,8 @@ class Round:
         env = {**self.providers.variables(key_number), "HOME": str(self.home), "WEBSEEK_CHAIN": chain}
         # Every tenth query is one that the other processes ask too, so that the cache takes part.
         calls = [f"widget {n}" if n % 10 == 9 else f"widget {name} {n}" for n in range(queries)]
-        for page in pages:
-            calls.insert(chance.randint(0, queries // 2), f"{self.site_url}/{page}?n={key_number}")
+        for place, page in enumerate(pages):
+            calls.insert(place * queries // len(pages), f"{self.site_url}/{page}?n={key_number}")
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         with subprocess.Popen([sys.executable, WORKER, *calls], env=env, **pipes) as worker:
             output = "".join(itertools.islice(worker.stdout, chance.randint(1, queries) if kill else None))
@@ -153,8 +153,8 @@ def run_round(folder: Path, name: str, scene: Scene, searches: int, margins: Mar
                 kill = number == 1 or (number > 1 and chance.random() < KILLED_SHARE)
                 this.run_process(f"{name} {number}", chance.choice(scene.chains), scene.searches, scene.pages, kill)
 
-        with scene.trouble(home, Random(name)), ThreadPoolExecutor(PROCESSES) as pool:
-            list(pool.map(keep_calling, range(PROCESSES)))
+        with scene.trouble(home, Random(name)), ThreadPoolExecutor(scene.processes) as pool:
+            list(pool.map(keep_calling, range(scene.processes)))
         tally.broken += providers.overspent(margins.rate_seconds) + providers.strays()
         for file in filter(Path.is_file, home.rglob("*")):
             content = file.read_bytes().lower()
