@@ -27,6 +27,7 @@ _POINTERS = _set(
     "algorithm encryption version fingerprint expiry ttl timeout policy format prefix field mode backend sock"
 )
 _PUBLIC = _set("public pub publishable primary foreign cache partition sort idempotency socket recv gpg host page")
+_NAMES_A_SECRET = _set("existing pull tls")  # Kubernetes keeps the value; `existingSecret` gives only its name
 # Words of which examples, defaults and variables' names are made.
 _STAND_INS = _set(
     "my the a an some own new old user username db api access auth app client key apikey token secret password pass "
@@ -47,8 +48,8 @@ _COMMON_PAIRS = frozenset(row[0] + letter for row in _FOLLOWERS.split() for lett
 
 _REFERENCE = (
     r"(\$[{(]|\{\{|#\{|%\(|%[sdv]$|\[masked|\$env:|[a-z][a-z+]*://|arn:|ENC\[|!(secret|vault|Ref|Sub)\b).*"
-    r"|(required|nullable|sometimes)\|.*"
-    r"|<.*>|<[A-Za-z_-]+|\{[\w.]*\}?|\[\w*\]?|[$%@:]?[A-Z]+(_[A-Z0-9]{1,12})+%?|[$%][A-Z]+%?"
+    r"|(required|nullable|sometimes)\|.*|(id|name|type|src|source|env)=.*|AADSTS\d+"
+    r"|<.*>|<[A-Za-z_-]+|\{[\w.]{0,9}\}?|\[\w*\]?|[$%@:]?[A-Z]+(_[A-Z0-9]{1,12})+%?|[$%][A-Z]+%?"
     r"|[\w-]{0,12}([xX*•]{4,}|\.\.\.|…)[\w*.-]{0,6}|\W*|[\w-]{0,16}(SHA-?(1|256|384|512)|AES-?(128|256))[\w-]{0,8}"
 )
 _NOT_COINED = r"(ed|ion|ing|ly|[ai]ble|ment|ity|ive|ous|ate|ure|al|ance|ence|ory|s)$|pass|pwd|hash|crypt"
@@ -68,6 +69,8 @@ def label_of(name: str) -> Label | None:
         parts.pop()
     if not parts or (parts[-1] in ("key", "keys", "token") and _PUBLIC.intersection(parts[-3:])):
         return None
+    if parts[-1] == "secret" and _NAMES_A_SECRET.intersection(parts):
+        return "hint"
     tail = "".join(parts[-2:])
     if parts[-1] in _SHORT_PASSWORDS or re.search(_PASSWORD, tail):
         return "password"
@@ -100,7 +103,7 @@ def is_stand_in(value: str) -> bool:
     """Whether `value` only stands for a secret: a variable, a template's field, a path or an example."""
     if re.fullmatch(_REFERENCE, value) or _is_path(value):
         return True
-    if re.fullmatch(r"[$@:]\w+", value) and _wordiness(value) >= 0.7:
+    if re.fullmatch(r"[$@:]\w+|\{[\w.]+\}?", value) and _wordiness(value) >= 0.7:
         return True
     return is_example(value)
 
@@ -140,11 +143,15 @@ def is_coined(value: str) -> bool:
 
 def is_prose(value: str) -> bool:
     """Whether `value` is a sentence, such as a form's error message, and so no passphrase."""
+    if re.fullmatch(r"(?i)(?=.*pass(word|phrase))[a-z']+( [a-z']+)+[?!]?", value):  # a form's label
+        return True
     return " " in value and (not _PROSE.isdisjoint(value.lower().split()) or value.endswith((" ", ":", ".")))
 
 
 def _is_path(value: str) -> bool:
     if re.fullmatch(r"[\w./~-]+\.(jpe?g|png|pdf|csv|txt|json|ya?ml|pem|key|crt|p12|jks|zip|gz)", value):
+        return True
+    if re.match("/(app|etc|home|mnt|opt|run|srv|tmp|usr|var|Users)/", value):
         return True
     return bool(re.match(r"(~|\.\.?)?/[\w.]|[A-Z]:\\", value)) and _wordiness(value) >= 0.5
 

@@ -63,9 +63,13 @@ _SEPARATOR = (
 )
 # A value in no quotes ends at a space, a closing tag or quote, or the next `name=`.
 _BARE = r"(?:(?![;&,][A-Za-z][\w .-]{0,30}=|</|\]\]>|\\*[\"'`](?:[\s,;)}\]>]|$))\S)*+"
-_CUE = r"(?i)secret|passw|token|credential|authoriz|login|jwt|hmac|(api|access|security|signing|license).?key"
+_CUE = (
+    r"(?i)secret|passw|token|credential|authoriz|login|jwt|hmac|fernet|cipher"
+    r"|(api|access|security|signing|license).?key"
+)
 _NO_SECRET_FOLLOWS = r"(?i)(id|public.?key|ssh-\w+|sha\d+|(page|next|continuation).?token|://\S*)\W{0,4}$"
 _ARGUMENT = r"(?:'(?P<single>[^']{1,200})'|\"(?P<double>[^\"]{1,200})\"|(?P<bare>[^\s\"']{1,200}+))"
+_LITERAL = rf"(?=[\"']){_ARGUMENT}"
 _LATER = r"\b[^|&;\n]{0,200}?\s"  # in the same command
 # Places where a password stands with no label: a sign that the text has the place, and the place itself.
 _UNLABELLED = (
@@ -75,12 +79,19 @@ _UNLABELLED = (
     ("-cli|ldap", rf"\b(?:redis-cli|valkey-cli|ldap[a-z]{{3,6}}){_LATER}-[aw] {_ARGUMENT}"),
     ("identified", r"(?i)identified (?:with \w{1,40} )?by " + _ARGUMENT),
     ("securestring", r"(?i)ConvertTo-SecureString (?:-String )?" + _ARGUMENT),
-    ("auth|login|cred", r"(?i)(?:auth|login|credentials?) ?=? ?\([\"'][^\"']{0,99}[\"'], ?(?=[\"'])" + _ARGUMENT),
+    ("auth|login|cred", r"(?i)(?:auth|login|credentials?) ?=? ?\([\"'][^\"']{0,99}[\"'], ?" + _LITERAL),
     ("connect|begin", r"(?i)(?:connect(?:ion)?|begin)\([^()]{1,200}, ?(?=[\"'][A-Z][a-z]+[\W_]*\d)" + _ARGUMENT),
+    (
+        "connect|sql|pdo|sequel",
+        r"(?:getConnection|mysqli(?:_connect)?|PDO|Sequelize)\((?:[^,()]{1,200}, ?){2}" + _LITERAL,
+    ),
+    (r":\d{4}:", r"(?<!\S)[\w.*-]{1,99}:\d{4}:(?:(?:[A-Za-z][\w-]{0,60}|\*):){2}" + _ARGUMENT),  # a line of .pgpass
     ("smbclient", rf"\bsmbclient{_LATER}-U ?[\w\\/.-]{{1,60}}%{_ARGUMENT}"),
     ("/user:|add_user|htpasswd", r"(?:/user:|add_user |htpasswd -\w{0,3}b\w{0,3} \S{1,99} )\S{1,99} " + _ARGUMENT),
     (r"@tcp\(", r"(?<![\w-])[\w-]{1,60}:(?P<bare>\S{1,200}?)@tcp\("),
     ("sqlplus|jdbc:oracle", r"(?<![\w-])[\w-]{1,60}/(?P<bare>[^\s@]{1,200}+)@"),
+    ("chpasswd", r"\becho [\"']?[\w-]{1,60}:(?P<bare>[^\s\"']{1,200}+)[\"']? ?\| ?(?:sudo )?chpasswd"),
+    ("snmp", r"(?<!\S)-[AXc] " + _ARGUMENT),
     ("login", rf"\becho {_ARGUMENT} ?\| ?\w{{1,20}} login"),
 )
 
@@ -166,7 +177,8 @@ def _is_secret(value: str, label: Label, name: str, gap: re.Match[str]) -> bool:
     if gap["loose"]:
         is_stated = is_option or gap["quote"] or gap["loose"] in (" is ", " was ")
         is_password = ((is_stated or is_mixed) and is_made_up(value)) or (is_option and is_coined(value))
-        return is_random(value, 14) or (label == "password" and bool(is_password))
+        is_defined = name.isupper() and gap["quote"] and len(value) >= 12 and value.isalnum() and not is_plain(value)
+        return is_random(value, 14) or (label == "password" and bool(is_password or is_defined))
     is_in_list = gap.string.endswith((";", "?", "&"), 0, gap.start() - len(name))
     is_literal = bool(gap["quote"] or gap["tag"]) or (gap[0] == "=" and (is_option or is_in_list))
     if label == "password":
