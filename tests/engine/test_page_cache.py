@@ -1,5 +1,7 @@
 """The page cache, and `--read`. The fake is the proxy too, which makes `docs.example` a public host."""
 
+import asyncio
+import threading
 import time
 
 import pytest
@@ -9,7 +11,8 @@ from support.user import chain, cli, configure, search
 from webseek.config.load import Config
 from webseek.core.domains import parse_rules
 from webseek.core.errors import ReadError
-from webseek.core.model import Reading
+from webseek.core.model import Query, Reading
+from webseek.engine.engine import Engine
 from webseek.engine.once import read_once
 
 URL = "http://docs.example/guide"
@@ -125,6 +128,21 @@ def test_a_secret_is_masked_in_title_text_and_address_also_on_a_hit(site, monkey
         assert "It is [masked]." in page.text
 
 
+def test_selecting_ends_at_the_deadline_too(site):
+    def slow_selection(frame, event, _):
+        if event == "call" and frame.f_code.co_name == "part_of":
+            time.sleep(2)
+
+    site.script = markdown("Nothing of note is said here.\n\n" * 4_000)
+    configure(proxy=site.url, timeout=1)
+    threading.setprofile(slow_selection)
+    try:
+        with pytest.raises(ReadError, match="within 1 s"):
+            read(about=QUESTION)
+    finally:
+        threading.setprofile(None)
+
+
 class TestWhoMayRead:
     @pytest.fixture
     def docs(self, tmp_path):
@@ -180,6 +198,21 @@ class TestASearchThatReads:
         assert (again.cached, again.notes) == (False, [])
         assert "7311" in again.results[0].snippet
         assert search(QUESTION, read=True).cached
+
+    def test_a_spell_in_which_webseek_is_busy_is_not_held_against_a_page(self, fake, site):
+        async def main():
+            def stall(handler):
+                loop.call_soon_threadsafe(time.sleep, 2)
+                Reply(ANSWER, delay=2.1)(handler)
+
+            site.script, loop, engine = stall, asyncio.get_running_loop(), Engine(Config())
+            try:
+                return await engine.search(Query(QUESTION, read=True))
+            finally:
+                await engine.aclose()
+
+        self.results(fake, site, 1)
+        assert asyncio.run(main()).notes == []
 
     def test_what_the_callers_rules_keep_unread_is_listed_but_not_fetched(self, fake, site):
         self.results(fake, site, 1)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _READ_SECONDS = 8.0
 _ARRIVAL_SECONDS = 1.8  # a page that has not arrived by then is given up, unless most are as slow
 _STRAGGLER_SECONDS = 0.7  # and then it has this long after half of them
+_TICK_SECONDS = 0.1
 _CHOOSING_SECONDS = 0.5  # kept back from the deadline
 _ADDRESS_WEIGHT = 50
 
@@ -117,11 +118,14 @@ async def _page_or_cause(request: PageRequest, seconds: float) -> WholePage | Re
 
 
 async def _until_stragglers_remain(tasks: Collection[asyncio.Task[WholePage | ReadKind]]) -> None:
-    began, pending = time.monotonic(), set(tasks)
-    while len(tasks) - len(pending) < len(tasks) // 2:
-        _, pending = await asyncio.wait(pending, return_when=asyncio.FIRST_COMPLETED)
-    if pending:
-        await asyncio.wait(pending, timeout=max(began + _ARRIVAL_SECONDS - time.monotonic(), _STRAGGLER_SECONDS))
+    """Time is counted in ticks, so that a spell in which this process is busy is not held against a site."""
+    pending, left = set(tasks), _ARRIVAL_SECONDS
+    while pending and left > 0:
+        began = time.monotonic()
+        _, pending = await asyncio.wait(pending, timeout=min(left, _TICK_SECONDS))
+        left -= min(time.monotonic() - began, 2 * _TICK_SECONDS)
+        if len(tasks) - len(pending) < len(tasks) // 2:
+            left = max(left, _STRAGGLER_SECONDS)
 
 
 def _short(url: str) -> str:

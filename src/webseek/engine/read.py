@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import time
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
@@ -27,6 +28,7 @@ from webseek.system import paths
 
 READ_SECONDS = 30.0
 MAX_FIND_CHARS = 500
+_LEAST_SELECTING_SECONDS = 1.0  # so that a page which arrives at the last moment is not lost
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#].*)?|localhost(:\d+)?([/?#].*)?")
 
 
@@ -36,6 +38,7 @@ async def read(reading: Reading, resources: Resources) -> Page:
     _check(reading)
     parsing.user.set(reading.user)
     seconds = min(READ_SECONDS, config.settings.timeout or READ_SECONDS)
+    deadline = time.monotonic() + seconds
     place, fragment = _locate(reading)
     if isinstance(place, Path):
         whole = await _read_file(place, fragment, reading, config, seconds)
@@ -49,7 +52,12 @@ async def read(reading: Reading, resources: Resources) -> Page:
     # The rules stay behind: a worker could not load a caller's own class of them.
     asked = Reading("", reading.about, offset=reading.offset, find=one_line(reading.find))
     work = partial(part_of, document, page, part, asked, tokens)
-    return await parsing.off_the_loop(work, len(document.text))
+    try:
+        async with asyncio.timeout(max(deadline - time.monotonic(), _LEAST_SELECTING_SECONDS)):
+            return await parsing.off_the_loop(work, len(document.text))
+    except TimeoutError:
+        message = f"The page was not searched within {seconds:.3g} s. Read a part of it, or use `find`."
+        raise ReadError(message, "timeout") from None
 
 
 def _check(reading: Reading) -> None:
