@@ -122,6 +122,18 @@ def test_a_thread_whose_question_matches_gives_its_best_answer(accepted, shown):
     assert re.findall(r"Use \w+\.|Ask", select("descale a kettle", page, 500)) == [shown]
 
 
+@pytest.mark.parametrize("middle", ["- --apply", "```\nsoak()\n```"])
+def test_a_sentence_that_goes_on_after_a_list_or_code_comes_with_its_start(middle):
+    sentence = f"The following:\n\n{middle}\n\nwill not work with vinegar."
+    assert select("vinegar", f"{sentence}\n\n{LONG}{OTHERS}", 100) == sentence.replace("\n\n", "\n") + "\n…"
+
+
+def test_an_aside_does_not_come_alone():
+    page = f"## Descale\n\nSoak it.\n\n{LONG}\n\nNew in version 3.5.\n\n{LONG}{OTHERS}"
+    assert "New in" not in select("how to descale", page, 100)
+    assert "New in" in select("how to descale", page, 1000)
+
+
 def test_a_label_joins_its_paragraph():
     assert select("warning", f"Warning\n\nIt is hot.{OTHERS}", 500) == "Warning\nIt is hot."
     assert select("hot", f"{LONG}\n\nWindows only\n\nIt is hot.{OTHERS}", 50) == "…\nWindows only\nIt is hot."

@@ -37,6 +37,9 @@ class Excerpt:
                 del self.chosen[bisect_left(self.chosen, each)]
         return None
 
+    def touches(self, index: int) -> bool:
+        return self._has(index - 1) or self._has(index + 1)
+
     def code_beside(self, index: int) -> list[Passage]:
         """If this passage is code, the chosen code of other blocks that is right before or after it."""
         block = self._passages[index].block

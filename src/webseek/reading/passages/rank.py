@@ -28,6 +28,7 @@ _DEPRECATED = 0.6  # what a section counts whose heading says so, unless the que
 _WEAK = 0.5  # of the best score: what falls below it is not worth its tokens
 _CLEARLY = 1.2  # times as high a score is clearly better
 _WHOLE_SECTION_CHARS = 1_500
+_ASIDE_CHARS = 60  # as in "New in version 3.5."
 # The headings that a thread's posts are given. Answers come best first.
 _ACCEPTED = re.compile(r"(?:Answer|Reply|Comment) .*· accepted\b")
 _ANSWER = re.compile(r"Answer (?:by|·) ")
@@ -37,6 +38,7 @@ class Ranking(NamedTuple):
     order: list[tuple[int, int]]  # the page and the index of each passage that is worth showing, best first
     named: set[Heading]
     best: list[int]  # the index of each page's best passage, however weak
+    asides: set[tuple[int, int]]  # short, and with none of the question's words: of use only beside their neighbours
 
 
 class _Section(NamedTuple):
@@ -50,6 +52,7 @@ class _Scores(NamedTuple):
     each: list[float]
     match: float  # of the best passage: 1 if it has each word of the question once
     having_each: list[set[int]]  # for each of those words, the passages that have it
+    worded: set[int]  # the passages whose own text has any term
 
 
 def rank(question: str, pages: Sequence[Split]) -> Ranking:
@@ -61,7 +64,7 @@ def rank(question: str, pages: Sequence[Split]) -> Ranking:
             sections.append(_Section(page, passage.block.path, [], index / len(pages[page].passages)))
         sections[-1].passages.append(at)
 
-    scores, match, having_each = _scores(
+    scores, match, having_each, worded = _scores(
         terms_of(question, [page.title for page in pages if page.passages]), passages, sections
     )
     headings = {heading for section in sections for heading in section.path}
@@ -88,7 +91,9 @@ def rank(question: str, pages: Sequence[Split]) -> Ranking:
     top = {at for at in strong if _CLEARLY * scores[at] >= scores[strong[0]]}
     entry.sort(key=scores.__getitem__, reverse=True)
     order = dict.fromkeys([*strong[:1], *entry, *strong, *_short_sections(top, passages, sections)])
-    return Ranking([places[at] for at in order], named, _best_of_each(pages, scores))
+    wanted = worded.union(strong[:1], entry, (section.passages[0] for section in sections))
+    asides = {places[at] for at in order if at not in wanted and len(passages[at].text) < _ASIDE_CHARS}
+    return Ranking([places[at] for at in order], named, _best_of_each(pages, scores), asides)
 
 
 def _short_sections(having: set[int], passages: Sequence[Passage], sections: Sequence[_Section]) -> Iterator[int]:
@@ -128,9 +133,10 @@ def _scores(terms: Sequence[Term], passages: Sequence[Passage], sections: Sequen
     own = _Bm25([max(_SHORT_CHARS, len(text)) for text in texts])
     around = _Bm25([sum(len(texts[at]) for at in section.passages) for section in sections])
 
-    having_each = []
+    having_each, worded = [], set[int]()
     for term in terms:
         by_passage = in_texts.counts(term)
+        worded.update(by_passage)
         by_section: dict[int, float] = defaultdict(float)
         for at, count in by_passage.items():
             by_section[section_of[at]] += count
@@ -153,7 +159,7 @@ def _scores(terms: Sequence[Term], passages: Sequence[Passage], sections: Sequen
             scores.append((score + _NEIGHBOUR_SHARE * max(before, after) + _SECTION_SHARE * shared) * standing)
         if section.path:
             scores[section.passages[0]] *= _OPENING
-    return _Scores(scores, max(own.scores, default=0) / (own.par or 1), having_each)
+    return _Scores(scores, max(own.scores, default=0) / (own.par or 1), having_each, worded)
 
 
 def _silence_contents(scores: list[float], passages: Sequence[Passage], headings: set[str]) -> None:

@@ -81,7 +81,7 @@ def _with_sections(ranking: Ranking, pages: Sequence[Split], local: Sequence[int
     summaries = [(page, 1) for page in local if starts[page] == ["code", "paragraph"]]
     openings = [(page, 0) for page in local[:_LEADING_SECTIONS]]
     order = [*ranking.order[:1], *summaries, *best[:_LEADING_SECTIONS], *ranking.order, *openings, *best]
-    return ranking._replace(order=list(dict.fromkeys(order)))
+    return ranking._replace(order=list(dict.fromkeys(order)), asides=ranking.asides.difference(summaries))
 
 
 def _split(title: str, text: str, verbatim: bool, start: int = 0, end: int | None = None) -> Split:
@@ -110,12 +110,14 @@ def _share_out(snippets: dict[int, str], fees: Sequence[int], room: int) -> dict
 
 def _choose(ranking: Ranking, pages: Sequence[Split], fees: Sequence[int], room: int) -> list[str]:
     """The text to show of each page: the best passages that fit in `room`, less what another page has said."""
-    order, named, _ = ranking
+    order, named, _, asides = ranking
     excerpts = [Excerpt(page, named) for page in pages]
     said: dict[tuple[str, str], int] = {}  # each pair of words, with the page that showed it first
     misses = 0
     for page, index in order:
         excerpt = excerpts[page]
+        if (page, index) in asides and not excerpt.touches(index):
+            continue
         pairs = _pairs(pages[page].passages[index])
         known = {pair for pair in pairs if said.get(pair, page) != page}
         for twin in excerpt.code_beside(index):  # the same example again, as for another kind of module

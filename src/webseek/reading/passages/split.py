@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from webseek.core.text import weight
 from webseek.reading.markdown import LINK, MAX_SIGNATURES, Section, code_blocks, fence_of, split_sections, unlinked
+from webseek.reading.passages.terms import STOP_WORDS
 
 MAX_PAGE_PASSAGES = 100_000  # more than the largest page of prose has
 PASSAGE_WEIGHT = 700  # a longer block is cut into several passages
@@ -124,7 +125,7 @@ def _paths(sections: Sequence[Section]) -> Iterator[tuple[Heading, ...]]:
 
 def _passages(body: str, path: tuple[Heading, ...], *, is_index: bool) -> Iterator[Passage]:
     """The passages of one section."""
-    count = 0
+    count, interrupts = 0, False
     leads: list[tuple[int, int]] = []  # the depth and the place of each passage that the next block may hang from
     for (kind, text), following in pairwise(chain(_with_labels(blocks(body, is_index=is_index)), [_END])):
         # An item hangs from the item that it is nested in, and a whole list from the paragraph that announces it.
@@ -132,6 +133,9 @@ def _passages(body: str, path: tuple[Heading, ...], *, is_index: bool) -> Iterat
         follows_lead_in = bool(leads) and leads[-1] == (0, count - 1)
         while leads and leads[-1][0] >= depth and not follows_lead_in:
             leads.pop()
+        if kind == "paragraph" and interrupts and text.partition(" ")[0] in STOP_WORDS:
+            leads.append((depth, count - 1))  # in lower case, so the sentence that led to the list or code goes on
+        interrupts = kind != "paragraph" and bool(leads)
         block, parts = _cut(kind, text, path)
         for place, part in enumerate(parts):
             yield Passage(part, block, count - leads[-1][1] if leads else 0)

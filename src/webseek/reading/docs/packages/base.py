@@ -72,8 +72,10 @@ def environments(project: Path, *names: str) -> Iterator[Path]:
 
 
 def _is_ours(path: Path) -> bool:
+    if not hasattr(os, "getuid"):
+        return path.parent != path  # on Windows, any user may make a folder in the root of a drive
     try:
-        return not hasattr(os, "getuid") or path.stat().st_uid == os.getuid()
+        return path.stat().st_uid == os.getuid()
     except OSError:
         return False
 
