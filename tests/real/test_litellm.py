@@ -81,7 +81,7 @@ def test_a_rate_limit_is_not_retried_by_the_proxy(use, gemini):
 
 @pytest.mark.parametrize(
     ("changes", "fix"),
-    [({"key": "sk-wrong"}, "keys set LITELLM_API_KEY"), ({"key": ""}, "key"), ({"model": "other"}, "check its model")],
+    [({"key": "sk-wrong"}, "keys set LITELLM_API_KEY"), ({"key": ""}, "key"), ({"model": "other"}, "litellm.model")],
 )
 def test_the_proxys_refusals_name_the_fix(changes, fix, use):
     use(**changes)

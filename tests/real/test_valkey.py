@@ -17,6 +17,7 @@ from support.serving import ANN, BOB, TOKENS, eventually, server_process, valkey
 from support.store_contract import StoreContract
 from support.user import chain, cli, cli_json, search, statuses
 from webseek.cli.state import reports
+from webseek.config.load import Config
 from webseek.core.model import Query
 from webseek.engine.ledger import LimitReached
 from webseek.engine.reloading import ReloadingEngine
@@ -233,7 +234,7 @@ def is_asked_again(provider, times):
 
 def reaches_its_limit():
     """By the store's count, which includes a request that was cancelled between its slot and its sending."""
-    eventually(lambda: reports()[0].used == LIMIT, OUTLASTS_A_COOLDOWN)
+    eventually(lambda: reports(Config())[0][0].used == LIMIT, OUTLASTS_A_COOLDOWN)
 
 
 def assert_rate_was_kept(provider):

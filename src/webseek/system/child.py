@@ -15,9 +15,12 @@ from webseek.system.programs import CannotRun
 
 STDOUT, STDERR = 1, 2
 _REAP_SECONDS = 0.05
+_LAST_REAP_SECONDS = 1.0
 _DRAIN_SECONDS = 0.2  # after its exit: a grandchild may hold the pipes open for ever
 
 Start = Callable[..., Awaitable[None]]  # takes a command, and the options of `subprocess_exec`
+
+_reaping: set[asyncio.Task[None]] = set()  # a loop holds its tasks only weakly
 
 
 class TooMuchOutput(Exception):
@@ -30,11 +33,10 @@ class TooMuchOutput(Exception):
 class Child(asyncio.SubprocessProtocol):
     def __init__(self) -> None:
         self._transport: asyncio.SubprocessTransport | None = None
-        self._exited = asyncio.Event()
+        self._exited: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._lines: asyncio.Queue[tuple[int, bytes] | None] = asyncio.Queue()
         self._partial = {STDOUT: bytearray(), STDERR: bytearray()}
         self._unread = 0
-        self._ended = False
 
     @property
     def pid(self) -> int | None:
@@ -61,24 +63,21 @@ class Child(asyncio.SubprocessProtocol):
             raise TooMuchOutput
 
     async def reap(self) -> None:
-        """Wait a moment for the child, which has been killed, and close its pipes."""
+        """Wait a moment for the child, which has been killed. One that is slow to die is reaped in the background."""
         if self._transport:
-            try:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(_REAP_SECONDS):
-                        await self._exited.wait()
-            finally:
-                self._ended = True
-                self._close()
+            _reaping.add(task := asyncio.create_task(self._close_after_exit(self._transport)))
+            task.add_done_callback(_reaping.discard)
+            await asyncio.wait([task], timeout=_REAP_SECONDS)
 
-    def _close(self) -> None:
+    async def _close_after_exit(self, transport: asyncio.SubprocessTransport) -> None:
         """Closing a transport whose child is not yet reaped would race asyncio's watcher, which then logs a warning."""
-        assert self._transport
-        if self._exited.is_set():
-            self._transport.close()
-        else:
-            for pipe in filter(None, map(self._transport.get_pipe_transport, (0, STDOUT, STDERR))):
-                pipe.close()
+        try:
+            await asyncio.wait([self._exited])
+        except asyncio.CancelledError:  # the loop is about to close
+            await asyncio.wait([self._exited], timeout=_LAST_REAP_SECONDS)
+            raise
+        finally:
+            transport.close()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.SubprocessTransport, transport)
@@ -100,9 +99,7 @@ class Child(asyncio.SubprocessProtocol):
             self.pipe_data_received(fd, b"\n")
 
     def process_exited(self) -> None:
-        self._exited.set()
-        if self._ended:
-            self._close()
+        self._exited.set_result(None)
         asyncio.get_running_loop().call_later(_DRAIN_SECONDS, self._lines.put_nowait, None)
 
     def connection_lost(self, exc: Exception | None) -> None:
