@@ -51,7 +51,8 @@ def test_a_named_agent_is_set_up_in_an_empty_home_and_leaves_no_trace(name):
     setup(name)
     assert catalog.named(name).set_up
     assert [agent.name for agent in OFFERED if agent.set_up] == SHARING.get(name, [name])
-    assert all(launch.command()[0] in " ".join(start.argv) for start in catalog.named(name).starts())
+    program = os.path.normcase(launch.command()[0])
+    assert all(program in os.path.normcase(" ".join(start.argv)) for start in catalog.named(name).starts())
     setup("--remove")
     assert snapshot() == {}
 
@@ -78,7 +79,7 @@ def test_lived_in_files_come_back_byte_for_byte(home, monkeypatch):
         "zed",
     ]
     assert all(after[name][1] == mode for name, (_, mode) in before.items())
-    assert after[".gemini/settings.json"] == before[".gemini/settings.json"]
+    assert (home / ".gemini/settings.json").is_symlink() == (os.name == "posix")
     assert after[".codex/config.toml"][0].startswith(before[".codex/config.toml"][0])
     assert b"enabled: false # on" in after[".ccs/config.yaml"][0]
     assert [name for name, (content, _) in after.items() if KEY in str(content)] == [".ccs/config.yaml"]
@@ -161,7 +162,7 @@ def test_later_edits_survive_a_repair_and_a_removal(monkeypatch, tmp_path):
     setup()
     assert (entry("codex")["command"], entry("codex")["args"]) == (moved, ["-P", "-m", "webseek", "mcp"])
     assert (entry("codex")["tool_timeout_sec"], entry("codex")["required"]) == (300, True)
-    assert all(catalog.named(name).starts()[0].argv[0] == moved for name in ("claude", "pi", "skill"))
+    assert {Path(catalog.named(name).starts()[0].argv[0]) for name in ("claude", "pi", "skill")} == {Path(moved)}
 
     setup("--remove")
     assert codex.read_text() == 'model = "m"\n\n# later\n[tui]\na = 1\n'

@@ -29,9 +29,7 @@ def editing() -> Iterator[None]:
         yield
     finally:
         _thread.holds = False
-        if sys.platform != "win32":
-            path.unlink(missing_ok=True)
-        os.close(descriptor)
+        _unlock(path, descriptor)
         if not had_home:
             with suppress(OSError):
                 path.parent.rmdir()  # if nothing was saved
@@ -54,14 +52,17 @@ def _acquire(path: Path) -> int:
 if sys.platform == "win32":
 
     def _try_lock(path: Path) -> int | None:
-        """The file is the lock. Windows deletes it when it is closed, also after a crash."""
+        """The open file is the lock. Windows deletes no open file, so one that can be deleted has no holder."""
         try:
-            return os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR | os.O_TEMPORARY)
-        except (FileExistsError, PermissionError):  # the second while it is being deleted
-            with suppress(OSError):  # one that a power cut left behind
-                if time.time() - path.stat().st_mtime > _TIMEOUT_SECONDS:
-                    path.unlink()
+            path.unlink(missing_ok=True)
+            return os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR)
+        except (FileExistsError, PermissionError):
             return None
+
+    def _unlock(path: Path, descriptor: int) -> None:
+        os.close(descriptor)
+        with suppress(OSError):  # the next holder has it
+            path.unlink()
 
 else:
 
@@ -75,3 +76,7 @@ else:
                 return descriptor
         os.close(descriptor)
         return None
+
+    def _unlock(path: Path, descriptor: int) -> None:
+        path.unlink(missing_ok=True)
+        os.close(descriptor)
