@@ -45,3 +45,8 @@ def test_a_fence_is_longer_than_any_inside_it():
     block = fenced("```\n# not a heading\n```", "md")
     assert list(code_blocks(f"{block}\ntext")) == [(0, len(block))]
     assert not any(section.heading for section in split_sections(block))
+
+
+def test_a_fence_may_close_with_the_comment_that_it_is_in():
+    text = "<!--\n```ts\nold()\n```  -->\n\n## Next\n\n```\nnew()\n```"
+    assert [section.heading for section in split_sections(text)] == ["", "Next"]

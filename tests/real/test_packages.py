@@ -25,7 +25,7 @@ def test_a_public_name_finds_its_own_entry_first(monkeypatch):
     ("package", "name", "old", "new", "only_before"),
     [
         ("httpx", "httpx.Client", "0.27.2", "0.29.0", "proxies:"),
-        ("zod", "z.string", "3.23.8", "4.6.7", "RawCreateParams"),
+        ("zod", "z.string", "3.23.8", "4.6.7", "required_error"),
     ],
 )
 def test_two_versions_give_their_own_signatures(monkeypatch, package, name, old, new, only_before):

@@ -66,7 +66,8 @@ def code_blocks(text: str) -> Iterator[tuple[int, int]]:
     for line in _FENCE.finditer("\n" + text):
         if not opening and "`" not in line["info"]:
             start, opening = line.start(), line["marks"]
-        elif opening and line["marks"].startswith(opening) and line[0].strip() == line["marks"]:
+        # An example that is commented out may close its fence and the comment on one line.
+        elif opening and line["marks"].startswith(opening) and line[0].removesuffix("-->").strip() == line["marks"]:
             yield start, line.end() - 1
             opening = ""
     if opening:
