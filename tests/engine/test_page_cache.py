@@ -14,6 +14,7 @@ from webseek.core.errors import ReadError
 from webseek.core.model import Query, Reading
 from webseek.engine.engine import Engine
 from webseek.engine.once import read_once
+from webseek.reading import parsing
 
 URL = "http://docs.example/guide"
 LOOPBACK = {"allow_hosts": ["127.0.0.1"]}
@@ -128,13 +129,14 @@ def test_a_secret_is_masked_in_title_text_and_address_also_on_a_hit(site, monkey
         assert "It is [masked]." in page.text
 
 
-def test_selecting_ends_at_the_deadline_too(site):
+def test_selecting_ends_at_the_deadline_too(site, monkeypatch):
     def slow_selection(frame, event, _):
         if event == "call" and frame.f_code.co_name == "part_of":
             time.sleep(2)
 
     site.script = markdown("Nothing of note is said here.\n\n" * 4_000)
     configure(proxy=site.url, timeout=1)
+    monkeypatch.setattr(parsing, "_serving", False)  # a server in an earlier test leaves it set
     threading.setprofile(slow_selection)
     try:
         with pytest.raises(ReadError, match="within 1 s"):
