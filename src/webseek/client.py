@@ -141,6 +141,9 @@ class Client:
 
     async def _shut_down(self) -> None:
         await self._engine.aclose()
+        # A cancelled call may be ending a browser, which needs the tasks that are cancelled below.
+        if ending := [task for task in asyncio.all_tasks() if task.cancelling()]:
+            await asyncio.wait(ending, timeout=5)
         others = asyncio.all_tasks() - {asyncio.current_task()}
         for task in others:
             task.cancel()
