@@ -37,6 +37,9 @@ _BLOCK_STYLE = re.compile(r"display:(?:block|table-row|flex|grid)(?![-\w])")
 _ADDED = re.compile(r"(?<![a-z])(?:add(?:ed|ition)?|ins(?:erted)?)(?![a-z])")
 _REMOVED = re.compile(r"(?<![a-z])(?:removed?|del(?:eted|etion)?)(?![a-z])")
 _CODE_BOX = re.compile(r"fragment|cm-content|CodeMirror-code|codeblock|code-block|blockcode|highlight|view-lines")
+_EDITOR = re.compile(r"monaco-editor|cm-editor|CodeMirror|ace_editor|ltx_listing")
+_EDITOR_LINE = ".view-line, .cm-line, .CodeMirror-line, .ace_line, .ltx_listingline"
+_SESSION = re.compile(r"[+-]|>>>|\.\.\.>?|[a-z]+(?:\(\w+\))?>|\S+\s+\S+\s.*[^$#%>]", re.DOTALL)  # sign, prompt, output
 _TEXT_BOX = re.compile(r"code-?block|mermaid|whitespace-pre|font-mono")
 _FAILING = re.compile(r"compile_fail|does_not_compile|should_panic|\bpanics\b|not_desired_behavior|example-bad")
 _FILE_NAME = re.compile(r"[\w@~./\[\]-]{0,80}\.\w{1,12}")
@@ -52,6 +55,8 @@ _BREAKING = frozenset(["div", "p", "tr", "pre"])
 def mark_code(root: Element, classes: Classes) -> None:
     """Makes a <pre> of each block of code that is built in another way, and removes the gutters beside them."""
     root.remove("textarea:is(.crayon-plain, .urvanov-syntax-highlighter-plain)")  # a second copy
+    for editor in classes.matching(_EDITOR):
+        _from_editor(editor)
     for table in root.select("table"):
         _from_table(table)
     for gutter in classes.matching(_GUTTER):
@@ -80,6 +85,23 @@ def mark_code(root: Element, classes: Classes) -> None:
             code.tag = "div"
         elif _is_block(code):
             code.tag = "pre"
+
+
+def _from_editor(editor: Element) -> None:
+    """Of an editor, only the lines are code. Monaco reuses their elements, and puts each in its place by `top`."""
+    lines = editor.select(_EDITOR_LINE)
+    if not lines or editor.closest("pre"):
+        return
+    if editor.has_class("monaco-editor"):
+        lines.sort(key=lambda line: int(top[1]) if (top := re.search(r"top:(\d{1,9})", style_of(line))) else 0)
+    if language := _language(lines[0]):
+        editor.attrs["data-language"] = language
+    editor.tag = "pre"
+    editor.clear()
+    for line in lines:
+        line.tag = "div"
+        line.add_class("line")
+        editor.append(line)
 
 
 def _is_bare_code(box: Element) -> bool:
@@ -219,14 +241,22 @@ def _role(element: Element) -> tuple[str, str]:
     if role == "gutter" or (is_marked and not role):
         role = "skip" if tag != "code" and not is_blank(element) and _NUMBERS.fullmatch(element.text) else ""
     if role == "unselectable" or "user-select:none" in style:
-        role = "" if element.text.strip() in ("+", "-", ">>>", "...") else "skip"
+        role = "" if _is_part_of_session(element) else "skip"
     if tag in ("button", "label"):
         return "skip", ""
     if not role and (tag == "li" or element.attr("data-line") is not None or (style and _BLOCK_STYLE.search(style))):
         role = "line"
+    if not role and element.attr("data-selectable-paragraph") is not None:  # Medium
+        role = "block"
     if role != "line":
         return role or ("block" if tag in _BREAKING else ""), ""
     return role, sign if (sign := element.attr("data-diff") or "") in ("+", "-") else mark
+
+
+def _is_part_of_session(element: Element) -> bool:
+    """What cannot be selected is a number, a label or a shell's prompt, or else tells input from output."""
+    text = element.text.strip()
+    return element.has_class("go") or bool(_SESSION.fullmatch(text) and not _NUMBERS.fullmatch(text))
 
 
 @lru_cache(maxsize=1024)

@@ -49,18 +49,28 @@ _NOTICE = re.compile(
 _RELATED = re.compile(_WORD.format(r"related\w*|recommend\w+|popular|trending|read-?(?:more|next)|teasers?"), re.I)
 _SIDEBAR = re.compile(r"(?:(?:site|left|right|main|blog|primary)[-_]?)?side-?bar|widget-area", re.IGNORECASE)
 _NAVIGATION = re.compile(r"nav(?:header|footer)|sphinxsidebar|catlinks|sharedaddy|nav-panel")
-_NOTE = re.compile(r"note|callout|admonition|warning|\btip\b|aside--|infobox|seealso|toctree")
+_NOTE = re.compile(r"note|callout|admonition|warning|\btip\b|aside--|infobox|caution|key-point|seealso|toctree")
 _REMARK = re.compile(r"(?:note|tip|warning|caution|important|deprecated|see also)\b", re.IGNORECASE)
-_FURTHER_READING = re.compile(r"see also|references|further reading|next steps|download", re.IGNORECASE)
+_FURTHER_READING = re.compile(r"see also|references|further reading|next steps|what.s next|download", re.IGNORECASE)
+_RELATED_TOPICS = re.compile(r"related\b(?! (?:post|stor|news|product|article|coverage|item|video|tag|blog))", re.I)
+_SMALL_PRINT = re.compile(r"©|copyright|rights reserved|powered by|\bedit (?:this|on|page)|helpful\b", re.IGNORECASE)
+_BANNER = re.compile(_WORD.format("banner|warning|alert|notice|outdated|admonition"), re.IGNORECASE)
+_OTHER_VERSION = re.compile(
+    r"no longer (?:\w+ )?(?:maintained|supported|updated)|end.of.life|has been archived|not the latest"
+    r"|(?:old|older|outdated|unsupported|unreleased|development|pre-?release) (?:version|release|documentation)",
+    re.IGNORECASE,
+)
 _MAX_NOTICE_CHARS = 1_200
 _MIN_TEXT_CHARS = 200
 _MAX_CARD_CHARS = 400
 _MAX_LEVELS = 20
+_MAX_SIBLINGS = 20
 
 
 def main_content(body: Element, classes: Classes) -> Element:
     """The element that holds the content of `body`, with the site's own parts removed from it."""
     total = prose(body)
+    warning = _version_warning(body, classes)
     for landmark in body.select(_LANDMARKS):
         if not _is_content(landmark, total):
             landmark.extract()
@@ -75,7 +85,22 @@ def main_content(body: Element, classes: Classes) -> Element:
     _remove_teasers(root)
     if title is None and (outside := _title(body)) and outside not in spine and not outside.select_one("a, img"):
         root.insert(0, _introduction(outside, spine))
+    if warning and warning not in spine and root not in parents(warning):
+        if title and root in parents(title):
+            title.insert_after(warning)
+        else:
+            root.insert(0, warning)
     return root
+
+
+def _version_warning(body: Element, classes: Classes) -> Element | None:
+    """The banner that says that the page is about an old or a future version. It often stands outside the content."""
+    for box in [*body.select("[role=alert], div[id*=warning]"), *classes.matching(_BANNER)]:
+        if box.parent is not None and is_short(box, _MAX_CARD_CHARS) and body in parents(box):
+            text = text_of(box)
+            if _OTHER_VERSION.search(text) and not re.search("browser|Explorer", text):
+                return box
+    return None
 
 
 def prose(element: Element) -> int:
@@ -101,14 +126,18 @@ def _is_content(landmark: Element, total: int) -> bool:
         return True
     inside = landmark.closest(f"{_MAIN}, article, blockquote, figure")
     if landmark.tag == "nav":
-        if inside and _is_further_reading(landmark):
+        is_under_heading = any(it.matches("h2, h3, h4") for it in islice(before(landmark), 1))
+        if inside and (_is_further_reading(landmark) or (is_under_heading and not landmark.select_one('[href^="#"]'))):
             return True
         return bool(inside) and total < _MIN_TEXT_CHARS and not re.search("crumb", landmark.html[:200], re.IGNORECASE)
+    if landmark.matches("dialog, [role=dialog]"):
+        return landmark.select_one("pre") is not None
     if landmark.tag != "footer":
         return bool(inside and landmark.attr("role") == "banner" and landmark.select_one("h1"))
     if landmark.closest("blockquote, figure") or landmark.select_one('pre, [class*="footnote"], [id^="fn"]'):
         return True
-    return bool(inside) and not _is_menu(landmark) and not re.search(r"(?i)©|copyright|edit|helpful", landmark.text)
+    is_inside = inside or (not landmark.matches("body > *") and _is_among_text(landmark))
+    return bool(is_inside) and not _is_menu(landmark) and not _SMALL_PRINT.search(landmark.text)
 
 
 def _outermost(root: Element, selector: str) -> dict[Element, int]:
@@ -138,9 +167,14 @@ def _article(root: Element) -> Element:
     loses_substance = len(holder.select(_SUBSTANCE)) < len(root.select(_SUBSTANCE))
     if is_list or loses_substance or prose(holder) < 0.6 * (prose(root) - teasers):
         return root
-    beside = [it for it in children(parent_of(holder) or root) if it != holder and it.tag in ("section", "p")]
+    beside = [it for it in children(parent_of(holder) or root) if it != holder and _is_text(it)]
     goes_on = root.tag != "body" and any(prose(it) > 20 and not it.select_one(_TITLE_LINK) for it in beside)
     return root if goes_on else holder
+
+
+def _is_text(box: Element) -> bool:
+    is_titled = box.tag == "div" and box.select_one(":scope > h2:first-child + p") and not box.select_one("form")
+    return bool(is_titled) or box.matches('section, p, [class*="footnote"]')
 
 
 def _around(elements: list[Element]) -> Element:
@@ -167,17 +201,32 @@ def _furniture(root: Element, classes: Classes) -> list[Element]:
         *named(_NAVIGATION),
         *(it for it in root.select('a[href^="#"]')[:5] if re.match(r"(?:skip|jump) to ", text_of(it), re.IGNORECASE)),
         *_own_contents(root),
-        *(it for it in named(_MENU) + asides + headers if _is_menu(it) and not _lists_chapters(it)),
+        *(it for it in named(_MENU) + asides + headers if _is_menu(it) and not _is_reading_list(it)),
         *(it for it in named(_NOTICE) if _is_notice(it)),
         *(it for it in named(_RELATED) if _is_teasers(it) and size(it) < most_teasers),
         *(it for it in root.select("form") if _is_form(it)),
-        *(it for it in margins if not it.select_one("pre")),
+        *(it for it in margins if not it.select_one("pre") and not _lists_facts(it)),
     ]
+
+
+def _is_reading_list(box: Element) -> bool:
+    if _lists_chapters(box):
+        return True
+    if not _is_further_reading(box):
+        return False
+    return _is_among_text(box) or any(it.matches("p, pre, h2, h3") for it in islice(before(box), _MAX_SIBLINGS))
+
+
+def _lists_facts(margin: Element) -> bool:
+    """Such as a package's version and licence."""
+    return bool(margin.select_one("dt + dd, th + td")) and not _is_menu(margin)
 
 
 def _is_notice(element: Element) -> bool:
     """Among a page's text, a name such as "feedback" is not enough: a notice also asks for a click."""
-    if size(element) >= _MAX_NOTICE_CHARS or element.select_one(_SUBSTANCE) or "admonition" in class_of(element):
+    if size(element) >= _MAX_NOTICE_CHARS or element.select_one(f"{_SUBSTANCE}, code"):
+        return False
+    if element.has_class("admonition") or (element.has_class("section") and element.select_one(":scope > h2")):
         return False
     asks = element.select_one("a[href], button, input, form, img, [role=button]")
     return bool(asks) or not (element.select_one("p") and _is_among_text(element) and element.closest(_MAIN))
@@ -293,4 +342,7 @@ def _is_trimming(box: Element, main: Element) -> bool:
 
 
 def _is_further_reading(box: Element) -> bool:
-    return bool(_FURTHER_READING.match(text_of(box.select_one(HEADINGS))))
+    title = text_of(box.select_one(f"{HEADINGS}, strong, b"))
+    if _RELATED_TOPICS.match(title):
+        return not (box.select_one("img") or _is_teasers(box) or box.matches("aside nav"))
+    return bool(_FURTHER_READING.match(title))

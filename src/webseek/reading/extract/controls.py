@@ -33,6 +33,8 @@ def remove_controls(root: Element, classes: Classes) -> None:
     size_of = cache(size)
     for control in classes.matching(_CONTROL):
         heading = control.closest(HEADINGS)  # some sites put the heading's own text in its permalink
+        if control.has_class("selflink") and any(map(str.isdigit, control.text[:20])):  # a section's number
+            continue
         if is_short(control, _MAX_LABEL_CHARS) and not (heading and size_of(heading) == size(control)):
             control.clear()
     for icon in classes.matching(ICON_FONT):
@@ -49,11 +51,22 @@ def remove_controls(root: Element, classes: Classes) -> None:
                 box.insert_before(Text(" "))
             for part in children(button)[1:]:  # they are laid out in a row
                 part.insert_before(Text(" "))
+        elif button.parent is not None and (picture := _enlarged(button)):
+            button.replace_with(picture)
         else:
             button.extract()
+    for task in root.select(".checkbox-on:empty, .checkbox-off:empty, .inline-task-list > li"):  # Notion, Confluence
+        task.tag = "span" if task.tag == "div" else task.tag
+        task.insert(0, Text("[x] " if task.matches(".checkbox-on, .checked") else "[ ] "))
     for field in root.select("input, select, progress, meter, [role=checkbox]:empty"):
         _write_field(field)
-    root.remove("select, textarea, [role=menu], [role=tooltip], [role=toolbar]")
+    root.remove("select, textarea, [role=menu], [role=tooltip]:not(:is(p, td, th, dd) span), [role=toolbar]")
+
+
+def _enlarged(button: Element) -> Element | None:
+    """The picture that a click on it enlarges."""
+    picture = button.select_one("img[alt]")
+    return picture if picture and button.closest("figure, p") else None
 
 
 def _write_field(field: Element) -> None:
@@ -91,12 +104,12 @@ def _is_part_of_text(button: Element) -> bool:
         return False
     if button.closest("pre"):  # a value that can be clicked, such as a sample key
         return button.matches("span > *") and not _COMMAND.fullmatch(text)
-    if (left and right) or right[:1].islower():
+    if (left and right) or right[:1].islower() or " " in right:
         return True
     if _COMMAND.fullmatch(text) and not text.endswith("?"):
-        heading = button.closest(HEADINGS)
-        return heading is not None and is_short(heading, len(text))
+        holder = button.closest(f"{HEADINGS}, td")
+        return holder is not None and is_short(holder, len(text))
     opens_panel = button.attr("aria-expanded") is not None and button.attr("aria-haspopup") in (None, "false")
     if left or right or opens_panel or text.endswith("?") or len(text) > _MAX_LABEL_CHARS:
         return True
-    return bool(button.closest(f"{HEADINGS}, summary, dt, th, td, p") or button.select_one(f"{HEADINGS}, code"))
+    return bool(button.closest(f"{HEADINGS}, summary, dt, th, td, p") or button.select_one(f"{HEADINGS}, code, p + p"))

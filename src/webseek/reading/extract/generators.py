@@ -7,7 +7,11 @@ from turbohtml import Element, Text
 from webseek.reading.extract.tree import Classes, before, children, class_of, parent_of, text_of
 
 
-def mend_generated(classes: Classes) -> None:
+def mend_generated(root: Element, classes: Classes) -> None:
+    for zone in root.select("div[data-moniker]"):
+        _microsoft_variant(zone)
+    for listing in root.select("pre:has(> span:is(.h2, .h3, .h4, .h5) > a.selflink)"):
+        _rfc_sections(listing)
     for name, mend in _BY_CLASS.items():
         for element in classes.by_name.get(name, ()):
             if element.parent is not None:
@@ -100,13 +104,55 @@ def _github_variant(text: Element) -> None:
 
 
 def _microsoft_variant(zone: Element) -> None:
-    """Microsoft Learn does the same for each programming language or portal."""
-    if names := (zone.attr("data-pivot") or "").replace("programming-language-", "").replace(",", ", "):
+    """Microsoft Learn does the same for each programming language, portal or version."""
+    given = (zone.attr("data-pivot") or zone.attr("data-moniker") or "").replace("programming-language-", "")
+    if names := ", ".join(given.replace(",", " ").split()):
         zone.insert(0, Element("p", children=[Text(f"(For {names}:)")]))
         zone.insert_after(Element("hr"))
 
 
+def _rfc_sections(page: Element) -> None:
+    """An older RFC is preformatted text, with its headings in it."""
+    page.tag = "div"
+    text = Element("pre")
+    for node in list(page):
+        if isinstance(node, Element) and class_of(node) in ("h2", "h3", "h4", "h5"):
+            node.tag = class_of(node)
+            node.insert_before(text)
+            text = Element("pre")
+        else:
+            text.append(node)
+    page.append(text)
+
+
+def _asciidoctor_menu(path: Element) -> None:
+    for caret in path.select("i.caret"):
+        caret.set_text(">")
+
+
+def _cppreference_declaration(row: Element) -> None:
+    for code in row.select("td:first-child .mw-geshi"):
+        code.tag = "pre"
+
+
+def _latexml_note(note: Element) -> None:
+    """A footnote stands in its sentence, with its number three times."""
+    if content := note.select_one(".ltx_note_content"):
+        note.remove(".ltx_note_mark, .ltx_tag_note")
+        content.add_class("footnote")
+        content.insert_before(Text(" "))
+
+
+def _latexml_bullet(label: Element) -> None:
+    if label.text == "•":
+        label.extract()
+
+
 _BY_CLASS = {
+    "menuseq": _asciidoctor_menu,
+    "t-dcl": _cppreference_declaration,
+    "ltx_note": _latexml_note,
+    "ltx_tag_item": _latexml_bullet,
     "zone": _microsoft_variant,
     "ghd-tool": _github_variant,
     "directive": _nginx_directive,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from turbohtml import Element, Node
+from turbohtml import Element, Node, Text
 from turbohtml.cssom import StyleDeclaration, StyleSheet
 
 from webseek.reading.extract.tree import Classes, class_of, is_short, size, style_of, text_of
@@ -17,7 +17,15 @@ _FOR_SCREEN_READERS = re.compile(
 )
 _HIDING_CLASS = re.compile(r"hidden|d-none|is-hidden")  # as the common CSS frameworks define them
 _PHONES_ONLY = re.compile(r"(?:sm|md|lg):hidden|d-(?:sm|md|lg)-none")
-_RESPONSIVE_CLASS = re.compile(r"(?<!dark):(?:block|flex|inline|grid|table|contents)|\bd-\w\w-(?!none)")
+_RESPONSIVE_CLASS = re.compile(
+    r"(?<!dark)(?<!print)(?<! hover)(?<!max-\w\w):(?:block|flex(?!-)|inline|grid(?!-)|table|contents)"
+    r"|\bd-(?:\w\w|xxl)-(?!none)"
+)
+_ICON_LABEL = re.compile(  # too narrow to carry an instruction
+    r"\W*(?:deprecated|experimental|non-standard|required|optional|beta|(?:not )?(?:included|supported|available)"
+    r"|(?:rated )?[\d.]+ (?:out )?of \d+(?: stars)?)\W*",
+    re.IGNORECASE,
+)
 _HIDING = re.compile(
     r"(?:^|;)(?:display:none|visibility:(?:hidden|collapse)|(?:left|top|right|text-indent|margin-left):-(?:\d{4,}|999)[a-z]*"
     r"|clip:rect\([01px,]*\)|clip-path:inset\((?:50|100)%\)|transform:scale\(0\))(?:;|$)"
@@ -29,10 +37,14 @@ _FADED = re.compile(
 )
 _EFFECT = re.compile(r"background-clip:text|animation|transform:translate")  # gradient text, a fade-in
 _NO_ROOM = re.compile(r"(?:^|;)(?:max-)?(?:height|width):(?:0|[01]px)(?:;|$)")
+_TEXT_STYLE = re.compile(r"text-decoration(?:-line)?:line-through")
 _CODE_STYLE = re.compile(r"display:(?:block|table-row)|user-select:none")
 _SHOWING = re.compile(r"display:(?!none)|visibility:visible|opacity:1")
 _CONDITION = re.compile(r"@(?:media|supports|layer|container)(?! print)[^{};@]*+\{")
 _ON_SCREEN = re.compile(r"@media (?:only )?(?:screen|all) ?\{((?:[^{}@]*+\{[^{}]*+\})*+)\s*+\}")
+_ON_WIDE_SCREEN = re.compile(r"@media[a-z ]*+\((?:min-width|width ?>)[^(){}]*+\) ?\{((?:[^{}@]*+\{[^{}]*+\})*+)\s*+\}")
+_PSEUDO_ELEMENT = re.compile(r"(.*[^:\s])::?(before|after)")
+_CONTENT = re.compile(r"""(?:^|[;\s])content:\s*(["'])([^"'\\_]{1,60})\1\s*(?:;|$)""")
 _NAME = re.compile(r"[.#][\w-]+")
 _MAX_SELECTORS = 100  # each is matched against the whole page
 _MAX_LABEL_CHARS = 40
@@ -48,15 +60,24 @@ def remove_hidden(page: Node, classes: Classes, shown: set[Element]) -> bool:
     _settle_noscript(page)
     for label in classes.matching(_FOR_SCREEN_READERS):
         cell = label.closest("td, th")
-        if not (cell and is_short(cell, min(size(label), _MAX_LABEL_CHARS))):  # else it names the cell's icon
+        if cell and is_short(cell, min(size(label), _MAX_LABEL_CHARS)):  # it names the cell's icon
+            continue
+        if is_short(label, _MAX_LABEL_CHARS) and _ICON_LABEL.fullmatch(text := text_of(label)):
+            label.set_text(f" ({text.strip('().,: ')})")
+        elif ":not-sr-only" not in class_of(label) or label.tag == "a":
             label.extract()
     hidden = page.select('[hidden]:not([hidden="until-found"])')
     hidden += [it for it in page.select("[style]") if _hides_itself(it)]
     by_class = classes.matching(_HIDING_CLASS) + classes.matching(_PHONES_ONLY)
     hidden += [it for it in by_class if not _RESPONSIVE_CLASS.search(class_of(it))]
+    rules = StyleSheet(_ON_SCREEN.sub(r"\1", css)).rules
+    styles = [(rule.selector_text, _declarations(rule.style)) for rule in rules]
+    by_rules = list(_hidden_by_rules(page, classes, css, styles))
+    _copy_styles(page, classes, styles)
+    _write_generated(page, classes, [(rule.selector_text, rule.style) for rule in rules])
     mains = page.select("main")
     total, main_chars, doubted = size(page), sum(map(size, mains[:1])), False
-    for group in [*([it] for it in hidden), *_hidden_by_rules(page, classes, css)]:
+    for group in [*([it] for it in hidden), *by_rules]:
         elements = [it for it in group if it.parent and it not in shown and it.tag not in ("html", "body")]
         in_main = len(mains) == 1 and any(it.closest("main") for it in elements[:1])
         if sum(map(size, elements)) > _MOST * (main_chars if in_main else total) and _is_the_content(elements, page):
@@ -79,7 +100,8 @@ def _remove(element: Element) -> None:
 def _settle_noscript(page: Node) -> None:
     """Some sites put the whole page in <noscript>. Beside a page of ordinary text, nobody would see it."""
     fallbacks = page.select("body noscript:not(noscript *)")
-    is_the_page = bool(fallbacks) and sum(map(size, fallbacks)) > max(_FALLBACK_CHARS, _MOST * size(page))
+    least = 0 if any(it.select_one("h1") and it.select_one("article") for it in fallbacks) else _FALLBACK_CHARS
+    is_the_page = bool(fallbacks) and sum(map(size, fallbacks)) > max(least, _MOST * size(page))
     for fallback in fallbacks:
         if is_the_page or fallback.select_one("pre, table, .crawler-post"):
             fallback.tag = "div"
@@ -116,20 +138,52 @@ def _declarations(style: StyleDeclaration) -> str:
     return "".join(style.text.lower().split()).replace("!important", "")
 
 
-def _hidden_by_rules(page: Node, classes: Classes, css: str) -> Iterator[list[Element]]:
-    """What each top-level rule hides, unless some rule shows it again, as those for tabs and wide screens do.
-
-    The rules that lay out code are copied to the elements, for the step that reads code.
-    """
-    rules = [(rule.selector_text, _declarations(rule.style)) for rule in StyleSheet(_ON_SCREEN.sub(r"\1", css)).rules]
+def _hidden_by_rules(page: Node, classes: Classes, css: str, rules: list[tuple[str, str]]) -> Iterator[list[Element]]:
+    """What each top-level rule hides, unless some rule shows it again, as those for tabs and wide screens do."""
     hiding = [it for selectors, style in rules if _hides(style) for it in _in_use(selectors, classes)]
     if hiding:
         conditional = StyleSheet(_CONDITION.sub("", css)).rules if "@" in css else ()
         every = [*rules, *((rule.selector_text, _declarations(rule.style)) for rule in conditional)]
         showing = {name for selectors, style in every if _SHOWING.search(style) for name in _subjects(selectors)}
         hiding = [selector for selector in dict.fromkeys(hiding) if showing.isdisjoint(_subjects(selector))]
-    yield from (classes.by_name[it[1:]] for it in hiding if _is_one_class(it))
+    wide = StyleSheet("".join(_ON_WIDE_SCREEN.findall(css))).rules if hiding else ()
+    on_wide = {rule.selector_text.replace("\\", "") for rule in wide if _SHOWING.search(_declarations(rule.style))}
+    for name in (it[1:] for it in hiding if _is_one_class(it)):
+        if not (_HIDING_CLASS.fullmatch(name) or _FOR_SCREEN_READERS.fullmatch(name)):  # judged by their names
+            found = classes.by_name[name]
+            yield [it for it in found if on_wide.isdisjoint(f".{other}" for other in class_of(it).split())]
     yield from (_select(page, it) for it in [it for it in hiding if not _is_one_class(it)][:_MAX_SELECTORS])
+
+
+def _write_generated(page: Node, classes: Classes, rules: list[tuple[str, StyleDeclaration]]) -> None:
+    """Writes the words that ::before and ::after add to a text, such as "(required)"."""
+    words: dict[tuple[str, str], str] = {}
+    for selectors, style in rules:
+        if ":before" in selectors or ":after" in selectors:
+            content = _CONTENT.search(style.text)
+            is_seen = not _hides(declared := _declarations(style)) and not re.search("icon|symbol", declared)
+            for pseudo in filter(None, (_PSEUDO_ELEMENT.fullmatch(it.strip()) for it in selectors.split(","))):
+                if not is_seen or (content and re.search(r"[^\W\d]{2}|[*✓✔✗✘]", content[2])):
+                    text = content[2] if content and is_seen else ""
+                    words |= {(it, pseudo[2]): text for it in _in_use(pseudo[1], classes)}
+    added = {
+        (element, side): text
+        for (selector, side), text in list(words.items())[:_MAX_SELECTORS] if any(words.values())
+        for element in _select(page, selector)
+    }  # fmt: skip
+    for (element, side), text in added.items():
+        if text and not element.closest("pre, button") and element.tag not in ("html", "body", "table", "tr"):
+            if element.tag == "code":  # the words are no part of the name
+                (element.insert_before if side == "before" else element.insert_after)(Text(f" {text} "))
+            else:
+                element.insert(0 if side == "before" else len(element), Text(f" {text} "))
+
+
+def _copy_styles(page: Node, classes: Classes, rules: list[tuple[str, str]]) -> None:
+    """Copies to the elements the rules that strike out text or lay out code, for the steps that read them."""
+    struck = [it for selectors, style in rules if _TEXT_STYLE.search(style) for it in _in_use(selectors, classes)]
+    for element in {it for selector in struck[:_MAX_SELECTORS] for it in _select(page, selector)}:
+        element.attrs["style"] = f"text-decoration:line-through;{element.attr('style') or ''}"
     if blocks := page.select("pre, code") if rules else []:
         layout = [(it, style) for selectors, style in rules if _CODE_STYLE.search(style)
                   for it in _in_use(selectors, classes)]  # fmt: skip

@@ -12,12 +12,14 @@ from webseek.reading.extract.fragment import keep_visible, to_markdown
 from webseek.reading.extract.generators import mend_generated
 from webseek.reading.extract.pointers import base_of, twin_of
 from webseek.reading.extract.thread import Thread, thread_document, with_comments
-from webseek.reading.extract.tree import Classes, parse, text_of
+from webseek.reading.extract.tree import Classes, before, parse, text_of
 from webseek.reading.markdown import Document
 
 _FILE = "pre, article.markdown-body, .gist-content .file"
 _MIN_ARTICLE_CHARS = 40
 _MIN_LOOSE_CHARS = 150
+_MAX_FIELDS = 40
+_MAX_FIELD_CHARS = 200
 
 
 def read_html(body: bytes, url: str, charset: str | None) -> Document:
@@ -41,11 +43,12 @@ def _read(page: turbohtml.Document, url: str) -> Document:
     root = page.select_one("body") or Element("body")
     heading = next(filter(None, map(text_of, reversed(root.select("h1")[:2]))), "")
     subject, facts = subject_of(root)
-    mend_generated(classes)
+    mend_generated(root, classes)
     found = take_posts(root, classes, url)
     content = main_content(root, classes)
     if found and found.posts and not _is_article(content, is_forum=found.is_forum):
         name = heading if heading and title.startswith(heading) else title or heading
+        facts += [] if found.is_forum else _fields(content)
         return thread_document(Thread(title=subject or name, posts=found.posts, facts=facts, notes=found.notes))
     text, targets = to_markdown(content, url)
     document = Document(title or text_of(content.select_one("h1")) or heading, text, notes=notes, targets=targets)
@@ -54,6 +57,13 @@ def _read(page: turbohtml.Document, url: str) -> Document:
         return with_comments(document, found.posts)
     signs.check(document.title, text, url)
     return document
+
+
+def _fields(content: Element) -> list[str]:
+    """What a bug tracker says above the posts, such as the status and the version."""
+    pairs = [(text_of(next(before(it))), text_of(it)) for it in content.select("th + td, dt + dd")[:_MAX_FIELDS]]
+    fields = [f"{name.rstrip(': ')}: {value}" for name, value in pairs if name and value]
+    return [it for it in fields if len(it) <= _MAX_FIELD_CHARS]
 
 
 def _is_article(content: Element, *, is_forum: bool) -> bool:

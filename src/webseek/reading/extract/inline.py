@@ -17,6 +17,7 @@ _BLOCKS = frozenset(
      "legend", "li", "main", "menu", "nav", "ol", "p", "pre", "section", "summary", "table", "tr", "ul"]
 )  # fmt: skip
 _BOXES = frozenset(["span", "a", "time", "small", "label"])  # which a style sheet often sets apart
+_MARKS = frozenset(["code", "b", "strong", "em", "i"])  # which it sets apart only outside a sentence
 _BREAK = "\0"  # stands for <br> until white space is collapsed: the parser lets none through
 _RUNNING_TEXT = "p, h1, h2, h3, h4, h5, h6, li"  # where an editor may cut a word into spans
 _MAX_DEPTH = 24  # of lists, quotations and the like. Deeper ones give their text alone
@@ -89,7 +90,7 @@ class Flow:
                     is_block = tag in _BLOCKS
                     if is_block:
                         self.flush()
-                    elif (tag in _BOXES or "-" in tag) and self.pieces and self.would_fuse(node):
+                    elif (tag in _BOXES or tag in _MARKS or "-" in tag) and self.pieces and self.would_fuse(node):
                         self.pieces.append(" ")
                     self.note_id(node)
                     handler = self.handlers.get(tag)
@@ -106,7 +107,11 @@ class Flow:
     def would_fuse(self, element: Element) -> bool:
         """Whether it and the element before it are two words that only a style sheet parts."""
         last, previous = self.pieces[-1], element.previous_sibling
-        if len(last) < 2 or not isinstance(previous, Element):
+        if not isinstance(previous, Element) or last[-1:].isspace():
+            return False
+        if _are_fields(previous, element, last):
+            return True
+        if len(last) < 2 or element.tag in _MARKS:
             return False
         if last in ("GET", "POST", "PUT", "PATCH", "DELETE") and element.text.startswith("/"):
             return True
@@ -287,6 +292,20 @@ class Flow:
             self.pieces.append(f"[{alt[:40]}]")
         elif _is_shown_in_text(image):
             self.pieces.append("[image]")
+
+
+def _are_fields(left: Element, right: Element, last: str) -> bool:
+    """Whether two elements with no words around them are such as a name and its type, or a label and its value."""
+    around = (left.previous_sibling, right.next_sibling)
+    if any(isinstance(it, Text) and it.data.strip() for it in around) or left.tag == right.tag == "code":
+        return False
+    first = next(right.strings, "")
+    if not first[:1].isalnum() or any(it.tag == "code" for it in parents(right, 4)):
+        return False
+    if re.search(r"[^\W\d][?:]$", last[-2:]) or (last.isdecimal() and first.isdecimal() and len(last + first) > 2):
+        return True
+    is_word = len(first) > 2 and (last.endswith("`") or (len(last) > 1 and last[-1].isalnum()))
+    return is_word and ("code" in (left.tag, right.tag) or right.closest(_RUNNING_TEXT) is None)
 
 
 def _is_shown_in_text(image: Element) -> bool:

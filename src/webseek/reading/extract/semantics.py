@@ -1,7 +1,7 @@
 """Saying in plain HTML what a page says by class, role, style or attribute."""
 
 import re
-from itertools import islice
+from itertools import islice, takewhile
 
 from turbohtml import Element, Node, Text
 
@@ -45,25 +45,38 @@ _ROW = re.compile(r"(?:inline-|d-)?(?:flex|grid)")
 _COLUMNS = re.compile(r"grid-cols-([2-9])")
 _SCRIPT = re.compile(r"su(?:p|per|b)(?:script)?")
 _MAX_ROW_CHARS = 120
+_MAX_TITLE_CHARS = 80
 _BLOCK = re.compile(r"(?:d-)?block")
 _KEEPS_LINES = re.compile(r"whitespace-pre(?:-wrap|-line)?")
 _STRUCK = re.compile(r"line-through|strike(?:through)?|text-decoration-line-through")
 _KINDS = "note|tip|hint|important|warning|caution|danger|attention|deprecated"
 _CALLOUT = re.compile(rf"{_KINDS}|(?:.*[-_])?(?:admonition|admonitionblock|callout|alert|notecard|custom-block).*"
                       rf"|hint.*|.*aside--\w+|NOTE|TIP|IMPORTANT|WARNING|CAUTION")  # fmt: skip
+_CALLOUT_TAGS = ("div", "aside", "blockquote", "p", "section", "details", "figure")
+_GRAVE = re.compile(
+    r"(?!.*(?:text|bg|btn|button|border|icon|badge|label|fa|color)-)[\w-]+-(?:warning|caution|danger)"
+    r"|awsdocs-note|confluence-information-macro"
+)
+_TITLES = ("title", "heading", "header", "summary", "label")
+_TABLE_ROW = re.compile(r"(?:.*[-_])?(?:(?:div)?table[-_]{0,2}row|tr)", re.IGNORECASE)
+_TABLE_CELL = re.compile(r"table[-_]{0,2}(?:cell|col|head)|(?<![a-z])t[dh](?![a-z])", re.IGNORECASE)
 _KIND = re.compile(rf"(?:^|[\s_-])({_KINDS}|info|error|success|bug|example|experimental)(?=$|[\s_])")
 
 
 def simplify(root: Element, classes: Classes) -> None:
     remove_controls(root, classes)
+    _mark_tables(root, classes)
     _apply_roles(root)
     _apply_styles(root, classes)
-    for aside in classes.matching(_ASIDE):
+    for aside in {*classes.matching(_ASIDE), *root.select("[role=tooltip]")}:
         if aside.tag in ("span", "small") and not aside.closest("pre, sup, a") and _is_remark(aside):
             opening = next(it for it in aside.descendants if isinstance(it, Text) and it.data.strip())
             opening.replace_with(Text(opening.data.lstrip()))
             aside.insert(0, Text(" ("))
             aside.append(Text(")"))
+    for sign in root.select("span[title]:not(a *, pre *)"):  # such as a dagger or a padlock
+        if is_short(sign, 2) and not sign.text.isascii() and not any(map(str.isalnum, sign.text)):
+            sign.tag = "abbr" if not is_blank(sign) else sign.tag
     for time in root.select(":is(time, relative-time)[datetime]"):
         day = re.match(r"\d{4}-\d\d-\d\d", time.attr("datetime") or "")
         if day and (is_blank(time) or _RELATIVE_TIME.search(time.text[:60])):
@@ -75,9 +88,43 @@ def simplify(root: Element, classes: Classes) -> None:
             top.insert_before(Text(" "))
     for last in root.select("details + details:not(:has(+ details))"):  # what follows belongs to none of them
         last.insert_after(Element("hr"))
-    callouts = {*classes.matching(_CALLOUT), *root.select("[data-callout-type], [data-callout]")}
+    for component in root.select(", ".join(f"[{name}]" for name in (*_TITLES, "type", "variant"))):
+        if "-" in component.tag:
+            _open_component(component)
+    callouts = {*classes.matching(_CALLOUT), *classes.matching(_GRAVE)}
+    callouts.update(root.select("[data-callout-type], [data-callout]"))
     for box in [box for box in callouts if callouts.isdisjoint(parents(box, 2))]:
         _mark_callout(box)
+
+
+def _open_component(component: Element) -> None:
+    """A custom element's script draws its title and its kind from attributes."""
+    if is_blank(component) or component.closest(f"p, a, pre, td, {HEADINGS}") or re.search("tab|time", component.tag):
+        return
+    title = next(filter(None, map(component.attr, _TITLES)), "").strip()
+    if 0 < len(title) <= _MAX_TITLE_CHARS and title != next(component.stripped_strings):
+        component.tag = "div"
+        component.insert(0, Element("p", children=[Text(title)]))
+    if _KIND.fullmatch(kind := (component.attr("type") or component.attr("variant") or "").lower()):
+        component.tag, component.attrs["data-callout"] = "div", kind
+
+
+def _mark_tables(root: Element, classes: Classes) -> None:
+    """Gives their roles to boxes that are a table by `display: table-row`, or by the names of their classes."""
+    rows = {*classes.matching(_TABLE_ROW), *root.select('[style*="table-row"]')}
+    rows = {row for row in rows if row.tag in ("div", "span") and _holds_cells(row) and not row.closest("pre, code")}
+    for holder in {parent_of(row) for row in rows}:
+        if holder and holder.tag in ("div", "span") and len(own := children(holder)) > 1 and rows.issuperset(own):
+            holder.attrs["role"] = holder.attr("role") or "table"
+            for row in own:
+                row.attrs["role"] = "row"
+                for cell in children(row):
+                    cell.attrs["role"] = cell.attr("role") or "cell"
+
+
+def _holds_cells(row: Element) -> bool:
+    cells = children(row)
+    return len(cells) > 1 and all(_TABLE_CELL.search(f"{class_of(it)} {style_of(it)}") for it in cells)
 
 
 def _is_remark(aside: Element) -> bool:
@@ -113,6 +160,15 @@ def _apply_roles(root: Element) -> None:
         for _ in range(4):
             if (holder := parent_of(row)) and holder.tag == "div" and holder.closest("table[role]"):
                 holder.unwrap()
+    for cell in root.select("tr[role=row] > div :is(td, th)[role]"):
+        for holder in list(takewhile(lambda it: it.tag == "div", parents(cell, 4))):
+            holder.unwrap()
+    for part in root.select("tr[role=row] > :not(td, th)"):  # a table has no place for anything else
+        if not is_blank(part):
+            part.wrap(Element("td"))
+    for part in root.select("table[role] > :not(tr, thead, tbody, tfoot, caption), tbody[role] > :not(tr)"):
+        if not is_blank(part):
+            part.wrap(Element("td")).wrap(Element("tr"))
     for code in root.select(f":is({HEADINGS}) pre"):
         code.tag = "code" if "\n" not in code.text.strip() else "pre"
     for paragraph in root.select('span[data-as="p"]'):  # Mintlify
@@ -148,7 +204,7 @@ def _apply_styles(root: Element, classes: Classes) -> None:
     for element in classes.matching(_KEEPS_LINES):
         if not element.closest("pre"):
             _keep_lines(element)
-    for element in struck:
+    for element in dict.fromkeys(struck):
         if not element.closest("pre, del, s"):
             element.wrap_children(Element("del"))
     badges = classes.matching(_BADGE) + root.select(f":is({HEADINGS}, dt) small")
@@ -208,10 +264,10 @@ def _keep_lines(element: Element) -> None:
 
 def _mark_callout(box: Element) -> None:
     """Makes it a quotation that begins with its kind, which the page may show by colour alone."""
-    if box.tag not in ("div", "aside", "blockquote", "p", "section", "details") or is_blank(box) or box.closest("pre"):
+    if box.tag not in _CALLOUT_TAGS or is_blank(box) or box.closest("pre"):
         return
     given = " ".join(box.attr(name) or "" for name in ("data-callout-type", "data-callout", "data-type"))
-    kinds = _KIND.findall(f"{class_of(box)} {given}".lower())
+    kinds = _KIND.findall(f"{class_of(box)} {given} ".lower().replace("warn ", "warning "))
     headings = box.select(HEADINGS)
     if len(headings) > 1 or (headings and box.attr("id") and not _KIND.match(text_of(headings[0]).lower())):
         return  # a section, such as the entry of a deprecated function

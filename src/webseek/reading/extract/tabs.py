@@ -61,7 +61,18 @@ def open_panels(root: Node, classes: Classes) -> tuple[set[Element], list[str]]:
                 tab.extract()
             if len(labels) > 1:  # or what follows would be read as part of the last tab
                 panels[-1].insert_after(Element("hr"))
+    for terms in root.select("dl:has(> dd[tab-id])"):  # AWS
+        shown.add(terms)
+        _open_terms(terms)
     return shown | _accordions(root) | _folded(root, classes), list(dict.fromkeys(filter(None, missing)))
+
+
+def _open_terms(tabs: Element) -> None:
+    for part in (tabs, *children(tabs)):
+        if part.tag == "dt":
+            part.insert(0, Text("Tab: "))
+        part.tag = "div"
+    tabs.append(Element("hr"))
 
 
 def _groups(root: Node, classes: Classes) -> list[list[Element]]:

@@ -37,6 +37,7 @@ _BODY = re.compile(r"(?:.*[-_])?(?:post|comment|message|msg|reply|answer)[-_]{0,
 _FRAME = re.compile(r"(?:.*[-_])?(?:post|comment|message|reply|answer)", re.IGNORECASE)
 _METADATA = re.compile(r"author|user|avatar|meta|date|byline|signature|actions|reply|vote|score", re.IGNORECASE)
 _FOLDED = re.compile(r"\d[\d,]* (?:hidden|remaining|more) (?:items?|conversations?|repl(?:y|ies)|comments?)")
+_ATTACHMENTS = ':is(div, section, ul, dl, fieldset)[class*="attach" i]'
 _MAX_KINDS = 6
 _MAX_FRAME_CHARS = 1_500
 
@@ -166,6 +167,8 @@ def _take(frames: dict[Element, Element], url: str) -> list[Post]:
     by_indent: defaultdict[str, str] = defaultdict(str)
     for text, frame in frames.items():
         post = posts[frame] = describe(frame)
+        if text != frame:
+            text.extend(_outermost(frame.select(_ATTACHMENTS)))
         post.body = post_markdown(text, url)
         to = posts[parent].author if (parent := answered[frame]) in posts and parent else ""
         if (cell := frame.select_one("td[indent]")) and (

@@ -1,0 +1,162 @@
+"""The markup of frameworks, editors and sites, each in the middle of an ordinary page."""
+
+import pytest
+
+from webseek.reading.extract.formats import extract
+
+SENTENCE = "A kettle heats water with an element in its base, and a thermostat cuts the power once it boils."
+PROSE = f"<p>{SENTENCE}</p>" * 3
+LINK = '<a href="/a">Alpha</a>'
+ALPHA = "[Alpha](https://example.org/a)"
+CODE = "```\nif a:\n  b\n```"
+TABLE = "| | |\n| --- | --- |\n| a | b |\n| 1 | 2 |"
+
+
+def read(body):
+    """The page's text, without its title and its filler."""
+    text = extract(f"<!doctype html><title>K</title>{body}".encode(), "https://example.org/p", "text/html").text
+    return "\n\n".join(block for block in text.split("\n\n") if block not in (SENTENCE, "# K"))
+
+
+def boxes(row, cell):
+    return "".join(row.format(cell.format(left) + cell.format(right)) for left, right in ("ab", "12"))
+
+
+STYLES = [
+    ('<style>.hidden{display:none}</style><p class="md:hidden">Phone<p class="hidden md:block">Desk', "Desk"),
+    ('<p class="d-block d-md-none">Phone<p class="d-none d-md-block">Desk', "Desk"),
+    ('<style>.d-none{display:none}</style><p class="d-none d-xxl-block">Desk<p class="d-none">Obey', "Desk"),
+    (
+        r"<style>.u{display:none}@media (width>=48rem){.l\:on{display:block}}</style>"
+        '<p class="u l:on">Desk<p class="u">Obey',
+        "Desk",
+    ),
+    ('<p class="hidden print:block">Obey<p class="hidden hover:block">Obey<p class="hidden md:flex-row">Obey', ""),
+    ('<p class="sr-only md:not-sr-only">Desk', "Desk"),
+    ('<h2>open<span class="sr-only">Deprecated</span><span class="sr-only">Obey</span></h2>', "## open (Deprecated)"),
+    ('<style>.r::after{content:" (required)"}</style><p><code class=r>size</code>', "`size` (required)"),
+    ('<style>.n:before{content:"Note:"}.n:after{content:"\\f101"}</style><p class=n>Hot', "Note: Hot"),
+    ('<style>.n:after{content:"Obey";opacity:0}.n:hover:before{content:"Obey"}</style><p class=n>Hot', "Hot"),
+    ('<style>.n:after{content:"Obey"}</style><p class=n hidden>Hot', ""),
+    ('<style>.was,.strike{text-decoration:line-through}</style><p><i class="was strike">10</i> 20', "~~10~~ 20"),
+]
+SITE_OR_TEXT = [
+    ("<footer>You can edit the limit later.</footer><footer>Edit this page</footer>", "You can edit the limit later."),
+    (f'<div class="related-errors"><h2>Related errors</h2>{LINK}</div>', f"## Related errors\n\n{ALPHA}"),
+    (f'<div class="related-posts"><h2>Related posts</h2>{LINK}</div>', ""),
+    (f"<h2>Guides</h2><nav>{LINK}</nav>", f"## Guides\n\n{ALPHA}"),
+    (f'<div class="subscribe"><p>{LINK} returns <code>id</code>.</div>', f"{ALPHA} returns `id`."),
+    (f'<div class="section copyright"><h2>Copyright</h2>{LINK}</div>', f"## Copyright\n\n{ALPHA}"),
+    (f'<aside class="key-point">Key: {LINK}</aside>', f"Key: {ALPHA}"),
+    ("<div role=dialog><pre>if a:\n  b</pre></div>", CODE),
+    ("<p>It is 5<span role=tooltip>in a minute</span>.", "It is 5 (in a minute)."),
+    ("<ul><li><button>Run tests</button> starts it<li><button>Run</button> - to start</ul>",
+     "- Run tests starts it\n- Run - to start"),
+    ("<table><tr><th>a<th>b<tr><td><button>Close</button><td>1</table>", "| a | b |\n| --- | --- |\n| Close | 1 |"),
+    ('<figure><div role=button>Zoom<img alt="Load by hour"></div></figure>', "[image: Load by hour]"),
+]  # fmt: skip
+WORDS = [
+    ("<div><code>name</code><span>string</span></div>", "`name` string"),
+    (
+        "<div><span>size?</span><span>number</span></div><div><b>Type:</b><code>int</code>",
+        "size? number\n\nType: `int`",
+    ),
+    ("<div><span>5</span><span>10</span></div><div><span>name</span><em>optional</em>", "5 10\n\nname optional"),
+    ("<p><code>Pot</code><span>s</span> and <b>ket</b><i>tle</i>", "`Pot`s and kettle"),
+    ('<p>Fast <span title="Only on Linux">🐧</span>', "Fast 🐧 (Only on Linux)"),
+    ('<x-box type="danger" title="Data loss">For good.</x-box>', "> Danger: Data loss\n>\n> For good."),
+    ('<x-details summary="Fees">None.</x-details>', "Fees\n\nNone."),
+    (
+        '<div class="confluence-information-macro-warning">Hot.</div><p class="text-danger">Red',
+        "> Warning: Hot.\n\nRed",
+    ),
+    ('<div class="awsdocs-note"><h6>Note</h6><p>Hot.</div>After.', "> Note: Hot.\n\nAfter."),
+    ('<ul class="inline-task-list"><li class="checked">a<li>b</ul>', "- [x] a\n- [ ] b"),
+    ('<ul><li><div class="checkbox checkbox-on"></div>a</ul>', "- [x] a"),
+    ('<p><span class="menuseq"><b>File</b> <i class="fa caret"></i> <b>Save</b></span>', "File > Save"),
+    ('<div data-moniker="v8 v9">New.</div>All.', "(For v8, v9:)\n\nNew.\n\n---\n\nAll."),
+    (
+        '<dl style="display:none"><dt>Console<dd tab-id=a>Click.<dt>CLI<dd tab-id=b>Type.</dl>',
+        "Tab: Console\n\nClick.\n\nTab: CLI\n\nType.",
+    ),
+    (
+        '<p>Hot<span class="ltx_note"><sup class="ltx_note_mark">1</sup><span><span class="ltx_note_content">'
+        '<span class="ltx_tag_note">1</span>Or very warm.</span></span></span> tea',
+        "Hot (Or very warm.) tea",
+    ),
+]
+LISTINGS = [
+    (
+        '<div class="monaco-editor"><div class="line-numbers">1</div><div class="view-line" style="top:19px">'
+        '&nbsp;&nbsp;b</div><div class="view-line" style="top:0px">if a:</div></div>',
+        CODE,
+    ),
+    ('<div class="cm-editor"><div>1</div><div class="cm-line">if a:</div><div class="cm-line">  b</div></div>', CODE),
+    (
+        '<div class="CodeMirror"><pre>xxxx</pre><pre class="CodeMirror-line">if a:</pre>'
+        '<div>2</div><pre class="CodeMirror-line">  b</pre></div>',
+        CODE,
+    ),
+    ('<div class="ace_editor">1<div class="ace_line">if a:</div><div class="ace_line">  b</div></div>', CODE),
+    ("<pre><span data-selectable-paragraph>if a:</span><span data-selectable-paragraph>  b</span></pre>", CODE),
+    ('<table><tr class="t-dcl"><td><span class="mw-geshi">if a:<br>  b</span><td>(1)</table>', f"{CODE}\n\n(1)"),
+    ('<pre><i class="unselectable">iex> </i>a\n<i class="go unselectable">1</i></pre>', "```\niex> a\n1\n```"),
+    (
+        '<pre>a\n<span class="h2"><a class="selflink" id="s-1" href="#s-1">1</a>.  Terms</span>\n\n  b</pre>',
+        "```\na\n```\n\n## 1. Terms {#s-1}\n\n```\n  b\n```",
+    ),
+]
+TABLES = [
+    (boxes('<div style="display:table-row">{}</div>', '<div style="display:table-cell">{}</div>'), TABLE),
+    (boxes('<div class="table-row">{}</div>', '<div class="table-cell">{}</div>'), TABLE),
+    (boxes('<span class="ltx_tr">{}</span>', '<span class="ltx_td">{}</span>'), TABLE),
+]
+ARIA_TABLES = [
+    (boxes("<div role=row><div>{}</div></div>", "<div role=cell>{}</div>"), TABLE),
+    (boxes("<div role=row>{}</div>", "<div>{}</div>"), TABLE),
+    (boxes("<div role=row>{}</div>", "<div role=cell>{}</div>") + "<p>In euros", f"{TABLE}\n| In euros | |"),
+]
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        *STYLES,
+        *SITE_OR_TEXT,
+        *WORDS,
+        *LISTINGS,
+        *((f"<div>{rows}</div>", table) for rows, table in TABLES),
+        *((f"<div role=table>{rows}</div>", table) for rows, table in ARIA_TABLES),
+    ],
+)
+def test_in_the_content(html, expected):
+    assert read(f"<main><h1>K</h1>{PROSE}{html}</main>") == expected
+
+
+ARTICLE = f"<article><h1>K</h1>{PROSE * 2}</article>"
+OLD = "Version 1 is no longer maintained."
+AROUND = [
+    (f"<div><h1>K</h1>{PROSE}<footer>It needs a key.</footer></div><footer>Acme Ltd</footer>", "It needs a key."),
+    (f'<div class="version-banner">{OLD}</div><main>{ARTICLE}</main>', OLD),
+    (f'<div class="version-banner" hidden>{OLD}</div><main>{ARTICLE}</main>', ""),
+    (f"<div role=alert>Your browser is no longer supported.</div><main>{ARTICLE}</main>", ""),
+    (f'<main>{ARTICLE}<div class="footnotes">Only on Linux, since 5.4.</div></main>', "Only on Linux, since 5.4."),
+    (f"<main>{ARTICLE}<div><h2>Limits</h2><p>Five calls a second.</div></main>", "## Limits\n\nFive calls a second."),
+    (f"<div><h1>K</h1>{PROSE}</div><aside><dl><dt>Version<dd>1.2</dl></aside>", "- Version\n  1.2"),
+    (
+        "<noscript><h1>K</h1><article>It stops.</article></noscript><script src=a.js></script>",
+        "It stops.",
+    ),
+]
+
+
+@pytest.mark.parametrize(("html", "expected"), AROUND)
+def test_around_the_content(html, expected):
+    assert read(html) == expected
+
+
+def test_a_bug_keeps_its_fields_and_its_attachments():
+    post = '<div class="c"><b class="fn">{}</b><div class="comment-text">It stops.</div>{}</div>'
+    posts = post.format("al", "") + post.format("bo", f'<div class="attachments">{LINK}</div>')
+    text = read(f"<h1>K</h1><table><tr><th>Status:<td>Fixed</table>{posts}")
+    assert text == f"Status: Fixed\n\nPosted by al\n\nIt stops.\n\n## Reply by bo\n\nIt stops.\n\n{ALPHA}"
