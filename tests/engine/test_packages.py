@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 
 import pytest
 
@@ -10,7 +11,7 @@ from support.fakes import searxng
 from support.homes import needs_links
 from support.projects import install_node, install_python, write
 from support.user import chain, cli, webseek_home
-from webseek.reading.docs.packages.search import ECOSYSTEMS, installed
+from webseek.reading.docs.packages.search import ECOSYSTEMS, installed, status_file
 
 SOURCE = '''
 def brew(minutes: int = {}) -> None:
@@ -76,6 +77,17 @@ def test_a_package_takes_half_the_results_when_the_web_answers(project, fake):
     assert len(offline("steep leaves", package="pot", count=5).results) == 5
     results = webseek.search("steep leaves", package="pot", count=5).results
     assert [result.provider for result in results] == ["package"] * 3 + ["a"] * 2
+
+
+def test_a_writer_that_falls_silent_is_replaced(project, monkeypatch):
+    install_pot(project, 1)
+    offline("brew", package="teapot")
+    (manual,) = (webseek_home() / "packages").glob("Tea-Pot*")
+    monkeypatch.setenv("WEBSEEK_HOME", str(project / "other"))
+    status = status_file(webseek_home() / "packages" / manual.name)
+    write(status.parent, {status.name: ""})
+    os.utime(status, (time.time() - 9.5,) * 2)
+    assert offline("brew", package="teapot").results
 
 
 def test_a_manifest_that_does_not_parse_is_named(project):

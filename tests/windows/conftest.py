@@ -38,7 +38,9 @@ def webseek(program):
             **options,
         }
         command = [program, *map(str, arguments)]
-        done = subprocess.run(command, stderr=subprocess.PIPE, encoding="utf-8", timeout=180, **options)
+        done = subprocess.run(
+            command, stderr=subprocess.PIPE, encoding="utf-8", errors="replace", timeout=180, **options
+        )
         printed = (done.stdout or "") + done.stderr
         assert (done.returncode, "Traceback" in printed) == (code, False), printed
         return printed

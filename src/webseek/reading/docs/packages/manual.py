@@ -123,7 +123,8 @@ def main(package: Package, folder: Path, index_dir: Path) -> None:
         while not finished.wait(0.2):
             with suppress(OSError):
                 status_file(folder).write_text(" ".join(map(str, manual.progress)))
-        status_file(folder).unlink(missing_ok=True)
+        with suppress(OSError):  # Windows deletes no file that a search is reading; it goes with the outdated
+            status_file(folder).unlink()
 
     heart = threading.Thread(target=beat)
     heart.start()

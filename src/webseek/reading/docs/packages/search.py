@@ -92,26 +92,35 @@ class _Writer:
         place, state = _digest(package.place + package.name), _digest(__version__ + package.version + package.stamp)
         self.folder = paths.make_home() / "packages" / f"{label}-{place}-{state}"
         self.has_failed = False
+        self._package = package
         self._process: subprocess.Popen[bytes] | None = None
-        try:
-            if self.folder.is_dir():
-                if time.time() - self.folder.stat().st_mtime > _DAY_SECONDS:
-                    os.utime(self.folder)  # it is in use
-            elif not self._is_at_work():
-                self._start(package)
-        except OSError:
-            self.has_failed = True
+        with suppress(OSError):
+            if time.time() - self.folder.stat().st_mtime > _DAY_SECONDS:
+                os.utime(self.folder)  # it is in use
+        self._keep_going()
 
     def wait(self, deadline: float, progress: Progress | None) -> bool:
         """Whether the manual is there by `deadline`."""
         while not (self.has_failed or self.folder.is_dir()) and time.monotonic() < deadline:
-            self.has_failed = not (self._is_at_work() or self.folder.is_dir())
+            self._keep_going()
             with suppress(OSError, ValueError):
                 done, total = map(int, status_file(self.folder).read_text().split())
                 if progress and total:
                     progress(done, total + 1)  # the index is still to come
             time.sleep(_POLL_SECONDS)
         return self.folder.is_dir()
+
+    def _keep_going(self) -> None:
+        """Another search's writer that falls silent is replaced. Only our own can fail."""
+        try:
+            if self._is_at_work() or self.folder.is_dir():
+                return
+            if self._process:
+                self.has_failed = True
+            else:
+                self._start(self._package)
+        except OSError:
+            self.has_failed = True
 
     def _is_at_work(self) -> bool:
         if self._process:
