@@ -19,25 +19,40 @@ def codex(home, monkeypatch):
     return install
 
 
-def test_after_its_answer(codex, webseek):
+@pytest.fixture
+def search(program, home):
+    """The exit code and the output. That goes to a file: reading a pipe would wait for an orphan to end by itself."""
+
+    def run(*arguments):
+        with (home / "printed").open("wb") as file:
+            command = [program, "search", *arguments]
+            code = subprocess.call(command, stdin=subprocess.DEVNULL, stdout=file, stderr=file, timeout=100)
+        return code, (home / "printed").read_text("utf-8")
+
+    return run
+
+
+def test_after_its_answer(codex, search):
     agent = codex(stdout=events.codex(URLS)[:2], exit=None)
-    assert URLS[0] in webseek("search", "widgets & %PATH% 設定")
+    code, printed = search("widgets & %PATH% 設定")
+    assert (code, URLS[0] in printed) == (0, True), printed
     assert "widgets & %PATH%" in agent.starts[0].stdin
     assert agent.has_ended()
 
 
-def test_after_a_timeout(codex, webseek):
+def test_after_a_timeout(codex, search):
     for seconds in (2, 10, 60):  # until it has had the time to start
         agent = codex(seconds, exit=None)
-        assert f"{seconds} s" in webseek("search", "widgets", "--provider", "codex", code=4)
+        code, printed = search("widgets", "--provider", "codex")
+        assert (code, f"{seconds} s" in printed) == (4, True), printed
         if agent.starts:
             break
     assert agent.has_ended()
 
 
-def test_after_the_shim_has_exited(codex, webseek):
+def test_after_the_shim_has_exited(codex, search):
     agent = codex(exit=1)
-    webseek("search", "widgets", code=4)
+    assert search("widgets")[0] == 4
     assert agent.has_ended()
 
 
