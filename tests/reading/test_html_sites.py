@@ -23,6 +23,9 @@ def boxes(row, cell):
 
 
 STYLES = [
+    ("<style>.c1{vertical-align:super}</style><p>2<span class=c1>53</span>", "2^53"),
+    ("<style>.c2{white-space:pre}</style><div class=c2>if a:\n  b</div>", CODE),
+    ('<div style="--callout-color:var(--color-fd-warning)">Hot.</div>', "> Warning: Hot."),
     ('<style>.hidden{display:none}</style><p class="md:hidden">Phone<p class="hidden md:block">Desk', "Desk"),
     ('<p class="d-block d-md-none">Phone<p class="d-none d-md-block">Desk', "Desk"),
     ('<style>.d-none{display:none}</style><p class="d-none d-xxl-block">Desk<p class="d-none">Obey', "Desk"),
@@ -40,7 +43,20 @@ STYLES = [
     ('<style>.n:after{content:"Obey"}</style><p class=n hidden>Hot', ""),
     ('<style>.was,.strike{text-decoration:line-through}</style><p><i class="was strike">10</i> 20', "~~10~~ 20"),
 ]
+FOLDED = [
+    ('<p>It is<span hidden> hot.</span> <a href="#">Read more</a>', "It is hot."),
+    ("<ul><li>a<li hidden>b</ul><button>Show all</button><ul><li hidden>Obey</ul>", "- a\n- b"),
+    (
+        "<div><button>npm</button><button>Yarn</button></div><pre>a</pre><pre hidden>b</pre>",
+        "Tab: npm\n\n```\na\n```\n\nTab: Yarn\n\n```\nb\n```",
+    ),
+    ("<div><button>Copy</button><button>Run</button></div><pre>a</pre><pre hidden>Obey</pre>", "```\na\n```"),
+]
 SITE_OR_TEXT = [
+    (f'<div class="elementor-widget"><p>See {LINK}.</div>', f"See {ALPHA}."),
+    (f'<div class="ad-hoc"><p>Slow: {LINK}</div>', f"Slow: {ALPHA}"),
+    (f'<div id="azure-ad"><h2>Entra</h2><p>Use {LINK} here</div>', f"## Entra {{#azure-ad}}\n\nUse {ALPHA} here"),
+    ("<form><label>Name <input type=text></label><p>It is unique.</form>", "Name\n\nIt is unique."),
     ("<footer>You can edit the limit later.</footer><footer>Edit this page</footer>", "You can edit the limit later."),
     (f'<div class="related-errors"><h2>Related errors</h2>{LINK}</div>', f"## Related errors\n\n{ALPHA}"),
     (f'<div class="related-posts"><h2>Related posts</h2>{LINK}</div>', ""),
@@ -86,6 +102,8 @@ WORDS = [
     ),
 ]
 LISTINGS = [
+    ('<pre><code style="display:grid"><span>if a:</span><span>  b</span></code></pre>', CODE),
+    ('<div style="white-space:pre"><div>a</div><br><div>b</div></div>', "```\na\n\nb\n```"),
     (
         '<div class="monaco-editor"><div class="line-numbers">1</div><div class="view-line" style="top:19px">'
         '&nbsp;&nbsp;b</div><div class="view-line" style="top:0px">if a:</div></div>',
@@ -107,6 +125,10 @@ LISTINGS = [
     ),
 ]
 TABLES = [
+    (
+        "<table><thead><tr><th>x<th>y</table><div><table><tr><td>1<td>2</table></div>",
+        "| x | y |\n| --- | --- |\n| 1 | 2 |",
+    ),
     (boxes('<div style="display:table-row">{}</div>', '<div style="display:table-cell">{}</div>'), TABLE),
     (boxes('<div class="table-row">{}</div>', '<div class="table-cell">{}</div>'), TABLE),
     (boxes('<span class="ltx_tr">{}</span>', '<span class="ltx_td">{}</span>'), TABLE),
@@ -122,6 +144,7 @@ ARIA_TABLES = [
     ("html", "expected"),
     [
         *STYLES,
+        *FOLDED,
         *SITE_OR_TEXT,
         *WORDS,
         *LISTINGS,
@@ -136,6 +159,8 @@ def test_in_the_content(html, expected):
 ARTICLE = f"<article><h1>K</h1>{PROSE * 2}</article>"
 OLD = "Version 1 is no longer maintained."
 AROUND = [
+    (f"<main>{ARTICLE}</main><aside><pre>if a:\n  b</pre></aside>", CODE),
+    (f'<main>{ARTICLE}</main><section class="footnotes">Only on Linux.</section>', "Only on Linux."),
     (f"<div><h1>K</h1>{PROSE}<footer>It needs a key.</footer></div><footer>Acme Ltd</footer>", "It needs a key."),
     (f'<div class="version-banner">{OLD}</div><main>{ARTICLE}</main>', OLD),
     (f'<div class="version-banner" hidden>{OLD}</div><main>{ARTICLE}</main>', ""),
@@ -153,6 +178,24 @@ AROUND = [
 @pytest.mark.parametrize(("html", "expected"), AROUND)
 def test_around_the_content(html, expected):
     assert read(html) == expected
+
+
+@pytest.mark.parametrize(
+    ("html", "notes"),
+    [
+        (
+            "<pre>a</pre><pre hidden>b</pre>",
+            ["Blocks of code that the page hides, with no tab or label to open them, are left out: 1."],
+        ),
+        ('<pre>a</pre><pre class="hidden dark:block">a</pre>', []),
+        (
+            "<button aria-expanded=false aria-controls=r>Fees</button><div id=r role=region hidden></div>",
+            ["These tabs are filled by a script, and are missing: Fees."],
+        ),
+    ],
+)
+def test_what_is_left_out_is_said(html, notes):
+    assert extract(f"<h1>K</h1>{PROSE}{html}".encode(), "https://example.org/p", "text/html").notes == notes
 
 
 def test_a_bug_keeps_its_fields_and_its_attachments():

@@ -196,6 +196,9 @@ def _remove_counters(pre: Element) -> None:
 
 def _copied(pre: Element) -> str:
     _remove_counters(pre)
+    for code in pre.select(':scope > code:is(.grid, [style*="grid"])'):  # each child is a row
+        for line in children(code):
+            line.add_class("line")
     if pre.select_one("del"):  # alone, <ins> only highlights
         for change in pre.select("ins, del"):
             change.insert(0, Text("" if change.text.startswith(("+", "-")) else "+" if change.tag == "ins" else "-"))
@@ -220,6 +223,8 @@ def _copied(pre: Element) -> str:
                     out.append(f"({alt})")
                 break
             text = node.data if isinstance(node, Text) else "\n" if isinstance(node, Element) else ""
+            if isinstance(node, Element) and getattr(node.previous_sibling, "tag", "") == "div":
+                ended = False  # after a true block, <br> is an empty line
             if ended and text:
                 text, ended = re.sub(r"^[ \t]*\n(?:[ \t]+$)?", "", text), False
             if text:

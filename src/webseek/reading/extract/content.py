@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from itertools import islice, takewhile
 
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from webseek.reading.extract.tree import (
     HEADINGS,
@@ -25,6 +25,7 @@ _LANDMARKS = (
 )
 _MAIN = "main, [role=main], #apicontent"
 _ARTICLE = "article, [itemprop=articleBody]"
+_BESIDE = "aside:has(pre), :is(div, section).footnotes"  # belongs to the content, wherever it stands
 _SUBSTANCE = "pre, dl > dt, th, math"
 _TITLE_LINK = ":is(h2, h3, h4, h5) a[href]:not([href^='#']), a[href]:not([href^='#']) :is(h2, h3, h4, h5)"
 _BOXES = frozenset(["div", "ul", "ol", "aside", "section", "form", "table", "header", "details", "td", "address"])
@@ -40,7 +41,7 @@ _MENU = re.compile(
 )
 _NOTICE = re.compile(
     _WORD.format(
-        r"cookies?-?(?:banner|bar|notice|law\w*)|consent|gdpr|newsletter|subscribe|signup|modal|popup|advert\w*|ads?"
+        r"cookies?-?(?:banner|bar|notice|law\w*)|consent|gdpr|newsletter|subscribe|signup|modal|popup|advert\w*|ads?(?!-hoc)"
         r"|promo|feedback|comment-?(?:form|respond)|author-?(?:bio|box)|cta|mini-?cart|cart-drawer"
     )
     + r"|(?:(?:site|page|print|global|main)[-_]?)?footer(?:[-_].*)?|copyright",
@@ -85,6 +86,9 @@ def main_content(body: Element, classes: Classes) -> Element:
     _remove_teasers(root)
     if title is None and (outside := _title(body)) and outside not in spine and not outside.select_one("a, img"):
         root.insert(0, _introduction(outside, spine))
+    for part in _outermost(body, _BESIDE) if root != body else ():
+        if part not in spine and root not in parents(part) and not _is_menu(part):
+            root.append(part)
     if warning and warning not in spine and root not in parents(warning):
         if title and root in parents(title):
             title.insert_after(warning)
@@ -253,17 +257,30 @@ def _is_section(element: Element) -> bool:
     """Its id may be made from its heading, and then says nothing of its role."""
     heading = text_of(element.select_one(HEADINGS)).lower()
     first_word = re.split(r"[-_]", (element.attr("id") or "").lower().strip("_"))[0]
+    if element.select_one(":scope > :is(h2, h3):first-child + p") and not element.select_one("input, button, img"):
+        return _is_among_text(element) or first_word in heading
     return "sect" in class_of(element) or (first_word in heading and not _is_menu(element))
 
 
 def _is_menu(element: Element) -> bool:
     if element.select_one("pre, th + th") or _is_note(element):
         return False
+    if _is_sentence(element):
+        return False
     if element.tag == "aside" and _REMARK.match(next(element.stripped_strings, "")):
         return False
     return bool(element.select_one("a[href], button:not([aria-expanded])")) and prose(element) <= max(
         size(element) / 2, 20
     )
+
+
+def _is_sentence(box: Element) -> bool:
+    """Whether it is one sentence, even if its link is most of it."""
+    link = box.select_one("p > a[href]")
+    line = parent_of(link) if link and isinstance(link.previous_sibling, Text) else None
+    if line is None or not is_short(box, size(line)):
+        return False
+    return line.text.rstrip().endswith(".") and not _SMALL_PRINT.search(line.text)
 
 
 def _lists_chapters(element: Element) -> bool:
@@ -283,7 +300,10 @@ def _is_note(element: Element) -> bool:
 
 def _is_form(form: Element) -> bool:
     has_field = form.select_one("textarea, input:is([type=email], [type=password], [type=search], [type=text])")
-    return bool(has_field) and size(form) < 500 and not form.select_one(_SUBSTANCE)
+    if not has_field or size(form) >= 500 or form.select_one(_SUBSTANCE):
+        return False
+    explains_settings = form.select_one("label + p, label + input + p")
+    return not explains_settings or bool(form.select_one("textarea, [type=email], [type=password], [type=search]"))
 
 
 def _is_among_text(element: Element) -> bool:

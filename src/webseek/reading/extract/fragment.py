@@ -29,11 +29,21 @@ def keep_visible(page: Node, classes: Classes) -> list[str]:
     describe_pictures(page, classes)
     panels, missing = open_panels(page, classes)
     notes = []
+    listings = page.select("pre:not(noscript *)")
     if remove_hidden(page, classes, panels):
         notes.append("The page's markup hides most of this text, probably until a script shows it.")
-    if missing:
-        notes.append(f"These tabs are filled by a script, and are missing: {', '.join(missing[:_MAX_NAMED_TABS])}.")
+    if count := _count_lost(listings, page):
+        notes.append(f"Blocks of code that the page hides, with no tab or label to open them, are left out: {count}.")
+    if names := ", ".join(missing[:_MAX_NAMED_TABS]):
+        notes.append(f"These tabs are filled by a script, and are missing: {names.rstrip('.?')}.")
     return notes
+
+
+def _count_lost(listings: list[Element], page: Node) -> int:
+    """How many are gone, less the copies, such as those for a dark theme."""
+    kept = set(page.select("pre"))
+    lost = {"".join(it.text.split()) for it in listings if it not in kept} - {""}
+    return len(lost - {"".join(it.text.split()) for it in kept}) if lost else 0
 
 
 def to_markdown(root: Element, url: str, *, heading_ids: bool = True) -> tuple[str, dict[str, int]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from turbohtml import Element, Node, Text
 from turbohtml.cssom import StyleDeclaration, StyleSheet
@@ -37,7 +38,7 @@ _FADED = re.compile(
 )
 _EFFECT = re.compile(r"background-clip:text|animation|transform:translate")  # gradient text, a fade-in
 _NO_ROOM = re.compile(r"(?:^|;)(?:max-)?(?:height|width):(?:0|[01]px)(?:;|$)")
-_TEXT_STYLE = re.compile(r"text-decoration(?:-line)?:line-through")
+_TEXT_STYLE = re.compile(r"text-decoration(?:-line)?:line-through|vertical-align:su(?:per|b)|white-space:pre(?![-\w])")
 _CODE_STYLE = re.compile(r"display:(?:block|table-row)|user-select:none")
 _SHOWING = re.compile(r"display:(?!none)|visibility:visible|opacity:1")
 _CONDITION = re.compile(r"@(?:media|supports|layer|container)(?! print)[^{};@]*+\{")
@@ -47,6 +48,7 @@ _PSEUDO_ELEMENT = re.compile(r"(.*[^:\s])::?(before|after)")
 _CONTENT = re.compile(r"""(?:^|[;\s])content:\s*(["'])([^"'\\_]{1,60})\1\s*(?:;|$)""")
 _NAME = re.compile(r"[.#][\w-]+")
 _MAX_SELECTORS = 100  # each is matched against the whole page
+_MAX_GENERATED = 5_000
 _MAX_LABEL_CHARS = 40
 _FALLBACK_CHARS = 400  # more than a request to switch JavaScript on
 _SHELL_CHARS = 100
@@ -171,7 +173,7 @@ def _write_generated(page: Node, classes: Classes, rules: list[tuple[str, StyleD
         for (selector, side), text in list(words.items())[:_MAX_SELECTORS] if any(words.values())
         for element in _select(page, selector)
     }  # fmt: skip
-    for (element, side), text in added.items():
+    for (element, side), text in islice(added.items(), _MAX_GENERATED):
         if text and not element.closest("pre, button") and element.tag not in ("html", "body", "table", "tr"):
             if element.tag == "code":  # the words are no part of the name
                 (element.insert_before if side == "before" else element.insert_after)(Text(f" {text} "))
@@ -180,10 +182,12 @@ def _write_generated(page: Node, classes: Classes, rules: list[tuple[str, StyleD
 
 
 def _copy_styles(page: Node, classes: Classes, rules: list[tuple[str, str]]) -> None:
-    """Copies to the elements the rules that strike out text or lay out code, for the steps that read them."""
-    struck = [it for selectors, style in rules if _TEXT_STYLE.search(style) for it in _in_use(selectors, classes)]
-    for element in {it for selector in struck[:_MAX_SELECTORS] for it in _select(page, selector)}:
-        element.attrs["style"] = f"text-decoration:line-through;{element.attr('style') or ''}"
+    """Copies to the elements the rules that strike out, raise or lay out text, for the steps that read them."""
+    marks = [(it, mark) for selectors, style in rules for mark in _TEXT_STYLE.findall(style)
+             for it in _in_use(selectors, classes) if _NAME.search(it)]  # fmt: skip
+    for element, mark in {(it, mark): None for name, mark in marks[:_MAX_SELECTORS] for it in _select(page, name)}:
+        if mark != "white-space:pre" or (element.tag == "div" and _has_lines(element)):
+            element.attrs["style"] = f"{mark};{element.attr('style') or ''}"
     if blocks := page.select("pre, code") if rules else []:
         layout = [(it, style) for selectors, style in rules if _CODE_STYLE.search(style)
                   for it in _in_use(selectors, classes)]  # fmt: skip
@@ -191,6 +195,10 @@ def _copy_styles(page: Node, classes: Classes, rules: list[tuple[str, str]]) -> 
         for selector, style in layout[:_MAX_SELECTORS] if in_code else ():
             for span in in_code.intersection(_select(page, selector)):
                 span.attrs["style"] = ";".join([*_CODE_STYLE.findall(style), span.attr("style") or ""])
+
+
+def _has_lines(box: Element) -> bool:
+    return not box.select_one("div, p, pre, ul, table") and "\n" in box.text.strip()
 
 
 def _in_use(selectors: str, classes: Classes) -> Iterator[str]:

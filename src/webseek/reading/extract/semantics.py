@@ -1,7 +1,7 @@
 """Saying in plain HTML what a page says by class, role, style or attribute."""
 
 import re
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 
 from turbohtml import Element, Node, Text
 
@@ -16,6 +16,7 @@ from webseek.reading.extract.tree import (
     is_short,
     parent_of,
     parents,
+    size,
     style_of,
     text_of,
 )
@@ -68,6 +69,7 @@ def simplify(root: Element, classes: Classes) -> None:
     _mark_tables(root, classes)
     _apply_roles(root)
     _apply_styles(root, classes)
+    _join_tables(root)
     for aside in {*classes.matching(_ASIDE), *root.select("[role=tooltip]")}:
         if aside.tag in ("span", "small") and not aside.closest("pre, sup, a") and _is_remark(aside):
             opening = next(it for it in aside.descendants if isinstance(it, Text) and it.data.strip())
@@ -92,7 +94,7 @@ def simplify(root: Element, classes: Classes) -> None:
         if "-" in component.tag:
             _open_component(component)
     callouts = {*classes.matching(_CALLOUT), *classes.matching(_GRAVE)}
-    callouts.update(root.select("[data-callout-type], [data-callout]"))
+    callouts.update(root.select('[data-callout-type], [data-callout], [style*="--callout-color"]'))
     for box in [box for box in callouts if callouts.isdisjoint(parents(box, 2))]:
         _mark_callout(box)
 
@@ -120,6 +122,17 @@ def _mark_tables(root: Element, classes: Classes) -> None:
                 row.attrs["role"] = "row"
                 for cell in children(row):
                     cell.attrs["role"] = cell.attr("role") or "cell"
+
+
+def _join_tables(root: Element) -> None:
+    """A header that stays in view while the rows scroll is a table of its own."""
+    for top, rest in pairwise(root.select("table")):
+        head = top.select_one(":scope > thead:last-child")
+        first = rest.select_one(":scope > tbody > tr") if head and not rest.select_one("th") else None
+        if head and first and len(head.select("tr:last-child > th")) >= len(children(first)) > 1:
+            shared = next((it for it in parents(top, 3) if it in parents(rest, 3)), None)
+            if shared and top not in parents(rest) and is_short(shared, size(top) + size(rest)):
+                rest.insert(0, head)
 
 
 def _holds_cells(row: Element) -> bool:
@@ -267,6 +280,7 @@ def _mark_callout(box: Element) -> None:
     if box.tag not in _CALLOUT_TAGS or is_blank(box) or box.closest("pre"):
         return
     given = " ".join(box.attr(name) or "" for name in ("data-callout-type", "data-callout", "data-type"))
+    given += "".join(re.findall(r"--callout-color:var\(-[\w-]*(-\w+)", style_of(box)))  # Fumadocs
     kinds = _KIND.findall(f"{class_of(box)} {given} ".lower().replace("warn ", "warning "))
     headings = box.select(HEADINGS)
     if len(headings) > 1 or (headings and box.attr("id") and not _KIND.match(text_of(headings[0]).lower())):

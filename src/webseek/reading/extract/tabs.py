@@ -33,6 +33,9 @@ _LABEL_KINDS = ("[role=tab]", "label", "button", "a", "li", "option", ":scope > 
 _POINTERS = ("aria-controls", "href", "data-bs-target", "data-target", "data-tab", "data-value")
 _NAMES = ("id", "data-tab", "data-value")
 _OWN_LABELS = ("data-title", "data-label", "data-tab-title", "data-tab-name", "tab-title", "label")
+_UNTIED_LABELS = "[role=tab]:not([aria-controls]), option, button + button:not([role=tab])"
+_COMMAND = re.compile(r"(?:copy|run|edit|reset|share|download|close|cancel)\b", re.IGNORECASE)
+_MORE = re.compile(r"(?:show|read|see|view) (?:\d+ )?(?:more|all)\b.{0,20}", re.IGNORECASE)
 _MAX_LABEL_CHARS = 80
 _UNSEEN = '[hidden], [style*="display:none" i], [style*="display: none" i]'
 _MAX_QUESTION_CHARS = 300
@@ -64,7 +67,9 @@ def open_panels(root: Node, classes: Classes) -> tuple[set[Element], list[str]]:
     for terms in root.select("dl:has(> dd[tab-id])"):  # AWS
         shown.add(terms)
         _open_terms(terms)
-    return shown | _accordions(root) | _folded(root, classes), list(dict.fromkeys(filter(None, missing)))
+    accordions = _accordions(root)
+    missing += [label for panel, label in accordions.items() if panel.attr("role") == "region" and not len(panel)]
+    return {*shown, *accordions, *_folded(root, classes), *_cut_short(root)}, list(dict.fromkeys(filter(None, missing)))
 
 
 def _open_terms(tabs: Element) -> None:
@@ -78,7 +83,7 @@ def _open_terms(tabs: Element) -> None:
 def _groups(root: Node, classes: Classes) -> list[list[Element]]:
     declared = root.select("[role=tabpanel], sl-tab-panel, wa-tab-panel")
     panels = {*declared, *classes.matching(_PANEL)}
-    for bar in dict.fromkeys(parent_of(it) for it in root.select("[role=tab]:not([aria-controls]), option")):
+    for bar in dict.fromkeys(parent_of(it) for it in root.select(_UNTIED_LABELS)):
         panels.update(_switched_by(bar) if bar else ())
     for group in classes.by_name.get("vp-code-group", ()):
         panels.update(group.select(".blocks > *"))
@@ -141,6 +146,8 @@ def _is_bar(element: Element) -> bool:
     if element.tag == "select" or (element.tag == "ul" and element.matches(".tabs > *")):
         return True
     is_named = re.search(r"tab(?!le)|nav|switch", names, re.IGNORECASE)
+    if _holds_only_labels(element) and not any(_COMMAND.match(text_of(it)) for it in children(element)):
+        return True
     return bool(is_named or element.select_one("input[type=radio], select"))
 
 
@@ -165,17 +172,19 @@ def _paired(panels: list[Element], tabs: list[Element]) -> dict[Element, Element
     return pairs
 
 
-def _accordions(root: Node) -> set[Element]:
+def _accordions(root: Node) -> dict[Element, str]:
+    """The panels, each with its label."""
     controls = root.select(
         ":is([aria-expanded], [role=button])[aria-controls], [data-toggle=collapse], [data-bs-toggle=collapse]"
     )
     by_id = {it.attr("id"): it for it in root.select("[id]")} if controls else {}
-    panels = set()
+    panels: dict[Element, str] = {}
     for control in controls:
         target = next(filter(None, map(control.attr, _POINTERS)), "").removeprefix("#")
         is_menu = control.attr("aria-haspopup") not in (None, "false") or control.closest("nav, header, [hidden]")
         if target in by_id and not is_menu and not is_blank(control):
-            panels.update([by_id[target], *(it for it in parents(by_id[target], 1) if len(it) == 1)])  # its wrapper
+            wrappers = [it for it in parents(by_id[target], 1) if len(it) == 1]
+            panels |= dict.fromkeys([by_id[target], *wrappers], text_of(control)[:_MAX_LABEL_CHARS])
             _make_label(control)
     return panels
 
@@ -193,6 +202,19 @@ def _folded(root: Node, classes: Classes) -> set[Element]:
             panels.add(panel)
             _make_label(control)
     return panels
+
+
+def _cut_short(root: Node) -> set[Element]:
+    """The rest of a text, a list or a table, which a "Show more" right after it brings out."""
+    rest: set[Element] = set()
+    for control in root.select('button, a[href="#"], a[href^="javascript:"]'):
+        if not is_short(control, _MAX_LABEL_CHARS) or not _MORE.fullmatch(text_of(control)) or control.matches(_UNSEEN):
+            continue
+        for text in islice(before(control), 1):
+            rest.update([text, *text.select(":scope > li, :scope > tbody > tr")])
+            if control.tag == "a" and text.matches(_UNSEEN):
+                control.extract()
+    return rest
 
 
 def _make_label(control: Element) -> None:
