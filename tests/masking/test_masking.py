@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from support.fakes import searxng
+from support.user import chain, search
 from webseek.core.masking import MASK, Masker
 
 ALNUM = string.ascii_letters + string.digits
@@ -96,6 +98,33 @@ def test_an_address_that_holds_a_credential_is_recognised():
     assert masker.holds_secret(f"https://a.example/{value.replace('=', '%3D')}")
     assert masker.holds_secret(f"https://a.example/f?sig={value[::-1][2:]}")
     assert not masker.holds_secret("https://a.example/docs/api-key?tab=authentication#token")
+
+
+@pytest.mark.parametrize("place", ["/reset-password/{}", "/invite/{}/accept", "/?ticket={}", "/#/share/{}"])
+def test_a_link_that_is_a_credential_in_itself_is_recognised(place):
+    assert Masker({}).holds_secret("https://a.example" + place.format(made_up("alnum", random.Random(1))))
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/api/XMLHttpRequestEventTarget",
+        "/uikit/UICollectionViewDiffableDataSource",
+        "/Getting-Started-3f786850e387550fdab836ed7e6dc881",
+        "/#/operations/listOAuth2ClientsByOrgId",
+    ],
+)
+def test_a_long_name_in_an_address_is_no_credential(path):
+    assert not Masker({}).holds_secret(f"https://a.example{path}")
+
+
+@pytest.mark.parametrize("escape", ["\x1b", "", "^[", r"\u001b"])
+def test_colour_codes_hide_no_secret_from_a_search(escape, fake):
+    chain(provider := fake(searxng("https://a.example/")))
+    search(f"{escape}[1;36mpassword{escape}[0m={escape}[32mHarbor#2291{escape}[0m refused")
+    search(r"why does \033[31m print as text")
+    sent = [seen.params["q"] for seen in provider.seen]
+    assert sent == [f"password={MASK} refused", r"why does \033[31m print as text"]
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,8 @@ _PEM = (
 )
 # A password may hold `@` and `/`, but `host:3000/@scope` is a port and a path.
 _LOGIN = r"://(?P<user>[^\s/:@]{0,200}+)(?::(?!\d+[/?])(?P<password>[^\s@]{1,300}+(?:@[^\s@/?\"',]{0,100}+(?=@))*+))?@"
+# In a pasted log these part a label from its value. Their escape character may be lost or spelt out.
+_COLOUR = r"(?:\x1b|\^\[|\\(?:x1[bB]|u001[bB]|033|e))?\[\d{1,3}(?:;\d{1,3}){0,9}m"
 _NAME = r"[\w.-]++"
 _QUOTE = r"(?:\"{3}|'{3}|\\{0,3}[\"'`]|&quot;|%22|[“”\u2018\u2019])"
 _VALUE_FOLLOWS = rf"{_QUOTE}?,?\s{{1,20}}{_QUOTE}?(?:value|default){_QUOTE}? ?[=:] ?"
@@ -122,6 +124,24 @@ class Masker:
 
     def query(self, text: str) -> str:
         """`text` without our secrets or anyone else's. For all that is typed: agents paste logs into queries."""
+        text = self._masked_as(re.sub(_COLOUR, "", text), text) or self._masked(text)
+        # Line ends delimit some secrets and hide others, as in a command that goes on in the next line.
+        return self._masked_as(" ".join(text.split()), text) or text
+
+    def holds_secret(self, url: str) -> bool:
+        """Whether a third party that is told this address could learn a credential.
+
+        A link that resets a password or shares a file has no label, so any long random value of mixed case counts.
+        """
+        forms = {url, unquote(url)}
+        runs = re.findall(r"(?a)[\w-]{20,}+", unquote(url))
+        return any(self.query(form) != form for form in forms) or any(map(_is_key_like, runs))
+
+    def _masked_as(self, plainer: str, text: str) -> str | None:
+        """A `plainer` form of `text`, masked, if that form shows a secret."""
+        return masked if plainer != text and (masked := self._masked(plainer)) != plainer else None
+
+    def _masked(self, text: str) -> str:
         spans = [*_shaped(text), *_logins(text), *_cookies(text), *_unlabelled(text)]
         spans += [*self._labelled(text), *_near_a_label(text)]
         pieces, done = [], 0
@@ -130,10 +150,6 @@ class Masker:
                 pieces += [text[done:start], MASK]
             done = max(done, end)
         return self.known("".join(pieces) + text[done:])
-
-    def holds_secret(self, url: str) -> bool:
-        """Whether a third party that is told this address would learn a credential."""
-        return any(self.query(form) != form for form in {url, unquote(url)})
 
     def _labelled(self, text: str) -> Iterator[Span]:
         before, done = "", 0
@@ -233,16 +249,20 @@ def _cookies(text: str) -> Iterator[Span]:
 
 
 def _near_a_label(text: str) -> Iterator[Span]:
-    """Keys in forms that no rule foresaw. Ids and hashes are seldom of mixed case, so only such values count."""
+    """Keys in forms that no rule foresaw."""
     for run in re.finditer(r"(?a)(?<!%)(?<!%\w)[\w+/-]{20,}+=*", text):
         before = text[max(0, run.start() - _NEAR_CHARS) : run.start()]
         if not re.search(_CUE, before) or re.search(_NO_SECRET_FOLLOWS, before):
             continue
-        value = run[0][:_JUDGED_CHARS]
-        is_mixed = all(len(re.findall(kind, value)) >= 3 for kind in ("[a-z]", "[A-Z]"))
         is_digest = before.endswith('response="')  # of HTTP's Digest scheme
-        if (is_mixed or is_digest) and is_opaque(value):
+        if _is_key_like(run[0]) or (is_digest and is_opaque(run[0][:_JUDGED_CHARS])):
             yield run.span()
+
+
+def _is_key_like(run: str) -> bool:
+    """Ids and hashes are seldom of mixed case, so only such values count."""
+    value = run[:_JUDGED_CHARS]
+    return all(len(re.findall(kind, value)) >= 3 for kind in ("[a-z]", "[A-Z]")) and is_opaque(value)
 
 
 def _unlabelled(text: str) -> Iterator[Span]:
