@@ -140,6 +140,12 @@ def test_a_retired_model_names_the_setting(serve, kind, refusal):
     assert f"webseek config set providers.{kind}.model NAME" in ask().error
 
 
+def test_openrouters_default_model_is_an_alias_that_does_not_retire(serve):
+    server = serve("openrouter", model="")
+    ask()
+    assert server.seen[0].json["model"] == "~openai/gpt-mini-latest"
+
+
 def test_a_team_server_is_told_and_heard_in_full(serve):
     reply = outcome(URLS) | {"notes": ["The query was shortened."], "cached": True}
     server = serve("webseek", reply, settings={"country": "de", "language": "fr"})
