@@ -198,6 +198,58 @@ def test_what_is_left_out_is_said(html, notes):
     assert extract(f"<h1>K</h1>{PROSE}{html}".encode(), "https://example.org/p", "text/html").notes == notes
 
 
+def two(post):
+    return post.format("al", 1) + post.format("bo", 2)
+
+
+BYLINE = '<b class="fn">{0}</b><time>2026-01-0{1}</time>'
+THREAD = "Posted by al · 2026-01-01\n\n{}\n\n## Reply by bo · 2026-01-02\n\n{}"
+POSTS = {
+    "mail": (two(f'<div>{BYLINE}<div class="email-body">Hi.</div></div>'), THREAD.format("Hi.", "Hi.")),
+    "Flarum": (
+        two('<div><h3 class="PostUser-name">{0}</h3><time>2026-01-0{1}</time><div class="Post-body">Hi.</div></div>'),
+        THREAD.format("Hi.", "Hi."),
+    ),
+    "Jira": (
+        two(f'<div>{BYLINE}<div class="action-body">Hi.</div></div>') + '<div class="twixi-wrap concise"><pre>Hi.',
+        THREAD.format("Hi.", "Hi."),
+    ),
+    "titles of their own": (
+        two(f'<div><h2>v{{1}}</h2>{BYLINE}<div class="post-content">New.</div></div>'),
+        THREAD.format("#### v1\n\nNew.", "#### v2\n\nNew."),
+    ),
+    "code beside the text": (
+        two(f'<div>{BYLINE}<div class="comment-text">See:</div><pre>if a:\n  b</pre></div>'),
+        THREAD.format(f"See:\n\n{CODE}", f"See:\n\n{CODE}"),
+    ),
+    "a short report": (
+        '<div class="description"><p>Exit 139.</div>' + two(f'<div>{BYLINE}<div class="note-body">Hi.</div></div>'),
+        "Exit 139.\n\n## Comment by al · 2026-01-01\n\nHi.\n\n## Comment by bo · 2026-01-02\n\nHi.",
+    ),
+    "a single comment": (
+        f'{ARTICLE}<ol><li class="comment">{BYLINE.format("al", 1)}<div class="comment-content">Hi.</div></ol>',
+        "## Comment by al · 2026-01-01\n\nHi.",
+    ),
+    "an API's messages are no posts": (
+        two('<div><h3>Event {1}</h3><p class="name">{0}</p><div class="message-body">Sent.</div></div>'),
+        "### Event 1\n\nal\n\nSent.\n\n### Event 2\n\nbo\n\nSent.",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", POSTS)
+def test_posts_lose_nothing(case):
+    html, expected = POSTS[case]
+    assert read(html) == expected
+
+
+def test_a_plain_link_to_the_next_page_is_noted():
+    html = POSTS["Flarum"][0] + '<a href="?page=2">Next Page</a>'
+    assert extract(html.encode(), "https://example.org/p", "text/html").notes == [
+        "The thread goes on, on further pages."
+    ]
+
+
 def test_a_bug_keeps_its_fields_and_its_attachments():
     post = '<div class="c"><b class="fn">{}</b><div class="comment-text">It stops.</div>{}</div>'
     posts = post.format("al", "") + post.format("bo", f'<div class="attachments">{LINK}</div>')

@@ -135,6 +135,12 @@ def _cppreference_declaration(row: Element) -> None:
         code.tag = "pre"
 
 
+def _jira_summary(comment: Element) -> None:
+    """Each comment comes a second time, folded."""
+    if comment.has_class("concise"):
+        comment.extract()
+
+
 def _latexml_note(note: Element) -> None:
     """A footnote stands in its sentence, with its number three times."""
     if content := note.select_one(".ltx_note_content"):
@@ -149,6 +155,7 @@ def _latexml_bullet(label: Element) -> None:
 
 
 _BY_CLASS = {
+    "twixi-wrap": _jira_summary,
     "menuseq": _asciidoctor_menu,
     "t-dcl": _cppreference_declaration,
     "ltx_note": _latexml_note,

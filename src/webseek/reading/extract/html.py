@@ -70,6 +70,8 @@ def _is_article(content: Element, *, is_forum: bool) -> bool:
     """Whether the page has a text of its own beside its posts. A forum's has rules and notices, which are none."""
     if is_forum:
         return content.matches(_FILE) or content.select_one(_FILE) is not None
+    if content.select_one("pre, .description p"):
+        return True
     if any(len(text) >= _MIN_LOOSE_CHARS for text in content.stripped_strings):  # in no paragraph
         return True
     return any(prose(part) >= _MIN_ARTICLE_CHARS for part in content.select("p, pre, li, dd, td"))

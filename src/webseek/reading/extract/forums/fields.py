@@ -13,7 +13,8 @@ _AUTHOR = (
     '[itemprop=author] [itemprop=name], [itemprop=creator] [itemprop=name], [data-testid$="header-author"]',
     'a.author, .hnuser, .fn, [class*="username" i]:not(div), [rel=author], .postleft dt, [data-username]',
     '[itemprop=author], [class*="author" i] a, [class*="poster" i] a, a[href*="/user"], a[href*="member"]',
-    '[class*="author" i], [class*="username" i], .user, .name, .by, a[href*="profile"], a[href*="/u/"], cite',
+    '[class*="author" i], [class*="username" i], [class*="user-name" i], .user, .name, .by, a[href*="profile" i],'
+    ' a[href*="/u/"], cite',
 )
 _DATE = (
     "[itemprop=datePublished], [itemprop=dateCreated]",

@@ -33,11 +33,17 @@ _FORUMS = {
     "commentarea": ".thing > .entry .usertext-body",  # Reddit's old pages
     "posts-list": '[component="post/content"]',  # NodeBB
 }
-_BODY = re.compile(r"(?:.*[-_])?(?:post|comment|message|msg|reply|answer)[-_]{0,2}(?:body|content|text|message)", re.I)
+_BODY = re.compile(
+    r"(?:.*[-_])?(?:post|comment|message|msg|reply|answer|email|action|note)[-_]{0,2}(?:body|content|text|message)",
+    re.I,
+)
 _FRAME = re.compile(r"(?:.*[-_])?(?:post|comment|message|reply|answer)", re.IGNORECASE)
 _METADATA = re.compile(r"author|user|avatar|meta|date|byline|signature|actions|reply|vote|score", re.IGNORECASE)
 _FOLDED = re.compile(r"\d[\d,]* (?:hidden|remaining|more) (?:items?|conversations?|repl(?:y|ies)|comments?)")
-_ATTACHMENTS = ':is(div, section, ul, dl, fieldset)[class*="attach" i]'
+_ATTACHMENTS = ':is(div, section, ul, dl, fieldset)[class*="attach" i], pre:not([class*="sig" i] *)'
+_PERSON = 'a[href], img, .fn, cite, [itemprop=author], [class*="author" i], [class*="user" i], [class*="poster" i]'
+_NEXT_PAGE = 'a[rel~=next], .pageNav-jump--next, a.morelink, [class*="pagination" i] [class*="next" i]'
+_TITLE = "h2, h3, h4"
 _MAX_KINDS = 6
 _MAX_FRAME_CHARS = 1_500
 
@@ -61,7 +67,7 @@ def take_posts(body: Element, classes: Classes, url: str) -> Found | None:
         frames = _framed(_outermost(kind), body)
         if len(frames) > max(1, len(best)) and _are_posts(frames):
             best = frames
-    best = best or _repeated(body, classes)
+    best = best or _repeated(body, classes) or _only_comment(body)
     return Found(_take(best, url), False, _left_out(body)) if best else None
 
 
@@ -114,7 +120,8 @@ def _are_posts(frames: dict[Element, Element]) -> bool:
             if class_of(part) == class_of(text) and part.attr("itemprop") == text.attr("itemprop"):
                 part.extract()
         post = describe(around)
-        signed += frame != text and bool(post.author) and not _is_teaser(around, post.author)
+        is_person = post.author and (post.date or around.select_one(_PERSON))  # other things have names too
+        signed += frame != text and bool(is_person) and not _is_teaser(around, post.author)
     return signed > len(sample) / 2
 
 
@@ -145,6 +152,13 @@ def _repeated(body: Element, classes: Classes) -> dict[Element, Element]:
     return {}
 
 
+def _only_comment(body: Element) -> dict[Element, Element]:
+    """One alone is not told by repetition, but by WordPress's names."""
+    text = body.select_one("li.comment .comment-content")
+    frame = text and text.closest("li.comment")
+    return {text: frame} if text and frame else {}
+
+
 def _is_byline(element: Element) -> bool:
     if size(element) > 200 or element.select_one("pre"):
         return False
@@ -165,8 +179,13 @@ def _take(frames: dict[Element, Element], url: str) -> list[Post]:
         frame.extract()
     posts: dict[Element, Post] = {}
     by_indent: defaultdict[str, str] = defaultdict(str)
+    titles = Counter(text_of(frame.select_one(_TITLE)).removeprefix("Re: ") for frame in members)
+    del titles[""]
     for text, frame in frames.items():
         post = posts[frame] = describe(frame)
+        title = frame.select_one(_TITLE) if len(titles) > 1 else None  # one alone is the thread's
+        if title and text != frame and titles[text_of(title)] == 1 and _is_own_title(title, post):
+            text.insert(0, title)
         if text != frame:
             text.extend(_outermost(frame.select(_ATTACHMENTS)))
         post.body = post_markdown(text, url)
@@ -180,12 +199,21 @@ def _take(frames: dict[Element, Element], url: str) -> list[Post]:
     return [post for post in posts.values() if post.body]
 
 
+def _is_own_title(title: Element, post: Post) -> bool:
+    """Such as a review's or a release's, rather than a byline."""
+    is_byline = (
+        (post.author and post.author in title.text) or re.match(r"#\d", text_of(title)) or title.select_one("time")
+    )
+    return not is_byline and not title.closest('[class*="attach" i]')
+
+
 def _left_out(page: Element) -> list[str]:
     notes = []
-    folded = [found[0] for it in page.select("button, a") if (found := _FOLDED.search(it.text[:200]))]
+    labels = [it.text[:200] for it in page.select("button, a")]
+    folded = [found[0] for label in labels if (found := _FOLDED.search(label))]
     if folded:
         notes.append(f"The page leaves out {', '.join(folded[:5])}.")
-    if page.select_one('a[rel~=next], .pageNav-jump--next, a.morelink, [class*="pagination" i] [class*="next" i]'):
+    if page.select_one(_NEXT_PAGE) or any(it.strip().lower().startswith("next page") for it in labels):
         notes.append("The thread goes on, on further pages.")
     if page.select_one(".react-issue-body, [data-testid=issue-viewer-container]"):
         notes.append("GitHub draws an issue's comments with a script, so some may be missing.")
