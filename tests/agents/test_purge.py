@@ -69,3 +69,11 @@ def test_state_goes_first_so_that_a_locked_one_costs_no_settings(home):
     put(".webseek/.env", "A_KEY=k")
     use_it(home)
     assert "state.db" in command("setup", "--remove", "--purge", "--dry-run").out.splitlines()[1]
+
+
+@pytest.mark.parametrize("name", ["run/agent-notes.txt", ".config.toml.20260101"])
+def test_a_users_file_that_is_named_like_ours_stays(name):
+    setup("cursor")
+    theirs = put(f".webseek/{name}", "theirs")
+    setup("--remove", "--purge")
+    assert theirs.read_text() == "theirs"

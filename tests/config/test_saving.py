@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.homes import command, put
+from support.homes import command, needs_links, put
 from support.user import WEBSEEK, webseek_home
 from webseek.config import edit, file
 from webseek.config.keys import Keys, store_key
@@ -89,6 +89,13 @@ class TestHalfSaved:
         with pytest.raises(ConfigError, match="is gone"):
             running.reloaded()
         assert Config().settings.keyless
+
+    @needs_links
+    def test_a_link_to_a_missing_file_asks_nobody(self, home):
+        webseek_home().mkdir()
+        (webseek_home() / "config.toml").symlink_to(home / "unmounted/config.toml")
+        with pytest.raises(ConfigError, match="links to a file that is missing"):
+            Config()
 
     def test_ccs_file_is_watched_too(self):
         put(".ccs/config.yaml", "websearch:\n  provider: brave\n  fallback: false\n")

@@ -18,7 +18,9 @@ from support.user import WEBSEEK, cli, configure, statuses, urls, webseek_home
 
 AGENTS = {"gemini-cli": "gemini", "codex": "codex", "claude-code": "claude"}
 each_agent = pytest.mark.parametrize("kind", AGENTS)
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="POSIX scripts and signals; tests/windows has these cases")
+posix_only = pytest.mark.skipif(
+    sys.platform == "win32", reason="POSIX scripts and signals; tests/windows has these cases"
+)
 
 
 @pytest.fixture

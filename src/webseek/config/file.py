@@ -3,6 +3,7 @@
 `config.seen` names the settings that the file last held.
 """
 
+import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -39,6 +40,8 @@ def read_settled() -> tuple[str, dict[str, Any]]:
         if time.monotonic() - began > _MOST_SAVES * SAVE_SECONDS:
             raise ConfigError(f"{path} keeps changing, so no provider is asked. Stop the program that is saving it.")
         time.sleep(0.02)
+    if text is None and os.path.islink(path):  # noqa: PTH114 - Path.is_symlink raises on a folder that is not ours
+        raise ConfigError(f"{path} links to a file that is missing. Restore that, or delete the link for the defaults.")
     if emptied:
         raise emptied_error(path)
     return text or "", values

@@ -17,10 +17,10 @@ _STATE_SCHEMA = b"records (kind TEXT, name TEXT"
 _DISTINCTIVE = re.compile(
     r"docs/docs-[0-9a-f]{16}\..+|packages/.+-[0-9a-f]{6}-[0-9a-f]{6}(\..+)?"
     r"|state\.damaged|(config|ccs)\.seen|\..+\.webseek-draft"
-    r"|\.(config\.toml|\.env|setup\.json|admin-token|server\.json|dashboard\.html)\.[0-9a-f]{8}"
+    r"|\.(config\.toml|\.env|setup\.json|admin-token|server\.json|dashboard\.html)\.(?!\d{8})[0-9a-f]{8}"  # no date
 )
 # Names that are ours only in a folder that is.
-_COMMON = re.compile(r"config\.toml|\.env|setup\.json|admin-token|server\.json|dashboard\.html|run/(mcp|ddgs|agent-.+)")
+_COMMON = re.compile(r"config\.toml|\.env|setup\.json|admin-token|server\.json|dashboard\.html|run/(mcp|ddgs)")
 _FOLDERS = ("docs", "run", "packages")
 
 
@@ -58,7 +58,7 @@ def plan() -> Purge:
             or _DISTINCTIVE.fullmatch(name)
         ):
             sure.append(path)
-        elif _STATE.fullmatch(name) or _COMMON.fullmatch(name):
+        elif _STATE.fullmatch(name) or _COMMON.fullmatch(name) or (name.startswith("run/agent-") and path.is_dir()):
             common.append(path)
         elif name != lock.FILE_NAME:
             foreign.append(path)
