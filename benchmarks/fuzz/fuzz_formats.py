@@ -67,7 +67,8 @@ def read(chance, text, name, pieces):
         document = _extracted(chance.spliced(chance.spliced(text, pieces), pieces), name)
         assert document.text == clean(document.text), "the text is not clean"
     document = _extracted(text, name)
-    assert all(0 <= line <= document.text.count("\n") + 2 for line in document.targets.values()), "a target is outside"
+    lines = document.text.count("\n") + 2
+    assert all(0 <= line <= lines for line in document.targets.values()), "a target is outside"
     return document.text
 
 
