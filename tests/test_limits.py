@@ -142,7 +142,7 @@ def test_a_reply_of_odd_results_is_mended_only_so_far(fake):
 
 
 def test_places_to_find_are_counted_only_so_far(tmp_path):
-    (tmp_path / "page.md").write_text("x " * 120_000)
+    (tmp_path / "page.md").write_text("x " * 4 * MIB)  # one paragraph, which must not be scanned for each place
     assert "100,000 places or more" in capped("read", tmp_path / "page.md", "--find", "x").stdout
 
 
