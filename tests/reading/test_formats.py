@@ -1,6 +1,7 @@
 """Everything but HTML and PDF."""
 
 import json
+import math
 import re
 
 import pytest
@@ -165,7 +166,7 @@ def test_no_value_is_lost_doubled_or_moved(trees):
 def test_a_notebook_is_its_cells_and_what_they_printed():
     outputs = [
         {"output_type": "stream", "text": ["10%\r100%\n"]},
-        {"output_type": "display_data", "data": {"image/png": "AAAA", "text/plain": "<Figure>"}},
+        {"output_type": "display_data", "data": {"image/png": "AAAA", "text/plain": "<Figure>"}, "y": math.nan},
         {"output_type": "error", "traceback": ["\x1b[31mValueError\x1b[0m: cold"]},
     ]
     cells = [

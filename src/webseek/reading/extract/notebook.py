@@ -1,5 +1,6 @@
 """A Jupyter notebook as its cells in order: prose, code and what the code printed."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -29,8 +30,8 @@ class _Notebook(Struct):
 def read_notebook(text: str) -> Document | None:
     """None unless `text` is a notebook of format 4."""
     try:
-        notebook = msgspec.json.decode(text, type=_Notebook)
-    except (msgspec.DecodeError, RecursionError):
+        notebook = msgspec.convert(json.loads(text), _Notebook)  # Jupyter writes NaN, which msgspec refuses
+    except (ValueError, RecursionError):
         return None
     language = dig(notebook.metadata, "language_info", "name") or dig(notebook.metadata, "kernelspec", "language")
     blocks: list[str] = []
