@@ -105,6 +105,18 @@ class TestHalfSaved:
             with pytest.raises(ConfigError, match=r"config\.yaml has lost"):
                 load()
 
+    def test_so_are_the_keys_which_choose_providers_too(self):
+        store_key("SEARXNG_URL", "http://127.0.0.1:9")
+        running = Config()
+        put(".webseek/.env", "")
+        for load in (Config, running.reloaded):
+            with pytest.raises(ConfigError, match=r"\.env has lost"):
+                load()
+        store_key("BRAVE_API_KEY", "made-up")
+        assert Config().keys.has_stored
+        store_key("BRAVE_API_KEY", None)  # our own removal of the last key is no lost save
+        assert not Config().keys.has_stored
+
     def test_our_own_commands_never_leave_it_empty(self):
         settings("keyless = false\n")
         Config()
@@ -140,7 +152,7 @@ class TestAtOnce:
             child.stdin.close()
         assert [child.wait(120) for child in children] == [0] * 4
         assert all(Keys().get(f"K{n}_KEY") for n in range(4))
-        assert [path.name for path in webseek_home().iterdir()] == [".env"]
+        assert {path.name for path in webseek_home().iterdir()} <= {".env", file.KEYS_SEEN_NAME}
 
 
 class TestAttributes:
@@ -241,6 +253,7 @@ class TestCommands:
             ("set providers.docs.rate 1", "need no table"),
             ("add prefer tavilly", "Did you mean tavily?"),
             ("set token 3000", "Did you mean tokens"),
+            ("set ca_file gone.pem", "is not a file"),
             ("unset timout", "Did you mean timeout?"),
             ("unset providers.home", '"home" is not a provider'),
             ("unset providers.home.type", '"home" is not a provider'),

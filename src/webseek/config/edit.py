@@ -1,5 +1,6 @@
 """Changing `config.toml` and nothing else in it: comments, order and spelling stay."""
 
+import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -36,8 +37,17 @@ def save(changes: Mapping[str, object], check: Check | None = None) -> None:
     with lock.editing():
         before, _ = file.read_settled()
         if (after := edited(before, changes, check)) != before:
+            values = file.parse_toml(after, path)
+            if ["ca_file"] in map(split_key, changes):
+                _check_ca_file(values.get("ca_file", ""))
             files.write_text(path, after)
-            file.remember(file.parse_toml(after, path))
+            file.remember(values)
+
+
+def _check_ca_file(typed: str) -> None:
+    """Without it, every HTTPS request would fail."""
+    if typed and not os.path.isfile(paths.expand(typed, paths.home())):  # noqa: PTH113 - it never raises
+        raise ConfigError(f"{_NOT_SAVED}: ca_file {quoted(typed)} is not a file. Name a file of PEM certificates.")
 
 
 def add(dotted: str, items: object, check: Check | None = None) -> None:

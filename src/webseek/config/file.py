@@ -15,6 +15,7 @@ from webseek.system import files, paths
 
 SEEN_NAME = "config.seen"
 CCS_SEEN_NAME = "ccs.seen"
+KEYS_SEEN_NAME = "keys.seen"
 SAVE_SECONDS = 2.0  # the longest that an editor is expected to take
 _MOST_SAVES = 5  # in a row, that are waited for
 _WHO_IS_ASKED = ("enabled", "chain", "prefer", "fallback", "keyless", "proxy", "providers.")
@@ -54,9 +55,9 @@ def emptied_error(path: Path) -> ConfigError:
     )
 
 
-def watch_imported(path: Path, has_settings: bool) -> None:
-    """The same care for CCS's file. `ccs.seen` says only that it held settings."""
-    marker = paths.home() / CCS_SEEN_NAME
+def watch(path: Path, marker_name: str, has_settings: bool) -> None:
+    """The same care for CCS's file and for `.env`. The marker says only that the file held settings."""
+    marker = paths.home() / marker_name
     with suppress(OSError):
         if has_settings and not marker.exists():
             paths.make_home()

@@ -57,6 +57,7 @@ class Keys:
 
     def __init__(self, imported: Mapping[str, Mapping[str, str]] | None = None) -> None:
         own = {name.upper(): value for name, value in read_env_file(paths.env_file()).items()}
+        self.has_stored = bool(own)
         places = {"the environment": os.environ, str(paths.env_file()): own, **(imported or {})}
         self._found = {
             name: (value.strip(), place)

@@ -57,7 +57,8 @@ class Config:
             addresses=[settings.proxy, settings.store, *(table.url for table in settings.providers.values())],
         )
         if text is None:
-            file.watch_imported(ccs_path, ccs_path in self._in_use)
+            file.watch(ccs_path, file.CCS_SEEN_NAME, ccs_path in self._in_use)
+            file.watch(paths.env_file(), file.KEYS_SEEN_NAME, self.keys.has_stored)
             file.remember(own.values)
 
     def reloaded(self) -> "Config":
