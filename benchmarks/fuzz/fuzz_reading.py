@@ -127,7 +127,8 @@ def selection(chance):
     assert set(shown) <= set(words), "a word is shown that the page does not have"
     assert shown == sorted(shown, key=_number), "passages are out of order"
 
-    hits = [Hit(f"{URL}{n}", chance.jumble(WORDS, 4), text[:900], text=text[n * 99 :] * (n % 2)) for n in range(4)]
+    titles = [chance.jumble(WORDS, 4)[:300] for _ in range(4)]  # the engine has shortened them by now
+    hits = [Hit(f"{URL}{n}", title, text[:900], text=text[n * 99 :] * (n % 2)) for n, title in enumerate(titles)]
     results = [Result(hit.title, hit.url, hit.snippet, None, "a") for hit in fit(question, hits, tokens)]
     shown = render(Outcome(question, results=results), tokens)
     assert count_tokens(shown) <= tokens, "results pass their budget"
