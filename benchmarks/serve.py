@@ -1,5 +1,5 @@
 """Measures `webseek serve`: what pass-through adds beside LiteLLM, 500 searches at once, the most searches a
-second of one worker and of two, and memory over time.
+second of one worker and of two, what a search costs Valkey, and memory over time.
 
 For Linux, under scripts/offline, with the programs that .ci/tools installs.
 """
@@ -14,11 +14,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from statistics import median, quantiles
 
+from redis import Redis
+
 from serve_wire import Connection, backend
+from webseek.config.load import Config
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support.fakes import unused_url
@@ -143,6 +146,17 @@ def throughput(fake: str) -> Iterator[Row]:
         yield f"Two workers against one, {store}", figures, ""
 
 
+def valkey_cost(fake: str) -> Iterator[Row]:
+    """Valkey runs commands on one thread, so its CPU for a search says how many a second it can carry."""
+    with webseek(fake, "Valkey") as server, closing(Redis.from_url(Config().settings.store)) as store:
+        busy_round(*server)
+        before = store.info("cpu")
+        rate, _ = busy_round(*server)
+        after = store.info("cpu")
+    seconds = sum(after[kind] - before[kind] for kind in ("used_cpu_user", "used_cpu_sys")) / BUSY_SEARCHES
+    yield "Valkey's CPU for a search", f"{1000 * seconds:.2f} ms, so {1 / seconds / rate:.0f} workers at their most", ""
+
+
 def memory(fake: str) -> Iterator[Row]:
     with webseek(fake, "SQLite") as (url, pid):
         sizes = []
@@ -154,7 +168,8 @@ def memory(fake: str) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__.replace("_", "-"): part for part in (pass_through, concurrency, throughput, memory)}
+    measures = (pass_through, concurrency, throughput, valkey_cost, memory)
+    parts = {part.__name__.replace("_", "-"): part for part in measures}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     only = parser.parse_args().only
