@@ -32,6 +32,8 @@ def write(path, **rules):
         ("WebFetch(domain:[::1])", ["[::1]"], ["a.example"]),
         *((rule, ["a.example", "localhost", "[::1]"], []) for rule in ("WebFetch", "WebFetch(domain:*)", "Web*")),
         *((rule, [], ["a.example"]) for rule in ("WebSearch", "Bash(curl a.example)", "WebFetch(a.example)", 7)),
+        ("WebFetch(domain:a.ex[a]mple)", [], ["a.example"]),
+        pytest.param("[" * 500_000, [], ["a.example"], id="brackets"),
     ],
 )
 def test_a_rule_covers_the_hosts_that_it_does_in_claude_code(rule, covered, free, tmp_path):

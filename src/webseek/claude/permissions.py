@@ -31,7 +31,7 @@ class HostPattern(Rule):
         wanted, labels = self.host.split("."), address.host.split(".")
         if wanted[0] == "*":  # one label or more, where any other star stays within its label
             wanted[:1] = ["*"] * max(1, len(labels) - len(wanted) + 1)
-        return len(wanted) == len(labels) and all(map(fnmatchcase, labels, wanted))
+        return len(wanted) == len(labels) and all(map(_fits, labels, wanted))
 
 
 class Permissions:
@@ -40,8 +40,8 @@ class Permissions:
     def __init__(self, cwd: str, session: object = None) -> None:
         tables = [*map(_table, _settings_files(cwd)), session]
         rules = [*_rules(tables, "deny"), *_rules(tables, "ask")]
-        self.allow_search = not any(fnmatchcase("WebSearch", tool) for tool, _ in rules)
-        hosts = (_host(detail) for tool, detail in rules if fnmatchcase("WebFetch", tool))
+        self.allow_search = not any(_fits("WebSearch", tool) for tool, _ in rules)
+        hosts = (_host(detail) for tool, detail in rules if _fits("WebFetch", tool))
         self.unread = tuple(HostPattern(host) for host in dict.fromkeys(hosts) if host)
 
     def check_search(self) -> None:
@@ -57,6 +57,11 @@ class Permissions:
         if address and any(pattern.covers(address) for pattern in self.unread):
             cause = f"The user's Claude Code settings deny WebFetch for {quoted(address.host)} or ask before it."
             raise ReadError(f"{cause} Use WebFetch, which asks them where they allow that.", "refused")
+
+
+def _fits(name: str, pattern: str) -> bool:
+    """No tool or host has a bracket, and `fnmatch` takes quadratic time over many."""
+    return "[" not in pattern and fnmatchcase(name, pattern)
 
 
 def _settings_files(cwd: str) -> Iterator[Path]:
