@@ -21,7 +21,7 @@ from webseek.config.load import Config
 from webseek.core.model import Query
 from webseek.engine.ledger import LimitReached
 from webseek.engine.reloading import ReloadingEngine
-from webseek.store import StoreError, open_store
+from webseek.store import Batch, Claim, StoreError, open_store
 from webseek.store.resilient import SharedState
 
 RATE, LIMIT = 4, 30
@@ -186,6 +186,25 @@ def test_a_long_queue_is_not_taken_for_a_fault_of_the_store(url, tmp_path):
 
     with valkey(url, tmp_path), closing(SharedState(open_store(url))) as state:
         assert asyncio.run(main(state)) == []
+
+
+def test_a_crowd_shares_round_trips_and_a_call_that_gave_up_is_not_sent(url, tmp_path):
+    async def main(state):
+        await state.transact(Batch())
+        before = watcher.info("stats")["total_reads_processed"]
+        calls = [asyncio.create_task(state.transact(Batch(claim=Claim("a", "2026-12")), 30)) for _ in range(200)]
+        await asyncio.sleep(0)
+        calls.pop().cancel()
+        assert [receipt.claim.used for receipt in await asyncio.gather(*calls)] == list(range(1, 200))
+        assert watcher.info("stats")["total_reads_processed"] - before < 100
+        return (await state.transact(Batch(read=["a"]))).records["a"]["2026-12"]
+
+    with (
+        valkey(url, tmp_path),
+        closing(redis.Redis.from_url(url)) as watcher,
+        closing(SharedState(open_store(url))) as state,
+    ):
+        assert asyncio.run(main(state)) == 199
 
 
 @pytest.fixture

@@ -33,6 +33,13 @@ def set_clock(monkeypatch, at):
 
 
 class StoreContract:
+    def test_batches_sent_together_count_once_each_and_get_their_own_receipts(self, connect):
+        store = connect()
+        for month in ("2026-11", MONTH):  # the first time, a server may lack the script or name another node
+            receipts = store.transact_all([Batch(claim=Claim("a", month, limit=3))] * 4)
+            assert [receipt.claim.status for receipt in receipts] == ["granted"] * 3 + ["limit"]
+            assert [receipt.claim.used for receipt in receipts[:3]] == [1, 2, 3]
+
     def test_a_new_store_is_empty_and_sound(self, connect):
         store = connect()
         assert (read(store, "a"), cached(store, "key"), store.history()) == ({}, None, [])

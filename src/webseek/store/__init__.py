@@ -106,6 +106,9 @@ class Store(Protocol):
 
     def transact(self, batch: Batch) -> Receipt: ...
 
+    def transact_all(self, batches: Sequence[Batch]) -> list[Receipt]:
+        """Each is atomic by itself. A remote store sends them in one round trip."""
+
     def history(self) -> list[bytes]:
         """The last MAX_HISTORY_ENTRIES entries, newest first."""
 

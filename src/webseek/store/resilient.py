@@ -2,9 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from webseek.store import Batch, Entry, Lookup, Namespace, Receipt, Store, StoreBusy, StoreError
@@ -14,6 +16,7 @@ T = TypeVar("T")
 
 STORE_TIMEOUT_SECONDS = 2.0
 _RETRY_SECONDS = 5.0  # how long a store that failed is left alone
+_MOST_PIPELINED = 64
 
 
 class SharedState:
@@ -28,6 +31,8 @@ class SharedState:
         self._answered_at = 0.0
         self._retrying = asyncio.Lock()
         self._thread = ThreadPoolExecutor(1, "webseek-store") if store.remote else None
+        self._waiting: deque[tuple[Batch, asyncio.Future[Receipt]]] = deque()
+        self._sender: asyncio.Task[None] | None = None
 
     @property
     def fault(self) -> str:
@@ -36,20 +41,10 @@ class SharedState:
 
     async def call(self, work: Callable[[Store], T], timeout: float = STORE_TIMEOUT_SECONDS) -> T:
         """`work` on the real store within `timeout` seconds, or StoreError."""
-        if self.fault:
-            raise StoreError(self._fault)
         if not self._thread:
             with suppress(StoreBusy):  # the usual case, which needs no timer
                 return self._ask(work)
-        asked_at = time.monotonic()
-        try:
-            async with asyncio.timeout(timeout):
-                return await self._when_free(work)
-        except TimeoutError:
-            if self._thread and self._answered_at > asked_at:  # a long queue is no fault of the store's
-                raise StoreError("the store has too many calls waiting") from None
-            self._leave_alone("the store is locked or does not answer")
-            raise StoreError(self._fault) from None
+        return await self._within(timeout, partial(self._when_free, work))
 
     async def call_or_memory(self, work: Callable[[Store], T], timeout: float = STORE_TIMEOUT_SECONDS) -> T:
         """`work` on the real store, or else on one that only this process sees."""
@@ -59,10 +54,15 @@ class SharedState:
             return work(self._memory)
 
     async def transact(self, batch: Batch, timeout: float = STORE_TIMEOUT_SECONDS) -> Receipt:
+        if self._thread:
+            return await self._within(timeout, partial(self._queue, batch))
         return await self.call(lambda store: store.transact(batch), timeout)
 
     async def transact_or_memory(self, batch: Batch, timeout: float = STORE_TIMEOUT_SECONDS) -> Receipt:
-        return await self.call_or_memory(lambda store: store.transact(batch), timeout)
+        try:
+            return await self.transact(batch, timeout)
+        except StoreError:
+            return self.transact_in_memory(batch)
 
     def transact_in_memory(self, batch: Batch) -> Receipt:
         return self._memory.transact(batch)
@@ -82,6 +82,44 @@ class SharedState:
             self._thread.shutdown(cancel_futures=True)  # waits for one call at most, which has a socket timeout
         self._store.close()
         self._memory.close()
+
+    async def _within(self, timeout: float, ask: Callable[[], Awaitable[T]]) -> T:
+        if self.fault:
+            raise StoreError(self._fault)
+        asked_at = time.monotonic()
+        try:
+            async with asyncio.timeout(timeout):
+                return await ask()
+        except TimeoutError:
+            if self._thread and self._answered_at > asked_at:  # a long queue is no fault of the store's
+                raise StoreError("the store has too many calls waiting") from None
+            self._leave_alone("the store is locked or does not answer")
+            raise StoreError(self._fault) from None
+
+    def _queue(self, batch: Batch) -> asyncio.Future[Receipt]:
+        """Batches that wait for a remote store go together: a trip to its thread costs more CPU than a batch does."""
+        self._waiting.append((batch, receipt := asyncio.get_running_loop().create_future()))
+        if self._sender is None or self._sender.done():
+            self._sender = asyncio.create_task(self._send_waiting())
+        return receipt
+
+    async def _send_waiting(self) -> None:
+        while self._waiting:
+            front = [self._waiting.popleft() for _ in range(min(len(self._waiting), _MOST_PIPELINED))]
+            if wanted := {receipt: batch for batch, receipt in front if not receipt.cancelled()}:
+                await self._send(wanted)
+
+    async def _send(self, batches: dict[asyncio.Future[Receipt], Batch]) -> None:
+        try:
+            answers = await self._submit(lambda store: store.transact_all(list(batches.values())))
+        except Exception as error:
+            for receipt in batches:
+                if not receipt.cancelled():
+                    receipt.set_exception(error)
+        else:
+            for receipt, answer in zip(batches, answers, strict=True):
+                if not receipt.cancelled():
+                    receipt.set_result(answer)
 
     async def _when_free(self, work: Callable[[Store], T]) -> T:
         with suppress(StoreBusy):

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -72,6 +72,9 @@ class SqliteStore:
             goes_on = cached is None and (charge is None or charge.status == "granted")
             claim = self._claim(db, batch.claim, now) if batch.claim and goes_on else None
             return Receipt(charge, cached, claim, {name: _load(db, name) for name in batch.read})
+
+    def transact_all(self, batches: Sequence[Batch]) -> list[Receipt]:
+        return [self.transact(batch) for batch in batches]
 
     def history(self) -> list[bytes]:
         with self._database() as db:

@@ -2,6 +2,8 @@
 
 import re
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from hashlib import sha1
 from pathlib import Path
 from typing import Any
@@ -27,6 +29,7 @@ _HISTORY = _OLD_PREFIX + "history"
 # The braces put every key in the history's slot of a cluster, so that one script can reach them all.
 PREFIX = f"webseek:2:{{{_HISTORY}}}:"
 _TIMEOUT_SECONDS = 1.0
+_NOT_RUN = (redis.exceptions.NoScriptError, redis.exceptions.MovedError)
 _TRANSACT = Path(__file__).with_name("batch.lua").read_bytes()
 _TRANSACT_DIGEST = sha1(_TRANSACT, usedforsecurity=False).hexdigest()
 _CLEAR = """
@@ -61,37 +64,20 @@ class ValkeyStore:
             raise ConfigError("`store` cannot be used. Write it like redis://:PASSWORD@HOST:6379/0.") from None
 
     def transact(self, batch: Batch) -> Receipt:
-        entry = batch.entry if batch.entry and batch.entry.size <= batch.entry.namespace.budget else None
-        steps = {
-            "now": repr(time.time()),
-            "born": self._born,
-            "slack": CLOCK_SLACK_SECONDS,
-            "history_entries": MAX_HISTORY_ENTRIES,
-            "patches": [command for patch in batch.patches for command in _commands(patch)],
-            "entry": entry and _described(entry),
-            "charge": batch.charge,
-            "lookup": batch.lookup,
-            "claim": batch.claim,
-            "read": batch.read,
-        }
-        arguments = (
-            1,
-            _HISTORY,
-            PREFIX,
-            msgspec.json.encode(steps),
-            entry.value if entry else b"",
-            batch.history or b"",
-        )
+        arguments = self._arguments(batch)
         try:
-            summary, cached = self._run("EVALSHA", _TRANSACT_DIGEST, *arguments)
+            return self._receipt(batch, self._run("EVALSHA", _TRANSACT_DIGEST, *arguments))
         except redis.exceptions.NoScriptError:
-            summary, cached = self._run("EVAL", _TRANSACT, *arguments)
-        try:
-            (self._born, *grants), records = msgspec.json.decode(summary)
-        except ValueError:
-            raise StoreError(f"{self._name} holds a record that webseek did not write") from None
-        charge, claim = (grant and Grant(grant[0], grant[1], float(grant[2])) for grant in grants)
-        return Receipt(charge, cached or None, claim, dict(zip(batch.read, records, strict=True)))
+            return self._receipt(batch, self._run("EVAL", _TRANSACT, *arguments))
+
+    def transact_all(self, batches: Sequence[Batch]) -> list[Receipt]:
+        """In one pipeline. A batch that was not run, for want of the script or the slot, goes again alone."""
+        with self._as_store_errors():
+            replies = self._exchange([("EVALSHA", _TRANSACT_DIGEST, *self._arguments(batch)) for batch in batches])
+        return [
+            self.transact(batch) if isinstance(reply, _NOT_RUN) else self._receipt(batch, reply)
+            for batch, reply in zip(batches, replies, strict=True)
+        ]
 
     def history(self) -> list[bytes]:
         return list(self._run("LRANGE", _HISTORY, 0, -1))
@@ -112,15 +98,47 @@ class ValkeyStore:
     def close(self) -> None:
         self._connection.disconnect()
 
-    def _run(self, *command: object) -> Any:
-        """One command's reply. The client's own messages may quote a command, and so a password or a query."""
+    def _arguments(self, batch: Batch) -> tuple[object, ...]:
+        entry = batch.entry if batch.entry and batch.entry.size <= batch.entry.namespace.budget else None
+        steps = {
+            "now": repr(time.time()),
+            "born": self._born,
+            "slack": CLOCK_SLACK_SECONDS,
+            "history_entries": MAX_HISTORY_ENTRIES,
+            "patches": [command for patch in batch.patches for command in _commands(patch)],
+            "entry": entry and _described(entry),
+            "charge": batch.charge,
+            "lookup": batch.lookup,
+            "claim": batch.claim,
+            "read": batch.read,
+        }
+        return 1, _HISTORY, PREFIX, msgspec.json.encode(steps), entry.value if entry else b"", batch.history or b""
+
+    def _receipt(self, batch: Batch, reply: Any) -> Receipt:
+        summary, cached = reply
         try:
-            try:
-                return self._exchange(command)
-            except redis.exceptions.MovedError as moved:  # a cluster names the node that holds the key
+            (self._born, *grants), records = msgspec.json.decode(summary)
+        except ValueError:
+            raise StoreError(f"{self._name} holds a record that webseek did not write") from None
+        charge, claim = (grant and Grant(grant[0], grant[1], float(grant[2])) for grant in grants)
+        return Receipt(charge, cached or None, claim, dict(zip(batch.read, records, strict=True)))
+
+    def _run(self, *command: object) -> Any:
+        with self._as_store_errors():
+            (reply,) = self._exchange([command])
+            if isinstance(reply, redis.exceptions.MovedError):  # a cluster names the node that holds the key
                 self.close()
-                self._connection = self._new_connection(host=moved.host, port=moved.port)
-                return self._exchange(command)
+                self._connection = self._new_connection(host=reply.host, port=reply.port)
+                (reply,) = self._exchange([command])
+            if isinstance(reply, _NOT_RUN):
+                raise reply
+            return reply
+
+    @contextmanager
+    def _as_store_errors(self) -> Iterator[None]:
+        """The client's own messages may quote a command, and so a password or a query."""
+        try:
+            yield
         except redis.exceptions.NoScriptError:
             raise
         except redis.AuthenticationError:
@@ -130,16 +148,23 @@ class ValkeyStore:
             self._connection = self._new_connection()  # after a failover, the node in the address knows the way
             raise StoreError(f"{self._name} does not answer") from None
         except redis.RedisError as error:
+            self.close()  # the pipeline's later replies are unread
             raise StoreError(f"{self._name} refused a command: {type(error).__name__}") from None
 
-    def _exchange(self, command: tuple[object, ...]) -> Any:
+    def _exchange(self, commands: Sequence[tuple[object, ...]]) -> list[Any]:
         self._connection.connect()
         try:
             self._connection.can_read()
         except redis.ConnectionError:  # closed while it was idle, so sending opens another
             self.close()
-        self._connection.send_command(*command)
-        return self._connection.read_response()
+        self._connection.send_packed_command(self._connection.pack_commands(commands))
+        return [self._next_reply() for _ in commands]
+
+    def _next_reply(self) -> Any:
+        try:
+            return self._connection.read_response()
+        except _NOT_RUN as refusal:
+            return refusal
 
     def _new_connection(self, **address: object) -> Any:
         return self._pool.connection_class(**self._pool.connection_kwargs | address)
