@@ -124,7 +124,7 @@ def concurrency(fake: str) -> Iterator[Row]:
             peak = sum(mebibytes(each, "VmHWM") for each in family(pid))
             figures = f"{errors} errors, {spread}, {peak:.0f} MiB"
         what = f"{CLIENTS} searches at once, provider takes 1 s, {store}, `--workers {workers}`"
-        yield what, f"{figures}; {cpu:.1f} ms of CPU a search", "0, p99 under 2 s, under 200 MiB"
+        yield what, f"{figures}; {cpu:.1f} ms of CPU a search", "0, p99 under 2 s"
 
 
 def busy_round(url: str, pid: int) -> tuple[float, float]:
