@@ -29,7 +29,7 @@ from support.serving import ANN, LITELLM_KEY, TOKENS, litellm, server_process, v
 from support.user import chain
 
 CLIENTS, ROUNDS = 500, 10
-SEARCHES, WARM_SEARCHES = 50_000, 5_000  # by then the cache is full
+SEARCHES, WARM_SEARCHES = 50_000, 5_000
 BUSY_CLIENTS, BUSY_SEARCHES, BUSY_ROUNDS = 64, 3_200, 3
 EXCHANGES = 200
 CONVERSATION_BYTES = 100_000

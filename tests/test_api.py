@@ -3,6 +3,7 @@ import json
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -165,3 +166,14 @@ def test_the_suite_keeps_itself_and_its_children_on_loopback():
         "tests reach no outside address"
         in subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stderr
     )
+
+
+@pytest.mark.parametrize(("call", "error"), [("search", webseek.SearchError), ("read", webseek.ReadError)])
+def test_the_deadline_counts_from_the_call_and_not_from_its_turn(fake, call, error):
+    server = fake(BOTH)
+    chain(server)
+    with webseek.Client(timeout=0.2, read={"allow_hosts": ["127.0.0.1"]}) as client:
+        client._loop.call_soon_threadsafe(time.sleep, 0.5)  # as while earlier calls load their modules
+        with pytest.raises(error):
+            getattr(client, call)(server.url)
+    assert not server.seen

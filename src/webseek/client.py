@@ -3,6 +3,7 @@
 import asyncio
 import os
 import threading
+import time
 from collections.abc import Coroutine, Sequence
 from concurrent.futures import Future
 from pathlib import Path
@@ -87,17 +88,17 @@ class Client:
 
     def search(self, query: str, **options: Unpack[SearchOptions]) -> Outcome:
         """Search the web. Finding nothing is no error; SearchError means that every provider failed."""
-        return self._wait(self._search(query, options))
+        return self._wait(self._search(query, options, time.monotonic()))
 
     async def asearch(self, query: str, **options: Unpack[SearchOptions]) -> Outcome:
-        return await asyncio.wrap_future(self._submit(self._search(query, options)))
+        return await asyncio.wrap_future(self._submit(self._search(query, options, time.monotonic())))
 
     def read(self, url: str | Path, **options: Unpack[ReadOptions]) -> Page:
         """Read a page. A string reaches only files in the `docs` folders, as from a tool; a Path reaches any."""
-        return self._wait(self._read(url, options))
+        return self._wait(self._read(url, options, time.monotonic()))
 
     async def aread(self, url: str | Path, **options: Unpack[ReadOptions]) -> Page:
-        return await asyncio.wrap_future(self._submit(self._read(url, options)))
+        return await asyncio.wrap_future(self._submit(self._read(url, options, time.monotonic())))
 
     def close(self) -> None:
         if not self._closed:
@@ -122,22 +123,22 @@ class Client:
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
 
-    async def _search(self, text: str, options: SearchOptions) -> Outcome:
+    async def _search(self, text: str, options: SearchOptions, began: float) -> Outcome:
         providers = tuple(name.strip().lower() for name in _texts(options.pop("providers", None), "providers"))
         docs = _texts(options.pop("docs", None), "docs")
         query = replace(to_query({"query": text, **options}), providers=providers, docs=docs, project=os.curdir)
         async with self._engine.use() as engine:
-            outcome = Outcome(**asdict(await engine.search(query)))
+            outcome = Outcome(**asdict(await engine.search(query, began=began)))
             vars(outcome)["tokens"] = budget(query.tokens, engine.config)  # beside the fields, so not in the JSON
         if outcome.error:
             raise SearchError(outcome)
         return outcome
 
-    async def _read(self, url: str | Path, options: ReadOptions) -> Page:
+    async def _read(self, url: str | Path, options: ReadOptions, began: float) -> Page:
         is_path = isinstance(url, os.PathLike)
         reading = to_reading({"url": Path(url).absolute().as_uri() if is_path else url, **options})
         async with self._engine.use() as engine:
-            return Page(**asdict(await engine.read(replace(reading, any_file=is_path, project=os.curdir))))
+            return Page(**asdict(await engine.read(replace(reading, any_file=is_path, project=os.curdir), began)))
 
     async def _shut_down(self) -> None:
         await self._engine.aclose()

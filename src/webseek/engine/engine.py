@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
@@ -46,12 +47,15 @@ class Engine:
             if provider.url:
                 self.network.pool(provider.url)
 
-    async def search(self, query: Query, on_index: OnIndex | None = None) -> Outcome:
-        """The outcome, with `error` set if every provider failed. A bad query, bad settings or LimitReached raise."""
-        return await self.carry_out(make_plan(query, self.config, self.chain), on_index)
+    async def search(self, query: Query, on_index: OnIndex | None = None, began: float | None = None) -> Outcome:
+        """The outcome, with `error` set if every provider failed. A bad query, bad settings or LimitReached raise.
 
-    async def carry_out(self, plan: Plan, on_index: OnIndex | None = None) -> Outcome:
-        outcome = await Search(plan, self.resources).run(on_index)
+        The deadline counts from `began`, on the monotonic clock, where the call had to wait before it got here.
+        """
+        return await self.carry_out(make_plan(query, self.config, self.chain), on_index, began)
+
+    async def carry_out(self, plan: Plan, on_index: OnIndex | None = None, began: float | None = None) -> Outcome:
+        outcome = await Search(plan, self.resources, began or time.monotonic()).run(on_index)
         if self.warning and plan.query.trusted and not plan.query.user:  # it names files, so it is for their owner
             outcome = replace(outcome, notes=[self.warning, *outcome.notes])
         if self.config.settings.debug:
@@ -62,7 +66,7 @@ class Engine:
         """The text that a model gets, for a query that asked for `tokens`."""
         return render(outcome, budget(tokens, self.config))
 
-    async def read(self, reading: Reading) -> Page:
+    async def read(self, reading: Reading, began: float | None = None) -> Page:
         """The page, or the part of it that was asked for. Raises ReadError or LimitReached."""
         from webseek.engine.read import read
 
@@ -70,7 +74,7 @@ class Engine:
         if user := reading.user:
             await self.resources.ledger.begin(Batch(), user=user, limit=self.resources.limit_of(user))
         try:
-            return await read(reading, self.resources)
+            return await read(reading, self.resources, began or time.monotonic())
         except (UsageError, ConfigError):
             if user:
                 await self.resources.ledger.refund(user)

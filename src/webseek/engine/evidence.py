@@ -112,7 +112,7 @@ async def choose(plan: Plan, hits: list[Hit], deadline: float, verbatim: Collect
 
 async def _page_or_cause(request: PageRequest, seconds: float) -> WholePage | ReadKind:
     try:
-        return await request.page(seconds, suggest=False)
+        return await request.page(seconds, time.monotonic(), suggest=False)
     except WebseekError as error:
         return error.kind if isinstance(error, ReadError) else "unavailable"
 

@@ -54,12 +54,12 @@ class PageRequest:
         self._masker = config.masker
         self._ttl = min(MAX_PAGE_AGE_SECONDS, config.settings.cache_ttl)
 
-    async def page(self, seconds: float, *, suggest: bool = True) -> WholePage:
-        """The page within `seconds`. With `suggest`, a wrong address may cost requests that look for the right one."""
-        target = self._target()
+    async def page(self, seconds: float, began: float, *, suggest: bool = True) -> WholePage:
+        """The page within `seconds` of `began`. With `suggest`, a wrong address may cost a look for the right one."""
+        target, deadline = self._target(), began + seconds
         try:
-            async with asyncio.timeout(seconds):
-                return await self._page(target, time.monotonic() + seconds, suggest)
+            async with asyncio.timeout(deadline - time.monotonic()):
+                return await self._page(target, deadline, suggest)
         except TimeoutError:
             message = f"{target.host} was not read within {seconds:.3g} s. Try another source."
             raise ReadError(message, "timeout") from None

@@ -28,22 +28,22 @@ from webseek.system import paths
 
 READ_SECONDS = 30.0
 MAX_FIND_CHARS = 500
-_LEAST_SELECTING_SECONDS = 1.0  # so that a page which arrives at the last moment is not lost
+_LEAST_SELECTING_SECONDS = 0.1  # so that a page which arrives at the last moment is not lost
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#].*)?|localhost(:\d+)?([/?#].*)?")
 
 
-async def read(reading: Reading, resources: Resources) -> Page:
+async def read(reading: Reading, resources: Resources, began: float) -> Page:
     config = resources.config
     tokens = budget(reading.tokens, config)
     _check(reading)
     parsing.user.set(reading.user)
     seconds = min(READ_SECONDS, config.settings.timeout or READ_SECONDS)
-    deadline = time.monotonic() + seconds
+    deadline = began + seconds
     place, fragment = _locate(reading)
     if isinstance(place, Path):
-        whole = await _read_file(place, fragment, reading, config, seconds)
+        whole = await _read_file(place, fragment, reading, config, seconds, began)
     else:
-        whole = await PageRequest(replace(reading, url=place), config.domains, resources).page(seconds)
+        whole = await PageRequest(replace(reading, url=place), config.domains, resources).page(seconds, began)
     page = Page(whole.url, whole.document.title, reader=whole.reader or None)
     document, (address, _, part) = whole.document, whole.url.partition("#")
     if part and "#" not in reading.url and not part.startswith(("/", "!")):  # as from a link to one answer or post
@@ -89,9 +89,11 @@ def _locate(reading: Reading) -> tuple[Path | str, str]:
     return path, fragment
 
 
-async def _read_file(path: Path, fragment: str, reading: Reading, config: Config, seconds: float) -> WholePage:
+async def _read_file(
+    path: Path, fragment: str, reading: Reading, config: Config, seconds: float, began: float
+) -> WholePage:
     try:
-        async with asyncio.timeout(seconds):
+        async with asyncio.timeout(began + seconds - time.monotonic()):
             body = await asyncio.to_thread(_file_bytes, path, reading, config)
             url = path.as_uri()
             document = await parsing.parse(body, url, verbatim=bool(LINE_RANGE.fullmatch(fragment)))

@@ -29,10 +29,10 @@ _LAST_WRITE_SECONDS = 0.05
 
 
 class Search:
-    def __init__(self, plan: Plan, resources: Resources) -> None:
+    def __init__(self, plan: Plan, resources: Resources, began: float) -> None:
         self._plan = plan
         self._resources = resources
-        self._began = time.monotonic()
+        self._began = began
         self._deadline = self._began + plan.timeout
         self._attempts = list(plan.unusable)
         self._pages: list[PageRead] = []
