@@ -174,6 +174,6 @@ def test_the_deadline_counts_from_the_call_and_not_from_its_turn(fake, call, err
     chain(server)
     with webseek.Client(timeout=0.2, read={"allow_hosts": ["127.0.0.1"]}) as client:
         client._loop.call_soon_threadsafe(time.sleep, 0.5)  # as while earlier calls load their modules
-        with pytest.raises(error):
+        with pytest.raises(error, match=r"0\.2 s"):
             getattr(client, call)(server.url)
     assert not server.seen

@@ -75,6 +75,9 @@ class Race:
                     timer.cancel()
         finally:
             await self._stop_the_rest()
+        if not self.started:
+            too_late = f"the search's {self._plan.timeout:.3g} s were over before its turn"
+            self._skipped = {each.name: too_late for each in self._waiting} | self._skipped
 
     def _start_next(self) -> bool:
         if not self._waiting or (self.answered and self._waiting[0].name in self._skipped):
