@@ -57,10 +57,9 @@ def try_case(case: Case, seed: int, stretch: int) -> None:
 
 
 def run(name: str, case: Case, seconds: float, most_cases: int | None, stretch: int) -> int:
-    end, tried, faults = time.monotonic() + seconds, 0, 0
-    began = time.process_time()
+    began, tried, faults = time.process_time(), 0, 0
     for seed in itertools.islice(itertools.count(), most_cases):
-        if time.monotonic() > end:
+        if time.process_time() - began > seconds:
             break
         tried += 1
         try:
@@ -76,7 +75,7 @@ def main() -> int:
     targets = all_targets()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("target", nargs="*", help=f"all, or some of: {', '.join(targets)}")
-    parser.add_argument("--seconds", type=float, default=600, help="for each target")
+    parser.add_argument("--seconds", type=float, default=600, help="of CPU, for each target")
     parser.add_argument("--cases", type=int, help="stop each target after this many")
     parser.add_argument("--seed", type=int, help="run this one case")
     parser.add_argument("--stretch", type=int, default=STRETCH, help="characters in a long run")
