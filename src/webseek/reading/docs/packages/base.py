@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
@@ -72,8 +73,8 @@ def environments(project: Path, *names: str) -> Iterator[Path]:
 
 
 def _is_ours(path: Path) -> bool:
-    if not hasattr(os, "getuid"):
-        return path.parent != path  # on Windows, any user may make a folder in the root of a drive
+    if sys.platform == "win32":
+        return path.parent != path  # any user may make a folder in the root of a drive
     try:
         return path.stat().st_uid == os.getuid()
     except OSError:
