@@ -134,7 +134,7 @@ def test_yaml_keeps_its_comments_anchors_and_documents():
     [
         ("a.json", '{"short": true}'),
         ("a.json", '// A comment\n{"a": "' + "x" * 5_000 + '"}'),
-        ("a.json", "[" * 5_000 + "]" * 5_000),
+        ("a.json", "[" * 500_000 + "]" * 500_000),
         ("a.yaml", "{{- if .Values.tea }}\n" + "a: b\n" * 1_000),
         ("a.yaml", "a: " + "[" * 5_000 + "]" * 5_000),
         ("a.ipynb", '{"worksheets": []}'),
