@@ -224,3 +224,16 @@ def test_what_two_pages_say_differently_is_shown_twice():
 def test_snippets_too_many_for_the_budget_are_few_and_useful():
     hits = [Hit(f"https://a.example/{n}", "A", "Some words of a snippet. " * 9) for n in range(12)]
     assert min(len(hit.snippet) for hit in fit("fuse", hits, 150) if hit.snippet) > 60
+
+
+def test_code_blocks_in_a_row_each_have_both_fences():
+    blocks = "```\npour(1)\n```", "```\npour(2)\n```"
+    assert select("pour", "\n\n".join(["## Use", *blocks]) + OTHERS, 500).split("\n", 1)[1] == "\n".join(blocks)
+
+
+def test_where_signatures_lead_each_comes_with_the_text_after_it():
+    entries = {"FILL": "Adds water.", "DRAIN": "Lets it out.", "BOIL": "Makes it hot."}
+    page = "".join(f"\n\n```\npot({name} amount)\n```\n\n{text}" for name, text in entries.items())
+    shown = select("drain", f"## Commands{page}\n\n{LONG}\n\n{LONG}{OTHERS}", 100)
+    assert "```\npot(DRAIN amount)\n```\nLets it out." in shown
+    assert "pot(FILL" in shown or "Adds water." not in shown

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import groupby, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 
 from webseek.core.text import shorten, weight
 from webseek.reading.passages.budget import QUOTE, quoted_weight, shorten_quoted
@@ -139,7 +139,8 @@ class Excerpt:
             *([] if one is None else self._closing(one, other)),
             *([] if other is None else self._opening(one, other)),
         ]
-        return "".join(f"\n{line}" for line, _ in groupby(lines)) + ("\n" if following else "")
+        lines = [line for above, line in pairwise(["", *lines]) if not above == line == _GAP]
+        return "".join(f"\n{line}" for line in lines) + ("\n" if following else "")
 
     def _closing(self, one: int, other: int | None) -> list[str]:
         block = self._passages[one].block

@@ -17,6 +17,7 @@ COLONS = (":", "：")
 _RUN_OVER = 1.4  # prose is not cut to leave a last sentence that makes no sense alone
 _LABEL_WEIGHT = 80
 _CAPTION_CHARS = 200  # a paragraph this short says what the code after it is, with or without a colon
+_SIGNATURE_CHARS = 300
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
 _RULE = re.compile(r"-{3,}+|\*{3,}+")
 _MARKER = r"[ \t]{0,40}(?:[-*+]|\d{1,3}[.)]) "
@@ -126,6 +127,7 @@ def _paths(sections: Sequence[Section]) -> Iterator[tuple[Heading, ...]]:
 def _passages(body: str, path: tuple[Heading, ...], *, is_index: bool) -> Iterator[Passage]:
     """The passages of one section."""
     count, interrupts = 0, False
+    signatures_lead = after_signature = False  # in a section that opens with code, text explains the code above it
     leads: list[tuple[int, int]] = []  # the depth and the place of each passage that the next block may hang from
     for (kind, text), following in pairwise(chain(_with_labels(blocks(body, is_index=is_index)), [_END])):
         # An item hangs from the item that it is nested in, and a whole list from the paragraph that announces it.
@@ -138,13 +140,16 @@ def _passages(body: str, path: tuple[Heading, ...], *, is_index: bool) -> Iterat
         interrupts = kind != "paragraph" and bool(leads)
         block, parts = _cut(kind, text, path)
         for place, part in enumerate(parts):
-            yield Passage(part, block, count - leads[-1][1] if leads else 0)
+            explains = after_signature and kind == "paragraph" and not place
+            yield Passage(part, block, count - leads[-1][1] if leads else int(explains))
             if kind == "item" and not place:  # its start has the term that the rest explains
                 leads.append((depth, count))
             count += 1
+        after_signature = kind == "code" and len(text) < _SIGNATURE_CHARS and not leads
+        after_signature = after_signature and (signatures_lead := signatures_lead or count == 1)
         if kind != "item" and depth <= 1:  # a lead-in announces one block, or one list
             leads = [lead for lead in leads if lead[0]]
-        is_caption = following[0] == "code" and len(text) < _CAPTION_CHARS
+        is_caption = following[0] == "code" and len(text) < _CAPTION_CHARS and not signatures_lead
         if kind == "paragraph" and (text.endswith(COLONS) or is_caption or _is_label(text)):
             leads.append((depth, count - 1))
 
