@@ -128,3 +128,22 @@ def test_a_flag_in_a_list_is_an_entry(term):
 def test_a_sentence_that_starts_with_a_name_is_no_entry():
     page = f"TeaQL is a language\nfor orders.\n\n## Errors\n\nAn error has a path.\n\nThe path of an error.{OTHERS}"
     assert not any(text.startswith("TeaQL") for text in ranked("TeaQL error path", page)[:2])
+
+
+@pytest.mark.parametrize(
+    ("question", "heading"),
+    [
+        *((f"kettle{sign}pour", "pour(amount)") for sign in (".", "::", ":", "#")),
+        ("pour", "Function: pour (amount)"),
+        ("pour time", "pour time <seconds>"),
+    ],
+)
+def test_an_entry_is_named_in_the_way_of_its_own_manual(question, heading):
+    page = f"## Intro\n\nSee {question}.\n\n## {heading}\n\n{ENTRY}\n\n## Index\n\n{question}{OTHERS}"
+    named = rank(question, [Split("Kettle", split_markdown(page), None)]).named
+    assert [each.text for each in named] == [heading]
+
+
+def test_a_member_of_another_owner_is_not_the_entry():
+    page = f"## Jug\n\n### pour(amount)\n\nTips it.\n\n## Pot\n\n### pour(speed)\n\nTilts it.{OTHERS}"
+    assert [each.text for each in rank("Pot::pour", [Split("", split_markdown(page), None)]).named] == ["pour(speed)"]

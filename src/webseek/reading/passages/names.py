@@ -7,8 +7,11 @@ _LIKE_CODE = re.compile(r"^-|[._:]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")
 _NUMBERED_TITLE = re.compile(r"[\d.]+ +[^\W\d]")
 _AFTER_SUBJECT = re.compile(r"(?<=[^ ]) ?[(=<{]| [—–-] |: (?=[a-z])")  # arguments, a default, a date or a type
+# As Texinfo labels a definition.
+_CATEGORY = re.compile(r"^(?:[A-Z][\w-]* ){0,2}(?:Function|Macro|Method|Variable|Command|Option|Form|Type): ", re.I)
 _AFTER_TERM = re.compile(r"[*`]*+(?:[:=\n]| [|<{(=—–-]|\([^()]*\)[*`]*+(?:[:\n]| [|—–-]))")  # so not a sentence
 _ARGUMENTS = re.compile(r"(?<=\w)\(")
+_MEMBER = re.compile(r"(?<![\w$])([A-Za-z_]\w*+)(?:[.#]|::?)([A-Za-z_]\w*+)(?![.#:]+\w)", re.ASCII)
 _MAX_NAMES = 12
 _MAX_SUBJECT_WORDS = 3  # as in `async classmethod Pool.open`
 _LABEL_CHARS = 120
@@ -26,9 +29,19 @@ def names_in(question: str) -> list[str]:
     return names[:_MAX_NAMES]
 
 
+def members_in(question: str) -> list[tuple[str, str]]:
+    """The owner and the member in each name such as `strings.Split`, `Vec::push`, `Array#map` or `lists:sort`."""
+    return _MEMBER.findall(question)[:_MAX_NAMES]
+
+
+def is_titled(heading: str, question: str) -> bool:
+    """Whether `question` is all of the heading before its arguments, as for the setting `timeout client <time>`."""
+    return _AFTER_SUBJECT.split(heading, maxsplit=1)[0].lower().split() == question.lower().split()
+
+
 def subjects(heading: str, anchor: str) -> list[str]:
     """The names that a heading is the entry for: its anchor, and the name in its signature."""
-    words = _NAME.findall(_AFTER_SUBJECT.split(heading, maxsplit=1)[0])
+    words = _NAME.findall(_AFTER_SUBJECT.split(_CATEGORY.sub("", heading), maxsplit=1)[0])
     return [anchor, *(words[-1:] if len(words) <= _MAX_SUBJECT_WORDS else [])]
 
 

@@ -13,7 +13,7 @@ from math import log
 from typing import NamedTuple
 
 from webseek.reading.passages.matching import Haystack, Term, terms_of
-from webseek.reading.passages.names import defines, is_entry, names_in, without_arguments
+from webseek.reading.passages.names import defines, is_entry, is_titled, members_in, names_in, without_arguments
 from webseek.reading.passages.split import Heading, Passage, Split, is_page_index, item_text
 
 _K1, _B = 1.5, 0.6  # BM25's saturation and length normalisation
@@ -75,9 +75,11 @@ def rank(question: str, pages: Sequence[Split]) -> Ranking:
     if "deprecat" not in question.lower():
         _discount_deprecated(scores, sections)
 
-    names = names_in(question)
+    members = members_in(question)
+    names = [name for name in names_in(question) if name not in dict(members)]
     headings.difference_update(page.top for page in pages if page.top and page.top.level == 1)
     named = {each for each in headings for name in names if is_entry(each.text, each.anchor, name)}
+    named = named or _members(members, pages, sections) or {it for it in headings if is_titled(it.text, question)}
     entry = [at for section in sections if not named.isdisjoint(section.path) for at in section.passages]
     entry = entry or _definitions(passages, names)
 
@@ -94,6 +96,19 @@ def rank(question: str, pages: Sequence[Split]) -> Ranking:
     wanted = worded.union(strong[:1], entry, (section.passages[0] for section in sections))
     asides = {places[at] for at in order if at not in wanted and len(passages[at].text) < _ASIDE_CHARS}
     return Ranking([places[at] for at in order], named, _best_of_each(pages, scores), asides)
+
+
+def _members(members: Sequence[tuple[str, str]], pages: Sequence[Split], sections: Sequence[_Section]) -> set[Heading]:
+    """The entries that leave it to the page's title or to a heading above them to say whose member they are."""
+    found = set()
+    for owner, member in members:
+        named_owner = re.compile(rf"\b{owner}\b", re.IGNORECASE)
+        for page, path, *_ in sections:
+            for depth, heading in enumerate(path):
+                if member in heading.text and is_entry(heading.text, heading.anchor, member):
+                    above = [pages[page].title, *(each.text for each in path[:depth])]
+                    found.update([heading] if any(map(named_owner.search, above)) else [])
+    return found
 
 
 def _short_sections(having: set[int], passages: Sequence[Passage], sections: Sequence[_Section]) -> Iterator[int]:
