@@ -101,6 +101,40 @@ WORDS = [
         "Hot (Or very warm.) tea",
     ),
 ]
+NAMES = ("lid", "spout", "base")
+
+
+def for_each(pattern, between=""):
+    return between.join(pattern.replace("NAME", name) for name in NAMES)
+
+
+ENTRIES = [
+    (
+        for_each('<div><b><a name="NAME"></a>NAME</b> size</div><p>Set it.'),
+        for_each("## NAME size {#NAME}\n\nSet it.", "\n\n"),
+    ),
+    (
+        "<h2>Parts</h2>" + for_each('<p id="NAME"><strong>NAME</strong><p>Set it.'),
+        "## Parts\n\n" + for_each("### NAME {#NAME}\n\nSet it.", "\n\n"),
+    ),
+    (
+        for_each("<table><tr><td>NAME<td>Default: 1</table><p>Set it."),
+        for_each("## NAME\n\n| | |\n| --- | --- |\n| NAME | Default: 1 |\n\nSet it.", "\n\n"),
+    ),
+    (for_each('<p id="NAME"><b>NAME</b> by Al'), for_each("NAME by Al", "\n\n")),
+    (for_each('<p id="NAME"><b>NAME</b> is a part.<p>Set it.'), for_each("NAME is a part.\n\nSet it.", "\n\n")),
+    (for_each('<div><p id="NAME"><b>Figure NAME</b></div><p>So.'), for_each("Figure NAME\n\nSo.", "\n\n")),
+    (
+        '<article><h4 id="p">pour()</h4><div><h3>Types</h3>None.</div></article>',
+        "#### pour() {#p}\n\n##### Types\n\nNone.",
+    ),
+    ('<h2>Lid <a href="#toc" aria-hidden="true">TOC</a></h2>On.', "## Lid\n\nOn."),
+    ('<p>O(log<span class="t-su"><br>2</span> n<span class="t-su">k<br></span>)', "O(log_2 n^k)"),
+    (
+        f'<pre>See <a class="dropdown-toggle">lid</a><ul class="dropdown-menu"><li>{LINK}</ul> too</pre>',
+        "```\nSee lid too\n```",
+    ),
+]
 LISTINGS = [
     ('<pre><code style="display:grid"><span>if a:</span><span>  b</span></code></pre>', CODE),
     ('<div style="white-space:pre"><div>a</div><br><div>b</div></div>', "```\na\n\nb\n```"),
@@ -147,6 +181,7 @@ ARIA_TABLES = [
         *FOLDED,
         *SITE_OR_TEXT,
         *WORDS,
+        *ENTRIES,
         *LISTINGS,
         *((f"<div>{rows}</div>", table) for rows, table in TABLES),
         *((f"<div role=table>{rows}</div>", table) for rows, table in ARIA_TABLES),
@@ -159,6 +194,7 @@ def test_in_the_content(html, expected):
 ARTICLE = f"<article><h1>K</h1>{PROSE * 2}</article>"
 OLD = "Version 1 is no longer maintained."
 AROUND = [
+    (f'<div><h2>Calls<a href="#c"><i></i></a></h2></div><div>{PROSE}</div>', "## Calls"),
     (f"<main>{ARTICLE}</main><aside><pre>if a:\n  b</pre></aside>", CODE),
     (f'<main>{ARTICLE}</main><section class="footnotes">Only on Linux.</section>', "Only on Linux."),
     (f"<div><h1>K</h1>{PROSE}<footer>It needs a key.</footer></div><footer>Acme Ltd</footer>", "It needs a key."),
@@ -255,3 +291,9 @@ def test_a_bug_keeps_its_fields_and_its_attachments():
     posts = post.format("al", "") + post.format("bo", f'<div class="attachments">{LINK}</div>')
     text = read(f"<h1>K</h1><table><tr><th>Status:<td>Fixed</table>{posts}")
     assert text == f"Status: Fixed\n\nPosted by al\n\nIt stops.\n\n## Reply by bo\n\nIt stops.\n\n{ALPHA}"
+
+
+@pytest.mark.parametrize("element", ['<script src="a.js"/>', '<iframe title="a" />', "<title/>", '<span hidden="" />'])
+def test_an_empty_element_of_xhtml_holds_nothing(element):
+    page = f'<html xmlns="http://www.w3.org/1999/xhtml"><body>{element}<p>It boils.</p>{PROSE}</body></html>'
+    assert extract(page.encode(), "https://example.org/p", "application/xhtml+xml").text.startswith("It boils.")

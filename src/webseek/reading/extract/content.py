@@ -12,6 +12,7 @@ from webseek.reading.extract.tree import (
     before,
     children,
     class_of,
+    is_blank,
     is_short,
     parent_of,
     parents,
@@ -269,9 +270,14 @@ def _is_menu(element: Element) -> bool:
         return False
     if element.tag == "aside" and _REMARK.match(next(element.stripped_strings, "")):
         return False
-    return bool(element.select_one("a[href], button:not([aria-expanded])")) and prose(element) <= max(
-        size(element) / 2, 20
-    )
+    if prose(element) > max(size(element) / 2, 20):
+        return False
+    return not all(map(_is_permalink, element.select("a[href], button:not([aria-expanded])")))
+
+
+def _is_permalink(link: Element) -> bool:
+    """Or another icon that belongs to the heading of a section."""
+    return bool(link.closest("h2, h3, h4, h5, h6")) and (is_blank(link) or link.matches('[href^="#"]'))
 
 
 def _is_sentence(box: Element) -> bool:

@@ -12,7 +12,7 @@ from webseek.reading.extract.tree import HEADINGS, Classes, children, is_blank, 
 _CONTROL = re.compile(
     r"headerlink|hash-link|header-anchor|doc-anchor|anchorjs-link|copiable-(?:link|anchor)|selflink|top-link|viewcode-link"
     r"|mw-editsection|mw-cite-backlink|footnote-backref|data-footnote-backref|srclink|hideme|test-arrow"
-    r"|copy-?(?:button|btn)|copybtn|code-block-extension-header|js-post-notice-toggle"
+    r"|copy-?(?:button|btn)|copybtn|code-block-extension-header|js-post-notice-toggle|coliru-btn"
 )
 _COMMAND = re.compile(
     r"(?:copy|copied|run|edit|share|close|expand|collapse|toggle|show|hide|menu|more|search)\b.{0,20}", re.I
@@ -41,7 +41,7 @@ def remove_controls(root: Element, classes: Classes) -> None:
         if is_short(icon, _MAX_LABEL_CHARS) and not icon.closest("td"):
             icon.clear()
     for tip in root.select('[aria-hidden="true"]:not(pre *)'):
-        if is_short(tip, 10) and tip.text.strip() in ("Copy", "Copied", "Copied!", "#"):
+        if is_short(tip, 10) and tip.text.strip() in ("Copy", "Copied", "Copied!", "#", "TOC"):
             tip.clear()
     for button in root.select("button, [role=button]:not(summary), clipboard-copy"):
         if _is_part_of_text(button):
@@ -60,6 +60,7 @@ def remove_controls(root: Element, classes: Classes) -> None:
         task.insert(0, Text("[x] " if task.matches(".checkbox-on, .checked") else "[ ] "))
     for field in root.select("input, select, progress, meter, [role=checkbox]:empty"):
         _write_field(field)
+    root.remove(".dropdown-toggle + .dropdown-menu:not(:has(p, pre))")
     root.remove("select, textarea, [role=menu], [role=tooltip]:not(:is(p, td, th, dd) span), [role=toolbar]")
 
 

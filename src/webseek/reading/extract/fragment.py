@@ -3,6 +3,7 @@
 from turbohtml import Element, Node
 
 from webseek.reading.extract.code import mark_code
+from webseek.reading.extract.entries import mark_entries
 from webseek.reading.extract.formulas import write_formulas
 from webseek.reading.extract.hidden import remove_hidden
 from webseek.reading.extract.pictures import describe_pictures
@@ -51,6 +52,7 @@ def to_markdown(root: Element, url: str, *, heading_ids: bool = True) -> tuple[s
     classes = Classes(root)
     mark_code(root, classes)
     simplify(root, classes)
+    mark_entries(root)
     return write(root, url, heading_ids=heading_ids)
 
 

@@ -4,7 +4,7 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from webseek.reading.extract.tree import Classes, before, children, class_of, parent_of, text_of
+from webseek.reading.extract.tree import Classes, before, children, class_of, is_blank, parent_of, text_of
 
 
 def mend_generated(root: Element, classes: Classes) -> None:
@@ -135,6 +135,19 @@ def _cppreference_declaration(row: Element) -> None:
         code.tag = "pre"
 
 
+def _cppreference_scripts(stack: Element) -> None:
+    """A superscript and a subscript are the two lines of one box, and either may be empty."""
+    upper, lower = Element("sup"), Element("sub")
+    script = upper
+    for node in list(stack):
+        if isinstance(node, Element) and node.tag == "br":
+            script = lower
+        else:
+            script.append(node)
+    stack.clear()
+    stack.extend([it for it in (lower, upper) if not is_blank(it)])
+
+
 def _jira_summary(comment: Element) -> None:
     """Each comment comes a second time, folded."""
     if comment.has_class("concise"):
@@ -158,6 +171,7 @@ _BY_CLASS = {
     "twixi-wrap": _jira_summary,
     "menuseq": _asciidoctor_menu,
     "t-dcl": _cppreference_declaration,
+    "t-su": _cppreference_scripts,
     "ltx_note": _latexml_note,
     "ltx_tag_item": _latexml_bullet,
     "zone": _microsoft_variant,

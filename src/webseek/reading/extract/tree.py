@@ -16,6 +16,8 @@ MAX_PAGE_TAGS = 1_000_000
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 
 _PLAIN_URL = re.compile(r"https?://[a-z0-9.-]+/[!-~]*")  # spares a slow join
+_EMPTY_ELEMENT = re.compile(rb"""<(script|style|title|iframe|textarea|a|span|div|code)(\s[^<>]*["'\s])?\s?/>""")
+_PROLOGUE_BYTES = 1_024
 _PREVIEW_BYTES = 1 << 15
 _MANY_TAGS = 20_000
 _MAX_ELEMENTS_A_TAG = 5
@@ -28,6 +30,8 @@ def parse(markup: bytes, charset: str | None) -> turbohtml.Document:
     tags = markup.count(b"<")
     if tags > MAX_PAGE_TAGS:
         raise ReadError(f"The page has over {MAX_PAGE_TAGS:,} tags. Try a smaller version of it.", "too_large")
+    if b"xhtml" in markup[:_PROLOGUE_BYTES].lower():  # to an HTML parser, `<script/>` would hold the rest of the page
+        markup = _EMPTY_ELEMENT.sub(rb"<\1\2></\1>", markup)
     if tags > _MANY_TAGS:  # a parser reopens each unclosed <b> in every later paragraph
         start = markup[:_PREVIEW_BYTES]
         if len(_parse(start, charset).select("*")) > _MAX_ELEMENTS_A_TAG * start.count(b"<") + _MANY_TAGS:
