@@ -231,3 +231,9 @@ def test_windows_add_up_to_the_page_and_every_part_fits(pieces, tokens, verbatim
     others = [*all_parts(document, "b-b", tokens=tokens), *all_parts(document, find="a", tokens=tokens)]
     for page in [*windows, *others, part(document, about="zzqx", tokens=tokens)]:
         assert count_tokens(render_page(page)) <= tokens
+
+
+@pytest.mark.parametrize("option", ["--about", "--find"])
+def test_the_text_asked_for_may_be_a_flag(tmp_path, option):
+    (page := tmp_path / "pot.md").write_text("- --force\n  Goes on.\n- --quiet\n  Hushes.\n")
+    assert "Goes on." in cli("read", page, option, "--force").stdout

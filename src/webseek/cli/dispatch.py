@@ -8,6 +8,7 @@ import errno
 import io
 import os
 import sys
+from collections.abc import Iterator
 from importlib import import_module
 from typing import NoReturn
 
@@ -109,7 +110,18 @@ def _run(argv: list[str]) -> int:
 
 def _parse(parser: Parser, argv: list[str]) -> argparse.Namespace:
     """Flags may stand between words, except that what follows `--` is always words."""
+    argv = list(_with_texts_attached(argv))
     return parser.parse_args(argv) if "--" in argv else parser.parse_intermixed_args(argv)
+
+
+def _with_texts_attached(argv: list[str]) -> Iterator[str]:
+    """argparse would take the text in `--about --force` for a flag of ours."""
+    words = iter(argv)
+    for word in words:
+        text = next(words, None) if word in ("--about", "--find") else None
+        yield word if text is None else f"{word}={text}"
+        if word == "--":
+            yield from words
 
 
 def _overview() -> str:
