@@ -152,3 +152,7 @@ def test_work_grows_linearly(unit):
 
     cost(100)
     assert cost(16_000) < 24 * cost(2_000) + 0.05  # a square would be 64 times
+
+
+def test_a_stray_quote_hides_no_later_password():
+    assert "aZ7v1iSxmPdS" not in Masker({}).query('curl -u :"x and then curl -u admin:aZ7v1iSxmPdS fails with "401"')

@@ -268,8 +268,10 @@ def _is_key_like(run: str) -> bool:
 def _unlabelled(text: str) -> Iterator[Span]:
     lowered = text.lower()
     for sign, place in _UNLABELLED:
-        for found in re.finditer(place, text) if re.search(sign, lowered) else ():
+        start = 0 if re.search(sign, lowered) else len(text)
+        while start < len(text) and (found := re.compile(place).search(text, start)):
             assert found.lastgroup
+            start = found.start(found.lastgroup)  # after a stray quote, the value may hold the next such place
             value = found[found.lastgroup]
             is_port = re.fullmatch(r"[\d.:]+(/\w+)?", value)
             if not is_port and (is_made_up(value) or is_random(value, 10)):
