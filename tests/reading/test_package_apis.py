@@ -4,6 +4,7 @@ import pytest
 
 from support.projects import install_node, install_python
 from webseek.reading.docs.packages.search import ECOSYSTEMS, installed
+from webseek.reading.docs.packages.typescript import statements
 
 
 def symbols(project, name):
@@ -169,3 +170,8 @@ def test_source_gives_signatures_without_bodies(typescript):
     source = "export function brew(n: number): string {\n  if (n < 1) { return '}' }\n}\nfunction inner() {}"
     found = typescript({"src/index.ts": source}, main="src/index.ts")
     assert {name: each.signature for name, each in found.items()} == {"pot.brew": "function brew(n: number): string"}
+
+
+def test_an_escaped_quote_starts_no_string():
+    source = r'let quote = /\"/; let name = "pot"'
+    assert [each.text for each in statements(source)] == source.split("; ")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 _TOKEN = re.compile(
     r"""(?P<comment>//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z))"""
     r"""|(?P<word>"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\(?s:.))*+`|[\w$#]++)"""
-    r"""|(?P<open>[(\[{]|<(?![=<]))|(?P<close>[)\]}>])|=>|\S"""
+    r"""|(?P<open>[(\[{]|<(?![=<]))|(?P<close>[)\]}>])|=>|\\?\S"""  # an escaped quote starts no string
 )
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 # A line that ends with one of the first, or begins with one of the second, is part of a longer statement.
@@ -35,12 +35,13 @@ class Statement(NamedTuple):
 def statements(source: str, separators: str = ";") -> Iterator[Statement]:
     """Members of an interface or an enum are parted by commas too, which `separators` then holds."""
     closers: list[str] = []
-    start = end = block = -1
+    start = end = block = line_end = -1
     doc = previous = ""
     for token in _TOKEN.finditer(source):
         text, kind = token[0], token.lastgroup
         if not closers and start >= 0:
-            new_line = "\n" in source[end : token.start()] and previous not in _GOES_ON and text not in _CARRIES_ON
+            line_end = line_end if line_end >= end else _line_end(source, end)
+            new_line = line_end < token.start() and previous not in _GOES_ON and text not in _CARRIES_ON
             if text in separators or (new_line and (kind != "comment" or _is_last(source, token.end()))):
                 yield _statement(source, start, end, doc, block if previous == "}" else -1)
                 start, doc = -1, ""
@@ -63,6 +64,10 @@ def statements(source: str, separators: str = ";") -> Iterator[Statement]:
         previous, end = text, token.end()
     if start >= 0:
         yield _statement(source, start, end, doc, block if previous == "}" else -1)
+
+
+def _line_end(source: str, start: int) -> int:
+    return found if (found := source.find("\n", start)) >= 0 else len(source)
 
 
 def _is_last(source: str, after: int) -> bool:
