@@ -147,3 +147,8 @@ def test_an_entry_is_named_in_the_way_of_its_own_manual(question, heading):
 def test_a_member_of_another_owner_is_not_the_entry():
     page = f"## Jug\n\n### pour(amount)\n\nTips it.\n\n## Pot\n\n### pour(speed)\n\nTilts it.{OTHERS}"
     assert [each.text for each in rank("Pot::pour", [Split("", split_markdown(page), None)]).named] == ["pour(speed)"]
+
+
+def test_a_bare_name_gets_its_entry_before_a_passage_that_repeats_it():
+    page = f"- pour_rate: {'How fast it goes. ' * 20}\n- pour_rate_cap: Caps pour_rate, the pour rate.{OTHERS}"
+    assert ranked("pour_rate", page)[0].startswith("- pour_rate:")

@@ -1,8 +1,8 @@
 """Ordering passages by how well they answer a question.
 
 A passage scores by BM25, with the words of its headings counted as its own. To that comes a share of what its better
-neighbour and its whole section score. The best passage comes first, then any entry that the question names, then the
-rest until they are weak, and last what is missing of the best sections, if those are short.
+neighbour and its whole section score. The best passage comes first, unless the question is only an entry's name. Then
+come any entry that it names, the rest until they are weak, and what is missing of the best sections, if they are short.
 """
 
 import re
@@ -92,7 +92,8 @@ def rank(question: str, pages: Sequence[Split]) -> Ranking:
         strong = [at for at in strong if scores[at] > better or at in adding]
     top = {at for at in strong if _CLEARLY * scores[at] >= scores[strong[0]]}
     entry.sort(key=scores.__getitem__, reverse=True)
-    order = dict.fromkeys([*strong[:1], *entry, *strong, *_short_sections(top, passages, sections)])
+    asked_for = entry[:1] if len(question.split()) == 1 else []
+    order = dict.fromkeys([*asked_for, *strong[:1], *entry, *strong, *_short_sections(top, passages, sections)])
     wanted = worded.union(strong[:1], entry, (section.passages[0] for section in sections))
     asides = {places[at] for at in order if at not in wanted and len(passages[at].text) < _ASIDE_CHARS}
     return Ranking([places[at] for at in order], named, _best_of_each(pages, scores), asides)
