@@ -128,6 +128,18 @@ ENTRIES = [
         '<article><h4 id="p">pour()</h4><div><h3>Types</h3>None.</div></article>',
         "#### pour() {#p}\n\n##### Types\n\nNone.",
     ),
+    (
+        "<table>" + for_each("<tr><td colspan=2><h3>NAME</h3><tr><td>a<td>b<tr><td>1<td>2") + "</table>",
+        for_each(f"### NAME\n\n{TABLE}", "\n\n"),
+    ),
+    (
+        '<div class="note"><table><tr><td rowspan="2"><img alt="[Note]"><th>Note<tr><td><p>Hot.</table></div>',
+        "> Note: Hot.",
+    ),
+    (
+        '<table><tr><td>int<td>size<tr><td><td class="mdescRight">In cups. <a href="#s">More...</a></table>',
+        "| | | |\n| --- | --- | --- |\n| int | size | In cups. |",
+    ),
     ('<h2>Lid <a href="#toc" aria-hidden="true">TOC</a></h2>On.', "## Lid\n\nOn."),
     ('<p>O(log<span class="t-su"><br>2</span> n<span class="t-su">k<br></span>)', "O(log_2 n^k)"),
     (

@@ -32,9 +32,14 @@ def _doxygen_member(title: Element) -> None:
 
 
 def _doxygen_summary(cell: Element) -> None:
+    """It has a row of its own under its member's."""
     for link in cell.select("a"):
         if link.text == "More...":
             link.extract()
+    row = cell.closest("tr")
+    if row and (member := next(before(row), None)):
+        member.append(cell)
+        row.extract()
 
 
 def _doxygen_signature(table: Element) -> None:

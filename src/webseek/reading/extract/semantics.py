@@ -47,6 +47,7 @@ _COLUMNS = re.compile(r"grid-cols-([2-9])")
 _SCRIPT = re.compile(r"su(?:p|per|b)(?:script)?")
 _MAX_ROW_CHARS = 120
 _MAX_TITLE_CHARS = 80
+_MAX_ICON_CHARS = 20
 _BLOCK = re.compile(r"(?:d-)?block")
 _KEEPS_LINES = re.compile(r"whitespace-pre(?:-wrap|-line)?")
 _STRUCK = re.compile(r"line-through|strike(?:through)?|text-decoration-line-through")
@@ -70,6 +71,7 @@ def simplify(root: Element, classes: Classes) -> None:
     _apply_roles(root)
     _apply_styles(root, classes)
     _join_tables(root)
+    _part_tables(root)
     for aside in {*classes.matching(_ASIDE), *root.select("[role=tooltip]")}:
         if aside.tag in ("span", "small") and not aside.closest("pre, sup, a") and _is_remark(aside):
             opening = next(it for it in aside.descendants if isinstance(it, Text) and it.data.strip())
@@ -133,6 +135,22 @@ def _join_tables(root: Element) -> None:
             shared = next((it for it in parents(top, 3) if it in parents(rest, 3)), None)
             if shared and top not in parents(rest) and is_short(shared, size(top) + size(rest)):
                 rest.insert(0, head)
+
+
+def _part_tables(root: Element) -> None:
+    """Rows that are headings cut a table with no header into one table under each."""
+    titles = root.select("tbody:only-child > tr > td[colspan]:only-child > :is(h2, h3, h4, h5, h6):only-child")
+    by_row = {title.closest("tr"): title for title in titles if is_short(parent_of(title) or title, size(title))}
+    for table in dict.fromkeys(title.closest("table") for title in by_row.values()):
+        if table and table.parent is not None and not table.select_one("th, table"):
+            rows = Element("tbody")
+            for row in [*table.select("tr"), None]:
+                if row and row not in by_row:
+                    rows.append(row)
+                    continue
+                table.insert_before(Element("table", children=[rows]), *([by_row[row]] if row else []))
+                rows = Element("tbody")
+            table.extract()
 
 
 def _holds_cells(row: Element) -> bool:
@@ -287,6 +305,10 @@ def _mark_callout(box: Element) -> None:
         return  # a section, such as the entry of a deprecated function
     for table in box.select(":scope > table") if box.has_class("admonitionblock") else ():  # Asciidoctor's layout
         table.attrs["role"] = "presentation"
+    for icon in box.select(':scope > table > tbody > tr:first-child > td[rowspan="2"]:has(+ th)'):  # DocBook's
+        if is_short(icon, _MAX_ICON_CHARS) and (layout := icon.closest("table")) and len(layout.select("th")) == 1:
+            layout.attrs["role"] = "presentation"
+            icon.extract()
     for title in headings:  # or all that follows the callout would stand under it
         title.tag = "p"
     box.tag, box.attrs["data-kind"] = "blockquote", ""
