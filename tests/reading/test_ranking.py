@@ -152,3 +152,8 @@ def test_a_member_of_another_owner_is_not_the_entry():
 def test_a_bare_name_gets_its_entry_before_a_passage_that_repeats_it():
     page = f"- pour_rate: {'How fast it goes. ' * 20}\n- pour_rate_cap: Caps pour_rate, the pour rate.{OTHERS}"
     assert ranked("pour_rate", page)[0].startswith("- pour_rate:")
+
+
+def test_asking_what_changed_in_a_version_gets_no_other_changes():
+    page = f"## 2.1.0\n\n- A new lid.\n\n## 2.0.0\n\n- Changed the spout.{OTHERS}"
+    assert ranked("what changed in 2.1.0", page) == ["- A new lid."]

@@ -18,6 +18,7 @@ _ROOT_CHARS = 5  # the start of a long word, for the compounds and endings of ot
 _MARKED = re.compile(r"(?<![^\s`'\"(])(?:--?|[!#%@$/])[A-Za-z][\w-]*")  # `--force`, `%Z`, `#define`
 _NAME_SIGN = re.compile(r"[-_.:!#%@$/]")
 _VERSION = re.compile(r"\bv?(\d+(?:\.\d+)+)")
+_ABOUT_A_RELEASE = re.compile(r"(?i)\b(?:changed|changes|changelog|new|release notes|version)\b(?![-_.(]\w)")
 
 
 class Term(NamedTuple):
@@ -33,7 +34,8 @@ def terms_of(question: str, titles: Sequence[str]) -> list[Term]:
     """
     topic = set.intersection(*({*map(stem, words(title))} for title in titles)) if titles else set()
     whole = [*_VERSION.findall(question), *_MARKED.findall(question)]
-    question = _VERSION.sub(" ", question)  # its numbers mean nothing apart
+    if _VERSION.search(question):
+        question = _ABOUT_A_RELEASE.sub(" ", _VERSION.sub(" ", question))  # its numbers mean nothing apart
     plain = words(question)
     names = identifiers(question)
     spaced = [word for word in plain if not is_unspaced(word)]
