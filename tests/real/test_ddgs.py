@@ -57,6 +57,10 @@ def test_being_turned_away_is_not_nothing_found(duckduckgo):
 
 
 def test_a_hang_leaves_no_process(duckduckgo):
+    def children():
+        return {pid for path in Path("/proc/self/task").glob("*/children") for pid in path.read_text().split()}
+
     duckduckgo(hang, timeout=3)
+    parsing_workers = children()
     assert statuses(ask("widgets")) == {"ddgs": "timeout"}
-    assert not "".join(path.read_text() for path in Path("/proc/self/task").glob("*/children"))
+    assert children() <= parsing_workers
