@@ -175,3 +175,8 @@ def test_source_gives_signatures_without_bodies(typescript):
 def test_an_escaped_quote_starts_no_string():
     source = r'let quote = /\"/; let name = "pot"'
     assert [each.text for each in statements(source)] == source.split("; ")
+
+
+def test_namespaces_nested_without_end_cost_only_themselves(typescript):
+    nested = "export namespace a {" * 2_000 + "}" * 2_000
+    assert "pot.pour" in typescript({"index.d.ts": f"{nested}\nexport function pour(): void;"})

@@ -25,6 +25,7 @@ _MEMBER = re.compile(
 )
 _HAS_MEMBERS = ("class", "interface")
 _MOST_HOPS = 12
+_MOST_NESTING = 12  # of namespaces
 
 
 class _Scope:
@@ -32,6 +33,7 @@ class _Scope:
 
     def __init__(self, source: str, file: str, parent: "_Scope | None" = None) -> None:
         self.file, self.parent = file, parent
+        self.depth: int = parent.depth + 1 if parent else 0
         self.declared: defaultdict[str, list[tuple[str, Statement]]] = defaultdict(list)  # by name, with their kind
         self.inner: dict[str, _Scope] = {}  # its namespaces
         self.ambient: list[tuple[str, _Scope]] = []
@@ -43,7 +45,7 @@ class _Scope:
 
     def take(self, source: str) -> None:
         own, is_explicit = [], False
-        for statement in statements(source):
+        for statement in statements(source) if self.depth <= _MOST_NESTING else ():
             if required := _REQUIRED.match(statement.text):
                 self.imports[required[2]] = required[3], "*"
             elif (found := _DECLARATION.match(statement.text)) and (
