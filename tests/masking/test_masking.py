@@ -156,3 +156,10 @@ def test_work_grows_linearly(unit):
 
 def test_a_stray_quote_hides_no_later_password():
     assert "aZ7v1iSxmPdS" not in Masker({}).query('curl -u :"x and then curl -u admin:aZ7v1iSxmPdS fails with "401"')
+
+
+def test_a_key_that_happens_to_hold_four_xs_is_no_placeholder():
+    assert (
+        Masker({}).query("token=aZ7Nhr4e2qcXXXxsgIAA, not token=ghp_XXXXXXXX")
+        == f"token={MASK}, not token=ghp_XXXXXXXX"
+    )

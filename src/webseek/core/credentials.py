@@ -50,7 +50,7 @@ _REFERENCE = (
     r"(\$[{(]|\{\{|#\{|%\(|%[sdv]$|\[masked|\$env:|[a-z][a-z+]*://|arn:|ENC\[|!(secret|vault|Ref|Sub)\b).*"
     r"|(required|nullable|sometimes)\|.*|(id|name|type|src|source|env)=.*|AADSTS\d+"
     r"|<.*>|<[A-Za-z_-]+|\{[\w.]{0,9}\}?|\[\w*\]?|[$%@:]?[A-Z]+(_[A-Z0-9]{1,12})+%?|[$%][A-Z]+%?"
-    r"|[\w-]{0,12}([xX*•]{4,}|\.\.\.|…)[\w*.-]{0,6}|\W*|[\w-]{0,16}(SHA-?(1|256|384|512)|AES-?(128|256))[\w-]{0,8}"
+    r"|[\w-]{0,12}([x*•]{4,}|X{4,}|\.\.\.|…)[\w*.-]{0,6}|\W*|[\w-]{0,16}(SHA-?(1|256|384|512)|AES-?(128|256))[\w-]{0,8}"
 )
 _NOT_COINED = r"(ed|ion|ing|ly|[ai]ble|ment|ity|ive|ous|ate|ure|al|ance|ence|ory|s)$|pass|pwd|hash|crypt"
 _NAME = r"\(?[A-Za-z]+(\d?[_/:-][A-Za-z]+)*[?:,.)]*|[a-z]+(-[a-z]+)+-v?\d{1,2}|[a-z]+\d[a-z]{1,4}"
