@@ -151,6 +151,19 @@ class TestFind:
         assert part(code, find="step 4").text == "```\n…\nstep 2\nstep 3\nstep 4\nstep 5\nstep 6\n…\n```"
         assert part(code, find="step 8").text == "```\n…\nstep 6\nstep 7\nstep 8\n```"
 
+    @pytest.mark.parametrize(
+        ("text", "shown"),
+        [
+            ("## Tea\n\n```sh\npour\n```\n\nThen wait.", "## Tea {#tea}\n```sh\npour\n```"),
+            ("## Tea\n\nRun:\n\n```sh\npour\n```", "## Tea {#tea}\nRun:"),
+            ("1. Fill:\n   ```\n   fill\n   ```\n2. Add tea:\n   ```\n   add\n   ```", "2. Add tea:"),
+            ('```js title="tea.js"\npour()\n```', '```js title="tea.js"\npour()\n```'),
+            ("```\npour\ntea", "```\npour\ntea\n```"),
+        ],
+    )
+    def test_code_keeps_both_of_its_fences_and_prose_has_none(self, text, shown):
+        assert part(Document("", text), find="tea").text == shown
+
     def test_each_place_has_its_heading_and_context(self):
         page = part(find="FILTER")
         assert page.notes == ["Found in 2 places."]
@@ -160,7 +173,7 @@ class TestFind:
             "| --- | --- |",
             "| Filter | 1 year |",
             "…",
-            "```",
+            "```sh",
             "# not a heading {#kept}",
             "descale --filter",
             "```",

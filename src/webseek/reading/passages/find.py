@@ -94,17 +94,24 @@ def _run(layout: Layout, places: list[Span], index: int, most: int) -> tuple[Spa
 def _around(layout: Layout, place: Span) -> Span:
     """A few lines around `place`, within its paragraph, row or code block, and cut at words where they are long."""
     text, (start, end) = layout.text, place
-    first, last = layout.line_at(start), layout.line_at(end - 1)
+    index = layout.section_at(start)
+    if index is not None and start < (body := layout.sections[index].body):  # in the heading, which is shown anyway
+        rest = text[body : layout.sections[index].end][:_AROUND_CHARS]
+        if not rest.strip():
+            return body, body
+        start, stop = _stretch(layout, body + len(rest) - len(rest.lstrip("\n")))
+        start, stop = max(start, body), min(stop, layout.sections[index].end)
+        return start, stop if stop - start <= _AROUND_CHARS else _edge(text, start, start + _AROUND_CHARS)
+    least, most = _stretch(layout, start)
+    start = min(max(start, least), most)  # it may be on a fence, which is shown anyway
+    end = max(start, min(end, most))
+    first, last = layout.line_at(start), layout.line_at(max(start, end - 1))
     lines = 0 if span_at(layout.tables, start) else _AROUND_LINES
     low, high = layout.line_start(max(0, first - lines)), layout.line_start(last + 1 + lines)
     low, high = max(low, start - 2 * _AROUND_CHARS), min(high, end + 2 * _AROUND_CHARS)  # a line may be the whole page
-    if code := span_at(layout.code, start):
-        low = max(low, min(start, layout.line_start(layout.line_at(code[0]) + 1)))
-        high = min(high, max(end, layout.line_start(layout.line_at(code[1] - 1))))
-    elif (index := layout.section_at(start)) is not None:
+    low, high = max(low, least), min(high, most)
+    if index is not None and not span_at(layout.code, place[0]):
         section = layout.sections[index]
-        if start < section.body:  # in the heading, which is shown anyway
-            return section.body, _edge(text, section.body, min(section.end, section.body + _AROUND_CHARS))
         low = max(low, section.body, text.rfind("\n\n", low, start))
         paragraph_end = text.find("\n\n", end, high)
         high = min(high if paragraph_end < 0 else paragraph_end, max(end, section.end))
@@ -112,6 +119,17 @@ def _around(layout: Layout, place: Span) -> Span:
         low = start - _AROUND_CHARS
         low = text.find("\n", low, start) + 1 or text.find(" ", low, start) + 1 or low
     return low, high if high - end <= _AROUND_CHARS else _edge(text, end, end + _AROUND_CHARS)
+
+
+def _stretch(layout: Layout, offset: int) -> Span:
+    """The lines between the fences of the code at `offset`, or else all the prose between two blocks of code."""
+    if code := span_at(layout.code, offset):
+        start, last = layout.line_start(layout.line_at(code[0]) + 1), layout.line_start(layout.line_at(code[1] - 1))
+        is_closed = last >= start and fence_of(layout.text[last : code[1]])
+        return min(start, code[1]), last if is_closed else code[1]
+    after = bisect_left(layout.code, (offset, 0))
+    start = layout.code[after - 1][1] if after else 0
+    return start, layout.code[after][0] if after < len(layout.code) else len(layout.text)
 
 
 def _edge(text: str, start: int, end: int) -> int:
@@ -139,5 +157,5 @@ def _excerpt(layout: Layout, start: int, end: int, with_addresses: bool) -> str:
         before, after = text[code[0] : start].partition("\n")[2], text[end : code[1]].rpartition("\n")[0]
         above = [_GAP] if before.strip() and not excerpt.startswith(_GAP) else []
         below = [_GAP] if after.strip() and not excerpt.endswith(_GAP) else []
-        return "\n".join([fence, *above, excerpt, *below, fence])
+        return "\n".join([opening.strip(), *above, excerpt, *below, fence])
     return "\n".join(filter(None, [opening, excerpt if with_addresses else unlinked(excerpt)]))
