@@ -250,3 +250,9 @@ def test_windows_add_up_to_the_page_and_every_part_fits(pieces, tokens, verbatim
 def test_the_text_asked_for_may_be_a_flag(tmp_path, option):
     (page := tmp_path / "pot.md").write_text("- --force\n  Goes on.\n- --quiet\n  Hushes.\n")
     assert "Goes on." in cli("read", page, option, "--force").stdout
+
+
+def test_an_id_that_a_page_gives_twice_leads_to_each_section():
+    document = Document("", "## Types {#types}\n\nOf the lid.\n\n## Types {#types}\n\nOf the spout.")
+    assert part(document, about="spout").text == "## Types {#types-2}\nOf the spout."
+    assert "Of the spout." in part(document, fragment="types-2").text

@@ -93,11 +93,13 @@ def split_sections(text: str) -> list[Section]:
     starts = [*(start for start, *_ in headings), len(text)]
     sections = [Section(0, "", "", (), 0, 0, starts[0], False)] if text[: starts[0]].strip() else []
     taken = Counter(given for *_, given in headings if given)
+    unused = set(taken)
     above: list[int] = []
     for (start, body, level, heading, given), end in zip(headings, starts[1:], strict=True):
         while above and sections[above[-1]].level >= level:
             above.pop()
-        anchor = given or _new_slug(heading, taken)
+        anchor = given if given in unused else _new_slug(given or heading, taken)  # a page may give one id twice
+        unused.discard(given)
         sections.append(Section(level, heading, anchor, tuple(above), start, body, end, not text[body:end].strip()))
         above.append(len(sections) - 1)
     return sections
