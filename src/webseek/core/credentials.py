@@ -18,7 +18,7 @@ _TOKEN = r"(token|credentials?|authorization|bearer|(api|access|account|app|auth
 _SHORT_PASSWORDS = _set("pass pw psw pswd psk")
 _HINTS = _set(
     "key keys tokens secrets passwords creds auth pat jwt sig signature salt pepper hmac cookie session sessionid sid "
-    "sessid phpsessid jsessionid csrf xsrf sas otp totp seed appid apikeys oauth basic code"
+    "sessid phpsessid jsessionid csrf xsrf sas otp totp seed appid apikeys oauth basic code login"
 )
 _ENDINGS = _set("value data base b hex string str text plain raw prod production dev staging live test old new v")
 # A last word that makes the name point at a secret or describe it, as in TOKEN_URL.

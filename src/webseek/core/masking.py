@@ -73,7 +73,8 @@ _NO_SECRET_FOLLOWS = r"(?i)(id|public.?key|ssh-\w+|sha\d+|(page|next|continuatio
 _ARGUMENT = r"(?:'(?P<single>[^']{1,200})'|\"(?P<double>[^\"]{1,200})\"|(?P<bare>[^\s\"']{1,200}+))"
 _LITERAL = rf"(?=[\"']){_ARGUMENT}"
 _LATER = r"\b[^|&;\n]{0,200}?\s"  # in the same command
-# Places where a password stands with no label: a sign that the text has the place, and the place itself.
+_FOREIGN_LABELS = "密码|密碼|口令|密钥|令牌|パスワード|비밀번호|пароль|passwort|kennwort|contraseña|senha|mot de passe"
+# Places where a password stands with no English label: a sign that the text has the place, and the place itself.
 _UNLABELLED = (
     ("curl|http|--user|--auth", r"(?<!\S)(?:-[uUa]|--(?:proxy-)?user|--auth)[ =]?[\"']?[\w.@+\\-]{0,99}:" + _ARGUMENT),
     ("mysql|maria|7z", rf"\b(?:mysql[a-z]{{0,6}}|mariadb|7z){_LATER}-p{_ARGUMENT}"),
@@ -93,6 +94,7 @@ _UNLABELLED = (
     (r"@tcp\(", r"(?<![\w-])[\w-]{1,60}:(?P<bare>\S{1,200}?)@tcp\("),
     ("sqlplus|jdbc:oracle", r"(?<![\w-])[\w-]{1,60}/(?P<bare>[^\s@]{1,200}+)@"),
     ("chpasswd", r"\becho [\"']?[\w-]{1,60}:(?P<bare>[^\s\"']{1,200}+)[\"']? ?\| ?(?:sudo )?chpasswd"),
+    (_FOREIGN_LABELS, rf"(?i)(?:{_FOREIGN_LABELS}) ?[:：=是为] ?[\"']?(?P<bare>[!#-&(-~]{{1,200}}+)"),
     ("snmp", r"(?<!\S)-[AXc] " + _ARGUMENT),
     ("login", rf"\becho {_ARGUMENT} ?\| ?\w{{1,20}} login"),
 )
