@@ -309,3 +309,7 @@ def test_a_bug_keeps_its_fields_and_its_attachments():
 def test_an_empty_element_of_xhtml_holds_nothing(element):
     page = f'<html xmlns="http://www.w3.org/1999/xhtml"><body>{element}<p>It boils.</p>{PROSE}</body></html>'
     assert extract(page.encode(), "https://example.org/p", "application/xhtml+xml").text.startswith("It boils.")
+
+
+def test_text_in_footers_that_are_never_closed_stays():
+    assert read(f"<h1>K</h1>{'<footer>' * 400}{PROSE * 3}<p>It stops.") == "It stops."

@@ -73,8 +73,10 @@ def main_content(body: Element, classes: Classes) -> Element:
     """The element that holds the content of `body`, with the site's own parts removed from it."""
     total = prose(body)
     warning = _version_warning(body, classes)
+    depths: dict[Element | None, int] = {}
     for landmark in body.select(_LANDMARKS):
-        if not _is_content(landmark, total):
+        depths[landmark] = depths.get((parent_of(landmark) or body).closest(_LANDMARKS), 0) + 1
+        if depths[landmark] <= _MAX_LEVELS and not _is_content(landmark, total):  # deeper ones were left unclosed
             landmark.extract()
     root = _article(_main(body))
     title = _title(root)
