@@ -61,7 +61,8 @@ def _read(page: turbohtml.Document, url: str) -> Document:
 
 def _fields(content: Element) -> list[str]:
     """What a bug tracker says above the posts, such as the status and the version."""
-    pairs = [(text_of(next(before(it))), text_of(it)) for it in content.select("th + td, dt + dd")[:_MAX_FIELDS]]
+    values = content.select("th + td, dt + dd")[:_MAX_FIELDS]
+    pairs = [(text_of(next(before(it), None)), text_of(it)) for it in values]
     fields = [f"{name.rstrip(': ')}: {value}" for name, value in pairs if name and value]
     return [it for it in fields if len(it) <= _MAX_FIELD_CHARS]
 

@@ -23,6 +23,7 @@ _MANY_TAGS = 20_000
 _MAX_ELEMENTS_A_TAG = 5
 _MAX_SHADOW_NESTING = 8
 _MAX_FALLBACK_NODES = 100
+_MAX_TEXT_RUN = 50
 
 
 def parse(markup: bytes, charset: str | None) -> turbohtml.Document:
@@ -143,11 +144,13 @@ def children(node: Node) -> list[Element]:
 
 
 def before(node: Node) -> Iterator[Element]:
-    """Its earlier siblings, nearest first."""
-    sibling = node.previous_sibling
-    while sibling is not None:
+    """Its earlier siblings, nearest first, up to a long run of text nodes, such as removed elements leave."""
+    sibling, run = node.previous_sibling, 0
+    while sibling is not None and run < _MAX_TEXT_RUN:
+        run += 1
         if isinstance(sibling, Element):
             yield sibling
+            run = 0
         sibling = sibling.previous_sibling
 
 
