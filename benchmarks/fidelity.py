@@ -112,12 +112,19 @@ def kept(pages, read, show_misses=False):
     return ", ".join(f"{kind} {count}/{total}" for kind, (count, total) in sorted(tally.items()))
 
 
-def cpu(pages, read):
-    """The CPU seconds that `read` takes over the pages, and its output for each."""
-    read(next(iter(pages.values())))  # imports are not counted
-    start = time.process_time()
-    outputs = {html: read(html) for html in pages.values()}
-    return time.process_time() - start, outputs
+def cpu(pages, *readers):
+    """The CPU seconds that each reader takes over the pages: the least of three turns at each page."""
+
+    def seconds(read, html):
+        start = time.process_time()
+        read(html)
+        return time.process_time() - start
+
+    totals = [0.0] * len(readers)
+    for html in pages.values():
+        turns = [[seconds(read, html) for read in readers] for _ in range(3)]
+        totals = [total + min(own) for total, *own in zip(totals, *turns, strict=True)]
+    return totals
 
 
 def words(text):
@@ -152,8 +159,8 @@ def main():
         for name, pages in sets.items():
             print(f"{name}: {kept(pages, read, args.misses)}", flush=True)
             if args.peer:
-                (ours, _), (theirs, outputs) = cpu(pages, direct), cpu(pages, peer)
-                print(f"  trafilatura: {kept(pages, outputs.get)}")
+                ours, theirs = cpu(pages, direct, peer)
+                print(f"  trafilatura: {kept(pages, peer)}")
                 print(f"  CPU: {1000 * ours / len(pages):.1f} ms a page, {ours / theirs:.2f} of trafilatura's")
         if args.labelled:
             chosen = rows(args.labelled)[slice(None) if args.half is None else slice(args.half, None, 2)]
