@@ -256,3 +256,13 @@ def test_an_id_that_a_page_gives_twice_leads_to_each_section():
     document = Document("", "## Types {#types}\n\nOf the lid.\n\n## Types {#types}\n\nOf the spout.")
     assert part(document, about="spout").text == "## Types {#types-2}\nOf the spout."
     assert "Of the spout." in part(document, fragment="types-2").text
+
+
+def test_a_fence_with_an_endless_label_leaves_room_for_its_code():
+    assert part(Document("", f"```{'x' * 9_000}\npour tea\n```"), find="tea").text == "```\npour tea\n```"
+
+
+def test_places_close_together_in_heavy_text_are_not_shown_again_and_again():
+    pages = all_parts(Document("", "茶が好きです。" * 400), find="茶", tokens=500)
+    assert len(pages) < 20
+    assert sum(page.text.count("茶") for page in pages) >= 400

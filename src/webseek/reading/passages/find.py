@@ -54,7 +54,9 @@ def find(layout: Layout, wanted: str, span: Span, offset: int, tokens: int) -> F
         if quoted_weight(part) > room:
             if parts:
                 break
-            part, following = shorten_quoted(layout.text[places[index][0] : end], room), index + 1
+            start = places[index][0]
+            part = shorten_quoted(layout.text[start:end], room)
+            following = max(index + 1, bisect_left(places, start + len(part), key=lambda place: place[1]))
         parts.append(part)
         room -= quoted_weight(part)
         index, above = following, path
@@ -96,7 +98,7 @@ def _around(layout: Layout, place: Span) -> Span:
     text, (start, end) = layout.text, place
     index = layout.section_at(start)
     if index is not None and start < (body := layout.sections[index].body):  # in the heading, which is shown anyway
-        rest = text[body : layout.sections[index].end][:_AROUND_CHARS]
+        rest = text[body : min(layout.sections[index].end, body + _AROUND_CHARS)]
         if not rest.strip():
             return body, body
         start, stop = _stretch(layout, body + len(rest) - len(rest.lstrip("\n")))
@@ -125,7 +127,7 @@ def _stretch(layout: Layout, offset: int) -> Span:
     """The lines between the fences of the code at `offset`, or else all the prose between two blocks of code."""
     if code := span_at(layout.code, offset):
         start, last = layout.line_start(layout.line_at(code[0]) + 1), layout.line_start(layout.line_at(code[1] - 1))
-        is_closed = last >= start and fence_of(layout.text[last : code[1]])
+        is_closed = last >= start and fence_of(layout.text[last : min(code[1], last + _AROUND_CHARS)])
         return min(start, code[1]), last if is_closed else code[1]
     after = bisect_left(layout.code, (offset, 0))
     start = layout.code[after - 1][1] if after else 0
@@ -157,5 +159,6 @@ def _excerpt(layout: Layout, start: int, end: int, with_addresses: bool) -> str:
         before, after = text[code[0] : start].partition("\n")[2], text[end : code[1]].rpartition("\n")[0]
         above = [_GAP] if before.strip() and not excerpt.startswith(_GAP) else []
         below = [_GAP] if after.strip() and not excerpt.endswith(_GAP) else []
-        return "\n".join([opening.strip(), *above, excerpt, *below, fence])
+        opening = opening.strip() if len(opening) <= _AROUND_CHARS else fence
+        return "\n".join([opening, *above, excerpt, *below, fence])
     return "\n".join(filter(None, [opening, excerpt if with_addresses else unlinked(excerpt)]))
