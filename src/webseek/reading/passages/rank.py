@@ -76,7 +76,8 @@ def rank(question: str, pages: Sequence[Split]) -> Ranking:
         _discount_deprecated(scores, sections)
 
     members = members_in(question)
-    names = [name for name in names_in(question) if name not in dict(members)]
+    owners = {owner for owner, _ in members}
+    names = [name for name in names_in(question) if name not in owners]
     headings.difference_update(page.top for page in pages if page.top and page.top.level == 1)
     named = {each for each in headings for name in names if is_entry(each.text, each.anchor, name)}
     named = named or _members(members, pages, sections) or {it for it in headings if is_titled(it.text, question)}

@@ -145,8 +145,10 @@ def _passages(body: str, path: tuple[Heading, ...], *, is_index: bool) -> Iterat
             if kind == "item" and not place:  # its start has the term that the rest explains
                 leads.append((depth, count))
             count += 1
-        after_signature = kind == "code" and len(text) < _SIGNATURE_CHARS and not leads
-        after_signature = after_signature and (signatures_lead := signatures_lead or count == 1)
+        may_be_signature = kind == "code" and len(text) < _SIGNATURE_CHARS and not leads
+        if may_be_signature and count == 1:
+            signatures_lead = True
+        after_signature = may_be_signature and signatures_lead
         if kind != "item" and depth <= 1:  # a lead-in announces one block, or one list
             leads = [lead for lead in leads if lead[0]]
         is_caption = following[0] == "code" and len(text) < _CAPTION_CHARS and not signatures_lead
