@@ -64,3 +64,39 @@ def test_this_machines_secrets_are_masked_in_them(tmp_path, monkeypatch):
     outcome = search(docs=(str(tmp_path),), offline=True)
     assert "[masked]" in outcome.results[0].snippet
     assert secret not in repr(outcome)
+
+
+class TestAKeyInAFile:
+    KEY = "_".join(["zq7marble", "falcon9x", "k2"])
+
+    @pytest.fixture(autouse=True)
+    def files(self, tmp_path):
+        link = f'<a href="https://a.example/?k={self.KEY}">this</a>'
+        (tmp_path / "a.html").write_text(f"<title>{self.KEY}</title><p>Log the widget in with {self.KEY} or {link}.")
+        (tmp_path / "b.md").write_text(f"# Widgets\n\n## Widget key {self.KEY}\n\nIt is `{self.KEY}`.\n")
+        (tmp_path / "c.txt").write_text(f"widget = {self.KEY}\n")
+        self.folder = tmp_path
+
+    def is_stored_after_a_search(self):
+        assert len(search("widget", docs=(str(self.folder),), offline=True).results) >= 3
+        return any(b"zq7marble" in file.read_bytes() for file in (webseek_home() / "docs").iterdir())
+
+    def test_it_never_reaches_the_index(self, monkeypatch):
+        monkeypatch.setenv("DEPLOY_TOKEN", self.KEY)
+        assert not self.is_stored_after_a_search()
+
+    def test_it_is_erased_once_it_is_known_and_after_a_process_that_lacks_it(self, monkeypatch):
+        for number in range(2):
+            (self.folder / "c.txt").write_text(f"widget {number} = {self.KEY}\n")
+            assert self.is_stored_after_a_search()
+            with monkeypatch.context() as patch:
+                patch.setenv("DEPLOY_TOKEN", self.KEY)
+                assert not self.is_stored_after_a_search()
+
+    def test_it_is_erased_also_if_the_file_no_longer_has_it(self, monkeypatch):
+        assert self.is_stored_after_a_search()
+        for file in self.folder.iterdir():
+            file.write_text("The widget needs a key.")
+        search("widget", docs=(str(self.folder),), offline=True)
+        monkeypatch.setenv("DEPLOY_TOKEN", self.KEY)
+        assert not self.is_stored_after_a_search()

@@ -37,10 +37,11 @@ SEARCH = (
 KILLED = """
 import os, sys
 from pathlib import Path
+from webseek.core.masking import Masker
 from webseek.reading.docs import files, index
 root = Path(sys.argv[1])
-db = index.open_to_write(index.file_for(root, Path(sys.argv[2])), root)
-for done, _ in index.refresh(db, root, files.list_files(root)):
+db = index.open_to_write(index.file_for(root, Path(sys.argv[2])), root, Masker({}))
+for done, _ in index.refresh(db, root, files.list_files(root), Masker({})):
     if done:
         os._exit(9)
 """

@@ -116,11 +116,11 @@ class Masker:
         self._words = {value for value in values if len(value) < _SHORTEST or value.isdigit() or is_plain(value)}
         secrets = values - self._words
         encoded = {quote(secret, safe="", errors="replace") for secret in secrets}
-        self._secrets = sorted(secrets | encoded, key=len, reverse=True)
+        self.secrets = sorted(secrets | encoded, key=lambda secret: (-len(secret), secret))
 
     def known(self, text: str) -> str:
         """`text` without this machine's own secrets. For pages and results, whose examples must stay."""
-        for secret in self._secrets:
+        for secret in self.secrets:
             text = text.replace(secret, MASK)
         return text
 

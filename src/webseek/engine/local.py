@@ -96,5 +96,6 @@ def start(plan: Plan, masker: Masker, began: float, on_index: Progress | None) -
 
         searches[PACKAGE] = partial(search_packages, text, plan.packages, count, on_index)
     if plan.docs:
-        searches[DOCS] = partial(search_folders, text, plan.docs, paths.make_home() / "docs", count, on_index)
+        index_dir = paths.make_home() / "docs"
+        searches[DOCS] = partial(search_folders, text, plan.docs, index_dir, count, on_index, masker=masker)
     return [LocalSearch(name, search, masker, began, plan) for name, search in searches.items()]

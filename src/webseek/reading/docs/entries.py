@@ -9,6 +9,7 @@ from urllib.parse import urljoin
 
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_BYTES
+from webseek.core.masking import Masker
 from webseek.core.text import one_line
 from webseek.reading.markdown import LINK, last_signature, split_sections
 from webseek.reading.parsing import parse_blocking
@@ -36,7 +37,7 @@ class Contents(NamedTuple):
     links: set[str]  # the URLs of the other files that it links to
 
 
-def read_entries(file: Path) -> Contents:
+def read_entries(file: Path, masker: Masker) -> Contents:
     """A file that cannot be read has no entries."""
     url = file.as_uri()
     try:
@@ -44,11 +45,12 @@ def read_entries(file: Path) -> Contents:
             document = parse_blocking(stream.read(MAX_PAGE_BYTES), url)
     except (OSError, ReadError):
         return Contents("", [], set())
-    found = _verbatim_entries(document.text) if document.verbatim else _entries(document.text)
+    text = masker.known(document.text)
+    found = _verbatim_entries(text) if document.verbatim else _entries(text)
     entries = list(islice(found, MAX_FILE_SECTIONS))
     tops = {entry.heading for entry in entries if entry.level == 1}  # several are chapters
-    title = (tops.pop() if len(tops) == 1 else document.title) or one_line(file.name)
-    targets = {name[0] for link in LINK.finditer(document.text) if (name := _FILE_NAME.match(link["target"]))}
+    title = (tops.pop() if len(tops) == 1 else masker.known(document.title)) or one_line(file.name)
+    targets = {name[0] for link in LINK.finditer(text) if (name := _FILE_NAME.match(link["target"]))}
     return Contents(title, entries, {urljoin(url, target) for target in targets} - {url})
 
 

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
+from webseek.core.masking import Masker
 from webseek.reading.markdown import unlinked
 from webseek.reading.passages.names import last_part, subjects
 from webseek.reading.passages.terms import fold, name_parts, paired
 
-VERSION = 2  # an index of an earlier one is built anew
+VERSION = 3  # an index of an earlier one is built anew
 
 _TABLES = {
     "folder": "TABLE folder (path BLOB NOT NULL)",
@@ -21,10 +22,12 @@ _TABLES = {
         id INTEGER PRIMARY KEY, file INTEGER, anchor TEXT, level INTEGER, parent TEXT, heading TEXT, body TEXT)""",
     "names": "TABLE names (entry INTEGER, name TEXT, PRIMARY KEY (entry, name)) WITHOUT ROWID",
     "links": "TABLE links (file INTEGER, target TEXT, PRIMARY KEY (file, target)) WITHOUT ROWID",
+    "masked": "TABLE masked (mark TEXT PRIMARY KEY)",  # each set of secrets of which the index is known to hold none
     "terms": """VIRTUAL TABLE terms USING fts5(
         title, parents, heading, body, tokenize = "porter unicode61 categories 'L* N* Co M*'")""",
 }
 _INDEXES = ("entries_by_file ON entries (file)", "names_by_name ON names (name)", "links_by_target ON links (target)")
+_TEXTS = "SELECT heading || ' ' || body FROM entries UNION ALL SELECT title FROM files"
 _BATCH_SECONDS, _BATCH_FILES = 0.25, 200  # the most work that a killed build loses
 _LOCK_SECONDS = 1
 _DAY_SECONDS = 24 * 60 * 60
@@ -44,17 +47,17 @@ def open_to_read(file: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{file.absolute().as_uri()}?mode=rw", timeout=_LOCK_SECONDS, isolation_level=None, uri=True)
 
 
-def open_to_write(file: Path, root: Path) -> sqlite3.Connection:
-    """The index in `file`, made empty if it is missing or of an earlier version."""
+def open_to_write(file: Path, root: Path, masker: Masker) -> sqlite3.Connection:
+    """The index in `file`, made empty if it is missing, is of an earlier version or holds one of the secrets."""
     _note_use(file)
     db = sqlite3.connect(file, timeout=_LOCK_SECONDS, isolation_level=None)
     try:
-        while (found := version(db)) != VERSION:
-            if found > VERSION:
-                raise NewerFormat
+        db.execute("PRAGMA secure_delete = ON")
+        while not _is_ready(db, masker):
             if _tried(db, "PRAGMA journal_mode = WAL") and _tried(db, "BEGIN IMMEDIATE"):
                 with db:
-                    _create(db, root)
+                    _make_ready(db, root, masker)
+                _tried(db, "PRAGMA wal_checkpoint(TRUNCATE)")  # the log has earlier states of the pages
         db.execute("PRAGMA synchronous = NORMAL")
     except BaseException:
         db.close()
@@ -62,7 +65,7 @@ def open_to_write(file: Path, root: Path) -> sqlite3.Connection:
     return db
 
 
-def refresh(db: sqlite3.Connection, root: Path, files: dict[str, str]) -> Iterator[tuple[int, int]]:
+def refresh(db: sqlite3.Connection, root: Path, files: dict[str, str], masker: Masker) -> Iterator[tuple[int, int]]:
     """Brings the index up to date with `files`, and yields how many are done of how many.
 
     Files are parsed under the database's lock, so only one process indexes at a time, and no file is parsed twice.
@@ -75,10 +78,11 @@ def refresh(db: sqlite3.Connection, root: Path, files: dict[str, str]) -> Iterat
             stale = _stale(db, files)
             continue
         with db:
+            db.execute("DELETE FROM masked WHERE mark != ?", [_mark(masker)])
             until, rest = time.monotonic() + _BATCH_SECONDS, max(0, len(stale) - _BATCH_FILES)
             while len(stale) > rest and time.monotonic() < until:
                 path = stale.pop()
-                _update(db, root, path, files.get(path))
+                _update(db, root, path, files.get(path), masker)
     yield total, total
 
 
@@ -91,9 +95,27 @@ def version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _create(db: sqlite3.Connection, root: Path) -> None:
-    if version(db) >= VERSION:  # another process came first
+def _is_ready(db: sqlite3.Connection, masker: Masker) -> bool:
+    if (found := version(db)) > VERSION:
+        raise NewerFormat
+    return found == VERSION and bool(db.execute("SELECT 1 FROM masked WHERE mark = ?", [_mark(masker)]).fetchall())
+
+
+def _make_ready(db: sqlite3.Connection, root: Path, masker: Masker) -> None:
+    """A key may be newer than the index, or unknown to another process that writes to it."""
+    if _is_ready(db, masker):  # another process came first
         return
+    if version(db) < VERSION or any(masker.known(text) != text for (text,) in db.execute(_TEXTS)):
+        _create(db, root)
+    db.execute("INSERT INTO terms (terms) VALUES ('optimize')")  # until then, FTS5 keeps the words of deleted text
+    db.execute("INSERT INTO masked VALUES (?)", [_mark(masker)])
+
+
+def _mark(masker: Masker) -> str:
+    return hashlib.sha256(ascii(masker.secrets).encode()).hexdigest()[:6]
+
+
+def _create(db: sqlite3.Connection, root: Path) -> None:
     for name, table in _TABLES.items():
         db.execute(f"DROP TABLE IF EXISTS {name}")
         db.execute(f"CREATE {table}")
@@ -108,7 +130,7 @@ def _stale(db: sqlite3.Connection, files: dict[str, str]) -> list[str]:
     return sorted((path for path in stored.keys() | files.keys() if stored.get(path) != files.get(path)), reverse=True)
 
 
-def _update(db: sqlite3.Connection, root: Path, path: str, stamp: str | None) -> None:
+def _update(db: sqlite3.Connection, root: Path, path: str, stamp: str | None, masker: Masker) -> None:
     from webseek.reading.docs.entries import read_entries
 
     if known := db.execute("SELECT id, stamp FROM files WHERE path = ?", [os.fsencode(path)]).fetchone():
@@ -121,7 +143,7 @@ def _update(db: sqlite3.Connection, root: Path, path: str, stamp: str | None) ->
         db.execute("DELETE FROM files WHERE id = ?", known[:1])
     if stamp is None:
         return
-    title, entries, links = read_entries(root / path)
+    title, entries, links = read_entries(root / path, masker)
     row = os.fsencode(path), stamp, (root / path).as_uri(), title
     file = db.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
     db.executemany("INSERT INTO links VALUES (?, ?)", [(file, target) for target in links])

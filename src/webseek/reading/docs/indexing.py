@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from webseek.core.errors import UsageError
+from webseek.core.masking import Masker
 from webseek.core.text import quoted
 from webseek.reading.docs import index
 from webseek.reading.docs.files import list_files
@@ -19,21 +20,22 @@ _starting = threading.Lock()
 class Indexing(threading.Thread):
     """One update of an index. It may end with the process at any moment, and the next goes on from there."""
 
-    def __init__(self, root: Path, file: Path) -> None:
+    def __init__(self, root: Path, file: Path, masker: Masker) -> None:
         super().__init__(name="webseek-indexing", daemon=True)
         self.root = root
         self.file = file  # the index, which moves if its folder will not do
         self.progress = (0, 0)  # how many files are done, of those that are new, changed or gone
         self.problem = ""
+        self._masker = masker
         self._key = file
 
     @classmethod
-    def of(cls, root: Path, index_dir: Path) -> "Indexing":
+    def of(cls, root: Path, index_dir: Path, masker: Masker) -> "Indexing":
         """The update of the index of `root` that is under way, or a new one."""
         file = index.file_for(root, index_dir)
         with _starting:
             if file not in _running:
-                indexing = cls(root, file)
+                indexing = cls(root, file, masker)
                 indexing.start()
                 _running[file] = indexing
             return _running[file]
@@ -61,8 +63,8 @@ class Indexing(threading.Thread):
             self._update(files)
 
     def _update(self, files: dict[str, str]) -> None:
-        with closing(index.open_to_write(self.file, self.root)) as db:
-            for progress in index.refresh(db, self.root, files):
+        with closing(index.open_to_write(self.file, self.root, self._masker)) as db:
+            for progress in index.refresh(db, self.root, files, self._masker):
                 self.progress = progress
 
 

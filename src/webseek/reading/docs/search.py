@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
+from webseek.core.masking import Masker
 from webseek.core.model import Hit
 from webseek.core.text import one_line, quoted, shorten
 from webseek.reading.docs import index
@@ -46,6 +47,7 @@ _ENTRIES_FOR_A_NAME = 2  # in a question that says more than the name
 _SNIPPET_WEIGHT = 160
 _HEADING_WEIGHT = 60
 _PROGRESS_SECONDS = 0.1
+_NO_SECRETS = Masker({})
 _KINDS = "HTML, Markdown, reST, text or PDF"
 
 
@@ -65,11 +67,12 @@ def search_folders(
     wait: float | None = None,
     *,
     is_reference: bool = False,
+    masker: Masker = _NO_SECRETS,
 ) -> Found:
     """The `count` sections in `folders` that best answer `question`.
 
     Waits up to `wait` seconds for new and changed files to be indexed, and tells `progress` how many are done of how
-    many. After that it answers from what there is, and the indexing goes on.
+    many. After that it answers from what there is, and the indexing goes on. No secret of `masker` is stored.
 
     In a reference, a page is a module whose entries have little to do with one another, so each is judged alone.
     """
@@ -77,7 +80,7 @@ def search_folders(
     roots = dict.fromkeys(folder.resolve() for folder in folders if folder.is_dir())
     missing = [folder for folder in folders if not folder.is_dir()]
     notes = [f"There is no docs folder {quoted(folder)}. Name a folder of {_KINDS} files." for folder in missing]
-    updates = [Indexing.of(root, index_dir) for root in roots]
+    updates = [Indexing.of(root, index_dir, masker) for root in roots]
     _await(updates, deadline, progress)
     found: dict[str, tuple[int, Hit]] = {}
     complete = True
@@ -86,7 +89,7 @@ def search_folders(
             one = _search(update, question, count, is_reference)
         except sqlite3.DatabaseError as error:  # damage that the update did not come across
             index.delete_if_damaged(update.file, error)
-            again = Indexing.of(update.root, index_dir)
+            again = Indexing.of(update.root, index_dir, masker)
             _await([again], deadline, progress)
             one = _search(again, question, count, is_reference)
         for place, hit in enumerate(one.hits):
