@@ -147,6 +147,34 @@ ENTRIES = [
         "```\nSee lid too\n```",
     ),
 ]
+GENERATED = [
+    ('<dl><dt><b>size_</b><span class="classifier">int</span><dd>In cups.</dl>', "- size_: int\n  In cups."),
+    (
+        '<dl><dt>size <span class="classifier-delimiter">:</span> <span class="classifier">int</span><dd>In cups.</dl>',
+        "- size : int\n  In cups.",
+    ),
+    (
+        '<div id="K.pour" class="classattr"><div class="attr function"><div class="decorator">@slow</div>\n'
+        '<span class="name">pour</span>()<label class="view-source-button">View Source</label></div>'
+        '<div class="pdoc-code"><pre>if a:\n  b</pre></div><div class="docstring"><p>Tilts it.</div></div>',
+        f"### @slow pour() {{#K.pour}}\n\nTilts it.\n\n{CODE}",
+    ),
+    (
+        f'<div class="entry-detail" id=p><div class=signature>def pour : {LINK} <a href="#p">#</a></div>Tilts.</div>',
+        "### def pour : Alpha {#p}\n\nTilts.",
+    ),
+    (
+        '<dl class=item><div id="p,int"><dt><pre>proc <a href="#p,int">pour</a>(\n  n: int)</pre><dd>Tilts.</div></dl>',
+        "## pour {#p,int}\n\n```\nproc pour(\n  n: int)\n```\n\nTilts.",
+    ),
+    ('<p><code class="tsd-tag">Optional</code><span>size</span>: int', "`Optional` size: int"),
+    ('<section class="tsd-index-group"><h3>Methods</h3><a href="#p">pour</a></section>', ""),
+    ('<div class="tsd-navigation settings"><h3>Settings</h3>Theme</div>', ""),
+    (
+        '<p>At most 4<sup class="fn">1<span class="fn-text">Older ones hold 2.</span></sup>',
+        "At most 4 (Older ones hold 2.)",
+    ),
+]
 LISTINGS = [
     ('<pre><code style="display:grid"><span>if a:</span><span>  b</span></code></pre>', CODE),
     ('<div style="white-space:pre"><div>a</div><br><div>b</div></div>', "```\na\n\nb\n```"),
@@ -194,6 +222,7 @@ ARIA_TABLES = [
         *SITE_OR_TEXT,
         *WORDS,
         *ENTRIES,
+        *GENERATED,
         *LISTINGS,
         *((f"<div>{rows}</div>", table) for rows, table in TABLES),
         *((f"<div role=table>{rows}</div>", table) for rows, table in ARIA_TABLES),
@@ -313,3 +342,8 @@ def test_an_empty_element_of_xhtml_holds_nothing(element):
 
 def test_text_in_footers_that_are_never_closed_stays():
     assert read(f"<h1>K</h1>{'<footer>' * 400}{PROSE * 3}<p>It stops.") == "It stops."
+
+
+def test_an_entry_with_only_a_signature_is_no_shell_for_scripts():
+    page = '<main><h1>K</h1><dl><dt id="K.lid">K.lid<dd></dl></main><div id="banner"></div><script src=a.js></script>'
+    assert read(page) == "## K.lid {#K.lid}"

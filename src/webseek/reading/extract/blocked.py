@@ -87,7 +87,10 @@ class Signs:
     def _is_shell(self, text: str, rest: str) -> bool:
         if _SCRIPT_TEXT.search(text) or (self._unmounted and len(rest) < _SHELL_CHARS / 2):
             return True
-        return not rest and (self._asks_for_scripts or (not self._password and (not text or self._empty_box)))
+        is_entry = re.search(r"(?m)^##+ .* \{#\S+\}$", text)  # a signature may be all that a reference has to say
+        if rest or is_entry:
+            return False
+        return self._asks_for_scripts or (not self._password and (not text or self._empty_box))
 
 
 def _says_not_found(names: list[str], rest: str, url: str) -> bool:

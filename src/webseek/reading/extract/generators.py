@@ -86,8 +86,64 @@ def _haddock_entry(line: Element) -> None:
     if line.tag == "p":
         line.remove("a.link, a.selflink")
         if line.select_one(".def[id]"):
-            line.tag = "h3"
-            line.add_class("code-header")
+            _make_signature(line, "h3")
+
+
+def _docutils_classifier(kind: Element) -> None:
+    """A parameter's type, which would run on from its name. Older versions write the colon out."""
+    left = next(before(kind), None)
+    if kind.matches("dt > span") and not (left and left.has_class("classifier-delimiter")):
+        kind.insert_before(Text(": "))
+
+
+def _pdoc_entry(line: Element) -> None:
+    """Its source, which is folded, stands between the signature and the text."""
+    if line.matches(":is(section, .classattr)[id] > div") and line.select_one(":scope > .name"):
+        entry = parent_of(line) or line
+        line.remove(".view-source-button")
+        for decorator in line.select(".decorator"):
+            decorator.tag = "span"
+        _make_signature(line, "h3" if entry.has_class("classattr") else "h2")
+        source, text = (entry.select_one(f":scope > .{name}") for name in ("pdoc-code", "docstring"))
+        if source and text:
+            text.insert_after(source)
+
+
+def _crystal_entry(entry: Element) -> None:
+    if line := entry.select_one(":scope > .signature"):
+        _make_signature(line, "h3")
+
+
+def _nim_entries(entries: Element) -> None:
+    """A term is a listing, which may have several lines and comments."""
+    names = entries.select("div[id] > dt > pre:only-child > a:first-of-type") if entries.tag == "dl" else []
+    for name in names:
+        if term := name.closest("dt"):
+            term.insert_before(Element("h2", children=[Text(text_of(name))]))
+    for part in [entries, *entries.select("div[id] > :is(dt, dd)")] if names else ():
+        part.tag = "div"
+
+
+def _typedoc_flag(flag: Element) -> None:
+    flag.insert_after(Text(" "))
+
+
+def _typedoc_menu(menu: Element) -> None:
+    """The index repeats the page's headings, and the settings are those of the site."""
+    if menu.matches(".tsd-index-group, .settings"):
+        menu.extract()
+
+
+def _swi_prolog_note(note: Element) -> None:
+    """A footnote's text is inside its mark."""
+    if (mark := parent_of(note)) and mark.matches("sup.fn"):
+        note.add_class("footnote")
+        mark.replace_with(note)
+
+
+def _make_signature(line: Element, heading: str) -> None:
+    line.tag = heading
+    line.add_class("code-header")
 
 
 def _nginx_directive(box: Element) -> None:
@@ -193,4 +249,12 @@ _BY_CLASS = {
     "rightside": _rustdoc_margin,
     "out-of-band": _rustdoc_margin,
     "src": _haddock_entry,
+    "classifier": _docutils_classifier,
+    "attr": _pdoc_entry,
+    "entry-detail": _crystal_entry,
+    "item": _nim_entries,
+    "tsd-tag": _typedoc_flag,
+    "tsd-index-group": _typedoc_menu,
+    "tsd-navigation": _typedoc_menu,
+    "fn-text": _swi_prolog_note,
 }
