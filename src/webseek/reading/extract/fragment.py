@@ -1,5 +1,7 @@
 """A piece of HTML, such as a page's content or a post that an API returned, as Markdown."""
 
+import re
+
 from turbohtml import Element, Node
 
 from webseek.reading.extract.code import mark_code
@@ -7,7 +9,7 @@ from webseek.reading.extract.entries import mark_entries
 from webseek.reading.extract.formulas import write_formulas
 from webseek.reading.extract.hidden import remove_hidden
 from webseek.reading.extract.pictures import describe_pictures
-from webseek.reading.extract.semantics import restore_addresses, simplify
+from webseek.reading.extract.semantics import simplify
 from webseek.reading.extract.tabs import open_panels
 from webseek.reading.extract.tree import Classes, parse
 from webseek.reading.extract.writer import write
@@ -25,7 +27,7 @@ def fragment_markdown(html: str, url: str = "") -> str:
 
 def keep_visible(page: Node, classes: Classes) -> list[str]:
     """Leaves in `page` what a reader can see or open. Returns notes on what is missing or in doubt."""
-    restore_addresses(page)
+    _restore_addresses(page)
     write_formulas(page)
     describe_pictures(page, classes)
     panels, missing = open_panels(page, classes)
@@ -38,6 +40,17 @@ def keep_visible(page: Node, classes: Classes) -> list[str]:
     if names := ", ".join(missing[:_MAX_NAMED_TABS]):
         notes.append(f"These tabs are filled by a script, and are missing: {names.rstrip('.?')}.")
     return notes
+
+
+def _restore_addresses(page: Node) -> None:
+    """Cloudflare scrambles all that looks like an email address, `react@18.2` too, for a script to restore."""
+    for scrambled in page.select("[data-cfemail]"):
+        if re.fullmatch(r"(?:[0-9a-f]{2}){2,400}", digits := scrambled.attr("data-cfemail") or ""):
+            key, *rest = bytes.fromhex(digits)
+            scrambled.tag = "span"
+            scrambled.set_text(bytes(byte ^ key for byte in rest if byte != key).decode(errors="replace"))
+    for link in page.select('a[href*="/cdn-cgi/l/email-protection"]'):
+        link.tag = "span"
 
 
 def _count_lost(listings: list[Element], page: Node) -> int:

@@ -1,22 +1,22 @@
 """Saying in plain HTML what a page says by class, role, style or attribute."""
 
 import re
-from itertools import islice, pairwise, takewhile
+from itertools import takewhile
 
-from turbohtml import Element, Node, Text
+from turbohtml import Element, Text
 
+from webseek.reading.extract.callouts import mark_callouts
 from webseek.reading.extract.controls import remove_controls
+from webseek.reading.extract.grids import is_short_line, join_tables, mark_grids, mark_tables, part_tables
 from webseek.reading.extract.tree import (
     HEADINGS,
     Classes,
-    before,
     children,
     class_of,
     is_blank,
     is_short,
     parent_of,
     parents,
-    size,
     style_of,
     text_of,
 )
@@ -43,35 +43,19 @@ _STATUS = re.compile(r"(?:.*[-_])?(?:deprecated|required|optional|experimental|b
 _ASIDE = re.compile(r"(?:side|margin|foot)-?note(?:-?(?:content|text))?|tooltip-?(?:text|content)", re.IGNORECASE)
 _RELATIVE_TIME = re.compile(r"\bago\b|yesterday|today|last (?:week|month|year)", re.IGNORECASE)
 _ROW = re.compile(r"(?:inline-|d-)?(?:flex|grid)")
-_COLUMNS = re.compile(r"grid-cols-([2-9])")
 _SCRIPT = re.compile(r"su(?:p|per|b)(?:script)?")
-_MAX_ROW_CHARS = 120
-_MAX_TITLE_CHARS = 80
-_MAX_ICON_CHARS = 20
 _BLOCK = re.compile(r"(?:d-)?block")
 _KEEPS_LINES = re.compile(r"whitespace-pre(?:-wrap|-line)?")
 _STRUCK = re.compile(r"line-through|strike(?:through)?|text-decoration-line-through")
-_KINDS = "note|tip|hint|important|warning|caution|danger|attention|deprecated"
-_CALLOUT = re.compile(rf"{_KINDS}|(?:.*[-_])?(?:admonition|admonitionblock|callout|alert|notecard|custom-block).*"
-                      rf"|hint.*|.*aside--\w+|NOTE|TIP|IMPORTANT|WARNING|CAUTION")  # fmt: skip
-_CALLOUT_TAGS = ("div", "aside", "blockquote", "p", "section", "details", "figure")
-_GRAVE = re.compile(
-    r"(?!.*(?:text|bg|btn|button|border|icon|badge|label|fa|color)-)[\w-]+-(?:warning|caution|danger)"
-    r"|awsdocs-note|confluence-information-macro"
-)
-_TITLES = ("title", "heading", "header", "summary", "label")
-_TABLE_ROW = re.compile(r"(?:.*[-_])?(?:(?:div)?table[-_]{0,2}row|tr)", re.IGNORECASE)
-_TABLE_CELL = re.compile(r"table[-_]{0,2}(?:cell|col|head)|(?<![a-z])t[dh](?![a-z])", re.IGNORECASE)
-_KIND = re.compile(rf"(?:^|[\s_-])({_KINDS}|info|error|success|bug|example|experimental)(?=$|[\s_])")
 
 
 def simplify(root: Element, classes: Classes) -> None:
     remove_controls(root, classes)
-    _mark_tables(root, classes)
+    mark_tables(root, classes)
     _apply_roles(root)
     _apply_styles(root, classes)
-    _join_tables(root)
-    _part_tables(root)
+    join_tables(root)
+    part_tables(root)
     for aside in {*classes.matching(_ASIDE), *root.select("[role=tooltip]")}:
         if aside.tag in ("span", "small") and not aside.closest("pre, sup, a") and _is_remark(aside):
             opening = next(it for it in aside.descendants if isinstance(it, Text) and it.data.strip())
@@ -92,70 +76,7 @@ def simplify(root: Element, classes: Classes) -> None:
             top.insert_before(Text(" "))
     for last in root.select("details + details:not(:has(+ details))"):  # what follows belongs to none of them
         last.insert_after(Element("hr"))
-    for component in root.select(", ".join(f"[{name}]" for name in (*_TITLES, "type", "variant"))):
-        if "-" in component.tag:
-            _open_component(component)
-    callouts = {*classes.matching(_CALLOUT), *classes.matching(_GRAVE)}
-    callouts.update(root.select('[data-callout-type], [data-callout], [style*="--callout-color"]'))
-    for box in [box for box in callouts if callouts.isdisjoint(parents(box, 2))]:
-        _mark_callout(box)
-
-
-def _open_component(component: Element) -> None:
-    """A custom element's script draws its title and its kind from attributes."""
-    if is_blank(component) or component.closest(f"p, a, pre, td, {HEADINGS}") or re.search("tab|time", component.tag):
-        return
-    title = next(filter(None, map(component.attr, _TITLES)), "").strip()
-    if 0 < len(title) <= _MAX_TITLE_CHARS and title != next(component.stripped_strings):
-        component.tag = "div"
-        component.insert(0, Element("p", children=[Text(title)]))
-    if _KIND.fullmatch(kind := (component.attr("type") or component.attr("variant") or "").lower()):
-        component.tag, component.attrs["data-callout"] = "div", kind
-
-
-def _mark_tables(root: Element, classes: Classes) -> None:
-    """Gives their roles to boxes that are a table by `display: table-row`, or by the names of their classes."""
-    rows = {*classes.matching(_TABLE_ROW), *root.select('[style*="table-row"]')}
-    rows = {row for row in rows if row.tag in ("div", "span") and _holds_cells(row) and not row.closest("pre, code")}
-    for holder in {parent_of(row) for row in rows}:
-        if holder and holder.tag in ("div", "span") and len(own := children(holder)) > 1 and rows.issuperset(own):
-            holder.attrs["role"] = holder.attr("role") or "table"
-            for row in own:
-                row.attrs["role"] = "row"
-                for cell in children(row):
-                    cell.attrs["role"] = cell.attr("role") or "cell"
-
-
-def _join_tables(root: Element) -> None:
-    """A header that stays in view while the rows scroll is a table of its own."""
-    for top, rest in pairwise(root.select("table")):
-        head = top.select_one(":scope > thead:last-child")
-        first = rest.select_one(":scope > tbody > tr") if head and not rest.select_one("th") else None
-        if head and first and len(head.select("tr:last-child > th")) >= len(children(first)) > 1:
-            shared = next((it for it in parents(top, 3) if it in parents(rest, 3)), None)
-            if shared and top not in parents(rest) and is_short(shared, size(top) + size(rest)):
-                rest.insert(0, head)
-
-
-def _part_tables(root: Element) -> None:
-    """Rows that are headings cut a table with no header into one table under each."""
-    titles = root.select("tbody:only-child > tr > td[colspan]:only-child > :is(h2, h3, h4, h5, h6):only-child")
-    by_row = {title.closest("tr"): title for title in titles if is_short(parent_of(title) or title, size(title))}
-    for table in dict.fromkeys(title.closest("table") for title in by_row.values()):
-        if table and table.parent is not None and not table.select_one("th, table"):
-            rows = Element("tbody")
-            for row in [*table.select("tr"), None]:
-                if row and row not in by_row:
-                    rows.append(row)
-                    continue
-                table.insert_before(Element("table", children=[rows]), *([by_row[row]] if row else []))
-                rows = Element("tbody")
-            table.extract()
-
-
-def _holds_cells(row: Element) -> bool:
-    cells = children(row)
-    return len(cells) > 1 and all(_TABLE_CELL.search(f"{class_of(it)} {style_of(it)}") for it in cells)
+    mark_callouts(root, classes)
 
 
 def _is_remark(aside: Element) -> bool:
@@ -163,17 +84,6 @@ def _is_remark(aside: Element) -> bool:
     if aside.previous_sibling is None or aside.select_one("p, div"):
         return False
     return not is_short(aside, 8) and aside.text[0] not in "(["
-
-
-def restore_addresses(page: Node) -> None:
-    """Cloudflare scrambles all that looks like an email address, `react@18.2` too, for a script to restore."""
-    for scrambled in page.select("[data-cfemail]"):
-        if re.fullmatch(r"(?:[0-9a-f]{2}){2,400}", digits := scrambled.attr("data-cfemail") or ""):
-            key, *rest = bytes.fromhex(digits)
-            scrambled.tag = "span"
-            scrambled.set_text(bytes(byte ^ key for byte in rest if byte != key).decode(errors="replace"))
-    for link in page.select('a[href*="/cdn-cgi/l/email-protection"]'):
-        link.tag = "span"
 
 
 def _apply_roles(root: Element) -> None:
@@ -225,8 +135,7 @@ def _apply_styles(root: Element, classes: Classes) -> None:
     for cell in root.select("tr.deprecated > td:first-child"):
         if "deprecated" not in text_of(parent_of(cell)).lower():
             cell.append(Text(" (deprecated)"))
-    for grid in root.select('div[class*="grid-cols-"]') if classes.matching(_COLUMNS) else ():  # in page order
-        _from_grid(grid)
+    mark_grids(root, classes)
     for row in rows:
         _join_row(row)
     for element in classes.matching(_BLOCK):
@@ -247,38 +156,10 @@ def _apply_styles(root: Element, classes: Classes) -> None:
                 spaced.insert_after(Text(" "))
 
 
-def _is_short_line(box: Element) -> bool:
-    return is_short(box, _MAX_ROW_CHARS) and not box.select_one(f"p, pre, ul, ol, dl, table, br, img, {HEADINGS}")
-
-
-def _from_grid(grid: Element) -> None:
-    """A table that only CSS lays out: the grid holds all its cells, or it is one of several rows alike."""
-    named, cells = next(filter(None, map(_COLUMNS.fullmatch, class_of(grid).split())), None), children(grid)
-    if not named or grid.tag != "div" or len(cells) % (width := int(named[1])) or not all(map(_is_short_line, cells)):
-        return
-    if len(cells) > width:
-        grid.tag = "table"
-        for start in range(0, len(cells), width):
-            grid.append(Element("tr", children=[it.extract() for it in cells[start : start + width]]))
-    elif (above := next(before(grid), None)) and above.has_class("grid-rows"):
-        grid.tag = "tr"
-        above.append(grid.extract())
-    elif cells and grid.matches(":has(+ div.grid)"):
-        grid.tag = "tr"
-        grid.wrap(Element("table", {"class": "grid-rows"}))
-    else:
-        return
-    for cell in cells:
-        if cell.tag in ("div", "span"):
-            cell.tag = "td"
-        else:
-            cell.wrap(Element("td"))
-
-
 def _join_row(row: Element) -> None:
     """Short boxes side by side, such as a parameter's name, its type and "required", are one line."""
     is_column = re.search(r"flex-col|direction:column|grid", class_of(row) + style_of(row))
-    if not is_column and row.tag == "div" and row.select_one("div") and _is_short_line(row) and not row.closest("pre"):
+    if not is_column and row.tag == "div" and row.select_one("div") and is_short_line(row) and not row.closest("pre"):
         phrases = [it for it in children(row) if " " in text_of(it)]
         for phrase in phrases[1:]:
             phrase.insert_before(Text(" · "))
@@ -291,27 +172,3 @@ def _keep_lines(element: Element) -> None:
     if element.tag not in ("pre", "code") and not element.select_one("pre, p, div"):
         for text in [it for it in element.descendants if isinstance(it, Text) and "\n" in it.data]:
             text.replace_with(*[part for line in text.data.split("\n") for part in (Element("br"), Text(line))][1:])
-
-
-def _mark_callout(box: Element) -> None:
-    """Makes it a quotation that begins with its kind, which the page may show by colour alone."""
-    if box.tag not in _CALLOUT_TAGS or is_blank(box) or box.closest("pre"):
-        return
-    given = " ".join(box.attr(name) or "" for name in ("data-callout-type", "data-callout", "data-type"))
-    given += "".join(re.findall(r"--callout-color:var\(-[\w-]*(-\w+)", style_of(box)))  # Fumadocs
-    kinds = _KIND.findall(f"{class_of(box)} {given} ".lower().replace("warn ", "warning "))
-    headings = box.select(HEADINGS)
-    if len(headings) > 1 or (headings and box.attr("id") and not _KIND.match(text_of(headings[0]).lower())):
-        return  # a section, such as the entry of a deprecated function
-    for table in box.select(":scope > table") if box.has_class("admonitionblock") else ():  # Asciidoctor's layout
-        table.attrs["role"] = "presentation"
-    for icon in box.select(':scope > table > tbody > tr:first-child > td[rowspan="2"]:has(+ th)'):  # DocBook's
-        if is_short(icon, _MAX_ICON_CHARS) and (layout := icon.closest("table")) and len(layout.select("th")) == 1:
-            layout.attrs["role"] = "presentation"
-            icon.extract()
-    for title in headings:  # or all that follows the callout would stand under it
-        title.tag = "p"
-    box.tag, box.attrs["data-kind"] = "blockquote", ""
-    opening = " ".join(islice(box.stripped_strings, 8))[:40].lower()
-    if kinds and not any(kind in opening for kind in kinds) and not re.match(rf"\W*(?:{_KINDS}|see also)\b", opening):
-        box.attrs["data-kind"] = kinds[-1].capitalize()
