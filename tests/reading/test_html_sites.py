@@ -148,6 +148,11 @@ ENTRIES = [
     ),
 ]
 GENERATED = [
+    ('<h1>Kettle<span class="sep"></span>pour</h1>', "# Kettle ▸ pour"),
+    (
+        "<div class=toggle-wrapper><h4 id=description>About</h4><div class=docblock><h1>Parts</h1>A lid.</div></div>",
+        "#### About {#description}\n\n##### Parts\n\nA lid.",
+    ),
     ('<dl><dt><b>size_</b><span class="classifier">int</span><dd>In cups.</dl>', "- size_: int\n  In cups."),
     (
         '<dl><dt>size <span class="classifier-delimiter">:</span> <span class="classifier">int</span><dd>In cups.</dl>',

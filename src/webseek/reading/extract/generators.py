@@ -4,7 +4,7 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from webseek.reading.extract.tree import Classes, before, children, class_of, is_blank, parent_of, text_of
+from webseek.reading.extract.tree import HEADINGS, Classes, before, children, class_of, is_blank, parent_of, text_of
 
 
 def mend_generated(root: Element, classes: Classes) -> None:
@@ -141,6 +141,18 @@ def _swi_prolog_note(note: Element) -> None:
         mark.replace_with(note)
 
 
+def _gi_docgen_separator(sign: Element) -> None:
+    if sign.matches("h1 > span:empty"):
+        sign.set_text(" ▸ ")
+
+
+def _gi_docgen_description(box: Element) -> None:
+    """Its own headings start at the top level, and would stand over all the sections that follow."""
+    if box.select_one(":scope > h4#description") and box.select_one(".docblock > h1"):
+        for heading in box.select(f".docblock > :is({HEADINGS})"):
+            heading.tag = "h5" if heading.tag == "h1" else "h6"
+
+
 def _make_signature(line: Element, heading: str) -> None:
     line.tag = heading
     line.add_class("code-header")
@@ -256,5 +268,7 @@ _BY_CLASS = {
     "tsd-tag": _typedoc_flag,
     "tsd-index-group": _typedoc_menu,
     "tsd-navigation": _typedoc_menu,
+    "sep": _gi_docgen_separator,
+    "toggle-wrapper": _gi_docgen_description,
     "fn-text": _swi_prolog_note,
 }
