@@ -5,11 +5,12 @@ import json
 import pytest
 
 from providers import replies
-from providers.cases_http import error
+from providers.cases_http import error, setup
 from providers.cases_team import outcome
 from providers.contract import URLS
 from support.asking import ask
-from support.fakes import Reply
+from support.fakes import Reply, searxng
+from support.user import configure, statuses
 from webseek.providers.agent_clis.gemini_cli import hook_command
 from webseek.providers.base import Failure
 from webseek.providers.decoding import decode
@@ -71,11 +72,17 @@ def test_tavily_gets_the_language(serve):
         ("searxng", Reply({"results": [], "unresponsive_engines": [["google", "Suspended: CAPTCHA"]]})),
     ],
 )
-def test_a_failure_of_one_query_starts_no_cooldown(serve, kind, refusal):
+def test_a_failure_of_one_query_starts_no_cooldown(fake, monkeypatch, kind, refusal):
+    """With a second provider, since one that is alone is asked as a last resort even in a cooldown."""
     scripts = iter([refusal, replies.as_reply(getattr(replies, kind)(URLS))])
-    serve(kind, lambda handler: next(scripts)(handler), rate=1_000)
-    assert [each.status for each in ask("../../etc/passwd").attempts] == ["blocked"]
-    assert [each.status for each in ask().attempts] == ["ok"]
+    first = setup(kind, fake(lambda handler: next(scripts)(handler)).url, False, rate=1_000)
+    for variable, value in first.env.items():
+        monkeypatch.setenv(variable, value)
+    spare = {"type": "searxng", "url": fake(searxng(*URLS)).url}
+    configure(chain=[kind, "spare"], providers={kind: first.table, "spare": spare})
+    refused, following = statuses(ask("../../etc/passwd")), statuses(ask())
+    assert following[kind] == "ok"
+    assert refused == {kind: "blocked", "spare": "ok"}
 
 
 def test_searxngs_limiter_is_named(serve):
