@@ -1,10 +1,12 @@
 """What each kind of caller may reach, and what it may learn of the others."""
 
+import subprocess
+
 import pytest
 
 from support.fakes import Reply
-from support.serving import ANN, BOB, TOKENS, bearer, search_subrequest
-from support.user import chain, webseek_home
+from support.serving import ANN, BOB, TOKENS, Client, bearer, search_subrequest
+from support.user import WEBSEEK, chain, webseek_home
 from webseek.server.users import admin_token
 
 MCP_HEADERS = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-06-18"}
@@ -53,6 +55,15 @@ def test_the_dashboards_own_server_answers_the_admin_alone(tokens, start, provid
         assert {reply.status_code for reply in replies} == {401}
     assert not provider.seen
     assert server.search(token=admin_token()).status_code == 200
+
+
+def test_the_server_that_webseek_config_starts_answers_the_admin_alone(provider):
+    with subprocess.Popen([*WEBSEEK, "config"], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            with Client(process.stdout.readline().strip()) as server:
+                assert [server.search(token=token).status_code for token in (None, admin_token())] == [401, 200]
+        finally:
+            process.terminate()
 
 
 def test_a_clients_metrics_do_not_move_with_anothers_calls(start, provider, monkeypatch):
