@@ -160,6 +160,7 @@ WALLS = [
     ("needs_script", "App", "<div id=root></div><script src=a.js></script><noscript>SECRET</noscript>"),
     ("needs_script", "API", "<h1>SECRET</h1><p>Version 2</p><div id=swagger-ui></div><script src=a.js></script>"),
     ("needs_script", "Forum", '<form id="hidden-login-form"><input type=password></form><script src=a.js></script>'),
+    ("needs_script", "Shop", "<h2 id=a>SECRET</h2><noscript>Enable JavaScript</noscript><script src=a.js></script>"),
     ("not_found", "Page not found | Acme", f"<nav>{MENU}</nav><h1>Oops</h1><p>SECRET"),
     ("not_found", "Acme", "<h1>404</h1><p>Sorry, the page you are looking for has gone, or never was. Try the SECRET."),
     ("too_large", "Deep", "<div>" * (MAX_PAGE_NESTING + 1) + "SECRET"),

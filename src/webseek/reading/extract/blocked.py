@@ -88,9 +88,8 @@ class Signs:
         if _SCRIPT_TEXT.search(text) or (self._unmounted and len(rest) < _SHELL_CHARS / 2):
             return True
         is_entry = re.search(r"(?m)^##+ .* \{#\S+\}$", text)  # a signature may be all that a reference has to say
-        if rest or is_entry:
-            return False
-        return self._asks_for_scripts or (not self._password and (not text or self._empty_box))
+        is_unfilled = not text or (self._empty_box and not is_entry)
+        return not rest and (self._asks_for_scripts or (is_unfilled and not self._password))
 
 
 def _says_not_found(names: list[str], rest: str, url: str) -> bool:
