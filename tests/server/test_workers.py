@@ -79,7 +79,6 @@ def test_limits_shares_and_metrics_hold_across_workers_and_outlive_one(provider)
 
 
 def test_a_tokens_limit_holds_across_workers_while_the_store_is_down_and_settings_are_saved(provider):
-    pytest.importorskip("redis")
     settings = {"store": unused_url().replace("http", "redis"), "users": {"bob": {"monthly_limit": 3}}}
     chain(provider, **settings)
     with server_process("--workers", 2, env={"WEBSEEK_TOKENS": TOKENS}) as server, ExitStack() as held:
