@@ -9,12 +9,12 @@ from support.user import WEBSEEK
 
 
 class McpSession:
-    def __init__(self, *flags, env=None, cwd=None):
+    def __init__(self, *flags, env=None, cwd=None, client="test"):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         self.process = subprocess.Popen([*WEBSEEK, "mcp", *flags], env={**os.environ, **(env or {})}, cwd=cwd, **pipes)
         self._ids = itertools.count(1)
-        client = {"name": "test", "version": "1"}
-        self.request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+        info = {"name": client, "version": "1"}
+        self.request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=info)
         self.send(method="notifications/initialized")
 
     def send(self, **message):

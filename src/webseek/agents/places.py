@@ -27,6 +27,21 @@ def app_data() -> Path:
     return by_system.get(sys.platform, xdg_config())
 
 
+def system_folder(name: str, mac: str = "") -> Path:
+    """Where an administrator keeps a program's settings. `mac` is its name on macOS, if that differs."""
+    by_system = {
+        "win32": folder_in("PROGRAMDATA", Path("C:/ProgramData")) / name,
+        "darwin": Path("/Library/Application Support", mac or name),
+    }
+    return by_system.get(sys.platform, Path("/etc", name))
+
+
+def system_settings(prefix: str, folder: Path) -> tuple[Path, Path]:
+    """The system-wide settings and defaults of Gemini CLI or a fork, whose variables start with `prefix`."""
+    settings = folder_in(f"{prefix}_SYSTEM_SETTINGS_PATH", folder / "settings.json")
+    return settings, folder_in(f"{prefix}_SYSTEM_DEFAULTS_PATH", settings.parent / "system-defaults.json")
+
+
 def shipped(name: str) -> str:
     """One of the files that setup copies."""
     return (FILES / name).read_text(encoding="utf-8")

@@ -43,6 +43,8 @@ class HostedReader(VendorReader):
         service = urls.parse(self.url)
         if service and any(rule.covers(service) for rule in visit.fetcher.domains.blocked):
             raise Failure("unavailable", "the domain rules keep it out")
+        if service and visit.fetcher.policy.refusal(service):
+            raise Failure("unavailable", "the agent's rules against fetching keep it out")
         async with visit.calling(self) as call:
             request = self.request(address._replace(fragment=address.route), visit.patience)
             drawn = self.parse(await call.send(request))

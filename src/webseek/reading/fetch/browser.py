@@ -89,7 +89,9 @@ class Drawing:
         self._url = shell.url
         self._fetcher = fetcher
         # `read.allow_hosts` is for the user's addresses, not for those that a public page's scripts choose.
-        self._for_scripts = fetcher if fetcher.private else Fetcher(fetcher.network, Guard(()), fetcher.domains)
+        self._for_scripts = (
+            fetcher if fetcher.private else Fetcher(fetcher.network, Guard(()), fetcher.domains, policy=fetcher.policy)
+        )
         self._deadline = deadline
         self._requests = self._bytes = 0
         self._pending: set[asyncio.Task[None]] = set()

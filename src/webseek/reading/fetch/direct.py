@@ -1,4 +1,4 @@
-"""Getting bytes from the web. Domain rules and the address guard apply to every request and every redirect."""
+"""Getting bytes from the web. Domain rules, the fetch policy and the address guard apply to every request."""
 
 import asyncio
 import math
@@ -14,6 +14,7 @@ from webseek.core import urls
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError, ReadKind
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_REDIRECTS, MIB
+from webseek.core.policy import UNRESTRICTED, FetchPolicy
 from webseek.core.urls import Address
 from webseek.reading.fetch.guard import Guard, is_public
 from webseek.reading.fetch.refresh import onward_address
@@ -72,9 +73,18 @@ class OutOfRequests(Exception):
 class Fetcher:
     """The requests of one read. They share its rules, and its cookies, which end with it."""
 
-    def __init__(self, network: Network, guard: Guard, domains: DomainFilter, stay_on_host: bool = False) -> None:
+    def __init__(
+        self,
+        network: Network,
+        guard: Guard,
+        domains: DomainFilter,
+        stay_on_host: bool = False,
+        policy: FetchPolicy = UNRESTRICTED,
+    ) -> None:
         self.network = network
         self.domains = domains
+        self.policy = policy
+        self.refusal: str | None = None  # why the policy last refused an address
         self.stay_on_host = stay_on_host
         self.visited: list[tuple[str, bool]] = []  # each address that was asked, and whether as an API
         self.private = False  # an address that is not public has been let through
@@ -94,7 +104,8 @@ class Fetcher:
             self._requests_left = math.inf
 
     def check_redirect(self, origin: Address, target: Address, *, api: bool = False) -> None:
-        """Refuse to go on to `target`, if the domain rules or `stay_on_host` forbid it."""
+        """Refuse to go on to `target`, if the policy, the domain rules or `stay_on_host` forbid it."""
+        self._check_policy(target, "It redirects to an address that was not read.")
         if not self._admits(target, api):
             message = "It redirects to an address that the domain rules keep out, so it was not read."
             raise ReadError(message, "refused")
@@ -106,6 +117,7 @@ class Fetcher:
 
         An API that serves an allowed page obeys block rules, but need not be on an allow list itself.
         """
+        self._check_policy(target, "The page was not read.")
         if not self._admits(target, api):
             raise ReadError("The domain rules keep this address out, so it was not read.", "refused")
         try:
@@ -180,6 +192,11 @@ class Fetcher:
                 if error.connected or not addresses:
                     kind: ReadKind = "timeout" if error.timed_out else "unavailable"
                     raise ReadError(f"{target.host} could not be read: {error}.", kind) from None
+
+    def _check_policy(self, target: Address, outcome: str) -> None:
+        if refusal := self.policy.refusal(target):
+            self.refusal = refusal
+            raise ReadError(f"{outcome} {refusal}", "refused")
 
     def _admits(self, target: Address, api: bool) -> bool:
         return (DomainFilter(blocked=self.domains.blocked) if api else self.domains).admits(target)
