@@ -108,9 +108,10 @@ def test_test_names_the_fix_for_one_that_its_limit_holds_back(visit, a):
 def test_without_fallback_it_says_who_alone_is_asked(visit, a, b):
     a.script = Reply("down", 500)
     chain(a, b, fallback=False)
-    search()
     page = visit("providers")
     expect(page.locator(".heading p")).to_have_text("Only a is asked, since fallback is off.")
+    search()
+    expect(page.locator(".heading p")).to_contain_text("fallback is off and the first is resting")
     expect(row(page, "b").locator(".pill")).to_have_text("not asked")
     expect(page.locator(".tile b").first).to_have_text("0 of 1")
 

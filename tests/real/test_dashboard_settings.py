@@ -128,6 +128,7 @@ def test_the_order_of_the_chain(visit):
 def test_an_arrow_key_does_not_widen_a_private_chain_and_a_change_can_be_undone(visit):
     page, before = visit("settings"), config_text()
     page.get_by_label("Preferred provider").press("ArrowUp")
+    page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text(re.compile("Parallel.*Exa.*Tavily.*Firecrawl"))
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
@@ -137,6 +138,7 @@ def test_an_arrow_key_does_not_widen_a_private_chain_and_a_change_can_be_undone(
     change(page, "Preferred provider", "Automatic", answer="Save")
     assert asked() == ["a", "b", *KEYLESS]
     change(page, "Reply size", "many")  # a mistake is no change, and does not cost the way back
+    page.get_by_label("Close this message").click()
     undo(page)
     assert saved() == tomllib.loads(before)
 
@@ -344,7 +346,7 @@ def test_each_value_shows_its_source_and_an_override_of_ccs_does_what_it_says(vi
         monkeypatch.setenv(name, "made-up")
     monkeypatch.setenv("WEBSEEK_TIMEOUT", "9")
     page = visit("settings")
-    sources = {"fallback": "Default", "tokens": "From config.toml", "timeout": "WEBSEEK_TIMEOUT", "prefer": "~/.ccs/"}
+    sources = {"fallback": "~/.ccs/", "tokens": "From config.toml", "timeout": "WEBSEEK_TIMEOUT", "prefer": "~/.ccs/"}
     for key, source in sources.items():
         expect(field(page, key).locator(".origin")).to_contain_text(source)
     expect(page.get_by_label("Search timeout")).to_be_disabled()

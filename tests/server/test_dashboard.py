@@ -5,6 +5,7 @@ import re
 from support.fakes import Reply
 from support.serving import ANN
 from support.user import chain, cli, configure, statuses, webseek_home
+from webseek.config import edit
 from webseek.config.settings import ProviderSettings, Settings
 
 
@@ -29,7 +30,7 @@ def test_no_setting_that_runs_a_command_opens_a_file_or_moves_a_key_can_be_chang
     offered = set(server.admin("GET", "state").json()["settings"])
     assert offered == {
         *("enabled", "chain", "prefer", "fallback", "keyless", "history", "timeout", "tokens", "max_tokens"),
-        *("cache_ttl", "allowed_domains", "blocked_domains", "country", "language"),
+        *("cache_ttl", "allowed_domains", "blocked_domains", "country", "language", "claude_hook"),
         *("providers.a.timeout", "providers.a.rate", "providers.a.monthly_limit"),
     }
     known = {*Settings.__struct_fields__, *(f"providers.a.{key}" for key in ProviderSettings.__struct_fields__)}
@@ -144,3 +145,20 @@ def test_the_page_is_whole_and_needs_no_other_host(server):
         needed += {f"dashboard/{name}" for name in re.findall(r'from "\./(.+)"', text)} - set(needed)
     assert "dashboard/charts.js" in needed
     assert server.get("/dashboard/..%2Ftokens.py").status_code == 404
+
+
+def test_undo_restores_comments_beside_a_later_change(server):
+    before = f"timeout = 20  # patient\n\ntokens = 300\n{config_text()}"
+    (webseek_home() / "config.toml").write_bytes(before.encode())
+    undo = save(server, {"timeout": None}).json()["result"]["undo"]
+    edit.save({"providers.a.rate": 2})
+    server.admin("PATCH", "settings", undo)
+    assert config_text() == f"{before}rate = 2\n"
+
+
+def test_a_mistake_elsewhere_in_the_file_is_not_blamed_on_what_was_typed(server):
+    server.search()
+    (webseek_home() / "config.toml").write_text(f"timeout = 9999\ntokens = 3\n{config_text()}")
+    assert "config.toml: timeout must be" in save(server, {"country": "de"}).json()["error"]["message"]
+    assert "tokens must be" in save(server, {"timeout": "30"}).json()["result"]["warnings"][0]
+    assert save(server, {"tokens": "300"}).json()["state"]["settings"]["timeout"] == 30

@@ -1,6 +1,8 @@
 import argparse
 import os
 import tomllib
+from collections.abc import Collection
+from contextlib import suppress
 
 import msgspec
 
@@ -10,10 +12,12 @@ from webseek.config.check import suggestion
 from webseek.config.file import flatten
 from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings
-from webseek.core.errors import ConfigError, UsageError
+from webseek.core.errors import ConfigError, UsageError, WebseekError
 from webseek.core.masking import shown_url
 from webseek.core.text import quoted
-from webseek.engine import saving
+from webseek.engine import consequences, saving
+from webseek.engine.chain import Chain
+from webseek.engine.status import ProviderReport
 from webseek.system import paths
 
 EXAMPLE = "webseek config add blocked_domains pinterest.com quora.com"
@@ -47,17 +51,43 @@ def run(args: argparse.Namespace) -> int:
 def _change(action: str, key: str, value: object) -> None:
     if key in _PATHS and value:
         value = [_from_here(each) for each in value] if isinstance(value, list) else _from_here(value)
+    changes = {key: value}
     if action == "add":
         edit.add(key, value, saving.check_chain)
     elif action == "remove":
         edit.remove(key, value, saving.check_chain)
     else:
-        edit.save({key: value}, saving.check_chain)
-    config = Config()
+        with suppress(ConfigError):  # this change may be the one that corrects the settings
+            changes = consequences.with_overrides(changes, Config())
+        edit.save(changes, saving.check_chain)
+    try:
+        remarks = _remarks(Config(), key, changes)
+    except ConfigError as error:
+        remarks = [f"Saved, but another mistake is left. {error}"]
+    for remark in remarks:
+        output.warn(remark)
+
+
+def _remarks(config: Config, key: str, changed: Collection[str]) -> list[str]:
+    """What the saved value alone does not tell."""
+    from webseek.agents.timeouts import timeout_warning
+
     if (source := config.sources.get(key, "")).startswith("WEBSEEK_"):
-        output.warn(f"Saved, but {source} is set in the environment and comes first.")
-    elif key.startswith(_CHOOSE_PROVIDERS) and (warning := saving.warning(config)):
-        output.warn(f"Saved. {warning}")
+        return [f"Saved, but {source} is set in the environment and comes first."]
+    Chain(config).check()
+    found = [consequences.stoppage(config, _reports)] if key.startswith(_CHOOSE_PROVIDERS) else []
+    if len(changed) > 1 or key not in _CHOOSE_PROVIDERS:  # who is asked is news only after an override
+        found += consequences.effects(config, changed)
+    return [f"Saved. {each}" for each in (*found, timeout_warning(config, changed)) if each]
+
+
+def _reports(config: Config) -> list[ProviderReport]:
+    from webseek.cli.state import reports
+
+    try:
+        return reports(config)[0]
+    except WebseekError:  # the store is down, which takes nothing from the save
+        return []
 
 
 def _from_here(typed: object) -> object:
@@ -93,9 +123,10 @@ def _get(typed: str | None) -> None:
     if not under and key not in ("providers", "users"):
         raise ConfigError(f"{quoted(key)} is not a setting. {suggestion(key, values)}")
     worth_showing = [each for each in under if each in config.sources or not each.startswith("providers.")]
-    output.print_table(
-        ("key", "value", "from"), [(k, shown(k), config.sources.get(k, "default")) for k in worth_showing]
-    )
+    sources = dict(config.sources)
+    for name, restriction in consequences.restrictions(config).items():
+        sources[name] = f"{sources.get(name, 'default')}, but {restriction.source} {restriction.effect}"
+    output.print_table(("key", "value", "from"), [(k, shown(k), sources.get(k, "default")) for k in worth_showing])
 
 
 def _typed(values: list[str]) -> object:

@@ -19,6 +19,7 @@ from webseek.core.errors import ConfigError, UsageError
 from webseek.core.text import quoted
 
 VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}|[a-z]+(_[a-z]+)+")
+_DECIMAL = re.compile(r"\+?\.?[0-9][0-9.]*")
 SWITCH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -121,6 +122,8 @@ def _value(prefix: str, key: str, value: object, kind: Any, strict: bool) -> obj
         elif key == "claude_hook":
             value = value.lower()
     try:
+        if isinstance(value, str) and _DECIMAL.fullmatch(value) and _is_number(kind):
+            value = _number(value, kind, strict)
         value = msgspec.convert(value, kind, strict=False)
         tidy = partial(_domain, strict=strict) if key.endswith("_domains") else _TIDY.get(key)
         if tidy and value:
@@ -130,6 +133,27 @@ def _value(prefix: str, key: str, value: object, kind: Any, strict: bool) -> obj
     except (ValueError, UsageError) as error:
         raise ValueError(f"{prefix}{key}: {error}") from None
     return value
+
+
+def _number(typed: str, kind: Any, strict: bool) -> str:
+    """`.5`, `5.`, `+5` or `05` in JSON's spelling, which is the one that msgspec reads."""
+    grouped = re.fullmatch(r"\+?[1-9][0-9]{0,2}(\.[0-9]{3}){1,6}", typed)
+    if strict and grouped and _fits(whole := int(typed.replace(".", "")), kind):
+        raise ValueError(f"{typed} could mean {whole}, or the dot could be a decimal point. Write it without grouping.")
+    digits = typed.lstrip("+0").removesuffix(".")
+    return digits if digits[:1].isdigit() else f"0{digits}"
+
+
+def _is_number(kind: Any) -> bool:
+    return kind in (int, float) or any(map(_is_number, get_args(kind)[:1]))
+
+
+def _fits(number: int, kind: Any) -> bool:
+    try:
+        msgspec.convert(number, kind)
+    except msgspec.ValidationError:
+        return False
+    return True
 
 
 def _expected(kind: Any) -> str:

@@ -19,6 +19,7 @@ from webseek.system import files, lock, paths
 
 Check = Callable[[dict[str, Any]], None]  # raises ConfigError for settings that must not be saved
 _NOT_SAVED = "Not saved"
+_LARGEST_NUMBER = 10**15  # JavaScript, and so the dashboard, would round one that is much larger
 _IMPLIED = {"read.readers": ["browser"]}  # what a list holds while it is unset
 
 
@@ -37,11 +38,17 @@ def save(changes: Mapping[str, object], check: Check | None = None) -> None:
     with lock.editing():
         before, _ = file.read_settled()
         if (after := edited(before, changes, check)) != before:
-            values = file.parse_toml(after, path)
             if ["ca_file"] in map(split_key, changes):
-                _check_ca_file(values.get("ca_file", ""))
-            files.write_text(path, after)
-            file.remember(values)
+                _check_ca_file(file.parse_toml(after, path).get("ca_file", ""))
+            write(after)
+
+
+def write(text: str) -> None:
+    """Replace the file's text. The caller holds `lock.editing()`."""
+    path = paths.config_file()
+    values = file.parse_toml(text, path)
+    files.write_text(path, text)
+    file.remember(values)
 
 
 def _check_ca_file(typed: str) -> None:
@@ -88,15 +95,16 @@ def edited(text: str, changes: Mapping[str, object], check: Check | None = None)
             _set(document, parts, _checked_value(parts, value))
     if not document.data:  # which would look like a save that did not finish
         document.put(("version",), FORMAT_VERSION)
-    if check and (fault := _fault(document.text, check)):
-        # Settings with several faults can be mended one at a time.
-        known = _fault(text, check)
-        if fault != known and not (known and all(value is None for value in changes.values())):
+    if check and (fault := first_fault(document.text, check)):
+        # Several faults can be corrected one at a time: one that is there without these keys is not theirs.
+        known = first_fault(text, check)
+        if not known or fault not in (known, first_fault(edited(document.text, dict.fromkeys(changes)), check)):
             raise ConfigError(fault)
     return document.text
 
 
-def _fault(text: str, check: Check) -> str | None:
+def first_fault(text: str, check: Check) -> str | None:
+    """Why `text` cannot serve as the file, if it cannot."""
     try:
         check(Config(text=text).saved)
     except ConfigError as error:
@@ -115,7 +123,11 @@ def _list_and_items(dotted: str, items: object, strict: bool) -> tuple[list[str]
 
 
 def _checked_value(parts: list[str], value: object, strict: bool = True) -> Any:
-    tidy = dig(checked(_nested(parts, value), _NOT_SAVED, strict), *parts)
+    values = checked(_nested(parts, value), _NOT_SAVED, strict)
+    for key, each in file.flatten(values).items():
+        if isinstance(each, int) and each > _LARGEST_NUMBER and ".arguments." not in key:
+            raise ConfigError(f"{_NOT_SAVED}: {key} must be no more than {_LARGEST_NUMBER}.")
+    tidy = dig(values, *parts)
     return int(tidy) if isinstance(tidy, float) and tidy.is_integer() else tidy
 
 

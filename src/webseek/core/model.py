@@ -81,6 +81,7 @@ class PageRead(Struct, frozen=True, omit_defaults=True):
     ms: int
     start_ms: int = 0
     reader: str = ""
+    failed_readers: list[Attempt] = []
 
 
 class Outcome(Struct, frozen=True):

@@ -76,6 +76,9 @@ async def check_provider(engine: Engine, provider: Provider, past: ProviderRepor
     else:
         outcome = await _search(engine, Query(KNOWN_GOOD_QUERY, count=3, providers=(provider.name,), cache=False))
         attempt = outcome.attempts[0]
+        if past:  # the month's figures include this search
+            now = next(each for each in await engine.provider_reports(or_memory=True) if each.name == past.name)
+            past = replace(past, answered=now.answered, failed=now.failed)
         ms, fix = attempt.ms - attempt.wait_ms, explain.fix(provider, attempt.status)
         if attempt.status == "ok":
             verdict, result = "ok", f"Answered in {ms} ms."

@@ -71,10 +71,15 @@ def history_entry(plan: Plan, outcome: Outcome, ms: int | None = None) -> bytes 
         cached=outcome.cached,
         failed=outcome.error is not None,
         attempts=outcome.attempts,
-        pages=[replace(page, url="") for page in outcome.pages],
+        pages=[_without_address(page) for page in outcome.pages],
         ms=ms,
     )
     return msgspec.json.encode(past)
+
+
+def _without_address(page: PageRead) -> PageRead:
+    """A reader's own words may name the page too."""
+    return replace(page, url="", failed_readers=[replace(each, detail="") for each in page.failed_readers])
 
 
 def history(store: Store) -> list[Past]:

@@ -12,8 +12,9 @@ from msgspec.structs import replace
 
 from webseek.core import urls
 from webseek.core.errors import ReadError, ReadKind, WebseekError
-from webseek.core.model import Hit, PageRead, Reading
+from webseek.core.model import Attempt, Hit, PageRead, Reading
 from webseek.core.text import CHARS_PER_TOKEN, shorten, weight
+from webseek.engine import reader_failures
 from webseek.engine.plan import Plan
 from webseek.engine.resources import Resources
 
@@ -56,7 +57,11 @@ async def read_pages(
         for hit in hits
         if not hit.whole and hit.provider not in closed
     }
-    tasks = {url: asyncio.create_task(_page_or_cause(request, seconds)) for url, request in requests.items()}
+    tasks: dict[str, asyncio.Task[WholePage | ReadKind]] = {}
+    failed: dict[str, list[Attempt]] = {}
+    for url, request in requests.items():
+        with reader_failures.collected(began, resources.config.masker) as failed[url]:
+            tasks[url] = asyncio.create_task(_page_or_cause(request, seconds))
     ends: dict[asyncio.Task[WholePage | ReadKind], float] = {}
     for task in tasks.values():
         task.add_done_callback(lambda done: ends.setdefault(done, time.monotonic()))
@@ -77,9 +82,9 @@ async def read_pages(
     for url, outcome in outcomes.items():
         ms, start_ms = round(1000 * (ends.get(tasks[url], time.monotonic()) - start)), round(1000 * (start - began))
         if isinstance(outcome, str):
-            pages.append(PageRead(url, outcome, ms, start_ms))
+            pages.append(PageRead(url, outcome, ms, start_ms, failed_readers=failed[url]))
         else:
-            pages.append(PageRead(url, "ok", ms, start_ms, outcome.reader))
+            pages.append(PageRead(url, "ok", ms, start_ms, outcome.reader, failed[url]))
     read = {url: page.document for url, page in outcomes.items() if not isinstance(page, str)}
     unread = [f"{_short(url)} ({cause.replace('_', ' ')})" for url, cause in outcomes.items() if isinstance(cause, str)]
     which = "Not read" if read or len(requests) < len(hits) else "No page was read"

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from webseek.core import urls
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
-from webseek.engine import explain
+from webseek.engine import explain, reader_failures
 from webseek.engine.attempt import metered
 from webseek.engine.pacing import Skipped
 from webseek.engine.resources import Resources
@@ -61,10 +61,11 @@ async def load_document(
 
 
 async def _read(reader: Reader, name: str, visit: Visit) -> Loaded | None:
-    try:
-        loaded = await reader.read(visit)
-    except msgspec.DecodeError:
-        raise Failure("bad_reply", UNEXPECTED) from None
+    with reader_failures.watched(name):
+        try:
+            loaded = await reader.read(visit)
+        except msgspec.DecodeError:
+            raise Failure("bad_reply", UNEXPECTED) from None
     if loaded is None:
         return None
     final = urls.parse(loaded.url) or visit.target

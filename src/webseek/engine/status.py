@@ -1,6 +1,7 @@
 """What `providers`, `usage`, `doctor` and the dashboard say about each provider, reader and token."""
 
 import time
+from collections.abc import Container
 from statistics import median
 
 from msgspec import Struct
@@ -18,7 +19,7 @@ from webseek.store import Batch, Patch, Record, Store
 _DAYS_SHOWN = 31
 _ANSWERS = ("ok", "empty")
 _NO_VERDICT = ("cancelled", "skipped")
-_NOT_IN_CHAIN = Verdict("not_asked", "not in the chain")
+_DOWN: tuple[State, ...] = ("needs_setup", "held_back", "resting")
 _NOT_ASKED = Verdict("not_asked", "not asked", "`fallback` is off", "Switch it on, or move this one to the front.")
 
 
@@ -112,13 +113,24 @@ def _order(asked: list[ProviderReport], in_chain: int) -> str:
     usable = [each for each in asked if each.state not in ("needs_setup", "held_back")]
     if not usable:
         return "No provider can be asked."
+    first = next((each for each in usable if each.state != "resting"), None)
+    if first is None:
+        why = "`fallback` is off and the first is resting" if len(asked) < in_chain else "each is held back or resting"
+        return f"Nobody is ready to be asked: {why}. One that is resting is tried only as a last resort."
     if len(asked) < in_chain:
         return f"Only {usable[0].name} is asked, since `fallback` is off."
     if len(usable) == 1:
         return f"Only {usable[0].name} is asked."
-    if first := next((each for each in usable if each.state != "resting"), None):
-        return f"The next search starts with {first.name}, and goes on if that fails, finds nothing or is slow."
-    return "Every provider is resting."
+    return f"The next search starts with {first.name}, and goes on if that fails, finds nothing or is slow."
+
+
+def outage(reports: list[ProviderReport], states: Container[State] = _DOWN) -> str | None:
+    """Each cause and fix, if every provider that a search may come to is in one of `states`."""
+    asked = [each for each in reports if each.asked]
+    if not asked or any(each.state not in states for each in asked):
+        return None
+    causes = (f"{each.name}: {each.cause}. {each.fix}".strip() for each in asked)
+    return f"No web provider can answer now. {' '.join(causes)}"
 
 
 def user_usage(names: list[str], store: Store) -> dict[str, Usage]:
@@ -167,9 +179,15 @@ def _report(
         timings, found_to_be = health.timings, verdict.of_provider(provider, health, has_found="ok" in statuses)
     else:
         timings, found_to_be = health.read_timings, verdict.of_reader(provider, health)
-    if not asked and found_to_be.state in ("ready", "untried"):
-        found_to_be = _NOT_ASKED if in_chain else _NOT_IN_CHAIN
-    found_to_be = verdict.unusable(provider, problem, used) or found_to_be
+    unusable = verdict.unusable(provider, problem, used)
+    if not asked:
+        last = f"when it was last asked: {found_to_be.cause}" if found_to_be.cause else ""
+        if not in_chain:
+            found_to_be = Verdict("not_asked", "not in the chain", unusable.cause if unusable else last)
+            unusable = None
+        else:
+            found_to_be = _NOT_ASKED._replace(cause="; ".join(filter(None, (_NOT_ASKED.cause, last))))
+    found_to_be = unusable or found_to_be
     return ProviderReport(
         name=provider.name,
         type=chain.type_of(provider.name),

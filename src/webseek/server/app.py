@@ -40,7 +40,7 @@ class App:
             await self._service.screen(Request(scope), any_site=scope["path"] == "/")
             await self._router(scope, receive, send)
         except WebseekError as error:
-            await _refused(scope["path"], error)(scope, receive, send)
+            await refused(scope["path"], error)(scope, receive, send)
         except ClientDisconnect:
             pass
 
@@ -55,7 +55,7 @@ class App:
                 await self._relay.aclose()
 
 
-def _refused(path: str, error: WebseekError) -> Response:
+def refused(path: str, error: WebseekError) -> Response:
     """The refusal in the shape that the route's callers parse anyway."""
     refusal = Refusal.of(error)
     message, headers = str(refusal), refusal.headers

@@ -20,10 +20,11 @@ from webseek.core.text import quoted
 from webseek.providers import team
 from webseek.reading import parsing
 from webseek.server import connections, workers
-from webseek.server.app import App
+from webseek.server.app import App, refused
 from webseek.server.gateway.relay import MAX_RELAYS, Relay
 from webseek.server.options import Options
 from webseek.server.service import Service, is_loopback, log
+from webseek.server.stopping import Deadline
 from webseek.server.tally import Tally
 from webseek.server.users import admin_token
 from webseek.system import files, loop, paths
@@ -47,6 +48,16 @@ class Record(msgspec.Struct):
     version: int = 1
 
 
+class _Server(connections.Server):
+    def __init__(self, config: uvicorn.Config, listening: socket.socket, most: int, deadline: Deadline) -> None:
+        super().__init__(config, listening, most)
+        self._deadline = deadline
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._deadline.start(_GRACE_SECONDS)
+        await super().shutdown(sockets)
+
+
 class Listener:
     """It listens from the moment it is made, so a client may connect before `run`."""
 
@@ -64,11 +75,11 @@ class Listener:
         with ExitStack() as unless_started:
             self._tally = unless_started.enter_context(closing(Tally(tally_path)))
             self.service = Service(config, options._replace(max_calls=min(options.max_calls, room)), self._tally)
-            app = App(self.service, relay, min(MAX_RELAYS, room))
+            app = Deadline(App(self.service, relay, min(MAX_RELAYS, room)), refused)
             settings = _uvicorn_config(app, options)
             self._socket = listening or _listen(options.host, options.port)
             unless_started.pop_all()
-        self._server = connections.Server(settings, self._socket, most_connections)
+        self._server = _Server(settings, self._socket, most_connections, app)
         self.upstream = relay.upstream if relay else None
         host, port = self._socket.getsockname()[:2]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
@@ -86,7 +97,7 @@ class Listener:
             return
         with closing(self._tally):
             work = partial(_work, self._options, self._socket, team.THIS_PROCESS)
-            workers.supervise(work, self._options.workers, self._socket, _GRACE_SECONDS + 1)
+            workers.supervise(work, self._options.workers, self._socket, _GRACE_SECONDS + 1.5)
 
     def serve_here(self) -> None:
         """Serve in this process, until a signal or `stop`."""
@@ -137,7 +148,7 @@ def _work(options: Options, listening: socket.socket, sender: str, tally_path: s
         pass
 
 
-def _uvicorn_config(app: App, options: Options) -> uvicorn.Config:
+def _uvicorn_config(app: Deadline, options: Options) -> uvicorn.Config:
     config = uvicorn.Config(
         connections.watched(app),
         ws="none",
@@ -148,7 +159,7 @@ def _uvicorn_config(app: App, options: Options) -> uvicorn.Config:
         server_header=False,  # these two would be added to the upstream's own
         date_header=False,
         timeout_keep_alive=connections.IDLE_SECONDS,
-        timeout_graceful_shutdown=_GRACE_SECONDS,
+        timeout_graceful_shutdown=_GRACE_SECONDS + 1,  # time for the last replies to be sent
         ssl_certfile=options.tls_cert,
         ssl_keyfile=options.tls_key,
     )

@@ -16,7 +16,7 @@ _STATE_SCHEMA = b"records (kind TEXT, name TEXT"
 # Names that no other program would choose.
 _DISTINCTIVE = re.compile(
     r"docs/docs-[0-9a-f]{16}\..+|packages/.+-[0-9a-f]{6}-[0-9a-f]{6}(\..+)?"
-    r"|state\.damaged|(config|ccs|keys)\.seen|\..+\.webseek-draft"
+    r"|state\.damaged|(config|ccs|keys)\.seen|config\.undo|\..+\.webseek-draft"
     r"|\.(config\.toml|\.env|setup\.json|admin-token|server\.json|dashboard\.html)\.(?!\d{8})[0-9a-f]{8}"  # no date
 )
 # Names that are ours only in a folder that is.

@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Container, Mapping, Set
+from contextlib import suppress
+from decimal import Decimal
 from typing import Any, Literal
 
 from msgspec import Struct
 
+from webseek.agents.timeouts import timeout_warning
 from webseek.config import edit, file
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
 from webseek.core.text import quoted
 from webseek.engine import consequences, saving
 from webseek.engine.chain import Chain
-from webseek.server.dashboard import settings
+from webseek.engine.consequences import Reports
+from webseek.server.dashboard import settings, undo
 from webseek.server.exchange import Refusal
 from webseek.system import lock
 
@@ -23,6 +27,7 @@ class Change(Struct):
     values: dict[str, Any]
     seen: dict[str, Any] = {}  # what the page showed when the change was made
     agreed: list[str] = []  # the questions that the user has said yes to
+    undoes: str = ""  # the id of the save that this takes back
 
 
 class ListChange(Struct):
@@ -35,10 +40,12 @@ class ListChange(Struct):
 
 
 class Result(Struct):
-    """Nothing was saved if there are `questions`, and nothing had to be if there is no `undo` either."""
+    """Nothing is saved while there are `questions`."""
 
     questions: list[str] = []
+    saved: bool = False
     effects: list[str] = []
+    warnings: list[str] = []
     undo: Change | None = None
 
 
@@ -47,11 +54,11 @@ def require_choice(name: object, choices: Container[str]) -> None:
         raise Refusal(403, f"{quoted(name)} is not set up as a provider. Add it with `webseek config set` first.")
 
 
-def save(change: Change | ListChange, running: Config, users: list[str], known: Set[str]) -> Result:
+def save(change: Change | ListChange, running: Config, users: list[str], known: Set[str], reports: Reports) -> Result:
     """It blocks while another process saves. `known` are providers that were in the chain, and so may come back."""
     try:
         with lock.editing():
-            editor = _Editor(running.reloaded(), users, known)  # or a file that is gone would come back as the defaults
+            editor = _Editor(running, users, known, reports)
             return editor.set(change) if isinstance(change, Change) else editor.change_list(change)
     except ConfigError as error:
         typed: dict[str, Any] = change.values if isinstance(change, Change) else {change.key: change.item}
@@ -61,28 +68,40 @@ def save(change: Change | ListChange, running: Config, users: list[str], known: 
 class _Editor:
     """One save, from the settings as they are while the lock is held."""
 
-    def __init__(self, config: Config, users: list[str], known: Set[str]) -> None:
+    def __init__(self, running: Config, users: list[str], known: Set[str], reports: Reports) -> None:
         self._users = users
-        self._config = config
+        self._reports = reports
+        self._text = file.read_settled()[0]
+        self._fault = edit.first_fault(self._text, saving.check_chain)
+        # Through `running`, or a file that is gone would come back as the defaults.
+        self._config = running if self._fault else running.reloaded()
         self._chain = Chain(self._config)
         self._values = settings.values(self._chain, self._config, users)
         self._choices = known | {*settings.choices(self._chain, self._config)}
-        self._text = file.read_settled()[0]
 
     def set(self, change: Change) -> Result:
         for key, value in change.values.items():
             self._require_open(key)
-            if key in change.seen and change.seen[key] != self._values[key]:
+            if key in change.seen and _as_in_javascript(change.seen[key]) != _as_in_javascript(self._values[key]):
                 raise Refusal(409, f"Not saved: it was changed elsewhere meanwhile, to {_shown(self._values[key])}.")
             if key in settings.ORDERS and value is not None:
                 for name in value if isinstance(value, list) else [value]:
                     require_choice(name, self._choices)
-        after = self._preview(change.values)
-        questions = consequences.questions(self._config, after, has_tokens=bool(self._users))
+        values = consequences.with_overrides(change.values, self._config) if not change.undoes else change.values
+        text = edit.edited(self._text, values, saving.check_chain)
+        if change.undoes:
+            text = self._restored(change.undoes, text)
+        if self._fault and (fault := edit.first_fault(text, saving.check_chain)):
+            if fault == self._fault:
+                raise Refusal(400, f"Not saved: {fault.removeprefix('Not saved: ')} Correct that first.")
+            edit.write(text)
+            return Result(saved=True, warnings=[f"Another mistake is left. {fault.removeprefix('Not saved: ')}"])
+        questions = consequences.questions(self._config, Config(text=text), bool(self._users), self._reports)
         if not {*questions} <= {*change.agreed}:
             return Result(questions)
-        edit.save(change.values, saving.check_chain)
-        return self._result([*change.values])
+        if values and text != self._text:
+            edit.write(text)
+        return self._result([*values])
 
     def change_list(self, change: ListChange) -> Result:
         self._require_open(change.key)
@@ -93,6 +112,17 @@ class _Editor:
         elif change.action == "remove" and change.item in self._values[change.key]:
             edit.remove(change.key, [change.item], saving.check_chain)
         return self._result([change.key])
+
+    def _restored(self, save_id: str, by_value: str) -> str:
+        """The text that undoes a save. `by_value` has the right settings, but not the comments that went with them."""
+        if (last := undo.recall(save_id)) is None or not last.before.strip():
+            return by_value
+        if self._text == last.after:
+            return last.before
+        with suppress(ConfigError):
+            if (text := last.reverted(self._text)) and Config(text=text).saved == Config(text=by_value).saved:
+                return text
+        return by_value
 
     def _reordered(self, action: str, name: str) -> dict[str, Any]:
         names, now = self._chain.names, self._config.settings
@@ -130,24 +160,35 @@ class _Editor:
         return Config(text=edit.edited(self._text, changes, saving.check_chain))
 
     def _result(self, keys: list[str]) -> Result:
-        if file.read_settled()[0] == self._text:
+        if (text := file.read_settled()[0]) == self._text:
             return Result()
         before = {key: self._values[key] if settings.is_saved(self._config, key) else None for key in keys}
         after = Config()
         now = settings.values(Chain(after), after, self._users)
+        warnings = (consequences.stoppage(after, self._reports), timeout_warning(after, keys))
+        seen = {key: now[key] for key in keys if key in now}
         return Result(
+            saved=True,
             effects=consequences.effects(after, keys),
-            undo=Change(before, seen={key: now[key] for key in keys if key in now}),
+            warnings=[each for each in warnings if each],
+            undo=None if self._fault else Change(before, seen, undoes=undo.remember(self._text, text)),
         )
 
 
 def _beside_its_field(message: str, changes: Mapping[str, Any]) -> str:
     """The page names a setting by its label, so the message does without the key."""
+    if not message.startswith("Not saved"):  # it is about a file, and not about what was typed
+        return f"Not saved: {message}"
     for key, value in changes.items():
         message = message.replace(f"{key} must", "it must").replace(f"{key}: ", "")
         if key.rpartition(".")[2] in settings.NUMBERS and re.search(r"\d[^\d.]", str(value)):
             message += " Write it without commas, spaces or units."
     return message
+
+
+def _as_in_javascript(value: object) -> object:
+    """The page holds every number as a float, which rounds a very large one."""
+    return f"{Decimal(value):.14e}" if isinstance(value, int | float) else value
 
 
 def _shown(value: object) -> str:

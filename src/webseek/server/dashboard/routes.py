@@ -13,24 +13,23 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from webseek.agents.catalog import AGENTS
 from webseek.config.load import Config
 from webseek.core.errors import ReadError
 from webseek.core.model import Page
 from webseek.core.text import count_tokens
 from webseek.core.version import __version__
-from webseek.doctor.agents import agent_verdicts
 from webseek.doctor.providers import check_provider
 from webseek.doctor.report import pasteable
-from webseek.engine import saving, status
+from webseek.engine import consequences, reader_failures, status
+from webseek.engine.chain import Chain
 from webseek.engine.engine import Engine
 from webseek.engine.render import render_page
+from webseek.engine.status import ProviderReport
 from webseek.server import users
-from webseek.server.dashboard import editor, settings
+from webseek.server.dashboard import agents, editor, settings
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected
 from webseek.server.service import ADMIN, Service, presented_token
 from webseek.store import StoreError
-from webseek.system import loop
 
 PROOF_PATH = "/dashboard/api/proof"
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
@@ -82,6 +81,7 @@ class Dashboard:
         async with self._service.engines.use() as engine:
             config, chain = engine.config, engine.chain
             providers = await engine.provider_reports(or_memory=True)
+            stoppage = consequences.stoppage(config, lambda _: providers)
             return {
                 "version": __version__,
                 "team": self._service.tokens.required,
@@ -96,7 +96,8 @@ class Dashboard:
                 "history": _history_policy(config, self._service.tokens.required),
                 "store": "Valkey" if config.settings.store else "SQLite",
                 "store_fault": engine.state.fault,
-                "warnings": [each for each in (engine.warning, saving.warning(config), *config.notes) if each],
+                "outdated": bool(engine.warning),
+                "warnings": [each for each in (engine.warning, stoppage, *config.notes) if each],
             }
 
     def _choices(self, engine: Engine) -> list[str]:
@@ -104,16 +105,8 @@ class Dashboard:
         return list(dict.fromkeys([*settings.choices(engine.chain, engine.config), *sorted(self._known)]))
 
     async def _agents(self, _: Request) -> object:
-        """On a loop of its own, since doctor reads many files between its probes."""
         async with self._service.engines.use() as engine:
-            config = engine.config
-        verdicts = await asyncio.to_thread(loop.run, agent_verdicts(config))
-        found = [replace(each, checks=[pasteable(check, config.masker) for check in each.checks]) for each in verdicts]
-        names = {each.name for each in found}
-        return {
-            "found": found,
-            "others": [each.label for each in AGENTS if not (each.name in names or each.on_request)],
-        }
+            return await agents.examine(engine.config, await engine.provider_reports(or_memory=True))
 
     async def _test(self, request: Request) -> object:
         name = (await json_object(request)).get("provider")
@@ -121,6 +114,8 @@ class Dashboard:
             editor.require_choice(name, [each.name for each in engine.chain.configured])
             past = next(each for each in await engine.provider_reports(or_memory=True) if each.name == name)
             check = await check_provider(engine, engine.chain.get(past.name), past, spend=True)
+            if not past.in_chain and "chain" in check.fix:
+                check = replace(check, message=check.message.replace(check.fix, "It is not in the chain."), fix="")
             return pasteable(check, engine.config.masker)
 
     async def _history(self, _: Request) -> object:
@@ -154,11 +149,13 @@ class Dashboard:
         async with self._service.call(ADMIN) as engine:
             began = time.monotonic()
             try:
-                page = await while_connected(request.receive, engine.read(reading))
+                with reader_failures.collected(began, engine.config.masker) as failed:
+                    page = await while_connected(request.receive, engine.read(reading))
             except ReadError as error:
                 page = Page(engine.config.masker.known(reading.url), error=str(error), kind=error.kind)
         text = page.error or render_page(page)
-        return {"page": page, "text": text, "tokens": count_tokens(text), "ms": _ms_since(began)}
+        ms = _ms_since(began)
+        return {"page": page, "failed_readers": failed, "text": text, "tokens": count_tokens(text), "ms": ms}
 
     async def _save(self, shape: type[editor.Change | editor.ListChange], request: Request) -> object:
         try:
@@ -167,8 +164,14 @@ class Dashboard:
             raise Refusal(400, f"That is not a change of settings: {error}. Reload the page.") from None
         async with self._service.engines.use() as engine:
             users, known = self._service.tokens.names, frozenset(self._known)
-            result = await asyncio.to_thread(editor.save, change, engine.config, users, known)
+            reports = partial(_reports_from_thread, engine, asyncio.get_running_loop())
+            result = await asyncio.to_thread(editor.save, change, engine.config, users, known, reports)
         return {"result": result, "state": await self._state(request)}
+
+
+def _reports_from_thread(engine: Engine, loop: asyncio.AbstractEventLoop, config: Config) -> list[ProviderReport]:
+    reading = engine.state.call_or_memory(partial(status.provider_reports, config, Chain(config)))
+    return asyncio.run_coroutine_threadsafe(reading, loop).result()
 
 
 def _history_policy(config: Config, team: bool) -> dict[str, object]:

@@ -8,6 +8,7 @@ from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings, UserSettings
 from webseek.core.errors import ConfigError
 from webseek.engine.chain import Chain
+from webseek.engine.consequences import restrictions
 from webseek.providers import registry
 from webseek.system import paths
 
@@ -17,7 +18,7 @@ NUMBERS = ("timeout", "tokens", "max_tokens", "cache_ttl", "rate", "monthly_limi
 _TOP_LEVEL = (
     *ORDERS,
     *DOMAINS,
-    *("enabled", "fallback", "keyless", "history", "country", "language"),
+    *("enabled", "fallback", "keyless", "claude_hook", "history", "country", "language"),
     *("timeout", "tokens", "max_tokens", "cache_ttl"),
 )
 _OF_A_PROVIDER = ("timeout", "rate", "monthly_limit")
@@ -52,6 +53,10 @@ def sources(chain: Chain, config: Config, users: list[str]) -> dict[str, dict[st
         saved = is_saved(config, key)
         name = paths.config_file().name if saved else places.shown(config.sources[key])
         found[key] = {"name": name, "saved": saved, "locked": is_locked(config, key)}
+    for key, restriction in restrictions(config).items():
+        if getattr(config.settings, key) and not is_locked(config, key):
+            name = places.shown(restriction.source)
+            found[key] = {"name": name, "saved": False, "locked": False, "limit": restriction.effect}
     if chain.has_team_server:
         found.setdefault("keyless", {"name": "the team server", "saved": False, "locked": False})
     return found

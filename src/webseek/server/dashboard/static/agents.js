@@ -3,7 +3,13 @@
 import { call } from "./api.js";
 import { card, empty, finding, h, heading, notice, pill, put } from "./dom.js";
 
-const BADGES = { ok: ["good", "Works"], warn: ["warn", "Needs attention"], fail: ["bad", "Broken"], not_set_up: ["plain", "Not set up"] };
+const BADGES = {
+  ok: ["good", "Works"],
+  untested: ["plain", "Starts"],
+  warn: ["warn", "Needs attention"],
+  fail: ["bad", "Broken"],
+  not_set_up: ["plain", "Not set up"],
+};
 
 export function agents() {
   const output = h(".stack", { "aria-live": "polite" });
@@ -22,7 +28,8 @@ export function agents() {
   return { nodes: [title, output] };
 }
 
-const verdicts = ({ found, others }) => [
+const verdicts = ({ search, found, others }) => [
+  search.verdict !== "ok" && card("Search", null, finding(search)),
   found.length
     ? h(".agents", null, found.map(agent))
     : card(null, null, empty("No agent was found", "`webseek setup AGENT` sets one up by name.")),

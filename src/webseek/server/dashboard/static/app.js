@@ -2,7 +2,7 @@
 
 import { agents } from "./agents.js";
 import { call, hasToken, keepToken, SignedOut, takeTokenFromAddress } from "./api.js";
-import { card, empty, h, notice, pill, prose, put } from "./dom.js";
+import { card, empty, h, notice, patch, pill, prose, put } from "./dom.js";
 import { providers } from "./providers.js";
 import { recent } from "./recent.js";
 import { search } from "./search.js";
@@ -64,12 +64,9 @@ async function show(state) {
   view.arrive?.();
 }
 
-const showStatus = (status) => put(document.getElementById("status"), status);
+const showStatus = (status) => patch(document.getElementById("status"), status);
 
-function showNotices(tone, texts) {
-  const fresh = h(".stack.notices", null, texts.map((text) => notice(tone, text)));
-  if (!fresh.isEqualNode(notices)) put(notices, [...fresh.children]);
-}
+const showNotices = (tone, texts) => patch(notices, texts.map((text) => notice(tone, text)));
 
 function warnings({ store_fault, warnings }) {
   const store = `The store cannot be used: ${store_fault}. Searches go on, but are counted only here.`;

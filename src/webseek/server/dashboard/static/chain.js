@@ -1,7 +1,7 @@
 // The chain's part of the settings form: its order, its members, and each one's limits.
 
-import { CROSS, h, icon, once, prose, put } from "./dom.js";
-import { box, field, mistakeOf, origin } from "./fields.js";
+import { CROSS, h, icon, once, patch, prose, put } from "./dom.js";
+import { box, field, mistakeOf, origin, whenChosen } from "./fields.js";
 
 const ICONS = { up: "M4 10l4-4 4 4", down: "M4 6l4 4 4-4", remove: CROSS };
 const LIMITS = [
@@ -27,7 +27,7 @@ export function chainEditor(form) {
   form.follow((state) => {
     const { chain, choices, settings, sources, summary } = state;
     const from = settings.chain.length ? `The chain is set in \`${sources.chain.name}\`, so no other provider joins.` : "The chain is automatic.";
-    put(order, prose(`${from} ${summary.order}`));
+    patch(order, prose(`${from} ${summary.order}`));
     if (shown === (shown = JSON.stringify([chain, choices]))) return;
     const focused = document.activeElement;
     for (const name of chain) if (!rows.has(name)) rows.set(name, row(form, name, change));
@@ -52,16 +52,17 @@ function preferred(form) {
     if (shown !== (shown = String(choices.toSorted()))) {
       put(control, ["", ...choices].map((value) => h("option", { value }, value || "Automatic")));
     }
-    if (!saves) control.value = settings.chain.length || settings.prefer.length ? chain[0] : "";
+    if (!saves && !control.dataset.browsing) control.value = settings.chain.length || settings.prefer.length ? chain[0] : "";
     control.disabled = isLocked(state) || Boolean(sources.prefer?.locked && !settings.chain.length);
-    put(node.querySelector(".origin"), prose(origin(sources[settings.chain.length ? "chain" : "prefer"])));
+    patch(node.querySelector(".origin"), prose(origin(sources[settings.chain.length ? "chain" : "prefer"])));
   });
-  control.addEventListener("change", async () => {
+  async function commit() {
     saves += 1;
     await form.changeList("Preferred provider", "chain", control.value ? "prefer" : "automatic", control.value).then(() => mistake.show(), mistake.show);
     saves -= 1;
     sync();
-  });
+  }
+  whenChosen(control, mistake, commit, sync);
   return node;
 }
 
@@ -78,14 +79,14 @@ function row(form, name, change) {
     const key = `providers.${name}.${setting}`;
     const { control, mistake } = box(form, key, `${name}: ${label}`, { "aria-label": `${name}: ${label}`, inputmode: "decimal", placeholder });
     const from = h("small.origin", { id: `${key}-origin` });
-    form.follow(({ sources }) => put(from, sources[key] && prose(origin(sources[key]))));
+    form.follow(({ sources }) => patch(from, sources[key] && prose(origin(sources[key]))));
     mistake.node.dataset.label = label;
     mistakes.push(mistake.node);
     return h("label", null, h("small", null, label), control, from);
   }
 
   const verdict = h("small");
-  form.follow(({ providers }) => put(verdict, providers.find((each) => each.name === name)?.verdict));
+  form.follow(({ providers }) => patch(verdict, providers.find((each) => each.name === name)?.verdict));
   return h(
     "li",
     { "data-link": name },

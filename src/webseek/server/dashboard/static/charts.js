@@ -84,7 +84,8 @@ export function timeline(attempts, pages, ms) {
   const attempt = (each) => row(each.provider, each.hedge && "hedge", statusName(each.status), each);
   const page = (each, at) => {
     const name = h("span.address", { title: each.url }, each.url.replace(/^https?:\/\//, "") || `page ${at + 1}`);
-    return row(name, each.reader, each.status === "ok" ? "read" : statusName(each.status), each);
+    const readers = (each.failed_readers ?? []).map((tried) => row(tried.provider, "reader", statusName(tried.status), tried));
+    return [row(name, each.reader, each.status === "ok" ? "read" : statusName(each.status), each), readers];
   };
   const scale = h("li", { "aria-hidden": "true" }, h("b"), h(".scale", null, h("span", null, "0"), h("span", null, millis(total))));
   return h("ol.timeline", { "aria-label": "Timeline" }, attempts.map(attempt), pages.map(page), scale);

@@ -53,17 +53,45 @@ export const finding = ({ verdict, message }) =>
 /** A click handler that ignores a double click's second half, which would land on whatever has moved under it. */
 export const once = (act) => (event) => event.detail < 2 && act();
 
-/** A view that is drawn whole from its data, and again only when that reads differently. It keeps the focus. */
+/** `put`, but what is there already is changed in place, so that the selection and the focus stay. */
+export const patch = (node, ...children) => patchChildren(node, h("div", null, children));
+
+/** Nodes with the same key stand for the same thing. One with a listener needs an id or a data attribute. */
+const keyOf = (node) => JSON.stringify([node.nodeName, node.id, node.dataset, node.classList?.value]);
+
+function patchChildren(node, fresh) {
+  const spare = Map.groupBy(node.childNodes, keyOf);
+  const children = [...fresh.childNodes].map((child) => patchNode(spare.get(keyOf(child))?.shift(), child));
+  for (const child of [...spare.values()].flat()) child.remove();
+  children.forEach((child, at) => node.childNodes[at] === child || node.insertBefore(child, node.childNodes[at] ?? null));
+}
+
+function patchNode(node, fresh) {
+  if (!node || node.isEqualNode(fresh)) return node ?? fresh;
+  if (node instanceof Text) return patchText(node, fresh.data);
+  for (const name of node.getAttributeNames()) if (!fresh.hasAttribute(name)) node.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) {
+    if (name === "style") node.style.cssText = value; // the CSP refuses the attribute
+    else if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+  }
+  patchChildren(node, fresh);
+  return node;
+}
+
+function patchText(node, text) {
+  const most = Math.min(node.length, text.length);
+  let [start, end] = [0, 0];
+  while (start < most && node.data[start] === text[start]) start += 1;
+  while (start + end < most && node.data.at(-1 - end) === text.at(-1 - end)) end += 1;
+  node.replaceData(start, node.length - start - end, text.slice(start, text.length - end));
+  return node;
+}
+
+/** A view that is drawn whole from its data. */
 export function redrawn(draw) {
   const node = h(".stack");
   let data;
-  function redraw() {
-    const fresh = h(".stack", null, draw(data));
-    if (fresh.isEqualNode(node)) return;
-    const focused = node.contains(document.activeElement) && document.activeElement.id;
-    put(node, [...fresh.children]);
-    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-  }
+  const redraw = () => patch(node, draw(data));
   function update(latest) {
     data = latest;
     redraw();

@@ -1,12 +1,13 @@
 // The controls of the settings form. Each is made once, and `sync`s with the server's state unless it is being edited.
 
-import { CROSS, h, icon, once, prose, put } from "./dom.js";
+import { CROSS, h, icon, once, patch, prose, put } from "./dom.js";
 
 const text = (value) => String(value ?? "");
 
 /** Where a value comes from. */
 export function origin(source) {
   if (!source) return "Default";
+  if (source.limit) return `Partly off: \`${source.name}\` ${source.limit}. Switch it on to override that`;
   return source.locked ? `Set by \`${source.name}\`, which overrides the file` : `From \`${source.name}\``;
 }
 
@@ -25,8 +26,35 @@ export function mistakeOf(control, id) {
 export function field(form, key, label, hint, control, mistake) {
   const from = h("small.origin", { id: `${key}-origin` });
   const words = h("div", null, h("label", { for: key }, label), from, h("small", { id: `${key}-hint` }, prose(hint)));
-  form.follow(({ sources }) => put(from, prose(origin(sources[key]))));
+  form.follow(({ sources }) => patch(from, prose(origin(sources[key]))));
   return h(".field", { "data-key": key }, words, control, mistake.node);
+}
+
+/** Call `commit` when a choice is made. Keys step through a closed menu with a `change` for each step, which is none. */
+export function whenChosen(control, mistake, commit, restore) {
+  let keyIsDown = false;
+  function settle(then) {
+    delete control.dataset.browsing;
+    mistake.show();
+    then();
+  }
+  for (const type of ["keydown", "keypress"]) {
+    control.addEventListener(type, () => {
+      keyIsDown = control instanceof HTMLSelectElement;
+      setTimeout(() => (keyIsDown = false));
+    });
+  }
+  control.addEventListener("change", () => {
+    if (!keyIsDown) return settle(commit);
+    control.dataset.browsing = "true";
+    mistake.show({ message: "Not saved yet. Press Enter to choose this, or Escape to go back." });
+  });
+  control.addEventListener("keydown", (event) => {
+    if (!control.dataset.browsing || !["Enter", "Escape"].includes(event.key)) return;
+    event.preventDefault();
+    settle(event.key === "Enter" ? commit : restore);
+  });
+  control.addEventListener("blur", () => control.dataset.browsing && settle(restore));
 }
 
 /** A switch or a menu, which shows the saved value again when a change is refused. */
@@ -34,22 +62,27 @@ function choice(form, key, label, hint, control, read, write) {
   const mistake = mistakeOf(control, key);
   let saves = 0;
   const sync = form.follow(({ settings, sources }) => {
-    if (!saves) write(settings[key]);
+    if (!saves && !control.dataset.browsing) write(settings[key], sources[key]);
     control.disabled = Boolean(sources[key]?.locked);
   });
-  control.addEventListener("change", async () => {
+  async function commit() {
     const values = { [key]: read() };
     saves += 1;
     await form.set(label, () => ({ values })).then(() => mistake.show(), mistake.show);
     saves -= 1;
     sync();
-  });
+  }
+  whenChosen(control, mistake, commit, sync);
   return field(form, key, label, hint, control, mistake);
 }
 
 export function toggle(form, key, label, hint) {
   const control = h("input.switch", { id: key, type: "checkbox", role: "switch" });
-  return choice(form, key, label, hint, control, () => control.checked, (value) => (control.checked = value ?? true));
+  function write(value, source) {
+    control.indeterminate = Boolean(source?.limit);
+    control.checked = !control.indeterminate && (value ?? true);
+  }
+  return choice(form, key, label, hint, control, () => control.checked, write);
 }
 
 /** `options` are pairs of a value and its words. */
@@ -63,15 +96,15 @@ export function menu(form, key, label, hint, options) {
 function whenEntered(control, commit, drop) {
   let tried = null;
   let busy = false;
-  async function enter() {
+  async function enter(byKey) {
     if (busy && tried === control.value) return;
     [tried, busy] = [control.value, true];
-    await commit(tried);
+    await commit(tried, byKey);
     busy = false;
   }
   control.addEventListener("input", () => (tried = null));
   control.addEventListener("blur", () => tried !== control.value && document.hasFocus() && enter());
-  control.addEventListener("keydown", ({ key }) => (key === "Enter" ? enter() : key === "Escape" && drop()));
+  control.addEventListener("keydown", ({ key }) => (key === "Enter" ? enter(true) : key === "Escape" && drop()));
 }
 
 /** A text box. An empty one takes its key out of the file. The server does all the checking. */
@@ -88,8 +121,9 @@ export function box(form, key, label, props) {
   });
   form.guard(() => key in form.state.settings && edited());
 
-  async function commit(typed) {
-    if (!edited() && !saves) return mistake.show();
+  async function commit(typed, byKey) {
+    const mayCorrectFile = byKey && form.state.outdated; // the box then shows the last good value, not the file's
+    if (!edited() && !saves && !mayCorrectFile) return mistake.show();
     saves += 1;
     try {
       await form.set(label, () => ({ values: { [key]: typed.trim() || null }, seen: { [key]: seen } }));

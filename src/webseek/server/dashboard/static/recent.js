@@ -14,15 +14,15 @@ export function recent({ refresh }) {
       : empty("History is off", "Switch it on to see what is searched for.", h("a.button", { href: "#settings" }, "Open settings"));
     return [
       heading("Recent searches", words, h("button", { id: "clear", onclick: clear }, "Clear history and cache")),
-      cleared,
+      cleared && notice(...cleared),
       searches.length ? h("section.card.flush", null, searches.map(entry)) : card(null, null, none),
     ];
   });
 
   async function clear() {
     cleared = await call("POST", "clear").then(
-      (reply) => notice("good", `Cleared the history, and ${plural(reply.cleared, "item")} from the cache.`),
-      (error) => notice("bad", error.message),
+      (reply) => ["good", `Cleared the history, and ${plural(reply.cleared, "item")} from the cache.`],
+      (error) => ["bad", error.message],
     );
     await refresh();
     view.redraw();
@@ -37,7 +37,7 @@ function entry({ at, query, user, results, cached, failed, attempts, pages, ms }
   const verdict = failed ? pill("bad", "Failed") : pill(results ? "good" : "plain", plural(results, "result"));
   return h(
     "details.past",
-    { open: opened.has(at), ontoggle: ({ target }) => (target.open ? opened.add(at) : opened.delete(at)) },
+    { "data-at": at, open: opened.has(at), ontoggle: ({ target }) => (target.open ? opened.add(at) : opened.delete(at)) },
     h("summary", { id: `search-${at}` }, h("span.query", null, query), h("small", null, facts.join(" · ")), verdict),
     attempts.length ? timeline(attempts, pages, ms) : h("small", null, "No provider was asked."),
   );

@@ -10,10 +10,12 @@ export function saver(receive) {
   let pending = 0;
   let last = null; // the last change that was saved, with what undoes it
 
+  /** Beside a refusal, Undo would seem to take back the refused value. It returns when that message is closed. */
   function say(tone, text) {
-    const title = last && `Undo the change to ${last.label}`;
-    const undoButton = last && h("button", { id: "undo", title, onclick: once(undo) }, "Undo");
-    const close = h("button.icon", { "aria-label": "Close this message", onclick: () => put(bar) }, icon(CROSS));
+    const refused = tone === "bad";
+    const undoButton = last && !refused && h("button", { id: "undo", onclick: once(undo) }, `Undo the change to ${last.label}`);
+    const dismiss = () => (refused && last ? say("plain", `Saved earlier: ${last.label}.`) : put(bar));
+    const close = h("button.icon", { "aria-label": "Close this message", onclick: once(dismiss) }, icon(CROSS));
     put(bar, h(`div.${tone}`, null, h("p", null, prose(text)), undoButton, close));
   }
 
@@ -36,15 +38,16 @@ export function saver(receive) {
     if (result.questions.length && (await ask(result.questions))) {
       return attempt(label, method, name, { ...body, agreed: result.questions });
     }
-    if (!result.undo) return say("plain", "Nothing was changed.");
-    last = body.undoes ? null : { label, change: result.undo };
-    say("good", [`${body.undoes ? "Undone" : "Saved"}: ${label}.`, ...result.effects].join(" "));
+    if (!result.saved) return say("plain", "Nothing was changed.");
+    last = result.undo && !body.undoes ? { label, change: result.undo } : null;
+    const words = [`${body.undoes ? "Undone" : "Saved"}: ${label}.`, ...result.effects, ...result.warnings];
+    say(result.warnings.length ? "warn" : "good", words.join(" "));
   }
 
   function undo() {
     const { label, change } = last;
     const refused = (error) => queue.then(() => say("bad", error.message));
-    save(label, "PATCH", "settings", () => ({ ...change, undoes: true })).catch(refused);
+    save(label, "PATCH", "settings", () => change).catch(refused);
   }
 
   return {

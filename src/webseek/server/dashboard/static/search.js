@@ -125,8 +125,8 @@ function result({ title, url, snippet, published, provider }, onRead) {
   return h("li", null, h("h3", null, link), h("small", null, source, " · ", button), h("p", null, snippet));
 }
 
-function read({ page, text, tokens, ms }, again) {
-  const step = { url: page.url, status: page.kind ?? "ok", reader: page.reader, ms };
+function read({ page, failed_readers, text, tokens, ms }, again) {
+  const step = { url: page.url, status: page.kind ?? "ok", reader: page.reader, ms, failed_readers };
   const more = page.next_offset !== null && h("button.more", { onclick: () => again({ offset: page.next_offset }) }, "Read on");
   return [page.error && notice("bad", page.error), steps([], [step], ms), modelText(text, tokens, more)];
 }

@@ -1,0 +1,23 @@
+"""Noticing that agents allow a call less time than a search may now take."""
+
+from collections.abc import Iterable
+
+from webseek.agents.catalog import AGENTS
+from webseek.agents.launch import launch_for
+from webseek.config.load import Config
+
+_SET_THE_DEADLINE = ("timeout", "chain", "prefer", "fallback", "enabled", "providers.")
+
+
+def timeout_warning(config: Config, changed: Iterable[str]) -> str | None:
+    """The agents that would cut a search short, after a save of the `changed` keys."""
+    if not any(key.startswith(_SET_THE_DEADLINE) for key in changed):
+        return None
+    deadline, short = launch_for(config).deadline, []
+    for agent in AGENTS:
+        allowed = [start.timeout for start in agent.starts() if start.timeout] if agent.set_up else []
+        if allowed and min(allowed) <= deadline:
+            short.append(f"{agent.label} ({min(allowed):g} s)")
+    if not short:
+        return None
+    return f"A search may take {deadline:g} s, but calls end sooner in {', '.join(short)}. Run `webseek setup`."

@@ -1,0 +1,48 @@
+"""Doctor's verdict on each agent, with the providers' records in place of doctor's own searches."""
+
+import asyncio
+
+from msgspec.structs import asdict, replace
+
+from webseek.agents.catalog import AGENTS
+from webseek.config.load import Config
+from webseek.core.errors import DisabledError
+from webseek.doctor.agents import agent_verdicts
+from webseek.doctor.report import Check, Verdict, pasteable
+from webseek.engine import saving, status
+from webseek.engine.status import ProviderReport
+from webseek.engine.verdict import State
+from webseek.system import loop
+
+_UNTESTED = "No provider is known to answer yet. Test one under Providers, or run `webseek doctor`."
+
+
+async def examine(config: Config, providers: list[ProviderReport]) -> dict[str, object]:
+    """On a loop of its own, since doctor reads many files between its probes."""
+    verdicts = await asyncio.to_thread(loop.run, agent_verdicts(config))
+    search = pasteable(Check("providers", "chain", *_search_verdict(config, providers)), config.masker)
+    found = []
+    for each in verdicts:
+        state: str = each.state
+        if search.verdict == "fail" and state != "not_set_up":
+            state = "fail"
+        elif search.verdict != "ok" and state == "ok":
+            state = "untested"
+        shown = replace(each, checks=[pasteable(check, config.masker) for check in each.checks])
+        found.append(asdict(shown) | {"state": state})
+    names = {each.name for each in verdicts}
+    others = [each.label for each in AGENTS if not (each.name in names or each.on_request)]
+    return {"search": search, "found": found, "others": others}
+
+
+def _search_verdict(config: Config, providers: list[ProviderReport]) -> tuple[Verdict, str]:
+    try:
+        config.require_enabled()
+    except DisabledError as error:
+        return "fail", str(error)
+    failed: tuple[State, ...] = ("needs_setup", "held_back", "resting", "failing", "empty")
+    if cause := saving.warning(config) or status.outage(providers, failed):
+        return "fail", cause
+    if any(each.asked and each.state == "ready" for each in providers):
+        return "ok", "A provider answered its last search."
+    return "note", _UNTESTED
