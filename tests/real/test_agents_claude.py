@@ -102,3 +102,11 @@ def test_claude_code_launched_by_ccs_is_shown_our_tool_alone(claude, home, tmp_p
     assert not claude(launcher, MCP_TOOL, **variables)["is_error"]
     setup("--remove")
     assert all(snapshot()[name] == before[name] for name in (".ccs/config.yaml", ".claude/settings.json"))
+
+
+@pytest.mark.parametrize(("group", "classic"), [("agents", False), ("old-agents", True)])
+def test_claude_code_started_without_ccs_searches_beside_ccss_file(group, classic, claude):
+    file = put(".ccs/config.yaml", "version: 13\nwebsearch:\n  enabled: true\n")
+    setup()
+    assert "enabled: false" in file.read_text()
+    assert claude(npm_bin("claude", group), "WebSearch")["is_error"] == classic

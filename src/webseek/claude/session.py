@@ -7,7 +7,9 @@ from webseek.core.limits import MAX_SETTINGS_BYTES
 
 
 def surely_not_ours() -> bool:
-    skipped = backend.is_on(os.environ, "CCS_WEBSEARCH_SKIP")
+    # CCS exports both variables when its file has `enabled: false`. The settings know whether setup wrote that.
+    from_file = backend.value(os.environ, "CCS_WEBSEARCH_ENABLED") == "0"
+    skipped = backend.is_on(os.environ, "CCS_WEBSEARCH_SKIP") and not from_file
     return skipped or (backend.is_native(os.environ) and not _may_have_opted_in())
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from webseek.agents.base import Offer
 from webseek.agents.edits import Setting
-from webseek.config.compat.ccs import config_file
+from webseek.config.compat.ccs import SEARCH_SWITCH, config_file
 
 SERVER = "ccs-websearch"
 
@@ -21,4 +21,4 @@ def offers() -> list[Offer]:
     if not found():
         return []
     question = "Switch CCS's own search off, so that the model is shown one search tool?"
-    return [Offer("ccs-search-off", question, [Setting(config_file(), ("websearch", "enabled"), False, firm=True)])]
+    return [Offer("ccs-search-off", question, [Setting(config_file(), SEARCH_SWITCH, False, firm=True)])]

@@ -9,12 +9,11 @@ from msgspec import Struct
 
 from webseek.agents.base import Agent
 from webseek.agents.setup.undo import Undo
+from webseek.config.compat.ccs import MAX_RECEIPT_BYTES, RECEIPT_NAME
 from webseek.core.errors import ConfigError
-from webseek.core.limits import MIB
 from webseek.system import files, paths
 
 FORMAT_VERSION = 1
-_MOST_BYTES = 16 * MIB
 
 
 class Record(Struct, omit_defaults=True):
@@ -38,7 +37,7 @@ class Receipt(Struct):
     @classmethod
     def load(cls) -> "Receipt":
         try:
-            receipt = msgspec.json.decode(files.read_text(receipt_file(), _MOST_BYTES) or "{}", type=cls)
+            receipt = msgspec.json.decode(files.read_text(receipt_file(), MAX_RECEIPT_BYTES) or "{}", type=cls)
         except msgspec.DecodeError:
             raise ConfigError(f"{receipt_file()} is damaged. Delete it, then run `webseek setup` again.") from None
         if receipt.version > FORMAT_VERSION:
@@ -67,10 +66,10 @@ class Receipt(Struct):
 def is_on_disk() -> bool:
     """Whether `setup.json` is a receipt, and not another program's file of that name."""
     with suppress(ConfigError, msgspec.DecodeError):
-        fields = msgspec.json.decode(files.read_text(receipt_file(), _MOST_BYTES) or "{}", type=dict)
+        fields = msgspec.json.decode(files.read_text(receipt_file(), MAX_RECEIPT_BYTES) or "{}", type=dict)
         return {"version", "records"} <= fields.keys()
     return False
 
 
 def receipt_file() -> Path:
-    return paths.home() / "setup.json"
+    return paths.home() / RECEIPT_NAME

@@ -3,17 +3,23 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from webseek.config.check import SWITCH
 from webseek.config.compat.layer import Layer
 from webseek.config.keys import Keys
 from webseek.core import limits, urls
+from webseek.core.data import dig
 from webseek.core.errors import ConfigError
 from webseek.core.text import quoted
 from webseek.system import files, paths
 
+RECEIPT_NAME, MAX_RECEIPT_BYTES = "setup.json", 16 * limits.MIB
+SEARCH_SWITCH = ("websearch", "enabled")  # setup offers to make it false
 _GEMINI, _PRIME = "gemini-cli", "web-search-prime"
 _KEYS = {"exa": "EXA_API_KEY", "tavily": "TAVILY_API_KEY", "brave": "BRAVE_API_KEY"}
 _ORDER = ("exa", "tavily", "brave", "searxng", "duckduckgo", "gemini")
@@ -35,7 +41,31 @@ def layers() -> list[Layer]:
     if timeout := _Section({"CCS_GEMINI_TIMEOUT": os.environ.get("CCS_GEMINI_TIMEOUT")}).number("CCS_GEMINI_TIMEOUT"):
         variables.values["providers"] = {_GEMINI: {"timeout": min(timeout, limits.MAX_TIMEOUT_SECONDS)}}
     path = config_file()
-    return [_Import(path, variables.keys).layer, variables] if os.path.isfile(path) else [variables]  # noqa: PTH113
+    document = _read(path) if os.path.isfile(path) else None  # noqa: PTH113
+    switched_off_by_setup = document is not None and _undo_setups_edit(document, path)
+    if _is_on("CCS_WEBSEARCH_SKIP") and not switched_off_by_setup:  # CCS exports it for any `enabled: false`
+        variables.values["claude_hook"] = "never"
+    return [variables] if document is None else [_Import(document, path, variables.keys).layer, variables]
+
+
+def _undo_setups_edit(document: dict[Any, Any], path: Path) -> bool:
+    """Take setup's own `enabled: false` out of `document`, since it is meant for CCS alone. True if it was there."""
+    section, name = SEARCH_SWITCH
+    if SWITCH.get(str(dig(document, section, name)).lower(), True) or (step := _setups_step(path)) is None:
+        return False
+    document[section][name] = (step.get("former") or "").strip("\"'")
+    return True
+
+
+def _setups_step(path: Path) -> dict[str, Any] | None:
+    """The step in setup's receipt that set the switch in this file. See `agents/setup/receipt.py` for the format."""
+    with suppress(ConfigError, msgspec.DecodeError, TypeError, KeyError):
+        receipt = msgspec.json.decode(files.read_text(paths.home() / RECEIPT_NAME, MAX_RECEIPT_BYTES) or "{}")
+        for record in receipt["records"]:
+            for step in dig(record, "marks") or ():
+                if step["keys"] == list(SEARCH_SWITCH) and os.path.realpath(record["path"]) == os.path.realpath(path):
+                    return dict(step)
+    return None
 
 
 def _read(path: Path) -> dict[Any, Any]:
@@ -103,8 +133,8 @@ class _Section:
 class _Import:
     """The making of the file's layer."""
 
-    def __init__(self, path: Path, other_keys: Mapping[str, str]) -> None:
-        file = _Section(_read(path), f"{path}: ")
+    def __init__(self, document: dict[Any, Any], path: Path, other_keys: Mapping[str, str]) -> None:
+        file = _Section(document, f"{path}: ")
         self.layer = Layer(str(path), keys=self._global_keys(file.section("global_env")))
         self._keys = Keys({"file": self.layer.keys, "variables": other_keys})
         self._search = search = file.section("websearch")
