@@ -91,6 +91,14 @@ def test_the_agent_searches_with_a_key_from_the_users_shell(agent, group, tool, 
     assert not (home / ".pi/agent/extensions").exists()
 
 
+def test_kimi_code_offers_the_tools_to_a_model_that_can_load_them_later(turn, model, fake):
+    chain(fake(searxng("https://a.example/")))
+    run = turn("kimi", "more-agents")
+    setup("kimi")
+    assert "https://a.example/" in run(KIMI_MODEL_CAPABILITIES="tool_use,dynamically_loaded_tools")
+    assert {"mcp__webseek__web_search", "mcp__webseek__web_read"} <= set(model.requests[0]["offered"])
+
+
 def test_pi_searches_local_docs_with_no_web(turn, model):
     manual = put("manual/ports.md", "# Widgets\n\nThe widget port is 7311.\n").parent
     chain("http://127.0.0.1:9", docs=[str(manual)])  # nothing listens there

@@ -1,7 +1,7 @@
 """Kimi Code."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from webseek.agents import places
 from webseek.agents.hosts.mcp_host import McpHost
@@ -13,6 +13,7 @@ class Kimi(McpHost):
     programs = ("kimi",)
     abilities = ("mcp", "headlessPrompt")
     file_name = "mcp.json"
+    extras: ClassVar[dict[str, Any]] = {"deferred": False}  # else a model that can load tools later is offered none
     timeout_field = "toolTimeoutMs"
     timeout_unit = 1_000
     inherits_environment = True
