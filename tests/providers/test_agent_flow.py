@@ -61,7 +61,7 @@ def test_request_and_answer(endpoint, grounded):
     ("arguments", "query"),
     [
         (["--mode", "search", "one"], "one"),
-        (["one", "two", "--mode=search"], "two"),
+        (["one", "two", "--mode=search"], "one two"),
         (["--mode=search", "--", "-x", "--mode", "raw"], "-x --mode raw"),
         (["--mode=search", "--", "git", "--help"], "git --help"),
         (["--mode=search", 'a "b" $(c)\nd'], 'a "b" $(c)\nd'),

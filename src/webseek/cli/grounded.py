@@ -57,11 +57,12 @@ def run_unparsed(argv: list[str]) -> int:
 
 
 def _arguments(argv: list[str]) -> tuple[str, str]:
-    """Of several bare words the last wins, but all that follows `--` is one query."""
-    mode, query, rest = _MODES[0], "", iter(argv)
+    """The mode and the query. Bare words, and all that follows `--`, make one query."""
+    mode, rest = _MODES[0], iter(argv)
+    words: list[str] = []
     for word in rest:
         if word == "--":
-            query = " ".join(rest) or query
+            words += rest
         elif word == "--mode":
             mode = next(rest, "")
         elif word.startswith("--mode="):
@@ -69,7 +70,8 @@ def _arguments(argv: list[str]) -> tuple[str, str]:
         elif word.startswith("-"):
             raise UsageError(f"{quoted(word)} is not an option. {_USAGE}")
         else:
-            query = word
+            words.append(word)
+    query = " ".join(words)
     if mode not in _MODES:
         raise UsageError(f"{quoted(mode)} is not a mode. {_USAGE}")
     if not clean(query).strip():
