@@ -95,7 +95,7 @@ def test_installed_servers_and_hooks_are_started_and_search(fake, monkeypatch):
     assert code == 0
     assert "ok: Its MCP server starts in" in lines["claude"]
     assert "skipWebFetchPreflight" in lines["claude"]
-    assert all("ms, and searches." in lines[name] for name in ("claude", "codex", "pi"))
+    assert all("ms, and searches" in lines[name] for name in ("claude", "codex", "pi"))
 
 
 def test_dead_entries_are_named_and_removal_leaves_none(fake, home):

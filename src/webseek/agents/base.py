@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from webseek.agents.edits import Edit
 from webseek.agents.launch import Launch
+from webseek.config.load import Config
 from webseek.core.errors import ConfigError
 from webseek.system.programs import find_program
 
@@ -31,6 +32,11 @@ class Start(Struct, frozen=True):
     timeout: float | None = None  # what the agent allows a call
     startup_wait: float | None = None  # how long it waits for the tools before it goes on without them
     startup_fix: str = ""  # the fix if that is too short
+    tool: Literal["web_search", "claude_hook"] = "web_search"  # what an MCP server is asked to search with
+    handshake: bool = True  # false where the agent speaks stateless MCP
+    session: str = ""  # the kind of session that starts it, where the agent has several: "under a CCS profile"
+    assumed: bool = False  # whether nothing shows that the user has such sessions
+    searches: bool = True  # false if a test search could spend a key that is not in the chain
 
 
 class Server(Struct, frozen=True):
@@ -98,6 +104,10 @@ class Agent:
         return []
 
     def remarks(self) -> list[Remark]:
+        return []
+
+    def conflicts(self, config: Config) -> list[Remark]:
+        """Remarks on webseek's own settings, where they keep this agent from searching."""
         return []
 
     def advice(self) -> list[str]:

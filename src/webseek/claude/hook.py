@@ -10,7 +10,7 @@ from webseek.core.errors import ConfigError, WebseekError
 from webseek.core.model import Query, Reading
 from webseek.engine.once import read_once, search_once
 
-_NOT_A_FAULT = "This is not an error: webseek ran the search, and these are its results. Cite the sources you use."
+NOT_A_FAULT = "This is not an error: webseek ran the search, and these are its results. Cite the sources you use."
 
 
 def for_plugin(event: bytes) -> bytes:
@@ -26,7 +26,7 @@ def for_classic_hook(event: bytes) -> bytes:
     verdict = _verdict(call) if call.tool_name == "WebSearch" and _may_search(call) else Verdict()
     if not (verdict.text or verdict.error):
         return b""
-    reason = verdict.error or f"{_NOT_A_FAULT}\n{verdict.text}"
+    reason = verdict.error or f"{NOT_A_FAULT}\n{verdict.text}"
     decision = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
     return msgspec.json.encode({"hookSpecificOutput": decision})
 

@@ -10,7 +10,7 @@ from webseek.config.load import Config
 from webseek.core.errors import ConfigError, SearchError, WebseekError
 from webseek.core.masking import Masker
 from webseek.core.version import __version__
-from webseek.doctor.agents import check_agents
+from webseek.doctor.agents import AgentVerdict, check_agents
 from webseek.doctor.providers import check_providers, paid_providers
 from webseek.doctor.report import Check, Report, pasteable
 from webseek.doctor.settings import check_settings
@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     checks: list[Check] = []
+    agents: list[AgentVerdict] = []
     masker = Masker(os.environ)
     with suppress(ConfigError):
         masker = Masker(Keys().everything())
@@ -36,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         config = Config()
         masker = config.masker
         checks += check_settings(config)
-        code = _examine(config, args, checks)
+        code, agents = _examine(config, args, checks)
     except WebseekError as error:
         checks.append(Check("settings", "settings", "fail", str(error)))
         code = error.exit_code
@@ -45,12 +46,12 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         output.print_json(report)
     else:
-        _print(report)
+        _print(report, agents)
     return code
 
 
-def _examine(config: Config, args: argparse.Namespace, checks: list[Check]) -> int:
-    """Add to `checks`, and return the exit code."""
+def _examine(config: Config, args: argparse.Namespace, checks: list[Check]) -> tuple[int, list[AgentVerdict]]:
+    """Add to `checks`, and return the exit code and the agents that are set up."""
     config.require_enabled()
     roster, spend = Chain(config), args.yes
     if (paid := paid_providers(roster)) and not spend and asking.can_ask():
@@ -58,13 +59,13 @@ def _examine(config: Config, args: argparse.Namespace, checks: list[Check]) -> i
     with output.index_progress() as on_index:
         providers = loop.run(check_providers(config, roster, spend, on_index))
     agents = loop.run(check_agents(config, providers.may_search))
-    checks += providers.checks + agents
+    checks += providers.checks + agents.checks
     if not providers.works:
-        return SearchError.exit_code
-    return ConfigError.exit_code if any(check.verdict == "fail" for check in agents) else 0
+        return SearchError.exit_code, agents.set_up
+    return ConfigError.exit_code if any(check.verdict == "fail" for check in agents.checks) else 0, agents.set_up
 
 
-def _print(report: Report) -> None:
+def _print(report: Report, agents: list[AgentVerdict]) -> None:
     from rich.console import Console
     from rich.text import Text
 
@@ -78,6 +79,15 @@ def _print(report: Report) -> None:
             verdict = (f"{check.verdict:<4}", _STYLES[check.verdict])
             console.print(Text.assemble("  ", verdict, f"  {check.subject:<{width}}  {check.message}"))
     tried = any(check.section == "providers" and check.verdict == "ok" for check in report.checks)
-    fine = "Search works." if tried else "Nothing is known to be wrong, but no provider answered a test."
+    fine = _where_it_works(agents) if tried else "Nothing is known to be wrong, but no provider answered a test."
     broken = f"Search does not work{' everywhere' if tried else ''}. The lines marked fail say why."
     console.print(f"\n{fine if report.ok else broken}")
+
+
+def _where_it_works(agents: list[AgentVerdict]) -> str:
+    if not agents:
+        return "Search works from the command line. No agent is set up."
+    if unproven := [each.label for each in agents if not each.searched]:
+        return f"Search works from the command line. It was not shown to work in: {', '.join(unproven)}."
+    doubts = any(each.state == "warn" for each in agents)
+    return "The test searches were answered, but see the lines marked warn." if doubts else "Search works."

@@ -1,16 +1,17 @@
 """Each agent's installation: alive, current, given time and keys, and without a second search tool."""
 
 import asyncio
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from webseek.agents import search_servers
-from webseek.agents.base import Agent, Start
+from webseek.agents.base import NAME, Agent, Start
 from webseek.agents.catalog import AGENTS
 from webseek.agents.environment import lost_variables
 from webseek.agents.hosts import ccs
@@ -23,6 +24,9 @@ from webseek.doctor.probes import Probe, probe
 from webseek.doctor.report import Check, Verdict
 
 _WORST_FIRST: tuple[Verdict, ...] = ("fail", "warn", "ok", "note")
+# The fields by which agents filter a server's tools.
+_ONLY_TOOLS = ("includeTools", "enabledTools", "enabled_tools", "tools")
+_BARRED_TOOLS = ("excludeTools", "disabledTools", "disabled_tools")
 
 
 class AgentVerdict(Struct, frozen=True):
@@ -34,17 +38,24 @@ class AgentVerdict(Struct, frozen=True):
     words: str
     fix: str
     checks: list[Check]
+    searched: bool = False  # whether a search came back by each of its routes; "ok" alone means that they start
 
 
-async def check_agents(config: Config, search: bool) -> list[Check]:
-    checks = [check for verdict in await agent_verdicts(config, search) for check in verdict.checks]
+class AgentFindings(Struct, frozen=True):
+    checks: list[Check]
+    set_up: list[AgentVerdict]
+
+
+async def check_agents(config: Config, search: bool) -> AgentFindings:
+    verdicts = await agent_verdicts(config, search)
+    checks = [check for verdict in verdicts for check in verdict.checks]
     if not checks:
         checks = [Check("agents", "none", "note", "No agent was found. `webseek setup AGENT` sets one up by name.")]
     try:
         Receipt.load()
     except ConfigError as error:
         checks.insert(0, Check("agents", "setup", "warn", str(error)))
-    return checks
+    return AgentFindings(checks, [each for each in verdicts if each.state != "not_set_up"])
 
 
 async def agent_verdicts(config: Config, search: bool = False) -> list[AgentVerdict]:
@@ -54,33 +65,50 @@ async def agent_verdicts(config: Config, search: bool = False) -> list[AgentVerd
         receipt = Receipt.load()
     agents = [each for each in AGENTS if each.found or receipt.names(each) or (each.on_request and each.set_up)]
     starts = [(agent, start) for agent in agents if agent.set_up for start in agent.starts()]
-    probes = await _probe_all(starts, search, launch.deadline)
+    probes = await _probe_all([start for _, start in starts], search, launch)
     verdicts = []
     for agent in agents:
         own = [(start, found) for (owner, start), found in zip(starts, probes, strict=True) if owner is agent]
-        checks = list(_Examination(agent, config, launch, receipt).checks(own))
+        checks = list(dict.fromkeys(_Examination(agent, config, launch, receipt).checks(own)))
         worst = min(checks, key=lambda check: _WORST_FIRST.index(check.verdict))
         state = worst.verdict if worst.verdict != "note" and (own or worst.verdict == "fail") else "not_set_up"
         shown = checks[0] if state == "not_set_up" else worst
         words = shown.message.removesuffix(shown.fix).strip()
-        verdicts.append(AgentVerdict(agent.name, agent.label, state, words, shown.fix, checks))
+        searched = state in ("ok", "warn") and all(found.searched and not found.stands_aside for _, found in own)
+        verdicts.append(AgentVerdict(agent.name, agent.label, state, words, shown.fix, checks, searched))
     return verdicts
 
 
-async def _probe_all(starts: list[tuple[Agent, Start]], search: bool, deadline: float) -> list[Probe]:
+async def _probe_all(starts: list[Start], search: bool, launch: Launch) -> list[Probe]:
     """Side by side, but for the first search: it fills the cache, so that the others spend no quota."""
-    waiting = [partial(probe, start, search and not agent.on_request, deadline) for agent, start in starts]
+    deadline = launch.deadline
+    waiting = [partial(probe, _uncached_if_unlike(each, launch), search and each.searches, deadline) for each in starts]
     first = [await waiting.pop(0)()] if search and waiting else []
     probes = first + await asyncio.gather(*(each() for each in waiting))
-    for at, ((_, start), found) in enumerate(zip(starts, probes, strict=True)):
+    for at, (start, found) in enumerate(zip(starts, probes, strict=True)):
         if len(starts) > 1 and _is_late(start, found):  # perhaps only because the others were starting too
             alone = await probe(start, False, deadline)
             probes[at] = found if alone.dead else replace(found, ms=alone.ms)
     return probes
 
 
+def _uncached_if_unlike(start: Start, launch: Launch) -> Start:
+    """The providers were tried with this shell's keys and proxy. With any others, a cached answer proves nothing."""
+    alike = all(start.env.get(name, "") == os.environ.get(name, "") for name in (*launch.keys, *launch.variables))
+    return start if alike else replace(start, env=start.env | {"WEBSEEK_CACHE_TTL": "0"})
+
+
 def _is_late(start: Start, found: Probe) -> bool:
     return start.startup_wait is not None and found.ms > 1000 * start.startup_wait
+
+
+def _field_that_hides_search(entry: dict[str, Any]) -> str | None:
+    lists = {field: value for field, value in entry.items() if isinstance(value, list)}
+    for field, tools in lists.items():
+        listed = "web_search" in tools or "*" in tools
+        if (field in _ONLY_TOOLS and not listed) or (field in _BARRED_TOOLS and listed):
+            return field
+    return None
 
 
 class _Examination:
@@ -96,6 +124,8 @@ class _Examination:
             if starts := self._agent.starts():
                 for remark in lost_variables(starts[0], self._config, self._launch):
                     yield self._check("warn", remark.text, remark.fix)
+                for remark in self._agent.conflicts(self._config):
+                    yield self._check("warn", remark.text, remark.fix)
                 yield from self._files()
             elif was_set_up:
                 yield self._check("fail", "What setup put in is gone.", self._repair)
@@ -109,11 +139,18 @@ class _Examination:
         if found.dead:
             yield self._check("fail", f"Its {start.kind} is a dead entry: {found.dead}.", self._repair)
             return
+        session = f" {start.session}" if start.session else ""
         if found.error:
-            yield self._check("fail", f"Its {start.kind} starts, but cannot search: {found.error}", ms=found.ms)
+            failed = f"Its {start.kind} starts, but cannot search{session}: {found.error}"
+            yield self._check("fail", failed, ms=found.ms)
+        elif found.stands_aside:
+            fix = next((remark.fix for remark in self._agent.conflicts(self._config)), "")
+            aside = f"Its {start.kind} starts, but does not answer{session}."
+            yield self._check("warn" if start.assumed else "fail", aside, fix, found.ms)
         else:
             did = f"Its {start.kind} {'starts' if start.kind == 'MCP server' else 'runs'} in {found.ms} ms"
-            yield self._check("ok", did + (", and searches." if found.searched else "."), ms=found.ms)
+            searched = f", and searches{session}." if found.searched else ". No search was sent."
+            yield self._check("ok", did + searched, ms=found.ms)
         if _is_late(start, found):
             late = f"{self._agent.label} waits only {start.startup_wait:g} s, so its first turn goes without search."
             yield self._check("warn", late, start.startup_fix)
@@ -135,6 +172,10 @@ class _Examination:
     def _neighbours(self, set_up: bool) -> Iterator[Check]:
         for remark in self._agent.remarks():
             yield self._check("fail" if remark.fatal and set_up else "warn", remark.text, remark.fix)
+        for server in self._agent.servers():
+            if server.name == NAME and (field := _field_that_hides_search(server.entry)):
+                hidden = f"{field} in {server.file} hides web_search."
+                yield self._check("fail" if set_up else "warn", hidden, "Let it in there.")
         for server in search_servers.find(self._agent):
             fix = "" if server.name == ccs.SERVER else "Remove it, or let `webseek setup` make it a provider."
             yield self._check(

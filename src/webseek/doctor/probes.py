@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import tempfile
 import time
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from webseek.agents.base import Start
+from webseek.claude.hook import NOT_A_FAULT
 from webseek.core.data import dig
 from webseek.core.version import __version__
 from webseek.doctor.report import KNOWN_GOOD_QUERY
@@ -20,6 +20,12 @@ from webseek.system.programs import CannotRun, find_program
 _START_SECONDS = 30
 _NOT_FOUND_BY_SHELL = 127
 _QUERY = {"query": KNOWN_GOOD_QUERY}
+_CALL = {"hook_event_name": "PreToolUse", "tool_name": "WebSearch", "tool_input": _QUERY}
+_DESCRIBE = _CALL | {"event": "describe"}  # answered only where a search would be, and sends no query
+_STATELESS = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
 _HELLO = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
@@ -36,6 +42,7 @@ class Probe(Struct, frozen=True):
     searched: bool = False
     error: str | None = None  # of the search
     dead: str | None = None  # why it does not start, or is not webseek
+    stands_aside: bool = False  # a hook that leaves the search to Claude Code
 
 
 async def probe(start: Start, search: bool, deadline: float) -> Probe:
@@ -56,10 +63,9 @@ async def _probe(start: Start, search: bool, deadline: float) -> Probe:
     speak = {"MCP server": _mcp, "hook": _hook, "command": _command}[start.kind]
     seconds, began = _START_SECONDS + (deadline if search else 0), time.monotonic()
     try:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as project:
-            starting = running([program, *arguments], start.env, Path(project), stderr=False)
-            async with asyncio.timeout(seconds), starting as child:
-                return await speak(child, search, began)
+        # In the current folder, since a project's own rules apply to the agent's calls.
+        async with asyncio.timeout(seconds), running([program, *arguments], start.env, Path(), stderr=False) as child:
+            return await speak(start, child, search, began)
     except CannotRun as error:
         raise Dead(f"{name} {error}") from None
     except TimeoutError:
@@ -68,29 +74,39 @@ async def _probe(start: Start, search: bool, deadline: float) -> Probe:
         raise Dead("it prints without end") from None
 
 
-async def _mcp(child: Child, search: bool, began: float) -> Probe:
-    lines = child.lines()
-    await _request(child, lines, "initialize", _HELLO)
-    _send(child, {"method": "notifications/initialized"})
-    tools = dig(await _request(child, lines, "tools/list", {}), "tools")
+async def _mcp(start: Start, child: Child, search: bool, began: float) -> Probe:
+    lines, meta = child.lines(), {} if start.handshake else {"_meta": _STATELESS}
+    if start.handshake:
+        await _request(child, lines, "initialize", _HELLO)
+        _send(child, {"method": "notifications/initialized"})
+    tools = dig(await _request(child, lines, "tools/list", meta), "tools")
     ms = _since(began)
-    if not (tools and isinstance(tools, list)):
-        raise Dead("it lists no tools")
-    if not (search and any(dig(tool, "name") == "web_search" for tool in tools)):
+    if not (isinstance(tools, list) and any(dig(tool, "name") == start.tool for tool in tools)):
+        raise Dead(f"it does not list {start.tool}")
+    for_hook = start.tool == "claude_hook"
+    if not (search or for_hook):
         return Probe(ms)
-    result = await _request(child, lines, "tools/call", {"name": "web_search", "arguments": _QUERY})
-    return Probe(ms, True, str(dig(result, "content", 0, "text")) if dig(result, "isError") else None)
+    arguments = (_CALL if search else _DESCRIBE) if for_hook else _QUERY
+    result = await _request(child, lines, "tools/call", {"name": start.tool, "arguments": arguments, **meta})
+    text = str(dig(result, "content", 0, "text"))
+    if dig(result, "isError"):
+        return Probe(ms, search, text)
+    if not for_hook:
+        return Probe(ms, search)
+    verdict = _parsed(text)
+    return Probe(ms, search, dig(verdict, "error"), stands_aside=not verdict)
 
 
-async def _hook(child: Child, search: bool, began: float) -> Probe:
-    event = {"hook_event_name": "PreToolUse", "tool_name": "WebSearch" if search else "", "tool_input": _QUERY}
-    said = await _output(child, json.dumps(event))
+async def _hook(start: Start, child: Child, search: bool, began: float) -> Probe:
+    said = await _output(child, json.dumps(_CALL if search else _DESCRIBE))
     if code := child.exit_code:
         raise Dead("its program is gone" if code == _NOT_FOUND_BY_SHELL else f"it exits with {code}")
-    return Probe(_since(began), searched=bool(dig(said, "hookSpecificOutput")))
+    reason = dig(said, "hookSpecificOutput", "permissionDecisionReason")
+    error = str(reason) if reason and not str(reason).startswith(NOT_A_FAULT) else None
+    return Probe(_since(began), search, error, stands_aside=not reason)
 
 
-async def _command(child: Child, search: bool, began: float) -> Probe:
+async def _command(start: Start, child: Child, search: bool, began: float) -> Probe:
     said = await _output(child, "")
     if child.exit_code and not dig(said, "error"):
         raise Dead(f"it exits with {child.exit_code}")
@@ -99,8 +115,12 @@ async def _command(child: Child, search: bool, began: float) -> Probe:
 
 async def _output(child: Child, stdin: str) -> Any:
     child.write(stdin.encode(), last=True)
+    return _parsed("\n".join([line async for _, line in child.lines()]))
+
+
+def _parsed(text: str) -> Any:
     try:
-        return json.loads("\n".join([line async for _, line in child.lines()]))
+        return json.loads(text)
     except ValueError:
         return None
 

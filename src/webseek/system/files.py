@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from webseek.core.errors import ConfigError
 from webseek.core.limits import MAX_SETTINGS_BYTES, MIB
+from webseek.system import lock
 
 DRAFT_SUFFIX = ".webseek-draft"
 _BOM = "\ufeff".encode()
@@ -56,6 +57,8 @@ def write_text(path: Path, text: str, mode: int | None = None) -> None:
     require_writable(path)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        if lock.is_held():
+            remove_drafts(target)
         if not target.exists():
             _replace(target, content, mode, None)
             return
@@ -71,6 +74,23 @@ def write_text(path: Path, text: str, mode: int | None = None) -> None:
         in_use = sys.platform == "win32" and isinstance(error, PermissionError)
         fix = "Close the program that has it open" if in_use else "Check its folder and the disk"
         raise ConfigError(f"{path} cannot be written: {error.strerror}. {fix}.") from None
+
+
+def drafts_of(path: Path) -> list[Path]:
+    """The file's drafts: those of saves in progress, and those that killed saves left behind."""
+    target = Path(os.path.realpath(path))
+    draft = re.compile(rf"\.{re.escape(target.name)}\.[0-9a-f]{{8}}{re.escape(DRAFT_SUFFIX)}")
+    try:
+        return [each for each in target.parent.iterdir() if draft.fullmatch(each.name)]
+    except OSError:
+        return []
+
+
+def remove_drafts(path: Path) -> None:
+    """Delete the file's drafts. Call it inside `lock.editing()`, where no other save of the file is in progress."""
+    for draft in drafts_of(path):
+        with suppress(OSError):
+            draft.unlink()
 
 
 def _replace(target: Path, content: bytes, mode: int | None, old: os.stat_result | None) -> None:

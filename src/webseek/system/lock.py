@@ -19,7 +19,7 @@ _thread = threading.local()
 @contextmanager
 def editing() -> Iterator[None]:
     """Hold the lock, which a thread may take again. Never ask the user anything while it is held."""
-    if getattr(_thread, "holds", False):
+    if is_held():
         yield
         return
     path, had_home = paths.home() / FILE_NAME, paths.is_folder(paths.home())
@@ -33,6 +33,11 @@ def editing() -> Iterator[None]:
         if not had_home:
             with suppress(OSError):
                 path.parent.rmdir()  # if nothing was saved
+
+
+def is_held() -> bool:
+    """Whether this thread holds the lock."""
+    return getattr(_thread, "holds", False)
 
 
 def _acquire(path: Path) -> int:

@@ -5,9 +5,12 @@ import re
 from pathlib import Path
 
 from webseek.agents import places
-from webseek.agents.base import NAME, Agent, Start
+from webseek.agents.base import NAME, Agent, Remark, Start
 from webseek.agents.edits import Edit, File
 from webseek.agents.launch import Launch
+from webseek.config.compat.agent_flow import endpoint, with_project_file
+from webseek.config.load import Config
+from webseek.core.errors import WebseekError
 from webseek.system import files
 
 _PROGRAM = re.compile(r"\$\{WEBSEEK_BIN:-((?:\\.|[^\\}])*)\}")
@@ -44,4 +47,11 @@ class AgentFlow(Agent):
         if default is None:
             return []
         program = os.environ.get("WEBSEEK_BIN") or re.sub(r"\\(.)", r"\1", default[1].replace('"\'"', "'"))
-        return [Start("command", [program], dict(os.environ))]
+        return [Start("command", [program], dict(os.environ), searches=False)]
+
+    def conflicts(self, config: Config) -> list[Remark]:
+        try:
+            endpoint(with_project_file(os.environ, Path.cwd()))
+        except WebseekError as error:
+            return [Remark(f"agent-flow's skill cannot search from this shell. {error}")]
+        return []

@@ -5,13 +5,16 @@ import re
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from webseek.agents import places
 from webseek.agents.base import NAME, Agent, Offer, Remark, Server, Start, seconds, words
 from webseek.agents.edits import Edit, File, Item
 from webseek.agents.hosts import ccs, plugin
 from webseek.agents.hosts.mcp_host import servers_in
 from webseek.agents.launch import Launch
-from webseek.core.backend import is_native
+from webseek.config.load import Config
+from webseek.core.backend import has_web_search, is_native, is_on
 from webseek.core.data import dig
 from webseek.core.limits import MIB
 from webseek.formats.document import Document
@@ -20,6 +23,7 @@ from webseek.system import paths
 RULES = ("WebSearch", *(f"mcp__plugin_{NAME}_{NAME}__{tool}" for tool in ("web_search", "web_read")))
 _WAIT = "MCP_CONNECT_TIMEOUT_MS"  # for a server marked alwaysLoad; the tools of a later one arrive deferred
 _DEFAULT_WAIT_SECONDS = 5
+_ON_CCS_PROFILE = {"CCS_PROFILE_TYPE": "settings"}  # marks a third-party backend, and needs no address for one
 _STATE_BYTES = 64 * MIB  # .claude.json also holds the history of every project
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s;&|])+""")
 _PATH = re.compile(r"(~?/|[A-Za-z]:[/\\])[^$\"']*$")
@@ -63,9 +67,20 @@ class Claude(Agent):
         startup_wait = int(wait) / 1_000 if wait.isdecimal() else _DEFAULT_WAIT_SECONDS
         startup_fix = f"Raise {_WAIT} under env in {self.settings_file}."
         commands = [words(dig(each, "command"), dig(each, "args")) for each in servers]
-        return [
-            *(Start("MCP server", argv, env, startup_wait=startup_wait, startup_fix=startup_fix) for argv in commands),
-            *(Start("hook", _argv(hook), env, seconds(hook.get("timeout"))) for hook in hooks),
+        tools = [Start("MCP server", argv, env, None, startup_wait, startup_fix) for argv in commands]
+        if not has_web_search(env):
+            return tools or [Start("MCP server", [], env)]
+        # The backend is often chosen at launch, so a shell that names none says little about the sessions.
+        assumed = is_native(env)
+        elsewhere = env | _ON_CCS_PROFILE if assumed else env
+        session = "for WebSearch on another backend"
+        starts = [replace(each, env=elsewhere, tool="claude_hook", session=session, assumed=assumed) for each in tools]
+        if ccs.found():
+            starts += [replace(each, env=env | _ON_CCS_PROFILE, session="under a CCS profile") for each in tools]
+        session = "for WebSearch before 2.1.326"
+        return starts + [
+            Start("hook", _argv(hook), elsewhere, seconds(hook.get("timeout")), session=session, assumed=True)
+            for hook in hooks
         ]
 
     def servers(self) -> list[Server]:
@@ -74,19 +89,33 @@ class Claude(Agent):
         return [each for file in (state, written_by_old_ccs) for each in servers_in(Document.read(file, _STATE_BYTES))]
 
     def remarks(self) -> list[Remark]:
-        settings, file = Document.read(self.settings_file), self.settings_file
-        remarks = [remark for each in (file, *ccs.profile_files()) for remark in _other_hooks(each)]
-        if settings.get("disableAllHooks") is True:
+        project = [Path(".claude", name).absolute() for name in ("settings.json", "settings.local.json")]
+        files = list(dict.fromkeys([self.settings_file, *project]))
+        settings = [Document.read(file) for file in files]
+        remarks = [remark for each in (*files, *ccs.profile_files()) for remark in _other_hooks(each)]
+        if file := _file_that_sets(settings, ("disableAllHooks",), True):
             remarks.append(
                 Remark("disableAllHooks keeps webseek from WebSearch.", f"Remove it from {file}.", fatal=True)
             )
-        if settings.get("enabledPlugins", f"{NAME}@skills-dir") is False:
+        if file := _file_that_sets(settings, ("enabledPlugins", f"{NAME}@skills-dir"), False):
             remarks.append(
                 Remark(f"The plugin is switched off under enabledPlugins in {file}.", "Switch it on.", fatal=True)
             )
-        if "WebSearch" in settings.items("permissions", "deny"):
-            remarks.append(Remark(f"{file} denies WebSearch, so no search reaches webseek.", "Remove that rule."))
-        return remarks
+        return remarks + [
+            Remark(f"{each.path} denies WebSearch, so no search reaches webseek.", "Remove that rule.", fatal=True)
+            for each in settings
+            if "WebSearch" in each.items("permissions", "deny")
+        ]
+
+    def conflicts(self, config: Config) -> list[Remark]:
+        env = _environment(Document.read(self.settings_file))
+        if is_on(env, "CCS_WEBSEARCH_SKIP") and env.get("CCS_WEBSEARCH_ENABLED") != "0":
+            return [Remark("CCS_WEBSEARCH_SKIP turns off the hook that answers WebSearch.", "Unset it.")]
+        if config.settings.claude_hook != "never":
+            return []
+        source = config.sources["claude_hook"]
+        fix = "Unset it." if source == "WEBSEEK_CLAUDE_HOOK" else "Run `webseek config set claude_hook auto`."
+        return [Remark(f"{source} turns off the hook, so WebSearch finds nothing on other backends.", fix)]
 
     def advice(self) -> list[str]:
         advice = [
@@ -103,7 +132,15 @@ class Claude(Agent):
 
 
 def _environment(settings: Document) -> dict[str, str]:
-    return {**os.environ, **{name: str(value) for name, value in settings.table("env").items()}}
+    """A new session's variables. A shell inside a session also has the one that silences the classic hook."""
+    inherited = {name: value for name, value in os.environ.items() if name != "WEBSEEK_FUNCTION_HOOK"}
+    return inherited | {name: str(value) for name, value in settings.table("env").items()}
+
+
+def _file_that_sets(settings: list[Document], keys: tuple[str, ...], value: bool) -> Path | None:
+    """The last file that has the setting, which is the one in force, if it has this value."""
+    last = next((each for each in reversed(settings) if each.get(*keys) is not None), None)
+    return last.path if last and last.get(*keys) is value else None
 
 
 def _search_hooks(document: Document) -> list[dict[str, Any]]:

@@ -44,7 +44,7 @@ class Pi(Agent):
             return []
         launch = Document(self.extension, line[1])
         argv = words(os.environ.get("WEBSEEK_BIN") or launch.get("command"))
-        return [Start("command", argv, dict(os.environ), seconds(launch.get("seconds")))]
+        return [Start("MCP server", [*argv, "mcp"], dict(os.environ), seconds(launch.get("seconds")), handshake=False)]
 
     def servers(self) -> list[Server]:
         return servers_in(Document.read(self.folder / "mcp.json"))

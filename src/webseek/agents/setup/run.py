@@ -9,6 +9,7 @@ from webseek.agents import catalog, launch, search_servers
 from webseek.agents.base import Agent
 from webseek.agents.environment import lost_variables
 from webseek.agents.setup import purge, suggestions
+from webseek.agents.setup.drafts import remove_drafts
 from webseek.agents.setup.operations import Install, Operation, Removal
 from webseek.agents.setup.receipt import Receipt, receipt_file
 from webseek.agents.setup.suggestions import Suggestion
@@ -69,6 +70,7 @@ class Setup:
             with lock.editing():
                 edit.save(changes(Config()), check_chain)
         if self._may_write:
+            remove_drafts(how, self._receipt)
             for each in installs:
                 each.carry_out()
         for each in installs:
@@ -100,6 +102,7 @@ class Setup:
         if (needed or doomed) and (code := self._refusal()) is not None:
             return self._report(removals) or code
         if self._may_write:
+            remove_drafts(how, self._receipt)
             for each in removals:
                 each.carry_out()
             if not named:
@@ -189,7 +192,7 @@ class Setup:
             for start in agent.starts()[:1]:
                 for remark in lost_variables(start, config, how):
                     self._say(f"{agent.label}: {remark}")
-            for line in (*map(str, agent.remarks()), *agent.advice()):
+            for line in (*map(str, agent.remarks() + agent.conflicts(config)), *agent.advice()):
                 self._say(line)
             for server in search_servers.find(agent):
                 self._say(
