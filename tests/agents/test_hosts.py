@@ -147,7 +147,7 @@ def test_an_apostrophe_in_the_path(tmp_path, monkeypatch):
     program.chmod(0o755)
     monkeypatch.setattr("sysconfig.get_path", lambda *_: str(program.parent))
     setup("skill", "agent-flow")
-    assert {name: each.state for name, each in verdicts().items()} == {"skill": "ok", "agent-flow": "ok"}
+    assert {name: each.checks[0].verdict for name, each in verdicts().items()} == {"skill": "ok", "agent-flow": "ok"}
     script = catalog.named("agent-flow").script
     assert subprocess.run(["/bin/bash", script], capture_output=True, text=True).stdout == "ran grounded\n"
 
