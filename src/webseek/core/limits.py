@@ -16,8 +16,10 @@ MAX_PAGE_NESTING = 500
 MAX_PDF_PAGES = 2_000
 MAX_REDIRECTS = 5
 MAX_REQUEST_BYTES = MIB  # a hook's event, or a call to the HTTP API
+MAX_BATCH_MESSAGES = 100  # in one JSON-RPC batch
 MAX_SETTINGS_BYTES = MIB
 
+MAX_FILE_SECTIONS = 50_000  # of one document in a docs folder
 MAX_DOCS_FILES = 50_000  # in one folder
 MAX_PACKAGES = 5  # in one search
 MAX_PACKAGE_SECONDS = 300  # for reading one package's docs and API

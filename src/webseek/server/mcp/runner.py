@@ -13,7 +13,8 @@ from webseek.core.errors import WebseekError
 from webseek.engine.reloading import ReloadingEngine
 from webseek.reading import parsing
 from webseek.server.mcp import PROGRESS_SECONDS, progress_message
-from webseek.server.mcp.stdio import HOOK_TOOL, INTERNAL_ERROR, Request, RpcError
+from webseek.server.mcp.protocol import INTERNAL_ERROR, RpcError
+from webseek.server.mcp.stdio import HOOK_TOOL, Request
 from webseek.system.loop import new_loop
 from webseek.tools.answer import Caller, answer
 
@@ -41,6 +42,7 @@ class Runner:
         def start() -> None:
             self._calls[request.id] = call = self._loop.create_task(self._run(request, tool, arguments))
             call.add_done_callback(lambda _: self._calls.pop(request.id, None))
+            call.add_done_callback(lambda _: request.finish())  # a batch waits for its cancelled calls too
 
         self._loop.call_soon_threadsafe(start)
 

@@ -9,26 +9,37 @@ from __future__ import annotations
 import json
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from webseek.claude.session import surely_not_ours
 from webseek.core import backend
 from webseek.core.limits import MAX_REQUEST_BYTES, MIB
 from webseek.core.version import __version__
+from webseek.server.mcp.protocol import (
+    INVALID_PARAMS,
+    INVALID_REQUEST,
+    METHOD_NOT_FOUND,
+    PARSE_ERROR,
+    UNSUPPORTED_VERSION,
+    Json,
+    RpcError,
+    batch_refusal,
+    check_batch,
+    check_tool,
+    is_id,
+)
 from webseek.tools.schemas import MCP_MARKS, WEB_READ, WEB_SEARCH
 
 if TYPE_CHECKING:
     from webseek.server.mcp.runner import Runner
 
-Json = dict[str, Any]
+Respond = Callable[[Json | None], None]  # called once for each message, with its response if it gets one
 
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")  # agreed once, by `initialize`
 STATELESS_VERSIONS = ("2026-07-28",)  # named by each request, in its `_meta`
-PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32600, -32601, -32602
-INTERNAL_ERROR, UNSUPPORTED_VERSION = -32603, -32022
 
 # For the plugin's function hook. Claude Code keeps a tool with this visibility from the model.
 HOOK_TOOL = {
@@ -43,11 +54,6 @@ _CAPABILITIES = {"tools": {"listChanged": False}}
 _UNCACHED = {"cacheScope": "private", "ttlMs": 0}
 
 
-class RpcError(Exception):
-    def __init__(self, code: int, message: str, data: object = None) -> None:
-        self.body = {"code": code, "message": message} | ({} if data is None else {"data": data})
-
-
 class Wire:
     """The stream to the client, which any thread may write to."""
 
@@ -55,39 +61,64 @@ class Wire:
         self._stream = stream
         self._lock = threading.Lock()
 
-    def send(self, **message: object) -> None:
-        line = json.dumps({"jsonrpc": "2.0", **message}, separators=(",", ":")).encode() + b"\n"
+    def send(self, message: Json | list[Json] | None) -> None:
+        if not message:
+            return
+        line = json.dumps(message, separators=(",", ":")).encode() + b"\n"
         with self._lock, suppress(OSError):  # a client that has gone also closes stdin, which ends the session
             self._stream.write(line)
             self._stream.flush()
 
 
+class _Batch:
+    """Collects the responses to a batch, and sends them as one array after the last."""
+
+    def __init__(self, wire: Wire, size: int) -> None:
+        self._wire = wire
+        self._size = size
+        self._responses: list[Json | None] = []
+        self._lock = threading.Lock()
+
+    def add(self, response: Json | None) -> None:
+        with self._lock:
+            self._responses.append(response)
+            if len(self._responses) == self._size:
+                self._wire.send([each for each in self._responses if each])
+
+
 class Request:
     """One request from the client, and the ways to answer it."""
 
-    def __init__(self, wire: Wire, id_: str | int, params: Json) -> None:
+    def __init__(self, wire: Wire, respond: Respond, id_: str | int, params: Json) -> None:
         self.id = id_
         self.params = params
         self.meta: Json = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
         self.stateless = f"{_PREFIX}protocolVersion" in self.meta
         self._wire = wire
+        self._respond: Respond | None = respond
+
+    def finish(self, response: Json | None = None) -> None:
+        """End the request, unless it has ended. One that was cancelled gets no response."""
+        respond, self._respond = self._respond, None
+        if respond:
+            respond(response)
 
     def reply(self, result: Json) -> None:
         if self.stateless:
             result = result | {"resultType": "complete", "_meta": {f"{_PREFIX}serverInfo": _SERVER}}
-        self._wire.send(id=self.id, result=result)
+        self.finish({"jsonrpc": "2.0", "id": self.id, "result": result})
 
     def reply_with_text(self, text: str, failed: bool = False) -> None:
         """Text alone: some hosts show structured content in its place."""
         self.reply({"content": [{"type": "text", "text": text}], "isError": failed})
 
     def refuse(self, error: RpcError) -> None:
-        self._wire.send(id=self.id, error=error.body)
+        self.finish(error.response(self.id))
 
     def report_progress(self, progress: int, message: str) -> None:
-        if _is_id(token := self.meta.get("progressToken")):
+        if is_id(token := self.meta.get("progressToken")):
             params = {"progressToken": token, "progress": progress, "message": message}
-            self._wire.send(method="notifications/progress", params=params)
+            self._wire.send({"jsonrpc": "2.0", "method": "notifications/progress", "params": params})
 
 
 class Session:
@@ -95,6 +126,7 @@ class Session:
 
     def __init__(self, wire: Wire, claude_plugin: bool, project: str) -> None:
         self._wire = wire
+        self._version = ""  # until one is agreed
         self._project = project
         self._claude_plugin = claude_plugin
         self._hook_only = claude_plugin and backend.has_web_search(os.environ)
@@ -106,9 +138,9 @@ class Session:
         try:
             for line in _lines(stream):
                 try:
-                    self._receive(_parse(line))
+                    self._receive_line(_parse(line))
                 except RpcError as error:
-                    self._wire.send(id=None, error=error.body)
+                    self._wire.send(error.response(version=self._version))
         finally:
             if "_runner" in vars(self):
                 self._runner.close()
@@ -119,17 +151,35 @@ class Session:
 
         return Runner(self._claude_plugin, self._project)
 
-    def _receive(self, message: Json) -> None:
+    def _receive_line(self, parsed: object) -> None:
+        if isinstance(parsed, dict):
+            self._receive(parsed, self._wire.send)
+        elif isinstance(parsed, list):
+            check_batch(parsed, self._version)
+            batch = _Batch(self._wire, len(parsed))
+            for member in parsed:
+                if refusal := batch_refusal(member):
+                    batch.add(refusal)
+                else:
+                    self._receive(member, batch.add)
+        else:
+            raise RpcError(INVALID_REQUEST, "A message must be a JSON object.")
+
+    def _receive(self, message: Json, respond: Respond) -> None:
         method, params = message.get("method"), message.get("params")
         if method is None and ("result" in message or "error" in message):
-            return  # we ask the client nothing
-        if "id" not in message and isinstance(method, str):
-            if method == "notifications/cancelled" and isinstance(params, dict) and _is_id(params.get("requestId")):
-                self._runner.cancel(params["requestId"])
+            respond(None)  # we ask the client nothing
             return
-        if not _is_id(message.get("id")):
-            raise RpcError(INVALID_REQUEST, "A request needs a method, and an id that is text or a whole number.")
-        request = Request(self._wire, message["id"], params if isinstance(params, dict) else {})
+        if "id" not in message and isinstance(method, str):
+            if method == "notifications/cancelled" and isinstance(params, dict) and is_id(params.get("requestId")):
+                self._runner.cancel(params["requestId"])
+            respond(None)
+            return
+        if not is_id(message.get("id")):
+            invalid = RpcError(INVALID_REQUEST, "A request needs a method, and an id that is text or a whole number.")
+            respond(invalid.response(version=self._version))
+            return
+        request = Request(self._wire, respond, message["id"], params if isinstance(params, dict) else {})
         try:
             if message.get("jsonrpc") != "2.0" or not isinstance(method, str):
                 raise RpcError(INVALID_REQUEST, 'A request needs "jsonrpc": "2.0" and a method.')
@@ -143,10 +193,11 @@ class Session:
         request.stateless &= method != "initialize"
         if request.stateless:
             _check_envelope(request.meta)
+            self._version = self._version or request.meta[f"{_PREFIX}protocolVersion"]
         if method == "initialize":
             wanted = request.params.get("protocolVersion")
-            version = wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
-            request.reply({"protocolVersion": version, "capabilities": _CAPABILITIES, "serverInfo": _SERVER})
+            self._version = wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
+            request.reply({"protocolVersion": self._version, "capabilities": _CAPABILITIES, "serverInfo": _SERVER})
         elif method == "server/discover" and request.stateless:
             request.reply({"supportedVersions": STATELESS_VERSIONS, "capabilities": _CAPABILITIES, **_UNCACHED})
         elif method == "ping" and not request.stateless:
@@ -164,7 +215,8 @@ class Session:
         tool, arguments = request.params.get("name"), request.params.get("arguments")
         if not (isinstance(tool, str) and isinstance(arguments, dict | None)):
             raise RpcError(INVALID_PARAMS, "A call needs a tool's name, and its arguments as an object.")
-        if tool == HOOK_TOOL["name"] and self._claude_plugin and surely_not_ours():
+        check_tool(tool, [each["name"] for each in (WEB_SEARCH, WEB_READ, *self._tools)])
+        if tool == HOOK_TOOL["name"] and surely_not_ours():
             request.reply_with_text("{}")
         else:
             self._runner.start(request, tool, arguments or {})
@@ -181,16 +233,13 @@ def _lines(stream: BinaryIO) -> Iterator[bytes | None]:
             yield line
 
 
-def _parse(line: bytes | None) -> Json:
+def _parse(line: bytes | None) -> object:
     if line is None:
         raise RpcError(INVALID_REQUEST, f"The message is over the limit of {MAX_REQUEST_BYTES // MIB} MiB. Send less.")
     try:
-        message = json.loads(line.decode("utf-8-sig"))
+        return json.loads(line.decode("utf-8-sig"))
     except (ValueError, RecursionError):
         raise RpcError(PARSE_ERROR, "Each line must be one JSON message, in UTF-8.") from None
-    if not isinstance(message, dict):
-        raise RpcError(INVALID_REQUEST, "A message must be a JSON object. Send one a line, and no batches.")
-    return message
 
 
 def _check_envelope(meta: Json) -> None:
@@ -200,7 +249,3 @@ def _check_envelope(meta: Json) -> None:
     if version not in STATELESS_VERSIONS:
         versions = {"supported": STATELESS_VERSIONS, "requested": version}
         raise RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version", versions)
-
-
-def _is_id(value: object) -> bool:
-    return type(value) in (str, int)
