@@ -6,7 +6,9 @@ import pytest
 
 import webseek
 from support.fakes import searxng, unused_url
-from support.user import chain, search, statuses, webseek_home
+from support.projects import write
+from support.user import chain, cli_json, search, statuses, webseek_home
+from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.reading.docs.indexing import Indexing
 
 WEB = "https://web.example/"
@@ -100,3 +102,11 @@ class TestAKeyInAFile:
         search("widget", docs=(str(self.folder),), offline=True)
         monkeypatch.setenv("DEPLOY_TOKEN", self.KEY)
         assert not self.is_stored_after_a_search()
+
+
+def test_a_document_that_was_left_out_is_named(tmp_path):
+    files = {"big.txt": "marmalade".ljust(MAX_PAGE_BYTES + 1), "torn.pdf": "%PDF-1.4 marmalade", "empty.md": ""}
+    write(tmp_path, files | {"tea.md": "Tea is hot."})
+    outcome = cli_json("search", "marmalade", "--docs", tmp_path, "--offline")
+    assert outcome["results"] == []
+    assert outcome["notes"][-1].endswith('were not searched whole: "big.txt", "torn.pdf".')

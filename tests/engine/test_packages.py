@@ -2,7 +2,11 @@
 
 import os
 import shutil
+import signal
+import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -209,3 +213,58 @@ def test_no_link_or_path_leads_out_of_a_package(project, tmp_path):
     assert text.count("pot.KEPT") == 2
     assert "SECRET" not in text
     assert [name for name in ("private", "../../outside", str(outside)) if installed(name, project)] == []
+
+
+KEY = "made-up-Zq7Lm2Xw9Rt4Vb8N"
+
+
+def stored_with(text):
+    return [file.name for file in webseek_home().rglob("*") if file.is_file() and text.encode() in file.read_bytes()]
+
+
+@pytest.mark.parametrize("earlier", [{"BRAVE_API_KEY": KEY}, {}], ids=["known", "set later"])
+def test_a_key_inside_a_package_is_not_stored(project, earlier):
+    source = f'def brew(key="{KEY}"):\n    """Steeps with {KEY}."""'
+    install_python(project, "pot", "1.0", {"pot/__init__.py": source}, f"# Pot\n\nTo brew, send {KEY} along.")
+    command = "search", "brew", "--package", "pot", "--offline"
+    assert (KEY in cli(*command, env=earlier).stdout) == (not earlier)
+    if not earlier:
+        assert "Steeps with [masked]" in cli(*command, env={"BRAVE_API_KEY": KEY}).stdout
+    assert stored_with("Steeps with")
+    assert stored_with(KEY) == stored_with(KEY[8:].lower()) == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it looks at /proc")
+def test_the_indexer_holds_none_of_the_callers_handles(project, fake):
+    functions = "".join(f'def use_{n}():\n    """Steeps leaves."""\n' for n in range(2_000))
+    install_python(project, "pot", "1.0", {f"pot/part_{n}.py": functions for n in range(40)} | {"pot/__init__.py": ""})
+    chain(fake(searxng("https://example.org/tea")))
+    done = cli("search", "steep", "--package", "pot", "--timeout", "2")  # returns once nobody holds its pipes
+    indexers = processes_naming(webseek_home())
+    for pid in indexers:
+        os.kill(pid, signal.SIGKILL)
+    assert indexers, done.stdout
+
+
+def processes_naming(path):
+    found = []
+    for file in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            if os.fsencode(path) in file.read_bytes():
+                found.append(int(file.parent.name))
+    return found
+
+
+def test_docs_unused_for_90_days_are_deleted_with_their_index(project):
+    def search_in(name):
+        install_python(project, name, "1.0", {f"{name}/__init__.py": f'def brew():\n    """Made for {name}."""'})
+        assert f"Made for {name}" in cli("search", "brew", "--package", name, "--offline").stdout
+
+    for name in ("stale", "recent"):
+        search_in(name)
+    for name, days in {"stale": 91, "recent": 89}.items():
+        (manual,) = (webseek_home() / "packages").glob(f"{name}-*")
+        os.utime(manual, (time.time() - days * 24 * 60 * 60,) * 2)
+    search_in("fresh")
+    assert stored_with("Made for stale") == []
+    assert "recent.md" in stored_with("Made for recent")

@@ -94,7 +94,7 @@ def start(plan: Plan, masker: Masker, began: float, on_index: Progress | None) -
     if plan.packages:
         from webseek.reading.docs.packages.search import search_packages
 
-        searches[PACKAGE] = partial(search_packages, text, plan.packages, count, on_index)
+        searches[PACKAGE] = partial(search_packages, text, plan.packages, count, on_index, masker=masker)
     if plan.docs:
         index_dir = paths.make_home() / "docs"
         searches[DOCS] = partial(search_folders, text, plan.docs, index_dir, count, on_index, masker=masker)

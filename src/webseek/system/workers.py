@@ -27,7 +27,10 @@ class WorkerDied(Exception):
 
 
 def start_module(module: str, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
-    """Run one of our modules. It gets none of our keys, and imports nothing from the working directory."""
+    """Run one of our modules. It gets none of our variables, and imports nothing from the working directory.
+
+    Nor does it get our standard streams: whoever captures those would wait for it to end.
+    """
     env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     return subprocess.Popen(
         [sys.executable, "-P", "-m", module, *arguments],
@@ -35,7 +38,7 @@ def start_module(module: str, *arguments: str, **options: Any) -> subprocess.Pop
         cwd=Path(sys.executable).anchor or None,
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        **options,
+        **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL) | options,
     )
 
 
@@ -43,7 +46,7 @@ class _Worker:
     """One process, which runs `worker.py`."""
 
     def __init__(self, memory: int) -> None:
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self.process = start_module("webseek.system.worker", str(memory), **pipes)
         self.idle_timer: threading.Timer | None = None
 

@@ -8,15 +8,13 @@ from typing import NamedTuple
 from urllib.parse import urljoin
 
 from webseek.core.errors import ReadError
-from webseek.core.limits import MAX_PAGE_BYTES
+from webseek.core.limits import MAX_FILE_SECTIONS, MAX_PAGE_BYTES
 from webseek.core.masking import Masker
 from webseek.core.text import one_line
 from webseek.reading.markdown import LINK, last_signature, split_sections
 from webseek.reading.parsing import parse_blocking
 from webseek.reading.passages.split import blocks, is_page_index, item_text, pieces
 from webseek.reading.passages.verbatim import split_verbatim
-
-MAX_FILE_SECTIONS = 50_000
 
 _PART_CHARS = 10_000
 _MIN_CONTENTS_LINES = 10
@@ -38,9 +36,11 @@ class Contents(NamedTuple):
 
 
 def read_entries(file: Path, masker: Masker) -> Contents:
-    """A file that cannot be read has no entries."""
+    """A file that is too large or cannot be read has no title and no entries."""
     url = file.as_uri()
     try:
+        if file.stat().st_size > MAX_PAGE_BYTES:
+            return Contents("", [], set())
         with file.open("rb") as stream:
             document = parse_blocking(stream.read(MAX_PAGE_BYTES), url)
     except (OSError, ReadError):

@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 
 from webseek.core.errors import UsageError
-from webseek.core.limits import MAX_DOCS_FILES, MAX_PAGE_BYTES
+from webseek.core.limits import MAX_DOCS_FILES
 from webseek.core.text import quoted
 
 _DOCUMENT = re.compile(r".+\.(?:x?html?|md|markdown|mdx|rst|txt|pdf)|readme", re.IGNORECASE)
@@ -82,11 +82,11 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 
 
 def _stamp(file: os.DirEntry[str] | Path) -> str | None:
-    """None for a file that is gone or too large, and for a link or a device."""
+    """None for a file that is gone, and for a link or a device."""
     try:
         status = file.stat(follow_symlinks=False)
     except OSError:
         return None
-    if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_PAGE_BYTES:
+    if not stat.S_ISREG(status.st_mode):
         return None
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
+from webseek.core.limits import MAX_FILE_SECTIONS
 from webseek.core.masking import Masker
 from webseek.reading.markdown import unlinked
 from webseek.reading.passages.names import last_part, subjects
@@ -78,12 +79,22 @@ def refresh(db: sqlite3.Connection, root: Path, files: dict[str, str], masker: M
             stale = _stale(db, files)
             continue
         with db:
-            db.execute("DELETE FROM masked WHERE mark != ?", [_mark(masker)])
+            db.execute("DELETE FROM masked WHERE mark != ?", [mark(masker)])
             until, rest = time.monotonic() + _BATCH_SECONDS, max(0, len(stale) - _BATCH_FILES)
             while len(stale) > rest and time.monotonic() < until:
                 path = stale.pop()
                 _update(db, root, path, files.get(path), masker)
     yield total, total
+
+
+def incomplete_files(db: sqlite3.Connection) -> list[str]:
+    """The documents that are not empty, but could not be read or have sections past the limit."""
+    rows = db.execute(
+        "SELECT path FROM files WHERE (title = '' AND stamp NOT LIKE '0 %')"
+        " OR EXISTS (SELECT 1 FROM entries WHERE file = files.id LIMIT 1 OFFSET ?) ORDER BY path",
+        [MAX_FILE_SECTIONS - 1],
+    )
+    return [os.fsdecode(path) for (path,) in rows]
 
 
 def delete_if_damaged(file: Path, error: sqlite3.Error) -> None:
@@ -98,7 +109,7 @@ def version(db: sqlite3.Connection) -> int:
 def _is_ready(db: sqlite3.Connection, masker: Masker) -> bool:
     if (found := version(db)) > VERSION:
         raise NewerFormat
-    return found == VERSION and bool(db.execute("SELECT 1 FROM masked WHERE mark = ?", [_mark(masker)]).fetchall())
+    return found == VERSION and bool(db.execute("SELECT 1 FROM masked WHERE mark = ?", [mark(masker)]).fetchall())
 
 
 def _make_ready(db: sqlite3.Connection, root: Path, masker: Masker) -> None:
@@ -108,10 +119,11 @@ def _make_ready(db: sqlite3.Connection, root: Path, masker: Masker) -> None:
     if version(db) < VERSION or any(masker.known(text) != text for (text,) in db.execute(_TEXTS)):
         _create(db, root)
     db.execute("INSERT INTO terms (terms) VALUES ('optimize')")  # until then, FTS5 keeps the words of deleted text
-    db.execute("INSERT INTO masked VALUES (?)", [_mark(masker)])
+    db.execute("INSERT INTO masked VALUES (?)", [mark(masker)])
 
 
-def _mark(masker: Masker) -> str:
+def mark(masker: Masker) -> str:
+    """A short name for the set of secrets that `masker` knows."""
     return hashlib.sha256(ascii(masker.secrets).encode()).hexdigest()[:6]
 
 

@@ -47,6 +47,7 @@ _ENTRIES_FOR_A_NAME = 2  # in a question that says more than the name
 _SNIPPET_WEIGHT = 160
 _HEADING_WEIGHT = 60
 _PROGRESS_SECONDS = 0.1
+_NAMED_FILES = 3
 _NO_SECRETS = Masker({})
 _KINDS = "HTML, Markdown, reST, text or PDF"
 
@@ -125,9 +126,21 @@ def _search(update: Indexing, question: str, count: int, is_reference: bool) -> 
             return Found([], notes, complete=False)
     if update.problem:
         return Found([], [update.problem], complete=True)
-    if (hits := _hits(update.file, question, count, is_reference)) is None:
-        return Found([], [f"{folder} has nothing to index: no {_KINDS} file with text in it."], complete=True)
-    return Found(hits, [], complete=True)
+    hits, notes = _hits(update.file, question, count, is_reference), _left_out(update.file)
+    if hits is None and not notes:
+        notes = [f"{folder} has nothing to index: no {_KINDS} file with text in it."]
+    return Found(hits or [], notes, complete=True)
+
+
+def _left_out(file: Path) -> list[str]:
+    """A note on the documents that the index lacks, wholly or in part."""
+    with closing(index.open_to_read(file)) as db:
+        paths = index.incomplete_files(db)
+    names = ", ".join(map(quoted, paths[:_NAMED_FILES]))
+    more = f" and {len(paths) - _NAMED_FILES:,} more" if len(paths) > _NAMED_FILES else ""
+    return (
+        [f"These documents are too large or unreadable, and were not searched whole: {names}{more}."] if paths else []
+    )
 
 
 def _hits(file: Path, question: str, count: int, is_reference: bool) -> list[Hit] | None:

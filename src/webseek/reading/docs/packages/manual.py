@@ -6,6 +6,7 @@ not wait for it, so that the next one finds the manual.
 
 import faulthandler
 import os
+import pickle
 import re
 import shutil
 import sys
@@ -18,9 +19,11 @@ from pathlib import Path
 import msgspec
 
 from webseek.core.limits import MAX_PACKAGE_MEMORY, MAX_PACKAGE_SECONDS, MIB
+from webseek.core.masking import Masker
 from webseek.core.text import clean, one_line
 from webseek.reading.docs.packages.base import Package, Symbol
 from webseek.reading.docs.packages.search import ECOSYSTEMS, NAMES, status_file
+from webseek.reading.docs.packages.secrets import marker, masked
 from webseek.reading.docs.search import search_folders
 from webseek.reading.markdown import code_blocks, fenced
 from webseek.system.worker import cap_memory
@@ -31,11 +34,12 @@ _LISTED_MEMBERS = 200
 
 
 class _Manual:
-    def __init__(self, package: Package, folder: Path) -> None:
+    def __init__(self, package: Package, folder: Path, masker: Masker) -> None:
         self.progress = 0, 0
         self._package = package
         self._ecosystem = ECOSYSTEMS[package.ecosystem]
         self._folder = folder
+        self._masker = masker
         self._draft = folder.with_name(f".{folder.name}.{os.getpid()}")
 
     def write(self) -> None:
@@ -54,6 +58,7 @@ class _Manual:
                     for each in named:
                         names |= {name: (each.name, path) for name in (each.name, *each.aliases) if name not in names}
             self._save(NAMES, msgspec.json.encode(names))
+            marker(self._draft, self._masker).touch()
             with suppress(OSError):  # another process was quicker
                 self._draft.rename(self._folder)
         finally:
@@ -64,7 +69,7 @@ class _Manual:
 
     def _save(self, path: str, body: bytes) -> None:
         (self._draft / path).parent.mkdir(parents=True, exist_ok=True)
-        (self._draft / path).write_bytes(body)
+        (self._draft / path).write_bytes(masked(body, self._masker))
 
     def _pages(self, module: str, symbols: Iterable[Symbol]) -> Iterator[tuple[str, list[Symbol]]]:
         """Each page of a module, with the symbols on it."""
@@ -114,10 +119,10 @@ def _remove_outdated(folder: Path) -> None:
                 shutil.rmtree(other) if other.is_dir() else other.unlink()
 
 
-def main(package: Package, folder: Path, index_dir: Path) -> None:
+def main(package: Package, folder: Path, index_dir: Path, masker: Masker) -> None:
     faulthandler.dump_traceback_later(MAX_PACKAGE_SECONDS, exit=True)
     cap_memory(MAX_PACKAGE_MEMORY)
-    manual, finished = _Manual(package, folder), threading.Event()
+    manual, finished = _Manual(package, folder, masker), threading.Event()
 
     def beat() -> None:
         while not finished.wait(0.2):
@@ -129,13 +134,18 @@ def main(package: Package, folder: Path, index_dir: Path) -> None:
     heart = threading.Thread(target=beat)
     heart.start()
     try:
+        _remove_outdated(folder)  # first, so that their indexes go when this manual's is made
         manual.write()
     finally:
         finished.set()
         heart.join()
-    _remove_outdated(folder)
-    search_folders(package.name, [folder], index_dir, 1)
+    search_folders(package.name, [folder], index_dir, 1, masker=masker)
 
 
 if __name__ == "__main__":
-    main(msgspec.json.decode(sys.argv[1], type=Package), Path(sys.argv[2]), Path(sys.argv[3]))
+    main(
+        msgspec.json.decode(sys.argv[1], type=Package),
+        Path(sys.argv[2]),
+        Path(sys.argv[3]),
+        pickle.load(sys.stdin.buffer),
+    )

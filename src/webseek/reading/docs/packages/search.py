@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import pickle
 import re
 import subprocess
 import threading
@@ -16,11 +17,13 @@ import msgspec
 from msgspec.structs import replace
 
 from webseek.core.limits import MAX_PACKAGE_MEMORY, MAX_PACKAGE_SECONDS, MIB
+from webseek.core.masking import Masker
 from webseek.core.model import Hit
 from webseek.core.text import one_line, quoted, shorten
 from webseek.core.version import __version__
 from webseek.reading.docs.packages import node, python
 from webseek.reading.docs.packages.base import Ecosystem, Package, Progress
+from webseek.reading.docs.packages.secrets import mask_manual
 from webseek.reading.docs.search import Found, mentions, search_folders
 from webseek.system import paths
 
@@ -53,16 +56,16 @@ def not_installed(name: str, project: Path) -> str:
 
 
 def search_packages(
-    question: str, packages: Sequence[Package], count: int, progress: Progress | None, wait: float
+    question: str, packages: Sequence[Package], count: int, progress: Progress | None, wait: float, *, masker: Masker
 ) -> Found:
     """The best `count` sections and symbols, each package in turn. Waits up to `wait` seconds for first manuals."""
     deadline = time.monotonic() + wait
-    writers = [_Writer(package) for package in packages]
+    writers = [_Writer(package, masker) for package in packages]
     rankings, notes, complete = [], [], True
     for package, writer in zip(packages, writers, strict=True):
         label = shorten(one_line(str(package)), _TITLE_WEIGHT)
         if writer.wait(deadline, progress):
-            found = _search(question, writer.folder, count, progress, max(0, deadline - time.monotonic()))
+            found = _search(question, writer.folder, count, progress, max(0, deadline - time.monotonic()), masker)
             rankings.append([_labelled(hit, label) for hit in found.hits])
             is_ready = found.complete
             if is_ready and not found.hits:
@@ -87,12 +90,13 @@ def status_file(folder: Path) -> Path:
 class _Writer:
     """The process that writes a manual, unless that is there or another process is at it."""
 
-    def __init__(self, package: Package) -> None:
+    def __init__(self, package: Package, masker: Masker) -> None:
         label = re.sub(r"[^\w.]+", "-", str(package)).strip("-.")[:80]
         place, state = _digest(package.place + package.name), _digest(__version__ + package.version + package.stamp)
         self.folder = paths.make_home() / "packages" / f"{label}-{place}-{state}"
         self.has_failed = False
         self._package = package
+        self._masker = masker
         self._process: subprocess.Popen[bytes] | None = None
         with suppress(OSError):
             if time.time() - self.folder.stat().st_mtime > _DAY_SECONDS:
@@ -136,19 +140,23 @@ class _Writer:
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         status_file(self.folder).touch()
         arguments = msgspec.json.encode(package).decode(), str(self.folder), str(paths.home() / "docs")
-        self._process = start_module(
-            f"{__package__}.manual", *arguments, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
-        )
+        self._process = start_module(f"{__package__}.manual", *arguments, stdin=subprocess.PIPE)
         threading.Thread(target=self._process.wait, daemon=True).start()
+        assert self._process.stdin
+        with self._process.stdin as pipe:  # other users can see arguments
+            pickle.dump(self._masker, pipe)
 
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]
 
 
-def _search(question: str, manual: Path, count: int, progress: Progress | None, wait: float) -> Found:
+def _search(question: str, manual: Path, count: int, progress: Progress | None, wait: float, masker: Masker) -> Found:
     """A question that is a symbol's name gets that symbol's entry, and then the best few that mention it."""
-    found = search_folders(question, [manual], paths.home() / "docs", count, progress, wait, is_reference=True)
+    with suppress(OSError):  # the next search tries again
+        mask_manual(manual, masker)
+    index_dir = paths.home() / "docs"
+    found = search_folders(question, [manual], index_dir, count, progress, wait, is_reference=True, masker=masker)
     name = question.strip("`() ")
     try:
         entry = _entry_named(name, manual)
