@@ -1,0 +1,3 @@
+version: 8
+websearch:
+  enabled: false
