@@ -3,8 +3,8 @@
 
 Standard library only. The pretend model calls one named tool, then answers; every request is
 recorded, so a test can assert what an agent offered the model and what the tool returned.
-Checked with Gemini CLI 0.72.0, Codex 0.177.3, OpenCode 1.19.5 and 2.2.5, Pi 1.10.0, Copilot CLI 1.0.102,
-Qwen Code 0.24.4 and Kimi Code 2.1.0.
+Checked with Gemini CLI 0.72.0, Codex 0.177.4, OpenCode 1.19.5 and 2.2.5, Pi 1.11.0, Copilot CLI 1.0.102,
+Qwen Code 0.24.4 and Kimi Code 2.11.1.
 
 From a test:
 
