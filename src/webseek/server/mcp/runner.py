@@ -15,10 +15,12 @@ from webseek.reading import parsing
 from webseek.server.mcp import PROGRESS_SECONDS, progress_message
 from webseek.server.mcp.protocol import INTERNAL_ERROR, RpcError
 from webseek.server.mcp.stdio import HOOK_TOOL, Request
+from webseek.system import installation
 from webseek.system.loop import new_loop
 from webseek.tools.answer import Caller, answer
 
 _CLOSING_SECONDS = 5.0
+_UPGRADED = "webseek was upgraded while this server was running. Have the user restart the agent."
 
 
 class Runner:
@@ -80,13 +82,12 @@ class Runner:
 
         timer = self._loop.call_later(PROGRESS_SECONDS, report, 1)
         try:
-            request.reply_with_text(await self._answer(tool, arguments))
-        except WebseekError as error:
-            request.reply_with_text(str(error), failed=True)
-        except Exception as error:  # its message might quote a key or a query
-            message = f"webseek failed with {type(error).__name__}. Run `webseek doctor`."
-            print(message, file=sys.stderr)
-            request.refuse(RpcError(INTERNAL_ERROR, message))
+            if installation.was_replaced():  # two releases in one process could fail in any way, or answer wrongly
+                _ask_for_restart(request, tool)
+            else:
+                request.reply_with_text(await self._answer(tool, arguments))
+        except Exception as error:
+            _report_failure(request, tool, error)
         finally:
             timer.cancel()
 
@@ -105,3 +106,24 @@ class Runner:
             call.cancel()
         await asyncio.gather(*calls, return_exceptions=True)
         await self._engines.aclose()
+
+
+def _report_failure(request: Request, tool: str, error: Exception) -> None:
+    if installation.was_replaced():
+        _ask_for_restart(request, tool)
+    elif isinstance(error, WebseekError):
+        request.reply_with_text(str(error), failed=True)
+    else:  # its message might quote a key or a query
+        fix = "Run `webseek doctor`."
+        if isinstance(error, ImportError):
+            fix = "If webseek or a library of its was upgraded, restart the agent. Otherwise run `webseek doctor`."
+        message = f"webseek failed with {type(error).__name__}. {fix}"
+        print(message, file=sys.stderr)
+        request.refuse(RpcError(INTERNAL_ERROR, message))
+
+
+def _ask_for_restart(request: Request, tool: str) -> None:
+    if tool == HOOK_TOOL["name"]:  # after a protocol error, the plugin asks a new process
+        request.refuse(RpcError(INTERNAL_ERROR, _UPGRADED))
+    else:
+        request.reply_with_text(_UPGRADED, failed=True)
