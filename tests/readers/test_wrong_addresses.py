@@ -98,7 +98,7 @@ class TestOtherSites:
             f"# Not found\n\n[Index](/llms.txt)\n\n- [Set up](https://{DOCS}/setup.md)\n- [Ad](https://ads.example/a)"
         )
         web.pages[f"{DOCS}/install"] = text(body, "text/markdown", 404)
-        assert (nearest(web, f"{DOCS}/install"), len(web.requests)) == ([f"{DOCS}/setup.md"], 1)
+        assert (nearest(web, f"{DOCS}/install"), len(web.requests)) == ([f"{DOCS}/setup.md"], 2)
 
     def test_the_menu_of_an_html_404_serves_only_where_it_is_alike(self, web):
         menu = '<a href="/pricing">Pricing</a> <a class=x href="/guide/install/">Install</a>'

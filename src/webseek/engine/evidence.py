@@ -19,7 +19,8 @@ from webseek.engine.plan import Plan
 from webseek.engine.resources import Resources
 
 if TYPE_CHECKING:
-    from webseek.engine.pages import PageRequest, WholePage
+    from webseek.engine.page_cache import WholePage
+    from webseek.engine.pages import PageRequest
 
 _READ_SECONDS = 8.0
 _ARRIVAL_SECONDS = 1.8  # a page that has not arrived by then is given up, unless most are as slow

@@ -1,6 +1,7 @@
 """Getting one web page as a document: a site's reader or a plain GET, then a twin, the browser or a hosted reader."""
 
 import asyncio
+import dataclasses
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -20,9 +21,14 @@ from webseek.providers.base import Failure
 from webseek.providers.readers import registry
 from webseek.providers.readers.base import UNEXPECTED, Loaded, MeteredCall, Reader, Visit
 from webseek.reading.fetch.direct import Download, Fetcher, StatusError
-from webseek.reading.nearest import nearest_on_site, not_found
+from webseek.reading.fetch.frames import Frames, frames_of, listed
+from webseek.reading.markdown import Document
+from webseek.reading.nearest import nearest_on_site, not_found, repairing, unpunctuated
 from webseek.reading.parsing import isolated, parse
 from webseek.reading.source import Source
+
+_SHORT_PAGE_CHARS = 1_500  # a page with less text may be an error, or only the surroundings of a frame
+_MAX_FRAME_DEPTH = 3
 
 
 async def load_document(
@@ -36,7 +42,7 @@ async def load_document(
     suggest: bool = True,
 ) -> Loaded:
     """The whole page at `target`. With `suggest`, the error for a wrong address names the nearest right ones."""
-    visit = Visit(target, fetcher, deadline, partial(_meter, resources, user), verbatim, suggest)
+    visit = Visit(target, fetcher, deadline, partial(_meter, resources, user, fetcher), verbatim, suggest)
     row = registry.site_reader(target)
     if row:
         await fetcher.check(target)  # its reader may never ask the address itself
@@ -50,6 +56,12 @@ async def load_document(
         loaded = await _read(reader, row.name, visit)
     except Failure as failure:
         why = f"{reader.label}'s API: {failure.detail}."
+        fetcher.failed = True
+    except ReadError as error:
+        if error.kind == "not_found" and suggest and "Nearest addresses" not in str(error):
+            async with repairing(fetcher, visit.repair_seconds):
+                raise not_found(str(error), await unpunctuated(visit.target, fetcher), fetcher) from None
+        raise
     else:
         return loaded or await _load_plain(visit, resources, user)
     try:
@@ -78,23 +90,75 @@ async def _load_plain(visit: Visit, resources: Resources, user: str) -> Loaded:
         page = await visit.page()
     except StatusError as error:
         raise await _with_nearest(error, error.download, visit) from None
+    frames = Frames([]) if visit.verbatim else frames_of(page.body, page.url, page.content_type)
+    if frames.is_frameset:
+        return Loaded(page.url, await _read_frameset(frames, visit))
+    unread = f"Its frames were not read: {listed(frames.urls)}" if frames.urls else ""
     try:
-        return Loaded(page.url, await parse(page.body, page.url, page.content_type, verbatim=visit.verbatim))
+        document = await parse(page.body, page.url, page.content_type, verbatim=visit.verbatim)
     except ReadError as error:
-        if error.kind in ("needs_script", "unavailable") and (twin := await _load_twin(page, visit)):
-            return twin
-        if error.kind != "needs_script":
-            raise await _with_nearest(error, page, visit) from None
-    try:
-        return await _draw(page, visit, resources, user)
-    except ReadError as error:
-        raise await _with_nearest(error, page, visit) from None
+        problem = error
+    else:
+        if visit.fetcher.accepts_markdown and _is_missing_markdown(page, document):
+            return await _load_as_html(visit, resources, user)
+        if unread and len(document.text) < _SHORT_PAGE_CHARS:
+            document = replace(document, notes=[*document.notes, unread])
+        return Loaded(page.url, document)
+    is_markdown = "markdown" in page.content_type or ".md" in page.url.replace(visit.target.path, "")
+    if visit.fetcher.accepts_markdown and (problem.kind == "not_found" or is_markdown) and problem.kind != "too_large":
+        return await _load_as_html(visit, resources, user)
+    if problem.kind in ("needs_script", "unavailable") and (twin := await _load_twin(page, visit)):
+        return twin
+    if problem.kind == "needs_script":
+        try:
+            return await _draw(page, visit, resources, user)
+        except ReadError as error:
+            problem = error
+    if unread and problem.kind in ("needs_script", "unavailable"):
+        raise ReadError(f"{problem} {unread}", problem.kind)
+    raise await _with_nearest(problem, page, visit)
+
+
+def _is_missing_markdown(page: Download, document: Document) -> bool:
+    """Whether the site answered a request for Markdown with a text that says that there is none."""
+    is_text = page.content_type.startswith(("text/markdown", "text/x-markdown", "text/plain"))
+    if not is_text or len(document.text) >= _SHORT_PAGE_CHARS:
+        return False
+    from webseek.reading.extract.blocked import says_not_found
+
+    return says_not_found("", document.text, page.url)
+
+
+async def _load_as_html(visit: Visit, resources: Resources, user: str) -> Loaded:
+    """What a browser gets, where only the page's Markdown version may be missing."""
+    visit.fetcher.stop_accepting_markdown()
+    return await _load_plain(dataclasses.replace(visit, _page=None), resources, user)
+
+
+async def _read_frameset(frames: Frames, visit: Visit, depth: int = 1) -> Document:
+    """The content frame, or else the frames' addresses. The page chose them, so the rules for a redirect apply."""
+    content, *others = frames.urls
+    with suppress(ReadError, TimeoutError):
+        if depth <= _MAX_FRAME_DEPTH and (address := urls.parse(content)):
+            visit.fetcher.check_redirect(visit.target, address)
+            async with asyncio.timeout(visit.request_seconds):
+                frame = await visit.fetcher.get(address)
+            inner = frames_of(frame.body, frame.url, frame.content_type)
+            if inner.is_frameset:
+                return await _read_frameset(Frames([*inner.urls, *others], True), visit, depth + 1)
+            document = await parse(frame.body, frame.url, frame.content_type)
+            note = f"The page is a set of frames. This is {content}"
+            note += f" ; not read: {listed(others)}" if others else ""
+            return replace(document, notes=[*document.notes, note])
+    visit.fetcher.failed = True
+    return frames.document()
 
 
 async def _with_nearest(error: ReadError, page: Download, visit: Visit) -> ReadError:
     if error.kind != "not_found" or not visit.suggest:
         return error
-    return not_found(str(error), await nearest_on_site(page, visit.fetcher, visit.repair_seconds), visit.fetcher)
+    nearest = await nearest_on_site(visit.target, page, visit.fetcher, visit.repair_seconds)
+    return not_found(str(error), nearest, visit.fetcher)
 
 
 async def _load_twin(page: Download, visit: Visit) -> Loaded | None:
@@ -126,6 +190,7 @@ def _known_twin(url: str) -> str:
 async def _draw(page: Download, visit: Visit, resources: Resources, user: str) -> Loaded:
     """Ask each reader for pages that need JavaScript in turn."""
     config, causes = resources.config, []
+    visit.fetcher.rendered = True
     may_leave = not (visit.fetcher.private or any(map(config.masker.holds_secret, (page.url, visit.target.url))))
     rows = registry.script_readers(config, user)
     for row in rows:
@@ -146,14 +211,18 @@ async def _draw(page: Download, visit: Visit, resources: Resources, user: str) -
 
 
 @asynccontextmanager
-async def _meter(resources: Resources, user: str, source: Source, wait: float) -> AsyncIterator[MeteredCall]:
+async def _meter(
+    resources: Resources, user: str, fetcher: Fetcher, source: Source, wait: float
+) -> AsyncIterator[MeteredCall]:
     """`metered`, with every reason for not being served as a Failure that says why."""
     try:
         async with metered(source, resources, user, wait) as call:
             yield call
     except Skipped as skip:
+        fetcher.failed = True
         raise Failure("unavailable", skip.why) from None
     except Failure as failure:
+        fetcher.failed = True
         if failure.kind == "bad_reply" and not failure.detail:
             failure.detail = UNEXPECTED
         failure.detail = explain.cause(source, failure.kind, failure.detail)

@@ -1,45 +1,25 @@
 """Whole web pages, from the page cache or the web, with this machine's secrets masked."""
 
 import asyncio
-import hashlib
 import time
-import zlib
 from urllib.parse import unquote
 
-import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 from webseek.core import urls
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError, UsageError
-from webseek.core.limits import MIB
-from webseek.core.masking import Masker
 from webseek.core.model import Reading
 from webseek.core.text import quoted
 from webseek.core.urls import Address
-from webseek.core.version import __version__
 from webseek.engine.load import load_document
+from webseek.engine.page_cache import PageCache, WholePage, masked
 from webseek.engine.resources import Resources
 from webseek.reading import parsing
-from webseek.reading.fetch.direct import Fetcher
+from webseek.reading.fetch.direct import Fetcher, NotModified, resource_id
 from webseek.reading.fetch.guard import Guard
-from webseek.reading.markdown import Document
+from webseek.reading.nearest import without_marks
 from webseek.reading.passages.fragments import LINE_RANGE
-from webseek.store import Namespace
-
-MAX_PAGE_AGE_SECONDS = 900
-PAGES = Namespace("pages", budget=64 * MIB)
-
-
-class WholePage(Struct, frozen=True):
-    """A page as it is cached."""
-
-    url: str  # after redirects
-    document: Document
-    reader: str = ""
-    private: bool = False
-    visited: list[tuple[str, bool]] = []  # as in Fetcher
 
 
 class PageRequest:
@@ -52,14 +32,18 @@ class PageRequest:
         self._reading = reading
         self._resources = resources
         self._masker = config.masker
-        self._ttl = min(MAX_PAGE_AGE_SECONDS, config.settings.cache_ttl)
 
-    async def page(self, seconds: float, began: float, *, suggest: bool = True) -> WholePage:
-        """The page within `seconds` of `began`. With `suggest`, a wrong address may cost a look for the right one."""
+    async def page(
+        self, seconds: float, began: float, *, suggest: bool = True, version: bytes | None = None
+    ) -> WholePage:
+        """The page within `seconds` of `began`. With `suggest`, a wrong address may cost a look for the right one.
+
+        A stored copy of that `version` is returned even if it is stale, so that an offset keeps its meaning.
+        """
         target, deadline = self._target(), began + seconds
         try:
             async with asyncio.timeout(deadline - time.monotonic()):
-                return await self._page(target, deadline, suggest)
+                return await self._page(target, deadline, suggest, version)
         except TimeoutError:
             message = f"{target.host} was not read within {seconds:.3g} s. Try another source."
             raise ReadError(message, "timeout") from None
@@ -70,90 +54,94 @@ class PageRequest:
         url, mask = self._reading.url, self._masker.known
         target = urls.parse(url)
         if target is None:
-            raise UsageError(f"{quoted(mask(url))} is not a web address. Give one like https://example.com/page.")
+            meant = next(filter(urls.parse, without_marks(mask(url))), None)
+            advice = f"Without its last mark it is {meant}" if meant else "Give one like https://example.com/page."
+            raise UsageError(f"{quoted(mask(url))} is not a web address. {advice}")
         if mask(plain := unquote(url)) != plain:
             raise ReadError("The address holds one of this machine's credentials, so it was not read.", "refused")
         return target
 
-    async def _page(self, target: Address, deadline: float, suggest: bool) -> WholePage:
+    async def _page(self, target: Address, deadline: float, suggest: bool, version: bytes | None) -> WholePage:
         reading, fetcher = self._reading, self.fetcher
         verbatim = bool(LINE_RANGE.fullmatch(target.fragment))
-        stored = self._ttl > 0 and await self._resources.state.cached(PAGES, self._key(target, verbatim), self._ttl)
-        if stored and reading.cache:
-            page = await asyncio.to_thread(_unpack, stored, self._masker)
-            if page and await self._may_reuse(page, target):
-                return replace(page, url=_with_fragment(page.url, target.fragment)) if target.fragment else page
+        cache = PageCache(reading, self._resources, verbatim)
+        stored = await cache.get(target) if reading.cache else None
+        if stored and await self._may_reuse(stored, target):
+            if target.fragment:
+                stored = replace(stored, url=_with_fragment(stored.url, target.fragment))
+            is_private = stored.private or fetcher.private  # as a dev server is, whose pages change at any time
+            is_fresh = stored.seconds_left() > 0 and (bool(reading.offset) or not is_private)
+            if (version and version == stored.version) or (is_fresh and await cache.is_latest(stored)):
+                asked_at = min((each.freshness.received_at for each in stored.exchanges), default=time.time())
+                return replace(stored, age=max(0, time.time() - asked_at))
+            if stored.reusable and not stored.rendered:
+                fetcher.previous = stored.exchanges
 
-        parsing.get_ready()
-        url, document, reader = await load_document(
-            target, fetcher, self._resources, deadline, user=reading.user, verbatim=verbatim, suggest=suggest
-        )
-        page = WholePage(url, document, reader, fetcher.private, list(dict.fromkeys(fetcher.visited)))
-        page = await asyncio.to_thread(masked, page, self._masker)
-        is_partial = not suggest and document.notes  # a search's short deadline may have cost it a part
-        if self._ttl > 0 and reading.cache and not (fetcher.no_store or is_partial):
-            await self._keep(page, target, verbatim)
-        elif stored:  # or a later read would go back to the older version
-            await self._resources.state.cache(PAGES, self._key(target, verbatim), b"", 1)
+        fetcher.reload = not reading.cache
+        try:
+            page = await self._load(target, deadline, suggest, verbatim)
+        except NotModified:
+            assert stored
+            page = replace(stored, exchanges=fetcher.exchanges)
+        except ReadError:
+            await cache.record(fetcher.exchanges, invalidate=True)  # a page that is gone must not come back
+            raise
+        await self._store(page, target, cache)
         return page
 
+    async def _load(self, target: Address, deadline: float, suggest: bool, verbatim: bool) -> WholePage:
+        fetcher = self.fetcher
+        parsing.get_ready()
+        url, document, reader = await load_document(
+            target, fetcher, self._resources, deadline, user=self._reading.user, verbatim=verbatim, suggest=suggest
+        )
+        is_partial = bool(document.notes) and (fetcher.failed or not suggest)  # a search's deadline is short
+        page = WholePage(
+            url,
+            document,
+            reader,
+            fetcher.private,
+            list(dict.fromkeys(fetcher.visited)),
+            fetcher.exchanges,
+            reusable=not is_partial,
+            rendered=fetcher.rendered,
+        )
+        return await asyncio.to_thread(masked, page, self._masker)
+
     async def _may_reuse(self, page: WholePage, target: Address) -> bool:
-        """Whether every address that the page came through would pass now. A private host may have changed it."""
+        """Whether every address that the page came through would pass now."""
         checks = []
         for url, api in [(target.url, False), (page.url, False), *page.visited]:
             address = urls.parse(url)
             if address is None or (self._reading.stay_on_host and not api and address.site != target.site):
                 return False
             checks.append((address._replace(fragment=""), api))
-        if not await self.fetcher.passes(set(checks)):
-            return False
-        return bool(self._reading.offset) or not (page.private or self.fetcher.private)
+        return await self.fetcher.passes(set(checks))
 
-    async def _keep(self, page: WholePage, target: Address, verbatim: bool) -> None:
-        """Under the final address too, since that is the one which the caller is shown."""
-        keys = {self._key(target, verbatim)}
+    async def _store(self, page: WholePage, target: Address, cache: PageCache) -> None:
+        """Store the page under its final address too, since that is the one which the caller is shown."""
         if target.fragment and not target.route:
             page = replace(page, url=_with_fragment(page.url, ""))
-        if (final := urls.parse(page.url)) and final.fragment == final.route:
-            keys.add(self._key(final, verbatim))
-        packed = await asyncio.to_thread(_pack, page)
-        for key in keys:
-            await self._resources.state.cache(PAGES, key, packed, self._ttl)
-
-    def _key(self, target: Address, verbatim: bool) -> str:
-        reading, url = self._reading, target._replace(fragment=target.route).url
-        shape = (
-            __version__,
-            reading.user,
-            reading.trusted,
-            url,
-            verbatim,
-            self._resources.config.settings.read.readers,
-        )
-        return hashlib.sha256(msgspec.json.encode(shape)).hexdigest()
+        copies = [(target, page)]
+        final = urls.parse(page.url)
+        if final and final.fragment == final.route and final != target._replace(fragment=target.route):
+            copies.append((final, _without_redirects(page, final)))
+        for address, copy in copies:
+            await (cache.put(address, copy) if self._reading.cache and copy.storable else cache.delete(address))
+        await cache.record(page.exchanges, invalidate=not self._reading.cache)
 
 
-def masked(page: WholePage, masker: Masker) -> WholePage:
-    mask, document = masker.known, page.document
-    document = replace(
-        document, title=mask(document.title), text=mask(document.text), notes=[*map(mask, document.notes)]
-    )
-    plain = unquote(page.url)
-    url = page.url if mask(plain) == plain else mask(plain)
-    return replace(page, url=url, document=document, visited=[(mask(each), api) for each, api in page.visited])
+def _without_redirects(page: WholePage, final: Address) -> WholePage:
+    """The page as a request for `final` itself would get it, unless a cookie from a redirect chose its variant."""
+    resources, own = [each.resource for each in page.exchanges], resource_id(final)
+    exchanges = page.exchanges[resources.index(own) if own in resources else 0 :]
+    return replace(page, exchanges=exchanges, reusable=page.reusable and not any(e.had_cookie for e in exchanges[:1]))
 
 
 def _with_fragment(url: str, fragment: str) -> str:
     return url.partition("#")[0] + (fragment and f"#{fragment}")
 
 
-def _pack(page: WholePage) -> bytes:
-    return zlib.compress(msgspec.json.encode(page), 1)
-
-
-def _unpack(stored: bytes, masker: Masker) -> WholePage | None:
-    """Masked again, since the process that stored it may have known other secrets."""
-    try:
-        return masked(msgspec.json.decode(zlib.decompress(stored), type=WholePage), masker)
-    except (zlib.error, msgspec.DecodeError, UnicodeError):
-        return None
+def age_in_words(seconds: float) -> str:
+    count, unit = (int(seconds // 60), "minute") if seconds >= 60 else (int(seconds), "second")
+    return f"{count} {unit}{'' if count == 1 else 's'}"

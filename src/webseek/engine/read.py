@@ -12,23 +12,28 @@ from urllib.request import url2pathname
 from msgspec.structs import replace
 
 from webseek.config.load import Config
+from webseek.core import urls
 from webseek.core.errors import ReadError, UsageError
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_QUERY_CHARS, MAX_URL_CHARS, MIB
 from webseek.core.model import Page, Reading
 from webseek.core.text import one_line
-from webseek.engine.pages import PageRequest, WholePage, masked
+from webseek.engine.page_cache import Offsets, WholePage, masked
+from webseek.engine.pages import PageRequest, age_in_words
 from webseek.engine.part import part_of
 from webseek.engine.plan import budget
 from webseek.engine.resources import Resources
 from webseek.providers.readers.registry import without_alias
 from webseek.reading import parsing
 from webseek.reading.docs.files import is_indexed
+from webseek.reading.fetch.frames import frames_of
 from webseek.reading.passages.fragments import LINE_RANGE
 from webseek.system import paths
 
 READ_SECONDS = 30.0
 MAX_FIND_CHARS = 500
 _LEAST_SELECTING_SECONDS = 0.1  # so that a page which arrives at the last moment is not lost
+_CHANGED = "The page has changed since that offset was given"
+_WRAPPED = re.compile(r"""[<(\["'`]+(https?://.*?)[>)\]"'`][.,;:]?""")
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#].*)?|localhost(:\d+)?([/?#].*)?")
 
 
@@ -40,24 +45,46 @@ async def read(reading: Reading, resources: Resources, began: float) -> Page:
     seconds = min(READ_SECONDS, config.settings.timeout or READ_SECONDS)
     deadline = began + seconds
     place, fragment = _locate(reading)
+    source = place.absolute().as_uri() if isinstance(place, Path) else place
+    offsets = Offsets(reading, resources, bool(LINE_RANGE.fullmatch(fragment or source.partition("#")[2])))
+    version = await offsets.version(_page_address(source), reading.offset)
     if isinstance(place, Path):
         whole = await _read_file(place, fragment, reading, config, seconds, began)
     else:
-        whole = await PageRequest(replace(reading, url=place), config.domains, resources).page(seconds, began)
+        whole = await PageRequest(replace(reading, url=place), config.domains, resources).page(
+            seconds, began, version=version
+        )
     page = Page(whole.url, whole.document.title, reader=whole.reader or None)
     document, (address, _, part) = whole.document, whole.url.partition("#")
     if part and "#" not in reading.url and not part.startswith(("/", "!")):  # as from a link to one answer or post
         note = f"The address leads to one part of the page. For all of it, read {address}#top"
         document = replace(document, notes=[*document.notes, note])
+    if whole.age is not None:
+        note = f"This is a cached copy, fetched {age_in_words(whole.age)} ago."
+        document = replace(document, notes=[*document.notes, note])
+    if version and version != whole.version:
+        if reading.offset > len(document.text):
+            raise UsageError(f"{_CHANGED}, and is now shorter. Read it again from the start.")
+        note = f"{_CHANGED}, so text may be skipped or repeated. Read it again from the start."
+        document = replace(document, notes=[note, *document.notes])
     # The rules stay behind: a worker could not load a caller's own class of them.
     asked = Reading("", reading.about, offset=reading.offset, find=one_line(reading.find))
     work = partial(part_of, document, page, part, asked, tokens)
     try:
         async with asyncio.timeout(max(deadline - time.monotonic(), _LEAST_SELECTING_SECONDS)):
-            return await parsing.off_the_loop(work, len(document.text))
+            page = await parsing.off_the_loop(work, len(document.text))
     except TimeoutError:
         message = f"The page was not searched within {seconds:.3g} s. Read a part of it, or use `find`."
         raise ReadError(message, "timeout") from None
+    if page.next_offset is not None:
+        await offsets.record(map(_page_address, (source, whole.url)), page.next_offset, whole.version)
+    return page
+
+
+def _page_address(url: str) -> str:
+    """`url` without a fragment that only names a part of the page."""
+    address = urls.parse(url)
+    return address._replace(fragment=address.route).url if address else url.partition("#")[0]
 
 
 def _check(reading: Reading) -> None:
@@ -74,7 +101,8 @@ def _check(reading: Reading) -> None:
 
 def _locate(reading: Reading) -> tuple[Path | str, str]:
     """The web address that the caller means, or the file and the fragment after its name."""
-    typed = without_alias(reading.url.strip())
+    typed = reading.url.strip()
+    typed = without_alias(wrapped[1] if (wrapped := _WRAPPED.fullmatch(typed)) else typed)
     if typed[:5].lower() == "file:":
         parts = urlsplit("file:///" + re.sub(r"(?i)^file:(//localhost)?/*", "", typed))
         return Path(url2pathname(parts.path)), parts.fragment
@@ -96,7 +124,12 @@ async def _read_file(
         async with asyncio.timeout(began + seconds - time.monotonic()):
             body = await asyncio.to_thread(_file_bytes, path, reading, config)
             url = path.as_uri()
-            document = await parsing.parse(body, url, verbatim=bool(LINE_RANGE.fullmatch(fragment)))
+            verbatim = bool(LINE_RANGE.fullmatch(fragment))
+            is_html = path.suffix.lower() in (".html", ".htm") and not verbatim
+            if is_html and (frames := frames_of(body, url, "text/html")).is_frameset:
+                document = frames.document()
+            else:
+                document = await parsing.parse(body, url, verbatim=verbatim)
     except TimeoutError:
         raise ReadError(f"The file was not read within {seconds:.3g} s. Split it.", "timeout") from None
     url += fragment and "#" + quote(fragment, "%/:=&,~", errors="replace")

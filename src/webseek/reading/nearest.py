@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from html import unescape
 from itertools import islice
 from typing import NamedTuple
-from urllib.parse import urljoin
+from urllib.parse import quote, urljoin
 
 from webseek.core import urls
 from webseek.core.errors import ReadError
@@ -32,6 +32,9 @@ _STEM_CHARS = 4
 _NEAR_BEST = 0.15
 _WORD = re.compile(r"[^\W_]+")
 _PAGE_ENDING = re.compile(r"(/index)?(\.(html?|mdx?|rst|php|aspx))*$")
+_MARKS = ".,;:!?)]}>'\"`*_|。，、；：！？）」』】”’»…"
+_LAST_MARK = re.compile(f"(?:{'|'.join(re.escape(form) for mark in _MARKS for form in (mark, quote(mark)))})$")
+_MAX_MARKS = 4
 _HREF = re.compile(r"<a\s[^<>]*?href\s*=\s*[\"']([^\"'<>]+)", re.IGNORECASE)
 _LOCATION = re.compile(r"<loc>\s*(?:<!\[CDATA\[)?([^<>\s\]]+)")
 _SITEMAP_LINE = re.compile(r"^sitemap:\s*(\S+)", re.IGNORECASE | re.MULTILINE)
@@ -102,12 +105,42 @@ async def repairing(fetcher: Fetcher, seconds: float) -> AsyncIterator[None]:
             yield
 
 
-async def nearest_on_site(missing: Download, fetcher: Fetcher, seconds: float) -> list[str]:
-    """Addresses like that of a not-found page: from its own links, else from `llms.txt`, else from the sitemap."""
+def without_marks(url: str) -> list[str]:
+    """`url` without the punctuation that a sentence may have left at its end: all of it first, then less.
+
+    A bracket that closes one in the address belongs to it.
+    """
+    shorter: list[str] = []
+    while len(shorter) < _MAX_MARKS and (mark := _LAST_MARK.search(url)):
+        opening = {")": "(", "]": "["}.get(mark[0])
+        if opening and url.count(opening) >= url.count(mark[0]):
+            break
+        url = url[: mark.start()]
+        shorter.insert(0, url)
+    return shorter
+
+
+async def unpunctuated(asked: Address, fetcher: Fetcher) -> list[str]:
+    """The address without its stray punctuation, unless the site has no page there either."""
+    for url in without_marks(asked._replace(fragment="").url)[:2]:
+        try:
+            if address := urls.parse(url):
+                await fetcher.get(address, {"Accept": "text/html, */*;q=0.8"})
+        except ReadError as error:
+            if error.kind == "not_found":
+                continue
+        return [url]
+    return []
+
+
+async def nearest_on_site(asked: Address, missing: Download, fetcher: Fetcher, seconds: float) -> list[str]:
+    """Addresses like a missing page's: without stray punctuation, or from its links, `llms.txt` or the sitemap."""
     wanted = urls.parse(missing.url)
     assert wanted
     found: list[str] = []
     async with repairing(fetcher, seconds):
+        if found := await unpunctuated(asked, fetcher):
+            return found
         with suppress(ReadError):
             found, named = await isolated(_search, missing.body, missing.url, missing.content_type, wanted)
             lists = list(dict.fromkeys([*named[:1], *_usual_lists(wanted)]))

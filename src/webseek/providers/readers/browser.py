@@ -10,14 +10,17 @@ from weakref import WeakKeyDictionary
 
 from webseek.config.load import Config
 from webseek.core.errors import ReadError
+from webseek.core.text import shorten
 from webseek.providers.base import Failure
 from webseek.providers.readers.base import Loaded, Reader, Visit
 from webseek.reading.fetch.browser import Drawing, NoBrowser, find_browser
+from webseek.reading.fetch.frames import listed
 from webseek.reading.parsing import parse
 
 MAX_BROWSERS = 2  # at once, in one process
 
 _HOSTS_NAMED = 3
+_ADDRESS_CHARS = 80
 _HOSTED_INSTEAD = "; to send such addresses to Firecrawl instead, run `webseek config add read.readers firecrawl`"
 _TURNS: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
 
@@ -52,16 +55,16 @@ class Browser(Reader):
                     drawn = await drawing.draw(program)
                 except NoBrowser as error:
                     raise Failure("unavailable", str(error)) from None
-        hosts = ", ".join(sorted(drawing.refused)[:_HOSTS_NAMED])
-        kept_out = f"the domain rules or the address guard kept out its requests to {hosts}" if hosts else ""
+        gaps = _gaps(drawing)
+        visit.fetcher.failed |= bool(drawing.failed or drawing.refused) or not drawing.settled
         try:
             document = await parse(drawn.body, drawn.url, drawn.content_type)
         except ReadError as error:
             if error.kind not in ("needs_script", "unavailable"):
                 raise
             state = "stayed empty" if drawing.settled else "was still loading when the time ran out"
-            raise Failure("bad_reply", f"the page {state}{kept_out and ', and '}{kept_out}") from None
-        notes = [f"Parts may be missing: {kept_out}."] if kept_out else []
+            raise Failure("bad_reply", ", and ".join([f"the page {state}", *gaps])) from None
+        notes = [f"Parts may be missing: {gap}." for gap in gaps]
         if not drawing.settled:
             notes.append("The page was still loading, so parts may be missing.")
         if drawing.data and b'aria-expanded="false"' in drawn.body:  # as each operation is in Swagger UI
@@ -69,6 +72,23 @@ class Browser(Reader):
             notes.append(f"Collapsed parts were not opened. The page loads data from {largest}")
         document.notes = [*document.notes, *notes]
         return Loaded(drawn.url, document)
+
+
+def _gaps(drawing: Drawing) -> list[str]:
+    """What the page asked for and did not get, as clauses."""
+    gaps = []
+    if drawing.failed:
+        failures = [f"{shorten(name, _ADDRESS_CHARS)} ({cause})" for name, cause in drawing.failed.items()]
+        gaps.append(f"its requests failed for {listed(failures)}")
+    if hosts := ", ".join(sorted(drawing.refused)[:_HOSTS_NAMED]):
+        gaps.append(f"the domain rules or the address guard kept out its requests to {hosts}")
+    if drawing.frames:
+        gaps.append(
+            f"its frames ({listed([shorten(url, 2 * _ADDRESS_CHARS) for url in drawing.frames])}) were not read"
+        )
+    if drawing.wanted_socket:
+        gaps.append("its WebSocket was not connected")
+    return gaps
 
 
 def _install_command() -> str:

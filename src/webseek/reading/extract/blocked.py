@@ -72,9 +72,8 @@ class Signs:
         bare = len(text) < _SHELL_CHARS
         if self._challenge or _CHALLENGE_TITLE.match(title) or (bare and _CHALLENGE_TEXT.search(f"{title} {text}")):
             raise ReadError("The site answered with a bot check, not the page. Try another source.", "bot_check")
-        headings = [re.sub(r" \{#\S+\}$", "", it) for it in re.findall(r"(?m)^#+ (.*)", text)]
-        rest = re.sub(r"(?m)^#+ .*", "", text).strip()
-        if _says_not_found([*re.split(r" [-|·–—:] ", title[:300]), *headings[:1], rest[:80]], rest, url):
+        rest = _without_headings(text)
+        if says_not_found(title, text, url):
             raise ReadError("The site says that there is no such page. Check the address.", "not_found")
         is_login = _LOGIN_TITLE.search(title)
         if self._scripts and bare and not is_login and self._is_shell(text, rest):
@@ -92,8 +91,18 @@ class Signs:
         return not rest and (self._asks_for_scripts or (is_unfilled and not self._password))
 
 
-def _says_not_found(names: list[str], rest: str, url: str) -> bool:
-    """An article on the status 404 has it in its address, or explains it and does not apologise."""
+def _without_headings(text: str) -> str:
+    return re.sub(r"(?m)^#+ .*", "", text).strip()
+
+
+def says_not_found(title: str, text: str, url: str) -> bool:
+    """Whether a short page's Markdown says that there is no such page.
+
+    An article on the status 404 has it in its address, or explains it and does not apologise.
+    """
+    headings = [re.sub(r" \{#\S+\}$", "", it) for it in re.findall(r"(?m)^#+ (.*)", text)]
+    rest = _without_headings(text)
+    names = [*re.split(r" [-|·–—:] ", title[:300]), *headings[:1], rest[:80]]
     if not any(_NOT_FOUND_NAME.fullmatch(name) for name in names if len(name) < 80):
         return False
     if len(rest) < 60:

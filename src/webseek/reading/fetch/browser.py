@@ -84,6 +84,9 @@ class Drawing:
     def __init__(self, shell: Download, fetcher: Fetcher, deadline: float) -> None:
         self.settled = False
         self.refused: set[str] = set()  # hosts that the rules or the guard kept out
+        self.failed: dict[str, str] = {}  # the cause, for each address whose data or script did not arrive
+        self.frames: list[str] = []  # the addresses of frames, which are not loaded
+        self.wanted_socket = False
         self.data: dict[str, int] = {}  # the size of each JSON or YAML document that the page loaded
         self._shell: Download | None = shell
         self._url = shell.url
@@ -93,6 +96,8 @@ class Drawing:
             fetcher if fetcher.private else Fetcher(fetcher.network, Guard(()), fetcher.domains, policy=fetcher.policy)
         )
         self._deadline = deadline
+        self._for_scripts.exchanges = fetcher.exchanges  # the page is only as fresh as what its scripts load
+        self._for_scripts.reload = fetcher.reload
         self._requests = self._bytes = 0
         self._pending: set[asyncio.Task[None]] = set()
         self._turns = asyncio.Semaphore(_AT_ONCE)
@@ -139,6 +144,7 @@ class Drawing:
         from playwright.async_api import Error
 
         session = await page.context.new_cdp_session(page)
+        page.on("websocket", lambda _: setattr(self, "wanted_socket", True))
         await page.goto(self._url, wait_until="commit", timeout=0)
         give_up, length = min(self._deadline - _SNAPSHOT_SECONDS, time.monotonic() + _LONGEST_SETTLING), 0
         while not (self.settled or self._dead_end) and time.monotonic() < give_up:
@@ -196,16 +202,27 @@ class Drawing:
         moves_on = is_document and event["frameId"] == self._main_frame
         needed = event["resourceType"] in _NEEDED and (moves_on or not is_document)  # a frame's text is not taken
         is_icon = request["headers"].get("Accept", "").startswith("image/")
+        if address and is_document and not moves_on:
+            self.frames.append(address.url)
         if address is None or not needed or is_icon or not self._main_frame:
             return None
+        name = f"{address.host}{address.path}"
+        may_hold_text = event["resourceType"] in ("XHR", "Fetch", "Script", "Preflight")
         try:
-            return await (self._move_on(address, request) if moves_on else self._send(address, request))
+            reply = await (self._move_on(address, request) if moves_on else self._send(address, request))
         except ReadError as error:
             if moves_on:
                 self._dead_end = error
             elif error.kind == "refused":
                 self.refused.add(address.host)
+            elif may_hold_text:
+                self.failed[name] = "over the limit" if error.kind == "too_large" else "no answer"
             return None
+        if reply.status >= 400 and may_hold_text:
+            self.failed[name] = f"HTTP {reply.status}"
+        else:
+            self.failed.pop(name, None)  # the page tried again
+        return reply
 
     async def _move_on(self, address: Address, request: dict[str, Any]) -> Download:
         """A script's redirect, under the rules for any other."""

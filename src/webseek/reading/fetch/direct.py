@@ -1,14 +1,18 @@
 """Getting bytes from the web. Domain rules, the fetch policy and the address guard apply to every request."""
 
 import asyncio
+import hashlib
 import math
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from ipaddress import ip_address
 from typing import NamedTuple
 from urllib.parse import urljoin
 
 import httpx2
+from msgspec import Struct
+from msgspec.structs import replace
 
 from webseek.core import urls
 from webseek.core.domains import DomainFilter
@@ -16,6 +20,7 @@ from webseek.core.errors import ReadError, ReadKind
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_REDIRECTS, MIB
 from webseek.core.policy import UNRESTRICTED, FetchPolicy
 from webseek.core.urls import Address
+from webseek.reading.fetch.freshness import Freshness
 from webseek.reading.fetch.guard import Guard, is_public
 from webseek.reading.fetch.refresh import onward_address
 from webseek.system.net import BodyTooLarge, Network, NetworkError, read_body, read_start
@@ -23,6 +28,8 @@ from webseek.system.net import BodyTooLarge, Network, NetworkError, read_body, r
 MAX_ERROR_BYTES = 256 * 1024
 
 _ACCEPT = "text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5"
+_ACCEPT_HTML = "text/html, application/xhtml+xml, */*;q=0.8"
+_NEGOTIATION_ERRORS = (400, 404, 406, 410, 415, 500, 501, 502)
 _ADDRESSES_TRIED = 3
 _ERROR_BODY_SECONDS = 1.0
 _REDIRECT_BODY_SECONDS = 0.1  # it is read only so that the connection can be kept
@@ -66,6 +73,33 @@ class StatusError(ReadError):
         self.download = download
 
 
+class Exchange(Struct, frozen=True):
+    """What a cache keeps of one request and its response."""
+
+    resource: bytes  # a hash of the address, which may hold a secret
+    accept: str
+    digest: bytes  # of the response
+    freshness: Freshness
+    is_get: bool = True
+    had_cookie: bool = False
+
+    @property
+    def is_error(self) -> bool:
+        return self.freshness.status >= 400
+
+
+def resource_id(address: Address) -> bytes:
+    return hashlib.sha256(address._replace(fragment="").url.encode()).digest()
+
+
+class NotModified(Exception):
+    """Every response is as in `Fetcher.previous`, so the page that was made from those still holds."""
+
+
+class _TooManyRedirects(ReadError):
+    pass
+
+
 class OutOfRequests(Exception):
     """The requests that `Fetcher.at_most` allowed are spent."""
 
@@ -88,7 +122,12 @@ class Fetcher:
         self.stay_on_host = stay_on_host
         self.visited: list[tuple[str, bool]] = []  # each address that was asked, and whether as an API
         self.private = False  # an address that is not public has been let through
-        self.no_store = False  # a reply has forbidden keeping it
+        self.exchanges: list[Exchange] = []
+        self.previous: Sequence[Exchange] = ()  # those of a stored copy, which is to be validated
+        self.reload = False  # caches on the way are told to ask the site too
+        self.accepts_markdown = True
+        self.failed = False  # a request got no answer, or an error that may pass
+        self.rendered = False  # the page was drawn by its scripts
         self.answered = False  # a page has arrived
         self._guard = guard
         self._cookies = httpx2.Cookies()
@@ -139,7 +178,32 @@ class Fetcher:
 
         `headers` go to the target's own origin alone, and `Authorization` follows no redirect at all.
         """
-        first, headers = target, headers or {}
+        if api or headers or not self.accepts_markdown:
+            return await self._follow(target, headers or {}, api)
+        start = len(self.exchanges)
+        try:
+            return await self._follow(target, {}, api)
+        except (StatusError, _TooManyRedirects) as error:
+            if isinstance(error, StatusError) and not _may_be_for_markdown(error.download):
+                raise
+            first = error
+        # Some sites send every request that accepts Markdown to `PATH.md`, whether or not that exists.
+        self.stop_accepting_markdown(start)
+        try:
+            return await self._follow(target, {}, api)
+        except StatusError as error:
+            # An error page in Markdown often lists the right addresses.
+            if isinstance(first, StatusError) and first.download[:2] == error.download[:2]:
+                raise first from None
+            raise
+
+    def stop_accepting_markdown(self, start: int = 0) -> None:
+        """Ask as a browser does from now on, and forget the exchanges from index `start`."""
+        self.accepts_markdown = False
+        del self.exchanges[start:]
+
+    async def _follow(self, target: Address, headers: Mapping[str, str], api: bool) -> Download:
+        first = target
         for _ in range(MAX_REDIRECTS + 1):
             at_home = (target.scheme, target.netloc) == (first.scheme, first.netloc)
             download = await self.send(target, headers if at_home else {}, api=api)
@@ -152,11 +216,10 @@ class Fetcher:
             elif not api and (onward := onward_address(target, download.headers, download.body)):
                 target = onward
             else:
-                self.no_store |= "no-store" in download.headers.get("cache-control", "").lower()
                 self.answered = True
                 return download
             self.check_redirect(first, target, api=api)
-        raise ReadError(f"It redirects more than {MAX_REDIRECTS} times, so it was not read.")
+        raise _TooManyRedirects(f"It redirects more than {MAX_REDIRECTS} times, so it was not read.")
 
     async def send(
         self,
@@ -174,9 +237,40 @@ class Fetcher:
         checked = await self.check(target, api=api)
         self.visited.append((target.url, api))
         request = httpx2.Request(method, target.url, headers=headers, content=content)
-        request.headers.setdefault("Accept", _ACCEPT)
+        request.headers.setdefault("Accept", _ACCEPT if self.accepts_markdown else _ACCEPT_HTML)
+        if self.reload:
+            request.headers["Cache-Control"] = "no-cache"
         request.headers.encoding = "latin-1"  # so that a cookie goes back as the bytes that came
         self._cookies.set_cookie_header(request)
+        resource, accept = resource_id(target), request.headers["Accept"]
+        # An API's request is metered by its reader, which must see the reply.
+        stored = None if api and headers else self._to_validate(resource, accept)
+        request.headers.update(stored.freshness.conditions if stored else {})
+        requested_at = time.time()
+        try:
+            download = await self._download(request, target, checked)
+        except (ReadError, asyncio.CancelledError):
+            self.failed = True
+            raise
+        self.failed |= download.status >= 500 or download.status in (403, 408, 429)
+        freshness = Freshness.of(download.status, download.headers, requested_at, time.time())
+        if stored and download.status == 304:
+            self.exchanges.append(replace(stored, freshness=stored.freshness.validated_by(freshness)))
+            raise NotModified
+        had_cookie = "Cookie" in request.headers
+        self.exchanges.append(Exchange(resource, accept, _digest(download), freshness, method == "GET", had_cookie))
+        return download
+
+    def _to_validate(self, resource: bytes, accept: str) -> Exchange | None:
+        """The stored copy's last exchange, if this request repeats it and all earlier responses are unchanged."""
+        if not self.previous:
+            return None
+        *earlier, last = self.previous
+        unchanged = [each.digest for each in earlier] == [each.digest for each in self.exchanges]
+        repeats = (last.resource, last.accept) == (resource, accept)
+        return last if unchanged and repeats and last.freshness.conditions else None
+
+    async def _download(self, request: httpx2.Request, target: Address, checked: list[str]) -> Download:
         proxy = self.network.proxy_for(target.url)
         # An HTTP proxy rewrites the Host header of a plain request from its URL, so that request must keep its name.
         by_name = not checked or (proxy and proxy.startswith("http") and target.scheme == "http")
@@ -218,6 +312,19 @@ class Fetcher:
             else:
                 body = await read_body(response, MAX_PAGE_BYTES)
             return response, body
+
+
+def _may_be_for_markdown(error: Download) -> bool:
+    """Whether a request that did not accept Markdown might succeed. A bucket answers 403 for a missing file."""
+    is_missing_file = error.status == 403 and ("/xml" in error.content_type or error.url.endswith(".md"))
+    return error.status in _NEGOTIATION_ERRORS or is_missing_file
+
+
+def _digest(download: Download) -> bytes:
+    digest = hashlib.sha256(f"{download.status} {download.content_type!a} ".encode())
+    location = _location(download)
+    digest.update(download.body if location is None else ascii(location).encode())
+    return digest.digest()
 
 
 def _location(download: Download) -> str | None:

@@ -25,7 +25,8 @@ from webseek.reading.parsing import isolated, off_the_loop, parse
 RAW = "https://raw.githubusercontent.com"
 _MOST_LISTED = 1_000  # by GitHub, on a page and in the API
 _README = re.compile(r"readme(\.(md|markdown|mdx|rst|txt|adoc|org))?", re.IGNORECASE)
-_LINK_TARGET = re.compile(rb"[\w./-]{1,200}\.(?:md|rst)")  # the whole text of a symbolic link
+_LINK_TARGET = re.compile(r"(?![\d.]+$)[\w.@+-][\w./@+ -]{0,254}")  # a symbolic link's whole text, but no version
+_MAX_LINKS = 4
 
 
 class _Entry(Struct):
@@ -116,17 +117,40 @@ async def _read_file(rest: str, visit: Visit, api: Api, *, raw: bool = False) ->
     return await _file(_decoded(file), rest, visit, api)
 
 
+async def _follow_links(body: bytes, rest: str, visit: Visit, api: Api) -> tuple[bytes, str, list[str]]:
+    """The content and place of the file that a symbolic link leads to, with a note. Any other file is unchanged.
+
+    GitHub serves a link as its target's path with no line ending, and nothing else marks it as one.
+    """
+    notes: list[str] = []
+    for _ in range(_MAX_LINKS):
+        path = body[:1024].decode(errors="replace")
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(rest), quote(path)))
+        if not _LINK_TARGET.fullmatch(path) or target == rest or target.split("/")[0] != rest.split("/")[0]:
+            break
+        address = f"{api.home}/blob/{target}"
+        try:
+            body, rest = (await visit.get(f"{RAW}/{api.repo}/{target}")).body, target
+        except ReadError as error:
+            if "/" in path or error.kind != "not_found":  # a folder has no raw address
+                notes = [f"The file holds only a path, so it may be a symbolic link to {address}"]
+            break
+        notes = [f"The file holds only the path {path}, as a symbolic link does. This is its target, {address}"]
+    return body, rest, notes
+
+
 async def _file(body: bytes, rest: str, visit: Visit, api: Api) -> Loaded:
+    body, rest, notes = await _follow_links(body, rest, visit, api)
     if body.startswith(b"version https://git-lfs.github.com/spec/"):
         stored = f"https://media.githubusercontent.com/media/{api.repo}/{rest}"
         raise ReadError(f"The file is kept in Git LFS. Its content is at {stored}")
     title = one_line(f"{api.repo}: {unquote(rest)}")
     if not body.strip():
-        return Loaded(visit.target.url, Document(title, "(The file is empty.)"))
+        return Loaded(visit.target.url, Document(title, "(The file is empty.)", notes))
     document = await parse(body, f"{RAW}/{api.repo}/{rest}", "text/plain", verbatim=visit.verbatim)
     if document.title not in document.text:  # from its front matter
         title = f"{title} ({document.title})"
-    notes = list(document.notes)
+    notes += document.notes
     if visit.target.path.split("/")[3:4] == ["blame"]:
         notes.append("This is the file alone, without who changed each line.")
     return Loaded(visit.target.url, replace(document, title=title, notes=notes))
@@ -167,13 +191,13 @@ async def _readme(listing: _Listing, visit: Visit, api: Api) -> str:
     spot, body = listing.spot, None
     names = [entry.name for entry in listing.entries if _README.fullmatch(entry.name) and not entry.is_folder]
     if names:
-        url = f"{RAW}/{api.repo}/{spot.rest}/{min(names, key=lambda name: not name.lower().endswith('.md'))}"
+        rest = f"{spot.rest}/{min(names, key=lambda name: not name.lower().endswith('.md'))}"
         with suppress(ReadError):
-            body = (await visit.get(url)).body
-            if _LINK_TARGET.fullmatch(body):
-                path = posixpath.normpath(f"/{spot.path}/{body.decode()}")
-                url, body = f"{RAW}/{api.repo}/{spot.ref}/{path.lstrip('/')}", None
-                body = (await visit.get(url)).body
+            download = await visit.get(f"{RAW}/{api.repo}/{rest}")
+            body, target, notes = await _follow_links(download.body, rest, visit, api)
+            url = f"{RAW}/{api.repo}/{target}"
+            if notes and target == rest:  # the API follows a link too
+                body = None
     elif spot.path or not {".github", "docs"} & {entry.name for entry in listing.entries}:  # its other places
         return ""
     if body is None:
