@@ -231,3 +231,20 @@ def test_where_the_sandbox_cannot_start_it_says_so(web, chromium):
     web.pages[f"{APP}/"] = app(f"show('{WORDS}')")
     assert "cannot start its sandbox" in str(refusal(f"{APP}/"))
     assert len(chromium.starts) == 1
+
+
+def test_a_failed_data_request_is_noted_and_the_page_is_only_as_fresh_as_its_data(web):
+    web.configure(cache_ttl=3600)
+    web.pages[f"{APP}/"] = app(f"show('{WORDS}'); const r = await fetch('/items'); if (r.ok) show(await r.text())")
+    web.pages[f"{APP}/items"] = Reply(status=503)
+    assert read(f"{APP}/").notes == [f"Parts may be missing: its requests failed for {APP}/items (HTTP 503)."]
+    for item in ("Sprocket", "Flange"):
+        web.pages[f"{APP}/items"] = Reply(item, headers={"Cache-Control": "no-cache"})
+        page = read(f"{APP}/")
+        assert item in page.text and not page.notes
+
+
+def test_frames_and_sockets_that_were_not_loaded_are_noted(web):
+    web.pages[f"{APP}/"] = app(f"show('{WORDS}<iframe src=/inner></iframe>'); new WebSocket('wss://{APP}/live')")
+    frames, sockets = read(f"{APP}/").notes
+    assert f"https://{APP}/inner" in frames and "WebSocket" in sockets
