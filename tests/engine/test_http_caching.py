@@ -190,3 +190,6 @@ def test_a_search_shows_the_age_of_the_pages_that_it_reused(fake, site, wait):
     read()
     wait(120)
     assert search("line of version", read=True).notes == ["Cached copies, up to 2 minutes old: docs.example/guide."]
+    wait(300)
+    again = search("line of version", read=True)
+    assert (again.cached, again.notes) == (True, ["Cached copies of the pages, up to 15 minutes old."])

@@ -197,7 +197,8 @@ class TestASearchThatReads:
         assert note.endswith("docs.example/0 (timeout), docs.example/2 (login).")
         site.script = markdown(ANSWER)
         again = search(QUESTION, read=True)
-        assert (again.cached, again.notes) == (False, [])
+        (note,) = again.notes
+        assert not again.cached and note.endswith("old: docs.example/1.")
         assert "7311" in again.results[0].snippet
         assert search(QUESTION, read=True).cached
 

@@ -116,7 +116,7 @@ class TestDiscourse:
         web.pages |= sites.discourse_topic(40)
         (note,) = read(f"{FORUM}/t/ports/5/33").notes
         page = read(note.split()[-1])
-        assert (len(self.numbers(page)), page.notes) == (40, [])
+        assert (len(self.numbers(page)), [note for note in page.notes if "cached copy" not in note]) == (40, [])
 
     def test_a_huge_one_keeps_its_start_and_its_end_and_shows_the_way_to_the_rest(self, web):
         web.pages |= sites.discourse_topic(1_000)

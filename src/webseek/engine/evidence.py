@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import time
 from collections.abc import Collection, Container
 from functools import partial
@@ -28,13 +29,14 @@ _STRAGGLER_SECONDS = 0.7  # and then it has this long after half of them
 _TICK_SECONDS = 0.1
 _CHOOSING_SECONDS = 0.5  # kept back from the deadline
 _ADDRESS_WEIGHT = 50
+_CACHED = "Cached copies"
 
 
 class Evidence(NamedTuple):
     hits: list[Hit]
     notes: list[str]
     verbatim: set[str]  # the URLs of those whose text is a file's own lines
-    complete: bool  # no page failed, so asking again would give no more
+    fresh_seconds: float  # how long it may be reused: until a page is stale, and not at all if one failed
     pages: list[PageRead]
 
 
@@ -45,7 +47,7 @@ async def read_pages(
 
     Notes name those, and the pages that were read only in part.
     """
-    from webseek.engine.pages import PageRequest
+    from webseek.engine.pages import PageRequest, age_in_words
     from webseek.reading import parsing
 
     parsing.user.set(plan.query.user)
@@ -91,13 +93,24 @@ async def read_pages(
     which = "Not read" if read or len(requests) < len(hits) else "No page was read"
     notes = [f"{which}, so only the search's own excerpt is shown for: {', '.join(unread)}."] if unread else []
     notes += [f"{_short(url)}: {document.notes[0]}" for url, document in read.items() if document.notes]
+    wholes = {url: page for url, page in outcomes.items() if not isinstance(page, str)}
+    if ages := {_short(url): page.age for url, page in wholes.items() if page.age is not None}:
+        notes.append(f"{_CACHED}, up to {age_in_words(max(ages.values()))} old: {', '.join(ages)}.")
     return Evidence(
         [replace(hit, text=read[hit.url].text, whole=True) if hit.url in read else hit for hit in hits],
         notes,
         {url for url, document in read.items() if document.verbatim},
-        complete=not unread,
+        fresh_seconds=0 if unread else min((page.seconds_left() for page in wholes.values()), default=math.inf),
         pages=pages,
     )
+
+
+def notes_for_reuse(notes: list[str]) -> list[str]:
+    """The notes of a search that read pages, as they must be when it comes from the cache."""
+    from webseek.engine.page_cache import MAX_FRESH_SECONDS
+
+    age = f"{_CACHED} of the pages, up to {MAX_FRESH_SECONDS // 60} minutes old."
+    return [*(note for note in notes if not note.startswith(_CACHED)), age]
 
 
 async def choose(plan: Plan, hits: list[Hit], deadline: float, verbatim: Collection[str] = ()) -> list[Hit]:

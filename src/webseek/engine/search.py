@@ -89,21 +89,23 @@ class Search:
         terms = [each.provider.terms for each in winners]
         found = hits.fuse([each.admitted.hits for each in winners])[: plan.query.count]
         notes = [note for each in winners for note in each.notes + each.own_notes]
-        verbatim, complete = set[str](), True
+        verbatim, ttl = set[str](), float(plan.cache_ttl)
         if plan.query.read:
             await self._write(Batch(patches=self._patches))  # reading takes seconds, and others should know by then
             self._patches = []
             closed = {each.provider.name for each in winners if not each.provider.terms.may_read_links}
             notes += [f"The terms of {name} forbid reading its links." for name in closed]
-            found, unread, verbatim, complete, self._pages = await evidence.read_pages(
+            found, unread, verbatim, ttl, self._pages = await evidence.read_pages(
                 found, closed, plan, self._resources, self._began
             )
             notes += unread
         answer = next((each.answer for each in winners if each.answer), None)
         chosen = await evidence.choose(plan, found, self._deadline, verbatim)
         findings = Findings(chosen, answer, notes, all(each.may_mix for each in terms))
-        if complete and all(each.may_cache for each in terms):
-            self._entry = cache.entry(plan, findings)
+        if ttl >= 1 and all(each.may_cache for each in terms):
+            stored = replace(findings, notes=evidence.notes_for_reuse(notes)) if self._pages else findings
+            entry = cache.entry(plan, stored)
+            self._entry = entry and replace(entry, ttl=int(min(ttl, entry.ttl)))
         return findings
 
     def _start_local(self, on_index: OnIndex | None) -> list[LocalSearch]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from webseek.core.errors import ReadError
 from webseek.core.text import one_line
 from webseek.providers.readers.base import Loaded, Visit
-from webseek.providers.readers.github.api import REPOSITORY, Api, GitHubReader
+from webseek.providers.readers.github.api import API, REPOSITORY, Api, GitHubReader
 from webseek.reading.markdown import Document, fenced
 from webseek.reading.parsing import isolated
 
@@ -67,11 +67,18 @@ class GitHubChanges(GitHubReader):
         else:
             what, plain, route = place["range"], f"compare/{place['range']}.diff", f"/compare/{place['range']}"
         title = f"{api.repo}: {what}"
+        document = None
         with suppress(ReadError):
             patch = await visit.get(f"{api.home}/{plain}", {"Accept": "text/plain"})
-            if document := await isolated(_from_patch, patch.body, title, sha or ""):
-                return Loaded(visit.target.url, document)
-        return Loaded(visit.target.url, await _from_api(route, title, api))
+            document = await isolated(_from_patch, patch.body, title, sha or "")
+        document = document or await _from_api(route, title, api)
+        if sha:
+            document.notes.append(
+                f"Any comments on it were not read. They are at {API}/repos/{api.repo}{route}/comments"
+            )
+        elif number:
+            document.notes.append(f"Any review comments were not read. They are at {api.home}/pull/{number}")
+        return Loaded(visit.target.url, document)
 
 
 async def _from_api(route: str, title: str, api: Api) -> Document:
