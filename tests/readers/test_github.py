@@ -248,7 +248,8 @@ class TestPullRequests:
         anchor = hashlib.sha256(b"src/port.py").hexdigest()
         page = read(f"{HOME}/pull/8/files#diff-{anchor}{lines}")
         assert "## src/port.py\n\n```diff\n@@ -1 +1 @@\n-PORT = 631\n+PORT = 7311\n```" in page.text
-        assert (page.notes, web.asked("api.")) == ([], [])
+        (note,) = page.notes
+        assert note.startswith("Any review comments were not read") and not web.asked("api.")
 
     def test_its_changes_come_from_the_api_otherwise(self, web):
         files = [{"filename": "a.py", "status": "modified", "patch": "+x"}, {"filename": "b.png", "status": "added"}]
