@@ -19,6 +19,9 @@ _IETF_PROTOCOLS = IPv4Network("192.0.0.0/24")  # older Pythons call most of it g
 _VPN_STAND_INS = IPv4Network("198.18.0.0/15")
 # No dot, a suffix for private use, or a number in one of the spellings that resolvers take for an address.
 _LOCAL_NAME = re.compile(r"[^.]*|.*\.(localhost|localdomain|local|internal|intranet|lan|home|corp|arpa|\d+|0x[\da-f]*)")
+# Wildcard DNS services resolve a name such as `app.10-0-0-1.dns.example` to the address in it.
+_OCTET = r"(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_SPELLED_ADDRESS = re.compile(rf"(?a)(?<!\w)(?={'[.-]'.join([_OCTET] * 4)}(?!\w))")
 
 
 def is_public(ip: Ip) -> bool:
@@ -40,15 +43,20 @@ class Guard:
 
     async def addresses(self, target: Address, proxied: bool) -> list[str]:
         """The checked addresses to connect to. None at all means that only the proxy can resolve the name."""
-        named = self.names(target)
         try:
             found = await _resolve(target.host)
         except (OSError, UnicodeError):
             if not proxied:
                 raise ReadError(f"{target.host} cannot be found in DNS. Check the address and the network.") from None
-            if _LOCAL_NAME.fullmatch(target.host) and not named:
+            if _LOCAL_NAME.fullmatch(target.host) and not self.names(target):
                 raise self._refusal(target.host, "is a local name", target.host) from None
+            self._check(target, [IPv4Address(".".join(octets)) for octets in _SPELLED_ADDRESS.findall(target.host)])
             return []
+        self._check(target, found)
+        return [str(ip) for ip in found]
+
+    def _check(self, target: Address, found: Iterable[Ip]) -> None:
+        named = self.names(target)
         for ip in found:
             if named or is_public(ip) or any(not isinstance(net, Rule) and ip in net for net in self._allowances):
                 continue
@@ -56,7 +64,6 @@ class Guard:
                 why = "has a stand-in address, as some VPN clients hand out"
                 raise self._refusal(target.host, why, str(_VPN_STAND_INS))
             raise self._refusal(target.host, "is not a public address", target.host)
-        return [str(ip) for ip in found]
 
     def _refusal(self, host: str, why: str, entry: str) -> ReadError:
         if self._trusted:
