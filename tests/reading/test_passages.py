@@ -10,6 +10,7 @@ from webseek.core.text import clean, count_tokens
 from webseek.engine.render import render
 from webseek.reading.passages.budget import quote
 from webseek.reading.passages.select import fit, select
+from webseek.reading.passages.split import split_markdown
 from webseek.reading.passages.window import window
 
 MARKUP = [
@@ -165,3 +166,7 @@ def test_fitted_hits_render_without_further_trimming(hits, tokens):
     assert count_tokens(text) <= tokens
     assert "text shortened" not in text
     assert all(quote(hit.snippet.strip("\n").rstrip()) in text for hit in fitted if hit.snippet.strip())
+
+
+def test_paragraphs_that_look_like_a_table_only_when_joined_stay_text():
+    assert [each.text for each in split_markdown("| kettle\n\n|---\nIt boils.")] == ["| kettle\n|---\nIt boils."]

@@ -163,7 +163,7 @@ def _cut(kind: Kind, text: str, path: tuple[Heading, ...]) -> tuple[Block, list[
         lines, _, last = code.rpartition("\n")
         code, closing = (lines, last) if last.strip().startswith(fence) else (code, fence)
         return Block(kind, path, opening, closing), list(pieces(code, prose=False))
-    if head := _TABLE_HEAD.match(text):
+    if kind == "table" and (head := _TABLE_HEAD.match(text)):
         header, body = head[1] if any(map(str.isalnum, head[1])) else "", text[head.end() :]
         # A short table with no header is a box of facts about one thing, such as its syntax and its default.
         rows = body.splitlines(keepends=True) if header or len(body) > PASSAGE_WEIGHT else [body]
