@@ -4,9 +4,9 @@ import hmac
 import html
 import os
 import secrets
+import subprocess
 import sys
 import threading
-import webbrowser
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
@@ -68,7 +68,9 @@ def _show(url: str) -> threading.Thread:
 def _open_in_browser(page: Path) -> None:
     """Not without a screen, where a text browser would take over the terminal."""
     if sys.platform in ("win32", "darwin") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
-        webbrowser.open(page.as_uri())
+        # A browser outlives us, and would keep whoever captures our output waiting.
+        command, null = [sys.executable, "-I", "-m", "webbrowser", page.as_uri()], subprocess.DEVNULL
+        subprocess.run(command, stdin=null, stdout=null, stderr=null, start_new_session=True, check=False)
 
 
 def _say(line: str) -> None:
