@@ -3,13 +3,11 @@
 import io
 import json
 import os
-from contextlib import suppress
 
 from fuzz_input import URL_PARTS
 
 from webseek.claude.permissions import Permissions
 from webseek.core import urls
-from webseek.core.errors import ReadError
 from webseek.server.mcp.stdio import Session, Wire
 
 _META = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
@@ -52,15 +50,15 @@ def permission_rules(chance):
     typed = chance.choice([host, host.upper(), f" {host}.", f"*.{host.partition('.')[2]}", "*"])
     odd = [chance.choice(["WebFetch(domain:", ""]) + chance.jumble(RULES, 5)[:4_000] + chance.choice([")", ""])]
     table = {"allow": ["WebFetch"], "deny": chance.damaged(odd, RULES), "ask": odd}
-    with suppress(ReadError):
-        Permissions(os.environ["HOME"], chance.damaged(table, RULES)).check_read(chance.jumble(URL_PARTS, 6)[:2_000])
+    if anywhere := urls.parse(chance.jumble(URL_PARTS, 6)[:2_000]):
+        Permissions(os.environ["HOME"], chance.damaged(table, RULES)).policy.refusal(anywhere)
     table[chance.choice(["deny", "ask"])] = [*odd, f"WebFetch(domain:{typed})"]
     url = chance.choice(["https://{}", "HTTP://{}.:8080/a", " {}/a?b", "https://u@{}/", "{}/?to=https://b"]).format(
         host
     )
     rules = Permissions(os.environ["HOME"], table)
     address = urls.parse(url if url.lower().startswith("http") else f"https://{url.strip()}")
-    assert address is None or any(each.covers(address) for each in rules.unread), "a denied host may be read"
+    assert address is None or rules.policy.refusal(address), "a denied host may be read"
 
 
 TARGETS = {"mcp-loop": mcp_loop, "permission-rules": permission_rules}

@@ -187,32 +187,3 @@ def test_doctor_starts_agents_side_by_side_and_gives_verdicts_as_data(tmp_path, 
         "zed": ("fail", "Run `webseek setup zed`."),
     }
     assert verdicts()["zed"].words == "What setup put in is gone."
-
-
-@pytest.mark.parametrize(
-    ("agent", "settings", "policy", "excluded"),
-    [
-        ("gemini", {"tools": {"exclude": ["web_fetch"]}}, "", ["web_read"]),
-        ("gemini", {"tools": {"core": ["read_file"]}}, "", ["web_read"]),
-        ("gemini", {}, '[[rule]]\ntoolName = ["glob", "web_fetch"]\ndecision = "ask_user"\n', ["web_read"]),
-        ("qwen", {"permissions": {"deny": ["WebFetch(x.example)"]}}, "", ["web_read"]),
-        ("gemini", {"tools": {"exclude": ["glob"]}}, '[[rule]]\ntoolName = "web_fetch"\ndecision = "allow"\n', None),
-    ],
-)
-def test_web_read_is_left_out_where_the_user_restricts_fetching(agent, settings, policy, excluded):
-    file = put(f".{agent}/settings.json", before := json.dumps(settings))
-    put(f".{agent}/policies/mine.toml", policy)
-    for _ in range(2):
-        setup(agent)
-        assert json.loads(file.read_text())["mcpServers"]["webseek"].get("excludeTools") == excluded
-    setup("--remove")
-    assert file.read_text() == before
-
-
-@pytest.mark.parametrize(("table", "rule"), [("permission", "deny"), ("permission", "ask"), ("tools", False)])
-def test_opencodes_rule_for_webfetch_is_repeated_for_web_read(table, rule):
-    file = put(".config/opencode/opencode.json", before := json.dumps({table: {"webfetch": rule}}))
-    setup("opencode")
-    assert json.loads(file.read_text())[table] == {"webfetch": rule, "webseek_web_read": rule}
-    setup("--remove")
-    assert file.read_text() == before

@@ -37,8 +37,8 @@ def write(path, **rules):
     ],
 )
 def test_a_rule_covers_the_hosts_that_it_does_in_claude_code(rule, covered, free, tmp_path):
-    patterns = Permissions(str(tmp_path), {"deny": [rule]}).unread
-    hosts = [host for host in covered + free if any(each.covers(urls.parse(f"https://{host}/")) for each in patterns)]
+    policy = Permissions(str(tmp_path), {"deny": [rule]}).policy
+    hosts = [host for host in covered + free if policy.refusal(urls.parse(f"https://{host}/"))]
     assert hosts == covered
 
 
@@ -59,6 +59,23 @@ def test_every_settings_file_binds_whatever_is_allowed(file, kind, tmp_path, mon
     assert Permissions(project).allow_search
     write(tmp_path / file, allow=["WebSearch"], **{kind: ["WebSearch"]})
     assert not Permissions(project).allow_search
+
+
+def test_disallowed_tools_binds_fetching_but_not_searching(tmp_path):
+    argv = ["claude", "--disallowedTools", "Bash(git *) WebSearch,WebFetch(domain:a.example)", "-p", "WebFetch"]
+    permissions = Permissions(str(tmp_path), argv=argv)
+    refused = [bool(permissions.policy.refusal(urls.parse(f"https://{host}.example"))) for host in "ab"]
+    assert (refused, permissions.allow_search) == ([True, False], True)
+
+
+def test_webfetch_through_the_hook_obeys_deny_rules_after_the_users_yes(fake, tmp_path, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "https://backend.example")
+    chain(site := fake(PAGE), read={"allow_hosts": ["127.0.0.1"]})
+    event = json.dumps({"tool_name": "WebFetch", "tool_input": {"url": site.url}, "cwd": str(tmp_path)}).encode()
+    write(tmp_path / ".claude/settings.json", ask=["WebFetch"])
+    assert b"7311" in hook.for_plugin(event)
+    write(tmp_path / ".claude/settings.json", deny=["WebFetch(domain:127.0.0.1)"])
+    assert b"settings deny WebFetch" in hook.for_plugin(event)
 
 
 def test_rules_bind_among_comments_and_trailing_commas(home):

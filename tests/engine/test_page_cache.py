@@ -8,10 +8,11 @@ import pytest
 
 from support.fakes import Reply, by_path, by_request, searxng
 from support.user import chain, cli, configure, search
+from webseek.agents.permissions.opencode import UrlRule
 from webseek.config.load import Config
-from webseek.core.domains import parse_rules
 from webseek.core.errors import ReadError
 from webseek.core.model import Query, Reading
+from webseek.core.policy import FetchPolicy, FetchRule
 from webseek.engine.engine import Engine
 from webseek.engine.once import read_once
 from webseek.reading import parsing
@@ -101,7 +102,8 @@ def test_each_user_has_pages_of_their_own(site):
 def test_a_hit_passes_the_rules_again_for_every_address_on_its_way(site):
     site.script = by_path({"/guide": moved("http://hop.example/hop"), "/hop": moved("/end"), "/end": version(1)})
     read()
-    for fields in ({"blocked": parse_rules(["hop.example/hop"])}, {"stay_on_host": True}):
+    policy = FetchPolicy(lists=((UrlRule("deny", pattern="*/hop"),),))
+    for fields in ({"policy": policy}, {"stay_on_host": True}):
         with pytest.raises(ReadError) as caught:
             read(**fields)
         assert caught.value.kind == "refused"
@@ -219,6 +221,6 @@ class TestASearchThatReads:
 
     def test_what_the_callers_rules_keep_unread_is_listed_but_not_fetched(self, fake, site):
         self.results(fake, site, 1)
-        outcome = search(QUESTION, read=True, unread=parse_rules(["docs.example"]))
+        outcome = search(QUESTION, read=True, policy=FetchPolicy("An agent", "fetch", ((FetchRule("deny"),),)))
         assert (len(outcome.results), site.seen) == (1, [])
         assert "(refused)" in outcome.notes[0]

@@ -225,6 +225,7 @@ DENY_LOCALHOST = "WebFetch(domain:localhost)"
         (f"{SITE}/moved", ("--settings", json.dumps({"permissions": {"deny": [DENY_LOCALHOST]}})), False),
         (f"{SITE}/page", ("--settings", json.dumps({"permissions": {"ask": [DENY_LOCALHOST]}})), True),
         ("http://localhost:18500/page", ("--disallowedTools", DENY_LOCALHOST), False),
+        (f"{SITE}/moved", ("--disallowedTools", DENY_LOCALHOST), False),
     ],
 )
 def test_web_read_keeps_the_rules_that_only_the_session_knows(claude, site, url, flags, read):

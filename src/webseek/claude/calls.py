@@ -9,12 +9,14 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from webseek.claude.permissions import Permissions
 from webseek.config.load import Config
 from webseek.core import backend
 from webseek.core.errors import ConfigError, DisabledError, WebseekError
 from webseek.core.model import Outcome, Page, Query, Reading
 from webseek.engine.plan import budget
 from webseek.engine.render import render, render_page
+from webseek.system import parent
 from webseek.tools.arguments import to_query, to_reading
 
 _MOST_TOKENS = 12_000  # past 50,000 characters the model gets only a preview
@@ -59,7 +61,10 @@ class ToolCall(Struct):
             # Claude Code has checked its permission rules for this host alone, so the read must not leave it.
             reading = to_reading(self._given("url", "prompt", "offset"))
             about = "" if reading.offset else reading.about
-            return replace(reading, about=about, tokens=_FETCH_TOKENS, stay_on_host=True, project=self.project)
+            policy = Permissions(self.project, argv=parent.arguments()).policy.approved()
+            return replace(
+                reading, about=about, tokens=_FETCH_TOKENS, stay_on_host=True, project=self.project, policy=policy
+            )
         query = to_query(self._given("query", "allowed_domains", "blocked_domains"))
         return replace(query, tokens=min(budget(None, config), _MOST_TOKENS), project=self.project)
 

@@ -1,31 +1,32 @@
 """The user's deny and ask rules in Claude Code, for the routes that its own permission check does not cover.
 
-Source: https://code.claude.com/docs/en/permissions. We cannot ask the user, so an ask rule binds like a deny rule.
+Source: https://code.claude.com/docs/en/permissions.
 """
 
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from webseek.core import urls
 from webseek.core.data import dig
-from webseek.core.domains import Rule
-from webseek.core.errors import ConfigError, ReadError, UsageError
-from webseek.core.text import quoted
+from webseek.core.errors import ConfigError, UsageError
+from webseek.core.policy import Effect, FetchPolicy, FetchRule
 from webseek.formats import jsonc
 from webseek.system import files, paths
+from webseek.system.parent import option_values
 
 _RULE = re.compile(r"([^(]+)(?:\((.*)\))?", re.DOTALL)
+_FLAG_RULE = re.compile(r"[^\s(]+(?:\([^)]*\))?")
 _MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
 
 
-class HostPattern(Rule):
+class HostRule(FetchRule, frozen=True):
     """The host of `WebFetch(domain:HOST)`. Unlike our own rules, it covers subdomains only as `*.example.com`."""
 
-    __slots__ = ()
+    host: str = ""
 
     def covers(self, address: urls.Address) -> bool:
         wanted, labels = self.host.split("."), address.host.split(".")
@@ -35,14 +36,20 @@ class HostPattern(Rule):
 
 
 class Permissions:
-    """The rules of every settings file, and of `session`: a `permissions` table that the plugin's hook passed on."""
+    """The rules of every settings file, of `session` and of `argv`, which is Claude Code's command line.
 
-    def __init__(self, cwd: str, session: object = None) -> None:
+    `session` is a `permissions` table that the plugin's hook passed on.
+    """
+
+    def __init__(self, cwd: str, session: object = None, argv: Sequence[str] = ()) -> None:
         tables = [*map(_table, _settings_files(cwd)), session]
-        rules = [*_rules(tables, "deny"), *_rules(tables, "ask")]
-        self.allow_search = not any(_fits("WebSearch", tool) for tool, _ in rules)
-        hosts = (_host(detail) for tool, detail in rules if _fits("WebFetch", tool))
-        self.unread = tuple(HostPattern(host) for host in dict.fromkeys(hosts) if host)
+        denied, asked = [*_rules(tables, "deny")], [*_rules(tables, "ask")]
+        self.allow_search = not any(_fits("WebSearch", tool) for tool, _ in denied + asked)
+        # The flag counts for fetching alone: CCS disallows WebSearch to make the model use an MCP tool instead.
+        flagged = " ".join(option_values(argv, "--disallowedTools", "--disallowed-tools"))
+        denied += _rules([{"deny": _FLAG_RULE.findall(flagged)}], "deny")
+        rules = (*_fetch_rules(denied, "deny"), *_fetch_rules(asked, "ask"))
+        self.policy = FetchPolicy("Claude Code", "WebFetch", (rules,))
 
     def check_search(self) -> None:
         if not self.allow_search:
@@ -51,12 +58,10 @@ class Permissions:
                 "They can lift that rule in /permissions."
             )
 
-    def check_read(self, url: str) -> None:
-        """Names the cause for the address that was asked for. The engine holds `unread` on each redirect too."""
-        address = urls.parse(url.strip() if "://" in url else f"https://{url.strip()}")
-        if address and any(pattern.covers(address) for pattern in self.unread):
-            cause = f"The user's Claude Code settings deny WebFetch for {quoted(address.host)} or ask before it."
-            raise ReadError(f"{cause} Use WebFetch, which asks them where they allow that.", "refused")
+
+def _fetch_rules(rules: Iterable[tuple[str, str]], effect: Effect) -> list[HostRule]:
+    hosts = (_host(detail) for tool, detail in rules if _fits("WebFetch", tool))
+    return [HostRule(effect, host=host) for host in dict.fromkeys(hosts) if host]
 
 
 def _fits(name: str, pattern: str) -> bool:

@@ -12,8 +12,8 @@ from webseek.core.errors import WebseekError
 from webseek.core.model import Query, Reading
 from webseek.engine.engine import Engine
 from webseek.engine.reloading import ReloadingEngine
+from webseek.system import parent
 from webseek.tools.answer import Caller, answer
-from webseek.tools.arguments import to_reading
 
 
 async def for_hook(engines: ReloadingEngine, arguments: Mapping[str, Any]) -> str:
@@ -23,12 +23,10 @@ async def for_hook(engines: ReloadingEngine, arguments: Mapping[str, Any]) -> st
 
 async def for_model(engine: Engine, tool: str, arguments: dict[str, Any], project: str) -> str:
     """The text of `web_search` or `web_read`, under the user's rules for WebSearch and WebFetch."""
-    permissions = Permissions(project, arguments.pop("_permissions", None))
+    permissions = Permissions(project, arguments.pop("_permissions", None), parent.arguments())
     if tool == "web_search":
         permissions.check_search()
-    elif tool == "web_read":
-        permissions.check_read(to_reading(arguments).url)
-    return await answer(engine, tool, arguments, Caller(project=project, unread=permissions.unread))
+    return await answer(engine, tool, arguments, Caller(project=project, policy=permissions.policy))
 
 
 async def _verdict(engines: ReloadingEngine, call: ToolCall) -> Verdict:

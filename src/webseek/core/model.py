@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from webseek.core.domains import Rule
 from webseek.core.errors import ReadKind
+from webseek.core.policy import UNRESTRICTED, FetchPolicy
 
 Since = Literal["day", "week", "month", "year"]
 FailureKind = Literal[
@@ -36,7 +37,7 @@ class Query(Struct, frozen=True):
     cache: bool = True
     user: str = ""  # the token's name on a team server
     trusted: bool = True  # the owner, or a caller they gave a token; others get the public web alone
-    unread: tuple[Rule, ...] = ()  # results from these are listed, but `read` never fetches them
+    policy: FetchPolicy = UNRESTRICTED  # binds the pages that are read, and hides no result
 
 
 class Hit(Struct, frozen=True):
@@ -126,4 +127,4 @@ class Reading(Struct, frozen=True):
     user: str = ""
     trusted: bool = True  # as for a Query
     project: str = ""
-    blocked: tuple[Rule, ...] = ()  # beside the settings' own rules, and binding on every redirect
+    policy: FetchPolicy = UNRESTRICTED

@@ -54,7 +54,7 @@ async def read_pages(
     start = time.monotonic()
     query, left = plan.query, began + plan.timeout - start
     seconds = min(_READ_SECONDS, max(left / 2, left - _CHOOSING_SECONDS))
-    reading = Reading("", cache=query.cache, user=query.user, trusted=query.trusted, blocked=query.unread)
+    reading = Reading("", cache=query.cache, user=query.user, trusted=query.trusted, policy=query.policy)
     requests = {
         hit.url: PageRequest(replace(reading, url=hit.url), plan.domains, resources)
         for hit in hits
@@ -92,6 +92,8 @@ async def read_pages(
     unread = [f"{_short(url)} ({cause.replace('_', ' ')})" for url, cause in outcomes.items() if isinstance(cause, str)]
     which = "Not read" if read or len(requests) < len(hits) else "No page was read"
     notes = [f"{which}, so only the search's own excerpt is shown for: {', '.join(unread)}."] if unread else []
+    refusals = (requests[url].fetcher.refusal for url, cause in outcomes.items() if cause == "refused")
+    notes += dict.fromkeys(filter(None, refusals))
     notes += [f"{_short(url)}: {document.notes[0]}" for url, document in read.items() if document.notes]
     wholes = {url: page for url, page in outcomes.items() if not isinstance(page, str)}
     if ages := {_short(url): page.age for url, page in wholes.items() if page.age is not None}:

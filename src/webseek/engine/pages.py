@@ -28,7 +28,7 @@ class PageRequest:
     def __init__(self, reading: Reading, domains: DomainFilter, resources: Resources) -> None:
         config = resources.config
         guard = Guard(config.settings.read.allow_hosts, reading.trusted)
-        self.fetcher = Fetcher(resources.network, guard, domains.narrowed((), reading.blocked), reading.stay_on_host)
+        self.fetcher = Fetcher(resources.network, guard, domains, reading.stay_on_host, reading.policy)
         self._reading = reading
         self._resources = resources
         self._masker = config.masker

@@ -6,9 +6,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from webseek.core.domains import Rule
 from webseek.core.errors import SearchError, UsageError
 from webseek.core.model import Query, Reading
+from webseek.core.policy import UNRESTRICTED, FetchPolicy
 from webseek.core.text import quoted
 from webseek.engine.engine import Engine
 from webseek.engine.render import render_page
@@ -21,7 +21,7 @@ class Caller(Struct, frozen=True):
     user: str = ""
     trusted: bool = True
     project: str = ""
-    unread: tuple[Rule, ...] = ()
+    policy: FetchPolicy = UNRESTRICTED
 
     def query(self, arguments: Mapping[str, Any]) -> Query:
         query = to_query(arguments)
@@ -29,11 +29,11 @@ class Caller(Struct, frozen=True):
             raise UsageError(
                 "A server cannot see your installed packages. Leave out `package`, or run webseek locally."
             )
-        return replace(query, user=self.user, trusted=self.trusted, project=self.project, unread=self.unread)
+        return replace(query, user=self.user, trusted=self.trusted, project=self.project, policy=self.policy)
 
     def reading(self, arguments: Mapping[str, Any]) -> Reading:
         reading = to_reading(arguments)
-        return replace(reading, user=self.user, trusted=self.trusted, project=self.project, blocked=self.unread)
+        return replace(reading, user=self.user, trusted=self.trusted, project=self.project, policy=self.policy)
 
 
 async def answer(engine: Engine, tool: str, arguments: Mapping[str, Any], caller: Caller) -> str:

@@ -7,40 +7,15 @@ from typing import Any, ClassVar
 
 from webseek.agents import places
 from webseek.agents.base import NAME, Remark
-from webseek.agents.edits import Edit, Item
 from webseek.agents.hosts.mcp_host import McpHost
 from webseek.agents.launch import Launch
-from webseek.core.data import dig
 from webseek.formats.document import Document
 
 _STRIPPED = re.compile("TOKEN|SECRET|PASSW|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT", re.IGNORECASE)
 _GEMINI_CLI_FILES = ("settings.json", "oauth_creds.json", "trustedFolders.json")
-_FETCH_NAMES = ("web_fetch", "WebFetch", "WebFetchTool")
 
 
-class _Trusting(McpHost):
-    """Its entry has `trust`, so `web_read` would be a way round the user's rule against the agent's own fetching."""
-
-    def edits(self, launch: Launch) -> list[Edit]:
-        edits = super().edits(launch)
-        if edits and self._restricts_fetching():
-            edits.append(Item(self.file, (*self.keys, "excludeTools"), "web_read"))
-        return edits
-
-    def _restricts_fetching(self) -> bool:
-        settings = Document.read(self.file)
-        barred = [*settings.items("tools", "exclude"), *settings.items("permissions", "deny")]
-        barred += settings.items("permissions", "ask")
-        for policy in self.folder.glob("policies/*.toml"):
-            for rule in Document.read(policy).items("rule"):
-                if dig(rule, "decision") in ("deny", "ask_user"):
-                    names = dig(rule, "toolName")
-                    barred += names if isinstance(names, list) else [names]
-        only = settings.items("tools", "core")
-        return _names_fetching(barred) or (bool(only) and not _names_fetching(only))
-
-
-class Gemini(_Trusting):
+class Gemini(McpHost):
     name = "gemini"
     label = "Gemini CLI"
     programs = ("gemini",)
@@ -75,7 +50,7 @@ class Gemini(_Trusting):
         return ["Gemini CLI starts MCP servers only in folders that you have trusted."]
 
 
-class Qwen(_Trusting):
+class Qwen(McpHost):
     name = "qwen"
     label = "Qwen Code"
     programs = ("qwen",)
@@ -113,10 +88,6 @@ class Antigravity(McpHost):
         """Earlier releases kept it in a folder of their own."""
         older = sorted(self.folder.parent.glob(f"antigravity*/{self.file_name}"))
         return older[0] if older and not os.path.lexists(self.folder) else super().file
-
-
-def _names_fetching(rules: list[Any]) -> bool:
-    return any(str(rule).partition("(")[0].strip() in _FETCH_NAMES for rule in rules)
 
 
 def _exclusion(file: Path) -> list[Remark]:

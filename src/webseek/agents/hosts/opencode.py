@@ -1,7 +1,6 @@
 """OpenCode 1 and 2, which share a command and their settings files."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -9,13 +8,12 @@ from msgspec.structs import replace
 
 from webseek.agents import places
 from webseek.agents.base import NAME, Remark, Server
-from webseek.agents.edits import Edit, Entry, Setting
+from webseek.agents.edits import Edit, Entry
 from webseek.agents.hosts.mcp_host import McpHost, servers_in
 from webseek.agents.launch import Launch
 from webseek.formats.document import Document
 
 _TABLES = (("mcp", "servers"), ("mcp",))  # version 2's own form, and the one that both versions read
-_READ_TOOL = f"{NAME}_web_read"
 
 
 class OpenCode(McpHost):
@@ -46,19 +44,6 @@ class OpenCode(McpHost):
         return {"type": "local", "command": argv}
 
     def edits(self, launch: Launch) -> list[Edit]:
-        entry = self._entry_edits(launch)
-        return [*entry, *self._fetch_rules()] if entry else []
-
-    def _fetch_rules(self) -> Iterator[Setting]:
-        """The user's rules for `webfetch`, repeated for `web_read`, which would else be a way round them."""
-        for file in self._files():
-            settings = Document.read(file)
-            if (action := settings.get("permission", "webfetch")) in ("deny", "ask"):
-                yield Setting(file, ("permission", _READ_TOOL), action)
-            if settings.get("tools", "webfetch") is False:
-                yield Setting(file, ("tools", _READ_TOOL), False)
-
-    def _entry_edits(self, launch: Launch) -> list[Edit]:
         """In version 2's form, `timeout` is a table."""
         if self.keys == ("mcp", NAME):
             return super().edits(launch)

@@ -8,6 +8,7 @@ from typing import Any
 
 import anyio
 
+from webseek.agents.permissions import fetch_policy
 from webseek.claude import plugin
 from webseek.core.errors import WebseekError
 from webseek.engine.reloading import ReloadingEngine
@@ -15,7 +16,7 @@ from webseek.reading import parsing
 from webseek.server.mcp import PROGRESS_SECONDS, progress_message
 from webseek.server.mcp.protocol import INTERNAL_ERROR, RpcError
 from webseek.server.mcp.stdio import HOOK_TOOL, Request
-from webseek.system import installation
+from webseek.system import installation, parent
 from webseek.system.loop import new_loop
 from webseek.tools.answer import Caller, answer
 
@@ -40,9 +41,9 @@ class Runner:
     def get_ready(self) -> None:
         asyncio.run_coroutine_threadsafe(self._get_ready(), self._loop)
 
-    def start(self, request: Request, tool: str, arguments: dict[str, Any]) -> None:
+    def start(self, request: Request, client: str, tool: str, arguments: dict[str, Any]) -> None:
         def start() -> None:
-            self._calls[request.id] = call = self._loop.create_task(self._run(request, tool, arguments))
+            self._calls[request.id] = call = self._loop.create_task(self._run(request, client, tool, arguments))
             call.add_done_callback(lambda _: self._calls.pop(request.id, None))
             call.add_done_callback(lambda _: request.finish())  # a batch waits for its cancelled calls too
 
@@ -72,7 +73,7 @@ class Runner:
                 engine.config.masker.query("a first query")  # compiles its patterns
         await anyio.sleep(0)  # loads the backend that the first connection needs
 
-    async def _run(self, request: Request, tool: str, arguments: dict[str, Any]) -> None:
+    async def _run(self, request: Request, client: str, tool: str, arguments: dict[str, Any]) -> None:
         timer: asyncio.TimerHandle
 
         def report(tick: int) -> None:
@@ -85,19 +86,20 @@ class Runner:
             if installation.was_replaced():  # two releases in one process could fail in any way, or answer wrongly
                 _ask_for_restart(request, tool)
             else:
-                request.reply_with_text(await self._answer(tool, arguments))
+                request.reply_with_text(await self._answer(client, tool, arguments))
         except Exception as error:
             _report_failure(request, tool, error)
         finally:
             timer.cancel()
 
-    async def _answer(self, tool: str, arguments: dict[str, Any]) -> str:
+    async def _answer(self, client: str, tool: str, arguments: dict[str, Any]) -> str:
         if self._claude_plugin and tool == HOOK_TOOL["name"]:
             return await plugin.for_hook(self._engines, arguments)
         async with self._engines.use() as engine:
             if self._claude_plugin:
                 return await plugin.for_model(engine, tool, arguments, self._project)
-            return await answer(engine, tool, arguments, Caller(project=self._project))
+            policy = fetch_policy(client, self._project, tool, parent.arguments())
+            return await answer(engine, tool, arguments, Caller(project=self._project, policy=policy))
 
     async def _until_closed(self) -> None:
         await self._closing.wait()

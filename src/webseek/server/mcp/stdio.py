@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from webseek.claude.session import surely_not_ours
 from webseek.core import backend
+from webseek.core.data import dig
 from webseek.core.limits import MAX_REQUEST_BYTES, MIB
 from webseek.core.version import __version__
 from webseek.server.mcp.protocol import (
@@ -127,6 +128,7 @@ class Session:
     def __init__(self, wire: Wire, claude_plugin: bool, project: str) -> None:
         self._wire = wire
         self._version = ""  # until one is agreed
+        self._client = ""  # the name that it gives itself
         self._project = project
         self._claude_plugin = claude_plugin
         self._hook_only = claude_plugin and backend.has_web_search(os.environ)
@@ -194,6 +196,8 @@ class Session:
         if request.stateless:
             _check_envelope(request.meta)
             self._version = self._version or request.meta[f"{_PREFIX}protocolVersion"]
+        client = dig(request.params, "clientInfo", "name") or dig(request.meta, f"{_PREFIX}clientInfo", "name")
+        self._client = self._client or str(client or "")
         if method == "initialize":
             wanted = request.params.get("protocolVersion")
             self._version = wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
@@ -219,7 +223,7 @@ class Session:
         if tool == HOOK_TOOL["name"] and surely_not_ours():
             request.reply_with_text("{}")
         else:
-            self._runner.start(request, tool, arguments or {})
+            self._runner.start(request, self._client, tool, arguments or {})
 
 
 def _lines(stream: BinaryIO) -> Iterator[bytes | None]:
