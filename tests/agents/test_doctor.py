@@ -42,7 +42,7 @@ def test_each_provider_is_tried_and_an_empty_one_is_failing(fake, monkeypatch):
     assert "Queries go to SearXNG at http://127.0.0.1" in lines["c"]
     assert lines["country"] == 'note: "de", from WEBSEEK_COUNTRY\n'
     assert lines["chain"] == "note: a, b, c, d, from ~/.webseek/config.toml\n"
-    assert "1 of 1 failed this month (100%). It was resting for" in doctor()[1]["d"]
+    assert "2 of 2 failed this month (100%). It was resting for" in doctor()[1]["d"]
 
 
 def test_exit_codes(fake):

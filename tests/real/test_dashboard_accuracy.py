@@ -144,7 +144,7 @@ def test_no_agent_works_while_search_cannot(visit, a, b, change, cause):
     search()
     page = visit("agents")
     pill = page.locator('[data-agent="gemini"] .pill')
-    expect(pill).to_have_text("Works")
+    expect(pill).to_have_text("Starts")
     edit.save(change)
     page.get_by_role("button", name="Check again").click()
     expect(pill).to_have_text("Broken")

@@ -13,13 +13,13 @@ from webseek.config.load import Config
 from webseek.config.settings import FORMAT_VERSION, Settings
 from webseek.core.data import dig
 from webseek.core.errors import ConfigError
+from webseek.core.limits import MAX_SETTING_NUMBER
 from webseek.core.text import quoted
 from webseek.formats.document import Document
 from webseek.system import files, lock, paths
 
 Check = Callable[[dict[str, Any]], None]  # raises ConfigError for settings that must not be saved
 _NOT_SAVED = "Not saved"
-_LARGEST_NUMBER = 10**15  # JavaScript, and so the dashboard, would round one that is much larger
 _IMPLIED = {"read.readers": ["browser"]}  # what a list holds while it is unset
 
 
@@ -125,8 +125,8 @@ def _list_and_items(dotted: str, items: object, strict: bool) -> tuple[list[str]
 def _checked_value(parts: list[str], value: object, strict: bool = True) -> Any:
     values = checked(_nested(parts, value), _NOT_SAVED, strict)
     for key, each in file.flatten(values).items():
-        if isinstance(each, int) and each > _LARGEST_NUMBER and ".arguments." not in key:
-            raise ConfigError(f"{_NOT_SAVED}: {key} must be no more than {_LARGEST_NUMBER}.")
+        if isinstance(each, int) and each > MAX_SETTING_NUMBER and ".arguments." not in key:
+            raise ConfigError(f"{_NOT_SAVED}: {key} must be no more than {MAX_SETTING_NUMBER}.")
     tidy = dig(values, *parts)
     return int(tidy) if isinstance(tidy, float) and tidy.is_integer() else tidy
 

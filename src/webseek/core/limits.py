@@ -18,6 +18,7 @@ MAX_REDIRECTS = 5
 MAX_REQUEST_BYTES = MIB  # a hook's event, or a call to the HTTP API
 MAX_BATCH_MESSAGES = 100  # in one JSON-RPC batch
 MAX_SETTINGS_BYTES = MIB
+MAX_SETTING_NUMBER = 10**15  # JavaScript, and so the dashboard, would round one that is much larger
 
 MAX_FILE_SECTIONS = 50_000  # of one document in a docs folder
 MAX_DOCS_FILES = 50_000  # in one folder

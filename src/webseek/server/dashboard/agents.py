@@ -2,7 +2,7 @@
 
 import asyncio
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from webseek.agents.catalog import AGENTS
 from webseek.config.load import Config
@@ -21,15 +21,14 @@ async def examine(config: Config, providers: list[ProviderReport]) -> dict[str, 
     """On a loop of its own, since doctor reads many files between its probes."""
     verdicts = await asyncio.to_thread(loop.run, agent_verdicts(config))
     search = pasteable(Check("providers", "chain", *_search_verdict(config, providers)), config.masker)
-    found = []
-    for each in verdicts:
-        state: str = each.state
-        if search.verdict == "fail" and state != "not_set_up":
-            state = "fail"
-        elif search.verdict != "ok" and state == "ok":
-            state = "untested"
-        shown = replace(each, checks=[pasteable(check, config.masker) for check in each.checks])
-        found.append(asdict(shown) | {"state": state})
+    found = [
+        replace(
+            each,
+            state="fail" if search.verdict == "fail" and each.state != "not_set_up" else each.state,
+            checks=[pasteable(check, config.masker) for check in each.checks],
+        )
+        for each in verdicts
+    ]
     names = {each.name for each in verdicts}
     others = [each.label for each in AGENTS if not (each.name in names or each.on_request)]
     return {"search": search, "found": found, "others": others}

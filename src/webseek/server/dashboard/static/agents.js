@@ -4,8 +4,7 @@ import { call } from "./api.js";
 import { card, empty, finding, h, heading, notice, pill, put } from "./dom.js";
 
 const BADGES = {
-  ok: ["good", "Works"],
-  untested: ["plain", "Starts"],
+  ok: ["good", "Starts"], // not "Works", since no search is sent
   warn: ["warn", "Needs attention"],
   fail: ["bad", "Broken"],
   not_set_up: ["plain", "Not set up"],
