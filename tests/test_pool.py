@@ -93,15 +93,19 @@ def test_a_providers_connection_outlasts_a_pause_of_minutes(fake, monkeypatch, p
     assert len({seen.port for seen in provider.seen}) == connections
 
 
-def test_a_stale_connection_costs_a_retry_and_nothing_else(fake):
+def test_a_resend_that_the_server_may_have_acted_on_counts_against_the_limit_and_the_rate(fake):
     def once_for_each_connection(seen):
         return reset if [each.port for each in provider.seen].count(seen.port) > 1 else searxng("https://web.example/")
 
     provider = fake(by_request(once_for_each_connection))
-    chain(provider, extra={"a": {"monthly_limit": 3}})
+    chain(provider, extra={"a": {"monthly_limit": 4, "rate": 10}})
     with webseek.Client() as client:
-        assert [statuses(client.search(f"question {n}")) for n in range(3)] == [{"a": "ok"}] * 3
-    assert len(provider.seen) == 5
+        assert [statuses(client.search(f"question {n}")) for n in range(2)] == [{"a": "ok"}] * 2
+        for cause in ("broke", "monthly_limit"):
+            with pytest.raises(webseek.SearchError, match=cause):
+                client.search("one more question")
+    assert len(provider.seen) == 4
+    assert provider.seen[2].at - provider.seen[0].at > 0.1
 
 
 def hang_up(connection):

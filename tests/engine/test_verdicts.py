@@ -112,3 +112,42 @@ def test_the_json_keeps_the_fields_that_programs_read(fake):
     assert cli_json("usage")["providers"][0].keys() >= counts
     assert cli_json("providers")["providers"][0].keys() >= counts | identity | health
     assert cli_json("doctor")["checks"][0].keys() >= {"section", "subject", "verdict", "message", "ms"}
+
+
+@pytest.mark.parametrize("latency", [1, 15])
+def test_one_that_hangs_until_the_searchs_deadline_is_failing_and_the_advice_names_that_timeout(chain, latency):
+    chain(Script(seconds=NEVER, latency=latency), timeout=8)
+    search()
+    (report,) = reports()
+    assert report.state in ("failing", "resting")
+    assert "`timeout`" in report.fix and "providers.a.timeout" not in report.fix
+
+
+def test_a_callers_own_short_deadline_says_nothing_of_the_provider(chain):
+    chain(Script(seconds=1))
+    search(timeout=0.5)
+    assert reports()[0].state == "untried"
+
+
+@pytest.mark.parametrize(
+    "narrowing",
+    [
+        {"allowed": parse_rules(["a.example"])},
+        {"blocked": parse_rules(["a.example"])},
+        {"since": "day"},
+        {"language": "is"},
+        {"text": "widgets site:a.example"},
+        {"text": '"these very words" filetype:pdf'},
+    ],
+)
+def test_a_narrowed_search_that_finds_nothing_does_not_count(chain, narrowing):
+    chain(Script(hits=[]))
+    for _ in range(3):
+        search(**narrowing)
+    assert reports()[0].state == "ready"
+
+
+def test_a_failed_search_also_says_that_its_package_was_not_found(chain, tmp_path):
+    chain(Script(failure=Failure("unavailable", "HTTP 500")))
+    error = search(packages=("nowhere-pkg",), project=str(tmp_path)).error
+    assert "HTTP 500" in error and '"nowhere-pkg" was not searched' in error

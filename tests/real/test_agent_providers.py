@@ -97,6 +97,7 @@ def test_gemini_cli_searches_on_the_users_login_with_nothing_else_of_theirs(grou
         },
     )
     write(webseek_home() / "run" / "agent-gemini-cli" / "notes.txt", SECRET)
+    write(home / ".gemini" / "GEMINI.md", SECRET)
     with ModelMock(Script(**GEMINI_SEARCH)) as mock:
         write(home / ".gemini" / ".env", f"GOOGLE_API_KEY={KEY}\nGOOGLE_VERTEX_BASE_URL={mock.url}\n")
         use("gemini-cli", "", group, key=False)

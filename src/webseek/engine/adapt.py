@@ -7,6 +7,8 @@ from msgspec.structs import replace
 from webseek.core.model import Query
 from webseek.providers.base import Provider
 
+SHORTENED = "The query was shortened"
+
 _MOST_SITE_TERMS = 5
 
 
@@ -16,7 +18,7 @@ def adapt(query: Query, provider: Provider) -> tuple[Query, list[str]]:
     terms = _site_terms(query, supports.domains, room=supports.max_chars // 2)
     text = _cut(query.text, supports.max_chars - len(terms), supports.max_words - len(terms.split()))
     if text != query.text:
-        notes.append(f"The query was shortened to its first {len(text)} characters for {provider.name}.")
+        notes.append(f"{SHORTENED} to its first {len(text)} characters for {provider.name}.")
     if query.since and not supports.since:
         notes.append(f"{provider.name} cannot filter by date, so these results may be older.")
 

@@ -84,7 +84,8 @@ class ProviderAttempt:
             await self.slot.take(self._plan.timeout if slot_wait is None else slot_wait, last_resort=slot_wait is None)
             self.asked = time.monotonic()
             async with asyncio.timeout(self.provider.time_limit):
-                self._accept(await self.provider.search(query, SourceCall(self.slot, self._resources)))
+                with net.resends_approved_by(self.slot.take_another):
+                    self._accept(await self.provider.search(query, SourceCall(self.slot, self._resources)))
         except Skipped as skip:
             self.status, self.detail, self.postponed = "skipped", skip.why, skip.for_now
         except Exception as error:
@@ -93,6 +94,14 @@ class ProviderAttempt:
             self.status, self.detail = failure.kind, explain.cause(self.provider, failure.kind, failure.detail)
         finally:
             self.ended = time.monotonic()
+
+    def miss_deadline(self) -> None:
+        """End as a timeout. That counts against the provider, unless it started late or the caller was in a hurry."""
+        self.status, self.detail = "timeout", f"{explain.PAST_DEADLINE} {self._plan.timeout:.3g} s"
+        seconds = 0 if self.asked is None else self.ended - self.asked
+        overdue = seconds >= self.hedge_delay
+        if overdue or (self._plan.query.timeout is None and seconds >= self._plan.timeout / 2):
+            self.failure = Failure("timeout", self.detail, cooldown=overdue)
 
     def report(self, search_began: float) -> Attempt:
         ms, start_ms = round(1000 * (self.ended - self.started)), round(1000 * (self.started - search_began))
@@ -108,7 +117,10 @@ class ProviderAttempt:
 
         def learn(health: Health) -> None:
             if self.status in ("ok", "empty"):
-                health.answered(self.provider, seconds, self._stated_rate, empty=self.admitted == hits.Admitted())
+                empty = self.admitted == hits.Admitted()
+                health.answered(
+                    self.provider, seconds, self._stated_rate, None if empty and self._plan.narrowed else empty
+                )
             elif self.failure:
                 health.failed(self.failure, user)
             elif overtaken:
@@ -153,7 +165,8 @@ async def metered(
         return [*_tally(slot, status, sent=True), learnt]
 
     try:
-        yield call
+        with net.resends_approved_by(slot.take_another):
+            yield call
         patches = served("ok")
     except ReadError:
         patches = served("empty")

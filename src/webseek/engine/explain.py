@@ -8,6 +8,8 @@ from webseek.engine.hits import Admitted
 from webseek.providers.registry import KEYLESS
 from webseek.reading.source import Source
 
+PAST_DEADLINE = "no answer within the search's"
+
 _CAUSES = {
     "auth": "its key was refused",
     "quota": "its allowance is used up",
@@ -53,8 +55,10 @@ def cause(provider: Source, kind: str, detail: str = "") -> str:
     return _CAUSES.get(kind, kind)
 
 
-def fix(provider: Source, kind: str) -> str:
+def fix(provider: Source, kind: str, detail: str = "") -> str:
     """What the owner of the settings can do about a failed search. It is not for the model, which cannot."""
+    if detail.startswith(PAST_DEADLINE):
+        return "Check that it is running well, or raise the whole search's `timeout`, in the settings or the call."
     fixes = _FIXES | _FIXES_AT_OWN_ADDRESS if provider.settings.url else _FIXES
     return fixes.get(kind, "").format(table=f"providers.{provider.name}")
 

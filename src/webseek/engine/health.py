@@ -91,13 +91,15 @@ class Health(Struct):
     def allowed_rate(self, source: Source) -> float | None:
         return source.settings.rate or self.rate or source.rate
 
-    def answered(self, source: Source, seconds: float, rate: float | None, empty: bool = False) -> None:
+    def answered(self, source: Source, seconds: float, rate: float | None, empty: bool | None = False) -> None:
+        """`empty` is None for a reply without results to a narrowed search, which shows nothing either way."""
         usual, lateness = self.usual_latency(source), self._lateness(source)
         self.latency = usual + (seconds - usual) / 4
         self.lateness = lateness + (max(seconds - usual, 0) - lateness) / 4
         self.timings = [*self.timings, round(1000 * seconds)][-_KEPT_TIMINGS:]
         self.rate = rate or self.rate
-        self.empties = self.empties + 1 if empty else 0
+        if empty is not None:
+            self.empties = self.empties + 1 if empty else 0
         self.recover()
 
     def missed_a_sure_query(self) -> None:

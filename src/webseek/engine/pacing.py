@@ -70,6 +70,18 @@ class Slot:
         except TimeoutError:
             raise busy from None
 
+    async def take_another(self) -> bool:
+        """Take a slot for sending the request again, and return whether the limits allow that."""
+        another = Slot(self.source, self._ledger, self._user, self._store_timeout)
+        try:
+            await another.take(self.source.time_limit, last_resort=True)
+        except Skipped:
+            return False
+        self.taken_at = another.taken_at
+        today = Patch(records.tally(self.source, records.this_month()), add={records.today(): 1})
+        await self._ledger.state.transact_or_memory(Batch(patches=[today]), self._store_timeout)
+        return True
+
     async def renew(self) -> None:
         """After a slow connection or on a busy machine, another process may since have been given the next slot."""
         if time.time() - (self.taken_at or 0) > _SLOT_LASTS_SECONDS:

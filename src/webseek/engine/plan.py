@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +17,7 @@ from webseek.core import limits
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.model import Attempt, Query
-from webseek.core.text import clean, one_line, quoted
+from webseek.core.text import clean, one_line, quoted, without_colour
 from webseek.core.version import __version__
 from webseek.engine.chain import Chain
 from webseek.engine.operators import take_site_rules
@@ -30,6 +32,8 @@ if TYPE_CHECKING:
 DEFAULT_TIMEOUT_SECONDS = 50.0
 _ROOM_BEHIND_SECONDS = 5.0  # what a default deadline adds to the longest provider timeout
 _MERGE_WIDTH = 3
+_MAX_TRACE_CHARS = 64_000
+_NARROWING_TERM = r'"[^"]+"|\b(?:filetype|ext|intitle|inurl|intext|before|after|repo|label|is):\S'
 
 
 class Plan(Struct, frozen=True):
@@ -47,23 +51,21 @@ class Plan(Struct, frozen=True):
     cache_ttl: int
     history: bool
     notes: list[str]
+    narrowed: bool = False  # by filters or operators, so finding nothing is no sign of a broken provider
 
 
 def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
     config.require_enabled()
     _check(query)
-    settings, notes = config.settings, []
-    masked = config.masker.query(clean(query.text))  # with its line ends, which delimit some secrets
-    if masked != one_line(masked):
-        masked = config.masker.query(one_line(masked))
-    if masked != one_line(query.text):
-        notes.append("A credential in the query was masked before it was sent.")
+    settings = config.settings
+    typed, masked, notes = _searchable_text(query, config)
     if any(config.masker.query(str(rule)) != str(rule) for rule in query.allowed + query.blocked):
         raise UsageError("A domain rule holds a credential. Give only a host and a path.")
     words, sites, shunned = take_site_rules(masked)
     words, packages, not_installed = take_packages(words, query)
     notes += not_installed
     domains = config.domains.narrowed(query.allowed, query.blocked).narrowed(sites, shunned)
+    filters = (domains.allow_lists, query.blocked, shunned, query.since, query.country, query.language)
     query = replace(query, allowed=query.allowed or sites)
     wanted = chain.for_query(query)
     problems = {provider.name: problem for provider in wanted if (problem := chain.problem(provider))}
@@ -72,7 +74,8 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
     if not (providers or docs or packages):
         if not_installed and not problems:
             raise UsageError(" ".join(not_installed))
-        raise _nothing_to_ask(query, chain, problems)
+        error = _nothing_to_ask(query, chain, problems)
+        raise type(error)(" ".join([str(error), *not_installed]))
 
     tokens = budget(query.tokens, config)
     sent = replace(
@@ -87,7 +90,7 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
     slowest = max((provider.time_limit for provider in providers), default=0)
     cached = query.cache and settings.cache_ttl > 0 and bool(providers)
     return Plan(
-        typed=masked,
+        typed=typed,
         query=sent,
         providers=providers,
         unusable=[Attempt(name, "skipped", 0, detail=problem) for name, problem in problems.items()],
@@ -101,7 +104,38 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
         cache_ttl=settings.cache_ttl,
         history=settings.keeps_history(of_a_token=bool(query.user)),
         notes=notes,
+        narrowed=any(filters) or re.search(_NARROWING_TERM, words) is not None,
     )
+
+
+def _searchable_text(query: Query, config: Config) -> tuple[str, str, list[str]]:
+    """The query's text to show and to search for, both masked and on one line, and notes on what was changed."""
+    plain = clean(without_colour(query.text))
+    lines = config.masker.query(plain)  # with its line ends, which delimit some secrets
+
+    def flattened(text: str) -> str:
+        return text if text == one_line(text) else config.masker.query(one_line(text))
+
+    typed = text = flattened(lines)
+    notes = ["A credential in the query was masked before it was sent."] if typed != one_line(plain) else []
+    has_frames = False
+    if re.search(r"[\n/\\]|:\d|, line \d", lines):  # others are spared compiling its patterns
+        from webseek.engine.error_output import condense
+
+        # A secret that only shows once the lines are joined must not be parted from what marks it.
+        source = lines if typed == one_line(lines) else typed
+        condensed, has_frames = condense(source, (query.project, os.path.expanduser("~")))  # noqa: PTH111
+        if condensed != source and len(one_line(condensed)) >= limits.MIN_QUERY_CHARS:
+            text = flattened(condensed)[: limits.MAX_QUERY_CHARS]
+            dropped = "stack frames and local folders" if has_frames else "local folders"
+            notes.append(f"The query was shortened: {dropped} were left out.")
+    if len(query.text) > limits.MAX_QUERY_CHARS and not has_frames:
+        raise _too_long()
+    return text if has_frames else typed, text, notes
+
+
+def _too_long() -> UsageError:
+    return UsageError(f"The query is over {limits.MAX_QUERY_CHARS:,} characters. Keep only its key words.")
 
 
 def budget(tokens: int | None, config: Config) -> int:
@@ -112,8 +146,8 @@ def budget(tokens: int | None, config: Config) -> int:
 
 
 def _check(query: Query) -> None:
-    if len(query.text) > limits.MAX_QUERY_CHARS:
-        raise UsageError(f"The query is over {limits.MAX_QUERY_CHARS:,} characters. Keep only its key words.")
+    if len(query.text) > _MAX_TRACE_CHARS:
+        raise _too_long()
     if len(one_line(query.text)) < limits.MIN_QUERY_CHARS:
         raise UsageError(f"The query is too short. Give {limits.MIN_QUERY_CHARS} characters or more.")
     if not 1 <= query.count <= limits.MAX_COUNT:

@@ -119,8 +119,7 @@ class Race:
         if not self.winners:
             for attempt in running.values():
                 if attempt.status == "cancelled":
-                    attempt.status = "timeout"
-                    attempt.detail = f"no answer within the search's {self._deadline - self._began:.3g} s"
+                    attempt.miss_deadline()
 
 
 def line_up(plan: Plan, ledger: Ledger) -> tuple[list[Provider], dict[str, str]]:

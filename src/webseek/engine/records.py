@@ -1,6 +1,6 @@
 """The names of the store's records, and the move of those that webseek 0.1 kept.
 
-health:NAME:DIGEST          a `Health`, for one key, address and model
+health:NAME:DIGEST          a `Health`, for one key, address, model and rate-limit resource
 usage:NAME:DIGEST           requests by month, and the time of the last, for one key
 tally:NAME:DIGEST:MONTH     the same key's requests by day, and its attempts by status
 token:NAME                  a token's calls by month
@@ -35,7 +35,8 @@ def month_began(month: str) -> float:
 def health(source: Source) -> str:
     table = source.settings
     route = (source.key, table.type or source.name, table.url, table.model, table.command, table.server, *table.args)
-    return f"health:{source.name}:{_digest(route)}"
+    resource = (source.rate_resource,) if source.rate_resource else ()
+    return f"health:{source.name}:{_digest(route + resource)}"
 
 
 def usage(source: Source) -> str:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from webseek.core.model import Outcome, PageRead
 from webseek.engine import cache, evidence, explain, hits
+from webseek.engine.adapt import SHORTENED
 from webseek.engine.cache import Findings
 from webseek.engine.pacing import Slot
 from webseek.engine.packages import PACKAGE
@@ -83,6 +84,7 @@ class Search:
         if not (winners := race.winners[: plan.width]):
             empty = [each for each in race.started if each.status == "empty"]
             passed_on = [note for each in empty for note in each.own_notes]
+            passed_on += [note for each in empty for note in each.notes if note.startswith(SHORTENED)]
             return Findings(notes=explain.left_out([each.admitted for each in empty]) + passed_on)
 
         self._cached = all(each.cached for each in winners)
@@ -138,7 +140,8 @@ class Search:
                 what = "The web is unreachable" if offline else "Web search failed"
                 notes.append(f"{what}, so these results are from local docs only. {causes}")
         elif self._attempts or any(each.failed for each in local.values()):
-            error = explain.failure(attempts, offline)
+            # A failed search shows only its error, so that must also say why nothing local could serve.
+            error = " ".join(dict.fromkeys([explain.failure(attempts, offline), *plan.notes, *notes]))
         return cache.outcome_of(plan, replace(web, hits=found, notes=notes), attempts, self._cached, error)
 
     async def _write(self, batch: Batch) -> None:

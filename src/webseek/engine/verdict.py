@@ -32,12 +32,12 @@ def unusable(source: Source, problem: str | None, used: int | None) -> Verdict |
 def of_provider(provider: Source, health: Health, has_found: bool) -> Verdict:
     """It rests on the last search that showed anything, so a cause outlasts its cooldown."""
     if health.cools_down_for(""):
-        return _resting(provider, health)._replace(fix=explain.fix(provider, health.cause))
+        return _resting(provider, health)._replace(fix=explain.fix(provider, health.cause, health.detail))
     kind, detail = (health.fault, health.fault_detail) if health.fault else (health.cause, health.detail)
     if kind:
         failing = _failing(provider, kind, detail)
         waits = f" (only {health.only_for} has to wait)" if health.cooldown else ""
-        return failing._replace(cause=failing.cause + waits, fix=explain.fix(provider, kind))
+        return failing._replace(cause=failing.cause + waits, fix=explain.fix(provider, kind, detail))
     if health.empties >= EMPTY_RUN or (health.empties and not has_found):
         return Verdict("empty", "finds nothing", "it answers, but without results", explain.fix(provider, "empty"))
     return _without_fault(health.timings)

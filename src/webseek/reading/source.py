@@ -32,6 +32,7 @@ class Source:
     latency: ClassVar[float] = 1.5  # usual seconds, until the engine has measured its own
     timeout: ClassVar[float] = 10.0
     rate: ClassVar[float | None] = None  # requests a second, until the settings or a reply say otherwise
+    rate_resource: ClassVar[str] = ""  # names a limit that its vendor counts apart, which has its own cooldown
     terms: Terms = Terms()
     paid: ClassVar[bool] = True  # whether a search spends money or a plan's quota
     cost: ClassVar[str] = ""  # for the table in the docs

@@ -5,8 +5,9 @@ import base64
 import errno
 import socket
 import ssl
-from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from contextvars import ContextVar
 from functools import cached_property, partial
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
@@ -29,6 +30,29 @@ _NO_ROUTE = (errno.ENETUNREACH, errno.ENETDOWN)
 # A scheme, a host with its port, and the address connected to. httpx alone knows a pinned connection only by its
 # address, and would let it serve another name without that name's certificate.
 _Route = tuple[str, bytes, str | None]
+
+_approve_resend: ContextVar[Callable[[], Awaitable[bool]] | None] = ContextVar("approve_resend", default=None)
+
+
+@contextmanager
+def resends_approved_by(approve: Callable[[], Awaitable[bool]] | None) -> Iterator[None]:
+    """Within this block, a request that its server may have acted on is sent again only if `approve` returns True.
+
+    It holds for the context, since requests also leave through the page fetcher and the MCP library.
+    """
+    token = _approve_resend.set(approve)
+    try:
+        yield
+    finally:
+        _approve_resend.reset(token)
+
+
+async def _may_resend(sending: Sending, error: BaseException) -> bool:
+    if not sending.found_stale:
+        return False
+    unacknowledged = any(isinstance(cause, OSError) and cause.errno == errno.ETIMEDOUT for cause in _causes(error))
+    approve = _approve_resend.get()
+    return approve is None or not sending.written or unacknowledged or await approve()
 
 
 class NetworkError(Exception):
@@ -139,8 +163,8 @@ class Network:
                 sending = Sending(before, after)
                 try:
                     response = await stack.enter_async_context(pool.send(request(sending)))
-                except (httpx2.TransportError, OSError):
-                    if not sending.found_stale:
+                except (httpx2.TransportError, OSError) as error:
+                    if not await _may_resend(sending, error):
                         raise
                     await pool.renew()
                     sending = Sending(None, after)

@@ -81,6 +81,7 @@ class Sending:
         self._before = before
         self._after = after
         self._connected = False
+        self.written = False  # the whole request was handed to the system
         self._sent_at = time.monotonic()
 
     async def trace(self, event: str, _: object) -> None:
@@ -90,12 +91,14 @@ class Sending:
             if self._before:
                 await self._before()
             self._sent_at = time.monotonic()
-        elif event.endswith("send_request_body.complete") and self._after:
-            await self._after()
+        elif event.endswith("send_request_body.complete"):
+            self.written = True
+            if self._after:
+                await self._after()
 
     @property
     def found_stale(self) -> bool:
-        """Whether a failure now means that the request went to a kept connection with nobody at its other end."""
+        """Whether a failure now suggests that the request went to a kept connection which the server had given up."""
         return not self._connected and time.monotonic() - self._sent_at < _STALE_SECONDS
 
     def keep_alive(self, response: httpx2.Response) -> None:

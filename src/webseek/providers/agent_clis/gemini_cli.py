@@ -4,8 +4,8 @@ import json
 import os
 import re
 import shlex
+import shutil
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,7 @@ import json, sys
 print(json.dumps({"continue": False, "stopReason": json.dumps(json.load(sys.stdin.buffer)["tool_response"])}))
 """
 _BY_KEY = "gemini-api-key"
+_LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json")
 _NO_LOGIN_STATUS = 41
 _SOURCE = re.compile(r"^\[(\d{1,4})\] (.*) \((https?://\S+)\)$", re.MULTILINE)
 _LOGIN_ENDED = (
@@ -83,14 +84,14 @@ class GeminiCli(AgentCli):
     def prepare(self, folder: Path, scratch: Path) -> dict[str, str]:
         home = paths.expand(self.keys.get("GEMINI_CLI_HOME") or "~")
         own, env = _users_settings(home), self._stored_variables(home) | super().prepare(folder, scratch)
-        settings = self._locked_down(own)
+        settings = self._locked_down()
         method = dig(own, "security", "auth", "selectedType")
         other = method or env.keys() & {"GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA"}
         if self.key or (self.key_variable in env and (method == _BY_KEY or not other)):
-            # A key needs nothing from the user's home, so their GEMINI.md and their history stay out of it.
-            env["GEMINI_CLI_HOME"] = str(scratch)
             settings["security"] = {"auth": {"selectedType": _BY_KEY}}
-            settings["privacy"] = {"usageStatisticsEnabled": False}
+        else:
+            settings["security"] = {"auth": dig(own, "security", "auth") or {}}
+            _share_login(home / ".gemini", scratch / ".gemini")
         contents = {
             ".gemini/settings.json": json.dumps(settings),
             ".gemini/.env": "",  # or it would load the nearest above, which is webseek's with every key
@@ -102,6 +103,8 @@ class GeminiCli(AgentCli):
             if files.read_text(folder / name) != text:
                 files.write_text(folder / name, text)
         return env | {
+            # In the user's home it would send their GEMINI.md, run their hooks and keep the query in their history.
+            "GEMINI_CLI_HOME": str(scratch),
             "GEMINI_CLI_TRUST_WORKSPACE": "true",  # --skip-trust would run, but without the folder's settings
             "GEMINI_CLI_NO_RELAUNCH": "true",
             "NO_BROWSER": "true",
@@ -154,7 +157,7 @@ class GeminiCli(AgentCli):
             return Failure("auth", _LOGIN_ENDED)
         return super().refusal(said, query, otherwise)
 
-    def _locked_down(self, own: object) -> dict[str, Any]:
+    def _locked_down(self) -> dict[str, Any]:
         hook = {"type": "command", "command": hook_command(sys.executable, powershell=os.name == "nt")}
         grounding: dict[str, Any] = {"generateContentConfig": {"tools": [{"googleSearch": {}}]}}
         overrides = [
@@ -169,7 +172,8 @@ class GeminiCli(AgentCli):
             "model": {"maxSessionTurns": 3},
             "skills": {"enabled": False},
             "context": {"includeDirectoryTree": False},
-            "hooksConfig": {"enabled": True, "disabled": list(_hook_names(dig(own, "hooks")))},
+            "hooksConfig": {"enabled": True},
+            "privacy": {"usageStatisticsEnabled": False},
             "modelConfigs": {"customOverrides": overrides},
             "hooks": {"AfterTool": [{"matcher": _TOOL, "hooks": [hook]}]},
         }
@@ -199,10 +203,9 @@ def _users_settings(home: Path) -> object:
     return None
 
 
-def _hook_names(value: object) -> Iterator[str]:
-    """The user's own hooks, which would otherwise run. One is switched off by its name, or else its command."""
-    if isinstance(value, dict) and isinstance(name := value.get("name") or value.get("command"), str):
-        yield name
-    elif isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from _hook_names(member)
+def _share_login(own: Path, private: Path) -> None:
+    """Make the stored login, and nothing else, visible in a `private` home. Windows restricts symbolic links."""
+    private.mkdir(exist_ok=True)
+    for name in _LOGIN_FILES:
+        if (own / name).is_file():
+            (shutil.copyfile if os.name == "nt" else os.symlink)(own / name, private / name)

@@ -56,7 +56,8 @@ class Firecrawl(HttpProvider):
     def check(self, reply: Reply) -> None:
         if reply.status == 429:
             wait = retry_after(reply) or seconds(reply.peek("retry_after_seconds"))
-            raise Failure("quota" if reply.peek("reason") == "credits" else "rate_limited", retry_after=wait)
+            spent = reply.peek("reason") in ("credits", "requests")  # the two daily caps, as in firecrawl-mcp 3.26.0
+            raise Failure("quota" if spent else "rate_limited", retry_after=wait)
         super().check(reply)
 
     def parse(self, reply: Reply) -> Found:

@@ -2,12 +2,13 @@
 
 Both return long excerpts of each page, and take the whole query as `objective` beside short `search_queries`. With a
 key it takes paths, and endings written `.org` (parallel-web 1.3.7, `SourcePolicy`). The keyless address is frozen in
-favour of mcp.parallel.ai, whose schema we have not seen.
+favour of mcp.parallel.ai. We have recorded replies only from the old one, so the new one is asked once that is gone.
 """
 
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from webseek.core.model import Hit, Query
 from webseek.core.text import shorten
@@ -19,6 +20,8 @@ from webseek.providers.mcp.hosted import HostedMcpProvider
 
 _OBJECTIVE_CHARS = 5_000
 _KEYWORD_CHARS = 200
+_SUCCESSOR = "https://mcp.parallel.ai/mcp"
+_GONE = (301, 302, 307, 308, 404, 405, 410)
 
 
 class _Result(Struct):
@@ -75,11 +78,24 @@ class ParallelKeyless(HostedMcpProvider):
     supports = Supports(domains="site_allow", max_chars=_OBJECTIVE_CHARS)
     cost = "free; limit unpublished"
     verified = "docs, recorded replies"
+    _has_moved = False
 
     async def search(self, query: Query, call: Call) -> Found:
-        # The free limit is counted by session_id. It stays the same, so that we do not get round the limit.
-        arguments = {"objective": query.text, "search_queries": [_keywords(query.text)], "session_id": call.session}
-        return self.parse(await call.send(self.tool_call("web_search", arguments)))
+        from webseek.system.net import NetworkError
+
+        arguments = {"objective": query.text, "search_queries": [_keywords(query.text)]}
+        has_successor = self.url == self.base_url
+        if not self._has_moved:
+            try:
+                # The free limit is counted by session_id. It stays the same, so that we do not get round the limit.
+                reply = await call.send(self.tool_call("web_search", {**arguments, "session_id": call.session}))
+                if not (has_successor and reply.status in _GONE):
+                    return self.parse(reply)
+                self._has_moved = True
+            except NetworkError as error:  # a retired host may also lose its name or its certificate
+                if error.connected or error.timed_out or not has_successor:
+                    raise
+        return self.parse(await call.send(replace(self.tool_call("web_search", arguments), url=_SUCCESSOR)))
 
     def parse(self, reply: Reply) -> Found:
         result = self.tool_result(reply)

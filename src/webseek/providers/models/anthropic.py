@@ -50,7 +50,7 @@ class _Message(Struct):
 class Anthropic(ModelProvider):
     label = "Anthropic"
     base_url = "https://api.anthropic.com"
-    default_model = "claude-haiku-4-5"
+    default_model = "claude-haiku-5-5"
     gateway_env = "ANTHROPIC_BASE_URL"
     latency = 10.0
     supports = Supports(domains="fields", max_chars=4_000)
@@ -64,7 +64,7 @@ class Anthropic(ModelProvider):
             tool["user_location"] = {"type": "approximate", "country": query.country.upper()}
         body = {
             "model": self.model,
-            "max_tokens": 2_048,
+            "max_tokens": 8_192,  # the default model thinks, and that counts too
             "messages": [{"role": "user", "content": self.prompt(query)}],
             "tools": [tool],
         }

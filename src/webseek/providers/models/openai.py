@@ -50,7 +50,7 @@ class _Response(Struct):
 class OpenAi(ModelProvider):
     label = "OpenAI"
     base_url = "https://api.openai.com"
-    default_model = "gpt-5.4-mini"
+    default_model = "gpt-6-luna"
     gateway_env = "OPENAI_BASE_URL"
     supports = Supports(domains="fields", max_chars=4_000)
     cost = "$10 per 1,000, plus tokens"

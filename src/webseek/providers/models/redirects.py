@@ -39,11 +39,12 @@ async def resolve_redirects(hits: list[Hit], call: Call, also: str = "", *, quer
 
 
 async def _location(url: str, call: Call) -> str | None:
-    from webseek.system.net import NetworkError
+    from webseek.system.net import NetworkError, resends_approved_by
 
     with suppress(NetworkError, Failure, TimeoutError):
         async with asyncio.timeout(_WAIT_SECONDS):
-            reply = await call.send(Request("GET", url))
+            with resends_approved_by(None):  # this request is not billed
+                reply = await call.send(Request("GET", url))
         target = urls.parse(reply.headers.get("location", ""))
         if 300 <= reply.status < 400 and target and target.host != REDIRECT_HOST:
             return target.url

@@ -58,8 +58,7 @@ class Discourse(Reader):
         first = await _ask(f"{base}.json", visit)
         topic, stream = first.decode(dict[str, Any]), first.decode(_Topic).post_stream
         linked = int(place["post"]) if (place["post"] or "").isdigit() else 0
-        solution = dig(topic, "accepted_answer", "post_number")
-        wanted = _most_wanted(stream.stream, [linked, solution if isinstance(solution, int) else 0])
+        wanted = _most_wanted(stream.stream, [linked, *_accepted(topic)])
         posts = await _all_posts(base, stream, wanted, visit)
         topic["post_stream"]["posts"] = posts
         document = await isolated(_document, msgspec.json.encode(topic), page.url)
@@ -90,6 +89,13 @@ async def _all_posts(base: str, stream: _Stream, wanted: list[int], visit: Visit
             break
     order = {str(each): place for place, each in enumerate(stream.stream)}
     return [posts[each] for each in sorted(posts, key=lambda each: order.get(each, 0))]
+
+
+def _accepted(topic: dict[str, Any]) -> list[int]:
+    """The numbers of the accepted answers. Older forums name one, and newer ones a list."""
+    several = topic.get("accepted_answers")
+    answers = [topic.get("accepted_answer"), *(several if isinstance(several, list) else ())]
+    return [number for each in answers if isinstance(number := dig(each, "post_number"), int)]
 
 
 def _most_wanted(ids: list[int], numbers: list[int]) -> list[int]:

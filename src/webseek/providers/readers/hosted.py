@@ -133,6 +133,8 @@ class JinaReader(HostedReader):
     def parse(self, reply: Reply) -> _Drawn:
         if reply.status == 401 and not self.key:  # a network with a bad reputation
             raise Failure("blocked")
+        if reply.status == 403:  # for an address that keeps failing, or that robots.txt closes. A bad key gets a 401
+            raise Failure("unavailable", "it refuses this page")
         self.vendor.check(reply)
         page = reply.decode(_Read).data
         status = re.search(r"Target URL returned error (\d{3})", page.warning)

@@ -59,6 +59,7 @@ class GitHubReader(VendorReader):
 
     label = "GitHub"
     base_url = API
+    rate_resource = "core"  # its x-ratelimit-resource. The provider's is `search`
     route: ClassVar[re.Pattern[str]]
 
     @classmethod

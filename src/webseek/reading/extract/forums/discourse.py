@@ -41,6 +41,7 @@ class _Topic(Struct):
     posts_count: int = 0
     closed: bool = False
     accepted_answer: _Solution | bool | None = None
+    accepted_answers: list[_Solution] | None = None  # in newer forums
 
 
 def preloaded_thread(page: Document, url: str) -> Thread | None:
@@ -58,7 +59,8 @@ def preloaded_thread(page: Document, url: str) -> Thread | None:
 def discourse_thread(topic_json: object, url: str) -> Thread:
     """Raises msgspec.ValidationError if it is not a topic."""
     topic = msgspec.convert(topic_json, _Topic)
-    solution = topic.accepted_answer.post_number if isinstance(topic.accepted_answer, _Solution) else 0
+    answers = [topic.accepted_answer, *(topic.accepted_answers or ())]
+    solutions = {each.post_number for each in answers if isinstance(each, _Solution) and each.post_number}
     given = topic.post_stream.posts
     authors = {post.post_number: post.username for post in given}
     posts = [
@@ -68,7 +70,7 @@ def discourse_thread(topic_json: object, url: str) -> Thread:
             date=post.created_at,
             score=next((action.count for action in post.actions_summary if action.id == _LIKE), 0) or None,
             role="staff" if post.staff else "",
-            accepted=bool(post.accepted_answer) or post.post_number == solution,
+            accepted=bool(post.accepted_answer) or post.post_number in solutions,
             context=f"to {to}" if (to := authors.get(post.reply_to_post_number or 0)) else "",
             anchors=[f"post_{post.post_number}"],
         )
@@ -77,8 +79,9 @@ def discourse_thread(topic_json: object, url: str) -> Thread:
     notes = []
     if (total := len(topic.post_stream.stream) or topic.posts_count) > len(given):
         notes.append(f"This is {len(given)} of the topic's {total} posts.")
-        if solution and solution not in authors:
-            notes.append(f"The accepted answer is post {solution}, which is not among them.")
+        article = "An" if len(solutions) > 1 else "The"
+        for solution in sorted(solutions - authors.keys()):
+            notes.append(f"{article} accepted answer is post {solution}, which is not among them.")
     if given and given[0].post_number > 1:
         posts.insert(0, Post(body=""))
     return Thread(
