@@ -88,3 +88,11 @@ def test_a_readers_resend_counts_against_its_monthly_limit(web, fake):
                 client.read(f"https://{APP}")
     (usage,) = (each for each in cli_json("usage")["readers"] if each["name"] == "firecrawl")
     assert (len(service.seen), usage["used"], sum(usage["days"].values())) == (4, 4, 4)
+
+
+def test_a_source_that_matches_words_says_which_it_was_asked_for(web):
+    web.configure(chain=["github"])
+    web.pages[SEARCH] = Reply({"items": []})
+    assert search("how do I close the pool").notes == []
+    (note,) = search("worker hangs forever after fork inside docker alpine container").notes
+    assert web.requests[-1].params["q"].removesuffix(" is:issue") in note

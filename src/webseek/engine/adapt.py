@@ -19,6 +19,11 @@ def adapt(query: Query, provider: Provider) -> tuple[Query, list[str]]:
     text = _cut(query.text, supports.max_chars - len(terms), supports.max_words - len(terms.split()))
     if text != query.text:
         notes.append(f"{SHORTENED} to its first {len(text)} characters for {provider.name}.")
+    if supports.keywords:
+        from webseek.providers.sites.keywords import keywords
+
+        if (kept := keywords(text)) != keywords(text, most=len(text), chars=len(text)):
+            notes.append(f"{SHORTENED} to these words for {provider.name}: {kept}")
     if query.since and not supports.since:
         notes.append(f"{provider.name} cannot filter by date, so these results may be older.")
 

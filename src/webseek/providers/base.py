@@ -57,6 +57,7 @@ class Supports(Struct, frozen=True, kw_only=True):
     max_count: int = 20
     max_chars: int = 1_000
     max_words: int = 1_000
+    keywords: bool = False  # every word must match, so it searches for the query's `keywords` alone
     countries: Mapping[str, str] | None = None  # ISO code -> its own spelling; None passes any code on
     languages: Mapping[str, str] | None = None
 

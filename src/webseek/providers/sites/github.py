@@ -40,7 +40,7 @@ class GitHub(HttpProvider):
     base_url = "https://api.github.com"
     needs_key = False
     latency = 1.0
-    supports = Supports(domains="fields", since=True)
+    supports = Supports(domains="fields", since=True, keywords=True)
     paid = False
     cost = "free; 10 a minute, 30 with a token"
     verified = "docs, a recorded reply"

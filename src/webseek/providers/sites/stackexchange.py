@@ -48,7 +48,7 @@ class StackExchange(HttpProvider):
     needs_key = False
     keyless = True
     rate = _RATE
-    supports = Supports(domains="fields", since=True)
+    supports = Supports(domains="fields", since=True, keywords=True)
     paid = False
     cost = "free; 150 searches a day"
     verified = "quoted replies"

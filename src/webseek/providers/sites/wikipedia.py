@@ -37,7 +37,7 @@ class Wikipedia(HttpProvider):
     needs_key = False
     keyless = True
     latency = 0.7
-    supports = Supports(languages=spellings(f"{COMMON_LANGUAGES} zh", {"nb": "no"}))
+    supports = Supports(languages=spellings(f"{COMMON_LANGUAGES} zh", {"nb": "no"}), keywords=True)
     paid = False
     cost = "free; 10 a minute"
     verified = "a recorded reply"
