@@ -27,6 +27,7 @@ FRAMESET = (
         moved("/guide"),
         text("# Page Not Found\n\nThe page you requested does not exist.", "text/markdown"),
         text("", "text/markdown"),
+        Reply(sites.SHELL.body, headers={"Vary": "Accept"}),
         Reply("<title>Page not found</title><h1>Page not found</h1>"),
     ],
 )

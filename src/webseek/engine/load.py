@@ -6,6 +6,7 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec.structs import replace
@@ -104,8 +105,8 @@ async def _load_plain(visit: Visit, resources: Resources, user: str) -> Loaded:
         if unread and len(document.text) < _SHORT_PAGE_CHARS:
             document = replace(document, notes=[*document.notes, unread])
         return Loaded(page.url, document)
-    is_markdown = "markdown" in page.content_type or ".md" in page.url.replace(visit.target.path, "")
-    if visit.fetcher.accepts_markdown and (problem.kind == "not_found" or is_markdown) and problem.kind != "too_large":
+    may_differ = problem.kind == "not_found" or (problem.kind != "too_large" and _is_negotiated(page, visit.target))
+    if visit.fetcher.accepts_markdown and may_differ:
         return await _load_as_html(visit, resources, user)
     if problem.kind in ("needs_script", "unavailable") and (twin := await _load_twin(page, visit)):
         return twin
@@ -117,6 +118,13 @@ async def _load_plain(visit: Visit, resources: Resources, user: str) -> Loaded:
     if unread and problem.kind in ("needs_script", "unavailable"):
         raise ReadError(f"{problem} {unread}", problem.kind)
     raise await _with_nearest(problem, page, visit)
+
+
+def _is_negotiated(page: Download, asked: Address) -> bool:
+    """Whether the response shows that a browser might have been sent another."""
+    moved_to_markdown = urlsplit(page.url).path.endswith(".md") and not asked.path.endswith(".md")
+    varies = re.search(r"(?i)\baccept\b(?!-)", page.headers.get("vary", ""))
+    return bool(moved_to_markdown or varies or "markdown" in page.content_type)
 
 
 def _is_missing_markdown(page: Download, document: Document) -> bool:

@@ -137,7 +137,7 @@ def _digests(exchanges: Sequence[Exchange]) -> dict[bytes, bytes]:
 
 
 def _hash(*parts: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
 def _pack(page: WholePage) -> bytes:

@@ -45,9 +45,9 @@ async def read(reading: Reading, resources: Resources, began: float) -> Page:
     seconds = min(READ_SECONDS, config.settings.timeout or READ_SECONDS)
     deadline = began + seconds
     place, fragment = _locate(reading)
-    source = place.absolute().as_uri() if isinstance(place, Path) else place
-    offsets = Offsets(reading, resources, bool(LINE_RANGE.fullmatch(fragment or source.partition("#")[2])))
-    version = await offsets.version(_page_address(source), reading.offset)
+    lines = LINE_RANGE.fullmatch(fragment if isinstance(place, Path) else place.partition("#")[2])
+    offsets = Offsets(reading, resources, verbatim=bool(lines))
+    version = await offsets.version(_identity(place), reading.offset)
     if isinstance(place, Path):
         whole = await _read_file(place, fragment, reading, config, seconds, began)
     else:
@@ -77,14 +77,14 @@ async def read(reading: Reading, resources: Resources, began: float) -> Page:
         message = f"The page was not searched within {seconds:.3g} s. Read a part of it, or use `find`."
         raise ReadError(message, "timeout") from None
     if page.next_offset is not None:
-        await offsets.record(map(_page_address, (source, whole.url)), page.next_offset, whole.version)
+        await offsets.record(map(_identity, (place, whole.url)), page.next_offset, whole.version)
     return page
 
 
-def _page_address(url: str) -> str:
-    """`url` without a fragment that only names a part of the page."""
-    address = urls.parse(url)
-    return address._replace(fragment=address.route).url if address else url.partition("#")[0]
+def _identity(place: Path | str) -> str:
+    """The file's path, or the address without a fragment that only names a part of the page."""
+    address = urls.parse(place) if isinstance(place, str) else None
+    return address._replace(fragment=address.route).url if address else str(place)
 
 
 def _check(reading: Reading) -> None:

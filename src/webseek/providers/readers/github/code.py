@@ -132,7 +132,7 @@ async def _follow_links(body: bytes, rest: str, visit: Visit, api: Api) -> tuple
         try:
             body, rest = (await visit.get(f"{RAW}/{api.repo}/{target}")).body, target
         except ReadError as error:
-            if "/" in path or error.kind != "not_found":  # a folder has no raw address
+            if " " not in path and ("/" in path or error.kind != "not_found"):  # a folder has no raw address
                 notes = [f"The file holds only a path, so it may be a symbolic link to {address}"]
             break
         notes = [f"The file holds only the path {path}, as a symbolic link does. This is its target, {address}"]
