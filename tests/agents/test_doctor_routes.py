@@ -68,6 +68,15 @@ def test_an_entry_that_hides_the_search_tool(name, fields, provider):
     assert (code, "hides web_search" in out) == (3, True)
 
 
+def test_an_entry_whose_tools_the_user_has_deferred_is_not_said_to_work(provider):
+    setup("kimi")
+    file = catalog.named("kimi").file
+    file.write_text(file.read_text().replace('"deferred": false', '"deferred": true'))
+    _, out, summary = doctor()
+    assert "can keep the tools from the model. Make it false." in out
+    assert summary.endswith("see the lines marked warn.")
+
+
 def test_agents_that_were_only_started_are_not_said_to_work(fake, monkeypatch):
     monkeypatch.setenv("BRAVE_API_KEY", "made-up")
     free = {"type": "searxng", "url": fake(searxng("https://a.example/")).url}

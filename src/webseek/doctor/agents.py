@@ -5,13 +5,13 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from webseek.agents import search_servers
-from webseek.agents.base import NAME, Agent, Start
+from webseek.agents.base import Agent, Start
 from webseek.agents.catalog import AGENTS
 from webseek.agents.environment import lost_variables
 from webseek.agents.hosts import ccs
@@ -24,9 +24,6 @@ from webseek.doctor.probes import Probe, probe
 from webseek.doctor.report import Check, Verdict
 
 _WORST_FIRST: tuple[Verdict, ...] = ("fail", "warn", "ok", "note")
-# The fields by which agents filter a server's tools.
-_ONLY_TOOLS = ("includeTools", "enabledTools", "enabled_tools", "tools")
-_BARRED_TOOLS = ("excludeTools", "disabledTools", "disabled_tools")
 
 
 class AgentVerdict(Struct, frozen=True):
@@ -102,15 +99,6 @@ def _is_late(start: Start, found: Probe) -> bool:
     return start.startup_wait is not None and found.ms > 1000 * start.startup_wait
 
 
-def _field_that_hides_search(entry: dict[str, Any]) -> str | None:
-    lists = {field: value for field, value in entry.items() if isinstance(value, list)}
-    for field, tools in lists.items():
-        listed = "web_search" in tools or "*" in tools
-        if (field in _ONLY_TOOLS and not listed) or (field in _BARRED_TOOLS and listed):
-            return field
-    return None
-
-
 class _Examination:
     def __init__(self, agent: Agent, config: Config, launch: Launch, receipt: Receipt) -> None:
         self._agent, self._config, self._launch, self._receipt = agent, config, launch, receipt
@@ -172,10 +160,6 @@ class _Examination:
     def _neighbours(self, set_up: bool) -> Iterator[Check]:
         for remark in self._agent.remarks():
             yield self._check("fail" if remark.fatal and set_up else "warn", remark.text, remark.fix)
-        for server in self._agent.servers():
-            if server.name == NAME and (field := _field_that_hides_search(server.entry)):
-                hidden = f"{field} in {server.file} hides web_search."
-                yield self._check("fail" if set_up else "warn", hidden, "Let it in there.")
         for server in search_servers.find(self._agent):
             fix = "" if server.name == ccs.SERVER else "Remove it, or let `webseek setup` make it a provider."
             yield self._check(

@@ -15,6 +15,9 @@ BARE_VARIABLES = (
     *("HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM", "TMPDIR", "TZ"),
     *("APPDATA", "LOCALAPPDATA", "PATHEXT", "COMSPEC", "SYSTEMROOT", "USERPROFILE", "TEMP", "TMP"),
 )
+# The fields by which agents filter a server's tools.
+_ONLY_TOOLS = ("includeTools", "enabledTools", "enabled_tools", "tools")
+_BARRED_TOOLS = ("excludeTools", "disabledTools", "disabled_tools")
 
 
 class McpHost(Agent):
@@ -89,7 +92,13 @@ class McpHost(Agent):
             return [Remark(f"{self.file} has a server of your own named {NAME}, which setup leaves as it is.")]
         if entry.get("enabled") is False or entry.get("disabled") is True:
             return [Remark(f"The {NAME} server is switched off in {self.file}.", "Switch it on there.", fatal=True)]
-        return []
+        if field := next((field for field, value in entry.items() if _hides_search(field, value)), None):
+            return [Remark(f"{field} in {self.file} hides web_search.", "Let it in there.", fatal=True)]
+        return [
+            Remark(f"{field} in {self.file} can keep the tools from the model.", f"Make it {str(needed).lower()}.")
+            for field, needed in self.extras.items()
+            if isinstance(needed, bool) and entry.get(field, needed) != needed
+        ]
 
     def _refer_to(self, name: str) -> str:
         return (self.reference or "").replace("NAME", name)
@@ -105,6 +114,12 @@ def servers_in(document: Document, *keys: str) -> list[Server]:
     keys = keys or ("mcpServers",)
     entries = document.table(*keys).items()
     return [Server(document.path, ".".join(keys), name, entry) for name, entry in entries if isinstance(entry, dict)]
+
+
+def _hides_search(field: str, tools: object) -> bool:
+    if not isinstance(tools, list):
+        return False
+    return field in (_BARRED_TOOLS if "web_search" in tools or "*" in tools else _ONLY_TOOLS)
 
 
 def _runs_webseek(entry: dict[str, Any]) -> bool:
