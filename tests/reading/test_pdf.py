@@ -89,7 +89,7 @@ def test_an_underscore_that_is_drawn_as_a_rule_is_read():
 
 def test_the_rows_of_a_table_stay_apart_and_so_do_its_cells():
     rows = [line(name, y) + line(PROSE, y, 160) for name, y in (("fill(n)", 700), ("boil(n)", 688))]
-    assert read("".join(rows)).text.endswith(f"fill(n) | {PROSE}\nboil(n) | {PROSE}")
+    assert read("".join(rows)).text.endswith(f"| fill(n) | {PROSE} |\n| boil(n) | {PROSE} |")
 
 
 def test_a_name_that_wraps_at_its_underscore_is_whole():

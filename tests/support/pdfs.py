@@ -12,6 +12,16 @@ def lines(*texts, y=700, **options):
     return "".join(line(text, y - 12 * at, **options) for at, text in enumerate(texts))
 
 
+def unicode_pdf(*texts):
+    """A page with a line for each text, in a font whose codes map to the texts' characters."""
+    codes = {char: 65 + at for at, char in enumerate(dict.fromkeys("".join(texts)))}
+    pairs = " ".join(f"<{code:02x}> <{ord(char):04x}>" for char, code in codes.items())
+    cmap = f"begincmap 1 begincodespacerange <00> <ff> endcodespacerange {len(codes)} beginbfchar {pairs} endbfchar"
+    stream = lines(*("".join(f"\\{codes[char]:03o}" for char in text) for text in texts), font="M")
+    mapping = f"99 0 obj<</Length {len(cmap)}>>stream\n{cmap}\nendstream endobj\ntrailer"
+    return pdf(stream).replace(b"/Courier", b"/Courier/ToUnicode 99 0 R").replace(b"trailer", mapping.encode())
+
+
 def pdf(*pages, title="", outline=(), trailer=""):
     """`pages` are content streams. `outline` has a (title, page index) for each bookmark."""
     first, marks = 5, 5 + 2 * len(pages)

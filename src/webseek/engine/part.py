@@ -47,6 +47,7 @@ def part_of(document: Document, page: Page, fragment: str, reading: Reading, tok
 
 
 def _window(layout: Layout, page: Page, span: Span, start: int, tokens: int) -> Page:
+    start = min(layout.past_markup(start), span[1])
     page = replace(page, context=_context(layout, span, start, page_room(page, tokens) // _CONTEXT_SHARE))
     _, cut = window(layout.text, start, page_room(page, tokens), span[1], layout.blocks)
     if cut is not None and start == span[0]:
@@ -86,14 +87,19 @@ def _places(layout: Layout, page: Page, wanted: str, span: Span, start: int, tok
 
 
 def _passages(layout: Layout, page: Page, question: str, span: Span, tokens: int) -> Page:
-    from webseek.reading.passages.select import select
+    from webseek.reading.passages.select import searchable, select_from
+    from webseek.reading.passages.terms import MAX_WORDS, is_cut
 
-    room, document, (start, end) = page_room(page, tokens), layout.document, span
-    if text := select(
-        question, document.text, room, title=document.title, verbatim=document.verbatim, start=start, end=end
-    ):
+    document, start = layout.document, span[0]
+    split, end = searchable(document.title, document.text, document.verbatim, *span)
+    if end < span[1]:
+        searched = f"Only characters {start:,} to {end:,} of {len(layout.text):,} were searched"
+        page = replace(_noted(page, f"{searched}. Ask again with offset {end} for the rest."), next_offset=end)
+        return replace(page, text=select_from(question, split, page_room(page, tokens)))
+    if text := select_from(question, split, page_room(page, tokens)):
         return replace(page, text=text)
-    page = _noted(page, f"Nothing {_where(layout, span)} matches the question.")
+    asked = f"the first {MAX_WORDS} keywords of the question" if is_cut(question) else "the question"
+    page = _noted(page, f"Nothing {_where(layout, span)} matches {asked}.")
     # The outline's own label takes some of the room.
     if contents := _outline(layout, span, page_room(replace(page, outline="#"), tokens)):
         return replace(page, outline=contents)

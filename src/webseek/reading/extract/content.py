@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from itertools import islice, takewhile
+from itertools import filterfalse, islice, takewhile
 
 from turbohtml import Element, Text
 
@@ -62,6 +62,7 @@ _OTHER_VERSION = re.compile(
     r"|(?:old|older|outdated|unsupported|unreleased|development|pre-?release) (?:version|release|documentation)",
     re.IGNORECASE,
 )
+_PRICE = re.compile(r"[$€£¥₹] ?\d|\d ?(?:[€円元]|USD|EUR|% off\b)")
 _MAX_NOTICE_CHARS = 1_200
 _MIN_TEXT_CHARS = 200
 _MAX_CARD_CHARS = 400
@@ -83,7 +84,7 @@ def main_content(body: Element, classes: Classes) -> Element:
     spine = {root, *parents(root), *([title, *parents(title)] if title else [])}
     most = max(prose(root) / 2, _MIN_TEXT_CHARS / 2)
     for element in _furniture(root, classes):
-        if element not in spine and prose(element) <= most:
+        if element not in spine and prose(element) <= most and not _is_offer(element):
             element.extract()
     _trim(root, title, is_declared=root != body)
     _remove_teasers(root)
@@ -216,6 +217,13 @@ def _furniture(root: Element, classes: Classes) -> list[Element]:
     ]
 
 
+def _is_offer(box: Element) -> bool:
+    """Whether it is a product, a plan or a discount in the page's main part, whatever its class."""
+    if not box.closest(_MAIN) or box.select_one("input[type=email]") or re.search("cart|advert", class_of(box)):
+        return False
+    return not box.select_one("time") and _PRICE.search(box.text) is not None and not box.matches("aside, aside *")
+
+
 def _is_reading_list(box: Element) -> bool:
     if _lists_chapters(box):
         return True
@@ -338,7 +346,7 @@ def _trim(root: Element, title: Element | None, *, is_declared: bool) -> None:
                 box.extract()
         is_story = main.select_one("pre, dl") is None and _is_story(main.select("p"))
         for box in boxes[end + 1 :]:
-            leads_away = (not is_declared and _is_menu(box)) or (is_story and _is_teasers(box))
+            leads_away = (not is_declared and _is_menu(box)) or (is_story and _is_teasers(box) and not _is_offer(box))
             if leads_away and _is_trimming(box, main) and size(box) < 2 * chars and not _is_further_reading(box):
                 box.extract()
         holder = main
@@ -356,7 +364,7 @@ def _remove_teasers(root: Element) -> None:
     cards = {card for row in rows.values() if len(row) > 2 for card in row}
     story = [it for it in root.select("p") if cards and cards.isdisjoint(parents(it, 7))]
     if _is_story(story):
-        for card in cards:
+        for card in filterfalse(_is_offer, cards):
             card.extract()
 
 

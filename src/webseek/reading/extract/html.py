@@ -5,6 +5,7 @@ from turbohtml import Element
 
 from webseek.reading.extract.blocked import Signs
 from webseek.reading.extract.content import main_content, prose
+from webseek.reading.extract.dates import dates_of, with_dates
 from webseek.reading.extract.forums.discourse import preloaded_thread
 from webseek.reading.extract.forums.posts import subject_of, take_posts
 from webseek.reading.extract.forums.stackexchange import question_thread
@@ -16,6 +17,7 @@ from webseek.reading.extract.tree import Classes, before, parse, text_of
 from webseek.reading.markdown import Document
 
 _FILE = "pre, article.markdown-body, .gist-content .file"
+_PARTLY_DRAWN = ".monaco-editor .view-line, .ace_editor .ace_line, .cm-editor .cm-gap"
 _MIN_ARTICLE_CHARS = 40
 _MIN_LOOSE_CHARS = 150
 _MAX_FIELDS = 40
@@ -36,8 +38,11 @@ def _read(page: turbohtml.Document, url: str) -> Document:
         return thread_document(thread)
     signs = Signs(page)
     title = text_of(page.select_one("title:not(svg *)"))
+    dates = dates_of(page, url)
     classes = Classes(page)
     notes = keep_visible(page, classes)
+    if page.select_one(_PARTLY_DRAWN):
+        notes.append("A code editor on the page holds only the lines that it has drawn, so its code may go on.")
     if thread := question_thread(page, url):
         return thread_document(thread)
     root = page.select_one("body") or Element("body")
@@ -54,9 +59,9 @@ def _read(page: turbohtml.Document, url: str) -> Document:
     document = Document(title or text_of(content.select_one("h1")) or heading, text, notes=notes, targets=targets)
     if found and found.posts:
         document.notes += found.notes
-        return with_comments(document, found.posts)
+        return with_comments(with_dates(document, dates), found.posts)
     signs.check(document.title, text, url)
-    return document
+    return with_dates(document, dates)
 
 
 def _fields(content: Element) -> list[str]:

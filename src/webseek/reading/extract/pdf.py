@@ -1,4 +1,4 @@
-"""A PDF as Markdown: headings from its outline or its type sizes, paragraphs and code, and no running headers."""
+"""A PDF as Markdown: headings from its outline or its type sizes, paragraphs, tables and code."""
 
 import re
 import threading
@@ -14,8 +14,11 @@ import pypdfium2  # type: ignore[import-untyped]
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_PDF_PAGES, MIB
 from webseek.core.text import one_line
+from webseek.reading.cjk import has_cjk, unified, wrap_space
 from webseek.reading.extract.hyphens import Vocabulary
 from webseek.reading.extract.pdf_lines import Line, read_lines
+from webseek.reading.extract.pdf_rules import Rules, read_rules
+from webseek.reading.extract.pdf_tables import Table, find_tables
 from webseek.reading.markdown import Document, fenced
 
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe, even across documents
@@ -32,6 +35,7 @@ _AS_TYPED = _LIGATURES | {ord("−"): "-"}  # groff sets the dashes of a flag as
 class _Page(NamedTuple):
     lines: list[Line]
     height: float
+    rules: Rules
 
 
 class _Heading(NamedTuple):
@@ -46,7 +50,7 @@ _Headings = defaultdict[int, list[_Heading]]  # of one page, by the index of the
 def read_pdf(body: bytes) -> Document:
     try:
         with _PDFIUM, closing(pypdfium2.PdfDocument(body)) as pdf:
-            title, pages, outline = pdf.get_metadata_value("Title"), list(_pages(pdf)), _outline(pdf)
+            title, pages, outline = unified(pdf.get_metadata_value("Title")), list(_pages(pdf)), _outline(pdf)
     except (pypdfium2.PdfiumError, UnicodeError) as error:
         if getattr(error, "err_code", None) in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
             raise ReadError("The PDF is encrypted. Use a copy that needs no password.", "login") from None
@@ -65,13 +69,16 @@ def read_pdf(body: bytes) -> Document:
     blocks: list[str] = []
     targets: dict[str, int] = {}
     line_count = 0
+    last: str | Table = ""
     for index, page in enumerate(pages):
         headings = _bookmarked(page.lines, outline[index]) if outline else _by_size(page.lines, levels)
         mark = f"[Page {index + 1}]" if outline or levels else f"## Page {index + 1}"
         targets[f"page={index + 1}"] = line_count
-        for block in (mark, *_blocks(page.lines, headings, vocabulary)):
-            blocks.append(block)
-            line_count += block.count("\n") + 2
+        found = [mark, *_blocks(page, headings, vocabulary, last if isinstance(last, Table) else None)]
+        for block in found:
+            blocks.append(block.markdown() if isinstance(block, Table) else block)
+            line_count += blocks[-1].count("\n") + 2
+        last = found[-1]
     notes = [f"{len(blank)} of its {len(pages)} pages hold no text; any images on them are not read."] if blank else []
     return Document(title or _largest_text(pages[0].lines, levels), "\n\n".join(blocks), notes, targets)
 
@@ -85,20 +92,23 @@ def _pages(pdf: pypdfium2.PdfDocument) -> Iterator[_Page]:
     hides_spaces = "Ghostscript" in pdf.get_metadata_value("Producer")  # it sets some as the spacing of two letters
     for index in range(len(pdf)):
         with closing(pdf[index]) as page:  # here, under the lock, and not by the garbage collector on some thread
-            lines, height = read_lines(page, hides_spaces=hides_spaces), page.get_height()
+            rules = read_rules(page)
+            lines, height = read_lines(page, rules, hides_spaces=hides_spaces), page.get_height()
         for line in lines:
-            line.text = one_line(line.text.translate(_AS_TYPED))
+            for part in (line, *line.cells):
+                part.text = one_line(unified(part.text.translate(_AS_TYPED)))
+            line.cells = [cell for cell in line.cells if cell.text]
             size += len(line.text)
         if size > MAX_PAGE_BYTES:
             raise ReadError(f"The PDF holds over {MAX_PAGE_BYTES // MIB} MiB of text. Split it.", "too_large")
-        yield _Page([line for line in lines if line.text], height)
+        yield _Page([line for line in lines if line.text], height, rules)
 
 
 def _outline(pdf: pypdfium2.PdfDocument) -> defaultdict[int, list[_Heading]]:
     """The bookmarks, by the index of their page."""
     outline = defaultdict(list)
     for bookmark in islice(pdf.get_toc(), _MOST_BOOKMARKS):
-        if (place := bookmark.get_dest()) and (title := one_line(bookmark.get_title())):
+        if (place := bookmark.get_dest()) and (title := one_line(unified(bookmark.get_title()))):
             outline[place.get_index()].append(_Heading(bookmark.level + 1, title, 0))
     return outline
 
@@ -109,9 +119,15 @@ def _remove_running_headers(pages: Sequence[_Page], body_size: float) -> None:
     for index, page in enumerate(pages):
         heights = sorted({round(line.baseline) for line in page.lines})
         outermost = {*heights[:2], *heights[-2:]}
+        in_tables = _table_rows(page.lines)
         for line in page.lines:
             in_margin = not _MARGIN < line.baseline / page.height < 1 - _MARGIN
-            if in_margin and round(line.baseline) in outermost and line.size < _LARGER * body_size:
+            if (
+                id(line) not in in_tables
+                and in_margin
+                and round(line.baseline) in outermost
+                and line.size < _LARGER * body_size
+            ):
                 bands[round(line.baseline)].append((index, line))
     headers: set[int] = set()
     for band in bands.values():
@@ -123,6 +139,13 @@ def _remove_running_headers(pages: Sequence[_Page], body_size: float) -> None:
     for page in pages:
         if rest := [line for line in page.lines if id(line) not in headers]:
             page.lines[:] = rest
+
+
+def _table_rows(lines: Sequence[Line]) -> set[int]:
+    """The ids of the lines in cells that stand close to another such: a table's header recurs on each page too."""
+    rows = [line for line in lines if len(line.cells) > 1]
+    close = [(a, b) for a, b in pairwise(rows) if 0 < a.baseline - b.baseline < 3 * a.size]
+    return {id(line) for pair in close if max(len(line.cells) for line in pair) > 2 or len(rows) > 4 for line in pair}
 
 
 def _traits(page: int, text: str) -> set[object]:
@@ -144,7 +167,7 @@ def _bookmarked(lines: Sequence[Line], bookmarks: Sequence[_Heading]) -> _Headin
             (lines[start].size, -start, text, count)
             for start in range(after, len(lines))
             for count in range(1, min(_HEADING_LINES, len(lines) - start) + 1)
-            if (text := " ".join(line.text for line in lines[start : start + count]))
+            if (text := _joined([line.text for line in lines[start : start + count]]))
             and wanted in (_letters(text), _letters(text[_numbering(text) :]))
         ]
         if found:
@@ -171,7 +194,7 @@ def _by_size(lines: Sequence[Line], levels: Sequence[float]) -> _Headings:
     start = 0
     for size, same in groupby(lines, lambda line: line.size):
         texts = [line.text for line in same]
-        text = " ".join(texts)
+        text = _joined(texts)
         if size in levels and len(texts) <= _HEADING_LINES and len(text) <= _HEADING_CHARS and len(_letters(text)) > 2:
             headings[start].append(_Heading(levels.index(size) + 1, text, len(texts)))
         start += len(texts)
@@ -183,14 +206,28 @@ def _largest_text(lines: Sequence[Line], levels: Sequence[float]) -> str:
     return min(headings, key=lambda heading: heading.level).text if headings else ""
 
 
-def _blocks(lines: Sequence[Line], headings: _Headings, vocabulary: Vocabulary) -> Iterator[str]:
+def _joined(texts: Sequence[str]) -> str:
+    return texts[0] + "".join(wrap_space(above, text) + text for above, text in pairwise(texts))
+
+
+def _blocks(page: _Page, headings: _Headings, vocabulary: Vocabulary, previous: Table | None) -> Iterator[str | Table]:
+    """`previous` is the table that ended the page before."""
     start = 0
-    for stop in sorted({*headings, len(lines)}):
-        for is_code, same in groupby(_whole_words(lines[start:stop], vocabulary), lambda line: line.fixed_width):
-            block = list(same)
-            yield from [_code(block)] if is_code else _paragraphs(block)
+    for stop in sorted({*headings, len(page.lines)}):
+        lines, done = page.lines[start:stop], 0
+        for table in find_tables(lines, page.rules, vocabulary, None if start else previous):
+            yield from _text_blocks(lines[done : table.start], vocabulary)
+            yield table
+            done = table.stop
+        yield from _text_blocks(lines[done:], vocabulary)
         yield from (f"{'#' * min(heading.level, 6)} {heading.text}" for heading in headings[stop])
         start = stop + sum(heading.lines for heading in headings[stop])
+
+
+def _text_blocks(lines: Sequence[Line], vocabulary: Vocabulary) -> Iterator[str]:
+    for is_code, same in groupby(_whole_words(lines, vocabulary), lambda line: line.fixed_width):
+        block = list(same)
+        yield from [_code(block)] if is_code else _paragraphs(block)
 
 
 def _whole_words(lines: Sequence[Line], vocabulary: Vocabulary) -> Iterator[Line]:
@@ -224,21 +261,18 @@ def _paragraphs(lines: Sequence[Line]) -> Iterator[str]:
     steps = [above.baseline - line.baseline for above, line in pairwise(lines)]
     usual = Counter(round(step * 2) / 2 for step in steps if step > 0.8 * lines[0].size)
     leading = min((step for step, count in usual.items() if 4 * count > max(usual.values())), default=0)
-    rows = {id(it) for pair in pairwise(lines) if all(line.columns for line in pair) for it in pair}
-    for row in (line for line in lines if id(line) in rows):
-        words = row.text.split()
-        row.text = " | ".join(" ".join(words[start:end]) for start, end in pairwise([0, *row.columns, len(words)]))
     parts = [_as_text(lines[0].text)]
     for (above, line), step in zip(pairwise(lines), steps, strict=True):
-        first_word = 0.6 * line.size * (len(line.text.split()[0]) + 1)
-        is_full = above.right + first_word > edge and len(above.text) > 40
+        word = re.match(r"[!-~]*", line.text) if has_cjk(line.text) else None  # a wrap may follow any other character
+        first_word = 0.6 * line.size * (len(word[0]) + 4 if word else len(line.text.split()[0]) + 1)
+        is_full = above.right + first_word > edge and len(above.text) > (10 if has_cjk(above.text) else 40)
         if above.broken:
             parts += [" ", line.text]
         elif not 0 < step < min(1.15 * leading, 2.5 * line.size) or not 0.8 < above.size / line.size < 1.25:
             yield "".join(parts)
             parts = [_as_text(line.text)]
-        elif is_full and not _ITEM.match(line.text) and id(line) not in rows:
-            parts += ["" if re.search(r"\w_$", above.text[-2:]) else " ", line.text]
+        elif is_full and not _ITEM.match(line.text) and min(len(above.cells), len(line.cells)) < 2:
+            parts += ["" if re.search(r"\w_$", above.text[-2:]) else wrap_space(above.text, line.text), line.text]
         else:
             parts += ["\n", _as_text(line.text)]
     yield "".join(parts)

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 from webseek.core.text import CHARS_PER_TOKEN
+from webseek.reading.cjk import CJK, unified
 from webseek.reading.markdown import LINK, fence_of, unlinked
 from webseek.reading.passages.budget import quoted_weight, shorten_quoted
 from webseek.reading.passages.layout import Layout
@@ -17,6 +18,8 @@ _AROUND_LINES = 2
 _CLOSING = r"(?:`|\*\*|\]\([^()\s]{0,2048}+\))"  # what Markdown may put after a word that a reader sees
 _BETWEEN_WORDS = rf"(?:[\s\[]|{_CLOSING}){{1,80}}+"
 _IN_A_WORD = rf"{_CLOSING}{{0,4}}+"
+_WRAPS_ANYWHERE = f"[{CJK}\u0e00-\u0eff\uac00-\ud7af]"  # with Thai, Lao and Korean
+_AT_A_WRAP = rf"(?:[\s\[>]|{_CLOSING}){{0,80}}?"
 _GAP = "…"
 
 
@@ -31,15 +34,26 @@ class Found(NamedTuple):
 def literal(wanted: str) -> re.Pattern[str]:
     """A pattern for `wanted` in any letter case and spacing. Its group `exact` is empty if markup came between."""
     exact = r"\s++".join(map(re.escape, wanted.split()))
-    words = [re.findall(r"\w+|.", word) for word in wanted.replace("`", "").split()]
-    marked_up = _BETWEEN_WORDS.join(_IN_A_WORD.join(map(re.escape, word)) for word in words)
+    # Beside a character of an unspaced script, a space may be a line wrap, in the page or in what was copied from it.
+    parts = [wanted] if wanted.isascii() else re.split(f"({_WRAPS_ANYWHERE})", wanted)
+    marked_up = _AT_A_WRAP.join(filter(None, map(_marked_up, parts)))
     return re.compile(f"(?P<exact>{exact})|{marked_up or exact}", re.IGNORECASE)
+
+
+def _marked_up(text: str) -> str:
+    """A pattern for `text` with any Markdown inside it."""
+    if len(text) == 1 and unified(text) != text:
+        return f"[{text}{re.escape(unified(text))}]"
+    words = [re.findall(r"\w+|.", word) for word in text.replace("`", "").split()]
+    return _BETWEEN_WORDS.join(_IN_A_WORD.join(map(re.escape, word)) for word in words)
 
 
 def find(layout: Layout, wanted: str, span: Span, offset: int, tokens: int) -> Found:
     """The places in `span` that hold `wanted`, from `offset` on, as many as show in `tokens`."""
     places, in_addresses = _places(layout, wanted, span)
     earlier = bisect_left(places, (offset, 0))
+    if earlier >= MAX_PLACES:  # the count ended before the offset, so it starts again there
+        return find(layout, wanted, (offset, span[1]), offset, tokens)
     room, parts = tokens * CHARS_PER_TOKEN, list[str]()
     index, above = earlier, list[int]()
     while index < len(places):
@@ -60,7 +74,8 @@ def find(layout: Layout, wanted: str, span: Span, offset: int, tokens: int) -> F
         parts.append(part)
         room -= quoted_weight(part)
         index, above = following, path
-    next_offset = places[index][0] if index < len(places) else None
+    uncounted = places[-1][1] if len(places) >= MAX_PLACES else None
+    next_offset = places[index][0] if index < len(places) else uncounted
     return Found("\n".join(parts), len(places), earlier, index - earlier, next_offset)
 
 
@@ -76,9 +91,9 @@ def _places(layout: Layout, wanted: str, span: Span) -> tuple[list[Span], bool]:
         is_code = layout.document.verbatim or span_at(layout.code, found.start())
         if (found["exact"] or not is_code) and not span_at(layout.ids, found.start()):
             (unseen if span_at(addresses, found.start()) else seen).append(found.span())
-        if len(seen) + len(unseen) >= MAX_PLACES:
+        if len(seen) >= MAX_PLACES:
             break
-    return seen or unseen, not seen
+    return seen or unseen[:MAX_PLACES], not seen
 
 
 def _run(layout: Layout, places: list[Span], index: int, most: int) -> tuple[Span, int]:

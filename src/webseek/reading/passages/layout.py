@@ -6,12 +6,13 @@ from functools import cached_property
 from itertools import accumulate
 
 from webseek.core.text import shorten
-from webseek.reading.markdown import Document, Section, code_blocks, split_sections
+from webseek.reading.markdown import Document, Section, code_blocks, fence_of, split_sections
 from webseek.reading.passages.window import Span, span_at
 
 _TABLE = re.compile(r"^[ \t]*+\|[^\n]*+\n[ \t]*+\|[ :|-]++(?:\n[ \t]*+\|[^\n]*+)*+", re.MULTILINE)
 _HEADING_ID = re.compile(r" ?\{ ?#[^\s{}]+ ?\}$")
 _HEADING_WEIGHT = 100
+_MAX_MARKUP_CHARS = 500  # a longer line is text to read
 
 
 class Layout:
@@ -84,12 +85,24 @@ class Layout:
         path = [*self.sections[index].parents, index]
         return path[1:] if len(path) > 1 and self._has_one_top else path
 
+    def past_markup(self, offset: int) -> int:
+        """`offset`, or if that is inside a fence or a table's header, the line after. A part of either misleads."""
+        line = self.line_at(offset) if offset else 0
+        start = self.line_start(line) if offset else 0
+        end = offset
+        if start < offset and (code := span_at(self.code, start)):
+            is_closing = line == self.line_at(code[1] - 1) and fence_of(self.text[start : code[1]])
+            end = self.line_start(line + 1) if start == code[0] or is_closing else offset
+        elif (table := span_at(self.tables, offset)) and table[0] < offset:
+            end = max(offset, self.line_start(self.line_at(table[0]) + 2))
+        return end if end - offset <= _MAX_MARKUP_CHARS else offset
+
     def opening(self, offset: int) -> str:
         """The fence of the code block, or the header of the table, that began before `offset` and goes on there."""
         for spans, lines in ((self.code, 1), (self.tables, 2)):
             if block := span_at(spans, offset):
                 end = self.line_start(self.line_at(block[0]) + lines)
-                return self.text[block[0] : end].rstrip() if end <= offset else ""
+                return self.text[block[0] : end].rstrip() if end <= offset else fence_of(self.text[block[0] : offset])
         return ""
 
     def shown(self, start: int, end: int) -> str:

@@ -10,7 +10,7 @@ from webseek.core.text import CHARS_PER_TOKEN, clean, weight
 from webseek.reading.passages.budget import FRAME_WEIGHT, always_listed, quoted_weight, shorten_quoted, source_line
 from webseek.reading.passages.excerpt import Excerpt
 from webseek.reading.passages.rank import Ranking, rank
-from webseek.reading.passages.split import Passage, Split, split_markdown
+from webseek.reading.passages.split import MAX_PAGE_PASSAGES, Passage, Split, split_markdown
 from webseek.reading.passages.verbatim import split_verbatim
 
 _SHORTEST_SNIPPET = 80
@@ -34,8 +34,21 @@ def select(
 
     They show in `tokens`, and take less if the rest is weak. Empty if nothing matches.
     """
-    pages = [_split(title, clean(text), verbatim, start, end)]
-    return _choose(rank(question, pages), pages, [0], tokens * CHARS_PER_TOKEN)[0]
+    return select_from(question, split_page(title, text, verbatim, start, end), tokens)
+
+
+def select_from(question: str, page: Split, tokens: int) -> str:
+    """`select`, for a page that is already split."""
+    return _choose(rank(question, [page]), [page], [0], tokens * CHARS_PER_TOKEN)[0]
+
+
+def searchable(title: str, text: str, verbatim: bool, start: int, end: int) -> tuple[Split, int]:
+    """As much of `text[start:end]` as the limit on passages allows, and the offset where that ends."""
+    while len((page := split_page(title, text, verbatim, start, end)).passages) >= MAX_PAGE_PASSAGES:
+        # The passages lack some markup, so their size is a little less than that of the text that they cover.
+        size = min(sum(len(passage.text) for passage in page.passages), (end - start) * 9 // 10)
+        end = text.rfind("\n", start, start + size) + 1 or start + size
+    return page, end
 
 
 def fit(question: str, hits: Sequence[Hit], tokens: int, verbatim: Container[str] = ()) -> list[Hit]:
@@ -52,7 +65,7 @@ def fit(question: str, hits: Sequence[Hit], tokens: int, verbatim: Container[str
     def spent(texts: dict[int, str]) -> int:
         return sum(fees[index] + quoted_weight(text) for index, text in texts.items())
 
-    pages = [_split(hit.title, clean(hit.text), hit.url in verbatim) for hit in hits]
+    pages = [split_page(hit.title, hit.text, hit.url in verbatim) for hit in hits]
     snippets = [clean(hit.snippet).strip() for hit in hits]
     unread = {index: snippets[index] for index, page in enumerate(pages) if not page.passages}
     share = max(_SNIPPETS_SHARE, len(unread) / len(hits)) if hits else 0
@@ -84,7 +97,8 @@ def _with_sections(ranking: Ranking, pages: Sequence[Split], local: Sequence[int
     return ranking._replace(order=list(dict.fromkeys(order)), asides=ranking.asides.difference(summaries))
 
 
-def _split(title: str, text: str, verbatim: bool, start: int = 0, end: int | None = None) -> Split:
+def split_page(title: str, text: str, verbatim: bool, start: int = 0, end: int | None = None) -> Split:
+    text = clean(text)
     if verbatim:
         return Split(title, split_verbatim(text, start, end), None)
     passages = split_markdown(text, start, end)

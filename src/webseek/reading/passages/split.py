@@ -72,7 +72,7 @@ class Split(NamedTuple):
 
 
 def split_markdown(text: str, start: int = 0, end: int | None = None) -> list[Passage]:
-    """The passages of `text[start:end]`. Their headings may lie before it."""
+    """The passages of `text[start:end]`, up to `MAX_PAGE_PASSAGES`. Their headings may lie before it."""
     sections = split_sections(text)
     end = len(text) if end is None else end
     start = next((code for code, after in code_blocks(text) if code < start < after), start) if start else 0

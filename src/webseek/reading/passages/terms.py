@@ -12,7 +12,7 @@ _IDENTIFIER = re.compile(r"\w+(?:(?:\.|::|-)\w+)*", re.ASCII)
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ENDING = re.compile(r"(?:ations?|ions?|ings?|ies|ied|ed|es|ly|(?<![su])s|e|y)$")
 _STEM_CHARS = 5  # of a word outside ASCII, whose endings we do not know
-_MAX_WORDS = 48
+MAX_WORDS = 48
 
 _STOP_WORDS = """
     a about an and are as at be been by can could did do does for from had has have how i if in into is it its me my
@@ -33,7 +33,12 @@ def words(question: str) -> list[str]:
         found = _ASCII_WORD.findall(question.lower())
     else:
         found = re.findall(f"(?:[^\\W_]|[{_MARKS}{UNSPACED}])+", paired(fold(question)))
-    return ([word for word in found if word not in STOP_WORDS] or found)[:_MAX_WORDS]
+    return ([word for word in found if word not in STOP_WORDS] or found)[:MAX_WORDS]
+
+
+def is_cut(question: str) -> bool:
+    """Whether `question` reaches the limit on the words that are looked for."""
+    return len(words(question)) == MAX_WORDS
 
 
 def paired(text: str) -> str:
@@ -51,7 +56,7 @@ def is_unspaced(word: str) -> bool:
 
 def identifiers(question: str) -> list[str]:
     """The names of several parts in `question`, as typed: `os.path.join`, `ERR_REQUIRE_ESM`, `TaskGroup`."""
-    return [name for name in _IDENTIFIER.findall(question) if len(name_parts(name)) > 1][:_MAX_WORDS]
+    return [name for name in _IDENTIFIER.findall(question) if len(name_parts(name)) > 1][:MAX_WORDS]
 
 
 def name_parts(text: str) -> list[str]:

@@ -10,7 +10,7 @@ from turbohtml import Element
 from webseek.reading.extract.forums.fields import describe
 from webseek.reading.extract.fragment import post_markdown
 from webseek.reading.extract.thread import Post
-from webseek.reading.extract.tree import Classes, class_of, is_blank, parents, size, text_of
+from webseek.reading.extract.tree import Classes, children, class_of, is_blank, parents, size, text_of
 
 # By a class that only this software uses: where it puts a post's text.
 _FORUMS = {
@@ -43,6 +43,9 @@ _FOLDED = re.compile(r"\d[\d,]* (?:hidden|remaining|more) (?:items?|conversation
 _ATTACHMENTS = ':is(div, section, ul, dl, fieldset)[class*="attach" i], pre:not([class*="sig" i] *)'
 _PERSON = 'a[href], img, .fn, cite, [itemprop=author], [class*="author" i], [class*="user" i], [class*="poster" i]'
 _NEXT_PAGE = 'a[rel~=next], .pageNav-jump--next, a.morelink, [class*="pagination" i] [class*="next" i]'
+_PROSE = "p, blockquote, ul, ol"
+_AROUND_A_POST = "header, footer, aside, nav, form, dl, button"
+_NOT_THE_POST = re.compile(r"\bsig|profile|poster|postleft|head|foot|react|attach|menu|control|tooltip", re.I)
 _TITLE = "h2, h3, h4"
 _MAX_KINDS = 6
 _MAX_FRAME_CHARS = 1_500
@@ -173,7 +176,14 @@ def _take(frames: dict[Element, Element], url: str) -> list[Post]:
     reviews = {
         frame: frame.closest(".review-thread-component, .js-resolvable-timeline-thread-container") for frame in answered
     }
+    beside = {text: _prose_beside(text, frame, members) for text, frame in frames.items()}
+    repeats = Counter(text_of(it) for earlier, later in beside.values() for it in earlier + later)
     for text, frame in frames.items():
+        # What several posts have word for word is a signature, or the site's own.
+        earlier, later = ([it for it in each if repeats[text_of(it)] == 1] for each in beside[text])
+        for paragraph in reversed(earlier):
+            text.insert(0, paragraph)
+        text.extend(later)
         if text != frame:
             text.extract()
         frame.extract()
@@ -197,6 +207,43 @@ def _take(frames: dict[Element, Element], url: str) -> list[Post]:
         path = (review := reviews[frame]) and text_of(review.select_one("summary a, a.text-mono"))
         post.context = f"on {path}" if path else f"to {to}" if to else ""
     return [post for post in posts.values() if post.body]
+
+
+def _prose_beside(text: Element, frame: Element, frames: set[Element]) -> tuple[list[Element], list[Element]]:
+    """The paragraphs of a post that stand before and after the element with its text."""
+    earlier: list[Element] = []
+    later: list[Element] = []
+    found = earlier
+    pending = [] if text == frame else children(frame)[::-1]
+    holders = set(parents(text, 12))
+    while pending:
+        part = pending.pop()
+        if part == text:
+            found = later
+        elif part in holders:
+            pending += reversed(children(part))
+        elif part in frames or part.matches(_AROUND_A_POST) or _is_about_the_post(part):
+            continue
+        elif part.matches(_PROSE) or (part.tag == "div" and not part.select_one(f"div, {_PROSE}")):
+            found += [part] if _is_sentences(part) else []
+        else:
+            pending += reversed(children(part))
+    return earlier, later
+
+
+def _is_about_the_post(part: Element) -> bool:
+    names = f"{class_of(part)} {part.attr('id') or ''} {part.attr('itemprop') or ''}"
+    return bool(_METADATA.search(names) or _NOT_THE_POST.search(names))
+
+
+def _is_sentences(part: Element) -> bool:
+    """Whether it is running text, and not a byline, a count or a row of links."""
+    words = text_of(part)
+    if part.select_one("time, relative-time, button") or 2 * sum(map(size, part.select("a"))) >= size(part):
+        return False
+    if words.endswith((".", "!", "?", "。", "！", "？")):
+        return len(words) > 10
+    return part.tag != "div" and len(words.split()) > 4 and not describe(part).date
 
 
 def _is_own_title(title: Element, post: Post) -> bool:
