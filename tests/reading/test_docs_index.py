@@ -130,6 +130,16 @@ def test_generated_hidden_broken_and_oversized_files_are_skipped(docs, find):
     assert sorted(find("marmalade")) == ["README", "guide/search.html"]
 
 
+def test_the_end_of_a_text_file_of_very_many_paragraphs_is_searched(docs, find):
+    write(docs, {"long.txt": "tea\n\n" * 100_100 + "marmalade"})
+    assert find("marmalade")[0].startswith("long.txt")
+
+
+def test_a_question_that_was_cut_is_noted(docs, index):
+    question = " ".join(f"word{n}" for n in range(60)) + " vinegar"
+    assert "first 48 keywords" in search_folders(question, [docs], index, 5).notes[0]
+
+
 @needs_links
 def test_links_out_of_the_folder_are_not_followed(tmp_path, docs, index, find):
     outside = write(tmp_path / "outside", {"secret.md": "marmalade"})

@@ -65,7 +65,7 @@ def _entries(text: str) -> Iterator[Entry]:
 
 
 def _verbatim_entries(text: str) -> Iterator[Entry]:
-    for path, passages in groupby(split_verbatim(text), lambda passage: passage.block.path):
+    for path, passages in groupby(split_verbatim(text, most=None), lambda passage: passage.block.path):
         *parents, heading = [each.text for each in path] or [""]
         for _, same_part in groupby(passages, lambda passage: passage.line // 200):
             part = list(same_part)

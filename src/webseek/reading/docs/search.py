@@ -20,7 +20,7 @@ from webseek.reading.docs.indexing import Indexing
 from webseek.reading.markdown import unlinked
 from webseek.reading.passages.names import is_entry, is_short_for, last_part, names_in, subjects
 from webseek.reading.passages.split import blocks
-from webseek.reading.passages.terms import identifiers, is_unspaced, name_parts, stem, words
+from webseek.reading.passages.terms import MAX_WORDS, identifiers, is_cut, is_unspaced, name_parts, stem, words
 
 Progress = Callable[[int, int], None]
 _Matches = dict[int, list[tuple[float, int]]]  # for each file, the score and the id of each entry that matches
@@ -97,6 +97,8 @@ def search_folders(
             found.setdefault(hit.url, (place, hit))
         notes += one.notes
         complete &= one.complete
+    if not found and is_cut(question):
+        notes.append(f"Only the first {MAX_WORDS} keywords were looked for in the docs.")
     # Scores from separate indexes cannot be compared, so folders take turns.
     hits = [hit for _, hit in sorted(found.values(), key=lambda placed: placed[0])[:count]]
     return Found(hits, notes, complete, searched=not all(update.problem for update in updates))

@@ -95,7 +95,7 @@ def _pages(pdf: pypdfium2.PdfDocument) -> Iterator[_Page]:
             rules = read_rules(page)
             lines, height = read_lines(page, rules, hides_spaces=hides_spaces), page.get_height()
         for line in lines:
-            for part in (line, *line.cells):
+            for part in line.parts():
                 part.text = one_line(unified(part.text.translate(_AS_TYPED)))
             line.cells = [cell for cell in line.cells if cell.text]
             size += len(line.text)

@@ -51,6 +51,10 @@ class Line(Struct):
     broken: bool = False  # it ends in a hyphen, which is not in `text`, and its word goes on in the next line
     cells: list[Cell] = []
 
+    def parts(self) -> list["Line | Cell"]:
+        """The line and its cells, which each hold their own copy of the text."""
+        return [self, *self.cells]
+
 
 class _Glyph(NamedTuple):
     x: float
@@ -70,7 +74,7 @@ def read_lines(page: pypdfium2.PdfPage, rules: Rules, *, hides_spaces: bool = Fa
             if not (lines and _continues(lines[-1], run)):
                 lines.append(run)
     for line in lines:
-        for part in (line, *line.cells):
+        for part in line.parts():
             part.text = part.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
     return lines
 

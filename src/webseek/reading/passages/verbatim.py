@@ -22,11 +22,13 @@ _LONGEST_LINE = 300  # that can be a heading
 _MAX_DEPTH = 12
 
 
-def split_verbatim(text: str, start: int = 0, end: int | None = None) -> list[Passage]:
+def split_verbatim(
+    text: str, start: int = 0, end: int | None = None, most: int | None = MAX_PAGE_PASSAGES
+) -> list[Passage]:
     """The passages of the lines that `text[start:end]` touches. A definition is one block, as is a paragraph."""
     first, last = text.count("\n", 0, start) + 1, text[:end].rstrip("\n").count("\n") + 1
     passages = _passages(text.split("\n")[:last], first)
-    return list(islice(passages, MAX_PAGE_PASSAGES))
+    return list(islice(passages, most))
 
 
 def _passages(lines: list[str], first: int) -> Iterator[Passage]:
