@@ -81,7 +81,9 @@ def test_a_question_about_a_very_long_list_says_how_much_was_searched_and_goes_o
 
 def test_find_goes_on_past_the_places_that_it_counts():
     document = Document("", "tea\n" * 100_500 + "last tea", verbatim=True)
-    assert "last tea" in part(document, find="tea", offset=len(document.text) - 8).text
+    page = part(document, find="tea", offset=len(document.text) - 8)
+    assert "last tea" in page.text
+    assert page.notes == ["Found in 100,000 places or more."]
 
 
 def test_a_question_that_was_cut_is_not_said_to_match_nothing():

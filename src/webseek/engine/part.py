@@ -81,7 +81,7 @@ def _places(layout: Layout, page: Page, wanted: str, span: Span, start: int, tok
         count += " or more"
     if not found.shown:
         count += ", all before this offset"
-    elif found.shown < found.total:
+    elif found.shown < found.total and found.earlier < MAX_PLACES:
         count += f"; these are {found.earlier + 1:,} to {found.earlier + found.shown:,}"
     return replace(_noted(page, f"{count}."), text=found.text, next_offset=found.next_offset)
 

@@ -52,8 +52,8 @@ def find(layout: Layout, wanted: str, span: Span, offset: int, tokens: int) -> F
     """The places in `span` that hold `wanted`, from `offset` on, as many as show in `tokens`."""
     places, in_addresses = _places(layout, wanted, span)
     earlier = bisect_left(places, (offset, 0))
-    if earlier >= MAX_PLACES:  # the count ended before the offset, so it starts again there
-        return find(layout, wanted, (offset, span[1]), offset, tokens)
+    if earlier >= MAX_PLACES:  # the count ended before the offset, so the search starts again there
+        return find(layout, wanted, (offset, span[1]), offset, tokens)._replace(total=earlier, earlier=earlier)
     room, parts = tokens * CHARS_PER_TOKEN, list[str]()
     index, above = earlier, list[int]()
     while index < len(places):
