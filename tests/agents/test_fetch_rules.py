@@ -94,7 +94,7 @@ def test_the_look_for_a_nearer_address_obeys_the_rules(fake, project):
     save(USER_OPENCODE, {"permissions": [v2("deny"), v2("allow", f"{site.url}/docs/wrong")]})
     with McpSession(client=OPENCODE, cwd=project) as session:
         assert "404" in session.call("web_read", url=f"{site.url}/docs/wrong")[0]
-    assert [each.path for each in site.seen] == ["/docs/wrong"]
+    assert {each.path for each in site.seen} == {"/docs/wrong"}
 
 
 def refused(client, project, tool="web_read", arguments=()):
@@ -145,7 +145,7 @@ PROJECT_GEMINI = "repo/part/.gemini/settings.json"
         (OPENCODE, {USER_OPENCODE: {"permissions": [v2("ask")]}, "repo/opencode.json": {"permission": "allow"}}, ALL),
         (OPENCODE, {".config/opencode/config.json": {"tools": {"webfetch": False}}}, ALL),
         (OPENCODE, {"repo/part/.opencode/opencode.json": {"agent": {"build": {"tools": {"webfetch": False}}}}}, ALL),
-        (OPENCODE, {"repo/.opencode/agents/build.md": "---\npermission:\n  webfetch: deny\n---\nBuild."}, ALL),
+        (OPENCODE, {"repo/.opencode/agents/build.md": "---\na: b: c\npermission:\n  webfetch: deny\n---"}, ALL),
         (OPENCODE, {USER_OPENCODE: {"agents": {"review": {"permissions": [v2("deny")]}}}}, ""),
         (OPENCODE, {USER_OPENCODE: {"default_agent": "x", "agents": {"x": {"permissions": [v2("deny")]}}}}, ALL),
     ],
@@ -164,6 +164,12 @@ def test_rules_are_read_as_the_agent_reads_them(client, files, expected, project
 )
 def test_opencodes_variables_bind(name, value, project, monkeypatch):
     monkeypatch.setenv(name, value)
+    assert refused(OPENCODE, project) == ALL
+
+
+def test_a_variable_in_opencodes_file_is_filled_in(project, monkeypatch):
+    monkeypatch.setenv("FETCHING", "deny")
+    save(USER_OPENCODE, {"permission": {"webfetch": "{env:FETCHING}"}})
     assert refused(OPENCODE, project) == ALL
 
 

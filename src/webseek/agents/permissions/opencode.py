@@ -3,6 +3,7 @@
 Within a file the last rule that matches decides. The versions merge files differently, so here each file binds alone.
 """
 
+import json
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -23,6 +24,7 @@ TOOL = "webfetch"
 
 _FILES = ("opencode.json", "opencode.jsonc")
 _FRONT_MATTER = re.compile(r"---\s*\n(.*?\n)---", re.DOTALL)
+_RULE_BLOCK = re.compile(r"^(?:tools|permissions?):.*\n(?:(?:[ \t\r#-].*)?\n)*", re.MULTILINE)
 
 
 class UrlRule(FetchRule, frozen=True):
@@ -88,7 +90,7 @@ def _tables(project: Path) -> Iterator[tuple[str, object]]:
     folders = [user, *(each / ".opencode" for each in (Path.home(), *above)), *_path_in("OPENCODE_CONFIG_DIR")]
     named = [folder / name for folder in (*folders, *above, places.system_folder("opencode")) for name in _FILES]
     found = dict.fromkeys([user / "config.json", *_path_in("OPENCODE_CONFIG"), *named])
-    documents = [*map(Document.read, found), _variable("OPENCODE_CONFIG_CONTENT")]
+    documents = [*map(_read, found), _variable("OPENCODE_CONFIG_CONTENT")]
     # "build" counts beside any other, or a project could shed its rules by naming another default.
     agents = dict.fromkeys(["build", *(str(name) for each in documents if (name := each.get("default_agent")))])
     for document in documents:
@@ -99,7 +101,14 @@ def _tables(project: Path) -> Iterator[tuple[str, object]]:
     for folder in dict.fromkeys(folders):
         for file in sorted(folder.glob("agent*/*.md")):
             if file.stem in agents and (front := _FRONT_MATTER.match(files.read_text(file) or "")):
-                yield places.shown(file), Document(file.with_suffix(".yaml"), front[1]).data
+                rules = "".join(_RULE_BLOCK.findall(front[1]))  # OpenCode accepts descriptions that are not YAML
+                yield places.shown(file), Document(file.with_suffix(".yaml"), rules).data
+
+
+def _read(file: Path) -> Document:
+    """A settings file, with each `{env:NAME}` filled in."""
+    text = files.read_text(file) or ""
+    return Document(file, re.sub(r"\{env:(\w+)\}", lambda name: json.dumps(os.environ.get(name[1], ""))[1:-1], text))
 
 
 def _path_in(variable: str) -> list[Path]:
