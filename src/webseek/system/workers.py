@@ -13,7 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -26,7 +26,9 @@ class WorkerDied(Exception):
     """The worker ended without an answer: it crashed, or was refused memory where that cannot be caught."""
 
 
-def start_module(module: str, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
+def start_module(
+    module: str, *arguments: str, stdin: int = subprocess.DEVNULL, stdout: int = subprocess.DEVNULL
+) -> subprocess.Popen[bytes]:
     """Run one of our modules. It gets none of our variables, and imports nothing from the working directory.
 
     Nor does it get our standard streams: whoever captures those would wait for it to end.
@@ -38,7 +40,9 @@ def start_module(module: str, *arguments: str, **options: Any) -> subprocess.Pop
         cwd=Path(sys.executable).anchor or None,
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL) | options,
+        stdin=stdin,
+        stdout=stdout,
+        stderr=subprocess.DEVNULL,
     )
 
 
@@ -46,8 +50,7 @@ class _Worker:
     """One process, which runs `worker.py`."""
 
     def __init__(self, memory: int) -> None:
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        self.process = start_module("webseek.system.worker", str(memory), **pipes)
+        self.process = start_module("webseek.system.worker", str(memory), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.idle_timer: threading.Timer | None = None
 
     def ask(self, work: Callable[[], T], seconds: float) -> tuple[T, Exception | None]:
