@@ -183,6 +183,13 @@ class TestIssues:
         assert "From the page." in page.text and "30 min" in page.notes[0] and "1 of 260 events" in page.notes[1]
         assert len(web.asked("api.")) == 2
 
+    def test_a_wait_that_a_search_was_told_binds_reads_too(self, web):
+        web.pages["api.github.com/search/issues"] = Reply({"message": "secondary rate limit"}, 403)
+        with pytest.raises(webseek.SearchError):
+            webseek.search("widget hangs", providers=["github"])
+        refusal(f"{HOME}/issues/7")
+        assert len(web.asked("api.")) == 1
+
     def test_the_hours_last_reply_is_used_and_no_request_follows_it(self, web):
         web.pages[f"{REST}/issues/7"] = sites.used_up(sites.topic(comments=2), 200)
         page = read(f"{HOME}/issues/7")

@@ -96,3 +96,10 @@ def test_a_source_that_matches_words_says_which_it_was_asked_for(web):
     assert search("how do I close the pool").notes == []
     (note,) = search("worker hangs forever after fork inside docker alpine container").notes
     assert web.requests[-1].params["q"].removesuffix(" is:issue") in note
+
+
+def test_a_secondary_limit_that_githubs_reader_meets_stops_its_search_too(web):
+    web.configure(chain=["github", "wikipedia"])
+    web.pages[f"{sites.REST}/issues/7"] = Reply({"message": "secondary rate limit"}, 403)
+    refusal(f"{sites.HOME}/issues/7")
+    assert statuses(search())["github"] == "skipped"

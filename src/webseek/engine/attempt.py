@@ -128,7 +128,11 @@ class ProviderAttempt:
 
         sent = self.failure is None or self.failure.sent
         tally = _tally(self.slot, SLOW if overtaken else self.status, sent)
-        return [self._resources.ledger.change_health(self.provider, learn), *tally]
+        return [
+            self._resources.ledger.change_health(self.provider, learn),
+            *tally,
+            *_shared_waits(self.provider, self.failure),
+        ]
 
     def _accept(self, found: Found) -> None:
         masker, plan = self._resources.config.masker, self._plan
@@ -176,10 +180,20 @@ async def metered(
         failure.detail = resources.config.masker.known(failure.detail)
         patches = _tally(slot, failure.kind, failure.sent)
         patches.append(ledger.change_health(source, lambda health: health.failed_to_serve(failure, user)))
+        patches += _shared_waits(source, failure)
         raise failure from None
     finally:
         if patches:
             await resources.state.transact_or_memory(Batch(patches=patches))
+
+
+def _shared_waits(source: Source, failure: Failure | None) -> list[Patch]:
+    """The cooldowns that `failure` starts for the vendor's other rate-limit resources."""
+    if failure is None or not failure.binds:
+        return []
+    (health := Health()).failed(failure, "")
+    wait = {field: getattr(health, field) for field in ("cause", "detail", "cooldown_until", "only_for")}
+    return [Patch(records.health(source, each), set=wait) for each in failure.binds if each != source.rate_resource]
 
 
 def _tally(slot: Slot, status: str, sent: bool) -> list[Patch]:

@@ -32,11 +32,11 @@ def month_began(month: str) -> float:
     return datetime(int(month[:4]), int(month[5:]), 1, tzinfo=UTC).timestamp()
 
 
-def health(source: Source) -> str:
+def health(source: Source, resource: str | None = None) -> str:
     table = source.settings
     route = (source.key, table.type or source.name, table.url, table.model, table.command, table.server, *table.args)
-    resource = (source.rate_resource,) if source.rate_resource else ()
-    return f"health:{source.name}:{_digest(route + resource)}"
+    resource = source.rate_resource if resource is None else resource
+    return f"health:{source.name}:{_digest((*route, resource) if resource else route)}"
 
 
 def usage(source: Source) -> str:

@@ -24,7 +24,8 @@ class Failure(Exception):
 
     `detail` reaches the model, so it is in our words, never the provider's: some echo the key, and some tell the
     agent to pay. `sent=False` gives the request back to the month's allowance; `offline` blames nobody;
-    `cooldown=False` is about this query alone, so the provider is asked the next one.
+    `cooldown=False` is about this query alone, so the provider is asked the next one. `binds` names the vendor's
+    other `rate_resource`s that must wait for `retry_after` too.
     """
 
     def __init__(
@@ -36,6 +37,7 @@ class Failure(Exception):
         sent: bool = True,
         offline: bool = False,
         cooldown: bool = True,
+        binds: tuple[str, ...] = (),
     ) -> None:
         super().__init__(kind, detail)
         self.kind = kind
@@ -44,6 +46,7 @@ class Failure(Exception):
         self.sent = sent
         self.offline = offline
         self.cooldown = cooldown
+        self.binds = binds
 
 
 class Supports(Struct, frozen=True, kw_only=True):

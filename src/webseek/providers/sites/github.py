@@ -78,7 +78,8 @@ def check_limits(reply: Reply) -> None:
         reset = seconds(reply.headers.get("x-ratelimit-reset"))
         raise Failure("rate_limited", retry_after=retry_after(reply) or (reset and reset - time.time()) or 60)
     if reply.status == 429 or (reply.status == 403 and "rate limit" in str(reply.peek("message"))):
-        raise Failure("rate_limited", retry_after=retry_after(reply) or 60)
+        # A secondary limit covers the whole API: this provider, and the readers' `core`.
+        raise Failure("rate_limited", retry_after=retry_after(reply) or 60, binds=("", "core"))
 
 
 def _scope(query: Query) -> str:
