@@ -105,6 +105,15 @@ def test_pi_is_checked_through_the_mcp_server_that_its_extension_starts(provider
     assert doctor()[0] == 3
 
 
+@pytest.mark.skipif(os.name != "posix", reason="Windows deletes no working directory")
+def test_setup_and_doctor_run_in_a_deleted_folder(provider, tmp_path, monkeypatch):
+    (tmp_path / "gone").mkdir()
+    monkeypatch.chdir(tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+    setup("claude")
+    assert doctor()[0] == 0
+
+
 def test_agent_flows_skill_without_its_variables_is_named(provider):
     setup("agent-flow")
     _, out, summary = doctor()

@@ -51,3 +51,11 @@ def shown(text: object) -> str:
     """A path, or a message with paths in it, with the home folder as ~."""
     home = str(Path.home()).rstrip(os.sep)
     return str(text).replace(home + os.sep, "~" + os.sep) if home else str(text)
+
+
+def working_folder() -> Path:
+    """The current folder, or the home folder if that has been deleted."""
+    try:
+        return Path.cwd()
+    except OSError:
+        return Path.home()

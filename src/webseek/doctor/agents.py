@@ -137,7 +137,7 @@ class _Examination:
             yield self._check("warn" if start.assumed else "fail", aside, fix, found.ms)
         else:
             did = f"Its {start.kind} {'starts' if start.kind == 'MCP server' else 'runs'} in {found.ms} ms"
-            searched = f", and searches{session}." if found.searched else ". No search was sent."
+            searched = f", and searches{session}." if found.searched else f"{session}. No search was sent."
             yield self._check("ok", did + searched, ms=found.ms)
         if _is_late(start, found):
             late = f"{self._agent.label} waits only {start.startup_wait:g} s, so its first turn goes without search."

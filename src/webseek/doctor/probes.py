@@ -4,11 +4,11 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
+from webseek.agents import places
 from webseek.agents.base import Start
 from webseek.claude.hook import NOT_A_FAULT
 from webseek.core.data import dig
@@ -64,7 +64,8 @@ async def _probe(start: Start, search: bool, deadline: float) -> Probe:
     seconds, began = _START_SECONDS + (deadline if search else 0), time.monotonic()
     try:
         # In the current folder, since a project's own rules apply to the agent's calls.
-        async with asyncio.timeout(seconds), running([program, *arguments], start.env, Path(), stderr=False) as child:
+        starting = running([program, *arguments], start.env, places.working_folder(), stderr=False)
+        async with asyncio.timeout(seconds), starting as child:
             return await speak(start, child, search, began)
     except CannotRun as error:
         raise Dead(f"{name} {error}") from None

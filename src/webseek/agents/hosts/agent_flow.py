@@ -23,7 +23,7 @@ class AgentFlow(Agent):
 
     @property
     def folder(self) -> Path:
-        here = Path.cwd()
+        here = places.working_folder()
         project = next((folder for folder in (here, *here.parents) if os.path.lexists(folder / ".git")), here)
         return project / ".claude" / "skills" / "web-search"
 
@@ -51,7 +51,7 @@ class AgentFlow(Agent):
 
     def conflicts(self, config: Config) -> list[Remark]:
         try:
-            endpoint(with_project_file(os.environ, Path.cwd()))
+            endpoint(with_project_file(os.environ, places.working_folder()))
         except WebseekError as error:
             return [Remark(f"agent-flow's skill cannot search from this shell. {error}")]
         return []

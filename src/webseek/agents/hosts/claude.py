@@ -89,7 +89,7 @@ class Claude(Agent):
         return [each for file in (state, written_by_old_ccs) for each in servers_in(Document.read(file, _STATE_BYTES))]
 
     def remarks(self) -> list[Remark]:
-        project = [Path(".claude", name).absolute() for name in ("settings.json", "settings.local.json")]
+        project = [places.working_folder() / ".claude" / name for name in ("settings.json", "settings.local.json")]
         files = list(dict.fromkeys([self.settings_file, *project]))
         settings = [Document.read(file) for file in files]
         remarks = [remark for each in (*files, *ccs.profile_files()) for remark in _other_hooks(each)]
