@@ -268,3 +268,11 @@ def test_docs_unused_for_90_days_are_deleted_with_their_index(project):
     search_in("fresh")
     assert stored_with("Made for stale") == []
     assert "recent.md" in stored_with("Made for recent")
+
+
+def test_a_long_value_is_not_cut_inside_a_key(project):
+    token = KEY * 20
+    install_python(project, "pot", "1.0", {"pot/__init__.py": f"TOKEN = {token!r}\nSIZES = {list(range(200))}"})
+    done = cli("search", "TOKEN SIZES", "--package", "pot", "--offline", env={"POT_TOKEN": token})
+    assert "SIZES = [0, 1, 2" in done.stdout
+    assert stored_with(KEY) == []

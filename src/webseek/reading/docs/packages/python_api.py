@@ -14,11 +14,10 @@ from pathlib import Path
 import griffe
 from griffe import Alias, Attribute, Class, Function, Module, Object, ParameterKind
 
-from webseek.core.text import shorten
 from webseek.reading.docs.packages.base import Progress, Symbol, text_of
 
 _LINE_CHARS = 110
-_VALUE_WEIGHT = 300
+_VALUE_CHARS = 300
 _STARS = {ParameterKind.var_positional: "*", ParameterKind.var_keyword: "**"}
 _SHOWN_DECORATORS = ("classmethod", "staticmethod", "deprecated", "contextmanager", "dataclass", "abstractmethod")
 
@@ -215,4 +214,9 @@ def _attribute(name: str, attribute: Object) -> str:
     line = name if annotation is None else f"{name}: {annotation}"
     if "property" in attribute.labels:
         return f"{line}  # property"
-    return line if value is None else f"{line} = {shorten(str(value), _VALUE_WEIGHT)}"
+    return line if value is None else f"{line} = {_shortened(str(value))}"
+
+
+def _shortened(value: str) -> str:
+    """`value`, cut only at a space, since a part of a key would escape masking."""
+    return value if len(value) <= _VALUE_CHARS else value[:_VALUE_CHARS].rpartition(" ")[0] + "…"
