@@ -27,6 +27,10 @@ def test_a_wrap_adds_no_space_to_cjk_text_and_radicals_become_characters():
     assert extract(body, URL).text.endswith("使用本软件之前请先阅读说明并确认网络连接正常。门隆")
 
 
+def test_a_justified_line_of_cjk_text_has_no_spaces():
+    assert extract(unicode_pdf("请 先 阅 读 说 明 书 。"), URL).text.endswith("请先阅读说明书。")
+
+
 @pytest.mark.parametrize("wanted", ["确认网络连接", "连接API正常", "确认网 络"])
 @pytest.mark.parametrize(
     "document",

@@ -59,6 +59,11 @@ def test_columns_that_are_a_space_apart_are_told_apart():
     assert rows_of(read("".join(line(*cell) for cell in cells if cell[0]))) == rows
 
 
+def test_a_cell_that_fills_its_column_stays_apart_from_the_next():
+    rows = [HEADER, *ROWS, ["Standby current drain", "1", "2", "3"]]
+    assert rows_of(read(table(rows))) == rows
+
+
 @pytest.mark.parametrize(
     "stream",
     [

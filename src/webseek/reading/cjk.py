@@ -9,6 +9,7 @@ from unicodedata import normalize
 CJK = "\u2e80-\u2fdf\u3001-\u312f\u31f0-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff01-\uff9f\U00020000-\U0003ffff"
 
 _CHARACTER = re.compile(f"[{CJK}]")
+_STRETCHED = re.compile(f"(?:[{CJK}] ){{3,}}[{CJK}]")
 _PUNCTUATION = re.compile("[\u3001-\u301f\uff01\uff08\uff09\uff0c\uff1a\uff1b\uff1f]")
 # Kangxi radicals, compatibility ideographs, and the punctuation of vertical text.
 _COMPATIBILITY = (range(0x2E80, 0x2FD6), range(0xF900, 0xFB00), range(0x2F800, 0x2FA1E), range(0xFE35, 0xFE45))
@@ -29,6 +30,11 @@ def wrap_space(above: str, below: str) -> str:
     if not has_cjk(ends):
         return " "
     return "" if _PUNCTUATION.search(ends) or all(has_cjk(end) or end in "“”‘’…—·" for end in ends) else " "
+
+
+def unstretched(text: str) -> str:
+    """`text` without the spaces that a justified line seems to have between all of its characters."""
+    return text if text.isascii() else _STRETCHED.sub(lambda run: run[0].replace(" ", ""), text)
 
 
 def unified(text: str) -> str:

@@ -14,7 +14,7 @@ import pypdfium2  # type: ignore[import-untyped]
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_PDF_PAGES, MIB
 from webseek.core.text import one_line
-from webseek.reading.cjk import has_cjk, unified, wrap_space
+from webseek.reading.cjk import has_cjk, unified, unstretched, wrap_space
 from webseek.reading.extract.hyphens import Vocabulary
 from webseek.reading.extract.pdf_lines import Line, read_lines
 from webseek.reading.extract.pdf_rules import Rules, read_rules
@@ -227,7 +227,7 @@ def _blocks(page: _Page, headings: _Headings, vocabulary: Vocabulary, previous: 
 def _text_blocks(lines: Sequence[Line], vocabulary: Vocabulary) -> Iterator[str]:
     for is_code, same in groupby(_whole_words(lines, vocabulary), lambda line: line.fixed_width):
         block = list(same)
-        yield from [_code(block)] if is_code else _paragraphs(block)
+        yield from [_code(block)] if is_code else map(unstretched, _paragraphs(block))
 
 
 def _whole_words(lines: Sequence[Line], vocabulary: Vocabulary) -> Iterator[Line]:

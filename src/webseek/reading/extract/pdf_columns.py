@@ -1,5 +1,6 @@
 """The columns of a PDF table, found from where its text stands."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, groupby, pairwise
 from statistics import median
@@ -45,12 +46,20 @@ def split_tight(lines: Sequence[Sequence[Cell]]) -> dict[Cell, list[Cell]]:
         is_wide = len(widths) > 2 and max(widths) > min(widths) + 1 and median(widths) > 0.6 * cells[0].size
         if holds(one, headers) and holds(other, headers) and (is_wide or (holds(one, ends) and holds(other, starts))):
             cuts.append((one[1] + other[0]) / 2)
-    return {cell: _cut(cell, cuts) for cell in cells}
+    # A cell that fills its column runs into the next, whose text still starts where it does in the other lines.
+    margins = [x for x, count in Counter(round(x, 1) for x in starts).items() if count > 1]
+    spanning = _spanning(lines)
+    return {cell: _cut(cell, cuts, margins if cell in spanning else ()) for cell in cells}
 
 
-def _cut(cell: Cell, xs: Sequence[float]) -> list[Cell]:
+def _cut(cell: Cell, gutters: Sequence[float], margins: Sequence[float]) -> list[Cell]:
+    """`cell`, cut at each space that holds one of the `gutters` or ends at one of the `margins`."""
     words = cell.text.split()
-    cuts = [at for at, (left, right) in enumerate(cell.gaps, 1) if any(left < x < right for x in xs)]
+    cuts = [
+        at
+        for at, (left, right) in enumerate(cell.gaps, 1)
+        if any(left < x < right for x in gutters) or any(abs(right - x) < 0.2 for x in margins)
+    ]
     if not cuts or len(words) != len(spans := word_spans(cell)):
         return [cell]
     parts = [

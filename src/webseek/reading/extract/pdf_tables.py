@@ -183,6 +183,8 @@ def _is_table(region: Sequence[_Printed], cells: Sequence[Cell], columns: Sequen
         return False
     if sum(cell.text.startswith("= ") or cell.text.endswith(" =") or cell.text == "=" for cell in cells) > 1:
         return False
+    if all(cell.text.endswith(",") for cell in region[0]):  # long names in justified text
+        return False
     if len(columns) == 2 and _is_list(*([cell.text for cell in each] for each in members)):
         return False
     is_prose = [median(weight(cell.text) for cell in each) > _PROSE_WEIGHT for each in members]
