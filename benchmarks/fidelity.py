@@ -31,7 +31,7 @@ import trafilatura
 
 from fidelity_truth import judge
 from webseek.core.errors import ReadError
-from webseek.reading.extract.formats import extract
+from webseek.extract.formats import extract
 
 PAGES_A_MANUAL = 40
 URL = "https://example.org/manual/page.html"

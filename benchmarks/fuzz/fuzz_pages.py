@@ -9,8 +9,8 @@ from fuzz_reading import MARK, PROSE, URL, WORDS, numbered
 
 from webseek.core.errors import ReadError
 from webseek.core.text import clean
-from webseek.reading.extract.formats import extract
-from webseek.reading.markdown import code_blocks, split_sections
+from webseek.extract.formats import extract
+from webseek.extract.markdown import code_blocks, split_sections
 
 TAGS = [
     "a", "article", "aside", "b", "base", "blockquote", "body", "br", "button", "caption", "code", "dd", "details",

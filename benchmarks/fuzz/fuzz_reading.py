@@ -11,8 +11,8 @@ from webseek.core.model import Hit, Outcome, Page, Reading, Result
 from webseek.core.text import clean, count_tokens
 from webseek.engine.part import part_of
 from webseek.engine.render import render, render_page
-from webseek.reading.extract.formats import extract
-from webseek.reading.markdown import LINK, Document, split_sections
+from webseek.extract.formats import extract
+from webseek.extract.markdown import LINK, Document, split_sections
 from webseek.reading.passages.budget import quote
 from webseek.reading.passages.layout import Layout
 from webseek.reading.passages.select import fit

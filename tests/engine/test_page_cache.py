@@ -15,7 +15,7 @@ from webseek.core.model import Query, Reading
 from webseek.core.policy import FetchPolicy, FetchRule
 from webseek.engine.engine import Engine
 from webseek.engine.once import read_once
-from webseek.reading import parsing
+from webseek.extract import parsing
 
 URL = "http://docs.example/guide"
 LOOPBACK = {"allow_hosts": ["127.0.0.1"]}

@@ -11,7 +11,7 @@ from webseek.core.model import Page, Reading
 from webseek.core.text import count_tokens
 from webseek.engine.part import part_of
 from webseek.engine.render import render_page
-from webseek.reading.markdown import Document
+from webseek.extract.markdown import Document
 
 GUIDE = """# Kettles {#kettles}
 

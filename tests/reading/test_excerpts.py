@@ -5,7 +5,7 @@ import re
 import pytest
 
 from webseek.core.model import Hit
-from webseek.reading.extract.thread import Post, Thread, thread_document
+from webseek.extract.thread import Post, Thread, thread_document
 from webseek.reading.passages.select import fit, select
 
 OTHERS = "".join(f"\n\n## Shelf {n}\n\nBox {n} holds spare parts." for n in range(100, 160))

@@ -7,8 +7,8 @@ import pytest
 import turbohtml
 
 import webseek
-from webseek.reading.extract.formats import extract
-from webseek.reading.markdown import split_sections
+from webseek.extract.formats import extract
+from webseek.extract.markdown import split_sections
 
 MANUALS = Path("/usr/share/doc")
 

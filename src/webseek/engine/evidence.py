@@ -48,7 +48,7 @@ async def read_pages(
     Notes name those, and the pages that were read only in part.
     """
     from webseek.engine.pages import PageRequest, age_in_words
-    from webseek.reading import parsing
+    from webseek.extract import parsing
 
     parsing.user.set(plan.query.user)
     start = time.monotonic()
@@ -121,7 +121,7 @@ async def choose(plan: Plan, hits: list[Hit], deadline: float, verbatim: Collect
     page_text = sum(len(hit.text) for hit in hits)
     if not page_text and size <= plan.tokens * CHARS_PER_TOKEN:
         return hits
-    from webseek.reading.parsing import off_the_loop
+    from webseek.extract.parsing import off_the_loop
     from webseek.reading.passages.select import fit
 
     try:

@@ -18,14 +18,14 @@ from webseek.engine import explain, reader_failures
 from webseek.engine.attempt import metered
 from webseek.engine.pacing import Skipped
 from webseek.engine.resources import Resources
+from webseek.extract.markdown import Document
+from webseek.extract.parsing import isolated, parse
 from webseek.providers.base import Failure
 from webseek.providers.readers import registry
 from webseek.providers.readers.base import UNEXPECTED, Loaded, MeteredCall, Reader, Visit
 from webseek.reading.fetch.direct import Download, Fetcher, StatusError
 from webseek.reading.fetch.frames import Frames, frames_of, listed
-from webseek.reading.markdown import Document
 from webseek.reading.nearest import nearest_on_site, not_found, repairing, unpunctuated
-from webseek.reading.parsing import isolated, parse
 from webseek.reading.source import Source
 
 _SHORT_PAGE_CHARS = 1_500  # a page with less text may be an error, or only the surroundings of a frame
@@ -132,7 +132,7 @@ def _is_missing_markdown(page: Download, document: Document) -> bool:
     is_text = page.content_type.startswith(("text/markdown", "text/x-markdown", "text/plain"))
     if not is_text or len(document.text) >= _SHORT_PAGE_CHARS:
         return False
-    from webseek.reading.extract.blocked import says_not_found
+    from webseek.extract.html.blocked import says_not_found
 
     return says_not_found("", document.text, page.url)
 
@@ -171,7 +171,7 @@ async def _with_nearest(error: ReadError, page: Download, visit: Visit) -> ReadE
 
 async def _load_twin(page: Download, visit: Visit) -> Loaded | None:
     """The page's Markdown version. The page chose its address, so the rules for a redirect apply."""
-    from webseek.reading.extract.pointers import declared_twin
+    from webseek.extract.html.pointers import declared_twin
 
     with suppress(ReadError, TimeoutError):
         declared = await isolated(declared_twin, page.body, page.url) if "html" in page.content_type else ""

@@ -15,7 +15,7 @@ from webseek.core.urls import Address
 from webseek.engine.load import load_document
 from webseek.engine.page_cache import PageCache, WholePage, masked
 from webseek.engine.resources import Resources
-from webseek.reading import parsing
+from webseek.extract import parsing
 from webseek.reading.fetch.direct import Fetcher, NotModified, resource_id
 from webseek.reading.fetch.guard import Guard
 from webseek.reading.nearest import without_marks

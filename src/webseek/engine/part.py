@@ -6,7 +6,7 @@ from webseek.core.errors import UsageError
 from webseek.core.model import Page, Reading
 from webseek.core.text import CHARS_PER_TOKEN, count_tokens, quoted, shorten
 from webseek.engine.render import page_room
-from webseek.reading.markdown import Document, outline
+from webseek.extract.markdown import Document, outline
 from webseek.reading.passages.budget import quoted_weight
 from webseek.reading.passages.find import MAX_PLACES, find
 from webseek.reading.passages.fragments import locate, page_starts

@@ -22,8 +22,8 @@ from webseek.engine.pages import PageRequest, age_in_words
 from webseek.engine.part import part_of
 from webseek.engine.plan import budget
 from webseek.engine.resources import Resources
+from webseek.extract import parsing
 from webseek.providers.readers.registry import without_alias
-from webseek.reading import parsing
 from webseek.reading.docs.files import is_indexed
 from webseek.reading.fetch.frames import frames_of
 from webseek.reading.passages.fragments import LINE_RANGE

@@ -71,7 +71,7 @@ def without_markup(text: str | None) -> str:
 
 def web_links(markdown: str) -> Iterator[re.Match[str]]:
     """The links to web pages, with the groups `text` and `target`. Images are left out."""
-    from webseek.reading.markdown import LINK
+    from webseek.extract.markdown import LINK
 
     for link in LINK.finditer(markdown):
         is_image = markdown.endswith("!", 0, link.start())

@@ -14,9 +14,9 @@ from urllib.parse import quote, urljoin
 from webseek.core import urls
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
+from webseek.extract.markdown import LINK
+from webseek.extract.parsing import isolated
 from webseek.reading.fetch.direct import Download, Fetcher, OutOfRequests
-from webseek.reading.markdown import LINK
-from webseek.reading.parsing import isolated
 
 REPAIR_REQUESTS = 3
 REPAIR_SECONDS = 3.0

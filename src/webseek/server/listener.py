@@ -17,8 +17,8 @@ import uvicorn
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, UsageError, WebseekError
 from webseek.core.text import quoted
+from webseek.extract import parsing
 from webseek.providers import team
-from webseek.reading import parsing
 from webseek.server import connections, workers
 from webseek.server.app import App, refused
 from webseek.server.gateway.relay import MAX_RELAYS, Relay

@@ -11,11 +11,11 @@ from webseek.core.data import dig
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.core.urls import Address
+from webseek.extract.markdown import Document
+from webseek.extract.parsing import isolated
+from webseek.extract.thread import thread_document
 from webseek.providers.base import Failure, Reply
 from webseek.providers.readers.base import UNEXPECTED, Loaded, Reader, Visit
-from webseek.reading.extract.thread import thread_document
-from webseek.reading.markdown import Document
-from webseek.reading.parsing import isolated
 
 MAX_TOPIC_POSTS = 600
 MAX_TOPIC_REQUESTS = 30  # a forum allows 50 in 10 s by default
@@ -121,7 +121,7 @@ async def _ask(url: str, visit: Visit) -> Reply:
 
 
 def _document(topic: bytes, url: str) -> Document | None:
-    from webseek.reading.extract.forums.discourse import discourse_thread
+    from webseek.extract.forums.discourse import discourse_thread
 
     try:
         return thread_document(discourse_thread(msgspec.json.decode(topic), url))

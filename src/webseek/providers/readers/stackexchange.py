@@ -10,13 +10,13 @@ from msgspec import Struct
 
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
+from webseek.extract.markdown import Document
+from webseek.extract.parsing import isolated, parse
+from webseek.extract.thread import Post, Thread, thread_document
 from webseek.providers.base import Failure
 from webseek.providers.fields import day_of
 from webseek.providers.readers.base import UNEXPECTED, Loaded, VendorReader, Visit
 from webseek.providers.sites.stackexchange import SITE, StackExchange, rate_after
-from webseek.reading.extract.thread import Post, Thread, thread_document
-from webseek.reading.markdown import Document
-from webseek.reading.parsing import isolated, parse
 
 MAX_API_PAGES = 3  # of 100 items, for one list
 
@@ -154,7 +154,7 @@ async def _from_feed(number: str, failure: Failure, visit: Visit) -> Loaded | No
 
 
 def _document(question: _Item, answers: list[_Item], comments: list[_Item], notes: list[str], url: str) -> Document:
-    from webseek.reading.extract.fragment import fragment_markdown
+    from webseek.extract.html.fragment import fragment_markdown
 
     def post(item: _Item, *anchors: str) -> Post:
         owner = item.owner or _Owner()

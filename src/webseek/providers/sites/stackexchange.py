@@ -97,7 +97,7 @@ def rate_after(backoff: float) -> float:
 
 
 def _hit(question: _Post, answers: _Posts) -> Hit:
-    from webseek.reading.extract.fragment import fragment_markdown
+    from webseek.extract.html.fragment import fragment_markdown
 
     best = [each for each in answers.items if each.question_id == question.question_id][:_ANSWERS_KEPT]
     posts = [*(("Answer", each) for each in best), ("Question", question)]

@@ -11,8 +11,8 @@ from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_FILE_SECTIONS, MAX_PAGE_BYTES
 from webseek.core.masking import Masker
 from webseek.core.text import one_line
-from webseek.reading.markdown import LINK, last_signature, split_sections
-from webseek.reading.parsing import parse_blocking
+from webseek.extract.markdown import LINK, last_signature, split_sections
+from webseek.extract.parsing import parse_blocking
 from webseek.reading.passages.split import blocks, is_page_index, item_text, pieces
 from webseek.reading.passages.verbatim import split_verbatim
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from webseek.core.limits import MAX_FILE_SECTIONS
 from webseek.core.masking import Masker
-from webseek.reading.markdown import unlinked
+from webseek.extract.markdown import unlinked
 from webseek.reading.passages.names import last_part, subjects
 from webseek.reading.passages.terms import fold, name_parts, paired
 

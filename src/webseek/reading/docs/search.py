@@ -15,9 +15,9 @@ from urllib.parse import quote
 from webseek.core.masking import Masker
 from webseek.core.model import Hit
 from webseek.core.text import one_line, quoted, shorten
+from webseek.extract.markdown import unlinked
 from webseek.reading.docs import index
 from webseek.reading.docs.indexing import Indexing
-from webseek.reading.markdown import unlinked
 from webseek.reading.passages.names import is_entry, is_short_for, last_part, names_in, subjects
 from webseek.reading.passages.split import blocks
 from webseek.reading.passages.terms import MAX_WORDS, identifiers, is_cut, is_unspaced, name_parts, stem, words

@@ -5,8 +5,8 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 from webseek.core.text import CHARS_PER_TOKEN
-from webseek.reading.cjk import CJK, unified
-from webseek.reading.markdown import LINK, fence_of, unlinked
+from webseek.extract.cjk import CJK, unified
+from webseek.extract.markdown import LINK, fence_of, unlinked
 from webseek.reading.passages.budget import quoted_weight, shorten_quoted
 from webseek.reading.passages.layout import Layout
 from webseek.reading.passages.window import Span, span_at

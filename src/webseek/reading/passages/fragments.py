@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from webseek.reading.markdown import find_section, section_span
+from webseek.extract.markdown import find_section, section_span
 from webseek.reading.passages.find import literal
 from webseek.reading.passages.layout import Layout
 from webseek.reading.passages.window import Span, span_at

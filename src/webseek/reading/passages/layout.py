@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from webseek.core.text import shorten
-from webseek.reading.markdown import Document, Section, code_blocks, fence_of, split_sections
+from webseek.extract.markdown import Document, Section, code_blocks, fence_of, split_sections
 from webseek.reading.passages.window import Span, span_at
 
 _TABLE = re.compile(r"^[ \t]*+\|[^\n]*+\n[ \t]*+\|[ :|-]++(?:\n[ \t]*+\|[^\n]*+)*+", re.MULTILINE)

@@ -7,7 +7,7 @@ from itertools import chain, islice, pairwise
 from typing import Literal, NamedTuple
 
 from webseek.core.text import weight
-from webseek.reading.markdown import LINK, MAX_SIGNATURES, Section, code_blocks, fence_of, split_sections, unlinked
+from webseek.extract.markdown import LINK, MAX_SIGNATURES, Section, code_blocks, fence_of, split_sections, unlinked
 from webseek.reading.passages.terms import STOP_WORDS
 
 MAX_PAGE_PASSAGES = 100_000  # more than the largest page of prose has

@@ -12,7 +12,7 @@ from webseek.agents.permissions import fetch_policy
 from webseek.claude import plugin
 from webseek.core.errors import WebseekError
 from webseek.engine.reloading import ReloadingEngine
-from webseek.reading import parsing
+from webseek.extract import parsing
 from webseek.server.mcp import PROGRESS_SECONDS, progress_message
 from webseek.server.mcp.protocol import INTERNAL_ERROR, RpcError
 from webseek.server.mcp.stdio import HOOK_TOOL, Request

@@ -17,11 +17,11 @@ from webseek.config.settings import ProviderSettings
 from webseek.core import urls
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
+from webseek.extract.markdown import code_blocks
 from webseek.providers.base import Failure, Reply
 from webseek.providers.readers.base import UNEXPECTED, Loaded, VendorReader, Visit
 from webseek.providers.sites.github import GitHub, check_limits
 from webseek.reading.fetch.direct import Download
-from webseek.reading.markdown import code_blocks
 
 T = TypeVar("T")
 

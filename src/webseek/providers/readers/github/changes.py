@@ -9,10 +9,10 @@ from msgspec import Struct
 
 from webseek.core.errors import ReadError
 from webseek.core.text import one_line
+from webseek.extract.markdown import Document, fenced
+from webseek.extract.parsing import isolated
 from webseek.providers.readers.base import Loaded, Visit
 from webseek.providers.readers.github.api import API, REPOSITORY, Api, GitHubReader
-from webseek.reading.markdown import Document, fenced
-from webseek.reading.parsing import isolated
 
 _MOST_FILES = 300  # in the API's commit or comparison
 _FILE_START = re.compile(r"^diff --git (?=\"?a/)", re.MULTILINE)

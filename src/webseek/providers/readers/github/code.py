@@ -15,12 +15,12 @@ from webseek.core import urls
 from webseek.core.data import dig
 from webseek.core.errors import ReadError
 from webseek.core.text import one_line
+from webseek.extract.markdown import Document
+from webseek.extract.parsing import isolated, off_the_loop, parse
 from webseek.providers.base import Failure
 from webseek.providers.readers.base import Loaded, Visit
 from webseek.providers.readers.github.api import REPOSITORY, Api, GitHubReader, embedded, shown
 from webseek.providers.readers.github.nearest import Spot, repair
-from webseek.reading.markdown import Document
-from webseek.reading.parsing import isolated, off_the_loop, parse
 
 RAW = "https://raw.githubusercontent.com"
 _MOST_LISTED = 1_000  # by GitHub, on a page and in the API

@@ -5,12 +5,12 @@ import re
 from msgspec import Struct
 
 from webseek.core.text import one_line
+from webseek.extract.markdown import fenced
+from webseek.extract.parsing import isolated
+from webseek.extract.thread import Post, Thread, thread_document
 from webseek.providers.readers.base import Loaded, Visit
 from webseek.providers.readers.github.api import Api, GitHubReader, User, shown
 from webseek.providers.readers.github.threads import Comment
-from webseek.reading.extract.thread import Post, Thread, thread_document
-from webseek.reading.markdown import fenced
-from webseek.reading.parsing import isolated
 
 
 class _File(Struct):

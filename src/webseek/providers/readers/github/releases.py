@@ -9,12 +9,12 @@ from msgspec import Struct
 
 from webseek.core.errors import ReadError
 from webseek.core.text import one_line
+from webseek.extract.markdown import Document
+from webseek.extract.parsing import isolated
 from webseek.providers.base import Failure
 from webseek.providers.readers.base import Loaded, Visit
 from webseek.providers.readers.github.api import REPOSITORY, Api, GitHubReader, shown
-from webseek.reading.markdown import Document
 from webseek.reading.nearest import closest, not_found, repairing
-from webseek.reading.parsing import isolated
 
 
 class _Asset(Struct):
@@ -76,7 +76,7 @@ async def _nearest(tag: str, visit: Visit, api: Api) -> list[str]:
 def _release_on_page(body: bytes, url: str) -> _Release | None:
     import turbohtml
 
-    from webseek.reading.extract.fragment import fragment_markdown
+    from webseek.extract.html.fragment import fragment_markdown
 
     page, tag = turbohtml.parse(body), re.search(r"/releases/tag/([^?#]+)", url)
     notes = page.select_one('[data-test-selector="body-content"]')

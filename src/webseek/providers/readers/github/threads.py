@@ -9,13 +9,13 @@ from msgspec import Struct, field
 
 from webseek.core.data import dig
 from webseek.core.errors import ReadError
+from webseek.extract.markdown import fenced, split_sections
+from webseek.extract.parsing import isolated, parse
+from webseek.extract.thread import Post, Thread, thread_document
 from webseek.providers.base import Failure
 from webseek.providers.readers.base import Loaded, Visit
 from webseek.providers.readers.github.api import REPOSITORY, Api, GitHubReader, User, embedded, shown
-from webseek.reading.extract.thread import Post, Thread, thread_document
 from webseek.reading.fetch.direct import Download
-from webseek.reading.markdown import fenced, split_sections
-from webseek.reading.parsing import isolated, parse
 
 _ROLES = ("OWNER", "MEMBER", "COLLABORATOR", "CONTRIBUTOR")
 _HUNK_LINES = 4  # as GitHub shows above a review comment

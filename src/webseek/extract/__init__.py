@@ -1,0 +1,1 @@
+"""Conversion of pages and files to Markdown."""

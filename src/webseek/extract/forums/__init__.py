@@ -1,0 +1,1 @@
+"""Extraction of the posts in a forum thread."""

@@ -1,0 +1,1 @@
+"""Conversion of HTML to Markdown."""

@@ -1,0 +1,1 @@
+"""Conversion of PDF to Markdown."""

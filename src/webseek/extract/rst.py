@@ -1,0 +1,79 @@
+"""reStructuredText with its titles, API entries and code written as Markdown. The rest reads well as it is."""
+
+import re
+from textwrap import dedent
+
+from webseek.extract.markdown import Document, fenced
+
+_MAX_LINES = 300_000  # anything longer is data, and is left as it is
+_ADORNMENT = re.compile(r"([-=~^\"'`#*+:._])\1{2,}+")
+_ENTRY = re.compile(
+    r"( *+)\.\. (?:\w+:)?(?:function|class|method|classmethod|staticmethod|attribute|property|data|exception|decorator"
+    r"|macro|type|member|option|envvar|confval):: (.+)"
+)
+_CODE = re.compile(r" *+\.\. (?:code|code-block|sourcecode):: *(\S*)")
+_OPTION = re.compile(r" *+:[\w-]+:(?: .*)?")
+_LABEL = re.compile(r"\.\. _`?([^:`]+)`?:")
+_ROLE = re.compile(r":(?:\w{1,20}:){0,1}(\w{1,20}):`[~!]?([^`<\n]{1,200})(?:<[^`\n]{1,200}>)?`")
+_SCRIPTS = {"sup": "^", "superscript": "^", "sub": "_", "subscript": "_"}
+
+
+def read_rst(text: str) -> Document | None:
+    if text.count("\n") > _MAX_LINES:
+        return None
+    lines = [line.rstrip() for line in text.expandtabs().split("\n")]
+    styles: list[tuple[str, bool]] = []  # a title's level is the order in which its style first appears
+    targets: dict[str, int] = {}
+    labels: list[str] = []  # of whatever comes next
+    out: list[str] = []
+    at = 0
+    while at < len(lines):
+        line, below = lines[at], lines[at + 1] if at + 1 < len(lines) else ""
+        at += 1
+        if label := _LABEL.fullmatch(line):
+            labels.append(re.sub(r"[\W_]+", "-", label[1].lower()))  # the id that Sphinx gives it
+            continue
+        if line and labels:
+            targets |= dict.fromkeys(labels, len(out))
+            labels.clear()
+        if line and not _ADORNMENT.fullmatch(line) and _ADORNMENT.fullmatch(below) and _is_title(line, below, out):
+            style = below[0], out[-1:] == [below]
+            if style[1]:
+                out.pop()
+            if style not in styles:
+                styles.append(style)
+            out.append(f"{'#' * min(4, styles.index(style) + 1)} {_inline(line.strip())}")
+            at += 1
+        elif entry := _ENTRY.fullmatch(line):
+            out.append(f"{'######' if entry[1] else '#####'} {entry[2]}")
+        elif (code := _CODE.fullmatch(line)) or (line.endswith("::") and not line.lstrip().startswith("..")):
+            out += [] if code else [_inline(line[:-1]), ""]
+            while code and at < len(lines) and _OPTION.fullmatch(lines[at]):
+                out.append(lines[at].strip())  # such as a caption, which is no part of the code
+                at += 1
+            margin, start = _indent(line), at
+            while at < len(lines) and (not lines[at] or _indent(lines[at]) > margin):
+                at += 1
+            if block := dedent("\n".join(lines[start:at])).strip("\n"):
+                out += [*fenced(block, code[1] if code else "").split("\n"), ""]
+        elif line or out[-1:] not in ([], [""]):
+            out.append(_inline(line))
+    return Document("", "\n".join(out), targets=targets)
+
+
+def _is_title(line: str, underline: str, before: list[str]) -> bool:
+    return before[-1:] == [underline] or (before[-1:] in ([], [""]) and not line.startswith(" "))
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _inline(line: str) -> str:
+    if _ADORNMENT.fullmatch(line):
+        return line
+
+    def text_of(role: re.Match[str]) -> str:
+        return _SCRIPTS[role[1]] + role[2] if role[1] in _SCRIPTS else f"`{role[2].rstrip()}`"
+
+    return _ROLE.sub(text_of, line.replace("\\ :", ":")).replace("``", "`")

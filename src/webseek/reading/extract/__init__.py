@@ -1,1 +1,0 @@
-"""From the bytes of a page or a file to its title and its content as Markdown."""

@@ -1,1 +1,0 @@
-"""Reading the posts of a thread out of its page."""
