@@ -16,12 +16,12 @@ from webseek.config.load import Config
 from webseek.core import urls
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError
+from webseek.fetch.direct import Download, Fetcher, OutOfRequests
+from webseek.fetch.nearest import nearest_on_site
+from webseek.fetch.refresh import onward_address
 from webseek.providers import Failure
 from webseek.providers.readers.base import Visit
 from webseek.providers.readers.registry import site_reader
-from webseek.reading.fetch.direct import Download, Fetcher, OutOfRequests
-from webseek.reading.fetch.refresh import onward_address
-from webseek.reading.nearest import nearest_on_site
 
 TEXT = [*PIECES, "<!--", "-->", "`", "\n```\n", "\n## ", "\ndiff --git ", "\n ", "From: ", "=?UTF-8?q?", "<b>", "<p>"]
 PATHS = [*URL_PARTS, "/blob/", "/tree/", "/t/", "/issues/", "/q/", "/5", "٣", ".git", "main", "%0A"]

@@ -6,7 +6,7 @@ from support import sites
 from support.fakes import Reply, by_request, hang
 from support.sites import HOME, RAW, REST
 from support.web import moved, read, refusal, text
-from webseek.reading.nearest import closest
+from webseek.fetch.nearest import closest
 
 DOCS = "docs.example.org"
 TREE = sites.tree("README.md", "docs/guide/install.md", "src/widget/ports.py", "src/widget/__init__.py", "tests/a.py")

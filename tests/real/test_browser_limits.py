@@ -4,7 +4,7 @@ import pytest
 
 from real.test_browser import APP, WORDS, app, chromium, web  # noqa: F401
 from support.web import read, text
-from webseek.reading.fetch import browser
+from webseek.fetch import browser
 
 
 @pytest.mark.parametrize(

@@ -20,12 +20,12 @@ from webseek.engine.pacing import Skipped
 from webseek.engine.resources import Resources
 from webseek.extract.markdown import Document
 from webseek.extract.parsing import isolated, parse
+from webseek.fetch.direct import Download, Fetcher, StatusError
+from webseek.fetch.frames import Frames, frames_of, listed
+from webseek.fetch.nearest import nearest_on_site, not_found, repairing, unpunctuated
 from webseek.providers.base import Failure
 from webseek.providers.readers import registry
 from webseek.providers.readers.base import UNEXPECTED, Loaded, MeteredCall, Reader, Visit
-from webseek.reading.fetch.direct import Download, Fetcher, StatusError
-from webseek.reading.fetch.frames import Frames, frames_of, listed
-from webseek.reading.nearest import nearest_on_site, not_found, repairing, unpunctuated
 from webseek.reading.source import Source
 
 _SHORT_PAGE_CHARS = 1_500  # a page with less text may be an error, or only the surroundings of a frame

@@ -18,7 +18,7 @@ from webseek.core.urls import Address
 from webseek.core.version import __version__
 from webseek.engine.resources import Resources
 from webseek.extract.markdown import Document
-from webseek.reading.fetch.direct import Exchange
+from webseek.fetch.direct import Exchange
 from webseek.store import Namespace
 
 MAX_FRESH_SECONDS = 900

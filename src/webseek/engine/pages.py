@@ -16,9 +16,9 @@ from webseek.engine.load import load_document
 from webseek.engine.page_cache import PageCache, WholePage, masked
 from webseek.engine.resources import Resources
 from webseek.extract import parsing
-from webseek.reading.fetch.direct import Fetcher, NotModified, resource_id
-from webseek.reading.fetch.guard import Guard
-from webseek.reading.nearest import without_marks
+from webseek.fetch.direct import Fetcher, NotModified, resource_id
+from webseek.fetch.guard import Guard
+from webseek.fetch.nearest import without_marks
 from webseek.reading.passages.fragments import LINE_RANGE
 
 

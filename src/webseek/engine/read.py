@@ -23,9 +23,9 @@ from webseek.engine.part import part_of
 from webseek.engine.plan import budget
 from webseek.engine.resources import Resources
 from webseek.extract import parsing
+from webseek.fetch.frames import frames_of
 from webseek.providers.readers.registry import without_alias
 from webseek.reading.docs.files import is_indexed
-from webseek.reading.fetch.frames import frames_of
 from webseek.reading.passages.fragments import LINE_RANGE
 from webseek.system import paths
 

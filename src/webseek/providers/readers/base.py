@@ -13,11 +13,11 @@ from webseek.core import urls
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
 from webseek.extract.markdown import Document
+from webseek.fetch.direct import Download, Fetcher, StatusError
+from webseek.fetch.nearest import REPAIR_SECONDS
 from webseek.providers import registry
 from webseek.providers.base import Call, Failure, Reply
 from webseek.providers.http import HttpProvider
-from webseek.reading.fetch.direct import Download, Fetcher, StatusError
-from webseek.reading.nearest import REPAIR_SECONDS
 from webseek.reading.source import Source
 
 UNEXPECTED = "its reply was not as expected"

@@ -12,10 +12,10 @@ from webseek.config.load import Config
 from webseek.core.errors import ReadError
 from webseek.core.text import shorten
 from webseek.extract.parsing import parse
+from webseek.fetch.browser import Drawing, NoBrowser, find_browser
+from webseek.fetch.frames import listed
 from webseek.providers.base import Failure
 from webseek.providers.readers.base import Loaded, Reader, Visit
-from webseek.reading.fetch.browser import Drawing, NoBrowser, find_browser
-from webseek.reading.fetch.frames import listed
 
 MAX_BROWSERS = 2  # at once, in one process
 

@@ -10,9 +10,9 @@ from webseek.core.errors import ReadError
 from webseek.core.text import one_line
 from webseek.core.urls import Address
 from webseek.extract.parsing import parse
+from webseek.fetch.direct import Download, StatusError
 from webseek.providers.base import Failure, Reply, Request
 from webseek.providers.readers.base import Loaded, VendorReader, Visit
-from webseek.reading.fetch.direct import Download, StatusError
 
 _FRESH_SECONDS = 900  # as in our own page cache
 

@@ -18,10 +18,10 @@ from webseek.core import urls
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
 from webseek.extract.markdown import code_blocks
+from webseek.fetch.direct import Download
 from webseek.providers.base import Failure, Reply
 from webseek.providers.readers.base import UNEXPECTED, Loaded, VendorReader, Visit
 from webseek.providers.sites.github import GitHub, check_limits
-from webseek.reading.fetch.direct import Download
 
 T = TypeVar("T")
 

@@ -11,10 +11,10 @@ from msgspec import Struct
 
 from webseek.core.errors import ReadError
 from webseek.extract.parsing import isolated
+from webseek.fetch.nearest import MAX_LISTED, closest, not_found, repairing
 from webseek.providers.base import Failure
 from webseek.providers.readers.base import Visit
 from webseek.providers.readers.github.api import Api
-from webseek.reading.nearest import MAX_LISTED, closest, not_found, repairing
 
 
 class Spot(NamedTuple):

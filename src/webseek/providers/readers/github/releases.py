@@ -11,10 +11,10 @@ from webseek.core.errors import ReadError
 from webseek.core.text import one_line
 from webseek.extract.markdown import Document
 from webseek.extract.parsing import isolated
+from webseek.fetch.nearest import closest, not_found, repairing
 from webseek.providers.base import Failure
 from webseek.providers.readers.base import Loaded, Visit
 from webseek.providers.readers.github.api import REPOSITORY, Api, GitHubReader, shown
-from webseek.reading.nearest import closest, not_found, repairing
 
 
 class _Asset(Struct):

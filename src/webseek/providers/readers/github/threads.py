@@ -12,10 +12,10 @@ from webseek.core.errors import ReadError
 from webseek.extract.markdown import fenced, split_sections
 from webseek.extract.parsing import isolated, parse
 from webseek.extract.thread import Post, Thread, thread_document
+from webseek.fetch.direct import Download
 from webseek.providers.base import Failure
 from webseek.providers.readers.base import Loaded, Visit
 from webseek.providers.readers.github.api import REPOSITORY, Api, GitHubReader, User, embedded, shown
-from webseek.reading.fetch.direct import Download
 
 _ROLES = ("OWNER", "MEMBER", "COLLABORATOR", "CONTRIBUTOR")
 _HUNK_LINES = 4  # as GitHub shows above a review comment

@@ -20,9 +20,9 @@ from webseek.core.errors import ReadError, ReadKind
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_REDIRECTS, MIB
 from webseek.core.policy import UNRESTRICTED, FetchPolicy
 from webseek.core.urls import Address
-from webseek.reading.fetch.freshness import Freshness
-from webseek.reading.fetch.guard import Guard, is_public
-from webseek.reading.fetch.refresh import onward_address
+from webseek.fetch.freshness import Freshness
+from webseek.fetch.guard import Guard, is_public
+from webseek.fetch.refresh import onward_address
 from webseek.system.net import BodyTooLarge, Network, NetworkError, read_body, read_start
 
 MAX_ERROR_BYTES = 256 * 1024

@@ -16,7 +16,7 @@ from webseek.core.errors import ReadError
 from webseek.core.urls import Address
 from webseek.extract.markdown import LINK
 from webseek.extract.parsing import isolated
-from webseek.reading.fetch.direct import Download, Fetcher, OutOfRequests
+from webseek.fetch.direct import Download, Fetcher, OutOfRequests
 
 REPAIR_REQUESTS = 3
 REPAIR_SECONDS = 3.0

@@ -9,8 +9,8 @@ from support.fakes import Reply, by_path, by_request, trickle, unused_url
 from support.user import cli_json, configure
 from webseek.core import urls
 from webseek.core.domains import DomainFilter, parse_rules
-from webseek.reading.fetch.direct import Fetcher, StatusError
-from webseek.reading.fetch.guard import Guard
+from webseek.fetch.direct import Fetcher, StatusError
+from webseek.fetch.guard import Guard
 from webseek.system.net import Network
 
 PAGE = Reply("<title>Ports</title><p>The port is 7311.</p>")

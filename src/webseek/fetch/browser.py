@@ -13,8 +13,8 @@ from webseek.core import urls
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_BYTES, MIB
 from webseek.core.urls import Address
-from webseek.reading.fetch.direct import Download, Fetcher, StatusError
-from webseek.reading.fetch.guard import Guard
+from webseek.fetch.direct import Download, Fetcher, StatusError
+from webseek.fetch.guard import Guard
 from webseek.system import programs
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from support.fakes import Reply, by_path, by_request, trickle
 from support.homes import needs_links
 from support.user import configure
 from webseek.core import urls
-from webseek.reading.fetch.guard import Guard, is_public
+from webseek.fetch.guard import Guard, is_public
 
 MARKDOWN = {"Content-Type": "text/markdown"}
 PAGE = Reply("# Ports\n\nThe port is 7311.", headers=MARKDOWN)

@@ -1,0 +1,1 @@
+"""HTTP and browser requests for pages, behind the address guard."""

@@ -1,1 +1,0 @@
-"""Getting a page's bytes, from public addresses only."""
