@@ -25,7 +25,7 @@ from quality_tools import Page, Tools, running
 from webseek.core.model import Hit
 from webseek.extract.formats import extract
 from webseek.reading.docs.search import search_folders
-from webseek.reading.passages.select import select
+from webseek.retrieval.select import select
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 MANUALS = Path("/usr/share/doc")

@@ -9,7 +9,7 @@ from pathlib import Path
 import lxml.html
 
 from webseek.core.model import Hit
-from webseek.reading.passages.terms import fold, paired, stem, words
+from webseek.retrieval.terms import fold, paired, stem, words
 
 _TOKENIZER = """tokenize = "porter unicode61 categories 'L* N* Co M*'" """
 _PARAGRAPH_CHARS = 700

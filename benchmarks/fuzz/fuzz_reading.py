@@ -13,11 +13,11 @@ from webseek.engine.part import part_of
 from webseek.engine.render import render, render_page
 from webseek.extract.formats import extract
 from webseek.extract.markdown import LINK, Document, split_sections
-from webseek.reading.passages.budget import quote
-from webseek.reading.passages.layout import Layout
-from webseek.reading.passages.select import fit
-from webseek.reading.passages.split import split_markdown
-from webseek.reading.passages.verbatim import split_verbatim
+from webseek.retrieval.budget import quote
+from webseek.retrieval.layout import Layout
+from webseek.retrieval.select import fit
+from webseek.retrieval.split import split_markdown
+from webseek.retrieval.verbatim import split_verbatim
 
 URL = "https://example.org/guide/page"
 PROSE = "A kettle heats water with an element in its base, and a thermostat cuts the power once steam reaches it. "

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from webseek.core.model import Outcome, Page, Result
 from webseek.core.text import clean, count_tokens
 from webseek.engine.render import page_room, render, render_page
-from webseek.reading.passages.window import window
+from webseek.retrieval.window import window
 
 TRICKS = [
     "\n",

@@ -13,8 +13,8 @@ from support.pdfs import lines, pdf
 from webseek.core.errors import UsageError
 from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.reading.docs import files as docs_files
-from webseek.reading.docs.index import VERSION, file_for
 from webseek.reading.docs.search import search_folders
+from webseek.retrieval.index.schema import VERSION, file_for
 
 FILES = {
     "index.md": "# Kitchen\n\nWelcome.\n\n## Descaling the kettle\n\nUse vinegar.\n\n## Toast\n\nUse bread.",

@@ -122,7 +122,7 @@ async def choose(plan: Plan, hits: list[Hit], deadline: float, verbatim: Collect
     if not page_text and size <= plan.tokens * CHARS_PER_TOKEN:
         return hits
     from webseek.extract.parsing import off_the_loop
-    from webseek.reading.passages.select import fit
+    from webseek.retrieval.select import fit
 
     try:
         async with asyncio.timeout(deadline - time.monotonic()):

@@ -19,7 +19,7 @@ from webseek.extract import parsing
 from webseek.fetch.direct import Fetcher, NotModified, resource_id
 from webseek.fetch.guard import Guard
 from webseek.fetch.nearest import without_marks
-from webseek.reading.passages.fragments import LINE_RANGE
+from webseek.retrieval.fragments import LINE_RANGE
 
 
 class PageRequest:

@@ -7,11 +7,11 @@ from webseek.core.model import Page, Reading
 from webseek.core.text import CHARS_PER_TOKEN, count_tokens, quoted, shorten
 from webseek.engine.render import page_room
 from webseek.extract.markdown import Document, outline
-from webseek.reading.passages.budget import quoted_weight
-from webseek.reading.passages.find import MAX_PLACES, find
-from webseek.reading.passages.fragments import locate, page_starts
-from webseek.reading.passages.layout import Layout
-from webseek.reading.passages.window import Span, window
+from webseek.retrieval.budget import quoted_weight
+from webseek.retrieval.find import MAX_PLACES, find
+from webseek.retrieval.fragments import locate, page_starts
+from webseek.retrieval.layout import Layout
+from webseek.retrieval.window import Span, window
 
 _OUTLINE_TOKENS = 300
 _OUTLINE_SHARE = 5  # it takes at most a fifth of a first window
@@ -87,8 +87,8 @@ def _places(layout: Layout, page: Page, wanted: str, span: Span, start: int, tok
 
 
 def _passages(layout: Layout, page: Page, question: str, span: Span, tokens: int) -> Page:
-    from webseek.reading.passages.select import searchable, select_from
-    from webseek.reading.passages.terms import MAX_WORDS, is_cut
+    from webseek.retrieval.select import searchable, select_from
+    from webseek.retrieval.terms import MAX_WORDS, is_cut
 
     document, start = layout.document, span[0]
     split, end = searchable(document.title, document.text, document.verbatim, *span)

@@ -26,7 +26,7 @@ from webseek.extract import parsing
 from webseek.fetch.frames import frames_of
 from webseek.providers.readers.registry import without_alias
 from webseek.reading.docs.files import is_indexed
-from webseek.reading.passages.fragments import LINE_RANGE
+from webseek.retrieval.fragments import LINE_RANGE
 from webseek.system import paths
 
 READ_SECONDS = 30.0

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from webseek.core.model import Outcome, Page
 from webseek.core.text import CHARS_PER_TOKEN, clean, count_tokens, one_line, shorten, weight
-from webseek.reading.passages.budget import always_listed, quote, short_title, shorten_quoted, source_line
+from webseek.retrieval.budget import always_listed, quote, short_title, shorten_quoted, source_line
 
 _NOTHING_FOUND = "The search worked but found nothing. Try other words or fewer filters."
 _ANSWER_LABEL = "A model's answer (its own words, not a quotation):"

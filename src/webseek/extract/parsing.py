@@ -51,7 +51,7 @@ def get_ready() -> None:
     """Load what a page will need while it is on its way: once the request has left, and in a worker if need be."""
     if _serving:
         _ordinary.get_ready(partial(_extract, b"<p>Ready.", "", "text/html"))
-    for module in ("turbohtml" if _serving else "webseek.extract.html.page", "webseek.reading.passages.select"):
+    for module in ("turbohtml" if _serving else "webseek.extract.html.page", "webseek.retrieval.select"):
         if module not in sys.modules:
             asyncio.get_running_loop().call_later(_SENDING_SECONDS, import_module, module)
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from webseek.core.errors import UsageError
 from webseek.core.masking import Masker
 from webseek.core.text import quoted
-from webseek.reading.docs import index
 from webseek.reading.docs.files import list_files
+from webseek.retrieval.index import schema
 
 _running: dict[Path, "Indexing"] = {}
 _starting = threading.Lock()
@@ -32,7 +32,7 @@ class Indexing(threading.Thread):
     @classmethod
     def of(cls, root: Path, index_dir: Path, masker: Masker) -> "Indexing":
         """The update of the index of `root` that is under way, or a new one."""
-        file = index.file_for(root, index_dir)
+        file = schema.file_for(root, index_dir)
         with _starting:
             if file not in _running:
                 indexing = cls(root, file, masker)
@@ -56,15 +56,15 @@ class Indexing(threading.Thread):
             try:
                 self._update(files)
             except sqlite3.DatabaseError as error:
-                index.delete_if_damaged(self.file, error)
+                schema.delete_if_damaged(self.file, error)
                 self._update(files)
-        except (OSError, sqlite3.Error, index.NewerFormat):
+        except (OSError, sqlite3.Error, schema.NewerFormat):
             self.file = _spare_folder() / self.file.name
             self._update(files)
 
     def _update(self, files: dict[str, str]) -> None:
-        with closing(index.open_to_write(self.file, self.root, self._masker)) as db:
-            for progress in index.refresh(db, self.root, files, self._masker):
+        with closing(schema.open_to_write(self.file, self.root, self._masker)) as db:
+            for progress in schema.refresh(db, self.root, files, self._masker):
                 self.progress = progress
 
 

@@ -16,11 +16,11 @@ from webseek.core.masking import Masker
 from webseek.core.model import Hit
 from webseek.core.text import one_line, quoted, shorten
 from webseek.extract.markdown import unlinked
-from webseek.reading.docs import index
 from webseek.reading.docs.indexing import Indexing
-from webseek.reading.passages.names import is_entry, is_short_for, last_part, names_in, subjects
-from webseek.reading.passages.split import blocks
-from webseek.reading.passages.terms import MAX_WORDS, identifiers, is_cut, is_unspaced, name_parts, stem, words
+from webseek.retrieval.index import schema
+from webseek.retrieval.names import is_entry, is_short_for, last_part, names_in, subjects
+from webseek.retrieval.split import blocks
+from webseek.retrieval.terms import MAX_WORDS, identifiers, is_cut, is_unspaced, name_parts, stem, words
 
 Progress = Callable[[int, int], None]
 _Matches = dict[int, list[tuple[float, int]]]  # for each file, the score and the id of each entry that matches
@@ -89,7 +89,7 @@ def search_folders(
         try:
             one = _search(update, question, count, is_reference)
         except sqlite3.DatabaseError as error:  # damage that the update did not come across
-            index.delete_if_damaged(update.file, error)
+            schema.delete_if_damaged(update.file, error)
             again = Indexing.of(update.root, index_dir, masker)
             _await([again], deadline, progress)
             one = _search(again, question, count, is_reference)
@@ -136,8 +136,8 @@ def _search(update: Indexing, question: str, count: int, is_reference: bool) -> 
 
 def _left_out(file: Path) -> list[str]:
     """A note on the documents that the index lacks, wholly or in part."""
-    with closing(index.open_to_read(file)) as db:
-        paths = index.incomplete_files(db)
+    with closing(schema.open_to_read(file)) as db:
+        paths = schema.incomplete_files(db)
     names = ", ".join(map(quoted, paths[:_NAMED_FILES]))
     more = f" and {len(paths) - _NAMED_FILES:,} more" if len(paths) > _NAMED_FILES else ""
     return (
@@ -147,9 +147,9 @@ def _left_out(file: Path) -> list[str]:
 
 def _hits(file: Path, question: str, count: int, is_reference: bool) -> list[Hit] | None:
     """None if the index is empty."""
-    with closing(index.open_to_read(file)) as db:
+    with closing(schema.open_to_read(file)) as db:
         db.execute("BEGIN")  # one snapshot, whatever is written meanwhile
-        if index.version(db) != index.VERSION or not db.execute("SELECT 1 FROM entries LIMIT 1").fetchone():
+        if schema.version(db) != schema.VERSION or not db.execute("SELECT 1 FROM entries LIMIT 1").fetchone():
             return None
         pages = _matching(db, question)
         matching = _by_entry(pages) if is_reference else _by_page(db, pages)

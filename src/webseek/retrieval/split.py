@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from webseek.core.text import weight
 from webseek.extract.markdown import LINK, MAX_SIGNATURES, Section, code_blocks, fence_of, split_sections, unlinked
-from webseek.reading.passages.terms import STOP_WORDS
+from webseek.retrieval.terms import STOP_WORDS
 
 MAX_PAGE_PASSAGES = 100_000  # more than the largest page of prose has
 PASSAGE_WEIGHT = 700  # a longer block is cut into several passages

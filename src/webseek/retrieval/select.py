@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from webseek.core.model import Hit
 from webseek.core.text import CHARS_PER_TOKEN, clean, weight
-from webseek.reading.passages.budget import FRAME_WEIGHT, always_listed, quoted_weight, shorten_quoted, source_line
-from webseek.reading.passages.excerpt import Excerpt
-from webseek.reading.passages.rank import Ranking, rank
-from webseek.reading.passages.split import MAX_PAGE_PASSAGES, Passage, Split, split_markdown
-from webseek.reading.passages.verbatim import split_verbatim
+from webseek.retrieval.budget import FRAME_WEIGHT, always_listed, quoted_weight, shorten_quoted, source_line
+from webseek.retrieval.excerpt import Excerpt
+from webseek.retrieval.rank import Ranking, rank
+from webseek.retrieval.split import MAX_PAGE_PASSAGES, Passage, Split, split_markdown
+from webseek.retrieval.verbatim import split_verbatim
 
 _SHORTEST_SNIPPET = 80
 _SNIPPETS_SHARE = 0.4  # of the budget, for results that have no passages to show

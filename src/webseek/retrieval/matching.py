@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from webseek.reading.passages.terms import fold, identifiers, is_unspaced, name_parts, stem, words
+from webseek.retrieval.terms import fold, identifiers, is_unspaced, name_parts, stem, words
 
 _LONGEST_ENDING = 3
 _MAX_WHOLE = 12

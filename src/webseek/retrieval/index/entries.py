@@ -13,8 +13,8 @@ from webseek.core.masking import Masker
 from webseek.core.text import one_line
 from webseek.extract.markdown import LINK, last_signature, split_sections
 from webseek.extract.parsing import parse_blocking
-from webseek.reading.passages.split import blocks, is_page_index, item_text, pieces
-from webseek.reading.passages.verbatim import split_verbatim
+from webseek.retrieval.split import blocks, is_page_index, item_text, pieces
+from webseek.retrieval.verbatim import split_verbatim
 
 _PART_CHARS = 10_000
 _MIN_CONTENTS_LINES = 10

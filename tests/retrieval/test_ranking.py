@@ -2,8 +2,8 @@
 
 import pytest
 
-from webseek.reading.passages.rank import rank
-from webseek.reading.passages.split import Split, split_markdown
+from webseek.retrieval.rank import rank
+from webseek.retrieval.split import Split, split_markdown
 
 OTHERS = "".join(f"\n\n## Shelf {n}\n\nBox {n} holds spare parts." for n in range(100, 160))
 

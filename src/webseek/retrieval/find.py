@@ -7,9 +7,9 @@ from typing import NamedTuple
 from webseek.core.text import CHARS_PER_TOKEN
 from webseek.extract.cjk import CJK, unified
 from webseek.extract.markdown import LINK, fence_of, unlinked
-from webseek.reading.passages.budget import quoted_weight, shorten_quoted
-from webseek.reading.passages.layout import Layout
-from webseek.reading.passages.window import Span, span_at
+from webseek.retrieval.budget import quoted_weight, shorten_quoted
+from webseek.retrieval.layout import Layout
+from webseek.retrieval.window import Span, span_at
 
 MAX_PLACES = 100_000  # beyond this they are not counted
 

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from webseek.core.text import shorten
 from webseek.extract.markdown import Document, Section, code_blocks, fence_of, split_sections
-from webseek.reading.passages.window import Span, span_at
+from webseek.retrieval.window import Span, span_at
 
 _TABLE = re.compile(r"^[ \t]*+\|[^\n]*+\n[ \t]*+\|[ :|-]++(?:\n[ \t]*+\|[^\n]*+)*+", re.MULTILINE)
 _HEADING_ID = re.compile(r" ?\{ ?#[^\s{}]+ ?\}$")

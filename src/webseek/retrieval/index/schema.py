@@ -11,8 +11,8 @@ from pathlib import Path
 from webseek.core.limits import MAX_FILE_SECTIONS
 from webseek.core.masking import Masker
 from webseek.extract.markdown import unlinked
-from webseek.reading.passages.names import last_part, subjects
-from webseek.reading.passages.terms import fold, name_parts, paired
+from webseek.retrieval.names import last_part, subjects
+from webseek.retrieval.terms import fold, name_parts, paired
 
 VERSION = 3  # an index of an earlier one is built anew
 
@@ -143,7 +143,7 @@ def _stale(db: sqlite3.Connection, files: dict[str, str]) -> list[str]:
 
 
 def _update(db: sqlite3.Connection, root: Path, path: str, stamp: str | None, masker: Masker) -> None:
-    from webseek.reading.docs.entries import read_entries
+    from webseek.retrieval.index.entries import read_entries
 
     if known := db.execute("SELECT id, stamp FROM files WHERE path = ?", [os.fsencode(path)]).fetchone():
         if known[1] == stamp:

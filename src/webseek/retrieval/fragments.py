@@ -4,9 +4,9 @@ import re
 from urllib.parse import unquote
 
 from webseek.extract.markdown import find_section, section_span
-from webseek.reading.passages.find import literal
-from webseek.reading.passages.layout import Layout
-from webseek.reading.passages.window import Span, span_at
+from webseek.retrieval.find import literal
+from webseek.retrieval.layout import Layout
+from webseek.retrieval.window import Span, span_at
 
 LINE_RANGE = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?", re.IGNORECASE)
 _PAGE_RANGE = re.compile(r"(?:^|&)page=(\d{1,9})(?:-(\d{1,9}))?(?:&|$)", re.IGNORECASE)

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from webseek.core.model import Hit, Outcome, Result
 from webseek.core.text import clean, count_tokens
 from webseek.engine.render import render
-from webseek.reading.passages.budget import quote
-from webseek.reading.passages.select import fit, select
-from webseek.reading.passages.split import split_markdown
-from webseek.reading.passages.window import window
+from webseek.retrieval.budget import quote
+from webseek.retrieval.select import fit, select
+from webseek.retrieval.split import split_markdown
+from webseek.retrieval.window import window
 
 MARKUP = [
     "\n",
@@ -132,7 +132,7 @@ def test_a_window_ends_on_a_whole_line():
 def test_selecting_and_rendering_import_nothing_heavy():
     script = "import sys, webseek.engine.render, webseek.reading.docs.search; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert "webseek.reading.passages.split" in loaded
+    assert "webseek.retrieval.split" in loaded
     assert not {"trafilatura", "turbohtml", "lxml", "pypdfium2"} & set(loaded)
 
 

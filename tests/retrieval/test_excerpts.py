@@ -6,7 +6,7 @@ import pytest
 
 from webseek.core.model import Hit
 from webseek.extract.thread import Post, Thread, thread_document
-from webseek.reading.passages.select import fit, select
+from webseek.retrieval.select import fit, select
 
 OTHERS = "".join(f"\n\n## Shelf {n}\n\nBox {n} holds spare parts." for n in range(100, 160))
 LONG = "And so on. " * 80

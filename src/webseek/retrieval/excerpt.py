@@ -5,8 +5,8 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import pairwise, zip_longest
 
 from webseek.core.text import shorten, weight
-from webseek.reading.passages.budget import QUOTE, quoted_weight, shorten_quoted
-from webseek.reading.passages.split import COLONS, PASSAGE_WEIGHT, Heading, Passage, Split
+from webseek.retrieval.budget import QUOTE, quoted_weight, shorten_quoted
+from webseek.retrieval.split import COLONS, PASSAGE_WEIGHT, Heading, Passage, Split
 
 _GAP = "…"
 _HEADING_WEIGHT = 160

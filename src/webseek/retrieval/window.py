@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from webseek.core.text import CHARS_PER_TOKEN
-from webseek.reading.passages.budget import fitting_length, quoted_weight
+from webseek.retrieval.budget import fitting_length, quoted_weight
 
 Span = tuple[int, int]
 

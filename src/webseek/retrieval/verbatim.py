@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from webseek.reading.passages.split import COLONS, MAX_PAGE_PASSAGES, Block, Heading, Passage, pieces
+from webseek.retrieval.split import COLONS, MAX_PAGE_PASSAGES, Block, Heading, Passage, pieces
 
 _DEFINITION = re.compile(
     r"[ \t]*+(?:(?:export|default|declare|pub(?:\(\w+\))?|public|private|protected|static|abstract|final|async) )*+"

@@ -12,9 +12,9 @@ from itertools import accumulate, groupby, pairwise
 from math import log
 from typing import NamedTuple
 
-from webseek.reading.passages.matching import Haystack, Term, terms_of
-from webseek.reading.passages.names import defines, is_entry, is_titled, members_in, names_in, without_arguments
-from webseek.reading.passages.split import Heading, Passage, Split, is_page_index, item_text
+from webseek.retrieval.matching import Haystack, Term, terms_of
+from webseek.retrieval.names import defines, is_entry, is_titled, members_in, names_in, without_arguments
+from webseek.retrieval.split import Heading, Passage, Split, is_page_index, item_text
 
 _K1, _B = 1.5, 0.6  # BM25's saturation and length normalisation
 _OUTER_HEADING = 0.5  # what a word counts in a heading above the passage's own

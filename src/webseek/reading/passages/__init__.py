@@ -1,1 +1,0 @@
-"""Choosing the part of a page to show, within a budget."""

@@ -1,0 +1,1 @@
+"""Ranking and selection of the passages that answer a question."""
