@@ -20,7 +20,7 @@ from webseek.engine.pacing import Skipped, Slot
 from webseek.engine.plan import Plan
 from webseek.engine.resources import Resources
 from webseek.providers.base import Failure, Found, Provider, Reply, Request
-from webseek.reading.source import Source
+from webseek.providers.source import Source
 from webseek.store import Batch, Patch
 from webseek.store.resilient import STORE_TIMEOUT_SECONDS
 from webseek.system import net

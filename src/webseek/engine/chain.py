@@ -9,7 +9,7 @@ from webseek.core.errors import ConfigError, UsageError
 from webseek.core.model import Query
 from webseek.providers import registry
 from webseek.providers.base import Provider
-from webseek.reading.source import Source
+from webseek.providers.source import Source
 
 
 class Chain:

@@ -6,7 +6,7 @@ from webseek.core.model import Attempt
 from webseek.engine.health import SLOW, Health
 from webseek.engine.hits import Admitted
 from webseek.providers.registry import KEYLESS
-from webseek.reading.source import Source
+from webseek.providers.source import Source
 
 PAST_DEADLINE = "no answer within the search's"
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from webseek.core.model import FailureKind
 from webseek.providers.base import Failure
-from webseek.reading.source import Source
+from webseek.providers.source import Source
 from webseek.store import Record
 
 HOUR = 3_600

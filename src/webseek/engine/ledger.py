@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from webseek.core.errors import WebseekError
 from webseek.engine import records
 from webseek.engine.health import Health
-from webseek.reading.source import Source
+from webseek.providers.source import Source
 from webseek.store import Batch, Claim, Patch, Receipt, Record, StoreError
 from webseek.store.resilient import STORE_TIMEOUT_SECONDS, SharedState
 

@@ -26,7 +26,7 @@ from webseek.fetch.nearest import nearest_on_site, not_found, repairing, unpunct
 from webseek.providers.base import Failure
 from webseek.providers.readers import registry
 from webseek.providers.readers.base import UNEXPECTED, Loaded, MeteredCall, Reader, Visit
-from webseek.reading.source import Source
+from webseek.providers.source import Source
 
 _SHORT_PAGE_CHARS = 1_500  # a page with less text may be an error, or only the surroundings of a frame
 _MAX_FRAME_DEPTH = 3

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from webseek.engine import records
 from webseek.engine.ledger import Ledger
-from webseek.reading.source import Source
+from webseek.providers.source import Source
 from webseek.store import Batch, Claim, Grant, Patch, StoreError
 
 _MARGIN = 0.1  # added to the gap between requests, as a share of it: the source's clock is not ours

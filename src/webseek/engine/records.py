@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from webseek.engine.health import Health
-from webseek.reading.source import Source
+from webseek.providers.source import Source
 from webseek.store import Batch, Patch, Record, Store
 
 

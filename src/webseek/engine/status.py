@@ -13,7 +13,7 @@ from webseek.engine.chain import Chain
 from webseek.engine.health import Health
 from webseek.engine.verdict import State, Verdict
 from webseek.providers.base import Provider
-from webseek.reading.source import Source
+from webseek.providers.source import Source
 from webseek.store import Batch, Patch, Record, Store
 
 _DAYS_SHOWN = 31

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from webseek.engine import explain
 from webseek.engine.health import EMPTY_RUN, SLOW, Health
-from webseek.reading.source import Source
+from webseek.providers.source import Source
 
 State = Literal["ready", "untried", "empty", "failing", "resting", "held_back", "needs_setup", "not_asked"]
 

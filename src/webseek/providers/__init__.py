@@ -3,7 +3,7 @@
 from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Failure, Found, Provider, Reply, Request, Supports
 from webseek.providers.http import HttpProvider
-from webseek.reading.source import Terms
+from webseek.providers.source import Terms
 
 __all__ = [
     "Call",

@@ -11,7 +11,7 @@ from msgspec import Struct
 from webseek.core.data import dig
 from webseek.core.model import FailureKind, Hit, Query
 from webseek.providers import decoding
-from webseek.reading.source import Source
+from webseek.providers.source import Source
 
 if TYPE_CHECKING:
     from webseek.system.net import Network

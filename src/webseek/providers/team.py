@@ -12,7 +12,7 @@ from webseek.core import limits
 from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports
 from webseek.providers.http import HttpProvider, retry_after
-from webseek.reading.source import Terms
+from webseek.providers.source import Terms
 
 CAUSE_HEADER = "x-webseek-cause"  # tells apart refusals that share a status
 SENDER_HEADER = "x-webseek-sender"

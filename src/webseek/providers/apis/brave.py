@@ -12,7 +12,7 @@ from webseek.core.model import Hit, Query
 from webseek.providers.base import Failure, Found, Reply, Request, Supports
 from webseek.providers.fields import spellings, without_markup
 from webseek.providers.http import HttpProvider, retry_after, seconds
-from webseek.reading.source import Terms
+from webseek.providers.source import Terms
 
 _COUNTRIES = (
     "ar at au be br ca ch cl cn de dk es fi fr gb hk id in it jp kr mx my nl no nz ph pl pt ru sa se tr tw us za"

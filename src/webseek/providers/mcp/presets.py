@@ -15,7 +15,7 @@ from webseek.providers.fields import domain_fields
 from webseek.providers.http import retry_after
 from webseek.providers.mcp.server import McpServer
 from webseek.providers.refusals import zai_failure
-from webseek.reading.source import Terms
+from webseek.providers.source import Terms
 from webseek.system import programs
 
 _PRIME_PATH = "/api/mcp/web_search_prime/mcp"

@@ -11,7 +11,7 @@ from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Found
 from webseek.providers.models.base import MOST_MENTIONS, grounded, merged
 from webseek.providers.models.redirects import resolve_redirects
-from webseek.reading.source import Terms
+from webseek.providers.source import Terms
 
 GOOGLE_TERMS = Terms(may_cache=False, may_mix=False, may_read_links=False)
 _MOST_SUPPORTS = 200

@@ -14,7 +14,7 @@ from webseek.providers.http import retry_after, seconds
 from webseek.providers.models.base import ModelProvider, grounded
 from webseek.providers.models.chat import Completion, chat_body, search_tool
 from webseek.providers.models.google_grounding import GOOGLE_TERMS, cited_answer
-from webseek.reading.source import Terms
+from webseek.providers.source import Terms
 
 
 class LiteLlm(ModelProvider):

@@ -18,7 +18,7 @@ from webseek.fetch.nearest import REPAIR_SECONDS
 from webseek.providers import registry
 from webseek.providers.base import Call, Failure, Reply
 from webseek.providers.http import HttpProvider
-from webseek.reading.source import Source
+from webseek.providers.source import Source
 
 UNEXPECTED = "its reply was not as expected"
 
