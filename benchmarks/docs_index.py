@@ -14,10 +14,10 @@ from typing import NamedTuple
 SEARCH = """
 import sys
 from pathlib import Path
-from webseek.reading.docs.search import search_folders
+from webseek.corpora.search import search_folders
 assert search_folders(sys.argv[1], [Path(sys.argv[2])], Path(sys.argv[3]), 8).hits
 """
-STARTS = {"a bare interpreter": "pass", "one with the imports done": "import webseek.reading.docs.search"}
+STARTS = {"a bare interpreter": "pass", "one with the imports done": "import webseek.corpora.search"}
 QUESTIONS = ["TaskGroup", "os.path.join", "how to read a file line by line in python", "sort a dict by value"]
 ROUNDS = 5
 MIB = 1 << 20

@@ -23,8 +23,8 @@ from quality_metrics import has_answer, has_evidence, reciprocal_rank
 from quality_plot import plot
 from quality_tools import Page, Tools, running
 from webseek.core.model import Hit
+from webseek.corpora.search import search_folders
 from webseek.extract.formats import extract
-from webseek.reading.docs.search import search_folders
 from webseek.retrieval.select import select
 
 REPOSITORY = Path(__file__).resolve().parent.parent

@@ -161,7 +161,7 @@ def test_a_package_is_read_only_within_its_limits(tmp_path, limit, is_read):
     install_python(tmp_path, "pot", "1.0", {"pot/__init__.py": f"def brew(): ...\n[{'1,' * 150_000}]"})
     program = f"""
 import pathlib
-from webseek.reading.docs.packages import manual, search
+from webseek.corpora.packages import manual, search
 manual.MAX_PACKAGE_{limit}
 here = pathlib.Path({str(tmp_path)!r})
 manual.main(search.installed("pot", here)[0], here / "pot-1-1", here / "index")

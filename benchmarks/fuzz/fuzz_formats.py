@@ -13,9 +13,9 @@ from fuzz_reading import MARK, MARKDOWN, PROSE, WORDS, numbered
 from support import pdfs
 from webseek.core.errors import ReadError
 from webseek.core.text import clean
+from webseek.corpora.packages.node.api import Declarations
+from webseek.corpora.packages.node.declarations import statements
 from webseek.extract.formats import extract
-from webseek.reading.docs.packages.typescript import statements
-from webseek.reading.docs.packages.typescript_api import Declarations
 
 SYNTAX = [
     *'{}[],:"\\#&*!|>-? \n',

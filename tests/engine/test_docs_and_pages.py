@@ -101,7 +101,7 @@ def test_pages_that_were_not_read_are_named_and_tried_again(fake):
 
 
 def test_a_refused_folder_is_a_note_beside_the_web_and_an_error_alone(fake, docs, monkeypatch):
-    monkeypatch.setattr("webseek.reading.docs.files._MAX_ENTRIES", 3)
+    monkeypatch.setattr("webseek.corpora.folder._MAX_ENTRIES", 3)
     chain(fake(WEB))
     assert "Name a smaller folder" in search(docs=docs).notes[0]
     with pytest.raises(UsageError, match="Name a smaller folder"):

@@ -9,7 +9,7 @@ from support.fakes import searxng, unused_url
 from support.projects import write
 from support.user import chain, cli_json, search, statuses, webseek_home
 from webseek.core.limits import MAX_PAGE_BYTES
-from webseek.reading.docs.indexing import Indexing
+from webseek.corpora.indexing import Indexing
 
 WEB = "https://web.example/"
 

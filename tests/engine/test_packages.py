@@ -15,7 +15,7 @@ from support.fakes import searxng
 from support.homes import needs_links
 from support.projects import install_node, install_python, write
 from support.user import chain, cli, webseek_home
-from webseek.reading.docs.packages.search import ECOSYSTEMS, installed, status_file
+from webseek.corpora.packages.search import ECOSYSTEMS, installed, status_file
 
 SOURCE = '''
 def brew(minutes: int = {}) -> None:

@@ -130,7 +130,7 @@ def test_a_window_ends_on_a_whole_line():
 
 
 def test_selecting_and_rendering_import_nothing_heavy():
-    script = "import sys, webseek.engine.render, webseek.reading.docs.search; print(*sys.modules)"
+    script = "import sys, webseek.engine.render, webseek.corpora.search; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "webseek.retrieval.split" in loaded
     assert not {"trafilatura", "turbohtml", "lxml", "pypdfium2"} & set(loaded)

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from webseek.core.errors import UsageError, WebseekError
 from webseek.core.masking import Masker
 from webseek.core.model import Attempt, Hit, Status
+from webseek.corpora.search import Found, Progress, search_folders
 from webseek.engine.packages import PACKAGE
 from webseek.engine.plan import Plan
 from webseek.providers.registry import DOCS
-from webseek.reading.docs.search import Found, Progress, search_folders
 from webseek.system import paths
 
 # How long after the search began the web's results may be kept waiting for a first index.
@@ -92,7 +92,7 @@ def start(plan: Plan, masker: Masker, began: float, on_index: Progress | None) -
     text, count = plan.query.text, plan.query.count
     searches = {}
     if plan.packages:
-        from webseek.reading.docs.packages.search import search_packages
+        from webseek.corpora.packages.search import search_packages
 
         searches[PACKAGE] = partial(search_packages, text, plan.packages, count, on_index, masker=masker)
     if plan.docs:

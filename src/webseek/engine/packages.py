@@ -12,7 +12,7 @@ from webseek.core.limits import MAX_PACKAGES
 
 if TYPE_CHECKING:
     from webseek.core.model import Query
-    from webseek.reading.docs.packages.base import Package
+    from webseek.corpora.packages.base import Package
 
 PACKAGE = "package"  # the `provider` of such a result, and of the attempt
 
@@ -32,7 +32,7 @@ def take_packages(words: str, query: Query) -> Asked:
         return Asked(words, [], [])
     if len(query.packages) > MAX_PACKAGES:
         raise UsageError(f"Give at most {MAX_PACKAGES} packages.")
-    from webseek.reading.docs.packages.search import installed, not_installed
+    from webseek.corpora.packages.search import installed, not_installed
 
     try:
         project = Path(os.path.realpath(query.project))

@@ -27,7 +27,7 @@ from webseek.providers.registry import DOCS
 from webseek.system import paths
 
 if TYPE_CHECKING:
-    from webseek.reading.docs.packages.base import Package
+    from webseek.corpora.packages.base import Package
 
 DEFAULT_TIMEOUT_SECONDS = 50.0
 _ROOM_BEHIND_SECONDS = 5.0  # what a default deadline adds to the longest provider timeout

@@ -17,6 +17,7 @@ from webseek.core.errors import ReadError, UsageError
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_QUERY_CHARS, MAX_URL_CHARS, MIB
 from webseek.core.model import Page, Reading
 from webseek.core.text import one_line
+from webseek.corpora.folder import is_indexed
 from webseek.engine.page_cache import Offsets, WholePage, masked
 from webseek.engine.pages import PageRequest, age_in_words
 from webseek.engine.part import part_of
@@ -25,7 +26,6 @@ from webseek.engine.resources import Resources
 from webseek.extract import parsing
 from webseek.fetch.frames import frames_of
 from webseek.providers.readers.registry import without_alias
-from webseek.reading.docs.files import is_indexed
 from webseek.retrieval.fragments import LINE_RANGE
 from webseek.system import paths
 

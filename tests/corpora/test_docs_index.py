@@ -12,8 +12,8 @@ from support.homes import needs_links
 from support.pdfs import lines, pdf
 from webseek.core.errors import UsageError
 from webseek.core.limits import MAX_PAGE_BYTES
-from webseek.reading.docs import files as docs_files
-from webseek.reading.docs.search import search_folders
+from webseek.corpora import folder as docs_files
+from webseek.corpora.search import search_folders
 from webseek.retrieval.index.schema import VERSION, file_for
 
 FILES = {
@@ -31,14 +31,15 @@ FILES = {
     "hi.md": "# केतली\n\nइसकी वारंटी दो साल है।",
 }
 SEARCH = (
-    "import os, sys; from pathlib import Path; from webseek.reading.docs.search import search_folders;"
+    "import os, sys; from pathlib import Path; from webseek.corpora.search import search_folders;"
     "print(search_folders('vinegar', [Path(sys.argv[1])], Path(sys.argv[2]), 1, {}).hits[0].snippet)"
 )
 KILLED = """
 import os, sys
 from pathlib import Path
 from webseek.core.masking import Masker
-from webseek.reading.docs import files, index
+from webseek.corpora import folder as files
+from webseek.retrieval.index import schema as index
 root = Path(sys.argv[1])
 db = index.open_to_write(index.file_for(root, Path(sys.argv[2])), root, Masker({}))
 for done, _ in index.refresh(db, root, files.list_files(root), Masker({})):

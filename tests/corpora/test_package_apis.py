@@ -3,8 +3,8 @@
 import pytest
 
 from support.projects import install_node, install_python
-from webseek.reading.docs.packages.search import ECOSYSTEMS, installed
-from webseek.reading.docs.packages.typescript import statements
+from webseek.corpora.packages.node.declarations import statements
+from webseek.corpora.packages.search import ECOSYSTEMS, installed
 
 
 def symbols(project, name):

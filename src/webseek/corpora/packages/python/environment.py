@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from textwrap import dedent
 
-from webseek.reading.docs.packages.base import (
+from webseek.corpora.packages.base import (
     Package,
     Progress,
     Symbol,
@@ -63,7 +63,7 @@ def documents(package: Package) -> Iterator[tuple[str, bytes]]:
 
 
 def api(package: Package, progress: Progress) -> Iterator[tuple[str, list[Symbol]]]:
-    from webseek.reading.docs.packages.python_api import public_api
+    from webseek.corpora.packages.python.api import public_api
 
     info = Path(package.place)
     site = info.parent

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from webseek.reading.docs.packages.base import (
+from webseek.corpora.packages.base import (
     Package,
     Progress,
     Symbol,
@@ -60,7 +60,7 @@ def documents(package: Package) -> Iterator[tuple[str, bytes]]:
 
 
 def api(package: Package, progress: Progress) -> Iterator[tuple[str, list[Symbol]]]:
-    from webseek.reading.docs.packages.typescript_api import Declarations
+    from webseek.corpora.packages.node.api import Declarations
 
     name = package.name.removeprefix("@types/")
     name = f"@{name.replace('__', '/')}" if name != package.name and "__" in name else name

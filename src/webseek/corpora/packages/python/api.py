@@ -14,7 +14,7 @@ from pathlib import Path
 import griffe
 from griffe import Alias, Attribute, Class, Function, Module, Object, ParameterKind
 
-from webseek.reading.docs.packages.base import Progress, Symbol, text_of
+from webseek.corpora.packages.base import Progress, Symbol, text_of
 
 _LINE_CHARS = 110
 _VALUE_CHARS = 300

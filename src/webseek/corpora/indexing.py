@@ -10,7 +10,7 @@ from pathlib import Path
 from webseek.core.errors import UsageError
 from webseek.core.masking import Masker
 from webseek.core.text import quoted
-from webseek.reading.docs.files import list_files
+from webseek.corpora.folder import list_files
 from webseek.retrieval.index import schema
 
 _running: dict[Path, "Indexing"] = {}

@@ -21,10 +21,11 @@ from webseek.core.masking import Masker
 from webseek.core.model import Hit
 from webseek.core.text import one_line, quoted, shorten
 from webseek.core.version import __version__
-from webseek.reading.docs.packages import node, python
-from webseek.reading.docs.packages.base import Ecosystem, Package, Progress
-from webseek.reading.docs.packages.secrets import mask_manual
-from webseek.reading.docs.search import Found, mentions, search_folders
+from webseek.corpora.packages.base import Ecosystem, Package, Progress
+from webseek.corpora.packages.node import environment as node
+from webseek.corpora.packages.python import environment as python
+from webseek.corpora.packages.secrets import mask_manual
+from webseek.corpora.search import Found, mentions, search_folders
 from webseek.system import paths
 
 ECOSYSTEMS: dict[str, Ecosystem] = {"python": python, "node": node}

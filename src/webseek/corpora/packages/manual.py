@@ -21,11 +21,11 @@ import msgspec
 from webseek.core.limits import MAX_PACKAGE_MEMORY, MAX_PACKAGE_SECONDS, MIB
 from webseek.core.masking import Masker
 from webseek.core.text import clean, one_line
+from webseek.corpora.packages.base import Package, Symbol
+from webseek.corpora.packages.search import ECOSYSTEMS, NAMES, status_file
+from webseek.corpora.packages.secrets import marker, masked
+from webseek.corpora.search import search_folders
 from webseek.extract.markdown import code_blocks, fenced
-from webseek.reading.docs.packages.base import Package, Symbol
-from webseek.reading.docs.packages.search import ECOSYSTEMS, NAMES, status_file
-from webseek.reading.docs.packages.secrets import marker, masked
-from webseek.reading.docs.search import search_folders
 from webseek.system.worker import cap_memory
 
 _PAGE_CHARS = MIB  # a longer module is written in parts

@@ -15,8 +15,8 @@ from urllib.parse import quote
 from webseek.core.masking import Masker
 from webseek.core.model import Hit
 from webseek.core.text import one_line, quoted, shorten
+from webseek.corpora.indexing import Indexing
 from webseek.extract.markdown import unlinked
-from webseek.reading.docs.indexing import Indexing
 from webseek.retrieval.index import schema
 from webseek.retrieval.names import is_entry, is_short_for, last_part, names_in, subjects
 from webseek.retrieval.split import blocks

@@ -1,0 +1,1 @@
+"""Collections of documents that are searched through an index."""

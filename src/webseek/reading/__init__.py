@@ -1,1 +1,0 @@
-"""Turning pages and local documents into the passages that answer a question."""

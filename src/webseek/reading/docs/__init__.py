@@ -1,1 +1,0 @@
-"""Local documentation: indexing it, and searching the index."""
