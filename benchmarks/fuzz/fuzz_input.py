@@ -17,8 +17,8 @@ from webseek.core.errors import WebseekError
 from webseek.core.limits import MAX_QUERY_CHARS
 from webseek.core.masking import Masker
 from webseek.core.text import clean, one_line, shorten, weight
-from webseek.engine.hits import iso_date
-from webseek.engine.operators import take_site_rules
+from webseek.engine.search.hits import iso_date
+from webseek.engine.search.operators import take_site_rules
 from webseek.tools.arguments import to_query, to_reading
 
 ODD = [*" \t\n\r\0\x1b\x85\u200d\u202e\ufeff\ud800ßİ。／＠℀設😀\"'\\", "\r\n", "9" * 5_000]

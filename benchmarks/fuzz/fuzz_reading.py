@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from webseek.core.errors import ReadError
 from webseek.core.model import Hit, Outcome, Page, Reading, Result
 from webseek.core.text import clean, count_tokens
-from webseek.engine.part import part_of
+from webseek.engine.read.selection import part_of
 from webseek.engine.render import render, render_page
 from webseek.extract.formats import extract
 from webseek.extract.markdown import LINK, Document, split_sections

@@ -15,7 +15,7 @@ from webseek.core import limits
 from webseek.core.domains import DomainFilter
 from webseek.core.masking import Masker
 from webseek.core.model import Query
-from webseek.engine import hits
+from webseek.engine.search import hits
 from webseek.providers import Failure, Reply, registry
 from webseek.providers.models.redirects import REDIRECT_HOST
 

@@ -18,9 +18,9 @@ from webseek.config.settings import Settings
 from webseek.core import model
 from webseek.core.errors import SearchError, UsageError
 from webseek.core.model import Since
-from webseek.engine.plan import budget
 from webseek.engine.reloading import ReloadingEngine
 from webseek.engine.render import render, render_page
+from webseek.engine.search.plan import budget
 from webseek.system import loop
 from webseek.tools.arguments import to_query, to_reading
 

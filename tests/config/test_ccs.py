@@ -19,8 +19,8 @@ from support.user import cli, configure, statuses, urls
 from webseek import ConfigError
 from webseek.config.load import Config
 from webseek.core.model import Query
-from webseek.engine.chain import Chain
-from webseek.engine.plan import make_plan
+from webseek.engine.search.chain import Chain
+from webseek.engine.search.plan import make_plan
 
 KEYLESS = ["parallel", "exa", "tavily", "firecrawl"]
 OLDER = """\

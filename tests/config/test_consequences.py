@@ -5,7 +5,7 @@ import pytest
 from support.homes import command, put, setup
 from support.user import chain, configure
 from webseek.config.load import Config
-from webseek.engine.chain import Chain
+from webseek.engine.search.chain import Chain
 
 
 @pytest.mark.parametrize(("typed", "value"), [(".5", 0.5), ("5.", 5), ("+5", 5), ("030", 30), ("1.500", 1.5)])

@@ -11,7 +11,7 @@ from webseek.config import edit
 from webseek.config.keys import Keys, store_key
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
-from webseek.engine import saving
+from webseek.engine.status import validation
 
 CLEAN = """\
 # mine
@@ -129,7 +129,7 @@ class TestEditing:
         unwritable = ({"ca_file": "\udcff"}, {"providers.home.arguments": {"a": None}})
         for change in ({"timeout": "soon"}, {"chain": "brav"}, {"providers.home.ulr": "x"}, *unwritable):
             with pytest.raises(ConfigError, match="Not saved"):
-                edit.save(change, saving.check_chain)
+                edit.save(change, validation.check_chain)
         assert (webseek_home() / "config.toml").read_text() == CLEAN
 
     def test_one_bad_setting_can_be_mended_while_another_stands(self):

@@ -6,7 +6,7 @@ import pytest
 
 from support.pdfs import unicode_pdf
 from webseek.core.model import Page, Reading
-from webseek.engine.part import part_of
+from webseek.engine.read.selection import part_of
 from webseek.extract.formats import extract
 from webseek.extract.markdown import Document
 

@@ -18,7 +18,7 @@ from support.mcp_client import McpSession
 from support.mcp_wire import OverHttp, answer, schema, texts
 from support.user import cli, configure, statuses, urls, webseek_home
 from webseek.config.load import Config
-from webseek.engine.chain import Chain
+from webseek.engine.search.chain import Chain
 from webseek.tools.schemas import WEB_SEARCH
 
 QUERY = schema("query", query="string")

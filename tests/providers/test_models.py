@@ -9,7 +9,7 @@ from support.fakes import Reply, by_path, searxng
 from support.user import configure, search, statuses
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
-from webseek.engine.chain import Chain
+from webseek.engine.search.chain import Chain
 from webseek.providers.models.base import MOST_MENTIONS
 
 LINKED = f"See [the guide]({URLS[0]}) and [this](https://two.example/a_(b)), not ![a picture](https://x.example/p.png)."

@@ -15,7 +15,7 @@ from webseek.config.keys import Keys
 from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings
 from webseek.core.model import Query
-from webseek.engine.chain import Chain
+from webseek.engine.search.chain import Chain
 from webseek.providers import Failure, registry
 from webseek.providers import Reply as Received
 from webseek.providers.sites.keywords import keywords

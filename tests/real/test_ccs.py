@@ -8,7 +8,7 @@ from support.fakes import searxng
 from support.tools import NODE_BIN, npm_package
 from support.user import statuses
 from webseek.config.load import Config
-from webseek.engine.chain import Chain
+from webseek.engine.search.chain import Chain
 
 SAVE = """
 const ccs = require(process.argv[1]), config = ccs.loadOrCreateUnifiedConfig();

@@ -14,7 +14,7 @@ from support.sites import SHELL
 from support.user import chain, configure, webseek_home
 from webseek.config import edit
 from webseek.config.load import Config
-from webseek.engine.chain import Chain
+from webseek.engine.search.chain import Chain
 from webseek.server.users import admin_token
 
 COMMENTED = """\

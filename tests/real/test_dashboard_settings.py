@@ -13,7 +13,7 @@ from support.user import chain, cli, configure, statuses, urls, webseek_home
 from webseek.config import edit
 from webseek.config.load import Config
 from webseek.core.errors import DisabledError
-from webseek.engine.chain import Chain
+from webseek.engine.search.chain import Chain
 from webseek.system import lock
 
 LONG_TEXT = " ".join(f"Widget fact number {n} is stated here." for n in range(200))

@@ -19,8 +19,8 @@ from support.user import chain, cli, cli_json, search, statuses
 from webseek.cli.state import reports
 from webseek.config.load import Config
 from webseek.core.model import Query
-from webseek.engine.ledger import LimitReached
 from webseek.engine.reloading import ReloadingEngine
+from webseek.engine.state.ledger import LimitReached
 from webseek.store import Batch, Claim, StoreError, open_store
 from webseek.store.resilient import SharedState
 

@@ -9,7 +9,7 @@ from support import pdfs
 from support.user import cli, configure, search
 from webseek.core.model import Page, Reading
 from webseek.core.text import count_tokens
-from webseek.engine.part import part_of
+from webseek.engine.read.selection import part_of
 from webseek.engine.render import render_page
 from webseek.extract.markdown import Document
 

@@ -8,7 +8,7 @@ from webseek.agents import places
 from webseek.agents.base import Agent
 from webseek.agents.catalog import AGENTS
 from webseek.config.load import Config
-from webseek.engine.chain import Chain
+from webseek.engine.search.chain import Chain
 from webseek.providers import registry
 
 Route = Literal["api", "mcp", "delegation", "docs"]

@@ -6,7 +6,7 @@ from webseek.agents.base import Remark, Start
 from webseek.agents.launch import Launch
 from webseek.config.keys import read_env_file
 from webseek.config.load import Config
-from webseek.engine.chain import Chain
+from webseek.engine.search.chain import Chain
 from webseek.providers import registry
 from webseek.system import paths
 

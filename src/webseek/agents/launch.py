@@ -12,8 +12,8 @@ from msgspec import Struct
 from webseek.config.load import Config
 from webseek.core.errors import WebseekError
 from webseek.core.model import Query
-from webseek.engine.chain import Chain
-from webseek.engine.plan import DEFAULT_TIMEOUT_SECONDS, make_plan
+from webseek.engine.search.chain import Chain
+from webseek.engine.search.plan import DEFAULT_TIMEOUT_SECONDS, make_plan
 from webseek.providers import registry
 from webseek.system import paths
 

@@ -14,8 +14,8 @@ from webseek.config.load import Config
 from webseek.core import backend
 from webseek.core.errors import ConfigError, DisabledError, WebseekError
 from webseek.core.model import Outcome, Page, Query, Reading
-from webseek.engine.plan import budget
 from webseek.engine.render import render, render_page
+from webseek.engine.search.plan import budget
 from webseek.system import parent
 from webseek.tools.arguments import to_query, to_reading
 

@@ -15,9 +15,9 @@ from webseek.config.settings import ProviderSettings
 from webseek.core.errors import ConfigError, UsageError, WebseekError
 from webseek.core.masking import shown_url
 from webseek.core.text import quoted
-from webseek.engine import consequences, saving
-from webseek.engine.chain import Chain
-from webseek.engine.status import ProviderReport
+from webseek.engine.search.chain import Chain
+from webseek.engine.status import change_warnings, validation
+from webseek.engine.status.reports import ProviderReport
 from webseek.system import paths
 
 EXAMPLE = "webseek config add blocked_domains pinterest.com quora.com"
@@ -53,13 +53,13 @@ def _change(action: str, key: str, value: object) -> None:
         value = [_from_here(each) for each in value] if isinstance(value, list) else _from_here(value)
     changes = {key: value}
     if action == "add":
-        edit.add(key, value, saving.check_chain)
+        edit.add(key, value, validation.check_chain)
     elif action == "remove":
-        edit.remove(key, value, saving.check_chain)
+        edit.remove(key, value, validation.check_chain)
     else:
         with suppress(ConfigError):  # this change may be the one that corrects the settings
-            changes = consequences.with_overrides(changes, Config())
-        edit.save(changes, saving.check_chain)
+            changes = change_warnings.with_overrides(changes, Config())
+        edit.save(changes, validation.check_chain)
     try:
         remarks = _remarks(Config(), key, changes)
     except ConfigError as error:
@@ -75,9 +75,9 @@ def _remarks(config: Config, key: str, changed: Collection[str]) -> list[str]:
     if (source := config.sources.get(key, "")).startswith("WEBSEEK_"):
         return [f"Saved, but {source} is set in the environment and comes first."]
     Chain(config).check()
-    found = [consequences.stoppage(config, _reports)] if key.startswith(_CHOOSE_PROVIDERS) else []
+    found = [change_warnings.stoppage(config, _reports)] if key.startswith(_CHOOSE_PROVIDERS) else []
     if len(changed) > 1 or key not in _CHOOSE_PROVIDERS:  # who is asked is news only after an override
-        found += consequences.effects(config, changed)
+        found += change_warnings.effects(config, changed)
     return [f"Saved. {each}" for each in (*found, timeout_warning(config, changed)) if each]
 
 
@@ -124,7 +124,7 @@ def _get(typed: str | None) -> None:
         raise ConfigError(f"{quoted(key)} is not a setting. {suggestion(key, values)}")
     worth_showing = [each for each in under if each in config.sources or not each.startswith("providers.")]
     sources = dict(config.sources)
-    for name, restriction in consequences.restrictions(config).items():
+    for name, restriction in change_warnings.restrictions(config).items():
         sources[name] = f"{sources.get(name, 'default')}, but {restriction.source} {restriction.effect}"
     output.print_table(("key", "value", "from"), [(k, shown(k), sources.get(k, "default")) for k in worth_showing])
 

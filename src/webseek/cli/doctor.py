@@ -14,7 +14,7 @@ from webseek.doctor.agents import AgentVerdict, check_agents
 from webseek.doctor.providers import check_providers, paid_providers
 from webseek.doctor.report import Check, Report, pasteable
 from webseek.doctor.settings import check_settings
-from webseek.engine.chain import Chain
+from webseek.engine.search.chain import Chain
 from webseek.system import loop
 
 EXAMPLE = "webseek doctor --yes"

@@ -3,7 +3,7 @@ import argparse
 from webseek.cli import output
 from webseek.cli.state import reports
 from webseek.config.load import Config
-from webseek.engine.status import ProviderReport, summary
+from webseek.engine.status.reports import ProviderReport, summary
 
 EXAMPLE = "webseek providers --json"
 

@@ -11,8 +11,8 @@ from webseek.core.model import Page, Reading
 from webseek.core.text import one_line
 from webseek.engine.engine import Engine
 from webseek.engine.once import with_engine
-from webseek.engine.plan import budget
 from webseek.engine.render import render_page
+from webseek.engine.search.plan import budget
 
 EXAMPLE = 'webseek read https://docs.python.org/3/library/asyncio-task.html --about "cancel a task group"'
 

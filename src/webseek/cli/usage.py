@@ -3,9 +3,9 @@ import argparse
 from webseek.cli import output
 from webseek.cli.state import reports, with_store
 from webseek.config.load import Config
-from webseek.engine.chain import Chain
-from webseek.engine.records import this_month
-from webseek.engine.status import ProviderReport, resume_counting
+from webseek.engine.search.chain import Chain
+from webseek.engine.state.records import this_month
+from webseek.engine.status.reports import ProviderReport, resume_counting
 
 EXAMPLE = "webseek usage"
 _SHOWN = ("name", "month", "used", "monthly_limit", "statuses", "days")

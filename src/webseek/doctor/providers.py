@@ -11,12 +11,12 @@ from webseek.core.domains import DomainFilter
 from webseek.core.masking import shown_url
 from webseek.core.model import Outcome, Query
 from webseek.doctor.report import KNOWN_GOOD_QUERY, Check, Verdict, origin
-from webseek.engine import explain
-from webseek.engine.chain import Chain
 from webseek.engine.engine import Engine
-from webseek.engine.health import Health
-from webseek.engine.plan import make_plan
-from webseek.engine.status import ProviderReport
+from webseek.engine.search.chain import Chain
+from webseek.engine.search.plan import make_plan
+from webseek.engine.state.health import Health
+from webseek.engine.status import explain
+from webseek.engine.status.reports import ProviderReport
 from webseek.providers.base import Provider
 from webseek.providers.registry import DOCS
 from webseek.store import Batch, StoreError

@@ -12,13 +12,14 @@ from msgspec.structs import replace
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.model import Outcome, Page, Query, Reading
-from webseek.engine import cache, status
-from webseek.engine.chain import Chain
-from webseek.engine.ledger import Ledger
-from webseek.engine.plan import Plan, budget, make_plan
 from webseek.engine.render import render
 from webseek.engine.resources import Resources
-from webseek.engine.search import OnIndex, Search
+from webseek.engine.search import cache
+from webseek.engine.search.chain import Chain
+from webseek.engine.search.plan import Plan, budget, make_plan
+from webseek.engine.search.run import OnIndex, Search
+from webseek.engine.state.ledger import Ledger
+from webseek.engine.status import reports
 from webseek.store import Batch, Store, open_store
 from webseek.store.resilient import SharedState
 
@@ -68,7 +69,7 @@ class Engine:
 
     async def read(self, reading: Reading, began: float | None = None) -> Page:
         """The page, or the part of it that was asked for. Raises ReadError or LimitReached."""
-        from webseek.engine.read import read
+        from webseek.engine.read.run import read
 
         self.config.require_enabled()
         if user := reading.user:
@@ -80,15 +81,15 @@ class Engine:
                 await self.resources.ledger.refund(user)
             raise
 
-    async def provider_reports(self, or_memory: bool = False) -> list[status.ProviderReport]:
+    async def provider_reports(self, or_memory: bool = False) -> list[reports.ProviderReport]:
         """Raises StoreError, unless `or_memory` settles for what this process alone knows."""
-        return await self._look(partial(status.provider_reports, self.config, self.chain), or_memory)
+        return await self._look(partial(reports.provider_reports, self.config, self.chain), or_memory)
 
-    async def reader_reports(self, or_memory: bool = False) -> list[status.ProviderReport]:
-        return await self._look(partial(status.reader_reports, self.config, self.chain), or_memory)
+    async def reader_reports(self, or_memory: bool = False) -> list[reports.ProviderReport]:
+        return await self._look(partial(reports.reader_reports, self.config, self.chain), or_memory)
 
-    async def user_usage(self, names: list[str], or_memory: bool = False) -> dict[str, status.Usage]:
-        return await self._look(partial(status.user_usage, names), or_memory)
+    async def user_usage(self, names: list[str], or_memory: bool = False) -> dict[str, reports.Usage]:
+        return await self._look(partial(reports.user_usage, names), or_memory)
 
     async def history(self) -> list[cache.Past]:
         return await self.state.call_or_memory(cache.history)

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, TypeVar
 
 from webseek.config.load import Config
 from webseek.core.model import Outcome, Page, Query, Reading
-from webseek.engine import cache
-from webseek.engine.chain import Chain
-from webseek.engine.plan import Plan, budget, make_plan
 from webseek.engine.render import render
+from webseek.engine.search import cache
+from webseek.engine.search.chain import Chain
+from webseek.engine.search.plan import Plan, budget, make_plan
 from webseek.store import Batch, Store, StoreError, open_store
 
 if TYPE_CHECKING:
     from webseek.engine.engine import Engine
-    from webseek.engine.search import OnIndex
+    from webseek.engine.search.run import OnIndex
 
 T = TypeVar("T")
 

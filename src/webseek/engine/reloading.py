@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
 from webseek.core.limits import MAX_SETTINGS_BYTES
-from webseek.engine.chain import Chain
 from webseek.engine.engine import Engine
-from webseek.engine.ledger import Ledger
+from webseek.engine.search.chain import Chain
+from webseek.engine.state.ledger import Ledger
 from webseek.store import open_store
 from webseek.store.resilient import SharedState
 

@@ -1,8 +1,8 @@
 """What searches and reads share within a process."""
 
 from webseek.config.load import Config
-from webseek.engine.chain import Chain
-from webseek.engine.ledger import Ledger
+from webseek.engine.search.chain import Chain
+from webseek.engine.state.ledger import Ledger
 from webseek.system.net import Network
 
 

@@ -13,8 +13,8 @@ from starlette.requests import Request
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, DisabledError
 from webseek.engine.engine import Engine
-from webseek.engine.ledger import LimitReached
 from webseek.engine.reloading import ReloadingEngine
+from webseek.engine.state.ledger import LimitReached
 from webseek.server import users
 from webseek.server.exchange import Refusal
 from webseek.server.options import Options

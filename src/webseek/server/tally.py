@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import Literal
 
 from webseek.core.errors import ConfigError, UsageError
-from webseek.engine.ledger import LimitReached
-from webseek.engine.records import this_month
+from webseek.engine.state.ledger import LimitReached
+from webseek.engine.state.records import this_month
 from webseek.server.exchange import Refusal
 
 Work = Literal["call", "relay"]

@@ -17,8 +17,8 @@ from webseek.config import edit
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.masking import shown_url
-from webseek.engine.chain import Chain
-from webseek.engine.saving import check_chain
+from webseek.engine.search.chain import Chain
+from webseek.engine.status.validation import check_chain
 from webseek.providers import registry
 from webseek.system import files, lock, paths
 

@@ -15,7 +15,7 @@ from webseek.config.compat import glm
 from webseek.config.load import Config
 from webseek.config.settings import READERS
 from webseek.core.errors import ConfigError
-from webseek.engine.chain import Chain
+from webseek.engine.search.chain import Chain
 from webseek.providers import registry
 from webseek.system import paths
 

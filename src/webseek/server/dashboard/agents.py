@@ -9,9 +9,9 @@ from webseek.config.load import Config
 from webseek.core.errors import DisabledError
 from webseek.doctor.agents import agent_verdicts
 from webseek.doctor.report import Check, Verdict, pasteable
-from webseek.engine import saving, status
-from webseek.engine.status import ProviderReport
-from webseek.engine.verdict import State
+from webseek.engine.status import reports, validation
+from webseek.engine.status.reports import ProviderReport
+from webseek.engine.status.verdict import State
 from webseek.system import loop
 
 _UNTESTED = "No provider is known to answer yet. Test one under Providers, or run `webseek doctor`."
@@ -40,7 +40,7 @@ def _search_verdict(config: Config, providers: list[ProviderReport]) -> tuple[Ve
     except DisabledError as error:
         return "fail", str(error)
     failed: tuple[State, ...] = ("needs_setup", "held_back", "resting", "failing", "empty")
-    if cause := saving.warning(config) or status.outage(providers, failed):
+    if cause := validation.warning(config) or reports.outage(providers, failed):
         return "fail", cause
     if any(each.asked and each.state == "ready" for each in providers):
         return "ok", "A provider answered its last search."

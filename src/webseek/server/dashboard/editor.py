@@ -13,9 +13,9 @@ from webseek.config import edit, file
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
 from webseek.core.text import quoted
-from webseek.engine import consequences, saving
-from webseek.engine.chain import Chain
-from webseek.engine.consequences import Reports
+from webseek.engine.search.chain import Chain
+from webseek.engine.status import change_warnings, validation
+from webseek.engine.status.change_warnings import Reports
 from webseek.server.dashboard import settings, undo
 from webseek.server.exchange import Refusal
 from webseek.system import lock
@@ -72,7 +72,7 @@ class _Editor:
         self._users = users
         self._reports = reports
         self._text = file.read_settled()[0]
-        self._fault = edit.first_fault(self._text, saving.check_chain)
+        self._fault = edit.first_fault(self._text, validation.check_chain)
         # Through `running`, or a file that is gone would come back as the defaults.
         self._config = running if self._fault else running.reloaded()
         self._chain = Chain(self._config)
@@ -87,16 +87,16 @@ class _Editor:
             if key in settings.ORDERS and value is not None:
                 for name in value if isinstance(value, list) else [value]:
                     require_choice(name, self._choices)
-        values = consequences.with_overrides(change.values, self._config) if not change.undoes else change.values
-        text = edit.edited(self._text, values, saving.check_chain)
+        values = change_warnings.with_overrides(change.values, self._config) if not change.undoes else change.values
+        text = edit.edited(self._text, values, validation.check_chain)
         if change.undoes:
             text = self._restored(change.undoes, text)
-        if self._fault and (fault := edit.first_fault(text, saving.check_chain)):
+        if self._fault and (fault := edit.first_fault(text, validation.check_chain)):
             if fault == self._fault:
                 raise Refusal(400, f"Not saved: {fault.removeprefix('Not saved: ')} Correct that first.")
             edit.write(text)
             return Result(saved=True, warnings=[f"Another mistake is left. {fault.removeprefix('Not saved: ')}"])
-        questions = consequences.questions(self._config, Config(text=text), bool(self._users), self._reports)
+        questions = change_warnings.questions(self._config, Config(text=text), bool(self._users), self._reports)
         if not {*questions} <= {*change.agreed}:
             return Result(questions)
         if values and text != self._text:
@@ -108,9 +108,9 @@ class _Editor:
         if change.key == "chain":
             return self.set(Change(self._reordered(change.action, change.item), agreed=change.agreed))
         if change.action == "add":  # a comma with no space after it is more likely a mistyped dot
-            edit.add(change.key, re.split(r"[,;]?\s+", change.item.strip().rstrip(",;")), saving.check_chain)
+            edit.add(change.key, re.split(r"[,;]?\s+", change.item.strip().rstrip(",;")), validation.check_chain)
         elif change.action == "remove" and change.item in self._values[change.key]:
-            edit.remove(change.key, [change.item], saving.check_chain)
+            edit.remove(change.key, [change.item], validation.check_chain)
         return self._result([change.key])
 
     def _restored(self, save_id: str, by_value: str) -> str:
@@ -157,7 +157,7 @@ class _Editor:
             raise Refusal(400, f"Not saved: {name} {problem}.")
 
     def _preview(self, changes: Mapping[str, Any]) -> Config:
-        return Config(text=edit.edited(self._text, changes, saving.check_chain))
+        return Config(text=edit.edited(self._text, changes, validation.check_chain))
 
     def _result(self, keys: list[str]) -> Result:
         if (text := file.read_settled()[0]) == self._text:
@@ -165,11 +165,11 @@ class _Editor:
         before = {key: self._values[key] if settings.is_saved(self._config, key) else None for key in keys}
         after = Config()
         now = settings.values(Chain(after), after, self._users)
-        warnings = (consequences.stoppage(after, self._reports), timeout_warning(after, keys))
+        warnings = (change_warnings.stoppage(after, self._reports), timeout_warning(after, keys))
         seen = {key: now[key] for key in keys if key in now}
         return Result(
             saved=True,
-            effects=consequences.effects(after, keys),
+            effects=change_warnings.effects(after, keys),
             warnings=[each for each in warnings if each],
             undo=None if self._fault else Change(before, seen, undoes=undo.remember(self._text, text)),
         )

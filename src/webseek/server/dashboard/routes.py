@@ -20,11 +20,12 @@ from webseek.core.text import count_tokens
 from webseek.core.version import __version__
 from webseek.doctor.providers import check_provider
 from webseek.doctor.report import pasteable
-from webseek.engine import consequences, reader_failures, status
-from webseek.engine.chain import Chain
 from webseek.engine.engine import Engine
+from webseek.engine.read import reader_failures
 from webseek.engine.render import render_page
-from webseek.engine.status import ProviderReport
+from webseek.engine.search.chain import Chain
+from webseek.engine.status import change_warnings, reports
+from webseek.engine.status.reports import ProviderReport
 from webseek.server import users
 from webseek.server.dashboard import agents, editor, settings
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected
@@ -81,7 +82,7 @@ class Dashboard:
         async with self._service.engines.use() as engine:
             config, chain = engine.config, engine.chain
             providers = await engine.provider_reports(or_memory=True)
-            stoppage = consequences.stoppage(config, lambda _: providers)
+            stoppage = change_warnings.stoppage(config, lambda _: providers)
             return {
                 "version": __version__,
                 "team": self._service.tokens.required,
@@ -89,7 +90,7 @@ class Dashboard:
                 "sources": settings.sources(chain, config, names),
                 "chain": chain.names,
                 "choices": self._choices(engine),
-                "summary": status.summary(config, providers),
+                "summary": reports.summary(config, providers),
                 "providers": providers,
                 "readers": await engine.reader_reports(or_memory=True),
                 "users": await engine.user_usage(names, or_memory=True),
@@ -170,7 +171,7 @@ class Dashboard:
 
 
 def _reports_from_thread(engine: Engine, loop: asyncio.AbstractEventLoop, config: Config) -> list[ProviderReport]:
-    reading = engine.state.call_or_memory(partial(status.provider_reports, config, Chain(config)))
+    reading = engine.state.call_or_memory(partial(reports.provider_reports, config, Chain(config)))
     return asyncio.run_coroutine_threadsafe(reading, loop).result()
 
 

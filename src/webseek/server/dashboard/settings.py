@@ -7,8 +7,8 @@ from webseek.agents import places
 from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings, UserSettings
 from webseek.core.errors import ConfigError
-from webseek.engine.chain import Chain
-from webseek.engine.consequences import restrictions
+from webseek.engine.search.chain import Chain
+from webseek.engine.status.change_warnings import restrictions
 from webseek.providers import registry
 from webseek.system import paths
 

@@ -15,7 +15,7 @@ from functools import lru_cache
 import msgspec
 from msgspec import Struct
 
-from webseek.engine.health import Health
+from webseek.engine.state.health import Health
 from webseek.providers.source import Source
 from webseek.store import Batch, Patch, Record, Store
 

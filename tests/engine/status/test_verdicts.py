@@ -9,8 +9,8 @@ from support.fakes import searxng
 from support.user import cli_json, configure, search
 from webseek.config.load import Config
 from webseek.core.domains import parse_rules
-from webseek.engine import status
 from webseek.engine.once import with_engine
+from webseek.engine.status.reports import summary as summarize
 from webseek.providers import Failure
 
 
@@ -29,7 +29,7 @@ def reports():
 
 
 def summary():
-    return status.summary(Config(), reports())
+    return summarize(Config(), reports())
 
 
 def test_one_that_hangs_is_not_answering_before_and_after_its_cooldown(chain, clock):

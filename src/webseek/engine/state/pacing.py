@@ -5,8 +5,8 @@ import time
 
 from msgspec.structs import replace
 
-from webseek.engine import records
-from webseek.engine.ledger import Ledger
+from webseek.engine.state import records
+from webseek.engine.state.ledger import Ledger
 from webseek.providers.source import Source
 from webseek.store import Batch, Claim, Grant, Patch, StoreError
 

@@ -10,7 +10,7 @@ from webseek.config.load import Config
 from webseek.core.domains import parse_rules
 from webseek.core.errors import UsageError
 from webseek.core.model import Query
-from webseek.engine.chain import Chain
+from webseek.engine.search.chain import Chain
 from webseek.providers import Hit
 
 

@@ -13,12 +13,14 @@ from webseek.core import limits
 from webseek.core.errors import ReadError, WebseekError
 from webseek.core.model import Attempt, Status
 from webseek.core.text import clean, one_line, shorten
-from webseek.engine import explain, hits, records
-from webseek.engine.adapt import adapt
-from webseek.engine.health import SLOW, Health
-from webseek.engine.pacing import Skipped, Slot
-from webseek.engine.plan import Plan
 from webseek.engine.resources import Resources
+from webseek.engine.search import hits
+from webseek.engine.search.adapt import adapt
+from webseek.engine.search.plan import Plan
+from webseek.engine.state import records
+from webseek.engine.state.health import SLOW, Health
+from webseek.engine.state.pacing import Skipped, Slot
+from webseek.engine.status import explain
 from webseek.providers.base import Failure, Found, Provider, Reply, Request
 from webseek.providers.source import Source
 from webseek.store import Batch, Patch

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from webseek.core.masking import Masker
 from webseek.core.text import clean, count_tokens, shorten, weight
-from webseek.engine.hits import iso_date
+from webseek.engine.search.hits import iso_date
 
 
 def test_a_token_is_four_characters_or_one_of_chinese_japanese_or_korean():

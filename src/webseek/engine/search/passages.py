@@ -15,13 +15,13 @@ from webseek.core import urls
 from webseek.core.errors import ReadError, ReadKind, WebseekError
 from webseek.core.model import Attempt, Hit, PageRead, Reading
 from webseek.core.text import CHARS_PER_TOKEN, shorten, weight
-from webseek.engine import reader_failures
-from webseek.engine.plan import Plan
+from webseek.engine.read import reader_failures
 from webseek.engine.resources import Resources
+from webseek.engine.search.plan import Plan
 
 if TYPE_CHECKING:
-    from webseek.engine.page_cache import WholePage
-    from webseek.engine.pages import PageRequest
+    from webseek.engine.read.page_cache import WholePage
+    from webseek.engine.read.pages import PageRequest
 
 _READ_SECONDS = 8.0
 _ARRIVAL_SECONDS = 1.8  # a page that has not arrived by then is given up, unless most are as slow
@@ -47,7 +47,7 @@ async def read_pages(
 
     Notes name those, and the pages that were read only in part.
     """
-    from webseek.engine.pages import PageRequest, age_in_words
+    from webseek.engine.read.pages import PageRequest, age_in_words
     from webseek.extract import parsing
 
     parsing.user.set(plan.query.user)
@@ -109,7 +109,7 @@ async def read_pages(
 
 def notes_for_reuse(notes: list[str]) -> list[str]:
     """The notes of a search that read pages, as they must be when it comes from the cache."""
-    from webseek.engine.page_cache import MAX_FRESH_SECONDS
+    from webseek.engine.read.page_cache import MAX_FRESH_SECONDS
 
     age = f"{_CACHED} of the pages, up to {MAX_FRESH_SECONDS // 60} minutes old."
     return [*(note for note in notes if not note.startswith(_CACHED)), age]

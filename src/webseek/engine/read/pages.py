@@ -12,8 +12,8 @@ from webseek.core.errors import ReadError, UsageError
 from webseek.core.model import Reading
 from webseek.core.text import quoted
 from webseek.core.urls import Address
-from webseek.engine.load import load_document
-from webseek.engine.page_cache import PageCache, WholePage, masked
+from webseek.engine.read.loader import load_document
+from webseek.engine.read.page_cache import PageCache, WholePage, masked
 from webseek.engine.resources import Resources
 from webseek.extract import parsing
 from webseek.fetch.direct import Fetcher, NotModified, resource_id

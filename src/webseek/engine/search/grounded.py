@@ -16,10 +16,10 @@ from webseek.core.errors import ConfigError, WebseekError
 from webseek.core.masking import Masker
 from webseek.core.model import Hit
 from webseek.core.text import clean, one_line
-from webseek.engine import explain
-from webseek.engine.attempt import metered
-from webseek.engine.pacing import Skipped
 from webseek.engine.resources import Resources
+from webseek.engine.search.attempt import metered
+from webseek.engine.state.pacing import Skipped
+from webseek.engine.status import explain
 from webseek.providers.base import Call, Failure, Reply, Request
 from webseek.providers.models.chat import Completion, chat_body, search_tool
 from webseek.providers.models.litellm import LiteLlm

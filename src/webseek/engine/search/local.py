@@ -12,8 +12,8 @@ from webseek.core.errors import UsageError, WebseekError
 from webseek.core.masking import Masker
 from webseek.core.model import Attempt, Hit, Status
 from webseek.corpora.search import Found, Progress, search_folders
-from webseek.engine.packages import PACKAGE
-from webseek.engine.plan import Plan
+from webseek.engine.search.packages import PACKAGE
+from webseek.engine.search.plan import Plan
 from webseek.providers.registry import DOCS
 from webseek.system import paths
 

@@ -11,9 +11,9 @@ from support.clock import NEVER, Clock, Script, scripted_chain
 from support.user import search, statuses, webseek_home
 from webseek.config.load import Config
 from webseek.core.model import Query
-from webseek.engine.attempt import metered
 from webseek.engine.once import with_engine
-from webseek.engine.pacing import Skipped
+from webseek.engine.search.attempt import metered
+from webseek.engine.state.pacing import Skipped
 from webseek.providers import Failure
 from webseek.store import StoreError
 

@@ -18,11 +18,11 @@ from webseek.core.limits import MAX_PAGE_BYTES, MAX_QUERY_CHARS, MAX_URL_CHARS, 
 from webseek.core.model import Page, Reading
 from webseek.core.text import one_line
 from webseek.corpora.folder import is_indexed
-from webseek.engine.page_cache import Offsets, WholePage, masked
-from webseek.engine.pages import PageRequest, age_in_words
-from webseek.engine.part import part_of
-from webseek.engine.plan import budget
+from webseek.engine.read.page_cache import Offsets, WholePage, masked
+from webseek.engine.read.pages import PageRequest, age_in_words
+from webseek.engine.read.selection import part_of
 from webseek.engine.resources import Resources
+from webseek.engine.search.plan import budget
 from webseek.extract import parsing
 from webseek.fetch.frames import frames_of
 from webseek.providers.readers.registry import without_alias

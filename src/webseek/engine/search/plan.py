@@ -19,9 +19,9 @@ from webseek.core.errors import ConfigError, UsageError
 from webseek.core.model import Attempt, Query
 from webseek.core.text import clean, one_line, quoted, without_colour
 from webseek.core.version import __version__
-from webseek.engine.chain import Chain
-from webseek.engine.operators import take_site_rules
-from webseek.engine.packages import take_packages
+from webseek.engine.search.chain import Chain
+from webseek.engine.search.operators import take_site_rules
+from webseek.engine.search.packages import take_packages
 from webseek.providers.base import Provider
 from webseek.providers.registry import DOCS
 from webseek.system import paths
@@ -120,7 +120,7 @@ def _searchable_text(query: Query, config: Config) -> tuple[str, str, list[str]]
     notes = ["A credential in the query was masked before it was sent."] if typed != one_line(plain) else []
     has_frames = False
     if re.search(r"[\n/\\]|:\d|, line \d", lines):  # others are spared compiling its patterns
-        from webseek.engine.error_output import condense
+        from webseek.engine.search.error_output import condense
 
         # A secret that only shows once the lines are joined must not be parted from what marks it.
         source = lines if typed == one_line(lines) else typed

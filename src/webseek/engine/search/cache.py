@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from webseek.core.limits import MIB
 from webseek.core.model import Attempt, Hit, Outcome, PageRead, Result
-from webseek.engine.plan import Plan
+from webseek.engine.search.plan import Plan
 from webseek.store import Entry, Lookup, Namespace, Store
 
 SEARCHES = Namespace("searches", budget=32 * MIB)

@@ -5,12 +5,12 @@ import time
 from collections import deque
 
 from webseek.core.model import Attempt
-from webseek.engine import explain
-from webseek.engine.attempt import SLOT_WAIT_SECONDS, ProviderAttempt
-from webseek.engine.ledger import Ledger
-from webseek.engine.pacing import Slot
-from webseek.engine.plan import Plan
 from webseek.engine.resources import Resources
+from webseek.engine.search.attempt import SLOT_WAIT_SECONDS, ProviderAttempt
+from webseek.engine.search.plan import Plan
+from webseek.engine.state.ledger import Ledger
+from webseek.engine.state.pacing import Slot
+from webseek.engine.status import explain
 from webseek.providers.base import Provider
 from webseek.store import Patch
 from webseek.store.resilient import STORE_TIMEOUT_SECONDS

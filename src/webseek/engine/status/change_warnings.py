@@ -8,9 +8,9 @@ from webseek.config.compat import ccs
 from webseek.config.load import Config
 from webseek.core.domains import parse_rules
 from webseek.core.urls import Address
-from webseek.engine.chain import Chain
-from webseek.engine.saving import warning
-from webseek.engine.status import ProviderReport, outage
+from webseek.engine.search.chain import Chain
+from webseek.engine.status.reports import ProviderReport, outage
+from webseek.engine.status.validation import warning
 
 Reports = Callable[[Config], list[ProviderReport]]  # the providers' health and usage under the given settings
 

@@ -14,10 +14,11 @@ from msgspec.structs import replace
 from webseek.core import urls
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
-from webseek.engine import explain, reader_failures
-from webseek.engine.attempt import metered
-from webseek.engine.pacing import Skipped
+from webseek.engine.read import reader_failures
 from webseek.engine.resources import Resources
+from webseek.engine.search.attempt import metered
+from webseek.engine.state.pacing import Skipped
+from webseek.engine.status import explain
 from webseek.extract.markdown import Document
 from webseek.extract.parsing import isolated, parse
 from webseek.fetch.direct import Download, Fetcher, StatusError

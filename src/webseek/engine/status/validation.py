@@ -5,7 +5,7 @@ from typing import Any
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, WebseekError
 from webseek.core.model import Query
-from webseek.engine.chain import Chain
+from webseek.engine.search.chain import Chain
 from webseek.providers import registry
 
 

@@ -9,20 +9,21 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from webseek.core.model import Outcome, PageRead
-from webseek.engine import cache, evidence, explain, hits
-from webseek.engine.adapt import SHORTENED
-from webseek.engine.cache import Findings
-from webseek.engine.pacing import Slot
-from webseek.engine.packages import PACKAGE
-from webseek.engine.plan import Plan
-from webseek.engine.race import Race, line_up
 from webseek.engine.resources import Resources
+from webseek.engine.search import cache, hits, passages
+from webseek.engine.search.adapt import SHORTENED
+from webseek.engine.search.cache import Findings
+from webseek.engine.search.packages import PACKAGE
+from webseek.engine.search.plan import Plan
+from webseek.engine.search.race import Race, line_up
+from webseek.engine.state.pacing import Slot
+from webseek.engine.status import explain
 from webseek.providers.registry import DOCS
 from webseek.store import Batch, Entry, Patch
 from webseek.store.resilient import STORE_TIMEOUT_SECONDS
 
 if TYPE_CHECKING:
-    from webseek.engine.local import LocalFindings, LocalSearch
+    from webseek.engine.search.local import LocalFindings, LocalSearch
 
 OnIndex = Callable[[int, int], None]  # files done and files in all, while local docs are indexed
 
@@ -97,15 +98,15 @@ class Search:
             self._patches = []
             closed = {each.provider.name for each in winners if not each.provider.terms.may_read_links}
             notes += [f"The terms of {name} forbid reading its links." for name in closed]
-            found, unread, verbatim, ttl, self._pages = await evidence.read_pages(
+            found, unread, verbatim, ttl, self._pages = await passages.read_pages(
                 found, closed, plan, self._resources, self._began
             )
             notes += unread
         answer = next((each.answer for each in winners if each.answer), None)
-        chosen = await evidence.choose(plan, found, self._deadline, verbatim)
+        chosen = await passages.choose(plan, found, self._deadline, verbatim)
         findings = Findings(chosen, answer, notes, all(each.may_mix for each in terms))
         if ttl >= 1 and all(each.may_cache for each in terms):
-            stored = replace(findings, notes=evidence.notes_for_reuse(notes)) if self._pages else findings
+            stored = replace(findings, notes=passages.notes_for_reuse(notes)) if self._pages else findings
             entry = cache.entry(plan, stored)
             self._entry = entry and replace(entry, ttl=int(min(ttl, entry.ttl)))
         return findings
@@ -113,7 +114,7 @@ class Search:
     def _start_local(self, on_index: OnIndex | None) -> list[LocalSearch]:
         if not (self._plan.docs or self._plan.packages):
             return []
-        from webseek.engine import local
+        from webseek.engine.search import local
 
         return local.start(self._plan, self._resources.config.masker, self._began, on_index)
 
@@ -127,7 +128,7 @@ class Search:
         if packages:
             found = hits.with_packages(found, packages, plan.query.count)
         if found is not web.hits:
-            found = await evidence.choose(plan, found, self._deadline)
+            found = await passages.choose(plan, found, self._deadline)
 
         notes = web.notes + [note for each in local.values() for note in each.notes]
         attempts = self._attempts + [each.attempt for each in local.values()]

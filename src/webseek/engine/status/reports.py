@@ -8,10 +8,11 @@ from msgspec import Struct
 
 from webseek.config.load import Config
 from webseek.core.model import Query
-from webseek.engine import explain, records, verdict
-from webseek.engine.chain import Chain
-from webseek.engine.health import Health
-from webseek.engine.verdict import State, Verdict
+from webseek.engine.search.chain import Chain
+from webseek.engine.state import records
+from webseek.engine.state.health import Health
+from webseek.engine.status import explain, verdict
+from webseek.engine.status.verdict import State, Verdict
 from webseek.providers.base import Provider
 from webseek.providers.source import Source
 from webseek.store import Batch, Patch, Record, Store

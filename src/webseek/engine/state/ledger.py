@@ -8,8 +8,8 @@ from functools import partial
 from msgspec.structs import asdict, replace
 
 from webseek.core.errors import WebseekError
-from webseek.engine import records
-from webseek.engine.health import Health
+from webseek.engine.state import records
+from webseek.engine.state.health import Health
 from webseek.providers.source import Source
 from webseek.store import Batch, Claim, Patch, Receipt, Record, StoreError
 from webseek.store.resilient import STORE_TIMEOUT_SECONDS, SharedState

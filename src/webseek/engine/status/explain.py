@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from webseek.core.model import Attempt
-from webseek.engine.health import SLOW, Health
-from webseek.engine.hits import Admitted
+from webseek.engine.search.hits import Admitted
+from webseek.engine.state.health import SLOW, Health
 from webseek.providers.registry import KEYLESS
 from webseek.providers.source import Source
 

@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from webseek.engine import explain
-from webseek.engine.health import EMPTY_RUN, SLOW, Health
+from webseek.engine.state.health import EMPTY_RUN, SLOW, Health
+from webseek.engine.status import explain
 from webseek.providers.source import Source
 
 State = Literal["ready", "untried", "empty", "failing", "resting", "held_back", "needs_setup", "not_asked"]

@@ -9,7 +9,7 @@ from support.fakes import Reply, by_request, hang, reset, searxng, trickle, unus
 from support.user import chain, configure, search, statuses, urls
 from webseek.config.load import Config
 from webseek.core.domains import parse_rules
-from webseek.engine.chain import Chain
+from webseek.engine.search.chain import Chain
 
 A, B = searxng("https://a.example/"), searxng("https://b.example/")
 

@@ -1,0 +1,1 @@
+"""One read, from its address to the part that was asked for."""

@@ -1,0 +1,1 @@
+"""The state that processes share: health, usage and rate limits."""

@@ -1,0 +1,1 @@
+"""What users are told about providers, failures and changes of settings."""
