@@ -161,10 +161,11 @@ def test_a_package_is_read_only_within_its_limits(tmp_path, limit, is_read):
     install_python(tmp_path, "pot", "1.0", {"pot/__init__.py": f"def brew(): ...\n[{'1,' * 150_000}]"})
     program = f"""
 import pathlib
+from webseek.core.masking import Masker
 from webseek.corpora.packages import manual, search
 manual.MAX_PACKAGE_{limit}
 here = pathlib.Path({str(tmp_path)!r})
-manual.main(search.installed("pot", here)[0], here / "pot-1-1", here / "index")
+manual.main(search.installed("pot", here)[0], here / "pot-1-1", here / "index", Masker({{}}))
 """
     subprocess.run([sys.executable, "-c", program], capture_output=True, preexec_fn=cap)
     assert any("brew" in page.read_text() for page in tmp_path.glob("pot-1-1/**/*.md")) == is_read
