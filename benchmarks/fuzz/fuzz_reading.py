@@ -11,8 +11,9 @@ from webseek.core.model import Hit, Outcome, Page, Reading, Result
 from webseek.core.text import clean, count_tokens
 from webseek.engine.read.selection import part_of
 from webseek.engine.render import render, render_page
+from webseek.extract.document import Document
 from webseek.extract.formats import extract
-from webseek.extract.markdown import LINK, Document, split_sections
+from webseek.extract.markdown import LINK, split_sections
 from webseek.retrieval.budget import quote
 from webseek.retrieval.layout import Layout
 from webseek.retrieval.select import fit

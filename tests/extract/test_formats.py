@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from webseek.core.errors import ReadError
+from webseek.extract.document import Document
 from webseek.extract.formats import extract, format_of
-from webseek.extract.markdown import Document, split_sections
+from webseek.extract.markdown import split_sections
 
 
 def read(name, text, content_type="", **options):

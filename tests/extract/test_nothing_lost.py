@@ -7,8 +7,8 @@ import pytest
 from support.pdfs import unicode_pdf
 from webseek.core.model import Page, Reading
 from webseek.engine.read.selection import part_of
+from webseek.extract.document import Document
 from webseek.extract.formats import extract
-from webseek.extract.markdown import Document
 
 URL = "https://example.org/post"
 PROSE = "<p>A kettle heats water with an element in its base, and a thermostat cuts the power once it boils.</p>" * 3

@@ -11,7 +11,7 @@ from webseek.core.model import Page, Reading
 from webseek.core.text import count_tokens
 from webseek.engine.read.selection import part_of
 from webseek.engine.render import render_page
-from webseek.extract.markdown import Document
+from webseek.extract.document import Document
 
 GUIDE = """# Kettles {#kettles}
 

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from webseek.core.errors import ReadError
 from webseek.core.text import clean, one_line, shorten, without_colour
-from webseek.extract.markdown import Document, fenced, split_sections
+from webseek.extract.document import Document
+from webseek.extract.markdown import fenced, split_sections
 
 Format = Literal["html", "pdf", "markdown", "rst", "json", "yaml", "notebook", "xml", "text"]
 

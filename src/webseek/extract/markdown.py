@@ -7,20 +7,7 @@ from typing import NamedTuple
 from unicodedata import category
 from urllib.parse import unquote
 
-from msgspec import Struct
-
 from webseek.core.text import shorten, weight
-
-
-class Document(Struct):
-    """A page's title and its main content, as Markdown. A heading that has an id ends in ` {#id}`."""
-
-    title: str
-    text: str
-    notes: list[str] = []  # sentences on what the text may lack
-    targets: dict[str, int] = {}  # each other id, and a PDF's `page=7`, with the index of the line where it starts
-    verbatim: bool = False  # the text is a file's own lines, and no Markdown is to be read into it
-    twin: str = ""  # the address of a Markdown version that the page declares
 
 
 class Section(NamedTuple):

@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from webseek.core.data import dig
 from webseek.core.text import clean, without_colour
-from webseek.extract.markdown import Document, fenced
+from webseek.extract.document import Document
+from webseek.extract.markdown import fenced
 
 _EMBEDDED_IMAGE = re.compile(r"data:image/[\w+.-]+;base64,[\w+/=]+")
 

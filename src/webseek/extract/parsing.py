@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from webseek.core.errors import ReadError, WebseekError
 from webseek.core.limits import MIB
-from webseek.extract.markdown import Document
+from webseek.extract.document import Document
 from webseek.system.workers import WorkerDied, Workers
 
 T = TypeVar("T")

@@ -3,7 +3,8 @@
 import re
 from textwrap import dedent
 
-from webseek.extract.markdown import Document, fenced
+from webseek.extract.document import Document
+from webseek.extract.markdown import fenced
 
 _MAX_LINES = 300_000  # anything longer is data, and is left as it is
 _ADORNMENT = re.compile(r"([-=~^\"'`#*+:._])\1{2,}+")

@@ -14,7 +14,8 @@ import msgspec
 
 from webseek.core.limits import MAX_PAGE_NESTING
 from webseek.core.text import one_line, shorten
-from webseek.extract.markdown import Document, fenced
+from webseek.extract.document import Document
+from webseek.extract.markdown import fenced
 
 WHOLE_CHARS = 4_000  # a file this short is shown as it is
 _PIECE_CHARS = 1_500  # a longer value is cut at its own keys

@@ -7,7 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from webseek.core.text import clean, one_line, shorten
-from webseek.extract.markdown import Document, code_blocks, fence_of
+from webseek.extract.document import Document
+from webseek.extract.markdown import code_blocks, fence_of
 
 _MAX_NAME_WEIGHT = 120
 _HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t]++(.*)", re.MULTILINE)

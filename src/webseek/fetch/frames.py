@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
-from webseek.extract.markdown import Document
+from webseek.extract.document import Document
 
 _SCANNED_BYTES = 256 * 1024
 _NAMED = 5

@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import accumulate
 
 from webseek.core.text import shorten
-from webseek.extract.markdown import Document, Section, code_blocks, fence_of, split_sections
+from webseek.extract.document import Document
+from webseek.extract.markdown import Section, code_blocks, fence_of, split_sections
 from webseek.retrieval.window import Span, span_at
 
 _TABLE = re.compile(r"^[ \t]*+\|[^\n]*+\n[ \t]*+\|[ :|-]++(?:\n[ \t]*+\|[^\n]*+)*+", re.MULTILINE)

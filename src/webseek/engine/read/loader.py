@@ -19,7 +19,7 @@ from webseek.engine.resources import Resources
 from webseek.engine.search.attempt import metered
 from webseek.engine.state.pacing import Skipped
 from webseek.engine.status import explain
-from webseek.extract.markdown import Document
+from webseek.extract.document import Document
 from webseek.extract.parsing import isolated, parse
 from webseek.fetch.direct import Download, Fetcher, StatusError
 from webseek.fetch.frames import Frames, frames_of, listed

@@ -17,7 +17,7 @@ from webseek.core.model import Reading
 from webseek.core.urls import Address
 from webseek.core.version import __version__
 from webseek.engine.resources import Resources
-from webseek.extract.markdown import Document
+from webseek.extract.document import Document
 from webseek.fetch.direct import Exchange
 from webseek.store import Namespace
 

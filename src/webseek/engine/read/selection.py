@@ -6,7 +6,8 @@ from webseek.core.errors import UsageError
 from webseek.core.model import Page, Reading
 from webseek.core.text import CHARS_PER_TOKEN, count_tokens, quoted, shorten
 from webseek.engine.render import page_room
-from webseek.extract.markdown import Document, outline
+from webseek.extract.document import Document
+from webseek.extract.markdown import outline
 from webseek.retrieval.budget import quoted_weight
 from webseek.retrieval.find import MAX_PLACES, find
 from webseek.retrieval.fragments import locate, page_starts

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import turbohtml
 from msgspec.structs import replace
 
-from webseek.extract.markdown import Document
+from webseek.extract.document import Document
 
 _PUBLISHED = re.compile(
     r"(?:article:|og:)?(?:published_time|pub(?:lish(?:ed)?)?[-_]?date|date(?:published)?)|(?:dc|dcterms)\.(?:date\.)?"

@@ -3,6 +3,7 @@
 import turbohtml
 from turbohtml import Element
 
+from webseek.extract.document import Document
 from webseek.extract.forums.discourse import preloaded_thread
 from webseek.extract.forums.posts import subject_of, take_posts
 from webseek.extract.forums.stackexchange import question_thread
@@ -13,7 +14,6 @@ from webseek.extract.html.fragment import keep_visible, to_markdown
 from webseek.extract.html.generators import mend_generated
 from webseek.extract.html.pointers import base_of, twin_of
 from webseek.extract.html.tree import Classes, before, parse, text_of
-from webseek.extract.markdown import Document
 from webseek.extract.thread import Thread, thread_document, with_comments
 
 _FILE = "pre, article.markdown-body, .gist-content .file"

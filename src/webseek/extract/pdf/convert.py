@@ -15,7 +15,8 @@ from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_PDF_PAGES, MIB
 from webseek.core.text import one_line
 from webseek.extract.cjk import has_cjk, unified, unstretched, wrap_space
-from webseek.extract.markdown import Document, fenced
+from webseek.extract.document import Document
+from webseek.extract.markdown import fenced
 from webseek.extract.pdf.hyphens import Vocabulary
 from webseek.extract.pdf.lines import Line, read_lines
 from webseek.extract.pdf.rules import Rules, read_rules

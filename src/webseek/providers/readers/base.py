@@ -12,7 +12,7 @@ from webseek.config.settings import ProviderSettings
 from webseek.core import urls
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
-from webseek.extract.markdown import Document
+from webseek.extract.document import Document
 from webseek.fetch.direct import Download, Fetcher, StatusError
 from webseek.fetch.nearest import REPAIR_SECONDS
 from webseek.providers import registry

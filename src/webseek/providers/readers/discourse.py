@@ -11,7 +11,7 @@ from webseek.core.data import dig
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.core.urls import Address
-from webseek.extract.markdown import Document
+from webseek.extract.document import Document
 from webseek.extract.parsing import isolated
 from webseek.extract.thread import thread_document
 from webseek.providers.base import Failure, Reply

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
-from webseek.extract.markdown import Document
+from webseek.extract.document import Document
 from webseek.extract.parsing import isolated, parse
 from webseek.extract.thread import Post, Thread, thread_document
 from webseek.providers.base import Failure

@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from webseek.core.errors import ReadError
 from webseek.core.text import one_line
-from webseek.extract.markdown import Document, fenced
+from webseek.extract.document import Document
+from webseek.extract.markdown import fenced
 from webseek.extract.parsing import isolated
 from webseek.providers.readers.base import Loaded, Visit
 from webseek.providers.readers.github.api import API, REPOSITORY, Api, GitHubReader

@@ -15,7 +15,7 @@ from webseek.core import urls
 from webseek.core.data import dig
 from webseek.core.errors import ReadError
 from webseek.core.text import one_line
-from webseek.extract.markdown import Document
+from webseek.extract.document import Document
 from webseek.extract.parsing import isolated, off_the_loop, parse
 from webseek.providers.base import Failure
 from webseek.providers.readers.base import Loaded, Visit

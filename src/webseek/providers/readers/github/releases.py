@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from webseek.core.errors import ReadError
 from webseek.core.text import one_line
-from webseek.extract.markdown import Document
+from webseek.extract.document import Document
 from webseek.extract.parsing import isolated
 from webseek.fetch.nearest import closest, not_found, repairing
 from webseek.providers.base import Failure
