@@ -16,10 +16,11 @@ from webseek.core.domains import Rule
 from webseek.core.errors import WebseekError
 from webseek.core.limits import MAX_QUERY_CHARS
 from webseek.core.masking import Masker
-from webseek.core.text import clean, one_line, shorten, weight
+from webseek.core.model import Caller
+from webseek.core.text import clean, one_line, shorten, text_size
 from webseek.engine.search.hits import iso_date
 from webseek.engine.search.operators import take_site_rules
-from webseek.tools.arguments import to_query, to_reading
+from webseek.tools.arguments import to_query, to_read_request
 
 ODD = [*" \t\n\r\0\x1b\x85\u200d\u202e\ufeff\ud800ßİ。／＠℀設😀\"'\\", "\r\n", "9" * 5_000]
 URL_PARTS = [
@@ -122,7 +123,7 @@ def text_case(chance: Random) -> None:
     text = mixed(chance, LOG_PARTS, 40) + chance.choice(["", SECRET]) + mixed(chance, LOG_PARTS, 40)
     assert SECRET not in Masker({"SOME_KEY": SECRET}).query(text)
     assert clean(clean(text)) == clean(text)
-    assert weight(shorten(clean(text), most := chance.randint(0, 60)).encode().decode()) <= most
+    assert text_size(shorten(clean(text), most := chance.randint(0, 60)).encode().decode()) <= most
     if date := iso_date(mixed(chance, DATE_PARTS, 6)):
         assert tomllib.loads(f"date = {date}")
 
@@ -149,9 +150,9 @@ def operators_case(chance: Random) -> None:
 
 def arguments_case(chance: Random) -> None:
     given = {name: any_value(chance) for name in chance.sample(ARGUMENTS, chance.randint(0, 3))}
-    for convert, first in ((to_query, "query"), (to_reading, "url")):
+    for convert, first in ((to_query, "query"), (to_read_request, "url")):
         try:
-            convert({first: "widgets", **given})
+            convert({first: "widgets", **given}, Caller(project="."))
         except WebseekError as error:
             assert str(error).isprintable()
 

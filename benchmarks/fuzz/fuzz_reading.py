@@ -7,7 +7,7 @@ from urllib.parse import quote as percent_encoded
 from msgspec.structs import replace
 
 from webseek.core.errors import ReadError
-from webseek.core.model import Hit, Outcome, Page, Reading, Result
+from webseek.core.model import Hit, Outcome, Page, ReadRequest, Result
 from webseek.core.text import clean, count_tokens
 from webseek.engine.read.selection import part_of
 from webseek.engine.render import render, render_page
@@ -85,7 +85,7 @@ def any_document(chance):
 
 def part(document, tokens, fragment="", **asked):
     """What a read gives, once it is seen to be within its budget and its frame."""
-    page = part_of(document, Page(URL, document.title), fragment, Reading(URL, **asked), tokens)
+    page = part_of(document, Page(URL, document.title), fragment, ReadRequest(URL, **asked), tokens)
     shown = render_page(page)
     assert count_tokens(shown) <= tokens, "a page passes its budget"
     ours = [line for line in shown.splitlines() if not line.startswith(">")]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from webseek.agents.edits import Entry, Item, Setting
+from webseek.agents.edits import Item, OwnedTable, Setting
 from webseek.agents.setup.undo import Editor, Undo
 from webseek.core.errors import ConfigError
 from webseek.formats import jsonc
@@ -82,7 +82,7 @@ def mangled(kind, text, chance):
 def wants_for(path):
     if path.suffix == ".yaml":
         return [Setting(path, ("websearch", "enabled"), False, firm=True)]
-    entry = Entry(path, ("servers", "webseek"), FIELDS, firm=("command", "args"))
+    entry = OwnedTable(path, ("servers", "webseek"), FIELDS, firm=("command", "args"))
     return [entry, Item(path, ("p", "allow"), "A")] if path.suffix == ".jsonc" else [entry]
 
 

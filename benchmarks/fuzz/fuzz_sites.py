@@ -16,11 +16,11 @@ from webseek.config.load import Config
 from webseek.core import urls
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError
-from webseek.fetch.direct import Download, Fetcher, OutOfRequests
+from webseek.fetch.direct import Fetcher, OutOfRequests, Response
 from webseek.fetch.nearest import nearest_on_site
 from webseek.fetch.refresh import onward_address
 from webseek.providers import Failure
-from webseek.providers.readers.base import Visit
+from webseek.providers.readers.base import ReadContext
 from webseek.providers.readers.registry import site_reader
 
 TEXT = [*PIECES, "<!--", "-->", "`", "\n```\n", "\n## ", "\ndiff --git ", "\n ", "From: ", "=?UTF-8?q?", "<b>", "<p>"]
@@ -88,11 +88,11 @@ class _Replay(Fetcher):
         page = self.pages.get(f"{target.host}{target.path}".rstrip("/"))
         body = getattr(page, "body", page)
         if body is None or self.chance.random() < 0.15:
-            return Download(target.url, self.chance.choice([404, 404, 404, 429]), {}, b"{}")
+            return Response(target.url, self.chance.choice([404, 404, 404, 429]), {}, b"{}")
         for _ in range(self.chance.choice([0, 0, 1, 3])):
             body = self._damaged(body)
         text = body if isinstance(body, str) else json.dumps(body)
-        return Download(target.url, 200, {"content-type": "text/plain"}, text.encode(errors="replace"))
+        return Response(target.url, 200, {"content-type": "text/plain"}, text.encode(errors="replace"))
 
     def _damaged(self, body):
         with suppress(ValueError, AttributeError):
@@ -114,7 +114,9 @@ def site_readers(chance):
         return
     fetcher = _Replay(chance, PAGES, TEXT)
     try:
-        loaded = asyncio.run(row.build(Config()).read(Visit(address, fetcher, time.monotonic() + 600, _unmetered)))
+        loaded = asyncio.run(
+            row.build(Config()).read(ReadContext(address, fetcher, time.monotonic() + 600, _unmetered))
+        )
         msgspec.json.encode(loaded)
     except (Failure, msgspec.DecodeError):
         pass
@@ -141,7 +143,7 @@ def pointers(chance):
         assert onward.scheme in ("http", "https") and onward.url != here.url
 
     fetcher = _Replay(chance, {f"a.example/{name}": text for name, text in LISTS.items()}, LINKS)
-    missing = Download(here.url, 404, {"content-type": "text/html"}, chance.jumble(LINKS, 12).encode(errors="replace"))
+    missing = Response(here.url, 404, {"content-type": "text/html"}, chance.jumble(LINKS, 12).encode(errors="replace"))
     nearest = asyncio.run(nearest_on_site(here, missing, fetcher, 600))
     assert len(nearest) <= 3 and len(fetcher.visited) <= 3
     assert all(each.site == here.site for each in (*map(urls.parse, nearest), *fetcher.visited)), "it leaves the site"

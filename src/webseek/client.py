@@ -17,12 +17,12 @@ from webseek.config.load import CALLER
 from webseek.config.settings import Settings
 from webseek.core import model
 from webseek.core.errors import SearchError, UsageError
-from webseek.core.model import Since
+from webseek.core.model import Caller, Since
 from webseek.engine.reloading import ReloadingEngine
 from webseek.engine.render import render, render_page
 from webseek.engine.search.plan import budget
 from webseek.system import loop
-from webseek.tools.arguments import to_query, to_reading
+from webseek.tools.arguments import to_query, to_read_request
 
 T = TypeVar("T")
 Folder = str | os.PathLike[str]
@@ -126,7 +126,7 @@ class Client:
     async def _search(self, text: str, options: SearchOptions, began: float) -> Outcome:
         providers = tuple(name.strip().lower() for name in _texts(options.pop("providers", None), "providers"))
         docs = _texts(options.pop("docs", None), "docs")
-        query = replace(to_query({"query": text, **options}), providers=providers, docs=docs, project=os.curdir)
+        query = replace(to_query({"query": text, **options}, Caller(project=os.curdir)), providers=providers, docs=docs)
         async with self._engine.use() as engine:
             outcome = Outcome(**asdict(await engine.search(query, began=began)))
             vars(outcome)["tokens"] = budget(query.tokens, engine.config)  # beside the fields, so not in the JSON
@@ -136,9 +136,10 @@ class Client:
 
     async def _read(self, url: str | Path, options: ReadOptions, began: float) -> Page:
         is_path = isinstance(url, os.PathLike)
-        reading = to_reading({"url": Path(url).absolute().as_uri() if is_path else url, **options})
+        caller = Caller(project=os.curdir, any_file=is_path)
+        request = to_read_request({"url": Path(url).absolute().as_uri() if is_path else url, **options}, caller)
         async with self._engine.use() as engine:
-            return Page(**asdict(await engine.read(replace(reading, any_file=is_path, project=os.curdir), began)))
+            return Page(**asdict(await engine.read(request, began)))
 
     async def _shut_down(self) -> None:
         await self._engine.aclose()

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webseek.agents.edits import Entry, Item, Setting
+from webseek.agents.edits import Item, OwnedTable, Setting
 from webseek.agents.setup.undo import Editor
 from webseek.core.errors import ConfigError
 from webseek.formats.document import Document
@@ -59,7 +59,7 @@ def jsonc_files(draw):
 def test_jsonc(file):
     text, data = file
     rules = [Item(JSON, ("p", "allow"), rule) for rule in ("A", "B")]
-    edited = round_trip(JSON, text, [Entry(JSON, ("servers", "webseek"), FIELDS), *rules])
+    edited = round_trip(JSON, text, [OwnedTable(JSON, ("servers", "webseek"), FIELDS), *rules])
     allow = [*(data.get("p", {}).get("allow") or []), "A", "B"]
     assert edited.data == data | {"servers": {**(data.get("servers") or {}), "webseek": FIELDS}, "p": {"allow": allow}}
     assert edited.text.count("// ") == text.count("// ")
@@ -70,7 +70,7 @@ def test_jsonc(file):
 def test_strict_json_stays_strict_and_keeps_its_layout(value, indent):
     fields = {"command": "w", "env": {"A": "b"}}
     text = json.dumps({"servers": {"a": value}}, indent=indent)
-    edited = round_trip(JSON, text, [Entry(JSON, ("servers", "webseek"), fields)])
+    edited = round_trip(JSON, text, [OwnedTable(JSON, ("servers", "webseek"), fields)])
     assert edited.text == json.dumps({"servers": {"a": value, "webseek": fields}}, indent=indent)
 
 
@@ -117,7 +117,7 @@ def test_toml(text):
     expected = copy.deepcopy(Document(TOML, text).data)
     entry = expected.setdefault("servers", {}).setdefault("webseek", {})
     entry |= FIELDS | {"env": entry.get("env", {}) | FIELDS["env"]}
-    edited = round_trip(TOML, text, [Entry(TOML, ("servers", "webseek"), FIELDS, firm=("command",))])
+    edited = round_trip(TOML, text, [OwnedTable(TOML, ("servers", "webseek"), FIELDS, firm=("command",))])
     assert edited.data == expected
     assert "\r" not in text or "\n" not in edited.text.replace("\r\n", "")
 
@@ -180,7 +180,7 @@ def test_a_broken_file_is_refused_with_its_line(path, text, said):
 
 def test_removal_after_the_user_rearranged_the_file():
     editor = Editor(Document(JSON, "{}"), [])
-    editor.apply(Entry(JSON, ("servers", "webseek"), FIELDS))
+    editor.apply(OwnedTable(JSON, ("servers", "webseek"), FIELDS))
     later = Editor(Document(JSON, '{"servers": {"a": 1, // mine\n"webseek": {}}, "b": 2}'), editor.undo_log)
     later.undo()
     assert later.document.text == '{"servers": {"a": 1 // mine\n}, "b": 2}'
@@ -188,7 +188,7 @@ def test_removal_after_the_user_rearranged_the_file():
 
 def test_removal_uncovers_a_table_that_the_user_pasted_in_above_ours():
     editor = Editor(Document(JSON, "{}"), [])
-    editor.apply(Entry(JSON, ("servers", "webseek"), FIELDS))
+    editor.apply(OwnedTable(JSON, ("servers", "webseek"), FIELDS))
     later = Editor(Document(JSON, '{"servers": {"a": 1},' + editor.document.text[1:]), editor.undo_log)
     later.undo()
     assert later.document.data == {"servers": {"a": 1}}

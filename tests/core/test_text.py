@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webseek.core.masking import Masker
-from webseek.core.text import clean, count_tokens, shorten, weight
+from webseek.core.text import clean, count_tokens, shorten, text_size
 from webseek.engine.search.hits import iso_date
 
 
@@ -22,7 +22,7 @@ def test_joiners_that_spell_words_stay():
 @given(st.text("ab 設\n"), st.integers(-2, 40))
 def test_shortened_text_fits_and_is_a_prefix(text, most):
     short = shorten(text, most)
-    assert weight(short) <= max(most, 0)
+    assert text_size(short) <= max(most, 0)
     assert text.startswith(short.removesuffix("…"))
 
 

@@ -117,7 +117,7 @@ def test_an_api_obeys_block_rules_but_needs_no_place_on_an_allow_list(fake):
     site = fake(Reply({"message": "slow down"}, 429, {"Retry-After": "7"}))
     with pytest.raises(StatusError) as caught:
         get(site.url, domains=DomainFilter((parse_rules(["docs.example"]),)), api=True)
-    assert (caught.value.download.headers["retry-after"], caught.value.download.body) == (
+    assert (caught.value.response.headers["retry-after"], caught.value.response.body) == (
         "7",
         b'{"message": "slow down"}',
     )

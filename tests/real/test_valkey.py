@@ -18,7 +18,7 @@ from support.store_contract import StoreContract
 from support.user import chain, cli, cli_json, search, statuses
 from webseek.cli.state import reports
 from webseek.config.load import Config
-from webseek.core.model import Query
+from webseek.core.model import Caller, Query
 from webseek.engine.reloading import ReloadingEngine
 from webseek.engine.state.ledger import LimitReached
 from webseek.store import Batch, Claim, StoreError, open_store
@@ -79,7 +79,7 @@ def in_a_long_lived_process(work):
 
         async def ask(text, user="bob"):
             async with engines.use() as engine:
-                return await engine.search(Query(text, user=user))
+                return await engine.search(Query(text, caller=Caller(user)))
 
         try:
             return await work(ask)

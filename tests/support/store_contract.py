@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from support.serving import eventually
 from webseek.core.limits import MAX_HISTORY_ENTRIES
-from webseek.store import ENTRY_OVERHEAD_BYTES, Batch, Claim, Entry, Lookup, Namespace, Patch, StoreBusy
+from webseek.store import ENTRY_OVERHEAD_BYTES, Batch, CacheEntry, Claim, Lookup, Namespace, Patch, StoreBusy
 
 EVERY_BYTE = bytes(range(256))
 MONTH = "2026-12"
@@ -17,7 +17,7 @@ def read(store, name):
 
 
 def keep(store, key, value=b"value", ttl=3_600, namespace=SEARCHES):
-    store.transact(Batch(entry=Entry(namespace, key, value, ttl)))
+    store.transact(Batch(entry=CacheEntry(namespace, key, value, ttl)))
 
 
 def cached(store, key, max_age=3_600, namespace=SEARCHES):

@@ -9,7 +9,7 @@ from pathlib import Path
 import tomlkit
 
 from webseek.config.load import Config
-from webseek.core.model import Query
+from webseek.core.model import Caller, Query
 from webseek.engine.once import search_once
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -62,9 +62,15 @@ def statuses(outcome):
     return {each.provider: each.status for each in outcome.attempts}
 
 
+def with_caller(fields):
+    """`fields`, with those that belong to a Caller gathered into one."""
+    own = {name: value for name, value in fields.items() if name in Caller.__struct_fields__}
+    return {"caller": Caller(**own)} | {name: value for name, value in fields.items() if name not in own}
+
+
 def search(text="widget settings", **fields):
     """One search by a fresh engine, which like a new process knows only what the store tells it."""
-    return search_once(Query(text, **fields), Config())
+    return search_once(Query(text, **with_caller(fields)), Config())
 
 
 def urls(outcome):

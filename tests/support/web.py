@@ -10,9 +10,9 @@ import trustme
 
 import webseek
 from support.fakes import Fake, Reply
-from support.user import configure
+from support.user import configure, with_caller
 from webseek.config.load import Config
-from webseek.core.model import Reading
+from webseek.core.model import ReadRequest
 from webseek.engine.engine import Engine
 
 AUTHORITY = trustme.CA()
@@ -91,7 +91,7 @@ def read_as(url, **fields):
     async def run():
         engine = Engine(Config())
         try:
-            return await engine.read(Reading(f"https://{url}", **fields))
+            return await engine.read(ReadRequest(f"https://{url}", **with_caller(fields)))
         finally:
             await engine.aclose()
 

@@ -35,7 +35,7 @@ class Item(Struct, frozen=True):
     value: str
 
 
-class Entry(Struct, frozen=True):
+class OwnedTable(Struct, frozen=True):
     """A table that is ours as a whole. The `firm` fields are repaired; of the rest, the user's values stay."""
 
     path: Path
@@ -44,4 +44,4 @@ class Entry(Struct, frozen=True):
     firm: tuple[str, ...] = ()
 
 
-Edit = File | Setting | Item | Entry
+Edit = File | Setting | Item | OwnedTable

@@ -13,11 +13,11 @@ from webseek.claude.permissions import Permissions
 from webseek.config.load import Config
 from webseek.core import backend
 from webseek.core.errors import ConfigError, DisabledError, WebseekError
-from webseek.core.model import Outcome, Page, Query, Reading
+from webseek.core.model import Caller, Outcome, Page, Query, ReadRequest
 from webseek.engine.render import render, render_page
 from webseek.engine.search.plan import budget
 from webseek.system import parent
-from webseek.tools.arguments import to_query, to_reading
+from webseek.tools.arguments import to_query, to_read_request
 
 _MOST_TOKENS = 12_000  # past 50,000 characters the model gets only a preview
 _FETCH_TOKENS = 4_000  # WebFetch has no argument for a size
@@ -49,7 +49,7 @@ class ToolCall(Struct):
     def project(self) -> str:
         return self.cwd or os.path.abspath(os.curdir)  # noqa: PTH100 - as text
 
-    def request(self, config: Config) -> Query | Reading | Verdict:
+    def request(self, config: Config) -> Query | ReadRequest | Verdict:
         """What to ask of the engine, or the verdict where there is nothing to ask."""
         mode = config.settings.claude_hook
         is_ours = mode == "always" or (mode == "auto" and not backend.is_native(os.environ))
@@ -59,14 +59,14 @@ class ToolCall(Struct):
             return Verdict(_PACKAGE_HINT)
         if self.tool_name == "WebFetch":
             # Claude Code has checked its permission rules for this host alone, so the read must not leave it.
-            reading = to_reading(self._given("url", "prompt", "offset"))
-            about = "" if reading.offset else reading.about
             policy = Permissions(self.project, argv=parent.arguments()).policy.approved()
-            return replace(
-                reading, about=about, tokens=_FETCH_TOKENS, stay_on_host=True, project=self.project, policy=policy
+            request = to_read_request(
+                self._given("url", "prompt", "offset"), Caller(project=self.project, policy=policy)
             )
-        query = to_query(self._given("query", "allowed_domains", "blocked_domains"))
-        return replace(query, tokens=min(budget(None, config), _MOST_TOKENS), project=self.project)
+            about = "" if request.offset else request.about
+            return replace(request, about=about, tokens=_FETCH_TOKENS, stay_on_host=True)
+        query = to_query(self._given("query", "allowed_domains", "blocked_domains"), Caller(project=self.project))
+        return replace(query, tokens=min(budget(None, config), _MOST_TOKENS))
 
     def _given(self, *names: str) -> dict[str, Any]:
         return {name: self.tool_input.get(name) for name in names}

@@ -7,7 +7,7 @@ from webseek.claude.calls import ToolCall, Verdict
 from webseek.claude.permissions import Permissions
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, WebseekError
-from webseek.core.model import Query, Reading
+from webseek.core.model import Query, ReadRequest
 from webseek.engine.once import read_once, search_once
 
 NOT_A_FAULT = "This is not an error: webseek ran the search, and these are its results. Cite the sources you use."
@@ -44,6 +44,6 @@ def _verdict(call: ToolCall) -> Verdict:
         request = call.request(config)
         if isinstance(request, Query):
             return calls.searched(search_once(request, config), request)
-        return calls.fetched(read_once(request, config)) if isinstance(request, Reading) else request
+        return calls.fetched(read_once(request, config)) if isinstance(request, ReadRequest) else request
     except WebseekError as error:
         return calls.refused(error)

@@ -9,11 +9,11 @@ from webseek.claude import calls
 from webseek.claude.calls import ToolCall, Verdict
 from webseek.claude.permissions import Permissions
 from webseek.core.errors import WebseekError
-from webseek.core.model import Query, Reading
+from webseek.core.model import Caller, Query, ReadRequest
 from webseek.engine.engine import Engine
 from webseek.engine.reloading import ReloadingEngine
 from webseek.system import parent
-from webseek.tools.answer import Caller, answer
+from webseek.tools.answer import answer
 
 
 async def for_hook(engines: ReloadingEngine, arguments: Mapping[str, Any]) -> str:
@@ -35,6 +35,6 @@ async def _verdict(engines: ReloadingEngine, call: ToolCall) -> Verdict:
             request = call.request(engine.config)
             if isinstance(request, Query):
                 return calls.searched(await engine.search(request), request)
-            return calls.fetched(await engine.read(request)) if isinstance(request, Reading) else request
+            return calls.fetched(await engine.read(request)) if isinstance(request, ReadRequest) else request
     except WebseekError as error:
         return calls.refused(error)

@@ -7,7 +7,7 @@ from webseek.cli import output
 from webseek.config.load import Config
 from webseek.core import limits
 from webseek.core.errors import ReadError, UsageError
-from webseek.core.model import Page, Reading
+from webseek.core.model import Caller, Page, ReadRequest
 from webseek.core.text import one_line
 from webseek.engine.engine import Engine
 from webseek.engine.once import with_engine
@@ -34,9 +34,11 @@ def run(args: argparse.Namespace) -> int:
             raise UsageError(f"Give at most {limits.MAX_COUNT} pages at a time.")
         config = Config()
         share = max(limits.MIN_TOKENS, budget(args.tokens, config) // len(args.places))
-        asked = Reading("", args.about, share, args.offset, args.find, any_file=True, cache=not args.no_cache)
-        readings = [replace(asked, url=place) for place in args.places]
-        pages = with_engine(lambda engine: _read_all(readings, engine), config)
+        asked = ReadRequest(
+            "", args.about, share, args.offset, args.find, cache=not args.no_cache, caller=Caller(any_file=True)
+        )
+        requests = [replace(asked, url=place) for place in args.places]
+        pages = with_engine(lambda engine: _read_all(requests, engine), config)
     read = [page for page in pages if not page.error]
     if args.json:
         output.print_json({"pages": pages})
@@ -60,16 +62,16 @@ def _print_for_a_person(page: Page) -> None:
         output.warn(f"There is more. Read on with --offset {page.next_offset}, or raise --tokens.")
 
 
-async def _read_all(readings: list[Reading], engine: Engine) -> list[Page]:
+async def _read_all(requests: list[ReadRequest], engine: Engine) -> list[Page]:
     """A page that fails does not take the others with it."""
 
-    async def read(reading: Reading) -> Page:
+    async def read(request: ReadRequest) -> Page:
         try:
-            return await engine.read(reading)
+            return await engine.read(request)
         except (ReadError, UsageError) as error:
-            if isinstance(error, UsageError) and len(readings) == 1:
+            if isinstance(error, UsageError) and len(requests) == 1:
                 raise
-            url = engine.config.masker.query(one_line(reading.url[: limits.MAX_URL_CHARS]))
+            url = engine.config.masker.query(one_line(request.url[: limits.MAX_URL_CHARS]))
             return Page(url, error=str(error), kind=error.kind if isinstance(error, ReadError) else None)
 
-    return await asyncio.gather(*map(read, readings))
+    return await asyncio.gather(*map(read, requests))

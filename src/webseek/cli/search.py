@@ -6,7 +6,7 @@ from webseek.cli import output
 from webseek.config.load import Config
 from webseek.core import limits
 from webseek.core.errors import SearchError
-from webseek.core.model import Outcome, Query
+from webseek.core.model import Caller, Outcome, Query
 from webseek.engine.once import render_once, search_once
 from webseek.tools.arguments import to_packages, to_period, to_rules
 
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
             merge=args.merge,
             docs=tuple(args.docs),
             packages=to_packages(args.package),
-            project=os.curdir,
+            caller=Caller(project=os.curdir),
             offline=args.offline,
             cache=not args.no_cache,
         )

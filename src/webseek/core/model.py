@@ -15,6 +15,16 @@ FailureKind = Literal[
 Status = Literal["ok", "empty", "cancelled", "skipped"] | FailureKind
 
 
+class Caller(Struct, frozen=True):
+    """Who makes a call, and what they may reach. The surface sets it, and no tool argument can change it."""
+
+    user: str = ""  # the client's name on a team server
+    trusted: bool = True  # the owner, or a client with an API token; others get the public web only
+    project: str = ""  # the folder in which the caller works. Over HTTP there is none
+    policy: FetchPolicy = UNRESTRICTED  # restricts the pages that are read, and hides no search result
+    any_file: bool = False  # may read any file, as the user's own command may, and not only those in `docs`
+
+
 class Query(Struct, frozen=True):
     """One search, as a surface asks for it. None means that the settings decide."""
 
@@ -32,12 +42,9 @@ class Query(Struct, frozen=True):
     merge: bool = False
     docs: tuple[str, ...] = ()
     packages: tuple[str, ...] = ()  # installed in the project, to be searched ahead of the web
-    project: str = ""  # the folder in which the caller works. Over HTTP there is none
     offline: bool = False
     cache: bool = True
-    user: str = ""  # the token's name on a team server
-    trusted: bool = True  # the owner, or a caller they gave a token; others get the public web alone
-    policy: FetchPolicy = UNRESTRICTED  # binds the pages that are read, and hides no result
+    caller: Caller = Caller()
 
 
 class Hit(Struct, frozen=True):
@@ -113,7 +120,7 @@ class Page(Struct, frozen=True):
     outline: str = ""  # the sections that can be read by `#anchor`; it comes with the first part of a long page
 
 
-class Reading(Struct, frozen=True):
+class ReadRequest(Struct, frozen=True):
     """One page to read, as a surface asks for it."""
 
     url: str
@@ -122,9 +129,5 @@ class Reading(Struct, frozen=True):
     offset: int = 0
     find: str = ""
     stay_on_host: bool = False  # a redirect to another host is reported, not followed
-    any_file: bool = False  # the user's own command; otherwise files must be inside the `docs` folders
     cache: bool = True
-    user: str = ""
-    trusted: bool = True  # as for a Query
-    project: str = ""
-    policy: FetchPolicy = UNRESTRICTED
+    caller: Caller = Caller()

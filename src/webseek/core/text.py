@@ -32,7 +32,7 @@ def one_line(text: str) -> str:
     return " ".join(clean(text).split())
 
 
-def weight(text: str) -> int:
+def text_size(text: str) -> int:
     """The size of `text` in quarter tokens: 1 a character, but 4 for Chinese, Japanese and Korean."""
     if text.isascii():
         return len(text)
@@ -40,18 +40,18 @@ def weight(text: str) -> int:
 
 
 def count_tokens(text: str) -> int:
-    return -(-weight(text) // CHARS_PER_TOKEN)
+    return -(-text_size(text) // CHARS_PER_TOKEN)
 
 
 def shorten(text: str, most: int, mark: str = "…") -> str:
-    """`text` cut to a `weight` of at most `most`, at a word's edge where there is one nearby."""
-    if len(text) <= most and weight(text) <= most:
+    """`text` cut to a `text_size` of at most `most`, at a word's edge where there is one nearby."""
+    if len(text) <= most and text_size(text) <= most:
         return text
-    room = most - weight(mark)
+    room = most - text_size(mark)
     if room <= 0:
         return ""
     head = text[:room]
-    while (over := weight(head) - room) > 0:
+    while (over := text_size(head) - room) > 0:
         head = head[: -max(1, over // CHARS_PER_TOKEN)]
     edge = max(head.rfind(" "), head.rfind("\n"))
     if not text[len(head)].isspace() and edge > len(head) // 2:

@@ -23,7 +23,7 @@ from webseek.store import Batch, StoreError
 from webseek.system import paths
 
 
-class Findings(Struct):
+class ProviderChecks(Struct):
     checks: list[Check]
     works: bool  # a provider answered, or one that was not tried may
     may_search: bool  # more searches would get an answer, and spend nothing that the user has not agreed to
@@ -33,7 +33,9 @@ def paid_providers(chain: Chain) -> list[Provider]:
     return [each for each in chain.providers if each.paid and not chain.problem(each)]
 
 
-async def check_providers(config: Config, chain: Chain, spend: bool, on_index: Callable[[int, int], None]) -> Findings:
+async def check_providers(
+    config: Config, chain: Chain, spend: bool, on_index: Callable[[int, int], None]
+) -> ProviderChecks:
     engine = Engine(config, chain)
     checks: list[Check] = []
     try:
@@ -62,7 +64,7 @@ async def check_providers(config: Config, chain: Chain, spend: bool, on_index: C
             else "Run `webseek keys set NAME`, or `webseek config set keyless true`."
         )
         checks.append(Check("providers", "chain", "fail", f"No provider can answer. {fix}"))
-    return Findings(checks, works, answered and (spend or not paid_providers(chain)))
+    return ProviderChecks(checks, works, answered and (spend or not paid_providers(chain)))
 
 
 async def check_provider(engine: Engine, provider: Provider, past: ProviderReport | None, spend: bool) -> Check:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, UsageError
-from webseek.core.model import Outcome, Page, Query, Reading
+from webseek.core.model import Outcome, Page, Query, ReadRequest
 from webseek.engine.render import render
 from webseek.engine.resources import Resources
 from webseek.engine.search import cache
@@ -57,7 +57,9 @@ class Engine:
 
     async def carry_out(self, plan: Plan, on_index: OnIndex | None = None, began: float | None = None) -> Outcome:
         outcome = await Search(plan, self.resources, began or time.monotonic()).run(on_index)
-        if self.warning and plan.query.trusted and not plan.query.user:  # it names files, so it is for their owner
+        if (
+            self.warning and plan.query.caller.trusted and not plan.query.caller.user
+        ):  # it names files, so it is for their owner
             outcome = replace(outcome, notes=[self.warning, *outcome.notes])
         if self.config.settings.debug:
             _print_attempts(outcome)
@@ -67,15 +69,15 @@ class Engine:
         """The text that a model gets, for a query that asked for `tokens`."""
         return render(outcome, budget(tokens, self.config))
 
-    async def read(self, reading: Reading, began: float | None = None) -> Page:
+    async def read(self, request: ReadRequest, began: float | None = None) -> Page:
         """The page, or the part of it that was asked for. Raises ReadError or LimitReached."""
         from webseek.engine.read.run import read
 
         self.config.require_enabled()
-        if user := reading.user:
+        if user := request.caller.user:
             await self.resources.ledger.begin(Batch(), user=user, limit=self.resources.limit_of(user))
         try:
-            return await read(reading, self.resources, began or time.monotonic())
+            return await read(request, self.resources, began or time.monotonic())
         except (UsageError, ConfigError):
             if user:
                 await self.resources.ledger.refund(user)

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from webseek.config.load import Config
-from webseek.core.model import Outcome, Page, Query, Reading
+from webseek.core.model import Outcome, Page, Query, ReadRequest
 from webseek.engine.render import render
 from webseek.engine.search import cache
 from webseek.engine.search.chain import Chain
@@ -26,7 +26,7 @@ def search_once(query: Query, config: Config, on_index: OnIndex | None = None) -
     plan = make_plan(query, config, chain)
     with closing(open_store(config.settings.store)) as store:
         simple = plan.cache_key and not (
-            plan.docs or plan.packages or query.user or store.remote or config.settings.debug
+            plan.docs or plan.packages or query.caller.user or store.remote or config.settings.debug
         )
         if simple and (outcome := _cached(store, plan)):
             return outcome
@@ -38,8 +38,8 @@ def render_once(outcome: Outcome, tokens: int | None, config: Config) -> str:
     return render(outcome, budget(tokens, config))
 
 
-def read_once(reading: Reading, config: Config) -> Page:
-    return with_engine(lambda engine: engine.read(reading), config)
+def read_once(request: ReadRequest, config: Config) -> Page:
+    return with_engine(lambda engine: engine.read(request), config)
 
 
 def with_engine(

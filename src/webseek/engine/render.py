@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from webseek.core.model import Outcome, Page
-from webseek.core.text import CHARS_PER_TOKEN, clean, count_tokens, one_line, shorten, weight
+from webseek.core.text import CHARS_PER_TOKEN, clean, count_tokens, one_line, shorten, text_size
 from webseek.retrieval.budget import always_listed, quote, short_title, shorten_quoted, source_line
 
 _NOTHING_FOUND = "The search worked but found nothing. Try other words or fewer filters."
@@ -85,13 +85,13 @@ def _fitted(head: str, answer: str, sources: Sequence[_Source], tokens: int) -> 
 
     listed = always_listed([source.line for source in sources], tokens)
     for index in reversed(range(listed, len(kept))):
-        if not kept[index].text and weight(draw(room)) > room:
+        if not kept[index].text and text_size(draw(room)) > room:
             del kept[index]
-    if weight(text := draw(room)) <= room:
+    if text_size(text := draw(room)) <= room:
         return text
-    while len(kept) > 1 and weight(draw(_SHORTEST_SNIPPET)) > room:
+    while len(kept) > 1 and text_size(draw(_SHORTEST_SNIPPET)) > room:
         kept.pop()
-    too_long = bisect_left(range(room), True, key=lambda longest: weight(draw(longest)) > room)
+    too_long = bisect_left(range(room), True, key=lambda longest: text_size(draw(longest)) > room)
     return draw(max(0, too_long - 1))
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from unicodedata import category
 from urllib.parse import unquote
 
-from webseek.core.text import shorten, weight
+from webseek.core.text import shorten, text_size
 
 
 class Section(NamedTuple):
@@ -130,7 +130,7 @@ def slug(heading: str) -> str:
 
 
 def outline(sections: Sequence[Section], most: int) -> str:
-    """A line for each heading with its `#anchor`, to the greatest depth that has a `weight` of at most `most`.
+    """A line for each heading with its `#anchor`, to the greatest depth that has a `text_size` of at most `most`.
 
     Each line is priced with two characters more, for the mark that quotes it.
     """
@@ -141,11 +141,11 @@ def outline(sections: Sequence[Section], most: int) -> str:
     entries = [(len(section.parents) - top, _outline_entry(section)) for section in headed]
     for deepest in range(max((depth for depth, _ in entries), default=0), -1, -1):
         lines = [" " * depth + entry for depth, entry in entries if depth <= deepest]
-        if sum(weight(line) + 3 for line in lines) <= most:
+        if sum(text_size(line) + 3 for line in lines) <= most:
             return "\n".join(lines)
     room = most - len(f"> … and {len(lines)} more\n")
     shown = 0
-    while (room := room - weight(lines[shown]) - 3) >= 0:
+    while (room := room - text_size(lines[shown]) - 3) >= 0:
         shown += 1
     return "\n".join([*lines[:shown], f"… and {len(lines) - shown} more"]) if shown else ""
 

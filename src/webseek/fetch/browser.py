@@ -13,7 +13,7 @@ from webseek.core import urls
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_BYTES, MIB
 from webseek.core.urls import Address
-from webseek.fetch.direct import Download, Fetcher, StatusError
+from webseek.fetch.direct import Fetcher, Response, StatusError
 from webseek.fetch.guard import Guard
 from webseek.system import programs
 
@@ -81,14 +81,14 @@ def find_browser() -> str | None:
 class Drawing:
     """One page in a browser of its own, with a throwaway profile."""
 
-    def __init__(self, shell: Download, fetcher: Fetcher, deadline: float) -> None:
+    def __init__(self, shell: Response, fetcher: Fetcher, deadline: float) -> None:
         self.settled = False
         self.refused: set[str] = set()  # hosts that the rules or the guard kept out
         self.failed: dict[str, str] = {}  # the cause, for each address whose data or script did not arrive
         self.frames: list[str] = []  # the addresses of frames, which are not loaded
         self.wanted_socket = False
         self.data: dict[str, int] = {}  # the size of each JSON or YAML document that the page loaded
-        self._shell: Download | None = shell
+        self._shell: Response | None = shell
         self._url = shell.url
         self._fetcher = fetcher
         # `read.allow_hosts` is for the user's addresses, not for those that a public page's scripts choose.
@@ -105,7 +105,7 @@ class Drawing:
         self._main_frame = ""
         self._dead_end: ReadError | None = None  # why the page that it moved on to was not loaded
 
-    async def draw(self, program: str) -> Download:
+    async def draw(self, program: str) -> Response:
         """The page as its scripts leave it. Raises NoBrowser, ReadError or TimeoutError."""
         from playwright.async_api import Error, async_playwright
 
@@ -140,7 +140,7 @@ class Drawing:
             for task in self._pending:
                 task.cancel()
 
-    async def _watch(self, page: "Page") -> Download:
+    async def _watch(self, page: "Page") -> Response:
         from playwright.async_api import Error
 
         session = await page.context.new_cdp_session(page)
@@ -162,7 +162,7 @@ class Drawing:
         if len(html) > MAX_PAGE_BYTES:
             raise ReadError(f"The drawn page is over the limit of {MAX_PAGE_BYTES // MIB} MiB.", "too_large")
         final = urls.parse(page.url)
-        return Download(final.url if final else self._url, 200, {"content-type": "text/html; charset=utf-8"}, html)
+        return Response(final.url if final else self._url, 200, {"content-type": "text/html; charset=utf-8"}, html)
 
     async def _evaluate(self, session: "CDPSession", expression: str) -> Any:
         """In a world of its own, where the page's scripts cannot have replaced what `expression` calls."""
@@ -193,7 +193,7 @@ class Drawing:
             }
             await session.send("Fetch.fulfillRequest", fulfilment)
 
-    async def _reply(self, event: dict[str, Any]) -> Download | None:
+    async def _reply(self, event: dict[str, Any]) -> Response | None:
         request, is_document = event["request"], event["resourceType"] == "Document"
         address = urls.parse(request["url"])
         if self._shell and is_document and address and address.identity == urls.identity(self._url.partition("#")[0]):
@@ -224,7 +224,7 @@ class Drawing:
             self.failed.pop(name, None)  # the page tried again
         return reply
 
-    async def _move_on(self, address: Address, request: dict[str, Any]) -> Download:
+    async def _move_on(self, address: Address, request: dict[str, Any]) -> Response:
         """A script's redirect, under the rules for any other."""
         self._fetcher.check_redirect(urls.parse(self._url) or address, address)
         reply = await self._send(address, request)
@@ -233,7 +233,7 @@ class Drawing:
             raise StatusError(address.host, reply)
         return reply
 
-    async def _send(self, address: Address, request: dict[str, Any]) -> Download:
+    async def _send(self, address: Address, request: dict[str, Any]) -> Response:
         headers = {
             name: value
             for name, value in request["headers"].items()

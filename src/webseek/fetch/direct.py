@@ -47,7 +47,7 @@ _REFUSALS: dict[int, tuple[ReadKind, str]] = {
 }
 
 
-class Download(NamedTuple):
+class Response(NamedTuple):
     """A server's reply. The names in `headers` are in lower case."""
 
     url: str  # after redirects
@@ -61,16 +61,16 @@ class Download(NamedTuple):
 
 
 class StatusError(ReadError):
-    """A reply that is not the page. The body of `download` is cut at MAX_ERROR_BYTES."""
+    """A reply that is not the page. The body of `response` is cut at MAX_ERROR_BYTES."""
 
-    def __init__(self, host: str, download: Download) -> None:
-        kind, why = _REFUSALS.get(download.status, ("unavailable", ""))
-        if "cf-mitigated" in download.headers or "x-amzn-waf-action" in download.headers:
+    def __init__(self, host: str, response: Response) -> None:
+        kind, why = _REFUSALS.get(response.status, ("unavailable", ""))
+        if "cf-mitigated" in response.headers or "x-amzn-waf-action" in response.headers:
             kind, why = _BOT_CHECK
-        elif download.status == 403 and "www-authenticate" in download.headers:
+        elif response.status == 403 and "www-authenticate" in response.headers:
             kind, why = _REFUSALS[401]
-        super().__init__(f"{host} answered HTTP {download.status}{why}. Try another source.", kind)
-        self.download = download
+        super().__init__(f"{host} answered HTTP {response.status}{why}. Try another source.", kind)
+        self.response = response
 
 
 class Exchange(Struct, frozen=True):
@@ -173,7 +173,7 @@ class Fetcher:
         checks = await asyncio.gather(*(self.check(each, api=api) for each, api in targets), return_exceptions=True)
         return not any(isinstance(each, BaseException) for each in checks)
 
-    async def get(self, target: Address, headers: Mapping[str, str] | None = None, *, api: bool = False) -> Download:
+    async def get(self, target: Address, headers: Mapping[str, str] | None = None, *, api: bool = False) -> Response:
         """The page at `target`, after redirects and refreshes.
 
         `headers` go to the target's own origin alone, and `Authorization` follows no redirect at all.
@@ -184,7 +184,7 @@ class Fetcher:
         try:
             return await self._follow(target, {}, api)
         except (StatusError, _TooManyRedirects) as error:
-            if isinstance(error, StatusError) and not _may_be_for_markdown(error.download):
+            if isinstance(error, StatusError) and not _may_be_for_markdown(error.response):
                 raise
             first = error
         # Some sites send every request that accepts Markdown to `PATH.md`, whether or not that exists.
@@ -193,7 +193,7 @@ class Fetcher:
             return await self._follow(target, {}, api)
         except StatusError as error:
             # An error page in Markdown often lists the right addresses.
-            if isinstance(first, StatusError) and first.download[:2] == error.download[:2]:
+            if isinstance(first, StatusError) and first.response[:2] == error.response[:2]:
                 raise first from None
             raise
 
@@ -202,22 +202,22 @@ class Fetcher:
         self.accepts_markdown = False
         del self.exchanges[start:]
 
-    async def _follow(self, target: Address, headers: Mapping[str, str], api: bool) -> Download:
+    async def _follow(self, target: Address, headers: Mapping[str, str], api: bool) -> Response:
         first = target
         for _ in range(MAX_REDIRECTS + 1):
             at_home = (target.scheme, target.netloc) == (first.scheme, first.netloc)
-            download = await self.send(target, headers if at_home else {}, api=api)
+            response = await self.send(target, headers if at_home else {}, api=api)
             headers = {name: value for name, value in headers.items() if name.lower() != "authorization"}
-            location = _location(download)
-            if location is None and download.status not in (200, 203):
-                raise StatusError(target.host, download)
+            location = _location(response)
+            if location is None and response.status not in (200, 203):
+                raise StatusError(target.host, response)
             if location is not None:
                 target = _moved_to(target, location)
-            elif not api and (onward := onward_address(target, download.headers, download.body)):
+            elif not api and (onward := onward_address(target, response.headers, response.body)):
                 target = onward
             else:
                 self.answered = True
-                return download
+                return response
             self.check_redirect(first, target, api=api)
         raise _TooManyRedirects(f"It redirects more than {MAX_REDIRECTS} times, so it was not read.")
 
@@ -229,7 +229,7 @@ class Fetcher:
         method: str = "GET",
         content: bytes | None = None,
         api: bool = False,
-    ) -> Download:
+    ) -> Response:
         """One checked exchange, whatever its status. Nothing is followed."""
         if self._requests_left < 1:
             raise OutOfRequests
@@ -248,18 +248,18 @@ class Fetcher:
         request.headers.update(stored.freshness.conditions if stored else {})
         requested_at = time.time()
         try:
-            download = await self._download(request, target, checked)
+            response = await self._download(request, target, checked)
         except (ReadError, asyncio.CancelledError):
             self.failed = True
             raise
-        self.failed |= download.status >= 500 or download.status in (403, 408, 429)
-        freshness = Freshness.of(download.status, download.headers, requested_at, time.time())
-        if stored and download.status == 304:
+        self.failed |= response.status >= 500 or response.status in (403, 408, 429)
+        freshness = Freshness.of(response.status, response.headers, requested_at, time.time())
+        if stored and response.status == 304:
             self.exchanges.append(replace(stored, freshness=stored.freshness.validated_by(freshness)))
             raise NotModified
         had_cookie = "Cookie" in request.headers
-        self.exchanges.append(Exchange(resource, accept, _digest(download), freshness, method == "GET", had_cookie))
-        return download
+        self.exchanges.append(Exchange(resource, accept, _digest(response), freshness, method == "GET", had_cookie))
+        return response
 
     def _to_validate(self, resource: bytes, accept: str) -> Exchange | None:
         """The stored copy's last exchange, if this request repeats it and all earlier responses are unchanged."""
@@ -270,7 +270,7 @@ class Fetcher:
         repeats = (last.resource, last.accept) == (resource, accept)
         return last if unchanged and repeats and last.freshness.conditions else None
 
-    async def _download(self, request: httpx2.Request, target: Address, checked: list[str]) -> Download:
+    async def _download(self, request: httpx2.Request, target: Address, checked: list[str]) -> Response:
         proxy = self.network.proxy_for(target.url)
         # An HTTP proxy rewrites the Host header of a plain request from its URL, so that request must keep its name.
         by_name = not checked or (proxy and proxy.startswith("http") and target.scheme == "http")
@@ -278,8 +278,8 @@ class Fetcher:
         del addresses[_ADDRESSES_TRIED:]
         while True:
             try:
-                response, body = await self._exchange(request, addresses.pop(0))
-                return Download(target.url, response.status_code, dict(response.headers), body)
+                head, body = await self._exchange(request, addresses.pop(0))
+                return Response(target.url, head.status_code, dict(head.headers), body)
             except BodyTooLarge:
                 raise _too_large() from None
             except NetworkError as error:
@@ -314,21 +314,21 @@ class Fetcher:
             return response, body
 
 
-def _may_be_for_markdown(error: Download) -> bool:
+def _may_be_for_markdown(error: Response) -> bool:
     """Whether a request that did not accept Markdown might succeed. A bucket answers 403 for a missing file."""
     is_missing_file = error.status == 403 and ("/xml" in error.content_type or error.url.endswith(".md"))
     return error.status in _NEGOTIATION_ERRORS or is_missing_file
 
 
-def _digest(download: Download) -> bytes:
-    digest = hashlib.sha256(f"{download.status} {download.content_type!a} ".encode())
-    location = _location(download)
-    digest.update(download.body if location is None else ascii(location).encode())
+def _digest(response: Response) -> bytes:
+    digest = hashlib.sha256(f"{response.status} {response.content_type!a} ".encode())
+    location = _location(response)
+    digest.update(response.body if location is None else ascii(location).encode())
     return digest.digest()
 
 
-def _location(download: Download) -> str | None:
-    return download.headers.get("location") if download.status in (301, 302, 303, 307, 308) else None
+def _location(response: Response) -> str | None:
+    return response.headers.get("location") if response.status in (301, 302, 303, 307, 308) else None
 
 
 def _moved_to(origin: Address, location: str) -> Address:

@@ -16,7 +16,7 @@ from webseek.core.errors import ReadError
 from webseek.core.urls import Address
 from webseek.extract.markdown import LINK
 from webseek.extract.parsing import isolated
-from webseek.fetch.direct import Download, Fetcher, OutOfRequests
+from webseek.fetch.direct import Fetcher, OutOfRequests, Response
 
 REPAIR_REQUESTS = 3
 REPAIR_SECONDS = 3.0
@@ -133,7 +133,7 @@ async def unpunctuated(asked: Address, fetcher: Fetcher) -> list[str]:
     return []
 
 
-async def nearest_on_site(asked: Address, missing: Download, fetcher: Fetcher, seconds: float) -> list[str]:
+async def nearest_on_site(asked: Address, missing: Response, fetcher: Fetcher, seconds: float) -> list[str]:
     """Addresses like a missing page's: without stray punctuation, or from its links, `llms.txt` or the sitemap."""
     wanted = urls.parse(missing.url)
     assert wanted
@@ -151,7 +151,7 @@ async def nearest_on_site(asked: Address, missing: Download, fetcher: Fetcher, s
     return found
 
 
-async def _list_at(url: str, fetcher: Fetcher) -> Download | None:
+async def _list_at(url: str, fetcher: Fetcher) -> Response | None:
     with suppress(ReadError):
         if address := urls.parse(url):
             listing = await fetcher.get(address, {"Accept": "text/plain, application/xml"})

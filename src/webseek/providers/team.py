@@ -42,7 +42,7 @@ class _Outcome(Struct):
 
 def _reads_there(query: Query) -> bool:
     """The server cannot be told which pages the caller forbids to fetch, so with such rules they are read here."""
-    return query.read and not query.policy.restricts
+    return query.read and not query.caller.policy.restricts
 
 
 class TeamServer(HttpProvider):

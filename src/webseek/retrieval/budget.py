@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from webseek.core.model import Hit, Result
-from webseek.core.text import CHARS_PER_TOKEN, clean, one_line, shorten, weight
+from webseek.core.text import CHARS_PER_TOKEN, clean, one_line, shorten, text_size
 
 QUOTE = "> "  # starts every line of page text and none of ours, so a page cannot forge the frame
 FRAME_WEIGHT = 120  # kept for the line above the sources and the line that says what was cut
@@ -19,7 +19,7 @@ def quote(text: str) -> str:
 
 def quoted_weight(text: str) -> int:
     """The most that clean `text` weighs once quoted, with its last line break."""
-    return weight(text) + len(QUOTE) * (text.count("\n") + 1) + 1
+    return text_size(text) + len(QUOTE) * (text.count("\n") + 1) + 1
 
 
 def shorten_quoted(text: str, most: int) -> str:
@@ -27,7 +27,7 @@ def shorten_quoted(text: str, most: int) -> str:
     if quoted_weight(text) <= most:
         return text
     head = text[: fitting_length(text, 0, most)]
-    return shorten(text, weight(head))
+    return shorten(text, text_size(head))
 
 
 def fitting_length(text: str, start: int, most: int) -> int:
@@ -56,4 +56,4 @@ def source_line(number: int, source: Hit | Result) -> str:
 def always_listed(lines: Sequence[str], tokens: int) -> int:
     """How many leading sources are worth their line even if they have no text to show."""
     share = tokens * CHARS_PER_TOKEN * _LISTED_SHARE
-    return max(1, sum(total <= share for total in accumulate(weight(line) + 1 for line in lines)))
+    return max(1, sum(total <= share for total in accumulate(text_size(line) + 1 for line in lines)))

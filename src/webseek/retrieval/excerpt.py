@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import pairwise, zip_longest
 
-from webseek.core.text import shorten, weight
+from webseek.core.text import shorten, text_size
 from webseek.retrieval.budget import QUOTE, quoted_weight, shorten_quoted
 from webseek.retrieval.split import COLONS, PASSAGE_WEIGHT, Heading, Passage, Split
 
@@ -187,7 +187,7 @@ class Excerpt:
 
 def _quoted_part(text: str) -> int:
     """What `text` adds to the weight of a quotation."""
-    return weight(text) + len(QUOTE) * text.count("\n")
+    return text_size(text) + len(QUOTE) * text.count("\n")
 
 
 def _runs_on(last: Passage, following: Passage) -> bool:

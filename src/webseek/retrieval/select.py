@@ -6,7 +6,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from webseek.core.model import Hit
-from webseek.core.text import CHARS_PER_TOKEN, clean, weight
+from webseek.core.text import CHARS_PER_TOKEN, clean, text_size
 from webseek.retrieval.budget import FRAME_WEIGHT, always_listed, quoted_weight, shorten_quoted, source_line
 from webseek.retrieval.excerpt import Excerpt
 from webseek.retrieval.rank import Ranking, rank
@@ -58,7 +58,7 @@ def fit(question: str, hits: Sequence[Hit], tokens: int, verbatim: Container[str
     """
     lines = [source_line(number, hit) for number, hit in enumerate(hits, 1)]
     listed = always_listed(lines, tokens)
-    fees = [weight(line) + 1 for line in lines]  # what a source costs before it shows any text
+    fees = [text_size(line) + 1 for line in lines]  # what a source costs before it shows any text
     room = tokens * CHARS_PER_TOKEN - FRAME_WEIGHT - sum(fees[:listed])
     fees[:listed] = [0] * len(fees[:listed])
 

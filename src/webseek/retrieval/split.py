@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from typing import Literal, NamedTuple
 
-from webseek.core.text import weight
+from webseek.core.text import text_size
 from webseek.extract.markdown import LINK, MAX_SIGNATURES, Section, code_blocks, fence_of, split_sections, unlinked
 from webseek.retrieval.terms import STOP_WORDS
 
@@ -87,7 +87,7 @@ def split_markdown(text: str, start: int = 0, end: int | None = None) -> list[Pa
 
 def pieces(text: str, *, prose: bool) -> Iterator[str]:
     """`text` in parts that add up to it, cut between sentences or lines where it has any."""
-    longest = len(text) * PASSAGE_WEIGHT // max(1, weight(text))
+    longest = len(text) * PASSAGE_WEIGHT // max(1, text_size(text))
     start = 0
     while len(text) - start > longest * (_RUN_OVER if prose else 1):
         low, high = start + longest // 2, start + longest

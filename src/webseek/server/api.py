@@ -14,7 +14,7 @@ from webseek.providers import team
 from webseek.server import metrics, openapi
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected
 from webseek.server.service import Service, log
-from webseek.tools.arguments import to_switch
+from webseek.tools.arguments import to_query, to_read_request, to_switch
 
 
 class Api:
@@ -35,7 +35,7 @@ class Api:
         caller = self._service.caller(request)
         given = await json_object(request)
         cache, country, language = _take_cache(given), _take_code(given, "country"), _take_code(given, "language")
-        query = replace(caller.query(given), cache=cache, country=country, language=language)
+        query = replace(to_query(given, caller), cache=cache, country=country, language=language)
         async with self._service.call(caller) as engine:
             outcome = await while_connected(request.receive, engine.search(query))
         if outcome.error:
@@ -47,9 +47,9 @@ class Api:
         caller = self._service.caller(request)
         given = await json_object(request)
         cache = _take_cache(given)
-        reading = replace(caller.reading(given), cache=cache)
+        read_request = replace(to_read_request(given, caller), cache=cache)
         async with self._service.call(caller) as engine:
-            return json_reply({"pages": [await while_connected(request.receive, engine.read(reading))]})
+            return json_reply({"pages": [await while_connected(request.receive, engine.read(read_request))]})
 
     async def _health(self, _: Request) -> Response:
         """It ignores the store: searches go on without one, so a balancer should keep sending them."""

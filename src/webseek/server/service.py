@@ -12,6 +12,7 @@ from starlette.requests import Request
 
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, DisabledError
+from webseek.core.model import Caller
 from webseek.engine.engine import Engine
 from webseek.engine.reloading import ReloadingEngine
 from webseek.engine.state.ledger import LimitReached
@@ -20,7 +21,6 @@ from webseek.server.exchange import Refusal
 from webseek.server.options import Options
 from webseek.server.tally import Tally
 from webseek.server.users import ClientTokens
-from webseek.tools.answer import Caller
 
 GATEWAY_HEADER = "x-webseek-token"
 ADMIN = Caller()

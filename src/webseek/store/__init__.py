@@ -37,7 +37,7 @@ class Lookup(Struct, frozen=True):
     max_age: float
 
 
-class Entry(Struct, frozen=True):
+class CacheEntry(Struct, frozen=True):
     namespace: Namespace
     key: str
     value: bytes
@@ -84,7 +84,7 @@ class Batch(Struct, frozen=True, kw_only=True):
     """Steps in the order of these fields. `claim` is left out if `charge` is refused or `lookup` finds an entry."""
 
     patches: Sequence[Patch] = ()
-    entry: Entry | None = None
+    entry: CacheEntry | None = None
     history: bytes | None = None
     charge: Claim | None = None  # on the caller's allowance
     lookup: Lookup | None = None

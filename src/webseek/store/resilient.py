@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from webseek.store import Batch, Entry, Lookup, Namespace, Receipt, Store, StoreBusy, StoreError
+from webseek.store import Batch, CacheEntry, Lookup, Namespace, Receipt, Store, StoreBusy, StoreError
 from webseek.store.sqlite import SqliteStore
 
 T = TypeVar("T")
@@ -71,7 +71,7 @@ class SharedState:
         return (await self.transact_or_memory(Batch(lookup=Lookup(namespace, key, max_age)))).cached
 
     async def cache(self, namespace: Namespace, key: str, value: bytes, ttl: int) -> None:
-        await self.transact_or_memory(Batch(entry=Entry(namespace, key, value, ttl)))
+        await self.transact_or_memory(Batch(entry=CacheEntry(namespace, key, value, ttl)))
 
     async def clear(self) -> int:
         self._memory.clear()

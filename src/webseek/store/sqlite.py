@@ -13,8 +13,8 @@ from webseek.core.limits import MAX_HISTORY_ENTRIES
 from webseek.store import (
     CLOCK_SLACK_SECONDS,
     Batch,
+    CacheEntry,
     Claim,
-    Entry,
     Grant,
     Lookup,
     Receipt,
@@ -215,7 +215,7 @@ def _look_up(db: sqlite3.Connection, lookup: Lookup, now: float) -> bytes | None
     return row[0] if row else None
 
 
-def _keep(db: sqlite3.Connection, entry: Entry, now: float) -> None:
+def _keep(db: sqlite3.Connection, entry: CacheEntry, now: float) -> None:
     namespace, budget = entry.namespace
     if entry.size > budget:
         return

@@ -13,7 +13,7 @@ import msgspec
 from webseek.core.errors import ConfigError
 from webseek.core.limits import MAX_HISTORY_ENTRIES
 from webseek.core.masking import shown_url
-from webseek.store import CLOCK_SLACK_SECONDS, Batch, Entry, Grant, Patch, Receipt, StoreError
+from webseek.store import CLOCK_SLACK_SECONDS, Batch, CacheEntry, Grant, Patch, Receipt, StoreError
 
 try:
     import redis
@@ -179,6 +179,6 @@ def _commands(patch: Patch) -> list[tuple[str, str, str, str]]:
     ]
 
 
-def _described(entry: Entry) -> dict[str, object]:
+def _described(entry: CacheEntry) -> dict[str, object]:
     namespace, budget = entry.namespace
     return {"namespace": namespace, "budget": budget, "key": entry.key, "size": entry.size, "ttl": entry.ttl}

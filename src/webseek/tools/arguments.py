@@ -1,4 +1,4 @@
-"""A tool call's arguments as a Query or a Reading. Models spell loosely, and are taken as they mean."""
+"""A tool call's arguments as a Query or a ReadRequest. Models spell loosely, and are taken as they mean."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ from webseek.config.check import SWITCH
 from webseek.core import limits
 from webseek.core.domains import Rule, parse_rules
 from webseek.core.errors import UsageError
-from webseek.core.model import Query, Reading, Since
+from webseek.core.model import Caller, Query, ReadRequest, Since
 from webseek.core.text import quoted
 
 # Each argument, and its other names without case or punctuation.
@@ -39,9 +39,9 @@ _PERIODS = {
 }
 
 
-def to_query(arguments: Mapping[str, Any]) -> Query:
+def to_query(arguments: Mapping[str, Any], caller: Caller) -> Query:
     given = _named(arguments, _SEARCH)
-    return Query(
+    query = Query(
         _text(given.get("query"), "query"),
         allowed=to_rules(given.get("allowed_domains", ())),
         blocked=to_rules(given.get("blocked_domains", ())),
@@ -50,17 +50,22 @@ def to_query(arguments: Mapping[str, Any]) -> Query:
         read=to_switch(given.get("read", False), "read"),
         packages=to_packages(given.get("package", ())),
         tokens=_number(given, "tokens", limits.MIN_TOKENS),
+        caller=caller,
     )
+    if query.packages and not caller.project:
+        raise UsageError("A server cannot see your installed packages. Leave out `package`, or run webseek locally.")
+    return query
 
 
-def to_reading(arguments: Mapping[str, Any]) -> Reading:
+def to_read_request(arguments: Mapping[str, Any], caller: Caller) -> ReadRequest:
     given = _named(arguments, _READ)
-    return Reading(
+    return ReadRequest(
         _text(given.get("url"), "url"),
         about=_text(given.get("about", ""), "about"),
         find=_text(given.get("find", ""), "find"),
         tokens=_number(given, "tokens", limits.MIN_TOKENS),
         offset=_number(given, "offset", 0) or 0,
+        caller=caller,
     )
 
 

@@ -6,10 +6,10 @@ from email.utils import formatdate
 import pytest
 
 from support.fakes import Reply, by_path, by_request, searxng
-from support.user import chain, configure, search
+from support.user import chain, configure, search, with_caller
 from webseek.config.load import Config
 from webseek.core.errors import ReadError, UsageError
-from webseek.core.model import Reading
+from webseek.core.model import ReadRequest
 from webseek.engine.once import read_once
 
 URL = "http://docs.example/guide"
@@ -26,7 +26,7 @@ def moved(to, status=301, headers=None):
 
 
 def read(url=URL, **fields):
-    return read_once(Reading(url, **{"tokens": 400, "any_file": True, **fields}), Config())
+    return read_once(ReadRequest(url, **with_caller({"tokens": 400, "any_file": True, **fields})), Config())
 
 
 @pytest.fixture

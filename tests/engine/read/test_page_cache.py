@@ -7,11 +7,11 @@ import time
 import pytest
 
 from support.fakes import Reply, by_path, by_request, searxng
-from support.user import chain, cli, configure, search
+from support.user import chain, cli, configure, search, with_caller
 from webseek.agents.permissions.opencode import UrlRule
 from webseek.config.load import Config
 from webseek.core.errors import ReadError
-from webseek.core.model import Query, Reading
+from webseek.core.model import Query, ReadRequest
 from webseek.core.policy import FetchPolicy, FetchRule
 from webseek.engine.engine import Engine
 from webseek.engine.once import read_once
@@ -33,7 +33,7 @@ def version(number, **headers):
 
 def read(url=URL, **fields):
     """By a fresh engine, as each command is."""
-    return read_once(Reading(url, **fields), Config())
+    return read_once(ReadRequest(url, **with_caller(fields)), Config())
 
 
 def moved(to):

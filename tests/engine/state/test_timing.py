@@ -10,7 +10,7 @@ import pytest
 from support.clock import NEVER, Clock, Script, scripted_chain
 from support.user import search, statuses, webseek_home
 from webseek.config.load import Config
-from webseek.core.model import Query
+from webseek.core.model import Caller, Query
 from webseek.engine.once import with_engine
 from webseek.engine.search.attempt import metered
 from webseek.engine.state.pacing import Skipped
@@ -44,7 +44,7 @@ def second_starts(**fields):
 
 def together(*users):
     async def work(engine):
-        return await asyncio.gather(*(engine.search(Query("widgets", user=user)) for user in users))
+        return await asyncio.gather(*(engine.search(Query("widgets", caller=Caller(user))) for user in users))
 
     return in_one_process(work)
 
@@ -202,7 +202,7 @@ class TestPacing:
     def test_tokens_take_turns(self, chain):
         chain(a := Script(table={"rate": 1}))
         together(*["ann"] * 40, "bob", "bob", "cy")
-        assert sorted(query.user for _, query in a.asked[:7]) == [*["ann"] * 4, "bob", "bob", "cy"]
+        assert sorted(query.caller.user for _, query in a.asked[:7]) == [*["ann"] * 4, "bob", "bob", "cy"]
 
     def test_a_rate_holds_across_the_loss_of_the_store(self, chain):
         chain(a := Script(table={"rate": 1}))

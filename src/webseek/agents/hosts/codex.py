@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from webseek.agents import places
 from webseek.agents.base import NAME, Start, seconds, words
-from webseek.agents.edits import Edit, Entry
+from webseek.agents.edits import Edit, OwnedTable
 from webseek.agents.hosts.mcp_host import McpHost
 from webseek.agents.launch import Launch
 from webseek.formats.document import Document
@@ -41,7 +41,7 @@ class Codex(McpHost):
         return [
             replace(edit, fields=edit.fields | {"env_vars": names}, firm=(*edit.firm, "env_vars"))
             for edit in super().edits(launch)
-            if isinstance(edit, Entry)
+            if isinstance(edit, OwnedTable)
         ]
 
     def inherited(self, entry: dict[str, Any]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from webseek.agents.base import NAME, Agent, Remark, Server, Start, seconds, words
-from webseek.agents.edits import Edit, Entry
+from webseek.agents.edits import Edit, OwnedTable
 from webseek.agents.launch import Launch
 from webseek.formats.document import Document
 
@@ -54,7 +54,7 @@ class McpHost(Agent):
         fields |= self.extras
         if env := launch.fixed | {name: self._refer_to(name) for name in self.passed(launch)}:
             fields[self.env_field] = env
-        return [Entry(self.file, self.keys, fields, firm)]
+        return [OwnedTable(self.file, self.keys, fields, firm)]
 
     def command_fields(self, argv: list[str]) -> dict[str, Any]:
         return {"command": argv[0], "args": argv[1:]}

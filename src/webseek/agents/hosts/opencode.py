@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from webseek.agents import places
 from webseek.agents.base import NAME, Remark, Server
-from webseek.agents.edits import Edit, Entry
+from webseek.agents.edits import Edit, OwnedTable
 from webseek.agents.hosts.mcp_host import McpHost, servers_in
 from webseek.agents.launch import Launch
 from webseek.formats.document import Document
@@ -49,7 +49,9 @@ class OpenCode(McpHost):
             return super().edits(launch)
         timeout = {"timeout": {"execution": launch.timeout * self.timeout_unit}}
         return [
-            replace(each, fields=each.fields | timeout) for each in super().edits(launch) if isinstance(each, Entry)
+            replace(each, fields=each.fields | timeout)
+            for each in super().edits(launch)
+            if isinstance(each, OwnedTable)
         ]
 
     def call_timeout(self, entry: dict[str, Any]) -> Any:

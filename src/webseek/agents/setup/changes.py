@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from webseek.agents.base import Agent
-from webseek.agents.edits import Edit, Entry, File
+from webseek.agents.edits import Edit, File, OwnedTable
 from webseek.agents.setup.receipt import Receipt, Record
 from webseek.agents.setup.undo import Editor
 from webseek.core.errors import ConfigError
@@ -67,7 +67,7 @@ def recognised(agent: Agent, edits: Iterable[Edit]) -> list[Record]:
         record = Record(agent.name, str(agent.folder), str(edit.path))
         if isinstance(edit, File):
             records.append(replace(record, signature=edit.signature))
-        elif isinstance(edit, Entry):
+        elif isinstance(edit, OwnedTable):
             editor = Editor(Document.read(edit.path), [])
             editor.claim(edit)
             records.append(replace(record, undo_log=editor.undo_log))

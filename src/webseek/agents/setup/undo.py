@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from webseek.agents.edits import Entry, Item, Setting
+from webseek.agents.edits import Item, OwnedTable, Setting
 from webseek.formats.document import Document, dotted
 from webseek.formats.splice import Keys
 
@@ -24,7 +24,7 @@ class Editor:
         self.undo_log = list(undo_log)
         self.summary: list[str] = []  # for a person
 
-    def apply(self, edit: Setting | Item | Entry) -> None:
+    def apply(self, edit: Setting | Item | OwnedTable) -> None:
         if isinstance(edit, Setting):
             self._set(edit.keys, edit.value, edit.firm)
         elif isinstance(edit, Item):
@@ -39,7 +39,7 @@ class Editor:
             for keys, value in _leaves(edit.keys, edit.fields):
                 self._set(keys, value, keys[-1] in edit.firm)
 
-    def claim(self, edit: Entry) -> None:
+    def claim(self, edit: OwnedTable) -> None:
         """Without a log, as when webseek's home was deleted, an entry in just the form that we write is ours."""
         entry = self.document.table(*edit.keys)
         program = entry.get("command")

@@ -21,12 +21,13 @@ from webseek.engine.state.pacing import Skipped
 from webseek.engine.status import explain
 from webseek.extract.document import Document
 from webseek.extract.parsing import isolated, parse
-from webseek.fetch.direct import Download, Fetcher, StatusError
+from webseek.fetch.direct import Fetcher, Response, StatusError
 from webseek.fetch.frames import Frames, frames_of, listed
 from webseek.fetch.nearest import nearest_on_site, not_found, repairing, unpunctuated
+from webseek.fetch.page import FetchedPage
 from webseek.providers.base import Failure
 from webseek.providers.readers import registry
-from webseek.providers.readers.base import UNEXPECTED, Loaded, MeteredCall, Reader, Visit
+from webseek.providers.readers.base import UNEXPECTED, MeteredCall, ReadContext, Reader
 from webseek.providers.source import Source
 
 _SHORT_PAGE_CHARS = 1_500  # a page with less text may be an error, or only the surroundings of a frame
@@ -42,93 +43,93 @@ async def load_document(
     user: str = "",
     verbatim: bool = False,
     suggest: bool = True,
-) -> Loaded:
+) -> FetchedPage:
     """The whole page at `target`. With `suggest`, the error for a wrong address names the nearest right ones."""
-    visit = Visit(target, fetcher, deadline, partial(_meter, resources, user, fetcher), verbatim, suggest)
+    context = ReadContext(target, fetcher, deadline, partial(_meter, resources, user, fetcher), verbatim, suggest)
     row = registry.site_reader(target)
     if row:
         await fetcher.check(target)  # its reader may never ask the address itself
     else:
-        moved = await visit.redirected()  # a short link may lead to an address that has a reader
+        moved = await context.redirected()  # a short link may lead to an address that has a reader
         if (row := registry.site_reader(moved.target)) is None:
-            return await _load_plain(visit, resources, user)
-        visit = moved
+            return await _load_plain(context, resources, user)
+        context = moved
     reader = row.build(resources.config)
     try:
-        loaded = await _read(reader, row.name, visit)
+        loaded = await _read(reader, row.name, context)
     except Failure as failure:
         why = f"{reader.label}'s API: {failure.detail}."
         fetcher.failed = True
     except ReadError as error:
         if error.kind == "not_found" and suggest and "Nearest addresses" not in str(error):
-            async with repairing(fetcher, visit.repair_seconds):
-                raise not_found(str(error), await unpunctuated(visit.target, fetcher), fetcher) from None
+            async with repairing(fetcher, context.repair_seconds):
+                raise not_found(str(error), await unpunctuated(context.target, fetcher), fetcher) from None
         raise
     else:
-        return loaded or await _load_plain(visit, resources, user)
+        return loaded or await _load_plain(context, resources, user)
     try:
-        loaded = await _load_plain(visit, resources, user)
+        loaded = await _load_plain(context, resources, user)
     except ReadError as error:
         raise ReadError(f"{error} {why}", error.kind) from None
     notes = [*loaded.document.notes, f"This is the plain page, so {reader.lacks}. {why}"]
-    return loaded._replace(document=replace(loaded.document, notes=notes))
+    return replace(loaded, document=replace(loaded.document, notes=notes))
 
 
-async def _read(reader: Reader, name: str, visit: Visit) -> Loaded | None:
+async def _read(reader: Reader, name: str, context: ReadContext) -> FetchedPage | None:
     with reader_failures.watched(name):
         try:
-            loaded = await reader.read(visit)
+            loaded = await reader.read(context)
         except msgspec.DecodeError:
             raise Failure("bad_reply", UNEXPECTED) from None
     if loaded is None:
         return None
-    final = urls.parse(loaded.url) or visit.target
-    visit.fetcher.check_redirect(visit.target, final)  # an API or a hosted reader may have followed one for us
-    return Loaded(final._replace(fragment=final.fragment or visit.target.fragment).url, loaded.document, name)
+    final = urls.parse(loaded.url) or context.target
+    context.fetcher.check_redirect(context.target, final)  # an API or a hosted reader may have followed one for us
+    return FetchedPage(final._replace(fragment=final.fragment or context.target.fragment).url, loaded.document, name)
 
 
-async def _load_plain(visit: Visit, resources: Resources, user: str) -> Loaded:
+async def _load_plain(context: ReadContext, resources: Resources, user: str) -> FetchedPage:
     try:
-        page = await visit.page()
+        page = await context.page()
     except StatusError as error:
-        raise await _with_nearest(error, error.download, visit) from None
-    frames = Frames([]) if visit.verbatim else frames_of(page.body, page.url, page.content_type)
+        raise await _with_nearest(error, error.response, context) from None
+    frames = Frames([]) if context.verbatim else frames_of(page.body, page.url, page.content_type)
     if frames.is_frameset:
-        return Loaded(page.url, await _read_frameset(frames, visit))
+        return FetchedPage(page.url, await _read_frameset(frames, context))
     unread = f"Its frames were not read: {listed(frames.urls)}" if frames.urls else ""
     try:
-        document = await parse(page.body, page.url, page.content_type, verbatim=visit.verbatim)
+        document = await parse(page.body, page.url, page.content_type, verbatim=context.verbatim)
     except ReadError as error:
         problem = error
     else:
-        if visit.fetcher.accepts_markdown and _is_missing_markdown(page, document):
-            return await _load_as_html(visit, resources, user)
+        if context.fetcher.accepts_markdown and _is_missing_markdown(page, document):
+            return await _load_as_html(context, resources, user)
         if unread and len(document.text) < _SHORT_PAGE_CHARS:
             document = replace(document, notes=[*document.notes, unread])
-        return Loaded(page.url, document)
-    may_differ = problem.kind == "not_found" or (problem.kind != "too_large" and _is_negotiated(page, visit.target))
-    if visit.fetcher.accepts_markdown and may_differ:
-        return await _load_as_html(visit, resources, user)
-    if problem.kind in ("needs_script", "unavailable") and (twin := await _load_twin(page, visit)):
+        return FetchedPage(page.url, document)
+    may_differ = problem.kind == "not_found" or (problem.kind != "too_large" and _is_negotiated(page, context.target))
+    if context.fetcher.accepts_markdown and may_differ:
+        return await _load_as_html(context, resources, user)
+    if problem.kind in ("needs_script", "unavailable") and (twin := await _load_twin(page, context)):
         return twin
     if problem.kind == "needs_script":
         try:
-            return await _draw(page, visit, resources, user)
+            return await _draw(page, context, resources, user)
         except ReadError as error:
             problem = error
     if unread and problem.kind in ("needs_script", "unavailable"):
         raise ReadError(f"{problem} {unread}", problem.kind)
-    raise await _with_nearest(problem, page, visit)
+    raise await _with_nearest(problem, page, context)
 
 
-def _is_negotiated(page: Download, asked: Address) -> bool:
+def _is_negotiated(page: Response, asked: Address) -> bool:
     """Whether the response shows that a browser might have been sent another."""
     moved_to_markdown = urlsplit(page.url).path.endswith(".md") and not asked.path.endswith(".md")
     varies = re.search(r"(?i)\baccept\b(?!-)", page.headers.get("vary", ""))
     return bool(moved_to_markdown or varies or "markdown" in page.content_type)
 
 
-def _is_missing_markdown(page: Download, document: Document) -> bool:
+def _is_missing_markdown(page: Response, document: Document) -> bool:
     """Whether the site answered a request for Markdown with a text that says that there is none."""
     is_text = page.content_type.startswith(("text/markdown", "text/x-markdown", "text/plain"))
     if not is_text or len(document.text) >= _SHORT_PAGE_CHARS:
@@ -138,39 +139,39 @@ def _is_missing_markdown(page: Download, document: Document) -> bool:
     return says_not_found("", document.text, page.url)
 
 
-async def _load_as_html(visit: Visit, resources: Resources, user: str) -> Loaded:
+async def _load_as_html(context: ReadContext, resources: Resources, user: str) -> FetchedPage:
     """What a browser gets, where only the page's Markdown version may be missing."""
-    visit.fetcher.stop_accepting_markdown()
-    return await _load_plain(dataclasses.replace(visit, _page=None), resources, user)
+    context.fetcher.stop_accepting_markdown()
+    return await _load_plain(dataclasses.replace(context, _page=None), resources, user)
 
 
-async def _read_frameset(frames: Frames, visit: Visit, depth: int = 1) -> Document:
+async def _read_frameset(frames: Frames, context: ReadContext, depth: int = 1) -> Document:
     """The content frame, or else the frames' addresses. The page chose them, so the rules for a redirect apply."""
     content, *others = frames.urls
     with suppress(ReadError, TimeoutError):
         if depth <= _MAX_FRAME_DEPTH and (address := urls.parse(content)):
-            visit.fetcher.check_redirect(visit.target, address)
-            async with asyncio.timeout(visit.request_seconds):
-                frame = await visit.fetcher.get(address)
+            context.fetcher.check_redirect(context.target, address)
+            async with asyncio.timeout(context.request_seconds):
+                frame = await context.fetcher.get(address)
             inner = frames_of(frame.body, frame.url, frame.content_type)
             if inner.is_frameset:
-                return await _read_frameset(Frames([*inner.urls, *others], True), visit, depth + 1)
+                return await _read_frameset(Frames([*inner.urls, *others], True), context, depth + 1)
             document = await parse(frame.body, frame.url, frame.content_type)
             note = f"The page is a set of frames. This is {content}"
             note += f" ; not read: {listed(others)}" if others else ""
             return replace(document, notes=[*document.notes, note])
-    visit.fetcher.failed = True
+    context.fetcher.failed = True
     return frames.document()
 
 
-async def _with_nearest(error: ReadError, page: Download, visit: Visit) -> ReadError:
-    if error.kind != "not_found" or not visit.suggest:
+async def _with_nearest(error: ReadError, page: Response, context: ReadContext) -> ReadError:
+    if error.kind != "not_found" or not context.suggest:
         return error
-    nearest = await nearest_on_site(visit.target, page, visit.fetcher, visit.repair_seconds)
-    return not_found(str(error), nearest, visit.fetcher)
+    nearest = await nearest_on_site(context.target, page, context.fetcher, context.repair_seconds)
+    return not_found(str(error), nearest, context.fetcher)
 
 
-async def _load_twin(page: Download, visit: Visit) -> Loaded | None:
+async def _load_twin(page: Response, context: ReadContext) -> FetchedPage | None:
     """The page's Markdown version. The page chose its address, so the rules for a redirect apply."""
     from webseek.extract.html.pointers import declared_twin
 
@@ -178,15 +179,15 @@ async def _load_twin(page: Download, visit: Visit) -> Loaded | None:
         declared = await isolated(declared_twin, page.body, page.url) if "html" in page.content_type else ""
         address = urls.parse(declared or _known_twin(page.url))
         # Every page of a site may name its llms.txt, and one shell serves all of an app's routes.
-        if address is None or re.search(r"/llms[\w-]*\.txt$", address.path) or visit.target.route:
+        if address is None or re.search(r"/llms[\w-]*\.txt$", address.path) or context.target.route:
             return None
-        visit.fetcher.check_redirect(visit.target, address)
-        async with asyncio.timeout(visit.request_seconds):
-            twin = await visit.fetcher.get(address)
+        context.fetcher.check_redirect(context.target, address)
+        async with asyncio.timeout(context.request_seconds):
+            twin = await context.fetcher.get(address)
         if "html" not in twin.content_type:
             document = await parse(twin.body, twin.url, f"text/markdown;{twin.content_type.partition(';')[2]}")
             notes = [*document.notes, f"The page itself showed nothing. This is its Markdown version, {twin.url}"]
-            return Loaded(page.url, replace(document, notes=notes), "twin")
+            return FetchedPage(page.url, replace(document, notes=notes), "twin")
     return None
 
 
@@ -196,11 +197,11 @@ def _known_twin(url: str) -> str:
     return f"{bare}.md" if bare.startswith("https://developer.apple.com/documentation/") else ""
 
 
-async def _draw(page: Download, visit: Visit, resources: Resources, user: str) -> Loaded:
+async def _draw(page: Response, context: ReadContext, resources: Resources, user: str) -> FetchedPage:
     """Ask each reader for pages that need JavaScript in turn."""
     config, causes = resources.config, []
-    visit.fetcher.rendered = True
-    may_leave = not (visit.fetcher.private or any(map(config.masker.holds_secret, (page.url, visit.target.url))))
+    context.fetcher.rendered = True
+    may_leave = not (context.fetcher.private or any(map(config.masker.holds_secret, (page.url, context.target.url))))
     rows = registry.script_readers(config, user)
     for row in rows:
         reader = row.build(config)
@@ -210,7 +211,7 @@ async def _draw(page: Download, visit: Visit, resources: Resources, user: str) -
             causes.append(f"{reader.label} {problem}.")
         else:
             try:
-                if loaded := await _read(reader, row.name, visit):
+                if loaded := await _read(reader, row.name, context):
                     return loaded
             except Failure as failure:
                 causes.append(f"{reader.label}: {failure.detail}.")

@@ -2,61 +2,28 @@
 
 import asyncio
 import hashlib
-import time
 import zlib
 from collections.abc import Iterable, Sequence
 from urllib.parse import unquote
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 from webseek.core.limits import MIB
 from webseek.core.masking import Masker
-from webseek.core.model import Reading
+from webseek.core.model import ReadRequest
 from webseek.core.urls import Address
 from webseek.core.version import __version__
 from webseek.engine.resources import Resources
-from webseek.extract.document import Document
 from webseek.fetch.direct import Exchange
+from webseek.fetch.page import FetchedPage
 from webseek.store import Namespace
 
-MAX_FRESH_SECONDS = 900
 PAGES = Namespace("pages", budget=64 * MIB)
 VERSIONS = Namespace("versions", budget=4 * MIB)  # hashes only
 
 _OFFSET_SECONDS = 86_400
 _TRACKED_RESPONSES = 8  # of one page; a rendered one has hundreds
-
-
-class WholePage(Struct, frozen=True):
-    """A page, and the responses that it was made from."""
-
-    url: str  # after redirects
-    document: Document
-    reader: str = ""
-    private: bool = False
-    visited: list[tuple[str, bool]] = []  # as in Fetcher
-    exchanges: list[Exchange] = []
-    reusable: bool = True  # if not, it is stored only for reading on from an offset
-    rendered: bool = False  # by scripts, so an unchanged response does not mean an unchanged page
-    age: float | None = None  # the seconds since the site was asked, if this read did not ask
-
-    @property
-    def version(self) -> bytes:
-        """A hash of the text."""
-        return hashlib.sha256(self.document.text.encode(errors="replace")).digest()
-
-    @property
-    def storable(self) -> bool:
-        return all(each.freshness.storable for each in self.exchanges if not each.is_error)
-
-    def seconds_left(self) -> float:
-        """How long it may still be reused without asking: until the first of its responses is stale."""
-        now, sources = time.time(), [each for each in self.exchanges if not each.is_error]
-        if not (self.reusable and all(each.is_get for each in sources)):
-            return 0
-        return min((each.freshness.seconds_left(now, MAX_FRESH_SECONDS) for each in sources), default=0)
 
 
 class PageCache:
@@ -66,20 +33,20 @@ class PageCache:
     So the hash of each address's latest response is stored too, and a page made from another one is out of date.
     """
 
-    def __init__(self, reading: Reading, resources: Resources, verbatim: bool) -> None:
+    def __init__(self, request: ReadRequest, resources: Resources, verbatim: bool) -> None:
         settings = resources.config.settings
         self._state = resources.state
         self._masker = resources.config.masker
         self._ttl = settings.cache_ttl
-        self._user = reading.user
-        self._variant = (__version__, reading.user, reading.trusted, verbatim, settings.read.readers)
+        self._user = request.caller.user
+        self._variant = (__version__, request.caller.user, request.caller.trusted, verbatim, settings.read.readers)
 
-    async def get(self, address: Address) -> WholePage | None:
+    async def get(self, address: Address) -> FetchedPage | None:
         """The stored page, fresh or not."""
         stored = self._ttl > 0 and await self._state.cached(PAGES, self._key(address), self._ttl)
         return await asyncio.to_thread(_unpack, stored, self._masker) if stored else None
 
-    async def put(self, address: Address, page: WholePage) -> None:
+    async def put(self, address: Address, page: FetchedPage) -> None:
         if self._ttl > 0:
             await self._state.cache(PAGES, self._key(address), await asyncio.to_thread(_pack, page), self._ttl)
 
@@ -87,7 +54,7 @@ class PageCache:
         if self._ttl > 0:
             await self._state.cache(PAGES, self._key(address), b"", 1)
 
-    async def is_latest(self, page: WholePage) -> bool:
+    async def is_latest(self, page: FetchedPage) -> bool:
         """Whether no later read has seen another response from the addresses that `page` was made from."""
         digests = _digests(page.exchanges)
         lookups = (self._state.cached(VERSIONS, _hash(self._user, each), self._ttl) for each in digests)
@@ -106,9 +73,9 @@ class PageCache:
 class Offsets:
     """The version of a page or file that each offset was given for. Only hashes are stored, so it needs no cache."""
 
-    def __init__(self, reading: Reading, resources: Resources, verbatim: bool) -> None:
+    def __init__(self, request: ReadRequest, resources: Resources, verbatim: bool) -> None:
         self._state = resources.state
-        self._variant = (reading.user, reading.trusted, verbatim)
+        self._variant = (request.caller.user, request.caller.trusted, verbatim)
 
     async def version(self, url: str, offset: int) -> bytes | None:
         """The version that `offset` was given for, or else the last that any offset was."""
@@ -122,7 +89,7 @@ class Offsets:
         await asyncio.gather(*(self._state.cache(VERSIONS, key, version, _OFFSET_SECONDS) for key in keys))
 
 
-def masked(page: WholePage, masker: Masker) -> WholePage:
+def masked(page: FetchedPage, masker: Masker) -> FetchedPage:
     mask, document = masker.known, page.document
     document = replace(
         document, title=mask(document.title), text=mask(document.text), notes=[*map(mask, document.notes)]
@@ -140,13 +107,13 @@ def _hash(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
-def _pack(page: WholePage) -> bytes:
+def _pack(page: FetchedPage) -> bytes:
     return zlib.compress(msgspec.json.encode(page), 1)
 
 
-def _unpack(stored: bytes, masker: Masker) -> WholePage | None:
+def _unpack(stored: bytes, masker: Masker) -> FetchedPage | None:
     """Masked again, since the process that stored it may have known other secrets."""
     try:
-        return masked(msgspec.json.decode(zlib.decompress(stored), type=WholePage), masker)
+        return masked(msgspec.json.decode(zlib.decompress(stored), type=FetchedPage), masker)
     except (zlib.error, msgspec.DecodeError, UnicodeError):
         return None

@@ -9,33 +9,34 @@ from msgspec.structs import replace
 from webseek.core import urls
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError, UsageError
-from webseek.core.model import Reading
+from webseek.core.model import ReadRequest
 from webseek.core.text import quoted
 from webseek.core.urls import Address
 from webseek.engine.read.loader import load_document
-from webseek.engine.read.page_cache import PageCache, WholePage, masked
+from webseek.engine.read.page_cache import PageCache, masked
 from webseek.engine.resources import Resources
 from webseek.extract import parsing
 from webseek.fetch.direct import Fetcher, NotModified, resource_id
 from webseek.fetch.guard import Guard
 from webseek.fetch.nearest import without_marks
+from webseek.fetch.page import FetchedPage
 from webseek.retrieval.fragments import LINE_RANGE
 
 
-class PageRequest:
+class PageLoader:
     """One caller's request for one page."""
 
-    def __init__(self, reading: Reading, domains: DomainFilter, resources: Resources) -> None:
+    def __init__(self, request: ReadRequest, domains: DomainFilter, resources: Resources) -> None:
         config = resources.config
-        guard = Guard(config.settings.read.allow_hosts, reading.trusted)
-        self.fetcher = Fetcher(resources.network, guard, domains, reading.stay_on_host, reading.policy)
-        self._reading = reading
+        guard = Guard(config.settings.read.allow_hosts, request.caller.trusted)
+        self.fetcher = Fetcher(resources.network, guard, domains, request.stay_on_host, request.caller.policy)
+        self._request = request
         self._resources = resources
         self._masker = config.masker
 
     async def page(
         self, seconds: float, began: float, *, suggest: bool = True, version: bytes | None = None
-    ) -> WholePage:
+    ) -> FetchedPage:
         """The page within `seconds` of `began`. With `suggest`, a wrong address may cost a look for the right one.
 
         A stored copy of that `version` is returned even if it is stale, so that an offset keeps its meaning.
@@ -51,7 +52,7 @@ class PageRequest:
             raise ReadError(self._masker.known(str(error)), error.kind) from None
 
     def _target(self) -> Address:
-        url, mask = self._reading.url, self._masker.known
+        url, mask = self._request.url, self._masker.known
         target = urls.parse(url)
         if target is None:
             meant = next(filter(urls.parse, without_marks(mask(url))), None)
@@ -61,23 +62,23 @@ class PageRequest:
             raise ReadError("The address holds one of this machine's credentials, so it was not read.", "refused")
         return target
 
-    async def _page(self, target: Address, deadline: float, suggest: bool, version: bytes | None) -> WholePage:
-        reading, fetcher = self._reading, self.fetcher
+    async def _page(self, target: Address, deadline: float, suggest: bool, version: bytes | None) -> FetchedPage:
+        request, fetcher = self._request, self.fetcher
         verbatim = bool(LINE_RANGE.fullmatch(target.fragment))
-        cache = PageCache(reading, self._resources, verbatim)
-        stored = await cache.get(target) if reading.cache else None
+        cache = PageCache(request, self._resources, verbatim)
+        stored = await cache.get(target) if request.cache else None
         if stored and await self._may_reuse(stored, target):
             if target.fragment:
                 stored = replace(stored, url=_with_fragment(stored.url, target.fragment))
             is_private = stored.private or fetcher.private  # as a dev server is, whose pages change at any time
-            is_fresh = stored.seconds_left() > 0 and (bool(reading.offset) or not is_private)
+            is_fresh = stored.seconds_left() > 0 and (bool(request.offset) or not is_private)
             if (version and version == stored.version) or (is_fresh and await cache.is_latest(stored)):
                 asked_at = min((each.freshness.received_at for each in stored.exchanges), default=time.time())
                 return replace(stored, age=max(0, time.time() - asked_at))
             if stored.reusable and not stored.rendered:
                 fetcher.previous = stored.exchanges
 
-        fetcher.reload = not reading.cache
+        fetcher.reload = not request.cache
         try:
             page = await self._load(target, deadline, suggest, verbatim)
         except NotModified:
@@ -89,36 +90,40 @@ class PageRequest:
         await self._store(page, target, cache)
         return page
 
-    async def _load(self, target: Address, deadline: float, suggest: bool, verbatim: bool) -> WholePage:
+    async def _load(self, target: Address, deadline: float, suggest: bool, verbatim: bool) -> FetchedPage:
         fetcher = self.fetcher
         parsing.get_ready()
-        url, document, reader = await load_document(
-            target, fetcher, self._resources, deadline, user=self._reading.user, verbatim=verbatim, suggest=suggest
+        page = await load_document(
+            target,
+            fetcher,
+            self._resources,
+            deadline,
+            user=self._request.caller.user,
+            verbatim=verbatim,
+            suggest=suggest,
         )
-        is_partial = bool(document.notes) and (fetcher.failed or not suggest)  # a search's deadline is short
-        page = WholePage(
-            url,
-            document,
-            reader,
-            fetcher.private,
-            list(dict.fromkeys(fetcher.visited)),
-            fetcher.exchanges,
+        is_partial = bool(page.document.notes) and (fetcher.failed or not suggest)  # a search's deadline is short
+        page = replace(
+            page,
+            private=fetcher.private,
+            visited=list(dict.fromkeys(fetcher.visited)),
+            exchanges=fetcher.exchanges,
             reusable=not is_partial,
             rendered=fetcher.rendered,
         )
         return await asyncio.to_thread(masked, page, self._masker)
 
-    async def _may_reuse(self, page: WholePage, target: Address) -> bool:
+    async def _may_reuse(self, page: FetchedPage, target: Address) -> bool:
         """Whether every address that the page came through would pass now."""
         checks = []
         for url, api in [(target.url, False), (page.url, False), *page.visited]:
             address = urls.parse(url)
-            if address is None or (self._reading.stay_on_host and not api and address.site != target.site):
+            if address is None or (self._request.stay_on_host and not api and address.site != target.site):
                 return False
             checks.append((address._replace(fragment=""), api))
         return await self.fetcher.passes(set(checks))
 
-    async def _store(self, page: WholePage, target: Address, cache: PageCache) -> None:
+    async def _store(self, page: FetchedPage, target: Address, cache: PageCache) -> None:
         """Store the page under its final address too, since that is the one which the caller is shown."""
         if target.fragment and not target.route:
             page = replace(page, url=_with_fragment(page.url, ""))
@@ -127,11 +132,11 @@ class PageRequest:
         if final and final.fragment == final.route and final != target._replace(fragment=target.route):
             copies.append((final, _without_redirects(page, final)))
         for address, copy in copies:
-            await (cache.put(address, copy) if self._reading.cache and copy.storable else cache.delete(address))
-        await cache.record(page.exchanges, invalidate=not self._reading.cache)
+            await (cache.put(address, copy) if self._request.cache and copy.storable else cache.delete(address))
+        await cache.record(page.exchanges, invalidate=not self._request.cache)
 
 
-def _without_redirects(page: WholePage, final: Address) -> WholePage:
+def _without_redirects(page: FetchedPage, final: Address) -> FetchedPage:
     """The page as a request for `final` itself would get it, unless a cookie from a redirect chose its variant."""
     resources, own = [each.resource for each in page.exchanges], resource_id(final)
     exchanges = page.exchanges[resources.index(own) if own in resources else 0 :]

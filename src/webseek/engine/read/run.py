@@ -15,16 +15,17 @@ from webseek.config.load import Config
 from webseek.core import urls
 from webseek.core.errors import ReadError, UsageError
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_QUERY_CHARS, MAX_URL_CHARS, MIB
-from webseek.core.model import Page, Reading
+from webseek.core.model import Page, ReadRequest
 from webseek.core.text import one_line
 from webseek.corpora.folder import is_indexed
-from webseek.engine.read.page_cache import Offsets, WholePage, masked
-from webseek.engine.read.pages import PageRequest, age_in_words
+from webseek.engine.read.page_cache import Offsets, masked
+from webseek.engine.read.pages import PageLoader, age_in_words
 from webseek.engine.read.selection import part_of
 from webseek.engine.resources import Resources
 from webseek.engine.search.plan import budget
 from webseek.extract import parsing
 from webseek.fetch.frames import frames_of
+from webseek.fetch.page import FetchedPage
 from webseek.providers.readers.registry import without_alias
 from webseek.retrieval.fragments import LINE_RANGE
 from webseek.system import paths
@@ -37,38 +38,38 @@ _WRAPPED = re.compile(r"""[<(\["'`]+(https?://.*?)[>)\]"'`][.,;:]?""")
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#].*)?|localhost(:\d+)?([/?#].*)?")
 
 
-async def read(reading: Reading, resources: Resources, began: float) -> Page:
+async def read(request: ReadRequest, resources: Resources, began: float) -> Page:
     config = resources.config
-    tokens = budget(reading.tokens, config)
-    _check(reading)
-    parsing.user.set(reading.user)
+    tokens = budget(request.tokens, config)
+    _check(request)
+    parsing.user.set(request.caller.user)
     seconds = min(READ_SECONDS, config.settings.timeout or READ_SECONDS)
     deadline = began + seconds
-    place, fragment = _locate(reading)
+    place, fragment = _locate(request)
     lines = LINE_RANGE.fullmatch(fragment if isinstance(place, Path) else place.partition("#")[2])
-    offsets = Offsets(reading, resources, verbatim=bool(lines))
-    version = await offsets.version(_identity(place), reading.offset)
+    offsets = Offsets(request, resources, verbatim=bool(lines))
+    version = await offsets.version(_identity(place), request.offset)
     if isinstance(place, Path):
-        whole = await _read_file(place, fragment, reading, config, seconds, began)
+        whole = await _read_file(place, fragment, request, config, seconds, began)
     else:
-        whole = await PageRequest(replace(reading, url=place), config.domains, resources).page(
+        whole = await PageLoader(replace(request, url=place), config.domains, resources).page(
             seconds, began, version=version
         )
     page = Page(whole.url, whole.document.title, reader=whole.reader or None)
     document, (address, _, part) = whole.document, whole.url.partition("#")
-    if part and "#" not in reading.url and not part.startswith(("/", "!")):  # as from a link to one answer or post
+    if part and "#" not in request.url and not part.startswith(("/", "!")):  # as from a link to one answer or post
         note = f"The address leads to one part of the page. For all of it, read {address}#top"
         document = replace(document, notes=[*document.notes, note])
     if whole.age is not None:
         note = f"This is a cached copy, fetched {age_in_words(whole.age)} ago."
         document = replace(document, notes=[*document.notes, note])
     if version and version != whole.version:
-        if reading.offset > len(document.text):
+        if request.offset > len(document.text):
             raise UsageError(f"{_CHANGED}, and is now shorter. Read it again from the start.")
         note = f"{_CHANGED}, so text may be skipped or repeated. Read it again from the start."
         document = replace(document, notes=[note, *document.notes])
     # The rules stay behind: a worker could not load a caller's own class of them.
-    asked = Reading("", reading.about, offset=reading.offset, find=one_line(reading.find))
+    asked = ReadRequest("", request.about, offset=request.offset, find=one_line(request.find))
     work = partial(part_of, document, page, part, asked, tokens)
     try:
         async with asyncio.timeout(max(deadline - time.monotonic(), _LEAST_SELECTING_SECONDS)):
@@ -87,21 +88,21 @@ def _identity(place: Path | str) -> str:
     return address._replace(fragment=address.route).url if address else str(place)
 
 
-def _check(reading: Reading) -> None:
-    typed = reading.url.strip()
+def _check(request: ReadRequest) -> None:
+    typed = request.url.strip()
     if len(typed) > MAX_URL_CHARS or not typed or "\0" in unquote(typed):
         raise UsageError(f"Give a web address or a file, of at most {MAX_URL_CHARS:,} characters.")
-    if len(reading.about) > MAX_QUERY_CHARS:
+    if len(request.about) > MAX_QUERY_CHARS:
         raise UsageError(f"The question is over {MAX_QUERY_CHARS:,} characters. Keep only its key words.")
-    if len(reading.find) > MAX_FIND_CHARS:
+    if len(request.find) > MAX_FIND_CHARS:
         raise UsageError(f"The text to find is over {MAX_FIND_CHARS} characters. Give a few words of it.")
-    if reading.offset < 0:
+    if request.offset < 0:
         raise UsageError("offset must be 0 or more.")
 
 
-def _locate(reading: Reading) -> tuple[Path | str, str]:
+def _locate(request: ReadRequest) -> tuple[Path | str, str]:
     """The web address that the caller means, or the file and the fragment after its name."""
-    typed = reading.url.strip()
+    typed = request.url.strip()
     typed = without_alias(wrapped[1] if (wrapped := _WRAPPED.fullmatch(typed)) else typed)
     if typed[:5].lower() == "file:":
         parts = urlsplit("file:///" + re.sub(r"(?i)^file:(//localhost)?/*", "", typed))
@@ -112,17 +113,17 @@ def _locate(reading: Reading) -> tuple[Path | str, str]:
     if "#" in typed and not os.path.lexists(paths.expand(typed)):
         name, _, fragment = typed.rpartition("#")
     path = paths.expand(name)
-    if _BARE_HOST.fullmatch(typed) and not (reading.any_file and os.path.lexists(path)):
+    if _BARE_HOST.fullmatch(typed) and not (request.caller.any_file and os.path.lexists(path)):
         return f"https://{typed}", ""
     return path, fragment
 
 
 async def _read_file(
-    path: Path, fragment: str, reading: Reading, config: Config, seconds: float, began: float
-) -> WholePage:
+    path: Path, fragment: str, request: ReadRequest, config: Config, seconds: float, began: float
+) -> FetchedPage:
     try:
         async with asyncio.timeout(began + seconds - time.monotonic()):
-            body = await asyncio.to_thread(_file_bytes, path, reading, config)
+            body = await asyncio.to_thread(_file_bytes, path, request, config)
             url = path.as_uri()
             verbatim = bool(LINE_RANGE.fullmatch(fragment))
             is_html = path.suffix.lower() in (".html", ".htm") and not verbatim
@@ -133,14 +134,14 @@ async def _read_file(
     except TimeoutError:
         raise ReadError(f"The file was not read within {seconds:.3g} s. Split it.", "timeout") from None
     url += fragment and "#" + quote(fragment, "%/:=&,~", errors="replace")
-    return await asyncio.to_thread(masked, WholePage(url, document), config.masker)
+    return await asyncio.to_thread(masked, FetchedPage(url, document), config.masker)
 
 
-def _file_bytes(path: Path, reading: Reading, config: Config) -> bytes:
-    if not reading.trusted:
+def _file_bytes(path: Path, request: ReadRequest, config: Config) -> bytes:
+    if not request.caller.trusted:
         raise ReadError("A caller with no token reads the public web only. Give a web address.", "refused")
-    folders = [*config.docs, paths.home() / "packages"] if reading.project else config.docs
-    if not (reading.any_file or any(is_indexed(Path(os.path.realpath(root)), path) for root in folders)):
+    folders = [*config.docs, paths.home() / "packages"] if request.caller.project else config.docs
+    if not (request.caller.any_file or any(is_indexed(Path(os.path.realpath(root)), path) for root in folders)):
         message = "Only web addresses, and documents inside the configured `docs` folders, can be read."
         raise ReadError(message, "refused")
     name = config.masker.known(one_line(str(path)))

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from webseek.core.errors import UsageError
-from webseek.core.model import Page, Reading
+from webseek.core.model import Page, ReadRequest
 from webseek.core.text import CHARS_PER_TOKEN, count_tokens, quoted, shorten
 from webseek.engine.render import page_room
 from webseek.extract.document import Document
@@ -22,28 +22,28 @@ _WIDEST_COUNT = f"Found in {MAX_PLACES:,} places or more; these are {MAX_PLACES:
 _WIDEST_LINE_MARK = "{#L9999999-L9999999}"
 
 
-def part_of(document: Document, page: Page, fragment: str, reading: Reading, tokens: int) -> Page:
-    """`page` with the text that `reading` and `fragment` ask for. Its rendering takes at most `tokens`."""
+def part_of(document: Document, page: Page, fragment: str, request: ReadRequest, tokens: int) -> Page:
+    """`page` with the text that `request` and `fragment` ask for. Its rendering takes at most `tokens`."""
     layout, size = Layout(document), len(document.text)
-    if reading.offset > size:
+    if request.offset > size:
         raise UsageError(f"offset is past the end of the page, which has {size:,} characters.")
     span = locate(layout, fragment)
     notes = list(document.notes)
-    if span is None and not reading.offset:
+    if span is None and not request.offset:
         notes.insert(0, _no_such_part(layout, fragment))
     most = tokens * CHARS_PER_TOKEN // _NOTES_SHARE // max(1, len(notes))
     page = replace(page, notes=[short for note in notes if (short := shorten(note, most))])
-    if span is None or reading.offset >= span[1]:
+    if span is None or request.offset >= span[1]:
         span = (0, size)
-    start = max(span[0], reading.offset)
+    start = max(span[0], request.offset)
 
-    if reading.find.strip():
-        found = _places(layout, page, reading.find, span, start, tokens)
-        if found.text or not reading.about.strip():
+    if request.find.strip():
+        found = _places(layout, page, request.find, span, start, tokens)
+        if found.text or not request.about.strip():
             return found
         page = found
-    if reading.about.strip():
-        return _passages(layout, page, reading.about, (start, span[1]), tokens)
+    if request.about.strip():
+        return _passages(layout, page, request.about, (start, span[1]), tokens)
     return _window(layout, page, span, start, tokens)
 
 

@@ -114,7 +114,7 @@ class ProviderAttempt:
         """What this attempt showed, for the provider's records."""
         if self.asked is None:
             return [] if self.slot.taken_at is None else [self.slot.refund()]
-        seconds, user = self.ended - self.asked, self._plan.query.user
+        seconds, user = self.ended - self.asked, self._plan.query.caller.user
         overtaken = self.status == "cancelled" and seconds >= self.hedge_delay  # cut short sooner, it shows nothing
 
         def learn(health: Health) -> None:

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from webseek.core.limits import MIB
 from webseek.core.model import Attempt, Hit, Outcome, PageRead, Result
 from webseek.engine.search.plan import Plan
-from webseek.store import Entry, Lookup, Namespace, Store
+from webseek.store import CacheEntry, Lookup, Namespace, Store
 
 SEARCHES = Namespace("searches", budget=32 * MIB)
 
 
-class Findings(Struct, frozen=True):
+class WebResults(Struct, frozen=True):
     """The web's part of a search, with its passages already chosen."""
 
     hits: list[Hit] = []
@@ -41,19 +41,21 @@ def lookup(plan: Plan) -> Lookup | None:
     return Lookup(SEARCHES, plan.cache_key, plan.cache_ttl) if plan.cache_key else None
 
 
-def findings_in(stored: bytes | None) -> Findings | None:
+def findings_in(stored: bytes | None) -> WebResults | None:
     try:
-        return msgspec.json.decode(stored, type=Findings) if stored else None
+        return msgspec.json.decode(stored, type=WebResults) if stored else None
     except (msgspec.DecodeError, ValueError, TypeError):
         return None
 
 
-def entry(plan: Plan, findings: Findings) -> Entry | None:
-    return Entry(SEARCHES, plan.cache_key, msgspec.json.encode(findings), plan.cache_ttl) if plan.cache_key else None
+def entry(plan: Plan, findings: WebResults) -> CacheEntry | None:
+    return (
+        CacheEntry(SEARCHES, plan.cache_key, msgspec.json.encode(findings), plan.cache_ttl) if plan.cache_key else None
+    )
 
 
 def outcome_of(
-    plan: Plan, findings: Findings, attempts: list[Attempt], cached: bool, error: str | None = None
+    plan: Plan, findings: WebResults, attempts: list[Attempt], cached: bool, error: str | None = None
 ) -> Outcome:
     results = [Result(hit.title, hit.url, hit.snippet, hit.published, hit.provider) for hit in findings.hits]
     notes = list(dict.fromkeys(plan.notes + findings.notes))
@@ -66,7 +68,7 @@ def history_entry(plan: Plan, outcome: Outcome, ms: int | None = None) -> bytes 
     past = Past(
         at=time.time(),
         query=outcome.query,
-        user=plan.query.user,
+        user=plan.query.caller.user,
         results=len(outcome.results),
         cached=outcome.cached,
         failed=outcome.error is not None,

@@ -28,14 +28,14 @@ class Asked(NamedTuple):
 def take_packages(words: str, query: Query) -> Asked:
     """The operator counts only for a name that is installed. Any other, such as Dart's `package:http`, is text."""
     operators = list(dict.fromkeys(_OPERATOR.findall(words)))[:MAX_PACKAGES]
-    if not (query.project and query.trusted and (query.packages or operators)):
+    if not (query.caller.project and query.caller.trusted and (query.packages or operators)):
         return Asked(words, [], [])
     if len(query.packages) > MAX_PACKAGES:
         raise UsageError(f"Give at most {MAX_PACKAGES} packages.")
     from webseek.corpora.packages.search import installed, not_installed
 
     try:
-        project = Path(os.path.realpath(query.project))
+        project = Path(os.path.realpath(query.caller.project))
     except OSError:
         return Asked(words, [], ["No package was searched: the working directory has been deleted."])
     found = {name: installed(name.strip()[:214], project) for name in (*query.packages, *operators)}

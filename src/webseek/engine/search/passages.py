@@ -13,15 +13,15 @@ from msgspec.structs import replace
 
 from webseek.core import urls
 from webseek.core.errors import ReadError, ReadKind, WebseekError
-from webseek.core.model import Attempt, Hit, PageRead, Reading
-from webseek.core.text import CHARS_PER_TOKEN, shorten, weight
+from webseek.core.model import Attempt, Hit, PageRead, ReadRequest
+from webseek.core.text import CHARS_PER_TOKEN, shorten, text_size
 from webseek.engine.read import reader_failures
 from webseek.engine.resources import Resources
 from webseek.engine.search.plan import Plan
 
 if TYPE_CHECKING:
-    from webseek.engine.read.page_cache import WholePage
-    from webseek.engine.read.pages import PageRequest
+    from webseek.engine.read.pages import PageLoader
+    from webseek.fetch.page import FetchedPage
 
 _READ_SECONDS = 8.0
 _ARRIVAL_SECONDS = 1.8  # a page that has not arrived by then is given up, unless most are as slow
@@ -47,33 +47,32 @@ async def read_pages(
 
     Notes name those, and the pages that were read only in part.
     """
-    from webseek.engine.read.pages import PageRequest, age_in_words
+    from webseek.engine.read.pages import PageLoader, age_in_words
     from webseek.extract import parsing
 
-    parsing.user.set(plan.query.user)
+    parsing.user.set(plan.query.caller.user)
     start = time.monotonic()
     query, left = plan.query, began + plan.timeout - start
     seconds = min(_READ_SECONDS, max(left / 2, left - _CHOOSING_SECONDS))
-    reading = Reading("", cache=query.cache, user=query.user, trusted=query.trusted, policy=query.policy)
-    requests = {
-        hit.url: PageRequest(replace(reading, url=hit.url), plan.domains, resources)
+    loaders = {
+        hit.url: PageLoader(ReadRequest(hit.url, cache=query.cache, caller=query.caller), plan.domains, resources)
         for hit in hits
         if not hit.whole and hit.provider not in closed
     }
-    tasks: dict[str, asyncio.Task[WholePage | ReadKind]] = {}
+    tasks: dict[str, asyncio.Task[FetchedPage | ReadKind]] = {}
     failed: dict[str, list[Attempt]] = {}
-    for url, request in requests.items():
+    for url, loader in loaders.items():
         with reader_failures.collected(began, resources.config.masker) as failed[url]:
-            tasks[url] = asyncio.create_task(_page_or_cause(request, seconds))
-    ends: dict[asyncio.Task[WholePage | ReadKind], float] = {}
+            tasks[url] = asyncio.create_task(_page_or_cause(loader, seconds))
+    ends: dict[asyncio.Task[FetchedPage | ReadKind], float] = {}
     for task in tasks.values():
         task.add_done_callback(lambda done: ends.setdefault(done, time.monotonic()))
     try:
         await _until_stragglers_remain(tasks.values())
-        late = {url for url, task in tasks.items() if not (task.done() or requests[url].fetcher.answered)}
+        late = {url for url, task in tasks.items() if not (task.done() or loaders[url].fetcher.answered)}
         for url in late:
             tasks[url].cancel()
-        outcomes: dict[str, WholePage | ReadKind] = {
+        outcomes: dict[str, FetchedPage | ReadKind] = {
             url: "timeout" if url in late else await task for url, task in tasks.items()
         }
     finally:
@@ -90,9 +89,9 @@ async def read_pages(
             pages.append(PageRead(url, "ok", ms, start_ms, outcome.reader, failed[url]))
     read = {url: page.document for url, page in outcomes.items() if not isinstance(page, str)}
     unread = [f"{_short(url)} ({cause.replace('_', ' ')})" for url, cause in outcomes.items() if isinstance(cause, str)]
-    which = "Not read" if read or len(requests) < len(hits) else "No page was read"
+    which = "Not read" if read or len(loaders) < len(hits) else "No page was read"
     notes = [f"{which}, so only the search's own excerpt is shown for: {', '.join(unread)}."] if unread else []
-    refusals = (requests[url].fetcher.refusal for url, cause in outcomes.items() if cause == "refused")
+    refusals = (loaders[url].fetcher.refusal for url, cause in outcomes.items() if cause == "refused")
     notes += dict.fromkeys(filter(None, refusals))
     notes += [f"{_short(url)}: {document.notes[0]}" for url, document in read.items() if document.notes]
     wholes = {url: page for url, page in outcomes.items() if not isinstance(page, str)}
@@ -109,7 +108,7 @@ async def read_pages(
 
 def notes_for_reuse(notes: list[str]) -> list[str]:
     """The notes of a search that read pages, as they must be when it comes from the cache."""
-    from webseek.engine.read.page_cache import MAX_FRESH_SECONDS
+    from webseek.fetch.page import MAX_FRESH_SECONDS
 
     age = f"{_CACHED} of the pages, up to {MAX_FRESH_SECONDS // 60} minutes old."
     return [*(note for note in notes if not note.startswith(_CACHED)), age]
@@ -117,7 +116,7 @@ def notes_for_reuse(notes: list[str]) -> list[str]:
 
 async def choose(plan: Plan, hits: list[Hit], deadline: float, verbatim: Collection[str] = ()) -> list[Hit]:
     """`hits` with the passages that answer the query as their snippets."""
-    size = sum(weight(hit.title + hit.url + hit.snippet) for hit in hits)
+    size = sum(text_size(hit.title + hit.url + hit.snippet) for hit in hits)
     page_text = sum(len(hit.text) for hit in hits)
     if not page_text and size <= plan.tokens * CHARS_PER_TOKEN:
         return hits
@@ -131,14 +130,14 @@ async def choose(plan: Plan, hits: list[Hit], deadline: float, verbatim: Collect
         return [replace(hit, text="") for hit in hits]
 
 
-async def _page_or_cause(request: PageRequest, seconds: float) -> WholePage | ReadKind:
+async def _page_or_cause(loader: PageLoader, seconds: float) -> FetchedPage | ReadKind:
     try:
-        return await request.page(seconds, time.monotonic(), suggest=False)
+        return await loader.page(seconds, time.monotonic(), suggest=False)
     except WebseekError as error:
         return error.kind if isinstance(error, ReadError) else "unavailable"
 
 
-async def _until_stragglers_remain(tasks: Collection[asyncio.Task[WholePage | ReadKind]]) -> None:
+async def _until_stragglers_remain(tasks: Collection[asyncio.Task[FetchedPage | ReadKind]]) -> None:
     """Time is counted in ticks, so that a spell in which this process is busy is not held against a site."""
     pending, left = set(tasks), _ARRIVAL_SECONDS
     while pending and left > 0:
@@ -153,6 +152,6 @@ def _short(url: str) -> str:
     """Enough of an address to tell it from the other results'."""
     address = urls.parse(url)
     plain = f"{address.site}{address.path}".rstrip("/") if address else url
-    if address is None or weight(plain) <= _ADDRESS_WEIGHT:
+    if address is None or text_size(plain) <= _ADDRESS_WEIGHT:
         return shorten(plain, _ADDRESS_WEIGHT)
     return f"{shorten(address.site, _ADDRESS_WEIGHT)}/…{plain[-_ADDRESS_WEIGHT // 2 :]}"

@@ -70,7 +70,7 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
     wanted = chain.for_query(query)
     problems = {provider.name: problem for provider in wanted if (problem := chain.problem(provider))}
     providers = [provider for provider in wanted if provider.name not in problems]
-    docs = _docs(query, config, notes, alone=not providers, has_packages=bool(packages)) if query.trusted else []
+    docs = _docs(query, config, notes, alone=not providers, has_packages=bool(packages)) if query.caller.trusted else []
     if not (providers or docs or packages):
         if not_installed and not problems:
             raise UsageError(" ".join(not_installed))
@@ -102,7 +102,7 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
         timeout=query.timeout or settings.timeout or max(DEFAULT_TIMEOUT_SECONDS, slowest + _ROOM_BEHIND_SECONDS),
         cache_key=_cache_key(sent, domains, providers, settings.read) if cached else None,
         cache_ttl=settings.cache_ttl,
-        history=settings.keeps_history(of_a_token=bool(query.user)),
+        history=settings.keeps_history(of_a_token=bool(query.caller.user)),
         notes=notes,
         narrowed=any(filters) or re.search(_NARROWING_TERM, words) is not None,
     )
@@ -124,7 +124,7 @@ def _searchable_text(query: Query, config: Config) -> tuple[str, str, list[str]]
 
         # A secret that only shows once the lines are joined must not be parted from what marks it.
         source = lines if typed == one_line(lines) else typed
-        condensed, has_frames = condense(source, (query.project, os.path.expanduser("~")))  # noqa: PTH111
+        condensed, has_frames = condense(source, (query.caller.project, os.path.expanduser("~")))  # noqa: PTH111
         if condensed != source and len(one_line(condensed)) >= limits.MIN_QUERY_CHARS:
             text = flattened(condensed)[: limits.MAX_QUERY_CHARS]
             dropped = "stack frames and local folders" if has_frames else "local folders"
@@ -175,7 +175,7 @@ def _docs(query: Query, config: Config, notes: list[str], alone: bool, has_packa
 def _nothing_to_ask(query: Query, chain: Chain, problems: dict[str, str]) -> Exception:
     if problems:
         return ConfigError(" ".join(f"{name} {problem}." for name, problem in problems.items()))
-    if not query.trusted:
+    if not query.caller.trusted:
         return UsageError("A caller with no token can search only the web, and no provider is set up for that here.")
     if query.offline or query.providers or chain.names:
         return UsageError(
@@ -187,5 +187,6 @@ def _nothing_to_ask(query: Query, chain: Chain, problems: dict[str, str]) -> Exc
 def _cache_key(query: Query, domains: DomainFilter, providers: list[Provider], *more: object) -> str:
     """A digest of all that shapes the web's part of an outcome."""
     sources = [(type(provider).__name__, provider.name, provider.settings) for provider in providers]
-    shape = (__version__, replace(query, docs=(), packages=(), project="", timeout=None), domains, sources, more)
+    web_part = replace(query, docs=(), packages=(), timeout=None, caller=replace(query.caller, project=""))
+    shape = (__version__, web_part, domains, sources, more)
     return hashlib.sha256(msgspec.json.encode(shape)).hexdigest()

@@ -89,7 +89,9 @@ class Race:
         if self._held and self._held.source is provider and not self.started:
             slot, self._held = self._held, None
         else:
-            slot = Slot(provider, self._resources.ledger, self._plan.query.user, min(STORE_TIMEOUT_SECONDS, left / 4))
+            slot = Slot(
+                provider, self._resources.ledger, self._plan.query.caller.user, min(STORE_TIMEOUT_SECONDS, left / 4)
+            )
         self.started.append(attempt := ProviderAttempt(provider, slot, self._plan, self._resources))
         attempt.hedge = len(self._running) + len(self.winners) >= self._plan.width
         task = asyncio.create_task(attempt.run(None if again or not self._waiting else slot_wait))
@@ -131,7 +133,7 @@ def line_up(plan: Plan, ledger: Ledger) -> tuple[list[Provider], dict[str, str]]
     if plan.width > 1 and (mixable := [each for each in providers if each.terms.may_mix]):
         skipped = {each.name: "its terms forbid merging" for each in providers if each not in mixable}
         providers = mixable
-    cooling = [each for each in providers if ledger.health(each).cools_down_for(plan.query.user)]
+    cooling = [each for each in providers if ledger.health(each).cools_down_for(plan.query.caller.user)]
     cooling.sort(key=lambda each: ledger.health(each).cooldown_until)
     skipped |= {each.name: explain.cooldown(each, ledger.health(each)) for each in cooling}
     ready = [each for each in providers if each not in cooling]

@@ -12,14 +12,14 @@ from webseek.core.model import Outcome, PageRead
 from webseek.engine.resources import Resources
 from webseek.engine.search import cache, hits, passages
 from webseek.engine.search.adapt import SHORTENED
-from webseek.engine.search.cache import Findings
+from webseek.engine.search.cache import WebResults
 from webseek.engine.search.packages import PACKAGE
 from webseek.engine.search.plan import Plan
 from webseek.engine.search.race import Race, line_up
 from webseek.engine.state.pacing import Slot
 from webseek.engine.status import explain
 from webseek.providers.registry import DOCS
-from webseek.store import Batch, Entry, Patch
+from webseek.store import Batch, CacheEntry, Patch
 from webseek.store.resilient import STORE_TIMEOUT_SECONDS
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Search:
         self._cached = False
         # What the round trip after the providers will write.
         self._patches: list[Patch] = []
-        self._entry: Entry | None = None
+        self._entry: CacheEntry | None = None
 
     async def run(self, on_index: OnIndex | None) -> Outcome:
         plan = self._plan
@@ -50,7 +50,7 @@ class Search:
         race = Race(plan, self._resources, self._began, held) if plan.providers and web is None else None
         beside = self._start_local(on_index)
         try:
-            web = await self._search_web(race) if race else web or Findings()
+            web = await self._search_web(race) if race else web or WebResults()
             web_answered = race.answered if race else self._cached
             local = {each.name: await each.findings(web_answered) for each in beside}
         finally:
@@ -62,9 +62,9 @@ class Search:
         await self._write(Batch(patches=self._patches, entry=self._entry, history=past))
         return outcome
 
-    async def _begin(self) -> tuple[Findings | None, Slot | None]:
+    async def _begin(self) -> tuple[WebResults | None, Slot | None]:
         """The round trip before the providers. Gives the cached findings, or else maybe the first provider's slot."""
-        plan, ledger, user = self._plan, self._resources.ledger, self._plan.query.user
+        plan, ledger, user = self._plan, self._resources.ledger, self._plan.query.caller.user
         slot = None
         # Claiming ahead makes the batch a write. On SQLite that needs the lock, which a cache hit should not wait for.
         if (ledger.state.remote or user) and plan.providers and ledger.knows(plan.providers):
@@ -77,7 +77,7 @@ class Search:
             return None, slot
         return cache.findings_in(receipt.cached), None
 
-    async def _search_web(self, race: Race) -> Findings:
+    async def _search_web(self, race: Race) -> WebResults:
         plan = self._plan
         await race.run()
         self._attempts += race.reports()
@@ -86,7 +86,7 @@ class Search:
             empty = [each for each in race.started if each.status == "empty"]
             passed_on = [note for each in empty for note in each.own_notes]
             passed_on += [note for each in empty for note in each.notes if note.startswith(SHORTENED)]
-            return Findings(notes=explain.left_out([each.admitted for each in empty]) + passed_on)
+            return WebResults(notes=explain.left_out([each.admitted for each in empty]) + passed_on)
 
         self._cached = all(each.cached for each in winners)
         terms = [each.provider.terms for each in winners]
@@ -104,7 +104,7 @@ class Search:
             notes += unread
         answer = next((each.answer for each in winners if each.answer), None)
         chosen = await passages.choose(plan, found, self._deadline, verbatim)
-        findings = Findings(chosen, answer, notes, all(each.may_mix for each in terms))
+        findings = WebResults(chosen, answer, notes, all(each.may_mix for each in terms))
         if ttl >= 1 and all(each.may_cache for each in terms):
             stored = replace(findings, notes=passages.notes_for_reuse(notes)) if self._pages else findings
             entry = cache.entry(plan, stored)
@@ -119,7 +119,7 @@ class Search:
         return local.start(self._plan, self._resources.config.masker, self._began, on_index)
 
     async def _combine(
-        self, web: Findings, web_answered: bool, offline: bool, local: dict[str, LocalFindings]
+        self, web: WebResults, web_answered: bool, offline: bool, local: dict[str, LocalFindings]
     ) -> Outcome:
         plan, found, error = self._plan, web.hits, None
         docs, packages = (local[name].hits if name in local else [] for name in (DOCS, PACKAGE))

@@ -11,7 +11,7 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from webseek.core.text import weight
+from webseek.core.text import text_size
 from webseek.extract.cjk import has_cjk, wrap_space
 from webseek.extract.pdf.columns import Column, columns_of, overlaps, places, split_tight, word_spans
 from webseek.extract.pdf.hyphens import Vocabulary
@@ -70,7 +70,7 @@ def find_tables(lines: Sequence[Line], rules: Rules, vocabulary: Vocabulary, pre
                     rows.insert(0, previous.header)
                 elif len(rows) < 2:
                     continue
-                elif max(map(weight, rows[0])) > _HEADER_WEIGHT:
+                elif max(map(text_size, rows[0])) > _HEADER_WEIGHT:
                     rows.insert(0, [""] * len(columns))
                 yield Table(start, stop, columns, rows[0], rows[1:])
                 done = stop
@@ -187,13 +187,13 @@ def _is_table(region: Sequence[_Printed], cells: Sequence[Cell], columns: Sequen
         return False
     if len(columns) == 2 and _is_list(*([cell.text for cell in each] for each in members)):
         return False
-    is_prose = [median(weight(cell.text) for cell in each) > _PROSE_WEIGHT for each in members]
+    is_prose = [median(text_size(cell.text) for cell in each) > _PROSE_WEIGHT for each in members]
     is_drawn_by_column = len(members[0]) > 2 and placed == sorted(placed)
     if is_drawn_by_column and (len(columns) == 2 or any(is_prose)):
         return False
-    if all(is_prose) and median(weight(cell.text) for cell in region[0]) > _PROSE_WEIGHT:
+    if all(is_prose) and median(text_size(cell.text) for cell in region[0]) > _PROSE_WEIGHT:
         return False
-    names = [cell for cell in region[0] if weight(cell.text) < _PROSE_WEIGHT and any(map(str.isalpha, cell.text))]
+    names = [cell for cell in region[0] if text_size(cell.text) < _PROSE_WEIGHT and any(map(str.isalpha, cell.text))]
     has_header = len(names) == len(columns) > 2
     aligned = sum(map(_is_aligned, members))
     return has_header or aligned == len(columns) or (len(region) > 2 and 2 * aligned > len(columns))
@@ -247,7 +247,7 @@ def _wraps(above: Cell, cell: Cell, column: Column) -> bool:
         return True
     first_word = 2 if has_cjk(cell.text[0]) else 0.6 * (len(cell.text.split()[0]) + 1)
     is_full = above.right - above.left + first_word * cell.size > column.right - column.left
-    return is_full and weight(above.text) > 12 and (" " in above.text or has_cjk(above.text))
+    return is_full and text_size(above.text) > 12 and (" " in above.text or has_cjk(above.text))
 
 
 def _is_parted(above: Cell, below: Cell, rules: Rules) -> bool:

@@ -5,16 +5,16 @@ import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, NamedTuple, Protocol, Self
+from typing import ClassVar, Protocol, Self
 
 from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings
 from webseek.core import urls
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
-from webseek.extract.document import Document
-from webseek.fetch.direct import Download, Fetcher, StatusError
+from webseek.fetch.direct import Fetcher, Response, StatusError
 from webseek.fetch.nearest import REPAIR_SECONDS
+from webseek.fetch.page import FetchedPage
 from webseek.providers import registry
 from webseek.providers.base import Call, Failure, Reply
 from webseek.providers.http import HttpProvider
@@ -26,20 +26,12 @@ _SHARE_OF_TIME = 0.7  # what one request may take of the time that is left, so t
 _FOLLOW_UP_SECONDS = 1.8
 
 
-class Loaded(NamedTuple):
-    """A whole page, its final address, and the reader that served it, if it was not a plain GET."""
-
-    url: str
-    document: Document
-    reader: str = ""
-
-
 class MeteredCall(Call, Protocol):
     rate: float | None  # requests a second, to be set where a reply states it
 
 
 @dataclass
-class Visit:
+class ReadContext:
     """The reading of one address: what the engine lends each reader that tries it."""
 
     target: Address
@@ -48,7 +40,7 @@ class Visit:
     meter: Callable[[Source, float], AbstractAsyncContextManager[MeteredCall]]  # with the longest wait for a slot
     verbatim: bool = False  # lines of a file are asked for
     suggest: bool = True  # it is read for itself, not as one result of a search, so a wrong address is repaired
-    _page: Download | ReadError | None = field(default=None, repr=False)
+    _page: Response | ReadError | None = field(default=None, repr=False)
 
     @property
     def patience(self) -> float:
@@ -64,7 +56,7 @@ class Visit:
     def repair_seconds(self) -> float:
         return min(REPAIR_SECONDS, self.patience) if self.suggest else 0
 
-    async def page(self) -> Download:
+    async def page(self) -> Response:
         """The plain GET of the target. It is made once, however many ask."""
         if self._page is None:
             try:
@@ -80,10 +72,10 @@ class Visit:
         try:
             url = (await self.page()).url
         except StatusError as error:
-            url = error.download.url
+            url = error.response.url
         return replace(self, target=urls.parse(url) or self.target)
 
-    async def get(self, url: str, headers: Mapping[str, str] | None = None, *, follow: bool = True) -> Download:
+    async def get(self, url: str, headers: Mapping[str, str] | None = None, *, follow: bool = True) -> Response:
         """Another address at which the site offers the target. It need not be on an allow list.
 
         Nor need its redirects, so only a known site's may be followed.
@@ -110,16 +102,16 @@ class Visit:
     async def api(self, url: str, headers: Mapping[str, str], *, follow: bool = True) -> Reply:
         """The reply of a site's API, with any status. Raises Failure."""
         try:
-            download = await self.get(url, headers, follow=follow)
+            response = await self.get(url, headers, follow=follow)
         except StatusError as error:
-            download = error.download
+            response = error.response
         except ReadError as error:
             if error.kind == "refused":
                 raise Failure("unavailable", "the domain rules or the address guard keep it out", sent=False) from None
             if error.kind == "timeout":
                 raise Failure("timeout", "it did not answer in time") from None
             raise Failure("unavailable", "no whole reply came from it") from None
-        return Reply(download.status, download.headers, download.body)
+        return Reply(response.status, response.headers, response.body)
 
 
 class Reader(Source):
@@ -141,7 +133,7 @@ class Reader(Source):
         """Whether the address may be one for this reader. It must be quick and offline."""
         return True
 
-    async def read(self, visit: Visit) -> Loaded | None:
+    async def read(self, context: ReadContext) -> FetchedPage | None:
         """The whole page, or None if the plain page serves as well. Cancellation must end whatever was started.
 
         A ReadError is a verdict on the page. A Failure is this reader's own, and the next way is tried.

@@ -14,8 +14,9 @@ from webseek.core.text import shorten
 from webseek.extract.parsing import parse
 from webseek.fetch.browser import Drawing, NoBrowser, find_browser
 from webseek.fetch.frames import listed
+from webseek.fetch.page import FetchedPage
 from webseek.providers.base import Failure
-from webseek.providers.readers.base import Loaded, Reader, Visit
+from webseek.providers.readers.base import ReadContext, Reader
 
 MAX_BROWSERS = 2  # at once, in one process
 
@@ -45,18 +46,18 @@ class Browser(Reader):
             return "needs a Chrome, Chromium or Edge on this machine" + (_HOSTED_INSTEAD if self._alone else "")
         return None if find_spec("playwright") else f"needs the extra `webseek[browser]`: run `{_install_command()}`"
 
-    async def read(self, visit: Visit) -> Loaded | None:
-        program, shell = find_browser(), await visit.page()
+    async def read(self, context: ReadContext) -> FetchedPage | None:
+        program, shell = find_browser(), await context.page()
         assert program
-        async with visit.calling(self):
-            drawing = Drawing(shell, visit.fetcher, time.monotonic() + visit.patience)
+        async with context.calling(self):
+            drawing = Drawing(shell, context.fetcher, time.monotonic() + context.patience)
             async with _TURNS.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_BROWSERS)):
                 try:
                     drawn = await drawing.draw(program)
                 except NoBrowser as error:
                     raise Failure("unavailable", str(error)) from None
         gaps = _gaps(drawing)
-        visit.fetcher.failed |= bool(drawing.failed or drawing.refused) or not drawing.settled
+        context.fetcher.failed |= bool(drawing.failed or drawing.refused) or not drawing.settled
         try:
             document = await parse(drawn.body, drawn.url, drawn.content_type)
         except ReadError as error:
@@ -71,7 +72,7 @@ class Browser(Reader):
             largest = max(drawing.data, key=drawing.data.__getitem__)
             notes.append(f"Collapsed parts were not opened. The page loads data from {largest}")
         document.notes = [*document.notes, *notes]
-        return Loaded(drawn.url, document)
+        return FetchedPage(drawn.url, document)
 
 
 def _gaps(drawing: Drawing) -> list[str]:

@@ -14,8 +14,9 @@ from webseek.core.urls import Address
 from webseek.extract.document import Document
 from webseek.extract.parsing import isolated
 from webseek.extract.thread import thread_document
+from webseek.fetch.page import FetchedPage
 from webseek.providers.base import Failure, Reply
-from webseek.providers.readers.base import UNEXPECTED, Loaded, Reader, Visit
+from webseek.providers.readers.base import UNEXPECTED, ReadContext, Reader
 
 MAX_TOPIC_POSTS = 600
 MAX_TOPIC_REQUESTS = 30  # a forum allows 50 in 10 s by default
@@ -45,9 +46,9 @@ class Discourse(Reader):
     def handles(cls, address: Address) -> bool:
         return _ROUTE.fullmatch(address.path) is not None
 
-    async def read(self, visit: Visit) -> Loaded | None:
+    async def read(self, context: ReadContext) -> FetchedPage | None:
         try:
-            page = await visit.page()
+            page = await context.page()
         except ReadError:
             return None
         address = urls.parse(page.url)
@@ -55,11 +56,11 @@ class Discourse(Reader):
         if not (address and place and _GENERATOR.search(page.body)):
             return None
         base = f"{address.scheme}://{address.netloc}{place['base']}/t/{place['topic']}"
-        first = await _ask(f"{base}.json", visit)
+        first = await _ask(f"{base}.json", context)
         topic, stream = first.decode(dict[str, Any]), first.decode(_Topic).post_stream
         linked = int(place["post"]) if (place["post"] or "").isdigit() else 0
         wanted = _most_wanted(stream.stream, [linked, *_accepted(topic)])
-        posts = await _all_posts(base, stream, wanted, visit)
+        posts = await _all_posts(base, stream, wanted, context)
         topic["post_stream"]["posts"] = posts
         document = await isolated(_document, msgspec.json.encode(topic), page.url)
         if document is None or not posts:
@@ -68,10 +69,10 @@ class Discourse(Reader):
             document.notes.append(_way_to_the_rest(base, stream.stream, posts))
         linked = posts[-1].get("post_number", 0) if place["post"] == "last" else linked
         fragment = address.fragment or (f"post_{linked}" if linked > 1 else "")
-        return Loaded(address._replace(fragment=fragment).url, document)
+        return FetchedPage(address._replace(fragment=fragment).url, document)
 
 
-async def _all_posts(base: str, stream: _Stream, wanted: list[int], visit: Visit) -> list[dict[str, Any]]:
+async def _all_posts(base: str, stream: _Stream, wanted: list[int], context: ReadContext) -> list[dict[str, Any]]:
     """As many as the forum gives. The first refusal ends the asking, and the thread says how many are missing."""
     posts = {str(post.get("id")): post for post in stream.posts}
     size = 0
@@ -80,7 +81,7 @@ async def _all_posts(base: str, stream: _Stream, wanted: list[int], visit: Visit
         if not missing or size > MAX_PAGE_BYTES:
             break
         try:
-            reply = await _ask(f"{base}/posts.json?" + "&".join(f"post_ids%5B%5D={each}" for each in missing), visit)
+            reply = await _ask(f"{base}/posts.json?" + "&".join(f"post_ids%5B%5D={each}" for each in missing), context)
             size += len(reply.body)
             posts |= {str(post.get("id")): post for post in reply.decode(_Topic).post_stream.posts}
         except (Failure, msgspec.DecodeError):
@@ -113,8 +114,8 @@ def _way_to_the_rest(base: str, ids: list[int], posts: list[dict[str, Any]]) -> 
     return f"The first that is missing follows post {last}. For those around post N, read {base}/N"
 
 
-async def _ask(url: str, visit: Visit) -> Reply:
-    reply = await visit.api(url, {"Accept": "application/json"}, follow=False)
+async def _ask(url: str, context: ReadContext) -> Reply:
+    reply = await context.api(url, {"Accept": "application/json"}, follow=False)
     if reply.status != 200:
         raise Failure("unavailable", f"it answered HTTP {reply.status}")
     return reply

@@ -10,9 +10,10 @@ from webseek.core.errors import ReadError
 from webseek.core.text import one_line
 from webseek.core.urls import Address
 from webseek.extract.parsing import parse
-from webseek.fetch.direct import Download, StatusError
+from webseek.fetch.direct import Response, StatusError
+from webseek.fetch.page import FetchedPage
 from webseek.providers.base import Failure, Reply, Request
-from webseek.providers.readers.base import Loaded, VendorReader, Visit
+from webseek.providers.readers.base import ReadContext, VendorReader
 
 _FRESH_SECONDS = 900  # as in our own page cache
 
@@ -38,25 +39,25 @@ class HostedReader(VendorReader):
     def parse(self, reply: Reply) -> _Drawn:
         raise NotImplementedError
 
-    async def read(self, visit: Visit) -> Loaded | None:
-        address = urls.parse((await visit.page()).url) or visit.target
+    async def read(self, context: ReadContext) -> FetchedPage | None:
+        address = urls.parse((await context.page()).url) or context.target
         service = urls.parse(self.url)
-        if service and any(rule.covers(service) for rule in visit.fetcher.domains.blocked):
+        if service and any(rule.covers(service) for rule in context.fetcher.domains.blocked):
             raise Failure("unavailable", "the domain rules keep it out")
-        if service and visit.fetcher.policy.refusal(service):
+        if service and context.fetcher.policy.refusal(service):
             raise Failure("unavailable", "the agent's rules against fetching keep it out")
-        async with visit.calling(self) as call:
-            request = self.request(address._replace(fragment=address.route), visit.patience)
+        async with context.calling(self) as call:
+            request = self.request(address._replace(fragment=address.route), context.patience)
             drawn = self.parse(await call.send(request))
         final = urls.parse(drawn.url) or address
         if drawn.status >= 400:
-            raise StatusError(final.host, Download(final.url, drawn.status, {}, b""))
+            raise StatusError(final.host, Response(final.url, drawn.status, {}, b""))
         if drawn.bot_check:
             raise ReadError("The site answered with a bot check, not the page. Try another source.", "bot_check")
         if not drawn.markdown.strip():
             raise Failure("bad_reply", "the page stayed empty")
         document = await parse(drawn.markdown.encode(), final.url, "text/markdown; charset=utf-8")
-        return Loaded(final.url, replace(document, title=one_line(drawn.title) or document.title))
+        return FetchedPage(final.url, replace(document, title=one_line(drawn.title) or document.title))
 
 
 class _Metadata(Struct, rename="camel"):

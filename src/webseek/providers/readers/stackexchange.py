@@ -13,9 +13,10 @@ from webseek.core.urls import Address
 from webseek.extract.document import Document
 from webseek.extract.parsing import isolated, parse
 from webseek.extract.thread import Post, Thread, thread_document
+from webseek.fetch.page import FetchedPage
 from webseek.providers.base import Failure
 from webseek.providers.fields import day_of
-from webseek.providers.readers.base import UNEXPECTED, Loaded, VendorReader, Visit
+from webseek.providers.readers.base import UNEXPECTED, ReadContext, VendorReader
 from webseek.providers.sites.stackexchange import SITE, StackExchange, rate_after
 
 MAX_API_PAGES = 3  # of 100 items, for one list
@@ -69,54 +70,54 @@ class StackExchangeReader(VendorReader):
     def handles(cls, address: Address) -> bool:
         return bool(SITE.fullmatch(address.site) and _ROUTE.fullmatch(address.path) and not address.port)
 
-    async def read(self, visit: Visit) -> Loaded | None:
-        place = _ROUTE.fullmatch(visit.target.path)
+    async def read(self, context: ReadContext) -> FetchedPage | None:
+        place = _ROUTE.fullmatch(context.target.path)
         assert place
         number, answer = place["question"] or place["short"], place["answer"] or place["within"]
         try:
-            question, answer = await self._question(number, answer, visit)
+            question, answer = await self._question(number, answer, context)
         except Failure as failure:
-            if number and (feed := await _from_feed(number, failure, visit)):
+            if number and (feed := await _from_feed(number, failure, context)):
                 return feed
             raise
         number = question.question_id
         notes: list[str] = []
         answers: list[_Item] = []
         if question.answer_count:
-            answers = await self._every(f"/questions/{number}/answers", "votes", visit, notes, "answers")
-        comments = await self._every(f"/questions/{number}/comments", "creation", visit, notes, "comments")
+            answers = await self._every(f"/questions/{number}/answers", "votes", context, notes, "answers")
+        comments = await self._every(f"/questions/{number}/comments", "creation", context, notes, "comments")
         if ids := ";".join(str(each.answer_id) for each in answers[:_MOST_IDS]):
-            comments += await self._every(f"/answers/{ids}/comments", "creation", visit, notes, "comments")
+            comments += await self._every(f"/answers/{ids}/comments", "creation", context, notes, "comments")
         if len(answers) > _MOST_IDS:
             notes.append(f"Comments are given for the first {_MOST_IDS} answers only.")
-        url, fragment = f"https://{visit.target.site}/questions/{number}", visit.target.fragment or answer
+        url, fragment = f"https://{context.target.site}/questions/{number}", context.target.fragment or answer
         document = await isolated(_document, question, answers, comments, list(dict.fromkeys(notes)), url)
         link = question.link.replace("http://", "https://") or url
-        return Loaded(f"{link}#{fragment}" if fragment else link, document)
+        return FetchedPage(f"{link}#{fragment}" if fragment else link, document)
 
-    async def _question(self, number: str | None, answer: str | None, visit: Visit) -> tuple[_Item, str | None]:
+    async def _question(self, number: str | None, answer: str | None, context: ReadContext) -> tuple[_Item, str | None]:
         """The question, and the answer to land on. One series numbers both, and a link of either form takes either."""
-        if number and (question := await self._one(f"/questions/{number}", visit)):
+        if number and (question := await self._one(f"/questions/{number}", context)):
             return question, answer
-        if post := await self._one(f"/answers/{answer or number}", visit):
-            if question := await self._one(f"/questions/{post.question_id}", visit):
+        if post := await self._one(f"/answers/{answer or number}", context):
+            if question := await self._one(f"/questions/{post.question_id}", context):
                 return question, answer or number
-        elif not number and (question := await self._one(f"/questions/{answer}", visit)):
+        elif not number and (question := await self._one(f"/questions/{answer}", context)):
             return question, None
-        raise ReadError(f"{visit.target.site} has no such post: it never existed, or was deleted.", "not_found")
+        raise ReadError(f"{context.target.site} has no such post: it never existed, or was deleted.", "not_found")
 
-    async def _one(self, path: str, visit: Visit) -> _Item | None:
-        items = (await self._ask(path, visit)).items
+    async def _one(self, path: str, context: ReadContext) -> _Item | None:
+        items = (await self._ask(path, context)).items
         if items and items[0].body is None:
             raise Failure("bad_reply", UNEXPECTED)
         return next(iter(items), None)
 
-    async def _every(self, path: str, sort: str, visit: Visit, notes: list[str], what: str) -> list[_Item]:
+    async def _every(self, path: str, sort: str, context: ReadContext, notes: list[str], what: str) -> list[_Item]:
         items: list[_Item] = []
         order = "desc" if sort == "votes" else "asc"
         for number in range(1, MAX_API_PAGES + 1):
             try:
-                page = await self._ask(path, visit, sort=sort, order=order, pagesize=100, page=number)
+                page = await self._ask(path, context, sort=sort, order=order, pagesize=100, page=number)
             except Failure as failure:
                 notes.append(f"Some {what} may be missing. Stack Exchange's API: {failure.detail}.")
                 break
@@ -127,29 +128,29 @@ class StackExchangeReader(VendorReader):
             notes.append(f"The {what} after the first {len(items)} are left out.")
         return items
 
-    async def _ask(self, path: str, visit: Visit, **params: object) -> _Items:
-        query = urlencode({"site": visit.target.site, "filter": "withbody", **params})
-        async with visit.calling(self) as call:
+    async def _ask(self, path: str, context: ReadContext, **params: object) -> _Items:
+        query = urlencode({"site": context.target.site, "filter": "withbody", **params})
+        async with context.calling(self) as call:
             sent = time.monotonic()
-            reply = await visit.api(f"{self.base_url}/2.3{path}?{query}", {"Accept": "application/json"})
+            reply = await context.api(f"{self.base_url}/2.3{path}?{query}", {"Accept": "application/json"})
             self.vendor.check(reply)
             page = reply.decode(_Items)
             call.rate = rate_after(page.backoff and page.backoff + time.monotonic() - sent)  # it runs from the reply
         return page
 
 
-async def _from_feed(number: str, failure: Failure, visit: Visit) -> Loaded | None:
+async def _from_feed(number: str, failure: Failure, context: ReadContext) -> FetchedPage | None:
     """The feed that each question declares, for when both the API and the page refuse."""
     with suppress(ReadError):
-        await visit.page()
+        await context.page()
         return None
     with suppress(ReadError):
-        feed = await visit.get(f"https://{visit.target.site}/feeds/question/{number}")
+        feed = await context.get(f"https://{context.target.site}/feeds/question/{number}")
         if "xml" in feed.content_type:
             document = await parse(feed.body, feed.url, feed.content_type)
             note = "This is the question's feed: comments, the accepted mark and some answers may be missing."
             document.notes = [*document.notes, f"{note} Stack Exchange's API: {failure.detail}."]
-            return Loaded(visit.target.url, document)
+            return FetchedPage(context.target.url, document)
     return None
 
 

@@ -31,6 +31,7 @@ from webseek.server.dashboard import agents, editor, settings
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected
 from webseek.server.service import ADMIN, Service, presented_token
 from webseek.store import StoreError
+from webseek.tools.arguments import to_query, to_read_request
 
 PROOF_PATH = "/dashboard/api/proof"
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
@@ -137,7 +138,7 @@ class Dashboard:
         async with self._service.call(ADMIN) as engine:
             if provider:
                 editor.require_choice(provider, self._choices(engine))
-            query = replace(ADMIN.query(arguments), providers=(provider,) if provider else (), cache=False)
+            query = replace(to_query(arguments, ADMIN), providers=(provider,) if provider else (), cache=False)
             began = time.monotonic()
             outcome = await while_connected(request.receive, engine.search(query))
             text = outcome.error or engine.render(outcome, query.tokens)
@@ -145,7 +146,7 @@ class Dashboard:
 
     async def _read(self, request: Request) -> object:
         """The tool's arguments. It skips the cache, except to read on in a page."""
-        reading = ADMIN.reading(await json_object(request))
+        reading = to_read_request(await json_object(request), ADMIN)
         reading = replace(reading, cache=bool(reading.offset))
         async with self._service.call(ADMIN) as engine:
             began = time.monotonic()

@@ -7,12 +7,13 @@ from starlette.types import Receive, Scope, Send
 
 from webseek.core.errors import ConfigError, DisabledError, UsageError
 from webseek.core.limits import MAX_QUERY_CHARS
+from webseek.core.model import Caller
 from webseek.server.exchange import Refusal, body_start, json_reply, next_chunk, while_connected
 from webseek.server.gateway import anthropic
 from webseek.server.gateway.anthropic import Json, SearchRequest
 from webseek.server.gateway.relay import Relay
 from webseek.server.service import Service
-from webseek.tools.answer import Caller
+from webseek.tools.arguments import to_query
 
 _MOST_TOKENS = 8_000  # past 50,000 characters, links included, Claude Code shows its model only a preview
 
@@ -42,7 +43,7 @@ class Gateway:
         try:
             async with self._service.call(caller) as engine:
                 tokens = min(engine.config.settings.tokens, _MOST_TOKENS)
-                outcome = await engine.search(replace(caller.query(search.arguments), tokens=tokens))
+                outcome = await engine.search(replace(to_query(search.arguments, caller), tokens=tokens))
                 text = engine.render(outcome, tokens)
         except UsageError as error:
             too_long = len(search.arguments["query"]) > MAX_QUERY_CHARS

@@ -11,6 +11,7 @@ import anyio
 from webseek.agents.permissions import fetch_policy
 from webseek.claude import plugin
 from webseek.core.errors import WebseekError
+from webseek.core.model import Caller
 from webseek.engine.reloading import ReloadingEngine
 from webseek.extract import parsing
 from webseek.server.mcp import PROGRESS_SECONDS, progress_message
@@ -18,7 +19,7 @@ from webseek.server.mcp.protocol import INTERNAL_ERROR, RpcError
 from webseek.server.mcp.stdio import HOOK_TOOL, Request
 from webseek.system import installation, parent
 from webseek.system.loop import new_loop
-from webseek.tools.answer import Caller, answer
+from webseek.tools.answer import answer
 
 _CLOSING_SECONDS = 5.0
 _UPGRADED = "webseek was upgraded while this server was running. Have the user restart the agent."

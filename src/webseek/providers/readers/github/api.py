@@ -18,9 +18,10 @@ from webseek.core import urls
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
 from webseek.extract.markdown import code_blocks
-from webseek.fetch.direct import Download
+from webseek.fetch.direct import Response
+from webseek.fetch.page import FetchedPage
 from webseek.providers.base import Failure, Reply
-from webseek.providers.readers.base import UNEXPECTED, Loaded, VendorReader, Visit
+from webseek.providers.readers.base import UNEXPECTED, ReadContext, VendorReader
 from webseek.providers.sites.github import GitHub, check_limits
 
 T = TypeVar("T")
@@ -76,23 +77,23 @@ class GitHubReader(VendorReader):
     def handles(cls, address: Address) -> bool:
         return cls.match(address) is not None
 
-    async def read(self, visit: Visit) -> Loaded | None:
-        place = self.match(visit.target)
+    async def read(self, context: ReadContext) -> FetchedPage | None:
+        place = self.match(context.target)
         assert place
-        return await self.read_place(place, visit, Api(self, visit, place.groupdict().get("repo") or ""))
+        return await self.read_place(place, context, Api(self, context, place.groupdict().get("repo") or ""))
 
-    async def read_place(self, place: re.Match[str], visit: Visit, api: "Api") -> Loaded | None:
+    async def read_place(self, place: re.Match[str], context: ReadContext, api: "Api") -> FetchedPage | None:
         raise NotImplementedError
 
 
 class Api:
     """The requests of one read. The token only raises the quota: it asks nothing of a repository that is not public."""
 
-    def __init__(self, reader: GitHubReader, visit: Visit, repo: str) -> None:
+    def __init__(self, reader: GitHubReader, context: ReadContext, repo: str) -> None:
         self.repo = repo  # OWNER/NAME
         self.page_is_missing = False
         self._reader = reader
-        self._visit = visit
+        self._visit = context
         self._token = "" if reader.problem() else reader.key
         self._public = False
         self._repository: Repository | None = None
@@ -101,7 +102,7 @@ class Api:
     def home(self) -> str:
         return f"https://github.com/{self.repo}"
 
-    async def page(self) -> Download | None:
+    async def page(self) -> Response | None:
         """The target's page, if GitHub shows it without a login, which also proves the repository public."""
         try:
             page = await self._visit.page()

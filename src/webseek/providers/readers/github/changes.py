@@ -12,7 +12,8 @@ from webseek.core.text import one_line
 from webseek.extract.document import Document
 from webseek.extract.markdown import fenced
 from webseek.extract.parsing import isolated
-from webseek.providers.readers.base import Loaded, Visit
+from webseek.fetch.page import FetchedPage
+from webseek.providers.readers.base import ReadContext
 from webseek.providers.readers.github.api import API, REPOSITORY, Api, GitHubReader
 
 _MOST_FILES = 300  # in the API's commit or comparison
@@ -60,7 +61,7 @@ class GitHubChanges(GitHubReader):
         r"|compare/(?P<range>.+?)|pull/(?P<pull>\d{1,10})/(?:files|changes))(?<!\.diff)(?<!\.patch)"
     )
 
-    async def read_place(self, place: re.Match[str], visit: Visit, api: Api) -> Loaded | None:
+    async def read_place(self, place: re.Match[str], context: ReadContext, api: Api) -> FetchedPage | None:
         if sha := place["sha"]:
             what, plain, route = f"commit {sha[:12]}", f"commit/{sha}.patch", f"/commits/{sha}"
         elif number := place["pull"]:
@@ -70,7 +71,7 @@ class GitHubChanges(GitHubReader):
         title = f"{api.repo}: {what}"
         document = None
         with suppress(ReadError):
-            patch = await visit.get(f"{api.home}/{plain}", {"Accept": "text/plain"})
+            patch = await context.get(f"{api.home}/{plain}", {"Accept": "text/plain"})
             document = await isolated(_from_patch, patch.body, title, sha or "")
         document = document or await _from_api(route, title, api)
         if sha:
@@ -79,7 +80,7 @@ class GitHubChanges(GitHubReader):
             )
         elif number:
             document.notes.append(f"Any review comments were not read. They are at {api.home}/pull/{number}")
-        return Loaded(visit.target.url, document)
+        return FetchedPage(context.target.url, document)
 
 
 async def _from_api(route: str, title: str, api: Api) -> Document:

@@ -17,8 +17,9 @@ from webseek.core.errors import ReadError
 from webseek.core.text import one_line
 from webseek.extract.document import Document
 from webseek.extract.parsing import isolated, off_the_loop, parse
+from webseek.fetch.page import FetchedPage
 from webseek.providers.base import Failure
-from webseek.providers.readers.base import Loaded, Visit
+from webseek.providers.readers.base import ReadContext
 from webseek.providers.readers.github.api import REPOSITORY, Api, GitHubReader, embedded, shown
 from webseek.providers.readers.github.nearest import Spot, repair
 
@@ -61,8 +62,8 @@ class GitHubFile(GitHubReader):
         r"(?(raw)|/(?:blob|raw|blame))/(?P<rest>[^/]+/.+)"
     )
 
-    async def read_place(self, place: re.Match[str], visit: Visit, api: Api) -> Loaded | None:
-        return await _read_file(place["rest"], visit, api, raw=bool(place["raw"]))
+    async def read_place(self, place: re.Match[str], context: ReadContext, api: Api) -> FetchedPage | None:
+        return await _read_file(place["rest"], context, api, raw=bool(place["raw"]))
 
 
 class GitHubFolder(GitHubReader):
@@ -71,14 +72,14 @@ class GitHubFolder(GitHubReader):
     lacks = "the list of files may be missing"
     route = re.compile(rf"github\.com{REPOSITORY}(?:/tree/(?P<rest>.+))?")
 
-    async def read_place(self, place: re.Match[str], visit: Visit, api: Api) -> Loaded | None:
+    async def read_place(self, place: re.Match[str], context: ReadContext, api: Api) -> FetchedPage | None:
         spot, page = Spot.parse(place["rest"] or "HEAD"), await api.page()
-        if page and (file := GitHubFile.match(urls.parse(page.url) or visit.target)):  # GitHub redirects to it
-            return await _read_file(file["rest"], visit, api)
+        if page and (file := GitHubFile.match(urls.parse(page.url) or context.target)):  # GitHub redirects to it
+            return await _read_file(file["rest"], context, api)
         listing = await isolated(_listing_on_page, page.body) if page else None
         if not listing:
             if api.page_is_missing:
-                await repair(spot, visit, api)
+                await repair(spot, context, api)
             try:
                 listing = await _listing_from_api(spot, api)
             except ReadError:
@@ -86,38 +87,38 @@ class GitHubFolder(GitHubReader):
             except msgspec.ValidationError:
                 if not spot.path:
                     raise
-                return await _read_file(spot.rest, visit, api)  # for a file, the API gives no list
-        return await _folder(listing, visit, api)
+                return await _read_file(spot.rest, context, api)  # for a file, the API gives no list
+        return await _folder(listing, context, api)
 
 
-async def _read_file(rest: str, visit: Visit, api: Api, *, raw: bool = False) -> Loaded | None:
+async def _read_file(rest: str, context: ReadContext, api: Api, *, raw: bool = False) -> FetchedPage | None:
     """`rest` is a branch, tag or commit, and then the path. With `raw`, the target is the raw file itself."""
     try:
-        download = await (visit.page() if raw else visit.get(f"{RAW}/{api.repo}/{rest}"))
+        response = await (context.page() if raw else context.get(f"{RAW}/{api.repo}/{rest}"))
     except ReadError as error:
         if error.kind == "too_large" or (error.kind == "refused" and raw):
             raise
         is_missing = error.kind == "not_found"
     else:
-        return await _file(download.body, rest, visit, api)
+        return await _file(response.body, rest, context, api)
     spot = Spot.parse(rest)
     may_be_folder = not (raw or posixpath.splitext(rest)[1][1:].isalpha())
     page = await api.page() if may_be_folder else None
     if page and "/tree/" in page.url and (listing := await isolated(_listing_on_page, page.body)):
-        return await _folder(listing, visit, api)
-    if is_missing and await repair(spot, visit, api, raw=raw) == "tree":
-        return await _folder(await _listing_from_api(spot, api), visit, api)
+        return await _folder(listing, context, api)
+    if is_missing and await repair(spot, context, api, raw=raw) == "tree":
+        return await _folder(await _listing_from_api(spot, api), context, api)
     page = None if raw else await api.page()
     if page and (text := await isolated(_text_on_page, page.body)) is not None:
-        return await _file(text.encode(), rest, visit, api)
+        return await _file(text.encode(), rest, context, api)
     try:
         file = await api.get(spot.contents, _File)
     except ReadError:  # only the page can tell where a branch's name with a slash ends
         return None
-    return await _file(_decoded(file), rest, visit, api)
+    return await _file(_decoded(file), rest, context, api)
 
 
-async def _follow_links(body: bytes, rest: str, visit: Visit, api: Api) -> tuple[bytes, str, list[str]]:
+async def _follow_links(body: bytes, rest: str, context: ReadContext, api: Api) -> tuple[bytes, str, list[str]]:
     """The content and place of the file that a symbolic link leads to, with a note. Any other file is unchanged.
 
     GitHub serves a link as its target's path with no line ending, and nothing else marks it as one.
@@ -130,7 +131,7 @@ async def _follow_links(body: bytes, rest: str, visit: Visit, api: Api) -> tuple
             break
         address = f"{api.home}/blob/{target}"
         try:
-            body, rest = (await visit.get(f"{RAW}/{api.repo}/{target}")).body, target
+            body, rest = (await context.get(f"{RAW}/{api.repo}/{target}")).body, target
         except ReadError as error:
             if " " not in path and ("/" in path or error.kind != "not_found"):  # a folder has no raw address
                 notes = [f"The file holds only a path, so it may be a symbolic link to {address}"]
@@ -139,21 +140,21 @@ async def _follow_links(body: bytes, rest: str, visit: Visit, api: Api) -> tuple
     return body, rest, notes
 
 
-async def _file(body: bytes, rest: str, visit: Visit, api: Api) -> Loaded:
-    body, rest, notes = await _follow_links(body, rest, visit, api)
+async def _file(body: bytes, rest: str, context: ReadContext, api: Api) -> FetchedPage:
+    body, rest, notes = await _follow_links(body, rest, context, api)
     if body.startswith(b"version https://git-lfs.github.com/spec/"):
         stored = f"https://media.githubusercontent.com/media/{api.repo}/{rest}"
         raise ReadError(f"The file is kept in Git LFS. Its content is at {stored}")
     title = one_line(f"{api.repo}: {unquote(rest)}")
     if not body.strip():
-        return Loaded(visit.target.url, Document(title, "(The file is empty.)", notes))
-    document = await parse(body, f"{RAW}/{api.repo}/{rest}", "text/plain", verbatim=visit.verbatim)
+        return FetchedPage(context.target.url, Document(title, "(The file is empty.)", notes))
+    document = await parse(body, f"{RAW}/{api.repo}/{rest}", "text/plain", verbatim=context.verbatim)
     if document.title not in document.text:  # from its front matter
         title = f"{title} ({document.title})"
     notes += document.notes
-    if visit.target.path.split("/")[3:4] == ["blame"]:
+    if context.target.path.split("/")[3:4] == ["blame"]:
         notes.append("This is the file alone, without who changed each line.")
-    return Loaded(visit.target.url, replace(document, title=title, notes=notes))
+    return FetchedPage(context.target.url, replace(document, title=title, notes=notes))
 
 
 async def _listing_from_api(spot: Spot, api: Api) -> _Listing:
@@ -164,14 +165,14 @@ async def _listing_from_api(spot: Spot, api: Api) -> _Listing:
     return _Listing(spot, await api.get(spot.contents, list[_Entry]), about.description or "", about.archived)
 
 
-async def _folder(listing: _Listing, visit: Visit, api: Api) -> Loaded:
+async def _folder(listing: _Listing, context: ReadContext, api: Api) -> FetchedPage:
     spot, notes = listing.spot, []
     title = one_line(unquote(f"{api.repo}: {spot.path}" if spot.path else api.repo))
     entries = sorted(listing.entries, key=lambda entry: not entry.is_folder)
     names = ", ".join(one_line(entry.name) + ("/" if entry.is_folder else "") for entry in entries)
     if len(entries) >= _MOST_LISTED:
         notes.append(f"GitHub lists only the first {_MOST_LISTED:,} entries of a folder.")
-    if re.search(r"\btab=(?!readme)[\w.-]+-ov-file", visit.target.query):
+    if re.search(r"\btab=(?!readme)[\w.-]+-ov-file", context.target.query):
         notes.append("This is the README. For the tab that the address names, read its own file.")
     parts = [
         f"# {title}",
@@ -180,21 +181,21 @@ async def _folder(listing: _Listing, visit: Visit, api: Api) -> Loaded:
         f"Files, under {api.home}/blob/{spot.rest}/ : {names}",
     ]
     try:
-        parts.append(await _readme(listing, visit, api))
+        parts.append(await _readme(listing, context, api))
     except (ReadError, Failure, msgspec.DecodeError):
         notes.append("Its README could not be read.")
-    address = f"{api.home}/tree/{spot.rest}" if "/tree/" in visit.target.path or spot.path else api.home
-    return Loaded(address, Document(title, "\n\n".join(filter(None, parts)), notes))
+    address = f"{api.home}/tree/{spot.rest}" if "/tree/" in context.target.path or spot.path else api.home
+    return FetchedPage(address, Document(title, "\n\n".join(filter(None, parts)), notes))
 
 
-async def _readme(listing: _Listing, visit: Visit, api: Api) -> str:
+async def _readme(listing: _Listing, context: ReadContext, api: Api) -> str:
     spot, body = listing.spot, None
     names = [entry.name for entry in listing.entries if _README.fullmatch(entry.name) and not entry.is_folder]
     if names:
         rest = f"{spot.rest}/{min(names, key=lambda name: not name.lower().endswith('.md'))}"
         with suppress(ReadError):
-            download = await visit.get(f"{RAW}/{api.repo}/{rest}")
-            body, target, notes = await _follow_links(download.body, rest, visit, api)
+            response = await context.get(f"{RAW}/{api.repo}/{rest}")
+            body, target, notes = await _follow_links(response.body, rest, context, api)
             url = f"{RAW}/{api.repo}/{target}"
             if notes and target == rest:  # the API follows a link too
                 body = None

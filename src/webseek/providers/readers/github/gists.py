@@ -8,7 +8,8 @@ from webseek.core.text import one_line
 from webseek.extract.markdown import fenced
 from webseek.extract.parsing import isolated
 from webseek.extract.thread import Post, Thread, thread_document
-from webseek.providers.readers.base import Loaded, Visit
+from webseek.fetch.page import FetchedPage
+from webseek.providers.readers.base import ReadContext
 from webseek.providers.readers.github.api import Api, GitHubReader, User, shown
 from webseek.providers.readers.github.threads import Comment
 
@@ -42,7 +43,7 @@ class Gist(GitHubReader):
     lacks = "files may be cut short"
     route = re.compile(r"gist\.github\.com(?:/[\w-]+)?/(?P<id>[0-9a-f]{20,40}|\d+)(?P<revision>/[0-9a-f]{40})?")
 
-    async def read_place(self, place: re.Match[str], visit: Visit, api: Api) -> Loaded | None:
+    async def read_place(self, place: re.Match[str], context: ReadContext, api: Api) -> FetchedPage | None:
         gist = await api.get(f"/gists/{place['id']}{place['revision'] or ''}", _Gist)
         files = [f"# {one_line(name)}\n\n{file.markdown}" for name, file in gist.files.items()]
         opening = Post(body="\n\n".join(files), author=gist.owner.login if gist.owner else "", date=gist.updated_at)
@@ -60,4 +61,4 @@ class Gist(GitHubReader):
         for number, line in enumerate(document.text.split("\n")):
             if line in headings:
                 document.targets.setdefault(headings[line], number)
-        return Loaded(visit.target.url, document)
+        return FetchedPage(context.target.url, document)

@@ -13,7 +13,7 @@ from webseek.core.errors import ReadError
 from webseek.extract.parsing import isolated
 from webseek.fetch.nearest import MAX_LISTED, closest, not_found, repairing
 from webseek.providers.base import Failure
-from webseek.providers.readers.base import Visit
+from webseek.providers.readers.base import ReadContext
 from webseek.providers.readers.github.api import Api
 
 
@@ -52,13 +52,13 @@ class _Named(Struct):
     private: bool
 
 
-async def repair(spot: Spot, visit: Visit, api: Api, *, raw: bool = False) -> str:
+async def repair(spot: Spot, context: ReadContext, api: Api, *, raw: bool = False) -> str:
     """Raise the error for a `spot` that answered 404. If the tree has it after all, return "blob" or "tree"."""
     message = "GitHub has no such file or folder, or it is private."
     nearest: list[str] = []
-    if not visit.suggest:
-        raise not_found(message, nearest, visit.fetcher)
-    async with repairing(visit.fetcher, visit.repair_seconds):
+    if not context.suggest:
+        raise not_found(message, nearest, context.fetcher)
+    async with repairing(context.fetcher, context.repair_seconds):
         try:
             if spot == ("HEAD", ""):
                 await api.repository()
@@ -67,7 +67,7 @@ async def repair(spot: Spot, visit: Visit, api: Api, *, raw: bool = False) -> st
         except ReadError:
             message, nearest = "GitHub has no such repository, or it is private.", await _repositories(api)
         except (Failure, msgspec.DecodeError):
-            nearest = await _without_api(spot, visit, api)
+            nearest = await _without_api(spot, context, api)
         else:
             wanted = unquote(spot.path)
             if ref == spot.ref and (wanted in kinds or not wanted):
@@ -80,7 +80,7 @@ async def repair(spot: Spot, visit: Visit, api: Api, *, raw: bool = False) -> st
             paths = [wanted] if wanted in kinds else await isolated(closest, wanted, list(kinds))
             nearest = [_address(api, ref, path, kinds.get(path, "tree"), raw) for path in paths]
             nearest = nearest or [_address(api, ref, _deepest_folder(wanted, kinds), "tree", raw)]
-    raise not_found(message, nearest, visit.fetcher)
+    raise not_found(message, nearest, context.fetcher)
 
 
 async def _tree(spot: Spot, api: Api) -> tuple[str, dict[str, str]]:
@@ -103,11 +103,11 @@ async def _repositories(api: Api) -> list[str]:
     return []
 
 
-async def _without_api(spot: Spot, visit: Visit, api: Api) -> list[str]:
+async def _without_api(spot: Spot, context: ReadContext, api: Api) -> list[str]:
     """With no quota left, the commonest mistake can still be found: the wrong name for the default branch."""
     if spot.path and spot.ref != "HEAD":
         with suppress(ReadError):
-            await visit.get(f"https://raw.githubusercontent.com/{api.repo}/HEAD/{spot.path}")
+            await context.get(f"https://raw.githubusercontent.com/{api.repo}/HEAD/{spot.path}")
             return [f"{api.home}/blob/HEAD/{spot.path}"]
     return []
 

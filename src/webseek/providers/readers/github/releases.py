@@ -12,8 +12,9 @@ from webseek.core.text import one_line
 from webseek.extract.document import Document
 from webseek.extract.parsing import isolated
 from webseek.fetch.nearest import closest, not_found, repairing
+from webseek.fetch.page import FetchedPage
 from webseek.providers.base import Failure
-from webseek.providers.readers.base import Loaded, Visit
+from webseek.providers.readers.base import ReadContext
 from webseek.providers.readers.github.api import REPOSITORY, Api, GitHubReader, shown
 
 
@@ -37,7 +38,7 @@ class GitHubRelease(GitHubReader):
     lacks = "its files are not listed"
     route = re.compile(rf"github\.com{REPOSITORY}/releases/(?:tag/(?P<tag>.+)|latest)")
 
-    async def read_place(self, place: re.Match[str], visit: Visit, api: Api) -> Loaded | None:
+    async def read_place(self, place: re.Match[str], context: ReadContext, api: Api) -> FetchedPage | None:
         page, tag = await api.page(), place["tag"]
         release = await isolated(_release_on_page, page.body, page.url) if page else None
         if not release:
@@ -46,11 +47,11 @@ class GitHubRelease(GitHubReader):
             except ReadError as error:
                 if page:  # a tag with no release
                     return None
-                nearest = await _nearest(tag, visit, api) if tag and visit.suggest else []
-                raise not_found(str(error), nearest, visit.fetcher) from None
+                nearest = await _nearest(tag, context, api) if tag and context.suggest else []
+                raise not_found(str(error), nearest, context.fetcher) from None
         if release.draft:
             return None
-        return Loaded(f"{api.home}/releases/tag/{quote(release.tag_name)}", _document(release, api))
+        return FetchedPage(f"{api.home}/releases/tag/{quote(release.tag_name)}", _document(release, api))
 
 
 def _document(release: _Release, api: Api) -> Document:
@@ -65,8 +66,8 @@ def _document(release: _Release, api: Api) -> Document:
     return Document(title, "\n\n".join(filter(None, parts)))
 
 
-async def _nearest(tag: str, visit: Visit, api: Api) -> list[str]:
-    async with repairing(visit.fetcher, visit.repair_seconds):
+async def _nearest(tag: str, context: ReadContext, api: Api) -> list[str]:
+    async with repairing(context.fetcher, context.repair_seconds):
         with suppress(ReadError, Failure, msgspec.DecodeError):
             tags = [each.tag_name for each in await api.get("/releases?per_page=30", list[_Release]) if not each.draft]
             return [f"{api.home}/releases/tag/{quote(each)}" for each in closest(unquote(tag), tags) or tags[:1]]

@@ -12,9 +12,10 @@ from webseek.core.errors import ReadError
 from webseek.extract.markdown import fenced, split_sections
 from webseek.extract.parsing import isolated, parse
 from webseek.extract.thread import Post, Thread, thread_document
-from webseek.fetch.direct import Download
+from webseek.fetch.direct import Response
+from webseek.fetch.page import FetchedPage
 from webseek.providers.base import Failure
-from webseek.providers.readers.base import Loaded, Visit
+from webseek.providers.readers.base import ReadContext
 from webseek.providers.readers.github.api import REPOSITORY, Api, GitHubReader, User, embedded, shown
 
 _ROLES = ("OWNER", "MEMBER", "COLLABORATOR", "CONTRIBUTOR")
@@ -96,7 +97,7 @@ class GitHubThread(GitHubReader):
     lacks = "comments may be missing"
     route = re.compile(rf"github\.com{REPOSITORY}/(?P<kind>issues|pull|discussions)/(?P<number>\d{{1,10}})")
 
-    async def read_place(self, place: re.Match[str], visit: Visit, api: Api) -> Loaded | None:
+    async def read_place(self, place: re.Match[str], context: ReadContext, api: Api) -> FetchedPage | None:
         kind, number = place["kind"], place["number"]
         if kind == "discussions":
             return await _discussion(number, api)
@@ -110,7 +111,7 @@ class GitHubThread(GitHubReader):
         return await _issue(number, page, api)
 
 
-async def _issue(number: str, page: Download | None, api: Api) -> Loaded:
+async def _issue(number: str, page: Response | None, api: Api) -> FetchedPage:
     address = f"{api.home}/issues/{number}"
     on_page = await isolated(_issue_on_page, page.body, int(number)) if page else None
     if on_page:
@@ -129,7 +130,7 @@ async def _issue(number: str, page: Download | None, api: Api) -> Loaded:
             await _add_comments(thread, number, api)
         if len(thread.posts) <= topic.comments and not thread.notes:
             thread.notes.append(f"GitHub's API gave {len(thread.posts) - 1} of {topic.comments} comments.")
-    return Loaded(address, await isolated(thread_document, thread))
+    return FetchedPage(address, await isolated(thread_document, thread))
 
 
 async def _add_comments(thread: Thread, number: str, api: Api) -> None:
@@ -137,18 +138,18 @@ async def _add_comments(thread: Thread, number: str, api: Api) -> None:
     _merge(thread, [comment.post("issuecomment-") for comment in comments])
 
 
-async def _pull_on_page(page: Download) -> Loaded | None:
+async def _pull_on_page(page: Response) -> FetchedPage | None:
     """The page itself serves if it folds nothing away, and each of its comments was found."""
     if not _FOLDED.search(page.body) and b"comment-body" in page.body:
         with suppress(ReadError):
             document = await parse(page.body, page.url, page.content_type)
             found = {section.anchor for section in split_sections(document.text)} | document.targets.keys()
             if found >= {anchor.decode() for anchor in _POST_ID.findall(page.body)} and not document.notes:
-                return Loaded(page.url, document)
+                return FetchedPage(page.url, document)
     return None
 
 
-async def _pull(number: str, api: Api) -> Loaded:
+async def _pull(number: str, api: Api) -> FetchedPage:
     topic = await api.get(f"/pulls/{number}", _Topic)
     thread, address = topic.thread("issue-"), topic.html_url or f"{api.home}/pull/{number}"
     thread.facts.append(f"diff: {address}/files")
@@ -165,10 +166,10 @@ async def _pull(number: str, api: Api) -> Loaded:
         comments = await api.every(f"/pulls/{number}/comments", Comment, thread.notes, "review comments")
         posts += _nested(comments, "discussion_r")
     _merge(thread, posts)
-    return Loaded(address, await isolated(thread_document, thread))
+    return FetchedPage(address, await isolated(thread_document, thread))
 
 
-async def _discussion(number: str, api: Api) -> Loaded:
+async def _discussion(number: str, api: Api) -> FetchedPage:
     """These routes answer but are not documented: https://github.com/github/docs/issues/44098"""
     try:
         topic = await api.get(f"/discussions/{number}", _Topic)
@@ -178,7 +179,7 @@ async def _discussion(number: str, api: Api) -> Loaded:
     if topic.comments:
         comments = await api.every(f"/discussions/{number}/comments", Comment, thread.notes, "comments")
         thread.posts += _nested(comments, "discussioncomment-", (topic.answer_html_url or "").partition("#")[2])
-    return Loaded(f"{api.home}/discussions/{number}", await isolated(thread_document, thread))
+    return FetchedPage(f"{api.home}/discussions/{number}", await isolated(thread_document, thread))
 
 
 def _nested(comments: list[Comment], anchor: str, answer: str = "") -> list[Post]:
