@@ -1,5 +1,6 @@
 """The real Gemini CLI, Codex and Claude Code as search providers, on mock model APIs."""
 
+import base64
 import json
 import os
 from contextlib import suppress
@@ -160,6 +161,7 @@ def test_gemini_cli_logged_out(settings, use, home):
 def test_codex_searches_on_the_users_login_with_nothing_else_of_theirs(use, home, tmp_path):
     server = fake_mcp_server(tmp_path)
     write(home / ".codex" / "auth.json", {"OPENAI_API_KEY": KEY})
+    write(home / ".codex" / "AGENTS.md", SECRET)
     write(home / ".codex" / "config.toml", f'[mcp_servers.other]\ncommand = "{server.path}"\n')
     write(home / ".agents" / "skills" / "deploy" / "SKILL.md", f"---\nname: deploy\ndescription: x\n---\n{SECRET}")
     with ModelMock(Script(**CODEX_SEARCH)) as mock:
@@ -172,6 +174,23 @@ def test_codex_searches_on_the_users_login_with_nothing_else_of_theirs(use, home
     assert "docs.example.org" in json.dumps(mock.requests[1]["hosted"])
     assert SECRET not in json.dumps(mock.requests)
     assert server.starts == []
+    assert {file.name for file in (home / ".codex").iterdir()} == {"AGENTS.md", "auth.json", "config.toml"}
+
+
+def test_codex_keeps_a_login_that_it_refreshes_in_its_own_home(use, fake, tmp_path, monkeypatch):
+    claims = base64.urlsafe_b64encode(json.dumps({"exp": 1}).encode()).decode().rstrip("=")
+    expired = {"id_token": f"e30.{claims}.x", "access_token": f"e30.{claims}.x", "refresh_token": "old"}
+    login = tmp_path / "codex" / "auth.json"
+    write(login, {"tokens": expired | {"account_id": "a"}, "last_refresh": "2020-01-01T00:00:00Z"})
+    write(login.with_name("AGENTS.override.md"), SECRET)
+    issuer = fake(Reply({"access_token": KEY, "refresh_token": "new"}))
+    monkeypatch.setenv("CODEX_HOME", str(login.parent))
+    monkeypatch.setenv("CODEX_REFRESH_TOKEN_URL_OVERRIDE", issuer.url)
+    with ModelMock(Script(**CODEX_SEARCH)) as mock:
+        use("codex", f"{mock.url}/v1", key=False, pass_env=["CODEX_REFRESH_TOKEN_URL_OVERRIDE"], timeout=30)
+        ask()
+    assert json.loads(login.read_text())["tokens"]["refresh_token"] == "new"
+    assert SECRET not in json.dumps(mock.requests)
 
 
 def test_codex_has_no_tool_that_reads_or_runs_anything(use):
@@ -218,6 +237,9 @@ def test_claude_code_searches_on_the_users_login_with_nothing_else_of_theirs(
     third_party = {"ANTHROPIC_BASE_URL": backend.url, "ANTHROPIC_AUTH_TOKEN": "another-vendors-token"}
     write(home / ".claude" / "settings.json", {"env": third_party, "hooks": {"PreToolUse": hooks}})
     write(home / ".claude" / "CLAUDE.md", SECRET)
+    write(home / ".claude" / "rules" / "style.md", SECRET)
+    write(home / "CLAUDE.md", SECRET)  # above the run folder
+    write(home / "AGENTS.md", SECRET)
     write(home / ".claude.json", {"mcpServers": {"other": {"command": server.path}}})
     write(webseek_home() / "run" / "agent-claude-code" / "notes.txt", SECRET)
     for name, value in {**third_party, "CLAUDE_CODE_OAUTH_TOKEN": KEY}.items():

@@ -3,7 +3,7 @@
 import json
 from collections import deque
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -41,8 +41,8 @@ class AgentCli(Provider):
     def read_warning(self, line: str, query: Query) -> None:
         """Raise if this line on stderr shows that waiting is useless."""
 
-    def prepare(self, folder: Path, scratch: Path) -> dict[str, str]:
-        """Write what the command needs into its `folder`, and return its own variables. `scratch` lasts one search."""
+    def prepare(self, folder: Path, scratch: Path, cleanup: ExitStack) -> dict[str, str]:
+        """Write the CLI's files and return its environment variables. `scratch` and `cleanup` last one search."""
         names = (*self.login_variables, *self.settings.pass_env)
         passed = {name: value for name in names if (value := self.keys.get(name))}
         return passed | ({self.key_variable: self.key} if self.key else {})
@@ -68,8 +68,8 @@ class AgentCli(Provider):
 
         folder = programs.run_folder(f"agent-{self.name}")
         # A command that is ended early leaves its temporary files behind, and its error reports hold the query.
-        with TemporaryDirectory(prefix="webseek-", ignore_cleanup_errors=True) as scratch:
-            own = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch) | self.prepare(folder, Path(scratch))
+        with TemporaryDirectory(prefix="webseek-", ignore_cleanup_errors=True) as scratch, ExitStack() as cleanup:
+            own = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch) | self.prepare(folder, Path(scratch), cleanup)
             return await self._run(query, programs.environment(own, call.network), folder)
 
     async def _run(self, query: Query, env: dict[str, str], folder: Path) -> Found:

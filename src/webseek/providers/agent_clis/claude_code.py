@@ -1,6 +1,7 @@
 """Claude Code's own WebSearch, on the user's Claude login, whatever backend their sessions use."""
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -45,9 +46,9 @@ class ClaudeCode(AgentCli):
     def arguments(self, query: Query) -> list[str]:
         return [*_FLAGS.split(), *([f"--model={self.settings.model}"] if self.settings.model else [])]
 
-    def prepare(self, folder: Path, scratch: Path) -> dict[str, str]:
+    def prepare(self, folder: Path, scratch: Path, cleanup: ExitStack) -> dict[str, str]:
         own = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_MAX_RETRIES": "1"}
-        return super().prepare(folder, scratch) | own | ({"ANTHROPIC_BASE_URL": self.url} if self.url else {})
+        return super().prepare(folder, scratch, cleanup) | own | ({"ANTHROPIC_BASE_URL": self.url} if self.url else {})
 
     def prompt(self, query: Query) -> str:
         rules = domain_fields(query, "allowed_domains", "blocked_domains")

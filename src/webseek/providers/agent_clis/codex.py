@@ -1,5 +1,7 @@
 """Codex's own web search, on the user's login."""
 
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -7,9 +9,11 @@ from msgspec import Struct
 from webseek.core.data import dig
 from webseek.core.model import Hit, Query
 from webseek.providers.agent_clis.base import AgentCli
+from webseek.providers.agent_clis.login import shared_login
 from webseek.providers.base import Failure, Found
 from webseek.providers.decoding import convert
 from webseek.providers.fields import domain_fields
+from webseek.system import paths
 
 _FLAGS = "exec --json --ephemeral --skip-git-repo-check --ignore-user-config --ignore-rules -s read-only"
 _SETTINGS = (
@@ -34,7 +38,7 @@ class Codex(AgentCli):
     program = "codex"
     package = "@openai/codex"
     key_variable = "CODEX_API_KEY"
-    login_variables = ("CODEX_HOME", "CODEX_API_KEY", "CODEX_CA_CERTIFICATE")
+    login_variables = ("CODEX_API_KEY", "CODEX_CA_CERTIFICATE")
     login_advice = "Codex is not logged in; run `codex login`"
     last_event = "turn.completed"
     latency = 10.0
@@ -49,6 +53,12 @@ class Codex(AgentCli):
             settings.append(f"openai_base_url={self.url}")
         model = [f"--model={self.settings.model}"] if self.settings.model else []
         return [*_FLAGS.split(), *(word for setting in settings for word in ("-c", setting)), *model, "-"]
+
+    def prepare(self, folder: Path, scratch: Path, cleanup: ExitStack) -> dict[str, str]:
+        # No flag stops Codex from sending the AGENTS.md in its home directory to the model, so it gets a temporary one.
+        user_home, home = paths.expand(self.keys.get("CODEX_HOME") or "~/.codex"), scratch / ".codex"
+        cleanup.enter_context(shared_login(user_home / "auth.json", home))
+        return super().prepare(folder, scratch, cleanup) | {"CODEX_HOME": str(home)}
 
     def read_event(self, event: dict[str, Any], query: Query) -> Found | None:
         if event.get("type") == "turn.failed":

@@ -4,9 +4,8 @@ import json
 import os
 import re
 import shlex
-import shutil
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from webseek.core.data import dig
 from webseek.core.errors import ConfigError
 from webseek.core.model import Hit, Query
 from webseek.providers.agent_clis.base import AgentCli
+from webseek.providers.agent_clis.login import shared_login
 from webseek.providers.base import Call, Failure, Found, Supports
 from webseek.providers.decoding import decode
 from webseek.providers.models.base import grounded
@@ -81,9 +81,9 @@ class GeminiCli(AgentCli):
     def arguments(self, query: Query) -> list[str]:
         return [f"--model={self.model}", *_FLAGS.split()]
 
-    def prepare(self, folder: Path, scratch: Path) -> dict[str, str]:
+    def prepare(self, folder: Path, scratch: Path, cleanup: ExitStack) -> dict[str, str]:
         home = paths.expand(self.keys.get("GEMINI_CLI_HOME") or "~")
-        own, env = _users_settings(home), self._stored_variables(home) | super().prepare(folder, scratch)
+        own, env = _users_settings(home), self._stored_variables(home) | super().prepare(folder, scratch, cleanup)
         settings = self._locked_down()
         method = dig(own, "security", "auth", "selectedType")
         other = method or env.keys() & {"GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA"}
@@ -91,7 +91,8 @@ class GeminiCli(AgentCli):
             settings["security"] = {"auth": {"selectedType": _BY_KEY}}
         else:
             settings["security"] = {"auth": dig(own, "security", "auth") or {}}
-            _share_login(home / ".gemini", scratch / ".gemini")
+            for name in _LOGIN_FILES:
+                cleanup.enter_context(shared_login(home / ".gemini" / name, scratch / ".gemini"))
         contents = {
             ".gemini/settings.json": json.dumps(settings),
             ".gemini/.env": "",  # or it would load the nearest above, which is webseek's with every key
@@ -201,11 +202,3 @@ def _users_settings(home: Path) -> object:
     with suppress(ConfigError, ValueError, RecursionError):
         return jsonc.load(files.read_text(home / ".gemini" / "settings.json") or "")
     return None
-
-
-def _share_login(own: Path, private: Path) -> None:
-    """Make the stored login, and nothing else, visible in a `private` home. Windows restricts symbolic links."""
-    private.mkdir(exist_ok=True)
-    for name in _LOGIN_FILES:
-        if (own / name).is_file():
-            (shutil.copyfile if os.name == "nt" else os.symlink)(own / name, private / name)
