@@ -13,6 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.fakes import Reply
 from support.homes import command, needs_links, put
 from support.user import WEBSEEK, webseek_home
 from webseek.config import edit, file
@@ -280,6 +281,15 @@ class TestCommands:
         assert Config().settings.blocked_domains == [".ru"]
         assert config("add", "blocked_domains", ".cn") == 'blocked_domains = ["ru", ".cn"]\n'
         assert config("remove", "blocked_domains", "ru") == 'blocked_domains = [".cn"]\n'
+
+    def test_a_saved_bare_word_that_is_no_common_ending_is_reported(self, fake):
+        url = fake(Reply({"results": [{"url": "https://example.org/", "title": "Widgets"}]})).url
+        rules = 'Blocked-Domains = ["Pinterest", "ru", "gov", ".museum", "quora.com", "localhost"]\n'
+        settings(f'{rules}chain = ["searxng"]\n[providers.searxng]\nurl = "{url}"\n')
+        for arguments in (["search", "widgets"], ["search", "widgets"], ["doctor", "--json"]):  # the second is cached
+            said = command(*arguments).out
+            assert said.count("matches only sites") == 1
+            assert "such as pinterest.com" in said
 
     def test_faults_can_be_mended_one_at_a_time(self):
         settings('chain = ["brav"]\n[providers.exxa]\nrate = 1\n')

@@ -20,6 +20,8 @@ from webseek.core.text import quoted
 
 VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}|[a-z]+(_[a-z]+)+")
 _DECIMAL = re.compile(r"\+?\.?[0-9][0-9.]*")
+# Country codes, and the generic top-level domains that people block or allow whole.
+_COMMON_TLD = re.compile(r"[a-z]{2}|xn--.+|com|org|net|edu|gov|mil|int|info|biz|xyz|top|app|dev")
 SWITCH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -44,6 +46,22 @@ def checked(raw: Mapping[str, Any], source: str, strict: bool = False) -> dict[s
         return _table(raw, Settings, "", strict)
     except ValueError as error:
         raise ConfigError(f"{source}: {error}") from None
+
+
+def bare_domain_warnings(key: str, raw: Mapping[str, Any]) -> list[str]:
+    """A warning for each rule in the domain list `key` that is a bare word, such as `pinterest`.
+
+    `raw` has passed `checked`, which reads such a word as a top-level domain so that a saved file still loads.
+    """
+    value = next((value for name, value in raw.items() if spelling(str(name)) == key), [])
+    entries = (entry.strip() for entry in (value.split(",") if isinstance(value, str) else value))
+    rules = [Rule.parse(entry, strict=False) for entry in entries if entry and "." not in entry]
+    return [
+        f"{key} has {quoted(rule.host)}, which matches only sites that end in {rule}. Write the whole domain, "
+        f"such as {rule.host}.com, or {rule} for the ending."
+        for rule in rules
+        if rule.is_ending and not _COMMON_TLD.fullmatch(rule.host)
+    ]
 
 
 def type_at(parts: list[str]) -> Any:

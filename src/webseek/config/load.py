@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from webseek.config import file
-from webseek.config.check import checked
+from webseek.config.check import bare_domain_warnings, checked
 from webseek.config.compat import agent_flow, babysitter, ccs
 from webseek.config.compat.layer import Layer
 from webseek.config.keys import Keys
@@ -46,7 +46,14 @@ class Config:
             if layer is own:
                 _merge(self.saved, values)
         self.settings = settings = msgspec.convert(values, Settings)
-        self.notes = [note for layer in layers for note in layer.notes]
+        self.domain_warnings = [
+            f"{layer.source}: {warning}"
+            for layer in layers
+            for key in ("allowed_domains", "blocked_domains")
+            if self.sources.get(key) == layer.source
+            for warning in bare_domain_warnings(key, layer.values)
+        ]
+        self.notes = [note for layer in layers for note in layer.notes] + self.domain_warnings
         self.keys = Keys({layer.source: layer.keys for layer in layers if layer.keys})
         self.domains = DomainFilter().narrowed(
             parse_rules(settings.allowed_domains), parse_rules(settings.blocked_domains)
