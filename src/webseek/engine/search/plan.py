@@ -64,6 +64,8 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
     words, sites, shunned = take_site_rules(masked)
     words, packages, not_installed = take_packages(words, query)
     notes += not_installed
+    if query.caller.trusted and not query.caller.user:  # these name local files, so only their owner sees them
+        notes += config.domain_warnings
     domains = config.domains.narrowed(query.allowed, query.blocked).narrowed(sites, shunned)
     filters = (domains.allow_lists, query.blocked, shunned, query.since, query.country, query.language)
     query = replace(query, allowed=query.allowed or sites)
