@@ -7,7 +7,7 @@ from turbohtml.extract import Entry, feed
 from webseek.core.text import one_line
 from webseek.extract.document import Document
 from webseek.extract.html.fragment import fragment_markdown
-from webseek.extract.html.tree import absolute
+from webseek.extract.links import absolute
 from webseek.extract.thread import contained
 
 

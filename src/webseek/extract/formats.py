@@ -11,7 +11,9 @@ from msgspec.structs import replace
 from webseek.core.errors import ReadError
 from webseek.core.text import clean, one_line, shorten, without_colour
 from webseek.extract.document import Document
+from webseek.extract.links import markdown_links
 from webseek.extract.markdown import fenced, split_sections
+from webseek.extract.marks import markdown_marks, with_releases
 
 Format = Literal["html", "pdf", "markdown", "rst", "json", "yaml", "notebook", "xml", "text"]
 
@@ -74,6 +76,11 @@ def extract(body: bytes, url: str, content_type: str = "", *, verbatim: bool = F
         raise ReadError("The page is empty. Check the address, or try another source.")
     if not document.title and kind in ("markdown", "rst", "notebook") and not document.verbatim:
         document.title = next((each.heading for each in split_sections(text[:10_000]) if each.level), "")
+    if not document.verbatim:
+        if kind == "markdown":
+            document.marks, document.links = markdown_marks(text), markdown_links(text, url)
+        name = " ".join([document.title, *urlsplit(url).path.split("/")[-2:]])
+        document.marks = with_releases(document.marks, text, name)
     return replace(document, title=shorten(one_line(document.title), _TITLE_WEIGHT), text=text)
 
 
@@ -138,7 +145,7 @@ def _read_text(text: str, kind: Format, url: str) -> Document | None:
     if kind == "rst":
         from webseek.extract.rst import read_rst
 
-        return read_rst(clean(text).strip("\n"))
+        return read_rst(clean(text).strip("\n"), url)
     if kind == "xml":
         from webseek.extract.feed import read_feed
 

@@ -3,8 +3,12 @@
 import re
 from textwrap import dedent
 
-from webseek.extract.document import Document
+from msgspec.structs import replace
+
+from webseek.extract.document import Document, Mark
+from webseek.extract.links import rst_links
 from webseek.extract.markdown import fenced
+from webseek.extract.marks import by_anchor, heading_mark
 
 _MAX_LINES = 300_000  # anything longer is data, and is left as it is
 _ADORNMENT = re.compile(r"([-=~^\"'`#*+:._])\1{2,}+")
@@ -12,6 +16,9 @@ _ENTRY = re.compile(
     r"( *+)\.\. (?:\w+:)?(?:function|class|method|classmethod|staticmethod|attribute|property|data|exception|decorator"
     r"|macro|type|member|option|envvar|confval):: (.+)"
 )
+_MODULE = re.compile(r"\.\. (?:py:)?(?:current)?module:: (\S+)")
+_UNSCOPED = re.compile(r"\.\. (?:c:|cpp:|(?:\w+:)?(?:option|envvar|confval)::)")
+_MAX_OWNER_CHARS = 200
 _CODE = re.compile(r" *+\.\. (?:code|code-block|sourcecode):: *(\S*)")
 _OPTION = re.compile(r" *+:[\w-]+:(?: .*)?")
 _LABEL = re.compile(r"\.\. _`?([^:`]+)`?:")
@@ -19,7 +26,7 @@ _ROLE = re.compile(r":(?:\w{1,20}:){0,1}(\w{1,20}):`[~!]?([^`<\n]{1,200})(?:<[^`
 _SCRIPTS = {"sup": "^", "superscript": "^", "sub": "_", "subscript": "_"}
 
 
-def read_rst(text: str) -> Document | None:
+def read_rst(text: str, url: str = "") -> Document | None:
     if text.count("\n") > _MAX_LINES:
         return None
     lines = [line.rstrip() for line in text.expandtabs().split("\n")]
@@ -27,10 +34,12 @@ def read_rst(text: str) -> Document | None:
     targets: dict[str, int] = {}
     labels: list[str] = []  # of whatever comes next
     out: list[str] = []
+    entries = _Entries()
     at = 0
     while at < len(lines):
         line, below = lines[at], lines[at + 1] if at + 1 < len(lines) else ""
         at += 1
+        entries.read(line, len(out))
         if label := _LABEL.fullmatch(line):
             labels.append(re.sub(r"[\W_]+", "-", label[1].lower()))  # the id that Sphinx gives it
             continue
@@ -59,7 +68,34 @@ def read_rst(text: str) -> Document | None:
                 out += [*fenced(block, code[1] if code else "").split("\n"), ""]
         elif line or out[-1:] not in ([], [""]):
             out.append(_inline(line))
-    return Document("", "\n".join(out), targets=targets)
+    text = "\n".join(out)
+    return Document("", text, targets=targets, marks=by_anchor(text, entries.marks), links=rst_links(text, url))
+
+
+class _Entries:
+    """Collects the marks of API entries, whose names are qualified by the module and the class around them."""
+
+    def __init__(self) -> None:
+        self.marks: dict[int, Mark] = {}  # by line of the output
+        self._module = ""
+        self._open: list[tuple[int, int]] = []  # the indent and the line of each entry that the text is inside
+
+    def read(self, line: str, output_line: int) -> None:
+        while line and self._open and self._open[-1][0] >= _indent(line):
+            self._open.pop()
+        if module := _MODULE.fullmatch(line):
+            self._module = "" if module[1] == "None" else module[1]
+        elif self._open and line.lstrip().startswith(".. deprecated"):
+            at = self._open[-1][1]
+            self.marks[at] = replace(self.marks[at], deprecated=True)
+        elif (entry := _ENTRY.fullmatch(line)) and (mark := heading_mark(entry[2], is_entry=True)) and mark.names:
+            owner = self.marks[self._open[-1][1]].names[0] if self._open else self._module
+            name = mark.names[0]
+            if owner and not _UNSCOPED.search(line) and not name.startswith(f"{owner}."):
+                member = name.removeprefix(f"{owner.rpartition('.')[2]}.")
+                mark = replace(mark, names=(f"{owner[-_MAX_OWNER_CHARS:]}.{member}", *mark.names))
+            self.marks[output_line] = mark
+            self._open.append((len(entry[1]), output_line))
 
 
 def _is_title(line: str, underline: str, before: list[str]) -> bool:

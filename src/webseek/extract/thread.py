@@ -7,8 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from webseek.core.text import clean, one_line, shorten
-from webseek.extract.document import Document
+from webseek.extract.document import Document, Mark
 from webseek.extract.markdown import code_blocks, fence_of
+from webseek.extract.marks import by_anchor
 
 _MAX_NAME_WEIGHT = 120
 _HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t]++(.*)", re.MULTILINE)
@@ -55,22 +56,29 @@ def thread_document(thread: Thread) -> Document:
         for part in (_byline("Posted", opening).removesuffix("Posted"), "\n".join(contained(opening.body))):
             lines += ["", *part.split("\n")] if part else []
         _add_comments(opening, lines, targets)
-    _add_replies(thread.posts[1:], thread.reply, lines, targets)
-    return Document(title, "\n".join(lines).rstrip(), notes=list(thread.notes), targets=targets)
+    marks = _add_replies(thread.posts[1:], thread.reply, lines, targets)
+    text = "\n".join(lines).rstrip()
+    return Document(title, text, notes=list(thread.notes), targets=targets, marks=by_anchor(text, marks))
 
 
 def with_comments(article: Document, comments: list[Post]) -> Document:
     lines, targets = article.text.split("\n"), dict(article.targets)
-    _add_replies(comments, "Comment", lines, targets)
-    return replace(article, text="\n".join(lines), targets=targets)
+    marks = _add_replies(comments, "Comment", lines, targets)
+    text = "\n".join(lines)
+    return replace(article, text=text, targets=targets, marks=article.marks | by_anchor(text, marks))
 
 
-def _add_replies(posts: list[Post], word: str, lines: list[str], targets: dict[str, int]) -> None:
+def _add_replies(posts: list[Post], word: str, lines: list[str], targets: dict[str, int]) -> dict[int, Mark]:
+    """Appends the replies to `lines`. Returns the marks of the answers among them, by line."""
+    marks = {}
     for post in posts:
+        if post.accepted or word == "Answer":
+            marks[len(lines) + 1] = Mark("answer", accepted=post.accepted)
         targets |= dict.fromkeys(post.anchors[1:], len(lines) + 1)
         anchor = f" {{#{quote(post.anchors[0], safe=':')}}}" if post.anchors else ""
         lines += ["", f"## {_byline(word, post)}{anchor}", "", *contained(post.body)]
         _add_comments(post, lines, targets)
+    return marks
 
 
 def _add_comments(post: Post, lines: list[str], targets: dict[str, int]) -> None:

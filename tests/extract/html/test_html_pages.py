@@ -150,10 +150,6 @@ def test_what_is_missing_or_in_doubt_is_said():
     assert "hides most" in read(KEPT["a box that a script reveals"]).notes[0]
 
 
-def test_a_declared_twin_is_named():
-    assert read(f'<link rel="alternate" type="text/markdown" href="page.md">{PROSE}').twin == URL.replace("html", "md")
-
-
 WALLS = [
     ("login", "Sign in", "<form>SECRET <input type=password></form>"),
     ("bot_check", "Just a moment...", "<p>SECRET"),

@@ -15,6 +15,7 @@ from webseek.core.model import ReadRequest
 from webseek.core.urls import Address
 from webseek.core.version import __version__
 from webseek.engine.resources import Resources
+from webseek.extract.document import mask_document
 from webseek.fetch.direct import Exchange
 from webseek.fetch.page import FetchedPage
 from webseek.store import Namespace
@@ -90,10 +91,8 @@ class Offsets:
 
 
 def masked(page: FetchedPage, masker: Masker) -> FetchedPage:
-    mask, document = masker.known, page.document
-    document = replace(
-        document, title=mask(document.title), text=mask(document.text), notes=[*map(mask, document.notes)]
-    )
+    mask = masker.known
+    document = mask_document(page.document, mask)
     plain = unquote(page.url)
     url = page.url if mask(plain) == plain else mask(plain)
     return replace(page, url=url, document=document, visited=[(mask(each), api) for each, api in page.visited])

@@ -23,9 +23,11 @@ def mark_entries(root: Element) -> None:
         if element in titles:
             tag = f"h{min(level + 1, 6)}"
             if element.tag == "table":
-                element.insert_before(Element(tag, children=[Text(text_of(element.select_one("td")))]))
+                element.insert_before(
+                    Element(tag, {"data-entry": ""}, children=[Text(text_of(element.select_one("td")))])
+                )
             else:
-                element.tag = tag
+                element.tag, element.attrs["data-entry"] = tag, ""
         elif element.matches(HEADINGS):
             level = int(element.tag[1])
 

@@ -4,7 +4,9 @@ import re
 
 from turbohtml import Element, Node
 
+from webseek.extract.document import Document
 from webseek.extract.html.code import mark_code
+from webseek.extract.html.deprecation import deprecated_titles
 from webseek.extract.html.entries import mark_entries
 from webseek.extract.html.formulas import write_formulas
 from webseek.extract.html.hidden import remove_hidden
@@ -60,15 +62,16 @@ def _count_lost(listings: list[Element], page: Node) -> int:
     return len(lost - {"".join(it.text.split()) for it in kept}) if lost else 0
 
 
-def to_markdown(root: Element, url: str, *, heading_ids: bool = True) -> tuple[str, dict[str, int]]:
-    """The Markdown of an element that `keep_visible` has been through, and the lines of its ids."""
+def to_markdown(root: Element, url: str, *, heading_ids: bool = True) -> Document:
+    """The Markdown of an element that `keep_visible` has been through, as a document with no title."""
     classes = Classes(root)
+    deprecated = deprecated_titles(root, classes)
     mark_code(root, classes)
     simplify(root, classes)
     mark_entries(root)
-    return write(root, url, heading_ids=heading_ids)
+    return write(root, url, deprecated, heading_ids=heading_ids)
 
 
 def post_markdown(body: Element, url: str) -> str:
     body.remove(".lightbox .meta")  # Discourse shows a picture's file name and size on hovering
-    return to_markdown(body, url, heading_ids=False)[0]
+    return to_markdown(body, url, heading_ids=False).text

@@ -28,6 +28,7 @@ def _doxygen_title(box: Element) -> None:
 
 def _doxygen_member(title: Element) -> None:
     """It has the same level as the heading of its group."""
+    title.attrs["data-entry"] = ""
     title.tag = "h3" if title.tag == "h2" else title.tag
 
 
@@ -62,6 +63,8 @@ def _javadoc_table(grid: Element) -> None:
 
 
 def _javadoc_signature(box: Element) -> None:
+    for title in islice(before(box), 1):
+        title.attrs["data-entry"] = ""
     box.remove("br")
     box.set_text(text_of(box))
     box.tag = "pre"
@@ -119,7 +122,7 @@ def _nim_entries(entries: Element) -> None:
     names = entries.select("div[id] > dt > pre:only-child > a:first-of-type") if entries.tag == "dl" else []
     for name in names:
         if term := name.closest("dt"):
-            term.insert_before(Element("h2", children=[Text(text_of(name))]))
+            term.insert_before(Element("h2", {"data-entry": ""}, children=[Text(text_of(name))]))
     for part in [entries, *entries.select("div[id] > :is(dt, dd)")] if names else ():
         part.tag = "div"
 
@@ -162,7 +165,9 @@ def _nginx_directive(box: Element) -> None:
     """Its name is only an anchor and a word in a table."""
     anchor = next(before(box), None)
     if anchor and anchor.tag == "a" and (name := anchor.attr("name")) and box.select_one("table"):
-        box.insert_before(Element("h5", {"id": name}, children=[Text(text_of(box.select_one("strong")) or name)]))
+        box.insert_before(
+            Element("h5", {"id": name, "data-entry": ""}, children=[Text(text_of(box.select_one("strong")) or name)])
+        )
 
 
 def _texinfo_panel(box: Element) -> None:

@@ -9,7 +9,9 @@ from msgspec import Struct
 from turbohtml import Element, Node, Text
 
 from webseek.core.text import clean
-from webseek.extract.html.tree import absolute, class_of, is_blank, is_in_sentence, is_short, parents, size, text_of
+from webseek.extract.document import Mark
+from webseek.extract.html.tree import class_of, is_blank, is_in_sentence, is_short, parents, size, text_of
+from webseek.extract.links import absolute
 
 _BLOCKS = frozenset(
     ["address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "div", "dl", "dt",
@@ -42,6 +44,7 @@ class Block(Struct):
     ids: list[str]  # of the elements that start here
     kind: Kind = "prose"
     tight: bool = False  # no blank line comes before it
+    mark: Mark | None = None  # of a heading
 
 
 class Flow:

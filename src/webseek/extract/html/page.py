@@ -12,7 +12,7 @@ from webseek.extract.html.content import main_content, prose
 from webseek.extract.html.dates import dates_of, with_dates
 from webseek.extract.html.fragment import keep_visible, to_markdown
 from webseek.extract.html.generators import mend_generated
-from webseek.extract.html.pointers import base_of, twin_of
+from webseek.extract.html.pointers import base_of, links_of
 from webseek.extract.html.tree import Classes, before, parse, text_of
 from webseek.extract.thread import Thread, thread_document, with_comments
 
@@ -27,9 +27,10 @@ _MAX_FIELD_CHARS = 200
 def read_html(body: bytes, url: str, charset: str | None) -> Document:
     """Raises ReadError if something else stands in the page's place."""
     page = parse(body, charset)
-    twin = twin_of(page, url)
-    document = _read(page, base_of(page, url))
-    document.twin = twin
+    base = base_of(page, url)
+    links = links_of(page, base)  # before the navigation is removed
+    document = _read(page, base)
+    document.links = links
     return document
 
 
@@ -55,12 +56,12 @@ def _read(page: turbohtml.Document, url: str) -> Document:
         name = heading if heading and title.startswith(heading) else title or heading
         facts += [] if found.is_forum else _fields(content)
         return thread_document(Thread(title=subject or name, posts=found.posts, facts=facts, notes=found.notes))
-    text, targets = to_markdown(content, url)
-    document = Document(title or text_of(content.select_one("h1")) or heading, text, notes=notes, targets=targets)
+    document = to_markdown(content, url)
+    document.title, document.notes = title or text_of(content.select_one("h1")) or heading, notes
     if found and found.posts:
         document.notes += found.notes
         return with_comments(with_dates(document, dates), found.posts)
-    signs.check(document.title, text, url)
+    signs.check(document.title, document.text, url)
     return with_dates(document, dates)
 
 

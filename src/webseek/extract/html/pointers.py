@@ -4,19 +4,27 @@ import re
 
 import turbohtml
 
-from webseek.extract.html.tree import absolute
+from webseek.extract.document import Link
+from webseek.extract.links import absolute, page_links
 
 _HEAD_BYTES = 1 << 18
 
 
 def declared_twin(body: bytes, url: str, charset: str | None = None) -> str:
     """The address of the page's Markdown version, or ""."""
-    return twin_of(_head(body, charset), url)
-
-
-def twin_of(page: turbohtml.Document, url: str) -> str:
+    page = _head(body, charset)
     link = page.select_one('link[rel~="alternate" i][type^="text/markdown" i][href], meta[name=markdown_url][content]')
     return absolute(link.attr("href") or link.attr("content") or "", base_of(page, url)) if link else ""
+
+
+def links_of(page: turbohtml.Document, url: str) -> list[Link]:
+    """All the page's links to other pages."""
+    first: dict[str, str] = {}
+    for link in page.select('a[href]:not([href^="#"])'):
+        href = (link.attr("href") or "").partition("#")[0]
+        if not first.get(href):
+            first[href] = link.text.strip()
+    return page_links(first.items(), url)
 
 
 def base_of(page: turbohtml.Document, url: str) -> str:

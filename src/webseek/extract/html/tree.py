@@ -4,18 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate, islice
-from urllib.parse import urljoin
 
 import turbohtml
 from turbohtml import Comment, Element, Node, Text
 
 from webseek.core.errors import ReadError
-from webseek.core.limits import MAX_PAGE_NESTING, MAX_URL_CHARS
+from webseek.core.limits import MAX_PAGE_NESTING
 
 MAX_PAGE_TAGS = 1_000_000
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 
-_PLAIN_URL = re.compile(r"https?://[a-z0-9.-]+/[!-~]*")  # spares a slow join
 _EMPTY_ELEMENT = re.compile(rb"""<(script|style|title|iframe|textarea|a|span|div|code)(\s[^<>]*["'\s])?\s?/>""")
 _PROLOGUE_BYTES = 1_024
 _PREVIEW_BYTES = 1 << 15
@@ -178,13 +176,3 @@ def is_in_sentence(node: Node) -> bool:
 def replace(old: Node, tag: str, text: str) -> None:
     if old.parent is not None:
         old.replace_with(Element(tag, children=[Text(text)]))
-
-
-def absolute(href: str, url: str) -> str:
-    """Where `href` leads from the page at `url`, or "" if that is no address to show."""
-    try:
-        target = href if _PLAIN_URL.fullmatch(href) else urljoin(url, href.strip()).replace(" ", "%20")
-    except ValueError:
-        return ""
-    schemes = ("http:", "https:", "mailto:", url.partition(":")[0] + ":")
-    return target if target.lower().startswith(schemes) and len(target) <= MAX_URL_CHARS else ""

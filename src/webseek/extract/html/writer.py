@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote
 
 from turbohtml import Element, Text
 
+from webseek.extract.document import Document, Mark
 from webseek.extract.html.code import listings
 from webseek.extract.html.inline import Block, Flow, on_one_line
 from webseek.extract.html.tables import Table, column_names, read_table, row_depths, row_values
@@ -22,12 +23,14 @@ from webseek.extract.html.tree import (
     text_of,
 )
 from webseek.extract.markdown import fenced, unlinked
+from webseek.extract.marks import by_anchor, heading_mark
 from webseek.extract.thread import without_anchor
 
 _MAX_HEADING_CHARS = 800
 _MAX_NAME_CHARS = 200
 _PAGE_IDS = ("main-content", "main", "content", "top")
 _GENERATED_ID = re.compile(r"id-?[\d.]+|index-\d+")
+_KIND_PREFIX = re.compile(r"^(?:(?:ty)?method|variant|structfield|associated\w+)\.")  # of an id
 _SITE_LABEL = re.compile(
     r"(?:#+ )?(?:on this page|in this article|table of contents|was this (?:page |article )?helpful\?|advertisement)"
     r"(?: \{#\S+\})?",
@@ -42,11 +45,12 @@ _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50
           "iv": 4, "i": 1}  # fmt: skip
 
 
-def write(root: Element, url: str, *, heading_ids: bool = True) -> tuple[str, dict[str, int]]:
-    """The Markdown, and the line at which each id starts that no heading shows."""
+def write(root: Element, url: str, deprecated: set[Element], *, heading_ids: bool = True) -> Document:
+    """The Markdown of `root`, with its targets and marks. `deprecated` holds the titles of deprecated entries."""
+    marks: dict[int, Mark] = {}
     lines: list[str] = []
     targets: dict[str, int] = {}
-    blocks = _Writer(url, heading_ids).blocks_of(root)
+    blocks = _Writer(url, deprecated, heading_ids).blocks_of(root)
     for at, block in enumerate(blocks):
         stands_alone = at + 1 == len(blocks) or blocks[at + 1].kind == "heading"
         if at and stands_alone and _SITE_LABEL.fullmatch(block.text):  # its menu or its buttons are gone
@@ -59,8 +63,11 @@ def write(root: Element, url: str, *, heading_ids: bool = True) -> tuple[str, di
             lines.append("")
         for name in block.ids:
             targets.setdefault(name, len(lines))
+        if block.mark:
+            marks[len(lines)] = block.mark
         lines += block.text.split("\n")
-    return "\n".join(lines), targets
+    text = "\n".join(lines)
+    return Document("", text, targets=targets, marks=by_anchor(text, marks))
 
 
 def _is_said_beside(picture: Block, around: list[Block]) -> bool:
@@ -70,8 +77,9 @@ def _is_said_beside(picture: Block, around: list[Block]) -> bool:
 
 
 class _Writer(Flow):
-    def __init__(self, url: str, heading_ids: bool) -> None:
+    def __init__(self, url: str, deprecated: set[Element], heading_ids: bool) -> None:
         super().__init__(url)
+        self.deprecated = deprecated
         self.heading_ids = heading_ids
         self.level = 0  # of the heading that the text stands under
         self.titles: dict[int, str] = {}  # the latest heading of each level
@@ -127,6 +135,8 @@ class _Writer(Flow):
             text += f" {{#{escaped}}}"
         self.level = min(level, 6)
         self.add(f"{'#' * self.level} {text}", "heading")
+        if self.heading_ids:
+            self.blocks[-1].mark = _mark(element, name, deprecated=element in self.deprecated)
 
     def preformatted(self, pre: Element) -> None:
         self.ids += [it.attr("id") or "" for it in pre.select("[id]")]
@@ -307,6 +317,17 @@ class _Writer(Flow):
                     blocks[0].tight = bool(record) and record[-1].kind != "row"
                 record += blocks
             self.add_item("- ", record, tight=False)
+
+
+def _mark(title: Element, element_id: str, *, deprecated: bool) -> Mark | None:
+    """The mark of a heading or a term. It is an entry's if the markup says so, or if its text is code."""
+    text = text_of(title)
+    is_entry = title.tag == "dt" or title.attr("data-entry") is not None
+    if title.has_class("code-header"):
+        is_entry, element_id = True, _KIND_PREFIX.sub("", element_id)
+    elif not is_entry and (code := title.select_one("code")):
+        is_entry = text.rpartition(": ")[2] == text_of(code) or text == text_of(code)
+    return heading_mark(text, element_id, is_entry=is_entry, deprecated=deprecated)
 
 
 def _has_own_text(element: Element) -> bool:

@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from webseek.core.errors import ReadError
 from webseek.core.text import one_line
-from webseek.extract.document import Document
+from webseek.extract.document import Document, Mark
+from webseek.extract.marks import by_anchor
 from webseek.extract.parsing import isolated
 from webseek.fetch.nearest import closest, not_found, repairing
 from webseek.fetch.page import FetchedPage
@@ -63,7 +64,9 @@ def _document(release: _Release, api: Api) -> Document:
     elif release.assets:
         names = one_line(", ".join(asset.name for asset in release.assets))
         parts.append(f"Files, under {api.home}/releases/download/{tag}/ : {names}")
-    return Document(title, "\n\n".join(filter(None, parts)))
+    text = "\n\n".join(filter(None, parts))
+    version = re.sub(r"^(?:.*[@/]|.*?-(?=v?\d+\.))?v?(?=\d)", "", release.tag_name)  # as in `pkg@1.2` or `pkg-v1.2`
+    return Document(title, text, marks=by_anchor(text, {0: Mark("release", version=version)}))
 
 
 async def _nearest(tag: str, context: ReadContext, api: Api) -> list[str]:
