@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import time
 from contextlib import asynccontextmanager, suppress
 from types import SimpleNamespace
 
@@ -14,6 +13,7 @@ from support import sites
 from support.sites import FORUM, HOME, RAW, REST, comment, node
 from webseek.config.load import Config
 from webseek.core import urls
+from webseek.core.deadline import Deadline
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError
 from webseek.fetch.direct import Fetcher, OutOfRequests, Response
@@ -114,9 +114,7 @@ def site_readers(chance):
         return
     fetcher = _Replay(chance, PAGES, TEXT)
     try:
-        loaded = asyncio.run(
-            row.build(Config()).read(ReadContext(address, fetcher, time.monotonic() + 600, _unmetered))
-        )
+        loaded = asyncio.run(row.build(Config()).read(ReadContext(address, fetcher, Deadline.after(600), _unmetered)))
         msgspec.json.encode(loaded)
     except (Failure, msgspec.DecodeError):
         pass

@@ -10,8 +10,8 @@ TYPE_CHECKING = False  # spares the import of `typing`
 if TYPE_CHECKING:
     from webseek.agents.capabilities import capabilities
     from webseek.client import Client, Outcome, Page, aread, asearch, read, search
-    from webseek.core.errors import ConfigError, ReadError, SearchError, UsageError, WebseekError
-    from webseek.core.model import Attempt, Result
+    from webseek.core.errors import ConfigError, ReadError, UsageError, WebseekError
+    from webseek.core.model import Attempt, Result, SearchError
 else:
 
     def __getattr__(name):

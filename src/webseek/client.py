@@ -16,8 +16,8 @@ from webseek.config.check import checked
 from webseek.config.load import CALLER
 from webseek.config.settings import Settings
 from webseek.core import model
-from webseek.core.errors import SearchError, UsageError
-from webseek.core.model import Caller, Since
+from webseek.core.errors import UsageError
+from webseek.core.model import Caller, SearchError, Since
 from webseek.engine.reloading import ReloadingEngine
 from webseek.engine.render import render, render_page
 from webseek.engine.search.plan import budget

@@ -21,7 +21,8 @@ from webseek.config.load import Config
 from webseek.core.model import Caller, Query
 from webseek.engine.reloading import ReloadingEngine
 from webseek.engine.state.ledger import LimitReached
-from webseek.store import Batch, Claim, StoreError, open_store
+from webseek.store import Batch, Claim, StoreError
+from webseek.store.backends import open_store
 from webseek.store.resilient import SharedState
 
 RATE, LIMIT = 4, 30

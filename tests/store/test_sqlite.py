@@ -3,7 +3,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from support.store_contract import StoreContract
-from webseek.store import open_store
+from webseek.store.backends import open_store
 
 
 class TestSqlite(StoreContract):

@@ -7,8 +7,9 @@ from contextlib import suppress
 from webseek.cli import asking, output
 from webseek.config.keys import Keys
 from webseek.config.load import Config
-from webseek.core.errors import ConfigError, SearchError, WebseekError
+from webseek.core.errors import ConfigError, WebseekError
 from webseek.core.masking import Masker
+from webseek.core.model import SearchError
 from webseek.core.version import __version__
 from webseek.doctor.agents import AgentVerdict, check_agents
 from webseek.doctor.providers import check_providers, paid_providers

@@ -9,8 +9,8 @@ from webseek.config.load import Config
 from webseek.core import limits
 from webseek.core.errors import UsageError, WebseekError
 from webseek.core.text import clean, one_line, quoted
+from webseek.engine.grounded import GroundedModel
 from webseek.engine.once import with_engine
-from webseek.engine.search.grounded import GroundedModel
 
 EXAMPLE = 'webseek grounded --mode search "what is new in Python 3.14"'
 

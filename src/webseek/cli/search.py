@@ -5,8 +5,7 @@ from contextlib import nullcontext
 from webseek.cli import output
 from webseek.config.load import Config
 from webseek.core import limits
-from webseek.core.errors import SearchError
-from webseek.core.model import Caller, Outcome, Query
+from webseek.core.model import Caller, Outcome, Query, SearchError
 from webseek.engine.once import render_once, search_once
 from webseek.tools.arguments import to_packages, to_period, to_rules
 

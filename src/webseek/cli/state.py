@@ -7,7 +7,8 @@ from webseek.config.load import Config
 from webseek.core.errors import ConfigError
 from webseek.engine.search.chain import Chain
 from webseek.engine.status.reports import ProviderReport, provider_reports, reader_reports
-from webseek.store import Store, StoreError, open_store
+from webseek.store import Store, StoreError
+from webseek.store.backends import open_store
 from webseek.store.resilient import SharedState
 from webseek.system import loop
 

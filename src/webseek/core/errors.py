@@ -4,16 +4,11 @@ WebseekError
 ├── UsageError      the request is wrong
 ├── ConfigError     the settings are wrong
 │   └── DisabledError
-├── SearchError     every provider failed
+├── SearchError     every provider failed (in `model`, beside the `Outcome` that it holds)
 └── ReadError       a page could not be read
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Literal
-
-if TYPE_CHECKING:
-    from webseek.core.model import Outcome
+from typing import Literal
 
 ReadKind = Literal["refused", "not_found", "login", "bot_check", "needs_script", "too_large", "timeout", "unavailable"]
 
@@ -38,19 +33,6 @@ class DisabledError(ConfigError):
     """The user has switched search off."""
 
     exit_code = 2
-
-
-class SearchError(WebseekError):
-    """Every provider failed. `outcome.attempts` says how."""
-
-    exit_code = 4
-
-    def __init__(self, outcome: Outcome) -> None:
-        super().__init__(outcome)
-        self.outcome = outcome
-
-    def __str__(self) -> str:
-        return str(self.outcome.error)
 
 
 class ReadError(WebseekError):

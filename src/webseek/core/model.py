@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from webseek.core.domains import Rule
-from webseek.core.errors import ReadKind
+from webseek.core.errors import ReadKind, WebseekError
 from webseek.core.policy import UNRESTRICTED, FetchPolicy
 
 Since = Literal["day", "week", "month", "year"]
@@ -103,6 +103,19 @@ class Outcome(Struct, frozen=True):
     attempts: list[Attempt] = []
     notes: list[str] = []
     pages: list[PageRead] = []
+
+
+class SearchError(WebseekError):
+    """Every provider failed. `outcome.attempts` says how."""
+
+    exit_code = 4
+
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(outcome)
+        self.outcome = outcome
+
+    def __str__(self) -> str:
+        return str(self.outcome.error)
 
 
 class Page(Struct, frozen=True):

@@ -10,6 +10,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from webseek.config.load import Config
+from webseek.core.deadline import Deadline
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.model import Outcome, Page, Query, ReadRequest
 from webseek.engine.render import render
@@ -20,7 +21,8 @@ from webseek.engine.search.plan import Plan, budget, make_plan
 from webseek.engine.search.run import OnIndex, Search
 from webseek.engine.state.ledger import Ledger
 from webseek.engine.status import reports
-from webseek.store import Batch, Store, open_store
+from webseek.store import Batch, Store
+from webseek.store.backends import open_store
 from webseek.store.resilient import SharedState
 
 T = TypeVar("T")
@@ -56,7 +58,7 @@ class Engine:
         return await self.carry_out(make_plan(query, self.config, self.chain), on_index, began)
 
     async def carry_out(self, plan: Plan, on_index: OnIndex | None = None, began: float | None = None) -> Outcome:
-        outcome = await Search(plan, self.resources, began or time.monotonic()).run(on_index)
+        outcome = await Search(plan, self.resources, Deadline(plan.timeout, began or time.monotonic())).run(on_index)
         if (
             self.warning and plan.query.caller.trusted and not plan.query.caller.user
         ):  # it names files, so it is for their owner
@@ -71,13 +73,14 @@ class Engine:
 
     async def read(self, request: ReadRequest, began: float | None = None) -> Page:
         """The page, or the part of it that was asked for. Raises ReadError or LimitReached."""
-        from webseek.engine.read.run import read
+        from webseek.engine.read.run import READ_SECONDS, read
 
         self.config.require_enabled()
         if user := request.caller.user:
             await self.resources.ledger.begin(Batch(), user=user, limit=self.resources.limit_of(user))
         try:
-            return await read(request, self.resources, began or time.monotonic())
+            seconds = min(READ_SECONDS, self.config.settings.timeout or READ_SECONDS)
+            return await read(request, self.resources, Deadline(seconds, began or time.monotonic()))
         except (UsageError, ConfigError):
             if user:
                 await self.resources.ledger.refund(user)

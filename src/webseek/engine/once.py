@@ -12,7 +12,8 @@ from webseek.engine.render import render
 from webseek.engine.search import cache
 from webseek.engine.search.chain import Chain
 from webseek.engine.search.plan import Plan, budget, make_plan
-from webseek.store import Batch, Store, StoreError, open_store
+from webseek.store import Batch, Store, StoreError
+from webseek.store.backends import open_store
 
 if TYPE_CHECKING:
     from webseek.engine.engine import Engine

@@ -16,7 +16,7 @@ from webseek.core.limits import MAX_SETTINGS_BYTES
 from webseek.engine.engine import Engine
 from webseek.engine.search.chain import Chain
 from webseek.engine.state.ledger import Ledger
-from webseek.store import open_store
+from webseek.store.backends import open_store
 from webseek.store.resilient import SharedState
 
 _SAVE_SECONDS = 10.0  # a file that was cut short in place, and has stayed so for this long, is meant that way

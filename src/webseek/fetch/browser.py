@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from webseek.core import urls
+from webseek.core.deadline import Deadline
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_BYTES, MIB
 from webseek.core.urls import Address
@@ -81,7 +82,7 @@ def find_browser() -> str | None:
 class Drawing:
     """One page in a browser of its own, with a throwaway profile."""
 
-    def __init__(self, shell: Response, fetcher: Fetcher, deadline: float) -> None:
+    def __init__(self, shell: Response, fetcher: Fetcher, deadline: Deadline) -> None:
         self.settled = False
         self.refused: set[str] = set()  # hosts that the rules or the guard kept out
         self.failed: dict[str, str] = {}  # the cause, for each address whose data or script did not arrive
@@ -146,7 +147,7 @@ class Drawing:
         session = await page.context.new_cdp_session(page)
         page.on("websocket", lambda _: setattr(self, "wanted_socket", True))
         await page.goto(self._url, wait_until="commit", timeout=0)
-        give_up, length = min(self._deadline - _SNAPSHOT_SECONDS, time.monotonic() + _LONGEST_SETTLING), 0
+        give_up, length = min(self._deadline.at - _SNAPSHOT_SECONDS, time.monotonic() + _LONGEST_SETTLING), 0
         while not (self.settled or self._dead_end) and time.monotonic() < give_up:
             await asyncio.sleep(_LOOK_SECONDS)
             asked = time.monotonic()

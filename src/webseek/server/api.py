@@ -8,7 +8,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from webseek.core.errors import SearchError, UsageError
+from webseek.core.errors import UsageError
+from webseek.core.model import SearchError
 from webseek.core.version import __version__
 from webseek.providers import team
 from webseek.server import metrics, openapi

@@ -24,7 +24,7 @@ from webseek.server.app import App, refused
 from webseek.server.gateway.relay import MAX_RELAYS, Relay
 from webseek.server.options import Options
 from webseek.server.service import Service, is_loopback, log
-from webseek.server.stopping import Deadline
+from webseek.server.stopping import GracePeriod
 from webseek.server.tally import Tally
 from webseek.server.users import admin_token
 from webseek.system import files, loop, paths
@@ -49,12 +49,12 @@ class Record(msgspec.Struct):
 
 
 class _Server(connections.Server):
-    def __init__(self, config: uvicorn.Config, listening: socket.socket, most: int, deadline: Deadline) -> None:
+    def __init__(self, config: uvicorn.Config, listening: socket.socket, most: int, grace_period: GracePeriod) -> None:
         super().__init__(config, listening, most)
-        self._deadline = deadline
+        self._grace_period = grace_period
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._deadline.start(_GRACE_SECONDS)
+        self._grace_period.start(_GRACE_SECONDS)
         await super().shutdown(sockets)
 
 
@@ -75,7 +75,7 @@ class Listener:
         with ExitStack() as unless_started:
             self._tally = unless_started.enter_context(closing(Tally(tally_path)))
             self.service = Service(config, options._replace(max_calls=min(options.max_calls, room)), self._tally)
-            app = Deadline(App(self.service, relay, min(MAX_RELAYS, room)), refused)
+            app = GracePeriod(App(self.service, relay, min(MAX_RELAYS, room)), refused)
             settings = _uvicorn_config(app, options)
             self._socket = listening or _listen(options.host, options.port)
             unless_started.pop_all()
@@ -148,7 +148,7 @@ def _work(options: Options, listening: socket.socket, sender: str, tally_path: s
         pass
 
 
-def _uvicorn_config(app: Deadline, options: Options) -> uvicorn.Config:
+def _uvicorn_config(app: GracePeriod, options: Options) -> uvicorn.Config:
     config = uvicorn.Config(
         connections.watched(app),
         ws="none",

@@ -8,8 +8,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from webseek.server.exchange import Refusal
 
 
-class Deadline:
-    """An application whose requests can all be given one deadline. uvicorn's own would end them with a 500."""
+class GracePeriod:
+    """Middleware that ends late requests with a 503 after `start`. uvicorn's own timeout would send a 500."""
 
     def __init__(self, app: ASGIApp, reply_to: Callable[[str, Refusal], ASGIApp]) -> None:
         self._app = app

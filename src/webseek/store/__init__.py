@@ -8,8 +8,6 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
-from webseek.system import paths
-
 Record = dict[str, Any]  # fields by name, each a JSON value
 
 ENTRY_OVERHEAD_BYTES = 256  # added to each cache entry's size, so that a budget bounds their number too
@@ -124,14 +122,3 @@ class Store(Protocol):
     def acknowledge_damage(self) -> None: ...
 
     def close(self) -> None: ...
-
-
-def open_store(url: str) -> Store:
-    """The store that the `store` setting names. Nothing is opened until the first call."""
-    if url:
-        from webseek.store.valkey import ValkeyStore
-
-        return ValkeyStore(url)
-    from webseek.store.sqlite import SqliteStore
-
-    return SqliteStore(paths.make_home() / "state.db")

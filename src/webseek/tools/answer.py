@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from webseek.core.errors import SearchError, UsageError
-from webseek.core.model import Caller
+from webseek.core.errors import UsageError
+from webseek.core.model import Caller, SearchError
 from webseek.core.text import quoted
 from webseek.engine.engine import Engine
 from webseek.engine.render import render_page

@@ -46,6 +46,14 @@ WEB_READ: dict[str, Any] = {
     },
 }
 
+# For the plugin's function hook. Claude Code keeps a tool with this visibility from the model.
+HOOK_TOOL = {
+    "name": "claude_hook",
+    "description": "Internal to the webseek plugin.",
+    "inputSchema": {"type": "object"},
+    "_meta": {"ui": {"visibility": ["app"]}},
+}
+
 # Codex cancels a headless call to a tool that is not read-only, and Claude Code defers one that is not always loaded.
 MCP_MARKS = {"annotations": {"readOnlyHint": True}, "_meta": {"anthropic/alwaysLoad": True}}
 

@@ -12,7 +12,7 @@ from support.user import search, statuses, webseek_home
 from webseek.config.load import Config
 from webseek.core.model import Caller, Query
 from webseek.engine.once import with_engine
-from webseek.engine.search.attempt import metered
+from webseek.engine.source_call import metered
 from webseek.engine.state.pacing import Skipped
 from webseek.providers import Failure
 from webseek.store import StoreError

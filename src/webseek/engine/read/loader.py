@@ -12,11 +12,12 @@ import msgspec
 from msgspec.structs import replace
 
 from webseek.core import urls
+from webseek.core.deadline import Deadline
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
 from webseek.engine.read import reader_failures
 from webseek.engine.resources import Resources
-from webseek.engine.search.attempt import metered
+from webseek.engine.source_call import metered
 from webseek.engine.state.pacing import Skipped
 from webseek.engine.status import explain
 from webseek.extract.document import Document
@@ -34,11 +35,11 @@ _SHORT_PAGE_CHARS = 1_500  # a page with less text may be an error, or only the 
 _MAX_FRAME_DEPTH = 3
 
 
-async def load_document(
+async def load_page(
     target: Address,
     fetcher: Fetcher,
     resources: Resources,
-    deadline: float,
+    deadline: Deadline,
     *,
     user: str = "",
     verbatim: bool = False,
@@ -222,11 +223,11 @@ async def _draw(page: Response, context: ReadContext, resources: Resources, user
 
 @asynccontextmanager
 async def _meter(
-    resources: Resources, user: str, fetcher: Fetcher, source: Source, wait: float
+    resources: Resources, user: str, fetcher: Fetcher, source: Source, slot_by: Deadline
 ) -> AsyncIterator[MeteredCall]:
     """`metered`, with every reason for not being served as a Failure that says why."""
     try:
-        async with metered(source, resources, user, wait) as call:
+        async with metered(source, resources, user, slot_by) as call:
             yield call
     except Skipped as skip:
         fetcher.failed = True

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import time
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
@@ -13,13 +12,14 @@ from msgspec.structs import replace
 
 from webseek.config.load import Config
 from webseek.core import urls
+from webseek.core.deadline import Deadline
 from webseek.core.errors import ReadError, UsageError
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_QUERY_CHARS, MAX_URL_CHARS, MIB
 from webseek.core.model import Page, ReadRequest
 from webseek.core.text import one_line
 from webseek.corpora.folder import is_indexed
+from webseek.engine.read.cached_loader import CachedLoader, age_in_words
 from webseek.engine.read.page_cache import Offsets, masked
-from webseek.engine.read.pages import PageLoader, age_in_words
 from webseek.engine.read.selection import part_of
 from webseek.engine.resources import Resources
 from webseek.engine.search.plan import budget
@@ -38,22 +38,20 @@ _WRAPPED = re.compile(r"""[<(\["'`]+(https?://.*?)[>)\]"'`][.,;:]?""")
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#].*)?|localhost(:\d+)?([/?#].*)?")
 
 
-async def read(request: ReadRequest, resources: Resources, began: float) -> Page:
+async def read(request: ReadRequest, resources: Resources, deadline: Deadline) -> Page:
     config = resources.config
     tokens = budget(request.tokens, config)
     _check(request)
     parsing.user.set(request.caller.user)
-    seconds = min(READ_SECONDS, config.settings.timeout or READ_SECONDS)
-    deadline = began + seconds
     place, fragment = _locate(request)
     lines = LINE_RANGE.fullmatch(fragment if isinstance(place, Path) else place.partition("#")[2])
     offsets = Offsets(request, resources, verbatim=bool(lines))
     version = await offsets.version(_identity(place), request.offset)
     if isinstance(place, Path):
-        whole = await _read_file(place, fragment, request, config, seconds, began)
+        whole = await _read_file(place, fragment, request, config, deadline)
     else:
-        whole = await PageLoader(replace(request, url=place), config.domains, resources).page(
-            seconds, began, version=version
+        whole = await CachedLoader(replace(request, url=place), config.domains, resources).page(
+            deadline, version=version
         )
     page = Page(whole.url, whole.document.title, reader=whole.reader or None)
     document, (address, _, part) = whole.document, whole.url.partition("#")
@@ -72,10 +70,10 @@ async def read(request: ReadRequest, resources: Resources, began: float) -> Page
     asked = ReadRequest("", request.about, offset=request.offset, find=one_line(request.find))
     work = partial(part_of, document, page, part, asked, tokens)
     try:
-        async with asyncio.timeout(max(deadline - time.monotonic(), _LEAST_SELECTING_SECONDS)):
+        async with asyncio.timeout(max(deadline.left(), _LEAST_SELECTING_SECONDS)):
             page = await parsing.off_the_loop(work, len(document.text))
     except TimeoutError:
-        message = f"The page was not searched within {seconds:.3g} s. Read a part of it, or use `find`."
+        message = f"The page was not searched within {deadline.seconds:.3g} s. Read a part of it, or use `find`."
         raise ReadError(message, "timeout") from None
     if page.next_offset is not None:
         await offsets.record(map(_identity, (place, whole.url)), page.next_offset, whole.version)
@@ -119,10 +117,10 @@ def _locate(request: ReadRequest) -> tuple[Path | str, str]:
 
 
 async def _read_file(
-    path: Path, fragment: str, request: ReadRequest, config: Config, seconds: float, began: float
+    path: Path, fragment: str, request: ReadRequest, config: Config, deadline: Deadline
 ) -> FetchedPage:
     try:
-        async with asyncio.timeout(began + seconds - time.monotonic()):
+        async with asyncio.timeout(deadline.left()):
             body = await asyncio.to_thread(_file_bytes, path, request, config)
             url = path.as_uri()
             verbatim = bool(LINE_RANGE.fullmatch(fragment))
@@ -132,7 +130,7 @@ async def _read_file(
             else:
                 document = await parsing.parse(body, url, verbatim=verbatim)
     except TimeoutError:
-        raise ReadError(f"The file was not read within {seconds:.3g} s. Split it.", "timeout") from None
+        raise ReadError(f"The file was not read within {deadline.seconds:.3g} s. Split it.", "timeout") from None
     url += fragment and "#" + quote(fragment, "%/:=&,~", errors="replace")
     return await asyncio.to_thread(masked, FetchedPage(url, document), config.masker)
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from webseek.core import urls
+from webseek.core.deadline import Deadline
 from webseek.core.errors import ReadError, ReadKind, WebseekError
 from webseek.core.model import Attempt, Hit, PageRead, ReadRequest
 from webseek.core.text import CHARS_PER_TOKEN, shorten, text_size
@@ -20,7 +21,7 @@ from webseek.engine.resources import Resources
 from webseek.engine.search.plan import Plan
 
 if TYPE_CHECKING:
-    from webseek.engine.read.pages import PageLoader
+    from webseek.engine.read.cached_loader import CachedLoader
     from webseek.fetch.page import FetchedPage
 
 _READ_SECONDS = 8.0
@@ -41,29 +42,28 @@ class Evidence(NamedTuple):
 
 
 async def read_pages(
-    hits: list[Hit], closed: Container[str], plan: Plan, resources: Resources, began: float
+    hits: list[Hit], closed: Container[str], plan: Plan, resources: Resources, deadline: Deadline
 ) -> Evidence:
     """`hits` with their pages' text. One that fails or is slow keeps what its provider gave.
 
     Notes name those, and the pages that were read only in part.
     """
-    from webseek.engine.read.pages import PageLoader, age_in_words
+    from webseek.engine.read.cached_loader import CachedLoader, age_in_words
     from webseek.extract import parsing
 
     parsing.user.set(plan.query.caller.user)
-    start = time.monotonic()
-    query, left = plan.query, began + plan.timeout - start
-    seconds = min(_READ_SECONDS, max(left / 2, left - _CHOOSING_SECONDS))
+    query, left = plan.query, deadline.left()
+    page_deadline = deadline.within(min(_READ_SECONDS, max(left / 2, left - _CHOOSING_SECONDS)))
     loaders = {
-        hit.url: PageLoader(ReadRequest(hit.url, cache=query.cache, caller=query.caller), plan.domains, resources)
+        hit.url: CachedLoader(ReadRequest(hit.url, cache=query.cache, caller=query.caller), plan.domains, resources)
         for hit in hits
         if not hit.whole and hit.provider not in closed
     }
     tasks: dict[str, asyncio.Task[FetchedPage | ReadKind]] = {}
     failed: dict[str, list[Attempt]] = {}
     for url, loader in loaders.items():
-        with reader_failures.collected(began, resources.config.masker) as failed[url]:
-            tasks[url] = asyncio.create_task(_page_or_cause(loader, seconds))
+        with reader_failures.collected(deadline.began, resources.config.masker) as failed[url]:
+            tasks[url] = asyncio.create_task(_page_or_cause(loader, page_deadline))
     ends: dict[asyncio.Task[FetchedPage | ReadKind], float] = {}
     for task in tasks.values():
         task.add_done_callback(lambda done: ends.setdefault(done, time.monotonic()))
@@ -82,7 +82,7 @@ async def read_pages(
 
     pages = []
     for url, outcome in outcomes.items():
-        ms, start_ms = round(1000 * (ends.get(tasks[url], time.monotonic()) - start)), round(1000 * (start - began))
+        ms, start_ms = page_deadline.elapsed_ms(ends.get(tasks[url])), deadline.elapsed_ms(page_deadline.began)
         if isinstance(outcome, str):
             pages.append(PageRead(url, outcome, ms, start_ms, failed_readers=failed[url]))
         else:
@@ -114,7 +114,7 @@ def notes_for_reuse(notes: list[str]) -> list[str]:
     return [*(note for note in notes if not note.startswith(_CACHED)), age]
 
 
-async def choose(plan: Plan, hits: list[Hit], deadline: float, verbatim: Collection[str] = ()) -> list[Hit]:
+async def choose(plan: Plan, hits: list[Hit], deadline: Deadline, verbatim: Collection[str] = ()) -> list[Hit]:
     """`hits` with the passages that answer the query as their snippets."""
     size = sum(text_size(hit.title + hit.url + hit.snippet) for hit in hits)
     page_text = sum(len(hit.text) for hit in hits)
@@ -124,15 +124,15 @@ async def choose(plan: Plan, hits: list[Hit], deadline: float, verbatim: Collect
     from webseek.retrieval.select import fit
 
     try:
-        async with asyncio.timeout(deadline - time.monotonic()):
+        async with asyncio.timeout(deadline.left()):
             return await off_the_loop(partial(fit, plan.query.text, hits, plan.tokens, verbatim), page_text)
     except (TimeoutError, ReadError):
         return [replace(hit, text="") for hit in hits]
 
 
-async def _page_or_cause(loader: PageLoader, seconds: float) -> FetchedPage | ReadKind:
+async def _page_or_cause(loader: CachedLoader, deadline: Deadline) -> FetchedPage | ReadKind:
     try:
-        return await loader.page(seconds, time.monotonic(), suggest=False)
+        return await loader.page(deadline, suggest=False)
     except WebseekError as error:
         return error.kind if isinstance(error, ReadError) else "unavailable"
 

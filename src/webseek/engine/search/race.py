@@ -4,9 +4,10 @@ import asyncio
 import time
 from collections import deque
 
+from webseek.core.deadline import Deadline
 from webseek.core.model import Attempt
 from webseek.engine.resources import Resources
-from webseek.engine.search.attempt import SLOT_WAIT_SECONDS, ProviderAttempt
+from webseek.engine.search.attempt import ProviderAttempt
 from webseek.engine.search.plan import Plan
 from webseek.engine.state.ledger import Ledger
 from webseek.engine.state.pacing import Slot
@@ -20,14 +21,13 @@ _RESERVE = 2  # times their usual worst, since the providers behind are the sear
 
 
 class Race:
-    def __init__(self, plan: Plan, resources: Resources, began: float, held: Slot | None) -> None:
+    def __init__(self, plan: Plan, resources: Resources, deadline: Deadline, held: Slot | None) -> None:
         """`held` is a slot that was taken ahead, for the provider that was expected to lead."""
         self.started: list[ProviderAttempt] = []
         self._plan = plan
         self._held = held
         self._resources = resources
-        self._began = began
-        self._deadline = began + plan.timeout
+        self._deadline = deadline
         self._running: dict[asyncio.Task[None], ProviderAttempt] = {}
         self._changed = asyncio.Event()
         providers, self._skipped = line_up(plan, resources.ledger)
@@ -48,7 +48,7 @@ class Race:
         return bool(failures) and all(failure and failure.offline for failure in failures)
 
     def reports(self) -> list[Attempt]:
-        tried = {each.provider.name: each.report(self._began) for each in self.started}
+        tried = {each.provider.name: each.report() for each in self.started}
         order = [provider.name for provider in self._plan.providers]
         # A provider in a cooldown behind the winner was never reached, so it was not passed over.
         reached = order[: max(map(order.index, tried), default=0)] if self.winners else order
@@ -61,14 +61,14 @@ class Race:
 
     async def run(self) -> None:
         try:
-            while (now := time.monotonic()) < self._deadline and len(self.winners) < self._plan.width:
+            while (now := time.monotonic()) < self._deadline.at and len(self.winners) < self._plan.width:
                 due = [moment for each in self._running.values() if (moment := self._hedge_at(each)) > now]
                 if len(due) + len(self.winners) < self._plan.width and self._start_next():
                     continue
                 if not (due if self.winners else self._running):  # a merge does not wait for stragglers
                     return
                 self._changed.clear()
-                timer = asyncio.get_running_loop().call_later(min([*due, self._deadline]) - now, self._changed.set)
+                timer = asyncio.get_running_loop().call_later(min([*due, self._deadline.at]) - now, self._changed.set)
                 try:
                     await self._changed.wait()
                 finally:
@@ -76,7 +76,7 @@ class Race:
         finally:
             await self._stop_the_rest()
         if not self.started:
-            too_late = f"the search's {self._plan.timeout:.3g} s were over before its turn"
+            too_late = f"the search's {self._deadline.seconds:.3g} s were over before its turn"
             self._skipped = {each.name: too_late for each in self._waiting} | self._skipped
 
     def _start_next(self) -> bool:
@@ -84,17 +84,16 @@ class Race:
             return False
         provider = self._waiting.popleft()
         again = any(each.provider is provider for each in self.started)
-        left = self._deadline - time.monotonic()
-        slot_wait = min(SLOT_WAIT_SECONDS, left / 2)
+        left = self._deadline.left()
         if self._held and self._held.source is provider and not self.started:
             slot, self._held = self._held, None
         else:
             slot = Slot(
                 provider, self._resources.ledger, self._plan.query.caller.user, min(STORE_TIMEOUT_SECONDS, left / 4)
             )
-        self.started.append(attempt := ProviderAttempt(provider, slot, self._plan, self._resources))
+        self.started.append(attempt := ProviderAttempt(provider, slot, self._plan, self._resources, self._deadline))
         attempt.hedge = len(self._running) + len(self.winners) >= self._plan.width
-        task = asyncio.create_task(attempt.run(None if again or not self._waiting else slot_wait))
+        task = asyncio.create_task(attempt.run(last_resort=again or not self._waiting))
         self._running[task] = attempt
         task.add_done_callback(self._finished)
         return True
@@ -107,7 +106,7 @@ class Race:
     def _hedge_at(self, attempt: ProviderAttempt) -> float:
         """When `attempt` is overdue: past its usual time, or eating into the time of the providers behind it."""
         start = attempt.asked or attempt.started
-        left = self._deadline - start
+        left = self._deadline.at - start
         needed_behind = _RESERVE * sum(self._health[each.name].hedge_delay(each) for each in self._waiting)
         return start + min(attempt.hedge_delay, max(left / 2, left - needed_behind))
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from webseek.core.deadline import Deadline
 from webseek.core.model import Outcome, PageRead
 from webseek.engine.resources import Resources
 from webseek.engine.search import cache, hits, passages
@@ -31,11 +31,10 @@ _LAST_WRITE_SECONDS = 0.05
 
 
 class Search:
-    def __init__(self, plan: Plan, resources: Resources, began: float) -> None:
+    def __init__(self, plan: Plan, resources: Resources, deadline: Deadline) -> None:
         self._plan = plan
         self._resources = resources
-        self._began = began
-        self._deadline = self._began + plan.timeout
+        self._deadline = deadline
         self._attempts = list(plan.unusable)
         self._pages: list[PageRead] = []
         self._cached = False
@@ -47,7 +46,7 @@ class Search:
         plan = self._plan
         web, held = await self._begin()
         self._cached = web is not None
-        race = Race(plan, self._resources, self._began, held) if plan.providers and web is None else None
+        race = Race(plan, self._resources, self._deadline, held) if plan.providers and web is None else None
         beside = self._start_local(on_index)
         try:
             web = await self._search_web(race) if race else web or WebResults()
@@ -58,7 +57,7 @@ class Search:
                 each.cancel()
         outcome = await self._combine(web, web_answered, bool(race and race.offline), local)
         outcome = replace(outcome, pages=self._pages)
-        past = cache.history_entry(plan, outcome, round(1000 * (time.monotonic() - self._began)))
+        past = cache.history_entry(plan, outcome, self._deadline.elapsed_ms())
         await self._write(Batch(patches=self._patches, entry=self._entry, history=past))
         return outcome
 
@@ -99,7 +98,7 @@ class Search:
             closed = {each.provider.name for each in winners if not each.provider.terms.may_read_links}
             notes += [f"The terms of {name} forbid reading its links." for name in closed]
             found, unread, verbatim, ttl, self._pages = await passages.read_pages(
-                found, closed, plan, self._resources, self._began
+                found, closed, plan, self._resources, self._deadline
             )
             notes += unread
         answer = next((each.answer for each in winners if each.answer), None)
@@ -116,7 +115,7 @@ class Search:
             return []
         from webseek.engine.search import local
 
-        return local.start(self._plan, self._resources.config.masker, self._began, on_index)
+        return local.start(self._plan, self._resources.config.masker, self._deadline.began, on_index)
 
     async def _combine(
         self, web: WebResults, web_answered: bool, offline: bool, local: dict[str, LocalFindings]
@@ -151,5 +150,5 @@ class Search:
 
     @property
     def _store_timeout(self) -> float:
-        left = max(self._deadline - time.monotonic(), _LAST_WRITE_SECONDS)
-        return min(STORE_TIMEOUT_SECONDS, self._plan.timeout / 4, left)
+        left = max(self._deadline.left(), _LAST_WRITE_SECONDS)
+        return min(STORE_TIMEOUT_SECONDS, self._deadline.seconds / 4, left)

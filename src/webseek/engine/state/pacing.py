@@ -5,6 +5,7 @@ import time
 
 from msgspec.structs import replace
 
+from webseek.core.deadline import Deadline
 from webseek.engine.state import records
 from webseek.engine.state.ledger import Ledger
 from webseek.providers.source import Source
@@ -54,17 +55,17 @@ class Slot:
     def refund(self) -> Patch:
         return Patch(self._record, add={self._month: -1})
 
-    async def take(self, longest_wait: float, *, last_resort: bool) -> None:
+    async def take(self, deadline: Deadline, *, last_resort: bool) -> None:
         """Wait for the slot, unless it is taken already. Raises Skipped."""
         if self.taken_at is not None or (not self.gap and not await self._try(last_resort)):
             return
-        queue, give_up = self._ledger.queues[self._record], time.monotonic() + longest_wait
+        queue = self._ledger.queues[self._record]
         busy = Skipped("its rate limit leaves no slot in time", for_now=not last_resort)
         try:
-            async with asyncio.timeout(longest_wait) as queueing, queue.by_token[self._user], queue.front:
+            async with asyncio.timeout(deadline.left()) as queueing, queue.by_token[self._user], queue.front:
                 queueing.reschedule(None)  # a claim that is cut short might be counted and never used
                 while wait := await self._try(last_resort):
-                    if time.monotonic() + wait > give_up:
+                    if wait > deadline.left():
                         raise busy
                     await asyncio.sleep(min(wait, _RECHECK_SECONDS))
         except TimeoutError:
@@ -74,7 +75,7 @@ class Slot:
         """Take a slot for sending the request again, and return whether the limits allow that."""
         another = Slot(self.source, self._ledger, self._user, self._store_timeout)
         try:
-            await another.take(self.source.time_limit, last_resort=True)
+            await another.take(Deadline.after(self.source.time_limit), last_resort=True)
         except Skipped:
             return False
         self.taken_at = another.taken_at

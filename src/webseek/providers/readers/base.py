@@ -1,7 +1,6 @@
 """What a reader is: facts as data, `handles` and one `read`. The order, pacing and deadline belong to the engine."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field, replace
@@ -10,6 +9,7 @@ from typing import ClassVar, Protocol, Self
 from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings
 from webseek.core import urls
+from webseek.core.deadline import Deadline
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
 from webseek.fetch.direct import Fetcher, Response, StatusError
@@ -36,8 +36,8 @@ class ReadContext:
 
     target: Address
     fetcher: Fetcher
-    deadline: float  # on the clock of `time.monotonic`
-    meter: Callable[[Source, float], AbstractAsyncContextManager[MeteredCall]]  # with the longest wait for a slot
+    deadline: Deadline
+    meter: Callable[[Source, Deadline], AbstractAsyncContextManager[MeteredCall]]  # waits for a rate slot
     verbatim: bool = False  # lines of a file are asked for
     suggest: bool = True  # it is read for itself, not as one result of a search, so a wrong address is repaired
     _page: Response | ReadError | None = field(default=None, repr=False)
@@ -45,7 +45,7 @@ class ReadContext:
     @property
     def patience(self) -> float:
         """The seconds that the next request may take."""
-        return _SHARE_OF_TIME * (self.deadline - time.monotonic())
+        return _SHARE_OF_TIME * self.deadline.left()
 
     @property
     def request_seconds(self) -> float:
@@ -92,7 +92,7 @@ class ReadContext:
     @asynccontextmanager
     async def calling(self, reader: "Reader") -> AsyncIterator[MeteredCall]:
         """One request's turn within the reader's rate, limit and timeout. Raises Failure."""
-        async with self.meter(reader, self.patience) as call:
+        async with self.meter(reader, Deadline.after(self.patience)) as call:
             try:
                 async with asyncio.timeout(min(reader.time_limit, self.patience)):
                     yield call

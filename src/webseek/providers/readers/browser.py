@@ -2,13 +2,13 @@
 
 import asyncio
 import sys
-import time
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 from weakref import WeakKeyDictionary
 
 from webseek.config.load import Config
+from webseek.core.deadline import Deadline
 from webseek.core.errors import ReadError
 from webseek.core.text import shorten
 from webseek.extract.parsing import parse
@@ -50,7 +50,7 @@ class Browser(Reader):
         program, shell = find_browser(), await context.page()
         assert program
         async with context.calling(self):
-            drawing = Drawing(shell, context.fetcher, time.monotonic() + context.patience)
+            drawing = Drawing(shell, context.fetcher, Deadline.after(context.patience))
             async with _TURNS.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_BROWSERS)):
                 try:
                     drawn = await drawing.draw(program)

@@ -1,15 +1,21 @@
-"""The rules of MCP's messages that both transports follow. Source: https://modelcontextprotocol.io/specification
+"""MCP's requests, errors and batches, whatever the transport.
+
+Source: https://modelcontextprotocol.io/specification
 
 A version is a date, so later ones compare greater.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from webseek.core.limits import MAX_BATCH_MESSAGES
+from webseek.core.version import __version__
 
 Json = dict[str, Any]
+Respond = Callable[[Json | None], None]  # called once for each message, with its response if it gets one
 
+META_PREFIX = "io.modelcontextprotocol/"
+SERVER_INFO = {"name": "webseek", "version": __version__}
 BATCH_VERSION = "2025-03-26"  # the only one that has batches
 OPTIONAL_ID_VERSION = "2025-11-25"  # from here on, an error omits an id that could not be read; before, it is null
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32600, -32601, -32602
@@ -25,6 +31,41 @@ class RpcError(Exception):
     def response(self, id_: object = None, version: str = "") -> Json:
         omits_id = id_ is None and version >= OPTIONAL_ID_VERSION
         return {"jsonrpc": "2.0", **({} if omits_id else {"id": id_}), "error": self._body}
+
+
+class Request:
+    """One request from the client, and the ways to answer it."""
+
+    def __init__(self, notify: Callable[[Json], None], respond: Respond, id_: str | int, params: Json) -> None:
+        self.id = id_
+        self.params = params
+        self.meta: Json = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
+        self.stateless = f"{META_PREFIX}protocolVersion" in self.meta
+        self._notify = notify
+        self._respond: Respond | None = respond
+
+    def finish(self, response: Json | None = None) -> None:
+        """End the request, unless it has ended. One that was cancelled gets no response."""
+        respond, self._respond = self._respond, None
+        if respond:
+            respond(response)
+
+    def reply(self, result: Json) -> None:
+        if self.stateless:
+            result = result | {"resultType": "complete", "_meta": {f"{META_PREFIX}serverInfo": SERVER_INFO}}
+        self.finish({"jsonrpc": "2.0", "id": self.id, "result": result})
+
+    def reply_with_text(self, text: str, failed: bool = False) -> None:
+        """Text alone: some hosts show structured content in its place."""
+        self.reply({"content": [{"type": "text", "text": text}], "isError": failed})
+
+    def refuse(self, error: RpcError) -> None:
+        self.finish(error.response(self.id))
+
+    def report_progress(self, progress: int, message: str) -> None:
+        if is_id(token := self.meta.get("progressToken")):
+            params = {"progressToken": token, "progress": progress, "message": message}
+            self._notify({"jsonrpc": "2.0", "method": "notifications/progress", "params": params})
 
 
 def is_id(value: object) -> bool:

@@ -15,11 +15,11 @@ from webseek.core.model import Caller
 from webseek.engine.reloading import ReloadingEngine
 from webseek.extract import parsing
 from webseek.server.mcp import PROGRESS_SECONDS, progress_message
-from webseek.server.mcp.protocol import INTERNAL_ERROR, RpcError
-from webseek.server.mcp.stdio import HOOK_TOOL, Request
+from webseek.server.mcp.protocol import INTERNAL_ERROR, Request, RpcError
 from webseek.system import installation, parent
 from webseek.system.loop import new_loop
 from webseek.tools.answer import answer
+from webseek.tools.schemas import HOOK_TOOL
 
 _CLOSING_SECONDS = 5.0
 _UPGRADED = "webseek was upgraded while this server was running. Have the user restart the agent."

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, BinaryIO
@@ -18,39 +18,31 @@ from webseek.claude.session import surely_not_ours
 from webseek.core import backend
 from webseek.core.data import dig
 from webseek.core.limits import MAX_REQUEST_BYTES, MIB
-from webseek.core.version import __version__
 from webseek.server.mcp.protocol import (
     INVALID_PARAMS,
     INVALID_REQUEST,
+    META_PREFIX,
     METHOD_NOT_FOUND,
     PARSE_ERROR,
+    SERVER_INFO,
     UNSUPPORTED_VERSION,
     Json,
+    Request,
+    Respond,
     RpcError,
     batch_refusal,
     check_batch,
     check_tool,
     is_id,
 )
-from webseek.tools.schemas import MCP_MARKS, WEB_READ, WEB_SEARCH
+from webseek.tools.schemas import HOOK_TOOL, MCP_MARKS, WEB_READ, WEB_SEARCH
 
 if TYPE_CHECKING:
     from webseek.server.mcp.runner import Runner
 
-Respond = Callable[[Json | None], None]  # called once for each message, with its response if it gets one
-
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")  # agreed once, by `initialize`
 STATELESS_VERSIONS = ("2026-07-28",)  # named by each request, in its `_meta`
 
-# For the plugin's function hook. Claude Code keeps a tool with this visibility from the model.
-HOOK_TOOL = {
-    "name": "claude_hook",
-    "description": "Internal to the webseek plugin.",
-    "inputSchema": {"type": "object"},
-    "_meta": {"ui": {"visibility": ["app"]}},
-}
-_PREFIX = "io.modelcontextprotocol/"
-_SERVER = {"name": "webseek", "version": __version__}
 _CAPABILITIES = {"tools": {"listChanged": False}}
 _UNCACHED = {"cacheScope": "private", "ttlMs": 0}
 
@@ -85,41 +77,6 @@ class _Batch:
             self._responses.append(response)
             if len(self._responses) == self._size:
                 self._wire.send([each for each in self._responses if each])
-
-
-class Request:
-    """One request from the client, and the ways to answer it."""
-
-    def __init__(self, wire: Wire, respond: Respond, id_: str | int, params: Json) -> None:
-        self.id = id_
-        self.params = params
-        self.meta: Json = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
-        self.stateless = f"{_PREFIX}protocolVersion" in self.meta
-        self._wire = wire
-        self._respond: Respond | None = respond
-
-    def finish(self, response: Json | None = None) -> None:
-        """End the request, unless it has ended. One that was cancelled gets no response."""
-        respond, self._respond = self._respond, None
-        if respond:
-            respond(response)
-
-    def reply(self, result: Json) -> None:
-        if self.stateless:
-            result = result | {"resultType": "complete", "_meta": {f"{_PREFIX}serverInfo": _SERVER}}
-        self.finish({"jsonrpc": "2.0", "id": self.id, "result": result})
-
-    def reply_with_text(self, text: str, failed: bool = False) -> None:
-        """Text alone: some hosts show structured content in its place."""
-        self.reply({"content": [{"type": "text", "text": text}], "isError": failed})
-
-    def refuse(self, error: RpcError) -> None:
-        self.finish(error.response(self.id))
-
-    def report_progress(self, progress: int, message: str) -> None:
-        if is_id(token := self.meta.get("progressToken")):
-            params = {"progressToken": token, "progress": progress, "message": message}
-            self._wire.send({"jsonrpc": "2.0", "method": "notifications/progress", "params": params})
 
 
 class Session:
@@ -181,7 +138,7 @@ class Session:
             invalid = RpcError(INVALID_REQUEST, "A request needs a method, and an id that is text or a whole number.")
             respond(invalid.response(version=self._version))
             return
-        request = Request(self._wire, respond, message["id"], params if isinstance(params, dict) else {})
+        request = Request(self._wire.send, respond, message["id"], params if isinstance(params, dict) else {})
         try:
             if message.get("jsonrpc") != "2.0" or not isinstance(method, str):
                 raise RpcError(INVALID_REQUEST, 'A request needs "jsonrpc": "2.0" and a method.')
@@ -195,13 +152,13 @@ class Session:
         request.stateless &= method != "initialize"
         if request.stateless:
             _check_envelope(request.meta)
-            self._version = self._version or request.meta[f"{_PREFIX}protocolVersion"]
-        client = dig(request.params, "clientInfo", "name") or dig(request.meta, f"{_PREFIX}clientInfo", "name")
+            self._version = self._version or request.meta[f"{META_PREFIX}protocolVersion"]
+        client = dig(request.params, "clientInfo", "name") or dig(request.meta, f"{META_PREFIX}clientInfo", "name")
         self._client = self._client or str(client or "")
         if method == "initialize":
             wanted = request.params.get("protocolVersion")
             self._version = wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
-            request.reply({"protocolVersion": self._version, "capabilities": _CAPABILITIES, "serverInfo": _SERVER})
+            request.reply({"protocolVersion": self._version, "capabilities": _CAPABILITIES, "serverInfo": SERVER_INFO})
         elif method == "server/discover" and request.stateless:
             request.reply({"supportedVersions": STATELESS_VERSIONS, "capabilities": _CAPABILITIES, **_UNCACHED})
         elif method == "ping" and not request.stateless:
@@ -247,9 +204,9 @@ def _parse(line: bytes | None) -> object:
 
 
 def _check_envelope(meta: Json) -> None:
-    version = meta[f"{_PREFIX}protocolVersion"]
-    if not (isinstance(version, str) and isinstance(meta.get(f"{_PREFIX}clientCapabilities"), dict)):
-        raise RpcError(INVALID_PARAMS, f"_meta needs {_PREFIX}protocolVersion and {_PREFIX}clientCapabilities.")
+    version = meta[f"{META_PREFIX}protocolVersion"]
+    if not (isinstance(version, str) and isinstance(meta.get(f"{META_PREFIX}clientCapabilities"), dict)):
+        raise RpcError(INVALID_PARAMS, f"_meta needs {META_PREFIX}protocolVersion and {META_PREFIX}clientCapabilities.")
     if version not in STATELESS_VERSIONS:
         versions = {"supported": STATELESS_VERSIONS, "requested": version}
         raise RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version", versions)

@@ -7,12 +7,13 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from webseek.core import urls
+from webseek.core.deadline import Deadline
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError, UsageError
 from webseek.core.model import ReadRequest
 from webseek.core.text import quoted
 from webseek.core.urls import Address
-from webseek.engine.read.loader import load_document
+from webseek.engine.read.loader import load_page
 from webseek.engine.read.page_cache import PageCache, masked
 from webseek.engine.resources import Resources
 from webseek.extract import parsing
@@ -23,7 +24,7 @@ from webseek.fetch.page import FetchedPage
 from webseek.retrieval.fragments import LINE_RANGE
 
 
-class PageLoader:
+class CachedLoader:
     """One caller's request for one page."""
 
     def __init__(self, request: ReadRequest, domains: DomainFilter, resources: Resources) -> None:
@@ -34,19 +35,17 @@ class PageLoader:
         self._resources = resources
         self._masker = config.masker
 
-    async def page(
-        self, seconds: float, began: float, *, suggest: bool = True, version: bytes | None = None
-    ) -> FetchedPage:
-        """The page within `seconds` of `began`. With `suggest`, a wrong address may cost a look for the right one.
+    async def page(self, deadline: Deadline, *, suggest: bool = True, version: bytes | None = None) -> FetchedPage:
+        """The page within the deadline. With `suggest`, a wrong address may cost a look for the right one.
 
         A stored copy of that `version` is returned even if it is stale, so that an offset keeps its meaning.
         """
-        target, deadline = self._target(), began + seconds
+        target = self._target()
         try:
-            async with asyncio.timeout(deadline - time.monotonic()):
+            async with asyncio.timeout(deadline.left()):
                 return await self._page(target, deadline, suggest, version)
         except TimeoutError:
-            message = f"{target.host} was not read within {seconds:.3g} s. Try another source."
+            message = f"{target.host} was not read within {deadline.seconds:.3g} s. Try another source."
             raise ReadError(message, "timeout") from None
         except ReadError as error:
             raise ReadError(self._masker.known(str(error)), error.kind) from None
@@ -62,7 +61,7 @@ class PageLoader:
             raise ReadError("The address holds one of this machine's credentials, so it was not read.", "refused")
         return target
 
-    async def _page(self, target: Address, deadline: float, suggest: bool, version: bytes | None) -> FetchedPage:
+    async def _page(self, target: Address, deadline: Deadline, suggest: bool, version: bytes | None) -> FetchedPage:
         request, fetcher = self._request, self.fetcher
         verbatim = bool(LINE_RANGE.fullmatch(target.fragment))
         cache = PageCache(request, self._resources, verbatim)
@@ -90,10 +89,10 @@ class PageLoader:
         await self._store(page, target, cache)
         return page
 
-    async def _load(self, target: Address, deadline: float, suggest: bool, verbatim: bool) -> FetchedPage:
+    async def _load(self, target: Address, deadline: Deadline, suggest: bool, verbatim: bool) -> FetchedPage:
         fetcher = self.fetcher
         parsing.get_ready()
-        page = await load_document(
+        page = await load_page(
             target,
             fetcher,
             self._resources,

@@ -12,12 +12,13 @@ from webseek.config.compat import agent_flow
 from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings
 from webseek.core import urls
+from webseek.core.deadline import Deadline
 from webseek.core.errors import ConfigError, WebseekError
 from webseek.core.masking import Masker
 from webseek.core.model import Hit
 from webseek.core.text import clean, one_line
 from webseek.engine.resources import Resources
-from webseek.engine.search.attempt import metered
+from webseek.engine.source_call import metered
 from webseek.engine.state.pacing import Skipped
 from webseek.engine.status import explain
 from webseek.providers.base import Call, Failure, Reply, Request
@@ -66,7 +67,7 @@ class GroundedModel:
         request, status = Request("POST", provider.endpoint("/chat/completions"), provider.bearer(), json=body), 200
         try:
             async with (
-                metered(provider, resources, wait=provider.time_limit, last_resort=True) as call,
+                metered(provider, resources, slot_by=Deadline.after(provider.time_limit), last_resort=True) as call,
                 asyncio.timeout(provider.time_limit),
             ):
                 reply = await call.send(request)
