@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from webseek.core.errors import ReadError
-from webseek.extract.document import Document
+from webseek.extract.document import Document, Mark
 from webseek.extract.formats import extract, format_of
 from webseek.extract.markdown import split_sections
 
@@ -88,6 +88,7 @@ def test_rest_gets_headings_code_and_labels():
         "# Tea\n\n## Use\n\nCall `brew` 2^8 times:\n\n```\n# now\nbrew()\n```\n\n"
         ":caption: a.sh\n```sh\nbrew\n```\n\n##### brew(n)\n\n   Brews `n`.",
         targets={"how-to": 2},
+        marks={"brewn": Mark("entry", ("brew",))},
     )
 
 
