@@ -52,11 +52,10 @@ class TestHalfSaved:
     @pytest.mark.parametrize("left", ["", "\n", "# mine\n"])
     def test_a_file_that_lost_its_settings_asks_nobody(self, left):
         settings(PRIVATE)
-        running = Config()
+        Config()
         os.utime(settings(left), (0, 0))
-        for load in (Config, running.reloaded):
-            with pytest.raises(ConfigError, match="has lost all its settings"):
-                load()
+        with pytest.raises(ConfigError, match="has lost all its settings"):
+            Config()
         assert command("search", "widgets").code == 3
 
     @pytest.mark.parametrize("part", ["", "# mine\ntimeout = 20\n", "timeout = 30\n", None])
@@ -85,10 +84,8 @@ class TestHalfSaved:
         settings("")
         assert Config().settings.keyless
         path = settings(PRIVATE)
-        running = Config()
+        Config()
         path.unlink()
-        with pytest.raises(ConfigError, match="is gone"):
-            running.reloaded()
         assert Config().settings.keyless
 
     @needs_links
@@ -100,19 +97,17 @@ class TestHalfSaved:
 
     def test_ccs_file_is_watched_too(self):
         put(".ccs/config.yaml", "websearch:\n  provider: brave\n  fallback: false\n")
-        running = Config()
+        Config()
         put(".ccs/config.yaml", "")
-        for load in (Config, running.reloaded):
-            with pytest.raises(ConfigError, match=r"config\.yaml has lost"):
-                load()
+        with pytest.raises(ConfigError, match=r"config\.yaml has lost"):
+            Config()
 
     def test_so_are_the_keys_which_choose_providers_too(self):
         store_key("SEARXNG_URL", "http://127.0.0.1:9")
-        running = Config()
+        Config()
         put(".webseek/.env", "")
-        for load in (Config, running.reloaded):
-            with pytest.raises(ConfigError, match=r"\.env has lost"):
-                load()
+        with pytest.raises(ConfigError, match=r"\.env has lost"):
+            Config()
         store_key("BRAVE_API_KEY", "made-up")
         assert Config().keys.has_stored
         store_key("BRAVE_API_KEY", None)  # our own removal of the last key is no lost save

@@ -135,6 +135,21 @@ def test_its_tables_stay_as_the_old_release_expects_them():
     assert before <= schema()
 
 
+@only("0.1")
+def test_old_records_are_converted_once_and_a_damaged_one_counts_as_lost():
+    def change(statement):
+        with closing(sqlite3.connect(webseek_home() / "state.db")) as db, db:
+            db.execute(statement)
+
+    change("UPDATE records SET value = x'ff' WHERE name = 'own'")
+    assert look(lambda engine: engine.history())
+    change("UPDATE records SET name = 'bob' WHERE kind = 'user'")
+    change("DELETE FROM records WHERE kind = 'provider'")
+    usage = look(lambda engine: engine.user_usage(["ann", "bob"]))
+    assert (usage["ann"].used, usage["bob"].used) == (2, 0)
+    assert [each.used for each in look(lambda engine: engine.provider_reports())] == [1, None]
+
+
 def test_the_docs_index_answers():
     assert "7311" in search("widget daemon", offline=True).results[0].snippet
 

@@ -157,7 +157,12 @@ def test_the_counts_that_the_first_release_left_in_valkey_still_bind(fake, url, 
     chain(*(fake(searxng("https://a.example/")) for _ in "ab"), store=url, extra={"a": {"monthly_limit": 5}})
     with valkey(url, tmp_path), closing(redis.Redis.from_url(url)) as client:
         client.hset("webseek:1:provider", "a", json.dumps({"month": time.strftime("%Y-%m", time.gmtime()), "used": 5}))
+        client.hset("webseek:1:user", "ann", json.dumps({"month": "2026-12", "used": 2}))
         assert statuses(search()) == {"a": "skipped", "b": "ok"}
+        client.hset("webseek:1:user", "bob", json.dumps({"month": "2026-12", "used": 3}))  # it is migrated only once
+        with closing(open_store(url)) as store:
+            ann, bob = store.transact(Batch(read=["token:ann", "token:bob"])).records.values()
+        assert (ann["2026-12"], bob) == (2, {})
 
 
 def test_a_password_works_and_is_never_shown(url, tmp_path):

@@ -43,7 +43,7 @@ class StoreContract:
     def test_a_new_store_is_empty_and_sound(self, connect):
         store = connect()
         assert (read(store, "a"), cached(store, "key"), store.history()) == ({}, None, [])
-        assert (store.clear(), store.damaged_at(), store.old_record("provider", "a")) == (0, None, None)
+        assert (store.clear(), store.damaged_at()) == (0, None)
 
     def test_a_patch_changes_only_its_own_fields(self, connect):
         first = {"text": 'zo\u00eb "1"\n', "list": [], "none": None, "time": 1_798_543_805.123456, "n": 2}

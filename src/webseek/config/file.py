@@ -1,6 +1,8 @@
-"""Reading `config.toml` while an editor may be saving it. A part of the settings could send queries to anyone.
+"""Reading settings files while an editor may be saving them. A part of the settings could send queries to anyone.
 
-`config.seen` names the settings that the file last held.
+The rule: a file that has lost all its settings is refused, and one that has lost some counts as half-saved until it
+stops changing. A new process learns what the files held from the `.seen` files, and waits. A running one compares
+snapshots, and keeps its settings meanwhile.
 """
 
 import os
@@ -10,15 +12,47 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from webseek.core.errors import ConfigError
+from webseek.core.limits import MAX_SETTINGS_BYTES
 from webseek.system import files, paths
 
 SEEN_NAME = "config.seen"
 CCS_SEEN_NAME = "ccs.seen"
 KEYS_SEEN_NAME = "keys.seen"
 SAVE_SECONDS = 2.0  # the longest that an editor is expected to take
-_MOST_SAVES = 5  # in a row, that are waited for
+_MOST_SAVES = 5  # in a row, that a new process waits for. A running one always allows for as many
 _WHO_IS_ASKED = ("enabled", "chain", "prefer", "fallback", "keyless", "proxy", "providers.")
+
+
+class Snapshot(Struct, frozen=True):
+    """A settings file at one moment. One that is missing has no content."""
+
+    content: bytes = b""
+    inode: int = 0
+    modified: float = 0
+
+
+def snapshots(watched: list[Path]) -> dict[Path, Snapshot]:
+    found = dict.fromkeys(watched, Snapshot())
+    for path in watched:
+        with suppress(OSError), path.open("rb") as file:
+            content, status = file.read(MAX_SETTINGS_BYTES), os.fstat(file.fileno())
+            found[path] = Snapshot(content, status.st_ino, status.st_mtime)
+    return found
+
+
+def unfinished_save(before: dict[Path, Snapshot], after: dict[Path, Snapshot]) -> str:
+    """Why a running process must not load the files as they are now, or ""."""
+    for path, new in after.items():
+        old = before.get(path, Snapshot())
+        if old.content.strip() and not new.content.strip():
+            return f"{path} is empty or missing; if that is meant, restart webseek."
+        truncated = new.inode == old.inode and old.content.startswith(new.content) and old.content != new.content
+        if truncated and abs(time.time() - new.modified) < _MOST_SAVES * SAVE_SECONDS:
+            return f"{path} was cut short just now, as if it were being saved."
+    return ""
 
 
 def read_settled() -> tuple[str, dict[str, Any]]:
@@ -44,11 +78,11 @@ def read_settled() -> tuple[str, dict[str, Any]]:
     if text is None and os.path.islink(path):  # noqa: PTH114 - Path.is_symlink raises on a folder that is not ours
         raise ConfigError(f"{path} links to a file that is missing. Restore that, or delete the link for the defaults.")
     if emptied:
-        raise emptied_error(path)
+        raise _emptied_error(path)
     return text or "", values
 
 
-def emptied_error(path: Path) -> ConfigError:
+def _emptied_error(path: Path) -> ConfigError:
     return ConfigError(
         f"{path} has lost all its settings, as in a save that did not finish, so no provider is asked. "
         "Restore it, or delete it to use the defaults."
@@ -56,7 +90,7 @@ def emptied_error(path: Path) -> ConfigError:
 
 
 def watch(path: Path, marker_name: str, has_settings: bool) -> None:
-    """The same care for CCS's file and for `.env`. The marker says only that the file held settings."""
+    """Refuse CCS's file or `.env` if it has been emptied. The marker records only that it held settings."""
     marker = paths.home() / marker_name
     with suppress(OSError):
         if has_settings and not marker.exists():
@@ -64,12 +98,12 @@ def watch(path: Path, marker_name: str, has_settings: bool) -> None:
             marker.touch()
         elif marker.exists() and not has_settings:
             if (text := files.read_text(path)) is not None and not text.strip():
-                raise emptied_error(path)
+                raise _emptied_error(path)
             marker.unlink()
 
 
 def remember(values: Mapping[str, Any]) -> None:
-    """Note what the file holds now that it has been found valid."""
+    """Record the names of the settings in a valid `config.toml`."""
     record, lines = paths.home() / SEEN_NAME, "".join(f"{line}\n" for line in _names(values))
     with suppress(ConfigError, OSError):  # a read-only home
         if lines != (files.read_text(record) or ""):

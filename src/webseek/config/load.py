@@ -16,7 +16,7 @@ from webseek.config.settings import Settings
 from webseek.core.domains import DomainFilter, parse_rules
 from webseek.core.errors import ConfigError, DisabledError
 from webseek.core.masking import Masker
-from webseek.system import files, paths
+from webseek.system import paths
 
 CALLER = "Client(...)"  # the source of settings that a program passes in
 _TABLES = ("providers", "read", "users")
@@ -36,7 +36,6 @@ class Config:
         self._stamp = _stamp(self.files)
         own = Layer(str(path), file.read_settled()[1] if text is None else file.parse_toml(text, path))
         layers = [*_imported_layers(), own, *_variable_layers(), Layer(CALLER, self._overrides)]
-        self._in_use = [each for each in self.files for layer in layers if layer.values and layer.source == str(each)]
         values: dict[str, Any] = {}
         self.saved: dict[str, Any] = {}  # the values that no WEBSEEK_ variable and no caller has changed
         self.sources: dict[str, str] = {}  # by dotted key; a default has no entry
@@ -64,17 +63,14 @@ class Config:
             addresses=[settings.proxy, settings.store, *(table.url for table in settings.providers.values())],
         )
         if text is None:
-            file.watch(ccs_path, file.CCS_SEEN_NAME, ccs_path in self._in_use)
+            file.watch(
+                ccs_path, file.CCS_SEEN_NAME, any(layer.values and layer.source == str(ccs_path) for layer in layers)
+            )
             file.watch(paths.env_file(), file.KEYS_SEEN_NAME, self.keys.has_stored)
             file.remember(own.values)
 
     def reloaded(self) -> "Config":
-        """The settings as they are now. On ConfigError, a running process keeps these ones."""
-        for path in self._in_use:
-            if (text := files.read_text(path)) is None:
-                raise ConfigError(f"{path} is gone. Restore it, or restart webseek to use the defaults.")
-            if not text.strip():
-                raise file.emptied_error(path)
+        """The settings as they are now."""
         return Config(self._overrides)
 
     @property

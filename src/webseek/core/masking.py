@@ -22,6 +22,7 @@ from webseek.core.credentials import (
     is_stand_in,
     label_of,
 )
+from webseek.core.text import without_colour
 
 MASK = "[masked]"
 Span = tuple[int, int]
@@ -47,8 +48,6 @@ _PEM = (
 )
 # A password may hold `@` and `/`, but `host:3000/@scope` is a port and a path.
 _LOGIN = r"://(?P<user>[^\s/:@]{0,200}+)(?::(?!\d+[/?])(?P<password>[^\s@]{1,300}+(?:@[^\s@/?\"',]{0,100}+(?=@))*+))?@"
-# In a pasted log these part a label from its value. Their escape character may be lost or spelt out.
-_COLOUR = r"(?:\x1b|\^\[|\\(?:x1[bB]|u001[bB]|033|e))?\[\d{1,3}(?:;\d{1,3}){0,9}m"
 _NAME = r"[\w.-]++"
 _QUOTE = r"(?:\"{3}|'{3}|\\{0,3}[\"'`]|&quot;|%22|[“”\u2018\u2019])"
 _VALUE_FOLLOWS = rf"{_QUOTE}?,?\s{{1,20}}{_QUOTE}?(?:value|default){_QUOTE}? ?[=:] ?"
@@ -126,7 +125,8 @@ class Masker:
 
     def query(self, text: str) -> str:
         """`text` without our secrets or anyone else's. For all that is typed: agents paste logs into queries."""
-        text = self._masked_as(re.sub(_COLOUR, "", text), text) or self._masked(text)
+        # In a pasted log, colour codes separate a label from its value.
+        text = self._masked_as(without_colour(text, pasted=True), text) or self._masked(text)
         # Line ends delimit some secrets and hide others, as in a command that goes on in the next line.
         return self._masked_as(" ".join(text.split()), text) or text
 

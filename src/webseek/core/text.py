@@ -12,6 +12,8 @@ _UNSEEN = re.compile(
 _LINE_BREAK = re.compile("[\r\x0b\x0c\x85\u2028\u2029](?:(?<=\r)\n)?")  # a leading class makes `re` scan faster
 # Left to `re` to compile on first use: the class takes milliseconds, and most text is ASCII.
 _CJK = "[\u1100-\u11ff\u2e80-\ua4cf\uac00-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]+"
+_COLOUR = r"\x1b\[[\d;]*+[A-Za-z]"
+_PASTED_COLOUR = r"(?:\^\[|\\(?:x1[bB]|u001[bB]|033|e))?\[\d{1,3}(?:;\d{1,3}){0,9}m"
 
 CHARS_PER_TOKEN = 4
 
@@ -23,9 +25,11 @@ def clean(text: str) -> str:
     return _LINE_BREAK.sub("\n", _UNSEEN.sub("", text))
 
 
-def without_colour(text: str) -> str:
-    """`text` without the terminal's colour codes, as a saved log has them."""
-    return re.sub(r"\x1b\[[\d;]*+[A-Za-z]", "", text)
+def without_colour(text: str, *, pasted: bool = False) -> str:
+    """`text` without a terminal's colour codes. In `pasted` text, their escape character may be lost or spelt out."""
+    if "[" not in text:
+        return text
+    return re.sub(f"{_COLOUR}|{_PASTED_COLOUR}" if pasted else _COLOUR, "", text)
 
 
 def one_line(text: str) -> str:

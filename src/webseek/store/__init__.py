@@ -113,9 +113,6 @@ class Store(Protocol):
     def clear(self) -> int:
         """Forget every cache and the history. Returns the number of cache entries."""
 
-    def old_record(self, kind: str, name: str) -> bytes | None:
-        """The record of a "provider" or a "user" as webseek 0.1 stored it."""
-
     def damaged_at(self) -> float | None:
         """When records were last lost to damage, if that has not been acknowledged."""
 

@@ -6,6 +6,13 @@ local now = tonumber(batch.now)
 
 local function given(value) return value ~= cjson.null end
 
+-- Until 0.1's records are converted, only the batch that converts them is applied.
+if batch.migrating then
+  redis.call('SET', prefix .. 'migrated', '0.1')
+elseif redis.call('EXISTS', prefix .. 'migrated') == 0 then
+  return false
+end
+
 -- A server that has come back empty has lost this month's counts, which is damage.
 redis.call('SETNX', prefix .. 'born', batch.now)
 local born = redis.call('GET', prefix .. 'born')

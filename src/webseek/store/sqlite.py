@@ -17,6 +17,7 @@ from webseek.store import (
     Claim,
     Grant,
     Lookup,
+    Patch,
     Receipt,
     Record,
     StoreBusy,
@@ -24,7 +25,7 @@ from webseek.store import (
 )
 
 FORMAT_VERSION = 1
-# Tables are only ever added, so that webseek 0.1 can share the file. `cache` is its table, and `entries` ours.
+# Tables are only added, since a server of an earlier release may still have the file open. `cache` is 0.1's.
 # `position` is the number of bytes that had been written to the namespace when the entry ended.
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -37,8 +38,11 @@ CREATE TABLE IF NOT EXISTS entries (
 );
 CREATE INDEX IF NOT EXISTS entries_start ON entries (namespace, position - size);
 CREATE INDEX IF NOT EXISTS entries_expires ON entries (expires);
+-- 0.1's cached searches cannot be read, but they expire and are cleared with the others.
+INSERT OR IGNORE INTO entries SELECT '0.1', key, 0, 0, 0, expires, value FROM cache;
+DELETE FROM cache;
+CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY);
 PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
 """
 
 
@@ -50,7 +54,7 @@ class SqliteStore:
     def __init__(self, path: Path | None) -> None:
         """With no `path`, the store lives in this process's memory."""
         self._path = path
-        self._damage_mark = path and path.with_suffix(".damaged")
+        self._damage_marker = path and path.with_suffix(".damaged")
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
 
@@ -59,18 +63,16 @@ class SqliteStore:
         with self._database(write=writes) as db:
             now = time.time()
             for patch in batch.patches:
-                record = patch.default | _load(db, patch.record) | patch.set
-                record |= {field: record.get(field, 0) + more for field, more in patch.add.items()}
-                _save(db, patch.record, record)
+                _patch(db, patch)
             if batch.entry:
-                _keep(db, batch.entry, now)
+                _store_entry(db, batch.entry, now)
             if batch.history:
                 newest = db.execute("INSERT INTO history VALUES (NULL, ?)", (batch.history,)).lastrowid
                 db.execute("DELETE FROM history WHERE id <= ? - ?", (newest, MAX_HISTORY_ENTRIES))
             charge = self._claim(db, batch.charge, now) if batch.charge else None
             cached = _look_up(db, batch.lookup, now) if batch.lookup else None
-            goes_on = cached is None and (charge is None or charge.status == "granted")
-            claim = self._claim(db, batch.claim, now) if batch.claim and goes_on else None
+            may_claim = cached is None and (charge is None or charge.status == "granted")
+            claim = self._claim(db, batch.claim, now) if batch.claim and may_claim else None
             return Receipt(charge, cached, claim, {name: _load(db, name) for name in batch.read})
 
     def transact_all(self, batches: Sequence[Batch]) -> list[Receipt]:
@@ -79,10 +81,6 @@ class SqliteStore:
     def history(self) -> list[bytes]:
         with self._database() as db:
             return [entry for (entry,) in db.execute("SELECT entry FROM history ORDER BY id DESC")]
-
-    def old_record(self, kind: str, name: str) -> bytes | None:
-        with self._database() as db:
-            return _stored(db, kind, name)
 
     def clear(self) -> int:
         with self._database(write=True) as db:
@@ -94,13 +92,13 @@ class SqliteStore:
 
     def damaged_at(self) -> float | None:
         with suppress(OSError):
-            return self._damage_mark.stat().st_mtime if self._damage_mark else None
+            return self._damage_marker.stat().st_mtime if self._damage_marker else None
         return None
 
     def acknowledge_damage(self) -> None:
         with self._database():
-            if self._damage_mark:
-                self._damage_mark.unlink(missing_ok=True)
+            if self._damage_marker:
+                self._damage_marker.unlink(missing_ok=True)
 
     def close(self) -> None:
         if self._connection:
@@ -170,17 +168,16 @@ class SqliteStore:
         (version,) = db.execute("PRAGMA user_version").fetchone()
         if version > FORMAT_VERSION:
             raise StoreError(f"{self._path} comes from a newer webseek")
-        if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'entries'").fetchone():
-            db.execute("PRAGMA journal_mode = WAL")
-            db.executescript(_SCHEMA)
+        if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'migrations'").fetchone():
+            _migrate(db)
 
     def _discard(self) -> bool:
         """Make way for a new file, leaving a mark that this month's usage can no longer be known."""
-        if not (self._path and self._damage_mark):
+        if not (self._path and self._damage_marker):
             return False
         try:
-            self._damage_mark.touch()
-            os.utime(self._damage_mark, (time.time(),) * 2)  # a network drive has a clock of its own
+            self._damage_marker.touch()
+            os.utime(self._damage_marker, (time.time(),) * 2)  # a network drive has a clock of its own
             for suffix in ("-wal", "-shm", ""):
                 Path(f"{self._path}{suffix}").unlink(missing_ok=True)
         except OSError:
@@ -188,14 +185,28 @@ class SqliteStore:
         return True
 
 
-def _stored(db: sqlite3.Connection, kind: str, name: str) -> bytes | None:
-    row = db.execute("SELECT value FROM records WHERE kind = ? AND name = ?", (kind, name)).fetchone()
-    return row[0] if row else None
+def _migrate(db: sqlite3.Connection) -> None:
+    """Create the tables and convert what earlier releases stored, in one transaction."""
+    db.execute("PRAGMA journal_mode = WAL")
+    with db:
+        db.executescript(_SCHEMA)
+        if old := db.execute("SELECT kind, name, value FROM records WHERE kind != 'fields'").fetchall():
+            from webseek.store import migrations
+
+            for patch in migrations.convert(old):
+                _patch(db, patch)
+        db.execute("INSERT OR IGNORE INTO migrations VALUES ('0.1')")
+
+
+def _patch(db: sqlite3.Connection, patch: Patch) -> None:
+    record = patch.default | _load(db, patch.record) | patch.set
+    _save(db, patch.record, record | {field: record.get(field, 0) + more for field, more in patch.add.items()})
 
 
 def _load(db: sqlite3.Connection, name: str) -> Record:
+    row = db.execute("SELECT value FROM records WHERE kind = 'fields' AND name = ?", (name,)).fetchone()
     try:
-        return msgspec.json.decode(_stored(db, "fields", name) or b"{}", type=Record)
+        return msgspec.json.decode(row[0], type=Record) if row and row[0] else {}
     except (ValueError, TypeError):
         return {"damaged_at": time.time()}
 
@@ -215,7 +226,7 @@ def _look_up(db: sqlite3.Connection, lookup: Lookup, now: float) -> bytes | None
     return row[0] if row else None
 
 
-def _keep(db: sqlite3.Connection, entry: CacheEntry, now: float) -> None:
+def _store_entry(db: sqlite3.Connection, entry: CacheEntry, now: float) -> None:
     namespace, budget = entry.namespace
     if entry.size > budget:
         return
@@ -225,7 +236,6 @@ def _keep(db: sqlite3.Connection, entry: CacheEntry, now: float) -> None:
     position = (newest[0] if newest else 0) + entry.size
     db.execute("DELETE FROM entries WHERE namespace = ? AND position - size < ?", (namespace, position - budget))
     db.execute("DELETE FROM entries WHERE expires <= ?", (now,))
-    db.execute("DELETE FROM cache WHERE expires <= ?", (now,))
     db.execute(
         "REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)",
         (namespace, entry.key, position, entry.size, now, now + entry.ttl, entry.value),

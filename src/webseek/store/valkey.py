@@ -64,18 +64,16 @@ class ValkeyStore:
             raise ConfigError("`store` cannot be used. Write it like redis://:PASSWORD@HOST:6379/0.") from None
 
     def transact(self, batch: Batch) -> Receipt:
-        arguments = self._arguments(batch)
-        try:
-            return self._receipt(batch, self._run("EVALSHA", _TRANSACT_DIGEST, *arguments))
-        except redis.exceptions.NoScriptError:
-            return self._receipt(batch, self._run("EVAL", _TRANSACT, *arguments))
+        while (reply := self._run_script(batch)) is None:
+            self._migrate()
+        return self._receipt(batch, reply)
 
     def transact_all(self, batches: Sequence[Batch]) -> list[Receipt]:
-        """In one pipeline. A batch that was not run, for want of the script or the slot, goes again alone."""
+        """In one pipeline. A batch that needs the script, another node or a migration first is sent again alone."""
         with self._as_store_errors():
             replies = self._exchange([("EVALSHA", _TRANSACT_DIGEST, *self._arguments(batch)) for batch in batches])
         return [
-            self.transact(batch) if isinstance(reply, _NOT_RUN) else self._receipt(batch, reply)
+            self.transact(batch) if reply is None or isinstance(reply, _NOT_RUN) else self._receipt(batch, reply)
             for batch, reply in zip(batches, replies, strict=True)
         ]
 
@@ -84,10 +82,6 @@ class ValkeyStore:
 
     def clear(self) -> int:
         return int(self._run("EVAL", _CLEAR, 1, _HISTORY, PREFIX))
-
-    def old_record(self, kind: str, name: str) -> bytes | None:
-        record: bytes | None = self._run("HGET", _OLD_PREFIX + kind, name)
-        return record
 
     def damaged_at(self) -> float | None:
         return float(self._run("GET", PREFIX + "damaged") or 0) or None
@@ -98,11 +92,30 @@ class ValkeyStore:
     def close(self) -> None:
         self._connection.disconnect()
 
-    def _arguments(self, batch: Batch) -> tuple[object, ...]:
+    def _run_script(self, batch: Batch, migrating: bool = False) -> Any:
+        """The reply of `batch.lua`, which is None, with nothing done, until the store has been migrated."""
+        arguments = self._arguments(batch, migrating)
+        try:
+            return self._run("EVALSHA", _TRANSACT_DIGEST, *arguments)
+        except redis.exceptions.NoScriptError:
+            return self._run("EVAL", _TRANSACT, *arguments)
+
+    def _migrate(self) -> None:
+        from webseek.store import migrations
+
+        old = []
+        for kind in migrations.OLD_KINDS:
+            fields = self._run("HGETALL", _OLD_PREFIX + kind)  # a flat list in RESP2
+            pairs = fields.items() if isinstance(fields, dict) else zip(fields[::2], fields[1::2], strict=True)
+            old += [(kind, name.decode(errors="replace"), stored) for name, stored in pairs]
+        self._run_script(Batch(patches=migrations.convert(old)), migrating=True)
+
+    def _arguments(self, batch: Batch, migrating: bool = False) -> tuple[object, ...]:
         entry = batch.entry if batch.entry and batch.entry.size <= batch.entry.namespace.budget else None
         steps = {
             "now": repr(time.time()),
             "born": self._born,
+            "migrating": migrating,
             "slack": CLOCK_SLACK_SECONDS,
             "history_entries": MAX_HISTORY_ENTRIES,
             "patches": [command for patch in batch.patches for command in _commands(patch)],

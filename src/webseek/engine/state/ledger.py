@@ -34,7 +34,6 @@ class Ledger:
         self.state = state
         self.queues: defaultdict[str, Queue] = defaultdict(Queue)  # by usage record
         self._health: dict[str, Health] = {}  # by record, as last read or written
-        self._opened: set[str] = set()  # tokens
         self._used: dict[tuple[str, str], int] = {}  # by record and month, as far as this process knows
         self._unsaved: Counter[tuple[str, str]] = Counter()  # calls let through while the store was down
 
@@ -61,12 +60,9 @@ class Ledger:
         timeout: float = STORE_TIMEOUT_SECONDS,
     ) -> Receipt:
         """`batch`, in the same round trip as charging `user` and reading the health of `sources`."""
-        charge = Claim(records.token(user), records.this_month(), limit) if user else None
+        charge = Claim(records.client(user), records.this_month(), limit) if user else None
         batch = replace(batch, charge=charge, read=[records.health(source) for source in sources])
         try:
-            if user and user not in self._opened:
-                await self.state.call(partial(records.open_token, name=user), timeout)
-                self._opened.add(user)
             receipt = await self._transact(batch, timeout)
         except StoreError:
             receipt = self._transact_in_memory(batch)
@@ -80,7 +76,7 @@ class Ledger:
         return receipt
 
     async def refund(self, user: str) -> None:
-        account = (records.token(user), records.this_month())
+        account = (records.client(user), records.this_month())
         self._used[account] = self._used.get(account, 1) - 1
         try:
             await self.state.transact(Batch(patches=[Patch(account[0], add={account[1]: -1})]))
@@ -90,7 +86,7 @@ class Ledger:
     async def _opened_record(self, source: Source, record: Record, timeout: float) -> Record:
         if "session" in record:
             return record
-        return await self.state.call_or_memory(partial(records.open_source, source=source), timeout)
+        return await self.state.call_or_memory(partial(records.create, source=source), timeout)
 
     async def _transact(self, batch: Batch, timeout: float) -> Receipt:
         unsaved, self._unsaved = self._unsaved, Counter()

@@ -1,9 +1,11 @@
-"""The names of the store's records, and the move of those that webseek 0.1 kept.
+"""The names of the store's records, and the creation of a source's records.
 
 health:NAME:DIGEST          a `Health`, for one key, address, model and rate-limit resource
 usage:NAME:DIGEST           requests by month, and the time of the last, for one key
 tally:NAME:DIGEST:MONTH     the same key's requests by day, and its attempts by status
-token:NAME                  a token's calls by month
+token:NAME                  a client's calls by month
+inherited:NAME              a source's usage and health from `store/migrations.py`, which belong to no key yet
+heirs                       by source, the first key that was given those
 """
 
 import hashlib
@@ -12,10 +14,6 @@ import time
 from datetime import UTC, datetime
 from functools import lru_cache
 
-import msgspec
-from msgspec import Struct
-
-from webseek.engine.state.health import Health
 from webseek.providers.source import Source
 from webseek.store import Batch, Patch, Record, Store
 
@@ -47,7 +45,7 @@ def tally(source: Source, month: str) -> str:
     return f"tally:{_account(source)}:{month}"
 
 
-def token(name: str) -> str:
+def client(name: str) -> str:
     return f"token:{name}"
 
 
@@ -60,55 +58,23 @@ def _digest(parts: tuple[str, ...]) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 
-class _OldRecord(Health, Struct):
-    """What 0.1 kept under a provider's name, whatever its key. A token's record had `month`, `used` and `last_at`."""
-
-    route: str = ""
-    rest_until: float = 0
-    month: str = ""
-    used: int = 0
-    uncounted: bool = False
-    last_sent: float = 0
-    last_at: float | None = None
-    statuses: dict[str, int] = {}
-    days: dict[str, int] = {}
-
-
-def open_source(store: Store, source: Source) -> Record:
-    """Begin the records of a source that has none, from 0.1's if there is one. Doing so twice changes nothing."""
-    patches = _inherited(store, source, old) if (old := _old_record(store, "provider", source.name)) else []
+def create(store: Store, source: Source) -> Record:
+    """Create the records of a source that has none, and return its health. Doing so twice changes nothing."""
+    (inherited,) = store.transact(Batch(read=[f"inherited:{source.name}"])).records.values()
+    patches = _inherit(store, source, inherited) if "usage" in inherited else []
     patches.append(Patch(name := health(source), default={"session": os.urandom(16).hex()}))
     return store.transact(Batch(patches=patches, read=[name])).records[name]
 
 
-def open_token(store: Store, name: str) -> None:
-    if old := _old_record(store, "user", name):
-        fields: Record = {old.month: old.used, "last_at": old.last_at or 0}
-        store.transact(Batch(patches=[Patch(token(name), default=fields)]))
-
-
-def _old_record(store: Store, kind: str, name: str) -> _OldRecord | None:
-    stored = store.old_record(kind, name)
-    try:
-        return msgspec.json.decode(stored, type=_OldRecord) if stored else None
-    except (ValueError, TypeError):
-        return _OldRecord(month=this_month(), uncounted=True)
-
-
-def _inherited(store: Store, source: Source, old: _OldRecord) -> list[Patch]:
-    """The counts go to the key that last used them, and to the first key that asks, in case that one has changed."""
+def _inherit(store: Store, source: Source, inherited: Record) -> list[Patch]:
+    """Give the counts to the key that last used them, and to the first key that asks, in case that one has changed."""
     table = source.settings
     route = (type(source).__name__, source.url, source.key, table.model, table.command, table.args)
-    same_route = hashlib.sha256(repr(route).encode()).hexdigest()[:8] == old.route
-    asked = store.transact(Batch(patches=[Patch("heirs", default={source.name: _account(source)})], read=["heirs"]))
-    if not same_route and asked.records["heirs"][source.name] != _account(source):
+    same_route = hashlib.sha256(repr(route).encode()).hexdigest()[:8] == inherited["route"]
+    first = Batch(patches=[Patch("heirs", default={source.name: _account(source)})], read=["heirs"])
+    is_first = store.transact(first).records["heirs"].get(source.name) == _account(source)
+    if not (same_route or is_first):
         return []
-    counts: Record = {old.month: old.used, "last_at": old.last_sent}
-    if old.uncounted:
-        counts["damaged_at"] = month_began(old.month)
-    patches = [Patch(usage(source), default=counts), Patch(tally(source, old.month), default=old.statuses)]
-    patches += [Patch(tally(source, day[:7]), default={day: count}) for day, count in old.days.items()]
-    if same_route:
-        old.cooldown_until = old.rest_until
-        patches.append(Patch(health(source), default={name: getattr(old, name) for name in Health.__struct_fields__}))
-    return patches
+    patches = [Patch(usage(source), default=inherited["usage"])]
+    patches += [Patch(tally(source, month), default=counts) for month, counts in inherited["tallies"].items()]
+    return [*patches, Patch(health(source), default=inherited["health"])] if same_route else patches

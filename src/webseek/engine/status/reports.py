@@ -15,7 +15,7 @@ from webseek.engine.status import explain, verdict
 from webseek.engine.status.verdict import State, Verdict
 from webseek.providers.base import Provider
 from webseek.providers.source import Source
-from webseek.store import Batch, Patch, Record, Store
+from webseek.store import Batch, Patch, Store
 
 _DAYS_SHOWN = 31
 _ANSWERS = ("ok", "empty")
@@ -135,15 +135,10 @@ def outage(reports: list[ProviderReport], states: Container[State] = _DOWN) -> s
 
 
 def user_usage(names: list[str], store: Store) -> dict[str, Usage]:
-    def read() -> list[Record]:
-        return list(store.transact(Batch(read=[records.token(name) for name in names])).records.values())
-
-    for name, record in zip(names, read(), strict=True):
-        if not record:
-            records.open_token(store, name)
     month = records.this_month()
+    found = store.transact(Batch(read=[records.client(name) for name in names])).records.values()
     return {
-        name: Usage(month, each.get(month, 0), each.get("last_at")) for name, each in zip(names, read(), strict=True)
+        name: Usage(month, each.get(month, 0), each.get("last_at")) for name, each in zip(names, found, strict=True)
     }
 
 
@@ -167,7 +162,7 @@ def _report(
     ]
     found = store.transact(Batch(read=names)).records
     if "session" not in found[names[0]]:
-        records.open_source(store, provider)
+        records.create(store, provider)
         found = store.transact(Batch(read=names)).records
     stored_health, usage, last_tally, tally = found.values()
     health = Health.load(stored_health)
