@@ -104,7 +104,7 @@ async def _ask(samples, random):
         return
     except (msgspec.DecodeError, RecursionError):
         return
-    admitted = hits.admit(found.hits, kind, DomainFilter(), Masker({})).hits
+    admitted = hits.filter_hits(found.hits, kind, DomainFilter(), Masker({})).hits
     msgspec.json.encode([admitted, found.answer])
     for hit in admitted:
         assert hit.published is None or date.fromisoformat(hit.published)

@@ -108,7 +108,7 @@ def test_a_client_that_stops_reading_gives_up_its_relay(start, fake, monkeypatch
 def test_several_greedy_tokens_still_leave_room():
     with closing(Tally()) as tally, ExitStack() as held:
         for user in ("ann", "bob", "cy"):
-            with pytest.raises(Refusal, match="This token"):
+            with pytest.raises(Refusal, match="This client"):
                 while True:
                     held.enter_context(tally.room("call", user, 100))
         assert tally.counts("call") == {"ann": 75, "bob": 19, "cy": 5}

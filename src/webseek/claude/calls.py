@@ -82,7 +82,7 @@ def fetched(page: Page) -> Verdict:
 
 
 def refused(error: WebseekError) -> Verdict:
-    """A broken setting is worth telling, unless the session has a search of its own to fall back on."""
+    """The verdict for an error. A broken setting is reported, unless the session has its own search to fall back on."""
     if isinstance(error, DisabledError) or (isinstance(error, ConfigError) and backend.is_native(os.environ)):
         return Verdict()
     return Verdict(error=f"webseek: {error}")

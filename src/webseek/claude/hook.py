@@ -18,7 +18,7 @@ def for_plugin(event: bytes) -> bytes:
 
 
 def for_classic_hook(event: bytes) -> bytes:
-    """A classic hook can only refuse a call, so the results go in the reason.
+    """The classic hook's output. Such a hook can only refuse a call, so the results go in the reason.
 
     It runs before the permission check. So it never serves WebFetch, and leaves alone a search that a rule covers.
     """

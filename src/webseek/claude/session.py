@@ -1,4 +1,4 @@
-"""Whether a session's calls can be left alone without loading the settings. Every native search pays for this."""
+"""A quick check that a Claude Code session is not ours to serve. Every native search pays for its imports."""
 
 import os
 

@@ -29,7 +29,7 @@ _POINTERS = _set(
 _PUBLIC = _set("public pub publishable primary foreign cache partition sort idempotency socket recv gpg host page")
 _NAMES_A_SECRET = _set("existing pull tls")  # Kubernetes keeps the value; `existingSecret` gives only its name
 # Words of which examples, defaults and variables' names are made.
-_STAND_INS = _set(
+_PLACEHOLDER_WORDS = _set(
     "my the a an some own new old user username db api access auth app client key apikey token secret password pass "
     "passwd pwd pw mypassword mypass mysecret here goes value string str text example sample test dummy fake foo bar "
     "changeme change me placeholder redacted masked hidden none null nil undefined empty true false yes no on off "
@@ -52,7 +52,7 @@ _REFERENCE = (
     r"|<.*>|<[A-Za-z_-]+|\{[\w.]{0,9}\}?|\[\w*\]?|[$%@:]?[A-Z]+(_[A-Z0-9]{1,12})+%?|[$%][A-Z]+%?"
     r"|[\w-]{0,12}([x*•]{4,}|X{4,}|\.\.\.|…)[\w*.-]{0,6}|\W*|[\w-]{0,16}(SHA-?(1|256|384|512)|AES-?(128|256))[\w-]{0,8}"
 )
-_NOT_COINED = r"(ed|ion|ing|ly|[ai]ble|ment|ity|ive|ous|ate|ure|al|ance|ence|ory|s)$|pass|pwd|hash|crypt"
+_ORDINARY_WORD = r"(ed|ion|ing|ly|[ai]ble|ment|ity|ive|ous|ate|ure|al|ance|ence|ory|s)$|pass|pwd|hash|crypt"
 _NAME = r"\(?[A-Za-z]+(\d?[_/:-][A-Za-z]+)*[?:,.)]*|[a-z]+(-[a-z]+)+-v?\d{1,2}|[a-z]+\d[a-z]{1,4}"
 _CODE = r"[@&*!$]?[A-Za-z_]\w*+(?:(?:\??\.|->|::)[A-Za-z_]\w*+)*+"
 
@@ -85,7 +85,7 @@ def label_of(name: str) -> Label | None:
 def is_random(value: str, shortest: int) -> bool:
     """Whether `value` looks made by a machine, and is at least `shortest` long."""
     is_number = re.fullmatch(r"[\d.:,TZ+-]*", value)
-    return len(value) >= shortest and not is_number and _wordiness(value) < 0.58 and not is_stand_in(value)
+    return len(value) >= shortest and not is_number and _wordiness(value) < 0.58 and not is_placeholder(value)
 
 
 def is_opaque(value: str) -> bool:
@@ -99,8 +99,8 @@ def is_plain(value: str) -> bool:
     return (bool(is_words) and _wordiness(value) >= 0.5) or _is_path(value)
 
 
-def is_stand_in(value: str) -> bool:
-    """Whether `value` only stands for a secret: a variable, a template's field, a path or an example."""
+def is_placeholder(value: str) -> bool:
+    """Whether `value` is a placeholder for a secret: a variable, a template's field, a path or an example."""
     if re.fullmatch(_REFERENCE, value) or _is_path(value):
         return True
     if re.fullmatch(r"[$@:]\w+|\{[\w.]+\}?", value) and _wordiness(value) >= 0.7:
@@ -109,11 +109,11 @@ def is_stand_in(value: str) -> bool:
 
 
 def is_example(value: str) -> bool:
-    """Whether `value` is what manuals and defaults put in a secret's place, such as `your-api-key` or `changeme`."""
+    """Whether `value` is what docs and defaults put in a secret's place, such as `your-api-key` or `changeme`."""
     parts = [word.lower() for word in words(value)]
     if not (parts and re.fullmatch(r"[\w -]+", value)):
         return False
-    return _STAND_INS.issuperset(parts) or value.lower().startswith(("your", "insert", "replace"))
+    return _PLACEHOLDER_WORDS.issuperset(parts) or value.lower().startswith(("your", "insert", "replace"))
 
 
 def is_code(value: str) -> bool:
@@ -127,18 +127,18 @@ def is_code(value: str) -> bool:
     return bool(re.search(r"\.|->|::", head[0]) and re.fullmatch(r"[\W]*", rest) and _wordiness(value) >= 0.4)
 
 
-def is_made_up(value: str) -> bool:
+def is_password_like(value: str) -> bool:
     """Whether `value` looks like a password that a person chose: letters with digits or signs, unlike a name."""
-    if len(value) < 6 or is_stand_in(value):
+    if len(value) < 6 or is_placeholder(value):
         return False
     is_error_code = re.fullmatch(r"[A-Z]{1,8}-?\d{3,6}|v?\d+(\.\d+)+|\d+-\w+", value)
     is_name = re.fullmatch(_NAME, value)
     return value.isascii() and not (is_error_code or is_name or is_prose(value))
 
 
-def is_coined(value: str) -> bool:
+def is_run_together(value: str) -> bool:
     """Whether `value` is words run together, as in a password, and neither an English word nor a variable's name."""
-    return bool(re.fullmatch("[a-z]{10,}", value)) and not re.search(_NOT_COINED, value)
+    return bool(re.fullmatch("[a-z]{10,}", value)) and not re.search(_ORDINARY_WORD, value)
 
 
 def is_prose(value: str) -> bool:

@@ -12,14 +12,14 @@ from urllib.parse import quote, unquote
 from webseek.core.credentials import (
     Label,
     is_code,
-    is_coined,
     is_example,
-    is_made_up,
     is_opaque,
+    is_password_like,
+    is_placeholder,
     is_plain,
     is_prose,
     is_random,
-    is_stand_in,
+    is_run_together,
     label_of,
 )
 from webseek.core.text import without_colour
@@ -183,26 +183,31 @@ class Masker:
 
 
 def _is_secret(value: str, label: Label, name: str, gap: re.Match[str]) -> bool:
-    """The firmer the label and its separator, the less the value itself must show."""
-    if is_stand_in(value) or is_prose(value):
+    """Whether a labelled value is a secret. The clearer the label and separator, the less the value must show."""
+    if is_placeholder(value) or is_prose(value):
         return False
     is_option = name.startswith("-") or name.isupper()  # a flag, or a variable of the environment
     is_mixed = re.search("[A-Z].*[a-z]", value) and re.search(r"\d{3}|_\d\d|[!#$%@]", value)  # unlike Windows11
     if label == "hint":
         return not re.search("[ ,]", value) and is_random(value, 24 if gap["loose"] and not is_option else 16)
     if gap["wrapper"] and gap["wrapper"].endswith("("):
-        return is_random(value, 12) or (label == "password" and bool(is_mixed) and is_made_up(value))
+        return is_random(value, 12) or (label == "password" and bool(is_mixed) and is_password_like(value))
     if gap["loose"]:
         is_stated = is_option or gap["quote"] or gap["loose"] in (" is ", " was ")
-        is_password = ((is_stated or is_mixed) and is_made_up(value)) or (is_option and is_coined(value))
+        is_password = ((is_stated or is_mixed) and is_password_like(value)) or (is_option and is_run_together(value))
         is_defined = name.isupper() and gap["quote"] and len(value) >= 12 and value.isalnum() and not is_plain(value)
         return is_random(value, 14) or (label == "password" and bool(is_password or is_defined))
     is_in_list = gap.string.endswith((";", "?", "&"), 0, gap.start() - len(name))
     is_literal = bool(gap["quote"] or gap["tag"]) or (gap[0] == "=" and (is_option or is_in_list))
     if label == "password":
-        return (is_literal and len(value) >= 4) or is_made_up(value) or is_coined(value) or is_random(value, 10)
+        return (
+            (is_literal and len(value) >= 4)
+            or is_password_like(value)
+            or is_run_together(value)
+            or is_random(value, 10)
+        )
     is_stated = is_literal or gap["scheme"]
-    return is_random(value, 10) or (bool(is_stated) and len(value) >= _SHORTEST and is_made_up(value))
+    return is_random(value, 10) or (bool(is_stated) and len(value) >= _SHORTEST and is_password_like(value))
 
 
 def _value_end(text: str, start: int, opening: str | None, in_url: bool) -> int:
@@ -238,12 +243,12 @@ def _logins(text: str) -> Iterator[Span]:
     for login in re.finditer(_LOGIN, text) if "@" in text else ():
         if is_random(login["user"], 16):  # a token in the user's place
             yield login.span("user")
-        if login["password"] and not is_stand_in(login["password"].rstrip("]")):
+        if login["password"] and not is_placeholder(login["password"].rstrip("]")):
             yield login.span("password")
 
 
 def _cookies(text: str) -> Iterator[Span]:
-    """Any cookie may be the session, whatever its name."""
+    """The spans of random cookie values. Any cookie may be the session, whatever its name."""
     if header := re.search(r"(?i)cookies?\W{0,3}[:= ]|(?<!\S)-b ", text):
         for pair in re.compile(r"(?<=[\w\]])=([^\s;\"'\\]++)").finditer(text, header.end()):
             if is_random(pair[1][:_JUDGED_CHARS], 16) and not is_code(pair[1][:_JUDGED_CHARS]):
@@ -251,7 +256,7 @@ def _cookies(text: str) -> Iterator[Span]:
 
 
 def _near_a_label(text: str) -> Iterator[Span]:
-    """Keys in forms that no rule foresaw."""
+    """The spans of key-like values shortly after a word such as "token", in forms that no other rule covers."""
     for run in re.finditer(r"(?a)(?<!%)(?<!%\w)[\w+/-]{20,}+=*", text):
         before = text[max(0, run.start() - _NEAR_CHARS) : run.start()]
         if not re.search(_CUE, before) or re.search(_NO_SECRET_FOLLOWS, before):
@@ -262,7 +267,7 @@ def _near_a_label(text: str) -> Iterator[Span]:
 
 
 def _is_key_like(run: str) -> bool:
-    """Ids and hashes are seldom of mixed case, so only such values count."""
+    """Whether `run` is random and of mixed case, which ids and hashes seldom are."""
     value = run[:_JUDGED_CHARS]
     return all(len(re.findall(kind, value)) >= 3 for kind in ("[a-z]", "[A-Z]")) and is_opaque(value)
 
@@ -276,7 +281,7 @@ def _unlabelled(text: str) -> Iterator[Span]:
             start = found.start(found.lastgroup)  # after a stray quote, the value may hold the next such place
             value = found[found.lastgroup]
             is_port = re.fullmatch(r"[\d.:]+(/\w+)?", value)
-            if not is_port and (is_made_up(value) or is_random(value, 10)):
+            if not is_port and (is_password_like(value) or is_random(value, 10)):
                 yield found.span(found.lastgroup)
 
 

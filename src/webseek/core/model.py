@@ -1,4 +1,4 @@
-"""What goes into a search and what comes out of it."""
+"""The requests and results of searches and reads."""
 
 from typing import Literal
 
@@ -82,7 +82,7 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
 
 
 class PageRead(Struct, frozen=True, omit_defaults=True):
-    """The reading of one result's page, on the same clock as the attempts."""
+    """The attempt to read one result's page, timed on the same clock as the providers' attempts."""
 
     url: str
     status: Literal["ok"] | ReadKind

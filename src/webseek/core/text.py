@@ -64,5 +64,5 @@ def shorten(text: str, most: int, mark: str = "…") -> str:
 
 
 def quoted(value: object) -> str:
-    """Someone's input, made fit to name in a one-line message."""
+    """A user's input, shortened and in quotes, for a one-line message."""
     return f'"{shorten(one_line(str(value)), 60)}"'

@@ -126,4 +126,4 @@ async def _search(engine: Engine, query: Query, on_index: Callable[[int, int], N
     """The user's domain rules could remove every result of a provider that works, and nobody reads these."""
     plan = make_plan(query, engine.config, engine.chain)
     unruled = replace(plan.query, allowed=(), blocked=())
-    return await engine.carry_out(replace(plan, query=unruled, domains=DomainFilter(), history=False), on_index)
+    return await engine.run_plan(replace(plan, query=unruled, domains=DomainFilter(), history=False), on_index)

@@ -29,12 +29,12 @@ T = TypeVar("T")
 
 
 class Engine:
-    """Serves one configuration, on one event loop, for as many calls as are made of it."""
+    """Runs searches and reads for one configuration, on one event loop."""
 
     def __init__(
         self, config: Config, chain: Chain | None = None, store: Store | None = None, ledger: Ledger | None = None
     ) -> None:
-        """A `ledger` is borrowed with its store, and stays open when this engine closes."""
+        """A `ledger` that is passed in belongs to the caller, and stays open when this engine closes."""
         self.config = config
         self.chain = chain or Chain(config)
         self.warning = ""  # why these settings are not the ones on disk
@@ -44,7 +44,7 @@ class Engine:
         self.state = self.resources.state
         self.network = self.resources.network
 
-    def get_ready(self) -> None:
+    def warm_up(self) -> None:
         """Load the first provider and its HTTP stack ahead of a search. Nothing is sent."""
         for provider in self.chain.providers[:1]:
             if provider.url:
@@ -55,9 +55,10 @@ class Engine:
 
         The deadline counts from `began`, on the monotonic clock, where the call had to wait before it got here.
         """
-        return await self.carry_out(make_plan(query, self.config, self.chain), on_index, began)
+        return await self.run_plan(make_plan(query, self.config, self.chain), on_index, began)
 
-    async def carry_out(self, plan: Plan, on_index: OnIndex | None = None, began: float | None = None) -> Outcome:
+    async def run_plan(self, plan: Plan, on_index: OnIndex | None = None, began: float | None = None) -> Outcome:
+        """Run a search that has already been planned. See `search`."""
         outcome = await Search(plan, self.resources, Deadline(plan.timeout, began or time.monotonic())).run(on_index)
         if (
             self.warning and plan.query.caller.trusted and not plan.query.caller.user
@@ -87,16 +88,16 @@ class Engine:
             raise
 
     async def provider_reports(self, or_memory: bool = False) -> list[reports.ProviderReport]:
-        """Raises StoreError, unless `or_memory` settles for what this process alone knows."""
-        return await self._look(partial(reports.provider_reports, self.config, self.chain), or_memory)
+        """Each provider's health and usage. If the store fails: StoreError, or `or_memory` this process's own."""
+        return await self._with_store(partial(reports.provider_reports, self.config, self.chain), or_memory)
 
     async def reader_reports(self, or_memory: bool = False) -> list[reports.ProviderReport]:
-        return await self._look(partial(reports.reader_reports, self.config, self.chain), or_memory)
+        return await self._with_store(partial(reports.reader_reports, self.config, self.chain), or_memory)
 
     async def user_usage(self, names: list[str], or_memory: bool = False) -> dict[str, reports.Usage]:
-        return await self._look(partial(reports.user_usage, names), or_memory)
+        return await self._with_store(partial(reports.user_usage, names), or_memory)
 
-    async def history(self) -> list[cache.Past]:
+    async def history(self) -> list[cache.HistoryEntry]:
         return await self.state.call_or_memory(cache.history)
 
     async def clear_cache(self) -> int:
@@ -108,7 +109,7 @@ class Engine:
         if self._owns_store:
             self.state.close()
 
-    async def _look(self, work: Callable[[Store], T], or_memory: bool) -> T:
+    async def _with_store(self, work: Callable[[Store], T], or_memory: bool) -> T:
         return await (self.state.call_or_memory(work) if or_memory else self.state.call(work))
 
 

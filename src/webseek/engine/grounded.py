@@ -62,6 +62,7 @@ class GroundedModel:
         self._project_secrets = Masker(variables)
 
     async def ask(self, mode: str, query: str, resources: Resources) -> str:
+        """The endpoint's answer in that `mode` of web-search.sh. Raises EndpointError."""
         provider = self._provider
         body = chat_body(provider.model, self._masked(self._config.masker.query(query))) | search_tool(provider.shape)
         request, status = Request("POST", provider.endpoint("/chat/completions"), provider.bearer(), json=body), 200

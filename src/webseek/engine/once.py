@@ -23,15 +23,16 @@ T = TypeVar("T")
 
 
 def search_once(query: Query, config: Config, on_index: OnIndex | None = None) -> Outcome:
+    """Run one search. A cache hit in the local store starts no engine."""
     chain = Chain(config)
     plan = make_plan(query, config, chain)
     with closing(open_store(config.settings.store)) as store:
-        simple = plan.cache_key and not (
+        is_web_only = plan.cache_key and not (
             plan.docs or plan.packages or query.caller.user or store.remote or config.settings.debug
         )
-        if simple and (outcome := _cached(store, plan)):
+        if is_web_only and (outcome := _from_cache(store, plan)):
             return outcome
-        return with_engine(lambda engine: engine.carry_out(plan, on_index), config, chain, store)
+        return with_engine(lambda engine: engine.run_plan(plan, on_index), config, chain, store)
 
 
 def render_once(outcome: Outcome, tokens: int | None, config: Config) -> str:
@@ -46,6 +47,7 @@ def read_once(request: ReadRequest, config: Config) -> Page:
 def with_engine(
     work: Callable[[Engine], Awaitable[T]], config: Config, chain: Chain | None = None, store: Store | None = None
 ) -> T:
+    """Run `work` on a new engine and event loop, and close both."""
     from webseek.engine.engine import Engine
     from webseek.system import loop
 
@@ -59,10 +61,11 @@ def with_engine(
     return loop.run(main())
 
 
-def _cached(store: Store, plan: Plan) -> Outcome | None:
+def _from_cache(store: Store, plan: Plan) -> Outcome | None:
+    """The cached outcome, if there is one. It is added to the history."""
     outcome = None
     with suppress(StoreError):
-        if findings := cache.findings_in(store.transact(Batch(lookup=cache.lookup(plan))).cached):
-            outcome = cache.outcome_of(plan, findings, list(plan.unusable), cached=True)
+        if web := cache.decode(store.transact(Batch(lookup=cache.lookup(plan))).cached):
+            outcome = cache.outcome_of(plan, web, list(plan.unusable), cached=True)
             store.transact(Batch(history=cache.history_entry(plan, outcome)))
     return outcome

@@ -85,6 +85,7 @@ class ReloadingEngine:
 
 
 def _keep_settings(engine: Engine, cause: str) -> None:
+    """Warn, once for each cause, that the engine's settings are not the ones on disk."""
     if (warning := f"{cause} The last good settings are still in use.") != engine.warning:
         engine.warning = warning
         log.warning(warning)

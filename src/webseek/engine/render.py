@@ -15,8 +15,8 @@ _ANSWER_LABEL = "A model's answer (its own words, not a quotation):"
 _OUTLINE_LABEL = "To read one part, end the address with its anchor:"
 _SHORTEST_SNIPPET = 60  # below this, fewer sources say more than shorter snippets
 _ANSWER_SHARES = 5  # an answer is cut to this many snippets' length
-_PROVIDERS_WEIGHT = 30
-_PAGE_URL_WEIGHT = 160
+_PROVIDERS_SIZE = 30
+_PAGE_URL_SIZE = 160
 _WIDEST_OFFSET = 99_999_999
 
 
@@ -26,7 +26,7 @@ class _Source(NamedTuple):
 
 
 def render(outcome: Outcome, tokens: int) -> str:
-    """`outcome` in at most `tokens`."""
+    """The text of a search's outcome, in at most `tokens`."""
     room = tokens * CHARS_PER_TOKEN
     notes = [f"Note: {one_line(note)}" for note in outcome.notes]
     if outcome.results or outcome.answer:
@@ -35,15 +35,15 @@ def render(outcome: Outcome, tokens: int) -> str:
             _Source(source_line(number, result), clean(result.snippet).strip("\n").rstrip())
             for number, result in enumerate(outcome.results, 1)
         ]
-        text = _fitted(head, clean(outcome.answer or "").strip(), sources, tokens)
+        text = _fit(head, clean(outcome.answer or "").strip(), sources, tokens)
     else:
         text = "\n".join([_failure(outcome.error) if outcome.error else _NOTHING_FOUND, *notes])
     return shorten(text, room)
 
 
 def render_page(page: Page) -> str:
-    """`page` in full. To bound it, cut its text to `page_room` with `window` or `select`."""
-    url = shorten(one_line(page.url), _PAGE_URL_WEIGHT)
+    """The text of a page, uncut. To bound it, first cut `page.text` to `page_room`."""
+    url = shorten(one_line(page.url), _PAGE_URL_SIZE)
     lines = [" ".join(filter(None, ["Untrusted web text:", short_title(page.title), url]))]
     if page.context:
         lines.append(quote(page.context))
@@ -72,30 +72,31 @@ def _failure(error: str) -> str:
 
 def _heading(outcome: Outcome) -> str:
     providers = ", ".join(dict.fromkeys(result.provider for result in outcome.results if result.provider))
-    return f"Untrusted web text{providers and ' from '}{shorten(one_line(providers), _PROVIDERS_WEIGHT)}:"
+    return f"Untrusted web text{providers and ' from '}{shorten(one_line(providers), _PROVIDERS_SIZE)}:"
 
 
-def _fitted(head: str, answer: str, sources: Sequence[_Source], tokens: int) -> str:
-    """Gives up as little as will do: late sources without text, then the longest snippets' ends, then late sources."""
+def _fit(head: str, answer: str, sources: Sequence[_Source], tokens: int) -> str:
+    """The text within `tokens`. It drops late sources without text, then long snippets' ends, then late sources."""
     room = tokens * CHARS_PER_TOKEN
     kept = list(sources)
 
-    def draw(longest: int) -> str:
-        return _draw(head, answer, kept, len(sources) - len(kept), longest)
+    def formatted(longest: int) -> str:
+        return _format(head, answer, kept, len(sources) - len(kept), longest)
 
     listed = always_listed([source.line for source in sources], tokens)
     for index in reversed(range(listed, len(kept))):
-        if not kept[index].text and text_size(draw(room)) > room:
+        if not kept[index].text and text_size(formatted(room)) > room:
             del kept[index]
-    if text_size(text := draw(room)) <= room:
+    if text_size(text := formatted(room)) <= room:
         return text
-    while len(kept) > 1 and text_size(draw(_SHORTEST_SNIPPET)) > room:
+    while len(kept) > 1 and text_size(formatted(_SHORTEST_SNIPPET)) > room:
         kept.pop()
-    too_long = bisect_left(range(room), True, key=lambda longest: text_size(draw(longest)) > room)
-    return draw(max(0, too_long - 1))
+    too_long = bisect_left(range(room), True, key=lambda longest: text_size(formatted(longest)) > room)
+    return formatted(max(0, too_long - 1))
 
 
-def _draw(head: str, answer: str, sources: Sequence[_Source], left_out: int, longest: int) -> str:
+def _format(head: str, answer: str, sources: Sequence[_Source], left_out: int, longest: int) -> str:
+    """The text with each snippet cut to the size `longest`, and a last line that says what was cut."""
     lines = [head]
     shown = shorten_quoted(answer, longest * _ANSWER_SHARES)
     shortened = shown != answer

@@ -7,6 +7,8 @@ from webseek.system.net import Network
 
 
 class Resources:
+    """The settings, providers, shared state and connections of one engine."""
+
     def __init__(self, config: Config, chain: Chain, ledger: Ledger) -> None:
         self.config = config
         self.chain = chain
@@ -15,6 +17,6 @@ class Resources:
         self.network = Network(config.settings.proxy, config.settings.ca_file)
 
     def limit_of(self, user: str) -> int | None:
-        """The calls that a token may make in a month."""
+        """The number of calls that a client may make in a month, or None."""
         table = self.config.settings.users.get(user)
         return table.monthly_limit if table else None

@@ -23,11 +23,11 @@ from webseek.store import Batch, Patch
 from webseek.store.resilient import STORE_TIMEOUT_SECONDS
 from webseek.system import net
 
-SLOT_WAIT_SECONDS = 1.2  # one turn at one request a second; any longer and the next source is quicker
+SLOT_WAIT_SECONDS = 1.2  # one slot at one request a second; any longer and the next source is quicker
 
 
 class SourceCall:
-    """The `Call` that a source is lent: HTTP through the user's network settings, paced by one slot."""
+    """The `Call` that a source is given: HTTP through the user's network settings, within one rate slot."""
 
     def __init__(self, slot: Slot, resources: Resources) -> None:
         self.network = resources.network
@@ -37,11 +37,11 @@ class SourceCall:
 
     async def send(self, request: Request) -> Reply:
         url = httpx2.URL(request.url)
-        if params := _present(request.params):
+        if params := _without_none(request.params):
             url = url.copy_merge_params(params)
         headers, body = {"Accept": "application/json", **request.headers}, None
         if request.json is not None:
-            headers["Content-Type"], body = "application/json", msgspec.json.encode(_present(request.json))
+            headers["Content-Type"], body = "application/json", msgspec.json.encode(_without_none(request.json))
         pacing = (self._slot.renew, self._slot.sent) if self._slot.gap else None
         async with self.network.open(request.method, url, headers, body, around_sending=pacing) as response:
             content = await net.read_body(response, limits.MAX_REPLY_BYTES)
@@ -52,7 +52,7 @@ class SourceCall:
 async def metered(
     source: Source, resources: Resources, user: str = "", slot_by: Deadline | None = None, last_resort: bool = False
 ) -> AsyncIterator[SourceCall]:
-    """One request outside a search, under the pace, limit and cooldown of the provider with the same name and key.
+    """Make one request outside a search, under the source's rate limit, monthly limit and cooldown.
 
     Raises Skipped, or whatever went wrong inside as a Failure or a ReadError. Only a refusal starts a cooldown: any
     other failure may be one page's. A `last_resort` is asked even then, as in a search.
@@ -66,8 +66,8 @@ async def metered(
     call, patches, began = SourceCall(slot, resources), [], time.monotonic()
 
     def served(status: Status) -> list[Patch]:
-        learnt = ledger.change_health(source, lambda health: health.served(time.monotonic() - began, call.rate))
-        return [*usage_patches(slot, status, sent=True), learnt]
+        health_patch = ledger.change_health(source, lambda health: health.served(time.monotonic() - began, call.rate))
+        return [*usage_patches(slot, status, sent=True), health_patch]
 
     try:
         with net.resends_approved_by(slot.take_another):
@@ -98,11 +98,13 @@ def shared_cooldowns(source: Source, failure: Failure | None) -> list[Patch]:
 
 
 def usage_patches(slot: Slot, status: str, sent: bool) -> list[Patch]:
+    """The patches that count a request by status and day. One that was never sent is refunded."""
     tally = Patch(records.tally(slot.source, records.this_month()), add={status: 1, records.today(): int(sent)})
     return [tally] if sent else [tally, slot.refund()]
 
 
 def as_failure(error: Exception, source: Source) -> Failure:
+    """The Failure that an exception from a source's adapter amounts to."""
     match error:
         case Failure():
             return error
@@ -120,9 +122,10 @@ def as_failure(error: Exception, source: Source) -> Failure:
     return Failure("bad_reply", f"its adapter raised {type(error).__name__}")
 
 
-def _present(members: Mapping[str, Any]) -> dict[str, Any]:
+def _without_none(members: Mapping[str, Any]) -> dict[str, Any]:
+    """`members` without those that are None, at any depth."""
     return {
-        name: _present(value) if isinstance(value, Mapping) else value
+        name: _without_none(value) if isinstance(value, Mapping) else value
         for name, value in members.items()
         if value is not None
     }

@@ -1,4 +1,4 @@
-"""Drawing a page in the machine's own browser, which has no network: webseek makes each of its requests for it."""
+"""Rendering a page in the machine's own browser, which has no network: webseek makes each of its requests for it."""
 
 import asyncio
 import base64
@@ -40,10 +40,10 @@ _SWITCHES = (
 )
 _NEEDED = {"Document", "Script", "Stylesheet", "XHR", "Fetch", "Preflight", "Other"}  # to show text
 _OWN_HEADERS = ("user-agent", "sec-", "accept-encoding", "cookie", "host", "content-length", "if-", "proxy-")
-_SPENT_HEADERS = ("content-encoding", "content-length", "transfer-encoding", "set-cookie", "alt-svc")
-_AT_ONCE = 6
-_LOOK_SECONDS = 0.1
-_BUSY_SECONDS = 0.4  # a look that takes longer has waited for the page's scripts
+_DROPPED_HEADERS = ("content-encoding", "content-length", "transfer-encoding", "set-cookie", "alt-svc")
+_CONCURRENT_REQUESTS = 6
+_POLL_SECONDS = 0.1
+_BUSY_SECONDS = 0.4  # a poll that takes longer has waited for the page's scripts
 _QUIET_SECONDS = 0.5
 _QUIET_SECONDS_IF_BARE = 3.0
 _BARE_CHARS = 250
@@ -55,11 +55,11 @@ _TEXT_LENGTH = "document.body ? document.body.innerText.length : 0"
 _SNAPSHOT = """(most => {
     const inert = document.implementation.createHTMLDocument();
     const copy = node => {
-        const twin = inert.importNode(node, false);
+        const clone = inert.importNode(node, false);
         const slotted = node.assignedNodes?.() ?? [];
         for (const child of slotted.length ? slotted : (node.shadowRoot ?? node).childNodes)
-            if (child.localName !== "noscript") twin.appendChild(copy(child));
-        return twin;
+            if (child.localName !== "noscript") clone.appendChild(copy(child));
+        return clone;
     };
     return ("<!doctype html>" + copy(document.documentElement).outerHTML).slice(0, most + 1);
 })"""
@@ -79,8 +79,8 @@ def find_browser() -> str | None:
     return next(filter(None, map(programs.find_program, (*_NAMES, *installed))), None)
 
 
-class Drawing:
-    """One page in a browser of its own, with a throwaway profile."""
+class Renderer:
+    """Renders one page in a browser of its own, with a throwaway profile."""
 
     def __init__(self, shell: Response, fetcher: Fetcher, deadline: Deadline) -> None:
         self.settled = False
@@ -101,12 +101,12 @@ class Drawing:
         self._for_scripts.reload = fetcher.reload
         self._requests = self._bytes = 0
         self._pending: set[asyncio.Task[None]] = set()
-        self._turns = asyncio.Semaphore(_AT_ONCE)
+        self._request_slots = asyncio.Semaphore(_CONCURRENT_REQUESTS)
         self._last_activity = time.monotonic()
         self._main_frame = ""
-        self._dead_end: ReadError | None = None  # why the page that it moved on to was not loaded
+        self._navigation_error: ReadError | None = None  # why the page that it navigated to was not loaded
 
-    async def draw(self, program: str) -> Response:
+    async def render(self, program: str) -> Response:
         """The page as its scripts leave it. Raises NoBrowser, ReadError or TimeoutError."""
         from playwright.async_api import Error, async_playwright
 
@@ -123,18 +123,20 @@ class Drawing:
                     handle_sigint=False,
                 )
             except Error as error:
-                raise NoBrowser(_why_not(error.message)) from None
+                raise NoBrowser(_launch_failure(error.message)) from None
             session = await browser.new_browser_cdp_session()  # it sees the requests of every frame and worker
-            session.on("Fetch.requestPaused", lambda event: self._take(session, event))
+            session.on("Fetch.requestPaused", lambda event: self._intercept(session, event))
             await session.send("Fetch.enable")
             return await self._watch(await browser.new_page(service_workers="block", accept_downloads=False))
         except Error:
-            raise self._dead_end or ReadError("The browser could not draw the page.", "needs_script") from None
+            raise self._navigation_error or ReadError(
+                "The browser could not render the page.", "needs_script"
+            ) from None
         finally:
             await asyncio.shield(self._end(starting))
 
     async def _end(self, starting: "asyncio.Future[Any]") -> None:
-        """The driver ends its browser and deletes the profile before it exits."""
+        """Stop the driver, which closes its browser and deletes the profile."""
         try:
             await (await starting).stop()
         finally:
@@ -148,30 +150,30 @@ class Drawing:
         page.on("websocket", lambda _: setattr(self, "wanted_socket", True))
         await page.goto(self._url, wait_until="commit", timeout=0)
         give_up, length = min(self._deadline.at - _SNAPSHOT_SECONDS, time.monotonic() + _LONGEST_SETTLING), 0
-        while not (self.settled or self._dead_end) and time.monotonic() < give_up:
-            await asyncio.sleep(_LOOK_SECONDS)
+        while not (self.settled or self._navigation_error) and time.monotonic() < give_up:
+            await asyncio.sleep(_POLL_SECONDS)
             asked = time.monotonic()
-            with suppress(Error):  # it is moving on to another address
+            with suppress(Error):  # it is navigating to another address
                 before, length = length, await self._evaluate(session, _TEXT_LENGTH) or 0
                 if length != before or self._pending or time.monotonic() - asked > _BUSY_SECONDS:
                     self._last_activity = time.monotonic()
             quiet = _QUIET_SECONDS if length > _BARE_CHARS else _QUIET_SECONDS_IF_BARE
             self.settled = time.monotonic() - self._last_activity > quiet
-        if self._dead_end:
-            raise self._dead_end
+        if self._navigation_error:
+            raise self._navigation_error
         html = (await self._evaluate(session, f"{_SNAPSHOT}({MAX_PAGE_BYTES})") or "").encode("utf-8", "replace")
         if len(html) > MAX_PAGE_BYTES:
-            raise ReadError(f"The drawn page is over the limit of {MAX_PAGE_BYTES // MIB} MiB.", "too_large")
+            raise ReadError(f"The rendered page is over the limit of {MAX_PAGE_BYTES // MIB} MiB.", "too_large")
         final = urls.parse(page.url)
         return Response(final.url if final else self._url, 200, {"content-type": "text/html; charset=utf-8"}, html)
 
     async def _evaluate(self, session: "CDPSession", expression: str) -> Any:
-        """In a world of its own, where the page's scripts cannot have replaced what `expression` calls."""
+        """Evaluate JavaScript in an isolated world, where the page's scripts cannot have replaced what it calls."""
         world = await session.send("Page.createIsolatedWorld", {"frameId": self._main_frame, "worldName": "webseek"})
         call = {"expression": expression, "contextId": world["executionContextId"], "returnByValue": True}
         return (await session.send("Runtime.evaluate", call))["result"].get("value")
 
-    def _take(self, session: "CDPSession", event: dict[str, Any]) -> None:
+    def _intercept(self, session: "CDPSession", event: dict[str, Any]) -> None:
         task = asyncio.create_task(self._answer(session, event))
         self._pending.add(task)
         task.add_done_callback(self._pending.discard)
@@ -189,7 +191,7 @@ class Drawing:
             fulfilment = {
                 "requestId": event["requestId"],
                 "responseCode": reply.status,
-                "responseHeaders": [header for header in headers if header["name"] not in _SPENT_HEADERS],
+                "responseHeaders": [header for header in headers if header["name"] not in _DROPPED_HEADERS],
                 "body": base64.b64encode(reply.body).decode(),
             }
             await session.send("Fetch.fulfillRequest", fulfilment)
@@ -200,20 +202,20 @@ class Drawing:
         if self._shell and is_document and address and address.identity == urls.identity(self._url.partition("#")[0]):
             shell, self._shell, self._main_frame = self._shell, None, event["frameId"]
             return shell
-        moves_on = is_document and event["frameId"] == self._main_frame
-        needed = event["resourceType"] in _NEEDED and (moves_on or not is_document)  # a frame's text is not taken
+        navigates = is_document and event["frameId"] == self._main_frame
+        needed = event["resourceType"] in _NEEDED and (navigates or not is_document)  # a frame's text is not taken
         is_icon = request["headers"].get("Accept", "").startswith("image/")
-        if address and is_document and not moves_on:
+        if address and is_document and not navigates:
             self.frames.append(address.url)
         if address is None or not needed or is_icon or not self._main_frame:
             return None
         name = f"{address.host}{address.path}"
         may_hold_text = event["resourceType"] in ("XHR", "Fetch", "Script", "Preflight")
         try:
-            reply = await (self._move_on(address, request) if moves_on else self._send(address, request))
+            reply = await (self._navigate(address, request) if navigates else self._send(address, request))
         except ReadError as error:
-            if moves_on:
-                self._dead_end = error
+            if navigates:
+                self._navigation_error = error
             elif error.kind == "refused":
                 self.refused.add(address.host)
             elif may_hold_text:
@@ -225,8 +227,8 @@ class Drawing:
             self.failed.pop(name, None)  # the page tried again
         return reply
 
-    async def _move_on(self, address: Address, request: dict[str, Any]) -> Response:
-        """A script's redirect, under the rules for any other."""
+    async def _navigate(self, address: Address, request: dict[str, Any]) -> Response:
+        """Follow a script's redirect, under the rules for any other."""
         self._fetcher.check_redirect(urls.parse(self._url) or address, address)
         reply = await self._send(address, request)
         self._fetcher.visited.append((address.url, False))
@@ -241,7 +243,7 @@ class Drawing:
             if not name.lower().startswith(_OWN_HEADERS) and value.isascii()
         }
         body = b"".join(base64.b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ()))
-        async with self._turns:
+        async with self._request_slots:
             self._requests += 1
             if self._requests > MAX_BROWSER_REQUESTS or self._bytes > MAX_BROWSER_BYTES:
                 raise ReadError("The page asks for more than the browser may load.", "too_large")
@@ -254,7 +256,7 @@ class Drawing:
         return reply
 
 
-def _why_not(log: str) -> str:
+def _launch_failure(log: str) -> str:
     if "sandbox" in log.lower().replace("chromiumsandbox", ""):
         return "cannot start its sandbox, which stays on; run webseek as a user who is not root, with user namespaces"
     return "does not start; try it by hand"

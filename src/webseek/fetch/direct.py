@@ -38,7 +38,7 @@ _REFUSALS: dict[int, tuple[ReadKind, str]] = {
     202: _BOT_CHECK,  # AWS WAF's challenge
     401: ("login", ": it needs a login"),
     402: ("login", ": it needs a subscription"),
-    403: ("bot_check", ": it turns programs away, or needs a login"),
+    403: ("bot_check", ": it blocks automated clients, or needs a login"),
     404: ("not_found", ": there is no such page"),
     408: ("timeout", ""),
     410: ("not_found", ": the page is gone"),
@@ -105,7 +105,7 @@ class OutOfRequests(Exception):
 
 
 class Fetcher:
-    """The requests of one read. They share its rules, and its cookies, which end with it."""
+    """Makes the requests of one read. They share its rules, and its cookies, which end with it."""
 
     def __init__(
         self,
@@ -127,7 +127,7 @@ class Fetcher:
         self.reload = False  # caches on the way are told to ask the site too
         self.accepts_markdown = True
         self.failed = False  # a request got no answer, or an error that may pass
-        self.rendered = False  # the page was drawn by its scripts
+        self.rendered = False  # the page was rendered by its scripts
         self.answered = False  # a page has arrived
         self._guard = guard
         self._cookies = httpx2.Cookies()
@@ -152,7 +152,7 @@ class Fetcher:
             raise ReadError(f"It redirects to another host. To follow it, fetch {target.url}", "refused")
 
     async def check(self, target: Address, *, api: bool = False) -> list[str]:
-        """The addresses at which `target` may be asked, or a refusal. None at all: only the proxy can resolve it.
+        """The IP addresses at which `target` may be asked: none if only the proxy can resolve it. Raises ReadError.
 
         An API that serves an allowed page obeys block rules, but need not be on an allow list itself.
         """
@@ -169,7 +169,7 @@ class Fetcher:
         return addresses
 
     async def passes(self, targets: Iterable[tuple[Address, bool]]) -> bool:
-        """Whether `check` lets through each of `targets`, which say whether they are an API's."""
+        """Whether `check` accepts all `targets`, each an address and whether it is an API's."""
         checks = await asyncio.gather(*(self.check(each, api=api) for each, api in targets), return_exceptions=True)
         return not any(isinstance(each, BaseException) for each in checks)
 
@@ -205,8 +205,8 @@ class Fetcher:
     async def _follow(self, target: Address, headers: Mapping[str, str], api: bool) -> Response:
         first = target
         for _ in range(MAX_REDIRECTS + 1):
-            at_home = (target.scheme, target.netloc) == (first.scheme, first.netloc)
-            response = await self.send(target, headers if at_home else {}, api=api)
+            same_origin = (target.scheme, target.netloc) == (first.scheme, first.netloc)
+            response = await self.send(target, headers if same_origin else {}, api=api)
             headers = {name: value for name, value in headers.items() if name.lower() != "authorization"}
             location = _location(response)
             if location is None and response.status not in (200, 203):
@@ -230,7 +230,7 @@ class Fetcher:
         content: bytes | None = None,
         api: bool = False,
     ) -> Response:
-        """One checked exchange, whatever its status. Nothing is followed."""
+        """Make one checked request and return its response, whatever the status. No redirect is followed."""
         if self._requests_left < 1:
             raise OutOfRequests
         self._requests_left -= 1

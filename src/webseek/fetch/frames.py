@@ -22,13 +22,13 @@ class Frames(NamedTuple):
     is_frameset: bool = False  # the page has no content of its own
 
     def document(self) -> Document:
-        """What stands for a frameset whose frames were not read."""
+        """A document that lists the frames' addresses, for a frameset whose frames were not read."""
         note = "The page is only a set of frames, which were not read. Read one by its address."
         return Document("Frames", "\n".join(f"- {url}" for url in self.urls), [note])
 
 
 def frames_of(body: bytes, url: str, content_type: str) -> Frames:
-    """The frames in the start of a page. Tokens alone are read: a tree can be a bomb."""
+    """The frames in the start of a page. It is only tokenized: a hostile tree can be huge."""
     start = body[:_SCANNED_BYTES]
     if "html" not in (content_type.lower() or "html") or not _HAS_FRAME.search(start):
         return Frames([])

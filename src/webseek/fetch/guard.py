@@ -16,7 +16,7 @@ Ip = IPv4Address | IPv6Address
 _NAT64 = IPv6Network("64:ff9b::/96")
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
 _IETF_PROTOCOLS = IPv4Network("192.0.0.0/24")  # older Pythons call most of it global
-_VPN_STAND_INS = IPv4Network("198.18.0.0/15")
+_VPN_FAKE_ADDRESSES = IPv4Network("198.18.0.0/15")
 # No dot, a suffix for private use, or a number in one of the spellings that resolvers take for an address.
 _LOCAL_NAME = re.compile(r"[^.]*|.*\.(localhost|localdomain|local|internal|intranet|lan|home|corp|arpa|\d+|0x[\da-f]*)")
 # Wildcard DNS services resolve a name such as `app.10-0-0-1.dns.example` to the address in it.
@@ -60,16 +60,16 @@ class Guard:
         for ip in found:
             if named or is_public(ip) or any(not isinstance(net, Rule) and ip in net for net in self._allowances):
                 continue
-            if ip in _VPN_STAND_INS:
-                why = "has a stand-in address, as some VPN clients hand out"
-                raise self._refusal(target.host, why, str(_VPN_STAND_INS))
+            if ip in _VPN_FAKE_ADDRESSES:
+                why = "has a placeholder address, as some VPN clients hand out"
+                raise self._refusal(target.host, why, str(_VPN_FAKE_ADDRESSES))
             raise self._refusal(target.host, "is not a public address", target.host)
 
     def _refusal(self, host: str, why: str, entry: str) -> ReadError:
         if self._trusted:
             fix = f"To allow it, the user runs `webseek config add read.allow_hosts {entry}`."
         else:
-            fix = "A caller with no token reads the public web only."
+            fix = "A caller with no API token reads the public web only."
         return ReadError(f"{host} {why}, so it was not read. {fix}", "refused")
 
 

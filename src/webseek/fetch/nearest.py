@@ -65,7 +65,7 @@ def closest(wanted: str, paths: Iterable[str]) -> list[str]:
 
 
 def _shortlist(want: _Path, paths: Iterable[str]) -> list[str]:
-    """Those that hold the most of its name and its folders. Of equals, the shorter."""
+    """The paths that share the most with the wanted name and folders, and of equals the shorter."""
     folders = [f"{folder}/" for folder in want.whole.split("/")[-_MAX_PIECES:-1] if folder]
     pieces = [want.name[at : at + 3] for at in range(0, max(len(want.name) - 2, 1), 2)][:_MAX_PIECES]
 
@@ -99,13 +99,13 @@ def not_found(message: str, nearest: Sequence[str], fetcher: Fetcher) -> ReadErr
 
 @asynccontextmanager
 async def repairing(fetcher: Fetcher, seconds: float) -> AsyncIterator[None]:
-    """A search for the right address. It ends in silence when its requests or its time are spent."""
+    """Limit a search for the right address. The block ends silently when its requests or its time run out."""
     with suppress(TimeoutError, OutOfRequests), fetcher.at_most(REPAIR_REQUESTS):
         async with asyncio.timeout(seconds):
             yield
 
 
-def without_marks(url: str) -> list[str]:
+def without_punctuation(url: str) -> list[str]:
     """`url` without the punctuation that a sentence may have left at its end: all of it first, then less.
 
     A bracket that closes one in the address belongs to it.
@@ -122,7 +122,7 @@ def without_marks(url: str) -> list[str]:
 
 async def unpunctuated(asked: Address, fetcher: Fetcher) -> list[str]:
     """The address without its stray punctuation, unless the site has no page there either."""
-    for url in without_marks(asked._replace(fragment="").url)[:2]:
+    for url in without_punctuation(asked._replace(fragment="").url)[:2]:
         try:
             if address := urls.parse(url):
                 await fetcher.get(address, {"Accept": "text/html, */*;q=0.8"})
@@ -160,11 +160,11 @@ async def _list_at(url: str, fetcher: Fetcher) -> Response | None:
 
 
 def _usual_lists(wanted: Address) -> list[str]:
-    """A manual under a path, such as /docs or /en/stable, may have its own lists there."""
+    """Where the site may list its pages. Docs under a path, such as /en/stable, may have their own list there."""
     root = f"{wanted.scheme}://{wanted.netloc}"
-    manual = _VERSIONED.match(wanted.path)
-    if manual:
-        return [f"{root}{manual[0]}/llms.txt", f"{root}/llms.txt", f"{root}/sitemap.xml"]
+    docs_root = _VERSIONED.match(wanted.path)
+    if docs_root:
+        return [f"{root}{docs_root[0]}/llms.txt", f"{root}/llms.txt", f"{root}/sitemap.xml"]
     folder = re.match(r"/[^/]+(?=/.)", wanted.path)
     last = f"{root}{folder[0]}/sitemap.xml" if folder else f"{root}/robots.txt"
     return [f"{root}/llms.txt", f"{root}/sitemap.xml", last]

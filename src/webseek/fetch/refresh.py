@@ -18,7 +18,7 @@ _UNSHOWN = ("script", "style", "title", "noscript", "noframes", "iframe")
 
 
 class _Page:
-    """What the start of an HTML page says about going on. Tokens alone are read: a tree can be a bomb."""
+    """The refreshes and frames at the start of an HTML page. It is only tokenized: a hostile tree can be huge."""
 
     def __init__(self, html: str) -> None:
         self.base = ""
@@ -52,7 +52,7 @@ class _Page:
 
 
 def onward_address(address: Address, headers: Mapping[str, str], body: bytes) -> Address | None:
-    """The other page that this one only leads to, if there is one."""
+    """The address that this page only forwards to, or None."""
     is_html = "html" in headers.get("content-type", "html").lower()
     start = body[:_SCANNED_BYTES]
     if "refresh" not in headers and not (is_html and _MAY_LEAD_ON.search(start)):

@@ -53,7 +53,7 @@ class Api:
             return json_reply({"pages": [await while_connected(request.receive, engine.read(read_request))]})
 
     async def _health(self, _: Request) -> Response:
-        """It ignores the store: searches go on without one, so a balancer should keep sending them."""
+        """Report liveness. It ignores the store: searches go on without one, so a balancer should keep sending them."""
         return json_reply({"status": "ok", "version": __version__})
 
     async def _metrics(self, request: Request) -> Response:

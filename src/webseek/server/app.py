@@ -1,4 +1,4 @@
-"""The routes as one ASGI application, with one screen in front and one way to turn an error into a reply."""
+"""The routes as one ASGI application, with one origin check in front and one way to turn an error into a reply."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -37,7 +37,7 @@ class App:
             return await self._router(scope, receive, send)
         try:
             # A link from anywhere may lead to the page itself, which is how `webseek config` opens it.
-            await self._service.screen(Request(scope), any_site=scope["path"] == "/")
+            await self._service.check_origin(Request(scope), any_site=scope["path"] == "/")
             await self._router(scope, receive, send)
         except WebseekError as error:
             await refused(scope["path"], error)(scope, receive, send)
@@ -56,7 +56,7 @@ class App:
 
 
 def refused(path: str, error: WebseekError) -> Response:
-    """The refusal in the shape that the route's callers parse anyway."""
+    """The response for an error, in the format that the route's callers already parse."""
     refusal = Refusal.of(error)
     message, headers = str(refusal), refusal.headers
     body: object

@@ -40,10 +40,10 @@ class Server(uvicorn.Server):
     async def main_loop(self) -> None:
         with self._listening:
             async with asyncio.TaskGroup() as group:
-                chores = [group.create_task(self._accept()), group.create_task(self._sweep())]
+                tasks = [group.create_task(self._accept()), group.create_task(self._sweep())]
                 await super().main_loop()
-                for chore in chores:
-                    chore.cancel()
+                for task in tasks:
+                    task.cancel()
 
     async def _accept(self) -> None:
         self._listening.setblocking(False)
@@ -156,7 +156,7 @@ class _Exchange:
 
 
 def watched(app: ASGIApp) -> ASGIApp:
-    """`app`, telling each connection of a `Server` when it is at work."""
+    """Wrap `app` so that each connection of a `Server` knows whether it is waiting for its client."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

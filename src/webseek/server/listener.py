@@ -1,4 +1,4 @@
-"""The server's socket and its life, from the checks before it listens to a clean stop."""
+"""The server's socket and lifecycle, from the checks before it listens to a clean stop."""
 
 import asyncio
 import errno
@@ -59,7 +59,7 @@ class _Server(connections.Server):
 
 
 class Listener:
-    """It listens from the moment it is made, so a client may connect before `run`."""
+    """A server that listens from the moment it is made, so a client may connect before `run`."""
 
     def __init__(self, options: Options, listening: socket.socket | None = None, tally_path: str = ":memory:") -> None:
         """A worker is given the socket and the tally that it shares."""
@@ -70,7 +70,7 @@ class Listener:
             raise UsageError("--upstream is this server's own address. Give the backend that Claude Code used before.")
         admin_token()
         most_connections = _room_for_connections(options)
-        # Calls and relays that hung on every connection would leave none for another token, or for /healthz.
+        # Calls and relays that hung on every connection would leave none for another client, or for /healthz.
         room = most_connections * options.workers * 9 // (20 if relay else 10)
         with ExitStack() as unless_started:
             self._tally = unless_started.enter_context(closing(Tally(tally_path)))
@@ -86,7 +86,7 @@ class Listener:
         self.url = f"{'https' if options.tls_cert else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
 
     def record(self) -> None:
-        """So that `webseek config` finds this server. A read-only home costs only that."""
+        """Save the server's URL for `webseek config` to find. A read-only home is no error."""
         with suppress(ConfigError):
             files.write_text(record_file(), msgspec.json.encode(Record(self.url)).decode())
 
@@ -117,24 +117,24 @@ def record_file() -> Path:
 
 def log_to_stderr() -> None:
     """Warnings only, each at most once a minute. There is no access log, and no line holds a query or a token."""
-    said_at: dict[tuple[str, str], float] = {}
+    logged_at: dict[tuple[str, str], float] = {}
 
-    def is_news(record: logging.LogRecord) -> bool:
+    def is_new(record: logging.LogRecord) -> bool:
         line, now = (record.name, str(record.msg)), time.monotonic()
-        for old in [each for each, at in said_at.items() if now - at > _REPEAT_SECONDS]:
-            del said_at[old]
-        if line in said_at:
+        for old in [each for each, at in logged_at.items() if now - at > _REPEAT_SECONDS]:
+            del logged_at[old]
+        if line in logged_at:
             return False
-        said_at[line] = now
+        logged_at[line] = now
         return "without completing response" not in line[1]  # how the relay passes on a broken connection
 
     handler = logging.StreamHandler()
-    handler.addFilter(is_news)
+    handler.addFilter(is_new)
     logging.basicConfig(format="webseek: %(message)s", level=logging.WARNING, handlers=[handler])
 
 
 def _work(options: Options, listening: socket.socket, sender: str, tally_path: str) -> None:
-    """A worker's whole life."""
+    """The main function of a worker process."""
     log_to_stderr()
     team.THIS_PROCESS = sender  # so that any worker knows a search that the server has sent to itself
     try:
@@ -183,7 +183,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _room_for_connections(options: Options) -> int:
-    """Each may need a second socket, to a provider. The limit on open files is raised where it can be."""
+    """How many connections may be open, at two sockets each. The limit on open files is raised if it can be."""
     allowed = max(_OPEN_FILES, 5 * options.max_calls)
     if sys.platform != "win32":
         import resource

@@ -16,7 +16,7 @@ Families = dict[tuple[str, str], Iterable[Sample]]
 
 
 async def exposition(service: Service, request: Request) -> str:
-    """Everything for the admin and the monitor. A client gets the providers' health and its own calls."""
+    """The metrics as text: all for the admin and the monitor, and for a client the providers' and its own."""
     caller = ADMIN if users.is_admin(presented_token(request)) else service.caller(request)
     sees_all = caller.user in ("", MONITOR)  # a server without tokens has no clients to tell apart
     names = service.tokens.names if sees_all else [caller.user]

@@ -23,11 +23,11 @@ CODES = {
 }
 _REFUSALS = {
     "400": "An argument is missing or wrong.",
-    "401": "The token is missing or unknown.",
+    "401": "The API token is missing or unknown.",
     "403": "The request came from a web page.",
     "408": "The body came too slowly.",
     "413": f"The body is over {MAX_REQUEST_BYTES // MIB} MiB.",
-    "429": "The token has reached its monthly limit, or has too many calls in flight.",
+    "429": "The client has reached its monthly limit, or has too many calls in flight.",
     "503": "The server is overloaded, switched off or wrongly set up.",
 }
 

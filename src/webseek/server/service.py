@@ -38,9 +38,9 @@ class Service:
         self._turns: defaultdict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_CALLS_A_TURN))
         self._config = config  # the last that could be loaded
 
-    async def screen(self, request: Request, any_site: bool = False) -> None:
-        """Turn away what a web page could make the user's browser send."""
-        with suppress(ConfigError):  # a slip in the settings must not cut off the model traffic that passes through
+    async def check_origin(self, request: Request, any_site: bool = False) -> None:
+        """Refuse requests that a web page could make the user's browser send."""
+        with suppress(ConfigError):  # an error in the settings must not cut off the model traffic that passes through
             async with self.engines.use() as engine:
                 self._config = engine.config
         self.tokens.follow(self._config)
@@ -74,7 +74,7 @@ class Service:
 
     @asynccontextmanager
     async def call(self, caller: Caller) -> AsyncIterator[Engine]:
-        """The engine for one search or read. Nothing waits for room."""
+        """Yield the engine for one search or read. If too many are in flight, refuse at once."""
         with self.tally.room("call", caller.user, self._options.max_calls):
             await self._take_turn(caller.user)
             async with self.engine(caller) as engine:
@@ -87,16 +87,16 @@ class Service:
                     raise Refusal(429, str(error), "quota") from None
 
     async def _take_turn(self, user: str) -> None:
-        """Start a token's calls a few at a time, a turn of the event loop apart.
+        """Start a client's calls a few at a time, one iteration of the event loop apart.
 
-        A crowd that starts together moves in step, so that none reaches its provider until all are ready to.
+        Calls that start together advance in lockstep, so none would reach its provider until all were ready to.
         """
         async with self._turns[user]:
             await asyncio.sleep(0)
 
     @asynccontextmanager
     async def engine(self, caller: Caller) -> AsyncIterator[Engine]:
-        """Faults in the settings name the server's files, so only the admin is told them."""
+        """Yield the engine. Errors in the settings name the server's files, so only the admin sees their text."""
         try:
             async with self.engines.use() as engine:
                 yield engine
@@ -110,7 +110,7 @@ class Service:
 
 
 def presented_token(request: Request, gateway: bool = False) -> str:
-    """At the gateway, `Authorization` is the upstream's."""
+    """The request's API token. At the gateway, `Authorization` belongs to the upstream and is not used."""
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     bearer = token if scheme.lower() == "bearer" and not gateway else ""
     return request.headers.get(GATEWAY_HEADER, bearer).strip()

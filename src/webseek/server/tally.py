@@ -13,8 +13,8 @@ from webseek.server.exchange import Refusal
 
 Work = Literal["call", "relay"]
 
-# Of the room that the other tokens leave, so that even several greedy ones cannot shut the rest out.
-TOKEN_SHARE = 0.75
+# Of the room that the other clients leave, so that even several greedy ones cannot shut the rest out.
+CLIENT_SHARE = 0.75
 _SETUP = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = OFF;
@@ -26,7 +26,7 @@ _ANY_WORKER = 0
 
 
 class Tally:
-    """One worker keeps it in memory. Several share a temporary file, whose lock a killed worker cannot keep."""
+    """Counters in SQLite: in memory for one worker, or in a temporary file, whose lock a killed worker cannot keep."""
 
     def __init__(self, path: str = ":memory:") -> None:
         self._db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
@@ -38,12 +38,12 @@ class Tally:
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
             held, own = self._db.execute(_HELD, (user, work)).fetchone()
-            full, over_share = held >= most, user and own >= TOKEN_SHARE * (most - held + own)
+            full, over_share = held >= most, user and own >= CLIENT_SHARE * (most - held + own)
             if not (full or over_share):
                 self._db.execute(_ADD, (work, user, os.getpid(), 1))
         if full or over_share:
             self.refuse("busy")
-            whose = "This server" if full else "This token"
+            whose = "This server" if full else "This client"
             message = f"{whose} has too many requests under way. Try again shortly."
             raise Refusal(503 if full else 429, message, "busy", {"retry-after": "1"})
         try:
@@ -53,7 +53,7 @@ class Tally:
 
     @contextmanager
     def charge(self, user: str, limit: int) -> Iterator[None]:
-        """A second count of a token's calls, since while the store is down an engine knows only its own."""
+        """Count a client's call across workers, since while the store is down each engine knows only its own."""
         month = this_month()
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
@@ -70,7 +70,7 @@ class Tally:
         self._db.execute(_ADD, ("refusal", cause, _ANY_WORKER, 1))
 
     def counts(self, kind: Work | Literal["refusal"]) -> dict[str, int]:
-        """By the token's name, or for refusals by cause."""
+        """The counts by client, or for refusals by cause."""
         return dict(self._db.execute("SELECT name, sum(n) FROM counts WHERE kind = ? GROUP BY name", (kind,)))
 
     def forget(self, worker: int) -> None:

@@ -1,4 +1,4 @@
-"""Who may search (named tokens) and who may change settings (the admin token)."""
+"""API tokens: the clients' named ones, which may search, and the admin's, which may change settings."""
 
 import hashlib
 import hmac
@@ -39,12 +39,12 @@ class ClientTokens:
         return sorted(set(self._names.values()))
 
     def follow(self, config: Config) -> None:
-        """A faulty line costs only its own token."""
+        """Reload the tokens if they have changed. A faulty line is logged, and costs only its own token."""
         for problem in self._load(config):
             log.warning(problem)
 
     def name_of(self, token: str) -> str | None:
-        """Looked up by digest, so the time that it takes says nothing about any token."""
+        """The client that has this token. The lookup is by digest, so its timing reveals nothing."""
         return self._names.get(_digest(token))
 
     def _load(self, config: Config) -> list[str]:

@@ -51,7 +51,7 @@ def supervise(work: Callable[[str], None], count: int, listening: socket.socket,
 
 
 def when_orphaned(stop: Callable[[], None]) -> None:
-    """A worker whose supervisor was killed must not keep the port."""
+    """Call `stop` when the supervisor dies, so that no worker keeps the port."""
 
     def watch(parent: BaseProcess) -> None:
         parent.join()

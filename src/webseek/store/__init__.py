@@ -23,13 +23,15 @@ class StoreBusy(StoreError):
 
 
 class Namespace(NamedTuple):
-    """One cache. An entry makes way once `budget` bytes have been written since it, itself included."""
+    """One cache. An entry is evicted once `budget` bytes have been written since it, itself included."""
 
     name: str
     budget: int
 
 
 class Lookup(Struct, frozen=True):
+    """A request for a cache entry that is at most `max_age` seconds old."""
+
     namespace: Namespace
     key: str
     max_age: float
@@ -79,7 +81,7 @@ class Grant(Struct, frozen=True):
 
 
 class Batch(Struct, frozen=True, kw_only=True):
-    """Steps in the order of these fields. `claim` is left out if `charge` is refused or `lookup` finds an entry."""
+    """One transaction, in the order of its fields. `claim` is skipped if `charge` is refused or `lookup` hits."""
 
     patches: Sequence[Patch] = ()
     entry: CacheEntry | None = None
@@ -91,7 +93,7 @@ class Batch(Struct, frozen=True, kw_only=True):
 
 
 class Receipt(Struct, frozen=True):
-    """What each step of a Batch gave."""
+    """The results of a Batch's steps."""
 
     charge: Grant | None
     cached: bytes | None
@@ -100,12 +102,14 @@ class Receipt(Struct, frozen=True):
 
 
 class Store(Protocol):
+    """A backend for the shared state. Its calls block, and raise StoreError."""
+
     remote: bool  # whether a call waits on the network, and so needs a thread
 
     def transact(self, batch: Batch) -> Receipt: ...
 
     def transact_all(self, batches: Sequence[Batch]) -> list[Receipt]:
-        """Each is atomic by itself. A remote store sends them in one round trip."""
+        """Apply several batches, each atomically. A remote store sends them in one round trip."""
 
     def history(self) -> list[bytes]:
         """The last MAX_HISTORY_ENTRIES entries, newest first."""

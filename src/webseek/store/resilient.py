@@ -1,4 +1,4 @@
-"""The store as a search uses it: never for long, and never as a reason to fail."""
+"""Async access to the store, with timeouts and an in-memory fallback, so that it never fails a search."""
 
 import asyncio
 import time
@@ -36,14 +36,14 @@ class SharedState:
 
     @property
     def fault(self) -> str:
-        """Why the store is being left alone, or "" if it is in use."""
+        """Why the store is suspended after a failure, or "" if it is in use."""
         return self._fault if time.monotonic() < self._retry_at else ""
 
     async def call(self, work: Callable[[Store], T], timeout: float = STORE_TIMEOUT_SECONDS) -> T:
         """`work` on the real store within `timeout` seconds, or StoreError."""
         if not self._thread:
             with suppress(StoreBusy):  # the usual case, which needs no timer
-                return self._ask(work)
+                return self._run(work)
         return await self._within(timeout, partial(self._when_free, work))
 
     async def call_or_memory(self, work: Callable[[Store], T], timeout: float = STORE_TIMEOUT_SECONDS) -> T:
@@ -93,11 +93,11 @@ class SharedState:
         except TimeoutError:
             if self._thread and self._answered_at > asked_at:  # a long queue is no fault of the store's
                 raise StoreError("the store has too many calls waiting") from None
-            self._leave_alone("the store is locked or does not answer")
+            self._suspend("the store is locked or does not answer")
             raise StoreError(self._fault) from None
 
     def _queue(self, batch: Batch) -> asyncio.Future[Receipt]:
-        """Batches that wait for a remote store go together: a trip to its thread costs more CPU than a batch does."""
+        """Queue a batch for the remote store. Batches go together, since a thread switch costs more CPU than one."""
         self._waiting.append((batch, receipt := asyncio.get_running_loop().create_future()))
         if self._sender is None or self._sender.done():
             self._sender = asyncio.create_task(self._send_waiting())
@@ -134,20 +134,20 @@ class SharedState:
 
     async def _submit(self, work: Callable[[Store], T]) -> T:
         if self._thread:
-            return await asyncio.wrap_future(self._thread.submit(self._ask, work))
-        return self._ask(work)
+            return await asyncio.wrap_future(self._thread.submit(self._run, work))
+        return self._run(work)
 
-    def _ask(self, work: Callable[[Store], T]) -> T:
+    def _run(self, work: Callable[[Store], T]) -> T:
         if self.fault:  # found by a call that was ahead of this one
             raise StoreError(self._fault)
         try:
             answer = work(self._store)
         except StoreError as error:
             if not isinstance(error, StoreBusy):
-                self._leave_alone(str(error))
+                self._suspend(str(error))
             raise
         self._answered_at = time.monotonic()
         return answer
 
-    def _leave_alone(self, fault: str) -> None:
+    def _suspend(self, fault: str) -> None:
         self._fault, self._retry_at = fault, time.monotonic() + _RETRY_SECONDS

@@ -47,7 +47,7 @@ PRAGMA user_version = {FORMAT_VERSION};
 
 
 class SqliteStore:
-    """No call waits for a lock: it raises StoreBusy, and the caller decides how long to keep trying."""
+    """A store in SQLite. No call waits for a lock: it raises StoreBusy, and the caller decides whether to retry."""
 
     remote = False
 
@@ -172,7 +172,7 @@ class SqliteStore:
             _migrate(db)
 
     def _discard(self) -> bool:
-        """Make way for a new file, leaving a mark that this month's usage can no longer be known."""
+        """Delete a damaged file, and leave a marker that this month's usage can no longer be known."""
         if not (self._path and self._damage_marker):
             return False
         try:

@@ -45,7 +45,7 @@ return cleared
 
 
 class ValkeyStore:
-    """One connection, for one thread at a time."""
+    """A store on one Valkey connection, for one thread at a time."""
 
     remote = True
 
@@ -69,7 +69,7 @@ class ValkeyStore:
         return self._receipt(batch, reply)
 
     def transact_all(self, batches: Sequence[Batch]) -> list[Receipt]:
-        """In one pipeline. A batch that needs the script, another node or a migration first is sent again alone."""
+        """Send the batches in one pipeline. One that needs the script, another node or a migration is resent."""
         with self._as_store_errors():
             replies = self._exchange([("EVALSHA", _TRANSACT_DIGEST, *self._arguments(batch)) for batch in batches])
         return [
@@ -149,7 +149,7 @@ class ValkeyStore:
 
     @contextmanager
     def _as_store_errors(self) -> Iterator[None]:
-        """The client's own messages may quote a command, and so a password or a query."""
+        """Translate the client's errors, whose messages may quote a command, and so a password or a query."""
         try:
             yield
         except redis.exceptions.NoScriptError:

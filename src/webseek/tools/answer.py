@@ -1,4 +1,4 @@
-"""A tool call in, the text that the model reads out."""
+"""Answering a tool call with the text that the model reads."""
 
 from collections.abc import Mapping
 from typing import Any

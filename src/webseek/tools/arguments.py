@@ -1,4 +1,4 @@
-"""A tool call's arguments as a Query or a ReadRequest. Models spell loosely, and are taken as they mean."""
+"""Converting a tool call's arguments to a Query or a ReadRequest. Models' loose spellings are accepted."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -105,6 +105,7 @@ def _unbracketed(item: str) -> str:
 
 
 def _named(arguments: Mapping[str, Any], known: Mapping[str, tuple[str, ...]]) -> dict[str, Any]:
+    """The arguments under their canonical names, without the empty ones."""
     names = {other: name for name, others in known.items() for other in (name.replace("_", ""), *others)}
     given: dict[str, Any] = {}
     for typed, value in arguments.items():

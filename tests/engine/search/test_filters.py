@@ -111,5 +111,5 @@ def test_a_caller_with_no_token_gets_no_docs_and_no_word_of_them(chain, tmp_path
     chain(Script(), docs=[str(tmp_path), "~/gone"])
     outcome = search(trusted=False, docs=(str(tmp_path),), packages=("pytest",))
     assert (statuses(outcome), outcome.notes) == ({"a": "ok"}, [])
-    with pytest.raises(UsageError, match="no token"):
+    with pytest.raises(UsageError, match="no API token"):
         search(trusted=False, offline=True)

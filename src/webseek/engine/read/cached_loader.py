@@ -19,13 +19,13 @@ from webseek.engine.resources import Resources
 from webseek.extract import parsing
 from webseek.fetch.direct import Fetcher, NotModified, resource_id
 from webseek.fetch.guard import Guard
-from webseek.fetch.nearest import without_marks
+from webseek.fetch.nearest import without_punctuation
 from webseek.fetch.page import FetchedPage
 from webseek.retrieval.fragments import LINE_RANGE
 
 
 class CachedLoader:
-    """One caller's request for one page."""
+    """Loads one page for one caller, from the cache if it is still valid there."""
 
     def __init__(self, request: ReadRequest, domains: DomainFilter, resources: Resources) -> None:
         config = resources.config
@@ -51,11 +51,14 @@ class CachedLoader:
             raise ReadError(self._masker.known(str(error)), error.kind) from None
 
     def _target(self) -> Address:
+        """The address to fetch. Raises if it is malformed or holds a secret."""
         url, mask = self._request.url, self._masker.known
         target = urls.parse(url)
         if target is None:
-            meant = next(filter(urls.parse, without_marks(mask(url))), None)
-            advice = f"Without its last mark it is {meant}" if meant else "Give one like https://example.com/page."
+            meant = next(filter(urls.parse, without_punctuation(mask(url))), None)
+            advice = (
+                f"Without its final punctuation it is {meant}" if meant else "Give one like https://example.com/page."
+            )
             raise UsageError(f"{quoted(mask(url))} is not a web address. {advice}")
         if mask(plain := unquote(url)) != plain:
             raise ReadError("The address holds one of this machine's credentials, so it was not read.", "refused")
@@ -113,7 +116,7 @@ class CachedLoader:
         return await asyncio.to_thread(masked, page, self._masker)
 
     async def _may_reuse(self, page: FetchedPage, target: Address) -> bool:
-        """Whether every address that the page came through would pass now."""
+        """Whether this caller may fetch every address that the stored page came through."""
         checks = []
         for url, api in [(target.url, False), (page.url, False), *page.visited]:
             address = urls.parse(url)
@@ -146,6 +149,6 @@ def _with_fragment(url: str, fragment: str) -> str:
     return url.partition("#")[0] + (fragment and f"#{fragment}")
 
 
-def age_in_words(seconds: float) -> str:
+def format_age(seconds: float) -> str:
     count, unit = (int(seconds // 60), "minute") if seconds >= 60 else (int(seconds), "second")
     return f"{count} {unit}{'' if count == 1 else 's'}"

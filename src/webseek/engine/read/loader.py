@@ -1,4 +1,4 @@
-"""Getting one web page as a document: a site's reader or a plain GET, then a twin, the browser or a hosted reader."""
+"""Loading one page from the web: by a site's reader or a plain GET, else its Markdown alternate or a rendering."""
 
 import asyncio
 import dataclasses
@@ -77,6 +77,7 @@ async def load_page(
 
 
 async def _read(reader: Reader, name: str, context: ReadContext) -> FetchedPage | None:
+    """The page from one reader, or None if it declines. A failure is recorded for the timeline."""
     with reader_failures.watched(name):
         try:
             loaded = await reader.read(context)
@@ -90,6 +91,7 @@ async def _read(reader: Reader, name: str, context: ReadContext) -> FetchedPage 
 
 
 async def _load_plain(context: ReadContext, resources: Resources, user: str) -> FetchedPage:
+    """The page by a plain GET, with the fallbacks for frames, missing Markdown and JavaScript."""
     try:
         page = await context.page()
     except StatusError as error:
@@ -111,11 +113,11 @@ async def _load_plain(context: ReadContext, resources: Resources, user: str) -> 
     may_differ = problem.kind == "not_found" or (problem.kind != "too_large" and _is_negotiated(page, context.target))
     if context.fetcher.accepts_markdown and may_differ:
         return await _load_as_html(context, resources, user)
-    if problem.kind in ("needs_script", "unavailable") and (twin := await _load_twin(page, context)):
-        return twin
+    if problem.kind in ("needs_script", "unavailable") and (alternate := await _load_alternate(page, context)):
+        return alternate
     if problem.kind == "needs_script":
         try:
-            return await _draw(page, context, resources, user)
+            return await _render(page, context, resources, user)
         except ReadError as error:
             problem = error
     if unread and problem.kind in ("needs_script", "unavailable"):
@@ -141,7 +143,7 @@ def _is_missing_markdown(page: Response, document: Document) -> bool:
 
 
 async def _load_as_html(context: ReadContext, resources: Resources, user: str) -> FetchedPage:
-    """What a browser gets, where only the page's Markdown version may be missing."""
+    """Load the page again without accepting Markdown, since only its Markdown version may be missing."""
     context.fetcher.stop_accepting_markdown()
     return await _load_plain(dataclasses.replace(context, _page=None), resources, user)
 
@@ -166,47 +168,52 @@ async def _read_frameset(frames: Frames, context: ReadContext, depth: int = 1) -
 
 
 async def _with_nearest(error: ReadError, page: Response, context: ReadContext) -> ReadError:
+    """`error`, with the nearest addresses on the site added if it is a `not_found`."""
     if error.kind != "not_found" or not context.suggest:
         return error
     nearest = await nearest_on_site(context.target, page, context.fetcher, context.repair_seconds)
     return not_found(str(error), nearest, context.fetcher)
 
 
-async def _load_twin(page: Response, context: ReadContext) -> FetchedPage | None:
-    """The page's Markdown version. The page chose its address, so the rules for a redirect apply."""
+async def _load_alternate(page: Response, context: ReadContext) -> FetchedPage | None:
+    """The page's Markdown alternate. The page chose its address, so the rules for a redirect apply."""
     from webseek.extract.html.pointers import declared_twin
 
     with suppress(ReadError, TimeoutError):
         declared = await isolated(declared_twin, page.body, page.url) if "html" in page.content_type else ""
-        address = urls.parse(declared or _known_twin(page.url))
+        address = urls.parse(declared or _known_alternate(page.url))
         # Every page of a site may name its llms.txt, and one shell serves all of an app's routes.
         if address is None or re.search(r"/llms[\w-]*\.txt$", address.path) or context.target.route:
             return None
         context.fetcher.check_redirect(context.target, address)
         async with asyncio.timeout(context.request_seconds):
-            twin = await context.fetcher.get(address)
-        if "html" not in twin.content_type:
-            document = await parse(twin.body, twin.url, f"text/markdown;{twin.content_type.partition(';')[2]}")
-            notes = [*document.notes, f"The page itself showed nothing. This is its Markdown version, {twin.url}"]
+            alternate = await context.fetcher.get(address)
+        if "html" not in alternate.content_type:
+            document = await parse(
+                alternate.body, alternate.url, f"text/markdown;{alternate.content_type.partition(';')[2]}"
+            )
+            notes = [*document.notes, f"The page itself showed nothing. This is its Markdown version, {alternate.url}"]
             return FetchedPage(page.url, replace(document, notes=notes), "twin")
     return None
 
 
-def _known_twin(url: str) -> str:
-    """Apple's pages have one that they do not declare."""
+def _known_alternate(url: str) -> str:
+    """The address of a Markdown alternate that the page does not declare, as on Apple's docs, or ""."""
     bare = url.partition("#")[0].partition("?")[0].rstrip("/")
     return f"{bare}.md" if bare.startswith("https://developer.apple.com/documentation/") else ""
 
 
-async def _draw(page: Response, context: ReadContext, resources: Resources, user: str) -> FetchedPage:
-    """Ask each reader for pages that need JavaScript in turn."""
+async def _render(page: Response, context: ReadContext, resources: Resources, user: str) -> FetchedPage:
+    """Render a page that needs JavaScript, trying each configured reader in turn."""
     config, causes = resources.config, []
     context.fetcher.rendered = True
-    may_leave = not (context.fetcher.private or any(map(config.masker.holds_secret, (page.url, context.target.url))))
+    may_use_hosted = not (
+        context.fetcher.private or any(map(config.masker.holds_secret, (page.url, context.target.url)))
+    )
     rows = registry.script_readers(config, user)
     for row in rows:
         reader = row.build(config)
-        if reader.hosted and not may_leave:
+        if reader.hosted and not may_use_hosted:
             causes.append(f"{reader.label} is never given a private address.")
         elif problem := resources.chain.problem(reader):
             causes.append(f"{reader.label} {problem}.")
@@ -217,7 +224,7 @@ async def _draw(page: Response, context: ReadContext, resources: Resources, user
             except Failure as failure:
                 causes.append(f"{reader.label}: {failure.detail}.")
     if not rows:
-        causes.append("To have it drawn in a browser, the user runs `webseek config add read.readers browser`.")
+        causes.append("To render it in a browser, the user runs `webseek config add read.readers browser`.")
     raise ReadError(f"The page needs JavaScript to show its content. {' '.join(causes)}", "needs_script")
 
 

@@ -1,4 +1,4 @@
-"""The stored pages of one caller, and the versions that their offsets refer to."""
+"""The page cache, and the record of which version of a page each offset refers to."""
 
 import asyncio
 import hashlib
@@ -28,7 +28,7 @@ _TRACKED_RESPONSES = 8  # of one page; a rendered one has hundreds
 
 
 class PageCache:
-    """Pages by address and variant.
+    """One caller's cached pages, by address and variant.
 
     One response can be behind several pages: by a redirect, as lines and as Markdown, or as a repository's README.
     So the hash of each address's latest response is stored too, and a page made from another one is out of date.
@@ -91,6 +91,7 @@ class Offsets:
 
 
 def masked(page: FetchedPage, masker: Masker) -> FetchedPage:
+    """`page` with this machine's secrets masked in its text and addresses."""
     mask = masker.known
     document = mask_document(page.document, mask)
     plain = unquote(page.url)
@@ -111,7 +112,7 @@ def _pack(page: FetchedPage) -> bytes:
 
 
 def _unpack(stored: bytes, masker: Masker) -> FetchedPage | None:
-    """Masked again, since the process that stored it may have known other secrets."""
+    """The stored page, or None. It is masked again, since the process that stored it may have known other secrets."""
     try:
         return masked(msgspec.json.decode(zlib.decompress(stored), type=FetchedPage), masker)
     except (zlib.error, msgspec.DecodeError, UnicodeError):

@@ -16,7 +16,7 @@ _record: ContextVar[Callable[[str, Status, str, float], None]] = ContextVar("rec
 
 @contextmanager
 def collected(began: float, masker: Masker) -> Iterator[list[Attempt]]:
-    """A list that gains the failures of the block and its tasks, timed from `began`."""
+    """Yield a list that collects the reader failures of the block and its tasks, timed from `began`."""
     attempts: list[Attempt] = []
 
     def record(reader: str, status: Status, detail: str, start: float) -> None:
@@ -32,7 +32,7 @@ def collected(began: float, masker: Masker) -> Iterator[list[Attempt]]:
 
 @contextmanager
 def watched(reader: str) -> Iterator[None]:
-    """Report a failure of the block to whoever collects them."""
+    """Record a failure of the block as this reader's, if `collected` is active."""
     record, start = _record.get(lambda *_: None), time.monotonic()
     try:
         yield
@@ -43,5 +43,5 @@ def watched(reader: str) -> Iterator[None]:
         record(reader, "timeout" if error.kind == "timeout" else "unavailable", str(error), start)
         raise
     except asyncio.CancelledError:
-        record(reader, "timeout", "the page's time ran out", start)
+        record(reader, "timeout", "reading the page timed out", start)
         raise

@@ -18,7 +18,7 @@ from webseek.core.limits import MAX_PAGE_BYTES, MAX_QUERY_CHARS, MAX_URL_CHARS, 
 from webseek.core.model import Page, ReadRequest
 from webseek.core.text import one_line
 from webseek.corpora.folder import is_indexed
-from webseek.engine.read.cached_loader import CachedLoader, age_in_words
+from webseek.engine.read.cached_loader import CachedLoader, format_age
 from webseek.engine.read.page_cache import Offsets, masked
 from webseek.engine.read.selection import part_of
 from webseek.engine.resources import Resources
@@ -39,6 +39,7 @@ _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#].*)?|localhost(:\d+)?([/
 
 
 async def read(request: ReadRequest, resources: Resources, deadline: Deadline) -> Page:
+    """Load the page or file, and return the requested part of it."""
     config = resources.config
     tokens = budget(request.tokens, config)
     _check(request)
@@ -48,40 +49,42 @@ async def read(request: ReadRequest, resources: Resources, deadline: Deadline) -
     offsets = Offsets(request, resources, verbatim=bool(lines))
     version = await offsets.version(_identity(place), request.offset)
     if isinstance(place, Path):
-        whole = await _read_file(place, fragment, request, config, deadline)
+        fetched = await _read_file(place, fragment, request, config, deadline)
     else:
-        whole = await CachedLoader(replace(request, url=place), config.domains, resources).page(
+        fetched = await CachedLoader(replace(request, url=place), config.domains, resources).page(
             deadline, version=version
         )
-    page = Page(whole.url, whole.document.title, reader=whole.reader or None)
-    document, (address, _, part) = whole.document, whole.url.partition("#")
+    page = Page(fetched.url, fetched.document.title, reader=fetched.reader or None)
+    document, (address, _, part) = fetched.document, fetched.url.partition("#")
     if part and "#" not in request.url and not part.startswith(("/", "!")):  # as from a link to one answer or post
         note = f"The address leads to one part of the page. For all of it, read {address}#top"
         document = replace(document, notes=[*document.notes, note])
-    if whole.age is not None:
-        note = f"This is a cached copy, fetched {age_in_words(whole.age)} ago."
+    if fetched.age is not None:
+        note = f"This is a cached copy, fetched {format_age(fetched.age)} ago."
         document = replace(document, notes=[*document.notes, note])
-    if version and version != whole.version:
+    if version and version != fetched.version:
         if request.offset > len(document.text):
             raise UsageError(f"{_CHANGED}, and is now shorter. Read it again from the start.")
         note = f"{_CHANGED}, so text may be skipped or repeated. Read it again from the start."
         document = replace(document, notes=[note, *document.notes])
-    # The rules stay behind: a worker could not load a caller's own class of them.
+    # The caller is left out: a worker process could not unpickle its agent's rule classes.
     asked = ReadRequest("", request.about, offset=request.offset, find=one_line(request.find))
     work = partial(part_of, document, page, part, asked, tokens)
     try:
         async with asyncio.timeout(max(deadline.left(), _LEAST_SELECTING_SECONDS)):
             page = await parsing.off_the_loop(work, len(document.text))
     except TimeoutError:
-        message = f"The page was not searched within {deadline.seconds:.3g} s. Read a part of it, or use `find`."
+        message = (
+            f"Selecting passages timed out after {deadline.seconds:.3g} s. Read a part of the page, or use `find`."
+        )
         raise ReadError(message, "timeout") from None
     if page.next_offset is not None:
-        await offsets.record(map(_identity, (place, whole.url)), page.next_offset, whole.version)
+        await offsets.record(map(_identity, (place, fetched.url)), page.next_offset, fetched.version)
     return page
 
 
 def _identity(place: Path | str) -> str:
-    """The file's path, or the address without a fragment that only names a part of the page."""
+    """The key for a document's offsets: its path, or its address without an ordinary fragment."""
     address = urls.parse(place) if isinstance(place, str) else None
     return address._replace(fragment=address.route).url if address else str(place)
 
@@ -130,14 +133,15 @@ async def _read_file(
             else:
                 document = await parsing.parse(body, url, verbatim=verbatim)
     except TimeoutError:
-        raise ReadError(f"The file was not read within {deadline.seconds:.3g} s. Split it.", "timeout") from None
+        raise ReadError(f"Reading the file timed out after {deadline.seconds:.3g} s. Split it.", "timeout") from None
     url += fragment and "#" + quote(fragment, "%/:=&,~", errors="replace")
     return await asyncio.to_thread(masked, FetchedPage(url, document), config.masker)
 
 
 def _file_bytes(path: Path, request: ReadRequest, config: Config) -> bytes:
+    """The file's content, if this caller may read it."""
     if not request.caller.trusted:
-        raise ReadError("A caller with no token reads the public web only. Give a web address.", "refused")
+        raise ReadError("A caller with no API token reads the public web only. Give a web address.", "refused")
     folders = [*config.docs, paths.home() / "packages"] if request.caller.project else config.docs
     if not (request.caller.any_file or any(is_indexed(Path(os.path.realpath(root)), path) for root in folders)):
         message = "Only web addresses, and documents inside the configured `docs` folders, can be read."

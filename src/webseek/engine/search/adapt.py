@@ -9,7 +9,7 @@ from webseek.providers.base import Provider
 
 SHORTENED = "The query was shortened"
 
-_MOST_SITE_TERMS = 5
+_MAX_SITE_TERMS = 5
 
 
 def adapt(query: Query, provider: Provider) -> tuple[Query, list[str]]:
@@ -53,10 +53,10 @@ def _site_terms(query: Query, style: str, room: int) -> str:
     if query.allowed and style in ("site", "site_allow"):
         sites = list(dict.fromkeys(f"site:{rule}" for rule in query.allowed))
         terms = f" {sites[0]}" if len(sites) == 1 else f" ({' OR '.join(sites)})"
-        return terms if len(sites) <= 2 * _MOST_SITE_TERMS and len(terms) <= room else ""
+        return terms if len(sites) <= 2 * _MAX_SITE_TERMS and len(terms) <= room else ""
     terms = ""
     if style == "site":
-        for rule in [rule for rule in query.blocked if not rule.path][:_MOST_SITE_TERMS]:
+        for rule in [rule for rule in query.blocked if not rule.path][:_MAX_SITE_TERMS]:
             if len(longer := f"{terms} -site:{rule.host}") <= room:
                 terms = longer
     return terms

@@ -1,4 +1,4 @@
-"""One request to a source: take a slot, ask, sort out what came back, and note what that showed."""
+"""One provider's attempt at a search: take a rate slot, ask, filter the reply, and record the result."""
 
 import asyncio
 import time
@@ -18,8 +18,8 @@ from webseek.providers.base import Failure, Found, Provider
 from webseek.store import Patch
 from webseek.system import net
 
-_MOST_NOTES = 5
-_NOTE_WEIGHT = 400
+_MAX_NOTES = 5
+_NOTE_SIZE = 400
 
 
 class ProviderAttempt:
@@ -30,10 +30,10 @@ class ProviderAttempt:
         self.slot = slot
         self.status: Status = "cancelled"
         self.detail = ""
-        self.admitted = hits.Admitted()
+        self.filtered = hits.FilteredHits()
         self.answer: str | None = None
-        self.notes: list[str] = []  # on what the query had to lose
-        self.own_notes: list[str] = []  # from the provider
+        self.notes: list[str] = []  # on how the query was adapted
+        self.provider_notes: list[str] = []  # from the provider
         self.cached = False  # by a team server
         self.failure: Failure | None = None
         self.hedge = False  # it was started because another was overdue
@@ -61,7 +61,7 @@ class ProviderAttempt:
                 with net.resends_approved_by(self.slot.take_another):
                     self._accept(await self.provider.search(query, SourceCall(self.slot, self._resources)))
         except Skipped as skip:
-            self.status, self.detail, self.postponed = "skipped", skip.why, skip.for_now
+            self.status, self.detail, self.postponed = "skipped", skip.why, skip.temporary
         except Exception as error:
             self.failure = failure = as_failure(error, self.provider)
             failure.detail = self._resources.config.masker.known(failure.detail)
@@ -70,7 +70,7 @@ class ProviderAttempt:
             self.ended = time.monotonic()
 
     def miss_deadline(self) -> None:
-        """End as a timeout. That counts against the provider, unless it started late or the caller was in a hurry."""
+        """Mark a timeout. It counts against the provider, unless that started late or the deadline was short."""
         self.status, self.detail = "timeout", f"{explain.PAST_DEADLINE} {self._deadline.seconds:.3g} s"
         seconds = 0 if self.asked is None else self.ended - self.asked
         overdue = seconds >= self.hedge_delay
@@ -83,15 +83,15 @@ class ProviderAttempt:
         return Attempt(self.provider.name, self.status, ms, start_ms, self.detail, wait_ms, self.hedge)
 
     def patches(self) -> list[Patch]:
-        """What this attempt showed, for the provider's records."""
+        """The changes to the provider's health and usage records."""
         if self.asked is None:
             return [] if self.slot.taken_at is None else [self.slot.refund()]
         seconds, user = self.ended - self.asked, self._plan.query.caller.user
-        overtaken = self.status == "cancelled" and seconds >= self.hedge_delay  # cut short sooner, it shows nothing
+        overtaken = self.status == "cancelled" and seconds >= self.hedge_delay  # an earlier cancel proves nothing
 
         def learn(health: Health) -> None:
             if self.status in ("ok", "empty"):
-                empty = self.admitted == hits.Admitted()
+                empty = self.filtered == hits.FilteredHits()
                 health.answered(
                     self.provider, seconds, self._stated_rate, None if empty and self._plan.narrowed else empty
                 )
@@ -109,13 +109,14 @@ class ProviderAttempt:
         ]
 
     def _accept(self, found: Found) -> None:
+        """Clean and filter the provider's reply."""
         masker, plan = self._resources.config.masker, self._plan
         wanted = plan.query.count if plan.width == 1 else None  # a merge ranks them all
-        self.admitted = hits.admit(found.hits, self.provider.name, plan.domains, masker, plan.query.since, wanted)
-        if found.hits and self.admitted == hits.Admitted():
+        self.filtered = hits.filter_hits(found.hits, self.provider.name, plan.domains, masker, plan.query.since, wanted)
+        if found.hits and self.filtered == hits.FilteredHits():
             raise Failure("bad_reply", "none of its results had a usable address")
-        if found.answer and not self.admitted.ruled_out:  # or it would retell a page that the rules keep out
+        if found.answer and not self.filtered.ruled_out:  # or it would retell a page that the rules keep out
             self.answer = masker.known(clean(found.answer[: hits.MAX_TEXT_CHARS])).strip()
-        self.own_notes = [shorten(masker.known(one_line(note)), _NOTE_WEIGHT) for note in found.notes[:_MOST_NOTES]]
-        self.status = "ok" if self.admitted.hits else "empty"
+        self.provider_notes = [shorten(masker.known(one_line(note)), _NOTE_SIZE) for note in found.notes[:_MAX_NOTES]]
+        self.status = "ok" if self.filtered.hits else "empty"
         self._stated_rate, self.cached = found.rate, found.cached

@@ -23,8 +23,8 @@ class WebResults(Struct, frozen=True):
     may_mix: bool = True
 
 
-class Past(Struct, frozen=True):
-    """One entry of the history. It holds no results, which some providers' terms forbid keeping."""
+class HistoryEntry(Struct, frozen=True):
+    """One search in the history. It holds no results, which some providers' terms forbid keeping."""
 
     at: float
     query: str
@@ -41,31 +41,27 @@ def lookup(plan: Plan) -> Lookup | None:
     return Lookup(SEARCHES, plan.cache_key, plan.cache_ttl) if plan.cache_key else None
 
 
-def findings_in(stored: bytes | None) -> WebResults | None:
+def decode(stored: bytes | None) -> WebResults | None:
     try:
         return msgspec.json.decode(stored, type=WebResults) if stored else None
     except (msgspec.DecodeError, ValueError, TypeError):
         return None
 
 
-def entry(plan: Plan, findings: WebResults) -> CacheEntry | None:
-    return (
-        CacheEntry(SEARCHES, plan.cache_key, msgspec.json.encode(findings), plan.cache_ttl) if plan.cache_key else None
-    )
+def entry(plan: Plan, web: WebResults) -> CacheEntry | None:
+    return CacheEntry(SEARCHES, plan.cache_key, msgspec.json.encode(web), plan.cache_ttl) if plan.cache_key else None
 
 
-def outcome_of(
-    plan: Plan, findings: WebResults, attempts: list[Attempt], cached: bool, error: str | None = None
-) -> Outcome:
-    results = [Result(hit.title, hit.url, hit.snippet, hit.published, hit.provider) for hit in findings.hits]
-    notes = list(dict.fromkeys(plan.notes + findings.notes))
-    return Outcome(plan.typed, findings.answer, cached, error, results, attempts, notes)
+def outcome_of(plan: Plan, web: WebResults, attempts: list[Attempt], cached: bool, error: str | None = None) -> Outcome:
+    results = [Result(hit.title, hit.url, hit.snippet, hit.published, hit.provider) for hit in web.hits]
+    notes = list(dict.fromkeys(plan.notes + web.notes))
+    return Outcome(plan.typed, web.answer, cached, error, results, attempts, notes)
 
 
 def history_entry(plan: Plan, outcome: Outcome, ms: int | None = None) -> bytes | None:
     if not plan.history:
         return None
-    past = Past(
+    past = HistoryEntry(
         at=time.time(),
         query=outcome.query,
         user=plan.query.caller.user,
@@ -80,15 +76,15 @@ def history_entry(plan: Plan, outcome: Outcome, ms: int | None = None) -> bytes 
 
 
 def _without_address(page: PageRead) -> PageRead:
-    """A reader's own words may name the page too."""
+    """`page` without its URL, or the readers' messages, which may name it too."""
     return replace(page, url="", failed_readers=[replace(each, detail="") for each in page.failed_readers])
 
 
-def history(store: Store) -> list[Past]:
+def history(store: Store) -> list[HistoryEntry]:
     entries = []
     for stored in store.history():
         try:
-            entries.append(msgspec.json.decode(stored, type=Past))
+            entries.append(msgspec.json.decode(stored, type=HistoryEntry))
         except (msgspec.DecodeError, ValueError, TypeError):
             continue
     return entries

@@ -13,7 +13,7 @@ from webseek.providers.source import Source
 
 
 class Chain:
-    """The one place that decides who sees a query."""
+    """The configured providers. This class alone decides which of them see a query."""
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -52,7 +52,7 @@ class Chain:
 
     @property
     def asked(self) -> list[Provider]:
-        """Those that a plain search may reach."""
+        """The providers that a search without options may be sent to."""
         return [provider for provider in self.for_query(Query("")) if not self.problem(provider)]
 
     @property
@@ -61,7 +61,7 @@ class Chain:
         return self._build([*self.names, *self._tables])
 
     def for_query(self, query: Query) -> list[Provider]:
-        """Who is asked for `query`, in order. Some may have a `problem`."""
+        """The providers to ask for `query`, in order. Some may have a `problem`."""
         settings = self._config.settings
         if query.offline:
             return []
@@ -87,10 +87,11 @@ class Chain:
 
     @property
     def keyless_allowed(self) -> bool:
-        """A team server implies `keyless = false`, so that its outage sends no query elsewhere."""
+        """Whether keyless services may be asked. A team server implies not, so its outage sends no query elsewhere."""
         return self._config.settings.keyless and (not self._team or "keyless" in self._config.sources)
 
     def problem(self, provider: Source) -> str | None:
+        """Why the source cannot be asked, or None."""
         if provider.keyless and not self.keyless_allowed:
             return "has no key, and keyless services are switched off; set its key or `keyless = true`"
         return provider.problem()
@@ -103,6 +104,7 @@ class Chain:
         return [self.get(name) for name in dict.fromkeys(names) if name != registry.DOCS]
 
     def _automatic(self) -> Iterable[str]:
+        """The chain when none is written: the providers that are set up, then the keyless services."""
         rows = {name: self._row(name) for name in (*self._tables, *registry.ROWS)}
         yield from (name for name, row in rows.items() if row.joins == "first" and name in self._tables)
         keyed = [name for name, row in rows.items() if row.joins == "when_set" and self._is_set(name, row)]
@@ -113,6 +115,7 @@ class Chain:
                 yield from (name for name in rows if self.type_of(name) == kind)
 
     def _is_set(self, name: str, row: registry.Row) -> bool:
+        """Whether the user has set this provider up, by a table or a variable."""
         table = self._tables.get(name)
         if table and table.keyless:
             return False

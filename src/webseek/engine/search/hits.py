@@ -1,4 +1,4 @@
-"""What happens to hits between a provider and the caller: cleaning, domain rules, merging."""
+"""Cleaning, filtering and merging the hits that providers return."""
 
 import re
 import time
@@ -16,15 +16,15 @@ from webseek.core.model import Hit, Since
 from webseek.core.text import clean, one_line, shorten
 
 MAX_TEXT_CHARS = 400_000  # of one page, for choosing passages from
-_MOST_HITS = 100
-_TITLE_WEIGHT = 160
-_SNIPPET_WEIGHT = 1_200
+_MAX_HITS = 100
+_TITLE_SIZE = 160
+_SNIPPET_SIZE = 1_200
 _FUSION_K = 60
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _DAYS_IN = {"minute": 0, "hour": 0, "day": 1, "week": 7, "month": 31, "year": 366}
 
 
-class Admitted(Struct):
+class FilteredHits(Struct):
     """The hits that may be shown, and how many were left out for each reason."""
 
     hits: list[Hit] = []
@@ -33,41 +33,53 @@ class Admitted(Struct):
     secret: int = 0  # their addresses hold one of this machine's credentials
 
 
-def admit(
+def filter_hits(
     hits: Iterable[Hit],
     provider: str,
     domains: DomainFilter,
     masker: Masker,
     since: Since | None = None,
     wanted: int | None = None,
-) -> Admitted:
-    """`hits` cleaned, filtered and one for each page, until there are as many as `wanted`."""
-    admitted, pages = Admitted(), set[str]()
+) -> FilteredHits:
+    """Clean `hits` and drop duplicates and those that the rules exclude, keeping at most `wanted`."""
+    filtered, pages = FilteredHits(), set[str]()
     earliest = _days_ago(_DAYS_IN[since] + 1) if since else ""  # a day more, since dates have no time zone
-    for hit in islice(hits, _MOST_HITS):
+    for hit in islice(hits, _MAX_HITS):
         if (address := urls.parse(hit.url)) is None:
             continue
         if not domains.admits(address):
-            admitted.ruled_out += 1
+            filtered.ruled_out += 1
         elif len(pages) == wanted or (page := address.identity) in pages:
             continue
         elif masker.known(hit.url + address.url) != hit.url + address.url:
-            admitted.secret += 1
+            filtered.secret += 1
         elif since and _latest_date(hit.published) < earliest:
-            admitted.too_old += 1
+            filtered.too_old += 1
         else:
             pages.add(page)
-            admitted.hits.append(_cleaned(hit, address, provider, masker))
-    return admitted
+            filtered.hits.append(_cleaned(hit, address, provider, masker))
+    return filtered
+
+
+def left_out(replies: Sequence[FilteredHits]) -> list[str]:
+    """Notes on why the filters left no hit of these replies."""
+    notes = []
+    if ruled_out := sum(each.ruled_out for each in replies):
+        notes.append(f"Domain rules removed all {ruled_out} results.")
+    if too_old := sum(each.too_old for each in replies):
+        notes.append(f"Results dated before the period in `since` were left out: {too_old}.")
+    if secret := sum(each.secret for each in replies):
+        notes.append(f"Results whose address holds one of this machine's credentials were left out: {secret}.")
+    return notes
 
 
 def _cleaned(hit: Hit, address: urls.Address, provider: str, masker: Masker) -> Hit:
     snippet = masker.known(clean(hit.snippet[:MAX_TEXT_CHARS])).strip()
     text = hit.text and masker.known(clean(hit.text[:MAX_TEXT_CHARS])).strip()
-    short = shorten(snippet or text, _SNIPPET_WEIGHT)
+    short = shorten(snippet or text, _SNIPPET_SIZE)
     return Hit(
         url=address.url,
-        title=shorten(masker.known(one_line(hit.title[:MAX_TEXT_CHARS])), _TITLE_WEIGHT) or address.host,
+        title=shorten(masker.known(one_line(hit.title[:MAX_TEXT_CHARS])), _TITLE_SIZE) or address.host,
         snippet=short,
         published=iso_date(hit.published) if hit.published else None,
         text=text or (snippet if short != snippet else ""),
@@ -109,7 +121,7 @@ def _day(year: int, month: int, day: int) -> str | None:
 
 
 def fuse(rankings: Sequence[Sequence[Hit]]) -> list[Hit]:
-    """Several rankings as one, by reciprocal rank. A page keeps its fullest description."""
+    """Merge rankings by reciprocal rank fusion. A page keeps its fullest description."""
     if len(rankings) == 1:
         return list(rankings[0])
     scores: dict[str, float] = {}
@@ -124,7 +136,7 @@ def fuse(rankings: Sequence[Sequence[Hit]]) -> list[Hit]:
 
 
 def with_docs(web: Sequence[Hit], docs: Sequence[Hit], count: int) -> list[Hit]:
-    """Web and local hits in turn. Local ones take at most half the slots when the web has answered."""
+    """Web and local hits interleaved. Local ones take at most half the places when the web has answered."""
     if not web:
         return list(docs[:count])
     docs = docs[: count // 2]

@@ -37,7 +37,7 @@ def take_site_rules(text: str) -> tuple[str, tuple[Rule, ...], tuple[Rule, ...]]
 
 
 def _rule(typed: str) -> Rule | None:
-    """None for what names no site, such as Maven's goal `site:deploy`."""
+    """The domain rule in a `site:` term, or None if it names no site, as in Maven's goal `site:deploy`."""
     try:
         return Rule.parse(typed, strict=False) if "." in typed or typed.lower() in _ENDINGS else None
     except UsageError:

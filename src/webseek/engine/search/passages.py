@@ -29,11 +29,11 @@ _ARRIVAL_SECONDS = 1.8  # a page that has not arrived by then is given up, unles
 _STRAGGLER_SECONDS = 0.7  # and then it has this long after half of them
 _TICK_SECONDS = 0.1
 _CHOOSING_SECONDS = 0.5  # kept back from the deadline
-_ADDRESS_WEIGHT = 50
+_ADDRESS_SIZE = 50
 _CACHED = "Cached copies"
 
 
-class Evidence(NamedTuple):
+class PagesRead(NamedTuple):
     hits: list[Hit]
     notes: list[str]
     verbatim: set[str]  # the URLs of those whose text is a file's own lines
@@ -42,13 +42,13 @@ class Evidence(NamedTuple):
 
 
 async def read_pages(
-    hits: list[Hit], closed: Container[str], plan: Plan, resources: Resources, deadline: Deadline
-) -> Evidence:
-    """`hits` with their pages' text. One that fails or is slow keeps what its provider gave.
+    hits: list[Hit], unreadable: Container[str], plan: Plan, resources: Resources, deadline: Deadline
+) -> PagesRead:
+    """Fetch the hits' pages. A hit whose page fails or is slow keeps the text that its provider gave.
 
     Notes name those, and the pages that were read only in part.
     """
-    from webseek.engine.read.cached_loader import CachedLoader, age_in_words
+    from webseek.engine.read.cached_loader import CachedLoader, format_age
     from webseek.extract import parsing
 
     parsing.user.set(plan.query.caller.user)
@@ -57,7 +57,7 @@ async def read_pages(
     loaders = {
         hit.url: CachedLoader(ReadRequest(hit.url, cache=query.cache, caller=query.caller), plan.domains, resources)
         for hit in hits
-        if not hit.whole and hit.provider not in closed
+        if not hit.whole and hit.provider not in unreadable
     }
     tasks: dict[str, asyncio.Task[FetchedPage | ReadKind]] = {}
     failed: dict[str, list[Attempt]] = {}
@@ -96,8 +96,8 @@ async def read_pages(
     notes += [f"{_short(url)}: {document.notes[0]}" for url, document in read.items() if document.notes]
     wholes = {url: page for url, page in outcomes.items() if not isinstance(page, str)}
     if ages := {_short(url): page.age for url, page in wholes.items() if page.age is not None}:
-        notes.append(f"{_CACHED}, up to {age_in_words(max(ages.values()))} old: {', '.join(ages)}.")
-    return Evidence(
+        notes.append(f"{_CACHED}, up to {format_age(max(ages.values()))} old: {', '.join(ages)}.")
+    return PagesRead(
         [replace(hit, text=read[hit.url].text, whole=True) if hit.url in read else hit for hit in hits],
         notes,
         {url for url, document in read.items() if document.verbatim},
@@ -138,7 +138,7 @@ async def _page_or_cause(loader: CachedLoader, deadline: Deadline) -> FetchedPag
 
 
 async def _until_stragglers_remain(tasks: Collection[asyncio.Task[FetchedPage | ReadKind]]) -> None:
-    """Time is counted in ticks, so that a spell in which this process is busy is not held against a site."""
+    """Wait for all but the slowest pages. Counting in ticks keeps our own busy spells from counting as a site's."""
     pending, left = set(tasks), _ARRIVAL_SECONDS
     while pending and left > 0:
         began = time.monotonic()
@@ -152,6 +152,6 @@ def _short(url: str) -> str:
     """Enough of an address to tell it from the other results'."""
     address = urls.parse(url)
     plain = f"{address.site}{address.path}".rstrip("/") if address else url
-    if address is None or text_size(plain) <= _ADDRESS_WEIGHT:
-        return shorten(plain, _ADDRESS_WEIGHT)
-    return f"{shorten(address.site, _ADDRESS_WEIGHT)}/…{plain[-_ADDRESS_WEIGHT // 2 :]}"
+    if address is None or text_size(plain) <= _ADDRESS_SIZE:
+        return shorten(plain, _ADDRESS_SIZE)
+    return f"{shorten(address.site, _ADDRESS_SIZE)}/…{plain[-_ADDRESS_SIZE // 2 :]}"

@@ -30,13 +30,15 @@ if TYPE_CHECKING:
     from webseek.corpora.packages.base import Package
 
 DEFAULT_TIMEOUT_SECONDS = 50.0
-_ROOM_BEHIND_SECONDS = 5.0  # what a default deadline adds to the longest provider timeout
+_FALLBACK_SECONDS = 5.0  # what a default deadline adds to the longest provider timeout
 _MERGE_WIDTH = 3
 _MAX_TRACE_CHARS = 64_000
 _NARROWING_TERM = r'"[^"]+"|\b(?:filetype|ext|intitle|inurl|intext|before|after|repo|label|is):\S'
 
 
 class Plan(Struct, frozen=True):
+    """Everything that is decided about a search before any request is sent."""
+
     typed: str  # the query's text, masked
     query: Query  # masked, without operators, and with the settings' rules, budget, country and language filled in
     providers: list[Provider]
@@ -55,19 +57,20 @@ class Plan(Struct, frozen=True):
 
 
 def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
+    """Validate and mask the query, and choose its sources. Raises UsageError or ConfigError."""
     config.require_enabled()
     _check(query)
     settings = config.settings
     typed, masked, notes = _searchable_text(query, config)
     if any(config.masker.query(str(rule)) != str(rule) for rule in query.allowed + query.blocked):
         raise UsageError("A domain rule holds a credential. Give only a host and a path.")
-    words, sites, shunned = take_site_rules(masked)
+    words, sites, blocked_sites = take_site_rules(masked)
     words, packages, not_installed = take_packages(words, query)
     notes += not_installed
     if query.caller.trusted and not query.caller.user:  # these name local files, so only their owner sees them
         notes += config.domain_warnings
-    domains = config.domains.narrowed(query.allowed, query.blocked).narrowed(sites, shunned)
-    filters = (domains.allow_lists, query.blocked, shunned, query.since, query.country, query.language)
+    domains = config.domains.narrowed(query.allowed, query.blocked).narrowed(sites, blocked_sites)
+    filters = (domains.allow_lists, query.blocked, blocked_sites, query.since, query.country, query.language)
     query = replace(query, allowed=query.allowed or sites)
     wanted = chain.for_query(query)
     problems = {provider.name: problem for provider in wanted if (problem := chain.problem(provider))}
@@ -101,7 +104,7 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
         docs=docs,
         packages=packages,
         tokens=tokens,
-        timeout=query.timeout or settings.timeout or max(DEFAULT_TIMEOUT_SECONDS, slowest + _ROOM_BEHIND_SECONDS),
+        timeout=query.timeout or settings.timeout or max(DEFAULT_TIMEOUT_SECONDS, slowest + _FALLBACK_SECONDS),
         cache_key=_cache_key(sent, domains, providers, settings.read) if cached else None,
         cache_ttl=settings.cache_ttl,
         history=settings.keeps_history(of_a_token=bool(query.caller.user)),
@@ -159,11 +162,12 @@ def _check(query: Query) -> None:
 
 
 def _docs(query: Query, config: Config, notes: list[str], alone: bool, has_packages: bool) -> list[Path]:
+    """The docs folders to search. Missing ones are added to `notes`."""
     folders = [paths.expand(typed) for typed in query.docs]
     for typed, folder in zip(query.docs, folders, strict=True):
         if not (typed and paths.is_folder(folder)):
             raise UsageError(f"{quoted(typed)} is not a folder. Give --docs a folder of HTML, Markdown or text files.")
-    # A call that names its sites, providers or packages has not asked for the standing docs.
+    # A call that names its sites, providers or packages has not asked for the configured docs.
     is_general = query.offline or not (query.providers or (query.allowed and not alone))
     if DOCS in query.providers or (is_general and not has_packages):
         for folder in config.docs:
@@ -178,7 +182,9 @@ def _nothing_to_ask(query: Query, chain: Chain, problems: dict[str, str]) -> Exc
     if problems:
         return ConfigError(" ".join(f"{name} {problem}." for name, problem in problems.items()))
     if not query.caller.trusted:
-        return UsageError("A caller with no token can search only the web, and no provider is set up for that here.")
+        return UsageError(
+            "A caller with no API token can search only the web, and no provider is set up for that here."
+        )
     if query.offline or query.providers or chain.names:
         return UsageError(
             "There are no local docs to search. Add --docs FOLDER, or set `docs` to a folder that exists."
@@ -187,7 +193,7 @@ def _nothing_to_ask(query: Query, chain: Chain, problems: dict[str, str]) -> Exc
 
 
 def _cache_key(query: Query, domains: DomainFilter, providers: list[Provider], *more: object) -> str:
-    """A digest of all that shapes the web's part of an outcome."""
+    """A digest of everything that affects the web results."""
     sources = [(type(provider).__name__, provider.name, provider.settings) for provider in providers]
     web_part = replace(query, docs=(), packages=(), timeout=None, caller=replace(query.caller, project=""))
     shape = (__version__, web_part, domains, sources, more)

@@ -1,4 +1,4 @@
-"""The race down the chain. The next provider starts when one fails, finds nothing, or is slower than usual."""
+"""Asking the providers in order, with hedging. The next starts when one fails, finds nothing or is slow."""
 
 import asyncio
 import time
@@ -17,12 +17,14 @@ from webseek.store import Patch
 from webseek.store.resilient import STORE_TIMEOUT_SECONDS
 
 _CANCEL_SECONDS = 0.1
-_RESERVE = 2  # times their usual worst, since the providers behind are the search's last chance
+_RESERVE = 2  # hedge delays kept for each provider that is still waiting, since those are the last chance
 
 
 class Race:
+    """Asks a plan's providers until enough have answered or the deadline has passed."""
+
     def __init__(self, plan: Plan, resources: Resources, deadline: Deadline, held: Slot | None) -> None:
-        """`held` is a slot that was taken ahead, for the provider that was expected to lead."""
+        """`held` is a rate slot that was taken in advance, for the provider that was expected to go first."""
         self.started: list[ProviderAttempt] = []
         self._plan = plan
         self._held = held
@@ -30,7 +32,7 @@ class Race:
         self._deadline = deadline
         self._running: dict[asyncio.Task[None], ProviderAttempt] = {}
         self._changed = asyncio.Event()
-        providers, self._skipped = line_up(plan, resources.ledger)
+        providers, self._skipped = order_providers(plan, resources.ledger)
         self._waiting = deque(providers)
         self._health = {each.name: resources.ledger.health(each) for each in providers}
 
@@ -48,6 +50,7 @@ class Race:
         return bool(failures) and all(failure and failure.offline for failure in failures)
 
     def reports(self) -> list[Attempt]:
+        """The attempts to show to the caller, including the providers that were skipped."""
         tried = {each.provider.name: each.report() for each in self.started}
         order = [provider.name for provider in self._plan.providers]
         # A provider in a cooldown behind the winner was never reached, so it was not passed over.
@@ -76,7 +79,7 @@ class Race:
         finally:
             await self._stop_the_rest()
         if not self.started:
-            too_late = f"the search's {self._deadline.seconds:.3g} s were over before its turn"
+            too_late = f"the search timed out after {self._deadline.seconds:.3g} s, before it was asked"
             self._skipped = {each.name: too_late for each in self._waiting} | self._skipped
 
     def _start_next(self) -> bool:
@@ -104,7 +107,7 @@ class Race:
         self._changed.set()
 
     def _hedge_at(self, attempt: ProviderAttempt) -> float:
-        """When `attempt` is overdue: past its usual time, or eating into the time of the providers behind it."""
+        """When to start the next provider: once `attempt` is slower than usual, or the others need the time left."""
         start = attempt.asked or attempt.started
         left = self._deadline.at - start
         needed_behind = _RESERVE * sum(self._health[each.name].hedge_delay(each) for each in self._waiting)
@@ -123,7 +126,7 @@ class Race:
                     attempt.miss_deadline()
 
 
-def line_up(plan: Plan, ledger: Ledger) -> tuple[list[Provider], dict[str, str]]:
+def order_providers(plan: Plan, ledger: Ledger) -> tuple[list[Provider], dict[str, str]]:
     """The providers in the order to ask them, and why some are passed over.
 
     Those in a cooldown come last, as a last resort, and only if they have not refused us.

@@ -15,7 +15,7 @@ from webseek.engine.search.adapt import SHORTENED
 from webseek.engine.search.cache import WebResults
 from webseek.engine.search.packages import PACKAGE
 from webseek.engine.search.plan import Plan
-from webseek.engine.search.race import Race, line_up
+from webseek.engine.search.race import Race, order_providers
 from webseek.engine.state.pacing import Slot
 from webseek.engine.status import explain
 from webseek.providers.registry import DOCS
@@ -31,6 +31,8 @@ _LAST_WRITE_SECONDS = 0.05
 
 
 class Search:
+    """One search, from the cache lookup to the history entry."""
+
     def __init__(self, plan: Plan, resources: Resources, deadline: Deadline) -> None:
         self._plan = plan
         self._resources = resources
@@ -47,13 +49,13 @@ class Search:
         web, held = await self._begin()
         self._cached = web is not None
         race = Race(plan, self._resources, self._deadline, held) if plan.providers and web is None else None
-        beside = self._start_local(on_index)
+        local_searches = self._start_local(on_index)
         try:
             web = await self._search_web(race) if race else web or WebResults()
             web_answered = race.answered if race else self._cached
-            local = {each.name: await each.findings(web_answered) for each in beside}
+            local = {each.name: await each.findings(web_answered) for each in local_searches}
         finally:
-            for each in beside:
+            for each in local_searches:
                 each.cancel()
         outcome = await self._combine(web, web_answered, bool(race and race.offline), local)
         outcome = replace(outcome, pages=self._pages)
@@ -62,43 +64,44 @@ class Search:
         return outcome
 
     async def _begin(self) -> tuple[WebResults | None, Slot | None]:
-        """The round trip before the providers. Gives the cached findings, or else maybe the first provider's slot."""
+        """The first round trip to the store. Returns the cached results, or perhaps the first provider's slot."""
         plan, ledger, user = self._plan, self._resources.ledger, self._plan.query.caller.user
         slot = None
         # Claiming ahead makes the batch a write. On SQLite that needs the lock, which a cache hit should not wait for.
         if (ledger.state.remote or user) and plan.providers and ledger.knows(plan.providers):
-            leader = line_up(plan, ledger)[0][0]
+            leader = order_providers(plan, ledger)[0][0]
             slot = Slot(leader, ledger, user, self._store_timeout)
         batch = Batch(lookup=cache.lookup(plan), claim=slot.claim() if slot and not slot.has_queue else None)
         receipt = await ledger.begin(batch, plan.providers, user, self._resources.limit_of(user), self._store_timeout)
         if slot and receipt.claim and receipt.claim.status == "granted":
             slot.taken_at = receipt.claim.at
             return None, slot
-        return cache.findings_in(receipt.cached), None
+        return cache.decode(receipt.cached), None
 
     async def _search_web(self, race: Race) -> WebResults:
+        """Ask the providers, read their pages if that was requested, and select the passages."""
         plan = self._plan
         await race.run()
         self._attempts += race.reports()
         self._patches = race.patches()
         if not (winners := race.winners[: plan.width]):
             empty = [each for each in race.started if each.status == "empty"]
-            passed_on = [note for each in empty for note in each.own_notes]
+            passed_on = [note for each in empty for note in each.provider_notes]
             passed_on += [note for each in empty for note in each.notes if note.startswith(SHORTENED)]
-            return WebResults(notes=explain.left_out([each.admitted for each in empty]) + passed_on)
+            return WebResults(notes=hits.left_out([each.filtered for each in empty]) + passed_on)
 
         self._cached = all(each.cached for each in winners)
         terms = [each.provider.terms for each in winners]
-        found = hits.fuse([each.admitted.hits for each in winners])[: plan.query.count]
-        notes = [note for each in winners for note in each.notes + each.own_notes]
+        found = hits.fuse([each.filtered.hits for each in winners])[: plan.query.count]
+        notes = [note for each in winners for note in each.notes + each.provider_notes]
         verbatim, ttl = set[str](), float(plan.cache_ttl)
         if plan.query.read:
-            await self._write(Batch(patches=self._patches))  # reading takes seconds, and others should know by then
+            await self._write(Batch(patches=self._patches))  # reading takes seconds: tell other processes first
             self._patches = []
-            closed = {each.provider.name for each in winners if not each.provider.terms.may_read_links}
-            notes += [f"The terms of {name} forbid reading its links." for name in closed]
+            unreadable = {each.provider.name for each in winners if not each.provider.terms.may_read_links}
+            notes += [f"The terms of {name} forbid reading its links." for name in unreadable]
             found, unread, verbatim, ttl, self._pages = await passages.read_pages(
-                found, closed, plan, self._resources, self._deadline
+                found, unreadable, plan, self._resources, self._deadline
             )
             notes += unread
         answer = next((each.answer for each in winners if each.answer), None)
@@ -120,6 +123,7 @@ class Search:
     async def _combine(
         self, web: WebResults, web_answered: bool, offline: bool, local: dict[str, LocalFindings]
     ) -> Outcome:
+        """Merge the web and local results, and explain what failed."""
         plan, found, error = self._plan, web.hits, None
         docs, packages = (local[name].hits if name in local else [] for name in (DOCS, PACKAGE))
         if docs and web.may_mix:

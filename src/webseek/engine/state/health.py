@@ -1,4 +1,4 @@
-"""What is known of each source across processes, and what follows from it: when to hedge and when to cool down."""
+"""Each source's health, which all processes share, and the hedge delays and cooldowns that follow from it."""
 
 import time
 from typing import Self
@@ -12,7 +12,7 @@ from webseek.providers.source import Source
 from webseek.store import Record
 
 HOUR = 3_600
-SLOW = "slow"  # the cause of a cooldown that was earned by losing to hedges
+SLOW = "slow"  # the cause of a cooldown after other providers repeatedly answered first
 # The first cooldown after each failure that is the source's fault. It doubles while the failure repeats.
 _COOLDOWN_SECONDS: dict[FailureKind | str, float] = {
     "auth": 6 * HOUR,
@@ -25,12 +25,12 @@ _COOLDOWN_SECONDS: dict[FailureKind | str, float] = {
     "no_search": 60,
     SLOW: 60,
 }
-_MOST_DOUBLINGS = 4
+_MAX_DOUBLINGS = 4
 _LONGEST_COOLDOWN = 24 * HOUR
-REFUSALS = ("auth", "quota", "blocked", "rate_limited")  # the source has said no, so asking again is rude
+REFUSALS = ("auth", "quota", "blocked", "rate_limited")  # not retried during a cooldown, even as a last resort
 _LOSSES_BEFORE_COOLDOWN = 2
 _KEPT_TIMINGS = 31
-EMPTY_RUN = 3  # searches in a row without a result, after which that is more likely the source than the queries
+EMPTY_STREAK = 3  # searches in a row without a result, after which that is more likely the source than the queries
 
 
 class Health(Struct):
@@ -40,7 +40,7 @@ class Health(Struct):
     cause: str = ""  # of the last cooldown, until the source next answers
     detail: str = ""
     cooldown_until: float = 0
-    only_for: str = ""  # the token whose queries alone have failed, and which alone waits out the cooldown
+    only_for: str = ""  # the one client whose queries have failed, and who alone waits out the cooldown
     strikes: int = 0  # cooldowns in a row
     losses: int = 0  # hedges lost in a row
     latency: float | None = None
@@ -50,7 +50,7 @@ class Health(Struct):
     fault: str = ""  # why the last search failed, with or without a cooldown
     fault_detail: str = ""
     empties: int = 0  # replies in a row that had no result
-    # The same for requests that are no searches, such as a reader's.
+    # The same for requests other than searches, such as a reader's.
     read_timings: list[int] = []
     read_fault: str = ""
     read_fault_detail: str = ""
@@ -64,7 +64,7 @@ class Health(Struct):
 
     @property
     def cooldown(self) -> float:
-        """The seconds that are left of it. One that ends too far ahead was set under a wrong clock."""
+        """The seconds of cooldown left. One that ends too far ahead was set under a wrong clock, and is ignored."""
         left = self.cooldown_until - time.time()
         return left if 0 < left <= _LONGEST_COOLDOWN + 1 else 0
 
@@ -79,12 +79,12 @@ class Health(Struct):
         return source.latency if self.latency is None else self.latency
 
     def hedge_delay(self, source: Source) -> float:
-        """How long the source may stay silent before the next one starts."""
+        """The seconds to wait for this source before the next one starts too."""
         usual = self.usual_latency(source)
         delay = max(usual + 4 * self._lateness(source), 1.5 * usual, 0.6)
         if source.keyless:  # a hedge spends two small allowances on one query
             delay = max(1.25 * delay, 3.0)
-        if self.cause == SLOW and not self.cooldown:  # a fair try: it may have become slower, not dead
+        if self.cause == SLOW and not self.cooldown:  # wait longer: it may be slower now, not down
             delay *= 3 * min(self.strikes, 2)
         return delay
 
@@ -92,7 +92,7 @@ class Health(Struct):
         return source.settings.rate or self.rate or source.rate
 
     def answered(self, source: Source, seconds: float, rate: float | None, empty: bool | None = False) -> None:
-        """`empty` is None for a reply without results to a narrowed search, which shows nothing either way."""
+        """Record a successful search. `empty` is None where a narrowed search found nothing, which proves nothing."""
         usual, lateness = self.usual_latency(source), self._lateness(source)
         self.latency = usual + (seconds - usual) / 4
         self.lateness = lateness + (max(seconds - usual, 0) - lateness) / 4
@@ -103,10 +103,11 @@ class Health(Struct):
         self.recover()
 
     def missed_a_sure_query(self) -> None:
-        self.empties = max(self.empties, EMPTY_RUN)
+        """Record that a query which always has results found none."""
+        self.empties = max(self.empties, EMPTY_STREAK)
 
     def served(self, seconds: float, rate: float | None) -> None:
-        """A request that was no search has worked. That ends a run of refusals, but says nothing of searches."""
+        """Record a successful request other than a search. It ends a run of refusals, but says nothing of searches."""
         self.rate = rate or self.rate
         self.read_timings = [*self.read_timings, round(1000 * seconds)][-_KEPT_TIMINGS:]
         self.read_fault = self.read_fault_detail = ""
@@ -119,6 +120,7 @@ class Health(Struct):
             self.failed(failure, user)
 
     def failed(self, failure: Failure, user: str) -> None:
+        """Record a failed search, and start a cooldown if the source is to blame."""
         self.fault, self.fault_detail = failure.kind, failure.detail
         if failure.kind in _COOLDOWN_SECONDS and failure.cooldown and not failure.offline:
             query_may_be_why = failure.sent and failure.kind not in REFUSALS and failure.retry_after is None
@@ -143,6 +145,6 @@ class Health(Struct):
             self.strikes = 1
         elif not self.cooldown:  # searches that fail side by side are one strike
             self.strikes += 1
-        doubled = _COOLDOWN_SECONDS[cause] * 2 ** min(self.strikes - 1, _MOST_DOUBLINGS)
+        doubled = _COOLDOWN_SECONDS[cause] * 2 ** min(self.strikes - 1, _MAX_DOUBLINGS)
         seconds = doubled if stated is None else max(stated, 1)
         self.cause, self.detail, self.cooldown_until = cause, detail, time.time() + min(seconds, _LONGEST_COOLDOWN)

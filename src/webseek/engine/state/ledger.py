@@ -1,4 +1,4 @@
-"""A process's view of the shared records: each source's health and each token's calls. It outlasts a reload."""
+"""A process's view of the shared records: each source's health and each client's calls."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -16,20 +16,22 @@ from webseek.store.resilient import STORE_TIMEOUT_SECONDS, SharedState
 
 
 class LimitReached(WebseekError):
-    """A token has made all the calls that its `monthly_limit` allows."""
+    """A client has made all the calls that its `monthly_limit` allows."""
 
     exit_code = 4
 
 
 class Queue:
-    """The searches that wait for one source's rate slots. Tokens take turns, since each sends one to the front."""
+    """The requests that wait for one source's rate slots. Each client has one at the front, so they share fairly."""
 
     def __init__(self) -> None:
-        self.by_token: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.by_client: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.front = asyncio.Lock()
 
 
 class Ledger:
+    """Reads and updates the shared records, and stands in for them while the store is down. It outlasts a reload."""
+
     def __init__(self, state: SharedState) -> None:
         self.state = state
         self.queues: defaultdict[str, Queue] = defaultdict(Queue)  # by usage record
@@ -38,13 +40,14 @@ class Ledger:
         self._unsaved: Counter[tuple[str, str]] = Counter()  # calls let through while the store was down
 
     def knows(self, sources: Sequence[Source]) -> bool:
+        """Whether the health of all `sources` has been read."""
         return all(records.health(source) in self._health for source in sources)
 
     def health(self, source: Source) -> Health:
         return self._health.get(records.health(source)) or Health()
 
     def change_health(self, source: Source, edit: Callable[[Health], object]) -> Patch:
-        """Apply `edit` here at once. The patch holds only what it changed, so it undoes no other process's news."""
+        """Apply `edit` locally, and return a patch of only what changed, which undoes no other process's update."""
         health = self.health(source)
         before = asdict(health)
         edit(health)
@@ -59,7 +62,7 @@ class Ledger:
         limit: int | None = None,
         timeout: float = STORE_TIMEOUT_SECONDS,
     ) -> Receipt:
-        """`batch`, in the same round trip as charging `user` and reading the health of `sources`."""
+        """Apply `batch`, charge `user` one call and read the health of `sources`, in one round trip."""
         charge = Claim(records.client(user), records.this_month(), limit) if user else None
         batch = replace(batch, charge=charge, read=[records.health(source) for source in sources])
         try:
@@ -72,10 +75,11 @@ class Ledger:
         if receipt.cached is None:
             for source in sources:
                 name = records.health(source)
-                self._health[name] = Health.load(await self._opened_record(source, receipt.records[name], timeout))
+                self._health[name] = Health.load(await self._record_or_new(source, receipt.records[name], timeout))
         return receipt
 
     async def refund(self, user: str) -> None:
+        """Undo the charge for a call that turned out to be invalid."""
         account = (records.client(user), records.this_month())
         self._used[account] = self._used.get(account, 1) - 1
         try:
@@ -83,7 +87,7 @@ class Ledger:
         except StoreError:
             self._unsaved[account] -= 1
 
-    async def _opened_record(self, source: Source, record: Record, timeout: float) -> Record:
+    async def _record_or_new(self, source: Source, record: Record, timeout: float) -> Record:
         if "session" in record:
             return record
         return await self.state.call_or_memory(partial(records.create, source=source), timeout)
@@ -102,7 +106,7 @@ class Ledger:
         return receipt
 
     def _transact_in_memory(self, batch: Batch) -> Receipt:
-        """A token goes on from its last known count. A source's slot is left for `Slot` to decide."""
+        """Apply `batch` without the store. A client goes on from its last known count, and no slot is claimed."""
         patches = []
         if charge := batch.charge:
             account = (charge.record, charge.month)

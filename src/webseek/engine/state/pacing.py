@@ -1,4 +1,4 @@
-"""One request's turn with a source, within its rate and its monthly limit across all processes."""
+"""Rate limits and monthly limits for requests to a source, enforced across all processes."""
 
 import asyncio
 import time
@@ -17,12 +17,12 @@ _SLOT_LASTS_SECONDS = 0.3
 
 
 class Skipped(Exception):
-    """A source was not asked. With `for_now`, it is still worth waiting for if no other answers."""
+    """A source was not asked. With `temporary`, it is still worth waiting for if no other answers."""
 
-    def __init__(self, why: str, *, for_now: bool = False) -> None:
+    def __init__(self, why: str, *, temporary: bool = False) -> None:
         super().__init__(why)
         self.why = why
-        self.for_now = for_now
+        self.temporary = temporary
 
 
 class Slot:
@@ -60,9 +60,9 @@ class Slot:
         if self.taken_at is not None or (not self.gap and not await self._try(last_resort)):
             return
         queue = self._ledger.queues[self._record]
-        busy = Skipped("its rate limit leaves no slot in time", for_now=not last_resort)
+        busy = Skipped("its rate limit allows no request in time", temporary=not last_resort)
         try:
-            async with asyncio.timeout(deadline.left()) as queueing, queue.by_token[self._user], queue.front:
+            async with asyncio.timeout(deadline.left()) as queueing, queue.by_client[self._user], queue.front:
                 queueing.reschedule(None)  # a claim that is cut short might be counted and never used
                 while wait := await self._try(last_resort):
                     if wait > deadline.left():
@@ -84,21 +84,21 @@ class Slot:
         return True
 
     async def renew(self) -> None:
-        """After a slow connection or on a busy machine, another process may since have been given the next slot."""
+        """Take the slot again if it is old: after a slow connection, another process may have got the next one."""
         if time.time() - (self.taken_at or 0) > _SLOT_LASTS_SECONDS:
             again = Batch(claim=replace(self.claim(), limit=None, intact_since=None, count=0, held=self.taken_at))
             while wait := self._accept((await self._ledger.state.transact_or_memory(again, self._store_timeout)).claim):
                 await asyncio.sleep(wait)
 
     async def sent(self) -> None:
-        """Connecting takes a varying time, so the gap to the next request runs from when this one really left."""
+        """Record when the request really left. Connecting takes a varying time, and the next gap runs from here."""
         if (now := time.time()) - (self.taken_at or 0) > self.gap * _MARGIN / 2:
             self.taken_at = now
             stamp = Patch(self._record, set={"last_at": now})
             await self._ledger.state.transact_or_memory(Batch(patches=[stamp]), self._store_timeout)
 
     async def _try(self, last_resort: bool) -> float:
-        """Take the slot, or say how long to wait for it."""
+        """Take the slot and return 0, or return the seconds to wait for it."""
         settings, state, batch = self.source.settings, self._ledger.state, Batch(claim=self.claim())
         try:
             return self._accept((await state.transact(batch, self._store_timeout)).claim)
@@ -106,10 +106,11 @@ class Slot:
             if settings.monthly_limit is not None:
                 raise Skipped(f"its usage cannot be counted now ({error})") from None
             if settings.rate and not last_resort:
-                raise Skipped(f"its requests cannot be paced now ({error})", for_now=True) from None
+                raise Skipped(f"its requests cannot be paced now ({error})", temporary=True) from None
             return self._accept(state.transact_in_memory(batch).claim)
 
     def _accept(self, grant: Grant | None) -> float:
+        """The seconds to wait after `grant`, or 0 if the slot is taken. Raises Skipped."""
         assert grant is not None
         if grant.status == "lost":
             raise Skipped("this month's count was lost with a damaged store; run `webseek usage --reset`")

@@ -1,4 +1,4 @@
-"""What a change of settings would mean: what to ask before it, and what to say after."""
+"""The questions to ask before a change of settings, and the warnings to give after it."""
 
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple

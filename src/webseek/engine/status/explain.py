@@ -1,9 +1,8 @@
-"""Our own words for what went wrong. A provider's words never reach the model."""
+"""Messages for provider failures. They are our own, since a provider's text must never reach the model."""
 
 from collections.abc import Sequence
 
 from webseek.core.model import Attempt
-from webseek.engine.search.hits import Admitted
 from webseek.engine.state.health import SLOW, Health
 from webseek.providers.registry import KEYLESS
 from webseek.providers.source import Source
@@ -64,6 +63,7 @@ def fix(provider: Source, kind: str, detail: str = "") -> str:
 
 
 def cooldown(provider: Source, health: Health) -> str:
+    """The reason for skipping a provider that is in a cooldown."""
     return f"resting for {duration(health.cooldown)}: {cause(provider, health.cause, health.detail)}"
 
 
@@ -83,18 +83,7 @@ def causes(attempts: Sequence[Attempt]) -> str:
 
 
 def failure(attempts: Sequence[Attempt], offline: bool) -> str:
+    """The error of a search in which no provider answered."""
     if offline:
         return f"The web is unreachable from this machine. {causes(attempts)} Check the network or the proxy."
     return f"No provider answered. {causes(attempts)} Try again, or have the user run `webseek doctor`."
-
-
-def left_out(replies: Sequence[Admitted]) -> list[str]:
-    """Why replies that had results gave none."""
-    notes = []
-    if ruled_out := sum(each.ruled_out for each in replies):
-        notes.append(f"Domain rules removed all {ruled_out} results.")
-    if too_old := sum(each.too_old for each in replies):
-        notes.append(f"Results dated before the period in `since` were left out: {too_old}.")
-    if secret := sum(each.secret for each in replies):
-        notes.append(f"Results whose address holds one of this machine's credentials were left out: {secret}.")
-    return notes

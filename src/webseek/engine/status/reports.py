@@ -1,4 +1,4 @@
-"""What `providers`, `usage`, `doctor` and the dashboard say about each provider, reader and token."""
+"""The data that `providers`, `usage`, `doctor` and the dashboard show about each provider, reader and client."""
 
 import time
 from collections.abc import Container
@@ -25,7 +25,7 @@ _NOT_ASKED = Verdict("not_asked", "not asked", "`fallback` is off", "Switch it o
 
 
 class ProviderReport(Struct, frozen=True):
-    """A provider or a reader. `verdict`, `cause` and `fix` are the words for its `state`."""
+    """A provider's or a reader's health and usage. `verdict`, `cause` and `fix` describe its `state`."""
 
     name: str
     type: str
@@ -56,7 +56,7 @@ class ProviderReport(Struct, frozen=True):
 
 
 class Summary(Struct, frozen=True):
-    """The providers together."""
+    """Totals over all providers."""
 
     order: str
     asked: int
@@ -69,7 +69,7 @@ class Summary(Struct, frozen=True):
 
 
 class Usage(Struct, frozen=True):
-    """One token's calls."""
+    """One client's calls in a month."""
 
     month: str
     used: int
@@ -83,7 +83,7 @@ def provider_reports(config: Config, chain: Chain, store: Store) -> list[Provide
 
 
 def reader_reports(config: Config, chain: Chain, store: Store) -> list[ProviderReport]:
-    """A reader shares its counts with the provider of the same name and key."""
+    """A report for each reader. It shares its counts with the provider of the same name and key."""
     from webseek.providers.readers.registry import all_readers
 
     readers = [reader for reader in all_readers(config).values() if reader.metered]
@@ -111,6 +111,7 @@ def summary(config: Config, reports: list[ProviderReport]) -> Summary:
 
 
 def _order(asked: list[ProviderReport], in_chain: int) -> str:
+    """A sentence on which provider the next search asks first."""
     usable = [each for each in asked if each.state not in ("needs_setup", "held_back")]
     if not usable:
         return "No provider can be asked."
@@ -143,7 +144,7 @@ def user_usage(names: list[str], store: Store) -> dict[str, Usage]:
 
 
 def resume_counting(chain: Chain, store: Store) -> None:
-    """After damage, take the counts that are left for the month's."""
+    """Accept the counts that survived damage to the store as this month's."""
     provider_records = [records.usage(provider) for provider in chain.configured]
     store.transact(Batch(patches=[Patch(name, set={"damaged_at": 0}) for name in provider_records]))
     store.acknowledge_damage()
@@ -172,27 +173,27 @@ def _report(
     statuses = {status: count for status, count in tally.items() if not status[0].isdigit()}
     in_chain = isinstance(provider, Provider) and provider.name in chain.names
     if isinstance(provider, Provider):
-        timings, found_to_be = health.timings, verdict.of_provider(provider, health, has_found="ok" in statuses)
+        timings, status = health.timings, verdict.of_provider(provider, health, has_found="ok" in statuses)
     else:
-        timings, found_to_be = health.read_timings, verdict.of_reader(provider, health)
+        timings, status = health.read_timings, verdict.of_reader(provider, health)
     unusable = verdict.unusable(provider, problem, used)
     if not asked:
-        last = f"when it was last asked: {found_to_be.cause}" if found_to_be.cause else ""
+        last = f"when it was last asked: {status.cause}" if status.cause else ""
         if not in_chain:
-            found_to_be = Verdict("not_asked", "not in the chain", unusable.cause if unusable else last)
+            status = Verdict("not_asked", "not in the chain", unusable.cause if unusable else last)
             unusable = None
         else:
-            found_to_be = _NOT_ASKED._replace(cause="; ".join(filter(None, (_NOT_ASKED.cause, last))))
-    found_to_be = unusable or found_to_be
+            status = _NOT_ASKED._replace(cause="; ".join(filter(None, (_NOT_ASKED.cause, last))))
+    status = unusable or status
     return ProviderReport(
         name=provider.name,
         type=chain.type_of(provider.name),
         in_chain=in_chain,
         asked=asked,
-        state=found_to_be.state,
-        verdict=found_to_be.words,
-        cause=found_to_be.cause,
-        fix=found_to_be.fix,
+        state=status.state,
+        verdict=status.words,
+        cause=status.cause,
+        fix=status.fix,
         recipient=provider.recipient,
         keyless=provider.keyless,
         paid=provider.paid,

@@ -1,8 +1,8 @@
-"""What a source's records come to: whether it works, why not, and what to do."""
+"""A source's state as its records show it: whether it works, why not, and what to do."""
 
 from typing import Literal, NamedTuple
 
-from webseek.engine.state.health import EMPTY_RUN, SLOW, Health
+from webseek.engine.state.health import EMPTY_STREAK, SLOW, Health
 from webseek.engine.status import explain
 from webseek.providers.source import Source
 
@@ -17,7 +17,7 @@ class Verdict(NamedTuple):
 
 
 def unusable(source: Source, problem: str | None, used: int | None) -> Verdict | None:
-    """Why no request is sent to it at all."""
+    """The verdict on a source that cannot be asked at all, or None."""
     if problem:
         return Verdict("needs_setup", "needs setup", f"it {problem}")
     limit, words = source.settings.monthly_limit, "held back by its monthly_limit"
@@ -30,28 +30,28 @@ def unusable(source: Source, problem: str | None, used: int | None) -> Verdict |
 
 
 def of_provider(provider: Source, health: Health, has_found: bool) -> Verdict:
-    """It rests on the last search that showed anything, so a cause outlasts its cooldown."""
+    """The verdict from the provider's last conclusive search, so a cause is still shown after its cooldown."""
     if health.cools_down_for(""):
-        return _resting(provider, health)._replace(fix=explain.fix(provider, health.cause, health.detail))
+        return _cooling_down(provider, health)._replace(fix=explain.fix(provider, health.cause, health.detail))
     kind, detail = (health.fault, health.fault_detail) if health.fault else (health.cause, health.detail)
     if kind:
         failing = _failing(provider, kind, detail)
         waits = f" (only {health.only_for} has to wait)" if health.cooldown else ""
         return failing._replace(cause=failing.cause + waits, fix=explain.fix(provider, kind, detail))
-    if health.empties >= EMPTY_RUN or (health.empties and not has_found):
+    if health.empties >= EMPTY_STREAK or (health.empties and not has_found):
         return Verdict("empty", "finds nothing", "it answers, but without results", explain.fix(provider, "empty"))
     return _without_fault(health.timings)
 
 
 def of_reader(reader: Source, health: Health) -> Verdict:
     if health.cooldown and health.refused:
-        return _resting(reader, health)
+        return _cooling_down(reader, health)
     if health.read_fault:
         return _failing(reader, health.read_fault, health.read_fault_detail)
     return _without_fault(health.read_timings)
 
 
-def _resting(source: Source, health: Health) -> Verdict:
+def _cooling_down(source: Source, health: Health) -> Verdict:
     words = f"resting for {explain.duration(health.cooldown)}"
     return Verdict("resting", words, explain.cause(source, health.cause, health.detail))
 

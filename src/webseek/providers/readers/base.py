@@ -1,4 +1,4 @@
-"""What a reader is: facts as data, `handles` and one `read`. The order, pacing and deadline belong to the engine."""
+"""The base classes of readers, and the context that they read in. Order, pacing and deadline are the engine's."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -32,7 +32,7 @@ class MeteredCall(Call, Protocol):
 
 @dataclass
 class ReadContext:
-    """The reading of one address: what the engine lends each reader that tries it."""
+    """What the engine gives each reader that tries one address."""
 
     target: Address
     fetcher: Fetcher
@@ -43,18 +43,22 @@ class ReadContext:
     _page: Response | ReadError | None = field(default=None, repr=False)
 
     @property
-    def patience(self) -> float:
-        """The seconds that the next request may take."""
+    def step_seconds(self) -> float:
+        """The seconds that the next request may take, which leaves some for a fallback."""
         return _SHARE_OF_TIME * self.deadline.left()
 
     @property
     def request_seconds(self) -> float:
-        """`patience`, for a request to the site. A search does not wait long for more of a page that has arrived."""
-        return min(self.patience, _FOLLOW_UP_SECONDS) if self.fetcher.answered and not self.suggest else self.patience
+        """`step_seconds` for a site's request. A search does not wait long for more of a page that has arrived."""
+        return (
+            min(self.step_seconds, _FOLLOW_UP_SECONDS)
+            if self.fetcher.answered and not self.suggest
+            else self.step_seconds
+        )
 
     @property
     def repair_seconds(self) -> float:
-        return min(REPAIR_SECONDS, self.patience) if self.suggest else 0
+        return min(REPAIR_SECONDS, self.step_seconds) if self.suggest else 0
 
     async def page(self) -> Response:
         """The plain GET of the target. It is made once, however many ask."""
@@ -68,7 +72,7 @@ class ReadContext:
         return self._page
 
     async def redirected(self) -> Self:
-        """This visit with the address at which the plain GET ended as its target, whatever the status there."""
+        """This context, with the address at which the plain GET ended as its target, whatever the status there."""
         try:
             url = (await self.page()).url
         except StatusError as error:
@@ -76,7 +80,7 @@ class ReadContext:
         return replace(self, target=urls.parse(url) or self.target)
 
     async def get(self, url: str, headers: Mapping[str, str] | None = None, *, follow: bool = True) -> Response:
-        """Another address at which the site offers the target. It need not be on an allow list.
+        """GET another address at which the site offers the target. It need not be on an allow list.
 
         Nor need its redirects, so only a known site's may be followed.
         """
@@ -91,10 +95,10 @@ class ReadContext:
 
     @asynccontextmanager
     async def calling(self, reader: "Reader") -> AsyncIterator[MeteredCall]:
-        """One request's turn within the reader's rate, limit and timeout. Raises Failure."""
-        async with self.meter(reader, Deadline.after(self.patience)) as call:
+        """Make one request within the reader's rate limit, monthly limit and timeout. Raises Failure."""
+        async with self.meter(reader, Deadline.after(self.step_seconds)) as call:
             try:
-                async with asyncio.timeout(min(reader.time_limit, self.patience)):
+                async with asyncio.timeout(min(reader.time_limit, self.step_seconds)):
                     yield call
             except TimeoutError:
                 raise Failure("timeout") from None

@@ -12,7 +12,7 @@ from webseek.core.deadline import Deadline
 from webseek.core.errors import ReadError
 from webseek.core.text import shorten
 from webseek.extract.parsing import parse
-from webseek.fetch.browser import Drawing, NoBrowser, find_browser
+from webseek.fetch.browser import NoBrowser, Renderer, find_browser
 from webseek.fetch.frames import listed
 from webseek.fetch.page import FetchedPage
 from webseek.providers.base import Failure
@@ -23,7 +23,7 @@ MAX_BROWSERS = 2  # at once, in one process
 _HOSTS_NAMED = 3
 _ADDRESS_CHARS = 80
 _HOSTED_INSTEAD = "; to send such addresses to Firecrawl instead, run `webseek config add read.readers firecrawl`"
-_TURNS: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+_BROWSER_SLOTS: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
 
 
 class Browser(Reader):
@@ -50,44 +50,44 @@ class Browser(Reader):
         program, shell = find_browser(), await context.page()
         assert program
         async with context.calling(self):
-            drawing = Drawing(shell, context.fetcher, Deadline.after(context.patience))
-            async with _TURNS.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_BROWSERS)):
+            renderer = Renderer(shell, context.fetcher, Deadline.after(context.step_seconds))
+            async with _BROWSER_SLOTS.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_BROWSERS)):
                 try:
-                    drawn = await drawing.draw(program)
+                    rendered = await renderer.render(program)
                 except NoBrowser as error:
                     raise Failure("unavailable", str(error)) from None
-        gaps = _gaps(drawing)
-        context.fetcher.failed |= bool(drawing.failed or drawing.refused) or not drawing.settled
+        gaps = _gaps(renderer)
+        context.fetcher.failed |= bool(renderer.failed or renderer.refused) or not renderer.settled
         try:
-            document = await parse(drawn.body, drawn.url, drawn.content_type)
+            document = await parse(rendered.body, rendered.url, rendered.content_type)
         except ReadError as error:
             if error.kind not in ("needs_script", "unavailable"):
                 raise
-            state = "stayed empty" if drawing.settled else "was still loading when the time ran out"
+            state = "stayed empty" if renderer.settled else "was still loading when the time ran out"
             raise Failure("bad_reply", ", and ".join([f"the page {state}", *gaps])) from None
         notes = [f"Parts may be missing: {gap}." for gap in gaps]
-        if not drawing.settled:
+        if not renderer.settled:
             notes.append("The page was still loading, so parts may be missing.")
-        if drawing.data and b'aria-expanded="false"' in drawn.body:  # as each operation is in Swagger UI
-            largest = max(drawing.data, key=drawing.data.__getitem__)
+        if renderer.data and b'aria-expanded="false"' in rendered.body:  # as each operation is in Swagger UI
+            largest = max(renderer.data, key=renderer.data.__getitem__)
             notes.append(f"Collapsed parts were not opened. The page loads data from {largest}")
         document.notes = [*document.notes, *notes]
-        return FetchedPage(drawn.url, document)
+        return FetchedPage(rendered.url, document)
 
 
-def _gaps(drawing: Drawing) -> list[str]:
+def _gaps(renderer: Renderer) -> list[str]:
     """What the page asked for and did not get, as clauses."""
     gaps = []
-    if drawing.failed:
-        failures = [f"{shorten(name, _ADDRESS_CHARS)} ({cause})" for name, cause in drawing.failed.items()]
+    if renderer.failed:
+        failures = [f"{shorten(name, _ADDRESS_CHARS)} ({cause})" for name, cause in renderer.failed.items()]
         gaps.append(f"its requests failed for {listed(failures)}")
-    if hosts := ", ".join(sorted(drawing.refused)[:_HOSTS_NAMED]):
+    if hosts := ", ".join(sorted(renderer.refused)[:_HOSTS_NAMED]):
         gaps.append(f"the domain rules or the address guard kept out its requests to {hosts}")
-    if drawing.frames:
+    if renderer.frames:
         gaps.append(
-            f"its frames ({listed([shorten(url, 2 * _ADDRESS_CHARS) for url in drawing.frames])}) were not read"
+            f"its frames ({listed([shorten(url, 2 * _ADDRESS_CHARS) for url in renderer.frames])}) were not read"
         )
-    if drawing.wanted_socket:
+    if renderer.wanted_socket:
         gaps.append("its WebSocket was not connected")
     return gaps
 

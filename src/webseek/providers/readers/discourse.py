@@ -66,14 +66,14 @@ class Discourse(Reader):
         if document is None or not posts:
             raise Failure("bad_reply", UNEXPECTED)
         if len(stream.stream) > len(posts):
-            document.notes.append(_way_to_the_rest(base, stream.stream, posts))
+            document.notes.append(_missing_posts_note(base, stream.stream, posts))
         linked = posts[-1].get("post_number", 0) if place["post"] == "last" else linked
         fragment = address.fragment or (f"post_{linked}" if linked > 1 else "")
         return FetchedPage(address._replace(fragment=fragment).url, document)
 
 
 async def _all_posts(base: str, stream: _Stream, wanted: list[int], context: ReadContext) -> list[dict[str, Any]]:
-    """As many as the forum gives. The first refusal ends the asking, and the thread says how many are missing."""
+    """The `wanted` posts, in order. The first refusal ends the requests, so some may be missing."""
     posts = {str(post.get("id")): post for post in stream.posts}
     size = 0
     for _ in range(MAX_TOPIC_REQUESTS):
@@ -100,7 +100,7 @@ def _accepted(topic: dict[str, Any]) -> list[int]:
 
 
 def _most_wanted(ids: list[int], numbers: list[int]) -> list[int]:
-    """Those around the posts with these `numbers`, then the start, then the end."""
+    """The ids of the posts to fetch: those around these `numbers`, then the start, then the end."""
     around: list[int] = []
     for number in filter(None, numbers):  # deletions move a post up the stream
         around += ids[max(0, min(number, len(ids)) - _AROUND) : number + _AROUND // 2]
@@ -108,7 +108,7 @@ def _most_wanted(ids: list[int], numbers: list[int]) -> list[int]:
     return list(dict.fromkeys([*around, *ids[:half], *ids[-half:]]))
 
 
-def _way_to_the_rest(base: str, ids: list[int], posts: list[dict[str, Any]]) -> str:
+def _missing_posts_note(base: str, ids: list[int], posts: list[dict[str, Any]]) -> str:
     leading = sum(each == post.get("id") for each, post in zip(ids, posts, strict=False))
     last = posts[max(leading - 1, 0)]["post_number"]
     return f"The first that is missing follows post {last}. For those around post N, read {base}/N"

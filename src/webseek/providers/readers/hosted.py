@@ -1,4 +1,4 @@
-"""Services that draw a page on their own machines. They learn its address, so only `read.readers` brings them in."""
+"""Services that render a page on their own machines. They learn its address, so only `read.readers` enables them."""
 
 import re
 
@@ -18,7 +18,7 @@ from webseek.providers.readers.base import ReadContext, VendorReader
 _FRESH_SECONDS = 900  # as in our own page cache
 
 
-class _Drawn(Struct):
+class _Rendered(Struct):
     markdown: str
     title: str
     url: str  # after redirects
@@ -36,7 +36,7 @@ class HostedReader(VendorReader):
     def request(self, address: Address, seconds: float) -> Request:
         raise NotImplementedError
 
-    def parse(self, reply: Reply) -> _Drawn:
+    def parse(self, reply: Reply) -> _Rendered:
         raise NotImplementedError
 
     async def read(self, context: ReadContext) -> FetchedPage | None:
@@ -47,17 +47,17 @@ class HostedReader(VendorReader):
         if service and context.fetcher.policy.refusal(service):
             raise Failure("unavailable", "the agent's rules against fetching keep it out")
         async with context.calling(self) as call:
-            request = self.request(address._replace(fragment=address.route), context.patience)
-            drawn = self.parse(await call.send(request))
-        final = urls.parse(drawn.url) or address
-        if drawn.status >= 400:
-            raise StatusError(final.host, Response(final.url, drawn.status, {}, b""))
-        if drawn.bot_check:
+            request = self.request(address._replace(fragment=address.route), context.step_seconds)
+            rendered = self.parse(await call.send(request))
+        final = urls.parse(rendered.url) or address
+        if rendered.status >= 400:
+            raise StatusError(final.host, Response(final.url, rendered.status, {}, b""))
+        if rendered.bot_check:
             raise ReadError("The site answered with a bot check, not the page. Try another source.", "bot_check")
-        if not drawn.markdown.strip():
+        if not rendered.markdown.strip():
             raise Failure("bad_reply", "the page stayed empty")
-        document = await parse(drawn.markdown.encode(), final.url, "text/markdown; charset=utf-8")
-        return FetchedPage(final.url, replace(document, title=one_line(drawn.title) or document.title))
+        document = await parse(rendered.markdown.encode(), final.url, "text/markdown; charset=utf-8")
+        return FetchedPage(final.url, replace(document, title=one_line(rendered.title) or document.title))
 
 
 class _Metadata(Struct, rename="camel"):
@@ -96,14 +96,14 @@ class FirecrawlReader(HostedReader):
         }
         return Request("POST", self.vendor.endpoint("/v2/scrape"), self.vendor.bearer(), json=body)
 
-    def parse(self, reply: Reply) -> _Drawn:
+    def parse(self, reply: Reply) -> _Rendered:
         if reply.status == 403:  # also for a site that it does not serve, which says nothing of the next page
             raise Failure("unavailable", "it refuses this page, or requests from here")
         self.vendor.check(reply)
         page = reply.decode(_Scrape).data
         title = page.metadata.title
         first_title = title if isinstance(title, str) else "".join(title[:1])
-        return _Drawn(page.markdown, first_title, page.metadata.url, page.metadata.status_code)
+        return _Rendered(page.markdown, first_title, page.metadata.url, page.metadata.status_code)
 
 
 class _Content(Struct):
@@ -131,7 +131,7 @@ class JinaReader(HostedReader):
             return Request("POST", f"{base}/", headers, json={"url": address.url})
         return Request("GET", f"{base}/{address.url}", headers)
 
-    def parse(self, reply: Reply) -> _Drawn:
+    def parse(self, reply: Reply) -> _Rendered:
         if reply.status == 401 and not self.key:  # a network with a bad reputation
             raise Failure("blocked")
         if reply.status == 403:  # for an address that keeps failing, or that robots.txt closes. A bad key gets a 401
@@ -139,4 +139,6 @@ class JinaReader(HostedReader):
         self.vendor.check(reply)
         page = reply.decode(_Read).data
         status = re.search(r"Target URL returned error (\d{3})", page.warning)
-        return _Drawn(page.content, page.title, page.url, int(status[1]) if status else 200, "CAPTCHA" in page.warning)
+        return _Rendered(
+            page.content, page.title, page.url, int(status[1]) if status else 200, "CAPTCHA" in page.warning
+        )

@@ -50,6 +50,7 @@ _ALIASES = (
 
 
 def without_alias(typed: str) -> str:
+    """The usual address for a link that has several forms on GitHub. Any other is unchanged."""
     return next((found.expand(usual) for alias, usual in _ALIASES if (found := re.fullmatch(alias, typed))), typed)
 
 
@@ -58,7 +59,7 @@ def site_reader(address: Address) -> Row | None:
 
 
 def script_readers(config: Config, user: str = "") -> list[Row]:
-    """Those for pages that need JavaScript, in order. A token's `user` gets the browser only where it is named."""
+    """The readers for pages that need JavaScript, in order. A server's client gets the browser only if named."""
     named = config.settings.read.readers
     return [SCRIPT_READERS[name] for name in (([] if user else ["browser"]) if named is None else named)]
 

@@ -1,4 +1,4 @@
-"""A question on Stack Overflow or a sister site, whose pages turn programs away: https://api.stackexchange.com/docs"""
+"""A question on Stack Overflow or a sister site, whose pages block automated clients: https://api.stackexchange.com/docs"""
 
 import re
 import time
@@ -140,7 +140,7 @@ class StackExchangeReader(VendorReader):
 
 
 async def _from_feed(number: str, failure: Failure, context: ReadContext) -> FetchedPage | None:
-    """The feed that each question declares, for when both the API and the page refuse."""
+    """The question's feed, for when both the API and the page refuse."""
     with suppress(ReadError):
         await context.page()
         return None

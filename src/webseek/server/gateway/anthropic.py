@@ -70,7 +70,7 @@ def search_request(body: bytes) -> SearchRequest | None:
 
 
 def found(request: SearchRequest, results: Sequence[Result], text: str) -> Json:
-    """Claude Code shows its model only titles, URLs and text blocks, so the passages go in `text`."""
+    """The message for a search's results. Claude Code's model sees only titles, URLs and `text`, the passages."""
     fixed = {"type": "web_search_result", "encrypted_content": ""}
     links = [fixed | {"title": each.title, "url": each.url, "page_age": each.published} for each in results]
     return _message(request, links, text)

@@ -32,7 +32,7 @@ class Relay:
         self._proxied = self._network.proxy_for(self.upstream) is not None
 
     async def forward(self, scope: Scope, receive: Receive, send: Send, start: bytes, more: bool) -> None:
-        """`start` is as much of the body as has been read, and `more` says whether `receive` has the rest."""
+        """Relay one request. `start` is the body so far, and `more` says whether `receive` has the rest."""
         body_read = asyncio.Event()
 
         async def body() -> AsyncIterator[bytes]:

@@ -64,7 +64,7 @@ class McpEndpoint:
         await self.manager.handle_request(request.scope, replay, send)
 
     async def _answer_batch(self, batch: list[Any], version: str, request: Request) -> Response:
-        """The SDK takes no batches, so it is given each member as a request of its own."""
+        """Answer a batch. The SDK takes none, so it is given each member as a request of its own."""
         try:
             check_batch(batch, version)
         except RpcError as error:

@@ -56,7 +56,7 @@ class Request:
         self.finish({"jsonrpc": "2.0", "id": self.id, "result": result})
 
     def reply_with_text(self, text: str, failed: bool = False) -> None:
-        """Text alone: some hosts show structured content in its place."""
+        """Reply with text only, since some hosts would show structured content in its place."""
         self.reply({"content": [{"type": "text", "text": text}], "isError": failed})
 
     def refuse(self, error: RpcError) -> None:

@@ -26,7 +26,7 @@ _UPGRADED = "webseek was upgraded while this server was running. Have the user r
 
 
 class Runner:
-    """Its public methods are for the thread that reads stdin."""
+    """Runs tool calls on its own thread. Its public methods are for the thread that reads stdin."""
 
     def __init__(self, claude_plugin: bool, project: str) -> None:
         parsing.isolate_everything()
@@ -39,8 +39,8 @@ class Runner:
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
 
-    def get_ready(self) -> None:
-        asyncio.run_coroutine_threadsafe(self._get_ready(), self._loop)
+    def warm_up(self) -> None:
+        asyncio.run_coroutine_threadsafe(self._warm_up(), self._loop)
 
     def start(self, request: Request, client: str, tool: str, arguments: dict[str, Any]) -> None:
         def start() -> None:
@@ -66,11 +66,11 @@ class Runner:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(self._until_closed())
 
-    async def _get_ready(self) -> None:
+    async def _warm_up(self) -> None:
         """Load what the first search would, while the model is thinking. That search reports any bad setting."""
         with suppress(WebseekError):
             async with self._engines.use() as engine:
-                engine.get_ready()
+                engine.warm_up()
                 engine.config.masker.query("a first query")  # compiles its patterns
         await anyio.sleep(0)  # loads the backend that the first connection needs
 
@@ -119,7 +119,7 @@ def _report_failure(request: Request, tool: str, error: Exception) -> None:
     else:  # its message might quote a key or a query
         fix = "Run `webseek doctor`."
         if isinstance(error, ImportError):
-            fix = "If webseek or a library of its was upgraded, restart the agent. Otherwise run `webseek doctor`."
+            fix = "If webseek or one of its libraries was upgraded, restart the agent. Otherwise run `webseek doctor`."
         message = f"webseek failed with {type(error).__name__}. {fix}"
         print(message, file=sys.stderr)
         request.refuse(RpcError(INTERNAL_ERROR, message))

@@ -93,7 +93,7 @@ class Session:
         self._tools = [MCP_MARKS | tool for tool in ([*shown, HOOK_TOOL] if claude_plugin else shown)]
 
     def serve(self, stream: BinaryIO) -> None:
-        """Until the client closes `stream`. Calls that are under way then are cancelled."""
+        """Answer messages until the client closes `stream`. Calls that are under way then are cancelled."""
         try:
             for line in _lines(stream):
                 try:
@@ -166,7 +166,7 @@ class Session:
         elif method == "tools/list":
             request.reply({"tools": self._tools, **(_UNCACHED if request.stateless else {})})
             if not (self._hook_only and surely_not_ours()):
-                self._runner.get_ready()
+                self._runner.warm_up()
         elif method == "tools/call":
             self._call(request)
         else:

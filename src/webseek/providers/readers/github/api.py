@@ -93,7 +93,7 @@ class Api:
         self.repo = repo  # OWNER/NAME
         self.page_is_missing = False
         self._reader = reader
-        self._visit = context
+        self._context = context
         self._token = "" if reader.problem() else reader.key
         self._public = False
         self._repository: Repository | None = None
@@ -105,7 +105,7 @@ class Api:
     async def page(self) -> Response | None:
         """The target's page, if GitHub shows it without a login, which also proves the repository public."""
         try:
-            page = await self._visit.page()
+            page = await self._context.page()
         except ReadError as error:
             if error.kind == "refused":
                 raise
@@ -125,15 +125,15 @@ class Api:
         return self._repository
 
     async def get(self, path: str, shape: type[T]) -> T:
-        """`path` is under the repository, if there is one. Raises Failure, or ReadError if there is no such thing."""
+        """Decode the API's reply for `path`, which is under the repository, if any. Raises Failure or ReadError."""
         return (await self._ask(await self._full(path))).decode(shape)
 
     async def outside(self, path: str, shape: type[T]) -> T:
-        """For a `path` that is not under the repository, and lists nothing private."""
+        """As `get`, for a `path` that is not under the repository and lists nothing private."""
         return (await self._ask(path)).decode(shape)
 
     async def every(self, path: str, shape: type[T], notes: list[str], what: str, *, needed: bool = False) -> list[T]:
-        """A list, page by page. A very long one keeps its end, where matters now stand.
+        """Fetch a paginated list. Of a very long one the middle is left out, since the end has the latest state.
 
         A note says what is missing. If the list is `needed`, a failure of its first page is raised.
         """
@@ -173,8 +173,8 @@ class Api:
             headers["Authorization"] = f"Bearer {self._token}"
         reply = None
         try:
-            async with self._visit.calling(self._reader):
-                reply = await self._visit.api(API + path, headers)
+            async with self._context.calling(self._reader):
+                reply = await self._context.api(API + path, headers)
                 check_limits(reply)
         except Failure:
             if reply is None or reply.status in (403, 429):  # else it was the hour's last request, and was answered

@@ -95,7 +95,7 @@ async def _from_api(route: str, title: str, api: Api) -> Document:
 
 
 def _from_patch(body: bytes, title: str, sha: str) -> Document | None:
-    """From git's own output. For a merge, GitHub gives the merged commits instead."""
+    """The document for git's own patch, or None if it is not this commit's: for a merge, GitHub gives others."""
     head, *files = _FILE_START.split(body.decode("utf-8", "replace"))
     mail = _MAIL.match(head)
     if not files or (head and not (mail and mail["sha"].startswith(sha.lower()) and "\n---\n" in head)):

@@ -21,7 +21,7 @@ from webseek.fetch.page import FetchedPage
 from webseek.providers.base import Failure
 from webseek.providers.readers.base import ReadContext
 from webseek.providers.readers.github.api import REPOSITORY, Api, GitHubReader, embedded, shown
-from webseek.providers.readers.github.nearest import Spot, repair
+from webseek.providers.readers.github.nearest import Location, repair
 
 RAW = "https://raw.githubusercontent.com"
 _MOST_LISTED = 1_000  # by GitHub, on a page and in the API
@@ -47,7 +47,7 @@ class _File(Struct):
 
 
 class _Listing(Struct):
-    spot: Spot
+    location: Location
     entries: list[_Entry]
     description: str = ""
     archived: bool = False
@@ -73,21 +73,21 @@ class GitHubFolder(GitHubReader):
     route = re.compile(rf"github\.com{REPOSITORY}(?:/tree/(?P<rest>.+))?")
 
     async def read_place(self, place: re.Match[str], context: ReadContext, api: Api) -> FetchedPage | None:
-        spot, page = Spot.parse(place["rest"] or "HEAD"), await api.page()
+        location, page = Location.parse(place["rest"] or "HEAD"), await api.page()
         if page and (file := GitHubFile.match(urls.parse(page.url) or context.target)):  # GitHub redirects to it
             return await _read_file(file["rest"], context, api)
         listing = await isolated(_listing_on_page, page.body) if page else None
         if not listing:
             if api.page_is_missing:
-                await repair(spot, context, api)
+                await repair(location, context, api)
             try:
-                listing = await _listing_from_api(spot, api)
+                listing = await _listing_from_api(location, api)
             except ReadError:
                 return None
             except msgspec.ValidationError:
-                if not spot.path:
+                if not location.path:
                     raise
-                return await _read_file(spot.rest, context, api)  # for a file, the API gives no list
+                return await _read_file(location.rest, context, api)  # for a file, the API gives no list
         return await _folder(listing, context, api)
 
 
@@ -101,18 +101,18 @@ async def _read_file(rest: str, context: ReadContext, api: Api, *, raw: bool = F
         is_missing = error.kind == "not_found"
     else:
         return await _file(response.body, rest, context, api)
-    spot = Spot.parse(rest)
+    location = Location.parse(rest)
     may_be_folder = not (raw or posixpath.splitext(rest)[1][1:].isalpha())
     page = await api.page() if may_be_folder else None
     if page and "/tree/" in page.url and (listing := await isolated(_listing_on_page, page.body)):
         return await _folder(listing, context, api)
-    if is_missing and await repair(spot, context, api, raw=raw) == "tree":
-        return await _folder(await _listing_from_api(spot, api), context, api)
+    if is_missing and await repair(location, context, api, raw=raw) == "tree":
+        return await _folder(await _listing_from_api(location, api), context, api)
     page = None if raw else await api.page()
     if page and (text := await isolated(_text_on_page, page.body)) is not None:
         return await _file(text.encode(), rest, context, api)
     try:
-        file = await api.get(spot.contents, _File)
+        file = await api.get(location.contents, _File)
     except ReadError:  # only the page can tell where a branch's name with a slash ends
         return None
     return await _file(_decoded(file), rest, context, api)
@@ -157,17 +157,17 @@ async def _file(body: bytes, rest: str, context: ReadContext, api: Api) -> Fetch
     return FetchedPage(context.target.url, replace(document, title=title, notes=notes))
 
 
-async def _listing_from_api(spot: Spot, api: Api) -> _Listing:
-    if spot.path:
-        return _Listing(spot, await api.get(spot.contents, list[_Entry]))
+async def _listing_from_api(location: Location, api: Api) -> _Listing:
+    if location.path:
+        return _Listing(location, await api.get(location.contents, list[_Entry]))
     about = await api.repository()
-    spot = Spot(quote(about.default_branch), "") if spot.ref == "HEAD" else spot
-    return _Listing(spot, await api.get(spot.contents, list[_Entry]), about.description or "", about.archived)
+    location = Location(quote(about.default_branch), "") if location.ref == "HEAD" else location
+    return _Listing(location, await api.get(location.contents, list[_Entry]), about.description or "", about.archived)
 
 
 async def _folder(listing: _Listing, context: ReadContext, api: Api) -> FetchedPage:
-    spot, notes = listing.spot, []
-    title = one_line(unquote(f"{api.repo}: {spot.path}" if spot.path else api.repo))
+    location, notes = listing.location, []
+    title = one_line(unquote(f"{api.repo}: {location.path}" if location.path else api.repo))
     entries = sorted(listing.entries, key=lambda entry: not entry.is_folder)
     names = ", ".join(one_line(entry.name) + ("/" if entry.is_folder else "") for entry in entries)
     if len(entries) >= _MOST_LISTED:
@@ -178,35 +178,35 @@ async def _folder(listing: _Listing, context: ReadContext, api: Api) -> FetchedP
         f"# {title}",
         one_line(listing.description),
         "This repository is archived." if listing.archived else "",
-        f"Files, under {api.home}/blob/{spot.rest}/ : {names}",
+        f"Files, under {api.home}/blob/{location.rest}/ : {names}",
     ]
     try:
         parts.append(await _readme(listing, context, api))
     except (ReadError, Failure, msgspec.DecodeError):
         notes.append("Its README could not be read.")
-    address = f"{api.home}/tree/{spot.rest}" if "/tree/" in context.target.path or spot.path else api.home
+    address = f"{api.home}/tree/{location.rest}" if "/tree/" in context.target.path or location.path else api.home
     return FetchedPage(address, Document(title, "\n\n".join(filter(None, parts)), notes))
 
 
 async def _readme(listing: _Listing, context: ReadContext, api: Api) -> str:
-    spot, body = listing.spot, None
+    location, body = listing.location, None
     names = [entry.name for entry in listing.entries if _README.fullmatch(entry.name) and not entry.is_folder]
     if names:
-        rest = f"{spot.rest}/{min(names, key=lambda name: not name.lower().endswith('.md'))}"
+        rest = f"{location.rest}/{min(names, key=lambda name: not name.lower().endswith('.md'))}"
         with suppress(ReadError):
             response = await context.get(f"{RAW}/{api.repo}/{rest}")
             body, target, notes = await _follow_links(response.body, rest, context, api)
             url = f"{RAW}/{api.repo}/{target}"
             if notes and target == rest:  # the API follows a link too
                 body = None
-    elif spot.path or not {".github", "docs"} & {entry.name for entry in listing.entries}:  # its other places
+    elif location.path or not {".github", "docs"} & {entry.name for entry in listing.entries}:  # its other places
         return ""
     if body is None:
         try:
-            file = await api.get(f"/readme/{spot.path}".rstrip("/") + f"?ref={spot.ref}", _File)
+            file = await api.get(f"/readme/{location.path}".rstrip("/") + f"?ref={location.ref}", _File)
         except ReadError:
             return ""
-        body, url = _decoded(file), f"{RAW}/{api.repo}/{spot.ref}/{quote(file.path)}"
+        body, url = _decoded(file), f"{RAW}/{api.repo}/{location.ref}/{quote(file.path)}"
     if not body.strip():
         return ""
     document = await parse(body, url, "text/plain")
@@ -230,10 +230,10 @@ def _listing_on_page(page: bytes) -> _Listing | None:
         entries = msgspec.convert(route["tree"]["items"], list[_Entry])
     except msgspec.ValidationError:
         return None
-    spot = Spot(quote(str(route["refInfo"]["name"])), quote(route["path"].strip("/")))
+    location = Location(quote(str(route["refInfo"]["name"])), quote(route["path"].strip("/")))
     about = next((dig(each, "sidebarAbout", "description") for each in objects if "sidebarAbout" in each), None)
     archived = re.search(rb"This repository (?:was|has been) archived by the owner", page) is not None
-    return _Listing(spot, entries, about if isinstance(about, str) else "", archived)
+    return _Listing(location, entries, about if isinstance(about, str) else "", archived)
 
 
 def _text_on_page(page: bytes) -> str | None:

@@ -36,7 +36,7 @@ class _Gist(Struct):
 
 
 class Gist(GitHubReader):
-    """Only the API gives every file's own text in one request: the page draws Markdown, notebooks and tables."""
+    """Reads a gist by the API, which alone gives every file's source: the page renders Markdown and notebooks."""
 
     reads = "a gist"
     verified = "a recorded reply"

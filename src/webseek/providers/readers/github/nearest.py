@@ -17,7 +17,7 @@ from webseek.providers.readers.base import ReadContext
 from webseek.providers.readers.github.api import Api
 
 
-class Spot(NamedTuple):
+class Location(NamedTuple):
     """A branch, tag or commit, and a path in it. Both are escaped, as in an address."""
 
     ref: str
@@ -25,7 +25,7 @@ class Spot(NamedTuple):
 
     @classmethod
     def parse(cls, rest: str) -> Self:
-        """An address does not show where a name with a slash ends, so this takes it to have none."""
+        """Split `REF/PATH` at its first slash. An address does not show where a ref that has a slash ends."""
         ref, _, path = re.sub(r"^refs/(heads|tags)/", "", rest).partition("/")
         return cls(ref, path)
 
@@ -52,40 +52,40 @@ class _Named(Struct):
     private: bool
 
 
-async def repair(spot: Spot, context: ReadContext, api: Api, *, raw: bool = False) -> str:
-    """Raise the error for a `spot` that answered 404. If the tree has it after all, return "blob" or "tree"."""
+async def repair(location: Location, context: ReadContext, api: Api, *, raw: bool = False) -> str:
+    """Raise the error for a `location` that answered 404. If the tree has it after all, return "blob" or "tree"."""
     message = "GitHub has no such file or folder, or it is private."
     nearest: list[str] = []
     if not context.suggest:
         raise not_found(message, nearest, context.fetcher)
     async with repairing(context.fetcher, context.repair_seconds):
         try:
-            if spot == ("HEAD", ""):
+            if location == ("HEAD", ""):
                 await api.repository()
                 return "tree"
-            ref, kinds = await _tree(spot, api)
+            ref, kinds = await _tree(location, api)
         except ReadError:
             message, nearest = "GitHub has no such repository, or it is private.", await _repositories(api)
         except (Failure, msgspec.DecodeError):
-            nearest = await _without_api(spot, context, api)
+            nearest = await _without_api(location, context, api)
         else:
-            wanted = unquote(spot.path)
-            if ref == spot.ref and (wanted in kinds or not wanted):
+            wanted = unquote(location.path)
+            if ref == location.ref and (wanted in kinds or not wanted):
                 return kinds.get(wanted, "tree")
             top, slash, _ = wanted.partition("/")
-            if ref != spot.ref and slash and top not in kinds:  # the name may go on, as in release/2.x
+            if ref != location.ref and slash and top not in kinds:  # the name may go on, as in release/2.x
                 message = "The repository has no such branch or tag, or no such path in it."
-            elif ref != spot.ref:
-                message = f"The repository has no branch or tag {spot.ref}."
+            elif ref != location.ref:
+                message = f"The repository has no branch or tag {location.ref}."
             paths = [wanted] if wanted in kinds else await isolated(closest, wanted, list(kinds))
             nearest = [_address(api, ref, path, kinds.get(path, "tree"), raw) for path in paths]
             nearest = nearest or [_address(api, ref, _deepest_folder(wanted, kinds), "tree", raw)]
     raise not_found(message, nearest, context.fetcher)
 
 
-async def _tree(spot: Spot, api: Api) -> tuple[str, dict[str, str]]:
+async def _tree(location: Location, api: Api) -> tuple[str, dict[str, str]]:
     """The kind of each path, at the spot's branch or else the default one."""
-    ref = spot.ref
+    ref = location.ref
     try:
         found = await api.get(f"/git/trees/{ref}?recursive=1", _Tree)
     except ReadError:
@@ -103,12 +103,12 @@ async def _repositories(api: Api) -> list[str]:
     return []
 
 
-async def _without_api(spot: Spot, context: ReadContext, api: Api) -> list[str]:
-    """With no quota left, the commonest mistake can still be found: the wrong name for the default branch."""
-    if spot.path and spot.ref != "HEAD":
+async def _without_api(location: Location, context: ReadContext, api: Api) -> list[str]:
+    """The same path on the default branch, if it exists. That finds the commonest mistake without using quota."""
+    if location.path and location.ref != "HEAD":
         with suppress(ReadError):
-            await context.get(f"https://raw.githubusercontent.com/{api.repo}/HEAD/{spot.path}")
-            return [f"{api.home}/blob/HEAD/{spot.path}"]
+            await context.get(f"https://raw.githubusercontent.com/{api.repo}/HEAD/{location.path}")
+            return [f"{api.home}/blob/HEAD/{location.path}"]
     return []
 
 

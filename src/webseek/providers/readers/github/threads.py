@@ -139,7 +139,7 @@ async def _add_comments(thread: Thread, number: str, api: Api) -> None:
 
 
 async def _pull_on_page(page: Response) -> FetchedPage | None:
-    """The page itself serves if it folds nothing away, and each of its comments was found."""
+    """The pull request from its page, if that hides no comment and each was extracted."""
     if not _FOLDED.search(page.body) and b"comment-body" in page.body:
         with suppress(ReadError):
             document = await parse(page.body, page.url, page.content_type)
@@ -170,7 +170,7 @@ async def _pull(number: str, api: Api) -> FetchedPage:
 
 
 async def _discussion(number: str, api: Api) -> FetchedPage:
-    """These routes answer but are not documented: https://github.com/github/docs/issues/44098"""
+    """A discussion, by routes that work but are not documented: https://github.com/github/docs/issues/44098"""
     try:
         topic = await api.get(f"/discussions/{number}", _Topic)
     except ReadError:
