@@ -1,4 +1,4 @@
-"""What a read must not lose or deny: wrapped CJK text, dates, the end of a long page, and text beside furniture."""
+"""What a read must not lose or deny: wrapped CJK text, dates, the end of a long page, and text beside boilerplate."""
 
 import json
 
@@ -145,4 +145,4 @@ def test_offers_in_the_main_part_are_kept(name):
 
 def test_an_editor_that_draws_only_some_lines_is_noted():
     editor = '<div class="monaco-editor"><div class="view-lines"><div class="view-line">boil()</div></div></div>'
-    assert "only the lines that it has drawn" in read(PROSE + editor).notes[0]
+    assert "only the lines that it has rendered" in read(PROSE + editor).notes[0]

@@ -1,5 +1,8 @@
 import argparse
 import asyncio
+import sys
+from collections import Counter
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -8,13 +11,15 @@ from webseek.config.load import Config
 from webseek.core import limits
 from webseek.core.errors import ReadError, UsageError
 from webseek.core.model import Caller, Page, ReadRequest
-from webseek.core.text import one_line
+from webseek.core.text import one_line, shorten
 from webseek.engine.engine import Engine
 from webseek.engine.once import with_engine
 from webseek.engine.render import render_page
 from webseek.engine.search.plan import budget
+from webseek.extract.trace import MAX_STEPS, Step, tracing
 
 EXAMPLE = 'webseek read https://docs.python.org/3/library/asyncio-task.html --about "cancel a task group"'
+_EXCERPT_SIZE = 80
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--tokens", type=int, metavar="N", help="the size of the output, shared by all the pages")
     add("--offset", type=int, default=0, metavar="N", help="read on from here")
     add("--no-cache", action="store_true", help="download the page again")
+    add("--debug", action="store_true", help="list on stderr what extraction removed, and by which rule")
     add("--json", action="store_true", help="print JSON")
 
 
@@ -34,11 +40,10 @@ def run(args: argparse.Namespace) -> int:
             raise UsageError(f"Give at most {limits.MAX_COUNT} pages at a time.")
         config = Config()
         share = max(limits.MIN_TOKENS, budget(args.tokens, config) // len(args.places))
-        asked = ReadRequest(
-            "", args.about, share, args.offset, args.find, cache=not args.no_cache, caller=Caller(any_file=True)
-        )
+        cache = not (args.no_cache or args.debug)  # a stored page has been extracted already
+        asked = ReadRequest("", args.about, share, args.offset, args.find, cache=cache, caller=Caller(any_file=True))
         requests = [replace(asked, url=place) for place in args.places]
-        pages = with_engine(lambda engine: _read_all(requests, engine), config)
+        pages = with_engine(lambda engine: _read_all(requests, engine, debug=args.debug), config)
     read = [page for page in pages if not page.error]
     if args.json:
         output.print_json({"pages": pages})
@@ -62,8 +67,8 @@ def _print_for_a_person(page: Page) -> None:
         output.warn(f"There is more. Read on with --offset {page.next_offset}, or raise --tokens.")
 
 
-async def _read_all(requests: list[ReadRequest], engine: Engine) -> list[Page]:
-    """A page that fails does not take the others with it."""
+async def _read_all(requests: list[ReadRequest], engine: Engine, *, debug: bool) -> list[Page]:
+    """The pages, read together. One that fails carries its error."""
 
     async def read(request: ReadRequest) -> Page:
         try:
@@ -74,4 +79,27 @@ async def _read_all(requests: list[ReadRequest], engine: Engine) -> list[Page]:
             url = engine.config.masker.query(one_line(request.url[: limits.MAX_URL_CHARS]))
             return Page(url, error=str(error), kind=error.kind if isinstance(error, ReadError) else None)
 
-    return await asyncio.gather(*map(read, requests))
+    async def read_and_explain(request: ReadRequest) -> Page:
+        with tracing() as steps:
+            page = await read(request)
+        print(_explanation(page.url, steps, engine.config.masker.known), file=sys.stderr)
+        return page
+
+    return await asyncio.gather(*map(read_and_explain if debug else read, requests))
+
+
+def _explanation(url: str, steps: list[Step], mask: Callable[[str], str]) -> str:
+    """A line for each step of extraction. Repeats, such as a permalink in every heading, are counted."""
+
+    def brief(text: str) -> str:
+        return shorten(one_line(mask(text)), _EXCERPT_SIZE)
+
+    lines = [f"Extraction of {url}"]
+    for step, count in Counter(steps).items():
+        subject = f': {brief(step.element) or "text"}, {step.chars:,} characters, "{brief(step.text)}"'
+        lines.append(f"  {step.action} [{step.rule}]{subject if step.text else ''}{f' ({count} times)' * (count > 1)}")
+    if not steps:
+        lines.append("  No rule applied. Rules apply only to HTML.")
+    if len(steps) >= MAX_STEPS:
+        lines.append(f"  Only the first {MAX_STEPS:,} steps are listed.")
+    return "\n".join(lines)

@@ -12,7 +12,7 @@ from webseek.extract.thread import contained
 
 
 def read_feed(text: str, url: str) -> Document | None:
-    """None if `text` is some other XML."""
+    """The feed as a document, or None if `text` is some other XML."""
     found = feed(text)
     if found is None:
         return None
@@ -22,7 +22,7 @@ def read_feed(text: str, url: str) -> Document | None:
 
 
 def _prose(text: str | None, url: str) -> str:
-    """Feeds hold HTML and plain text in the same fields, and `Vec<T>` is plain."""
+    """A field as Markdown. It may hold HTML or plain text, such as `Vec<T>`."""
     is_html = text and re.search(r"</\w+>|<(?:p|br|hr|img)\b|&#?\w+;", text)
     return "\n".join(contained(fragment_markdown(text, url) if text and is_html else text or ""))
 

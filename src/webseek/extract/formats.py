@@ -50,7 +50,7 @@ _CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _SNIFFED_BYTES = 1024
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w-]+:)(.{0,4000}?)\n---[ \t]*\n", re.DOTALL)
 _FRONT_TITLE = re.compile(r"^title: *([^\s>|].*)\n?", re.MULTILINE)
-_TITLE_WEIGHT = 300
+_TITLE_SIZE = 300
 
 
 def extract(body: bytes, url: str, content_type: str = "", *, verbatim: bool = False) -> Document:
@@ -70,7 +70,7 @@ def extract(body: bytes, url: str, content_type: str = "", *, verbatim: bool = F
         document = read_html(body, url, charset)
     else:
         text = without_colour(_decode(body, charset))
-        document = (not verbatim and _read_text(text, kind, url)) or _as_it_is(text)
+        document = (not verbatim and _read_text(text, kind, url)) or _verbatim(text)
     text = clean(document.text).rstrip()
     if not text:
         raise ReadError("The page is empty. Check the address, or try another source.")
@@ -81,11 +81,11 @@ def extract(body: bytes, url: str, content_type: str = "", *, verbatim: bool = F
             document.marks, document.links = markdown_marks(text), markdown_links(text, url)
         name = " ".join([document.title, *urlsplit(url).path.split("/")[-2:]])
         document.marks = with_releases(document.marks, text, name)
-    return replace(document, title=shorten(one_line(document.title), _TITLE_WEIGHT), text=text)
+    return replace(document, title=shorten(one_line(document.title), _TITLE_SIZE), text=text)
 
 
 def format_of(body: bytes, url: str, content_type: str = "") -> Format:
-    """Text or binary is judged by the bytes, since servers label TypeScript as video and scripts as downloads."""
+    """The format of `body`. Its bytes decide whether it is binary, since servers label TypeScript as video."""
     head = body[:_SNIFFED_BYTES]
     media_type = content_type.partition(";")[0].strip().lower()
     name = PurePosixPath(unquote(urlsplit(url).path).lower().removesuffix(".txt"))  # as in Sphinx's `index.rst.txt`
@@ -139,7 +139,7 @@ def _decode(body: bytes, charset: str | None) -> str:
 
 
 def _read_text(text: str, kind: Format, url: str) -> Document | None:
-    """None where the file is best read as it is, or is not what its name says."""
+    """A text file as a document, or None if it is best shown verbatim or is not what its name says."""
     if kind == "markdown":
         return _read_markdown(clean(text).strip("\n"))
     if kind == "rst":
@@ -158,18 +158,18 @@ def _read_text(text: str, kind: Format, url: str) -> Document | None:
         from webseek.extract.structured import WHOLE_CHARS, read_json, read_yaml
 
         if len(text) > WHOLE_CHARS:
-            text = _as_it_is(text).text
+            text = _verbatim(text).text
             return read_json(text) or (read_yaml(text) if kind == "yaml" else None)
     return None
 
 
-def _as_it_is(text: str) -> Document:
-    """Only a newline ends a line, as in an editor, so that line numbers hold."""
+def _verbatim(text: str) -> Document:
+    """A verbatim document. Only a newline ends a line, as in an editor, so that line numbers hold."""
     return Document("", clean(re.sub("[\x0b\x0c\x85\u2028\u2029]", " ", text)), verbatim=True)
 
 
 def _read_markdown(text: str) -> Document:
-    """Front matter gives the title, and the rest of it is shown as the YAML that it is."""
+    """A Markdown file as a document. Front matter gives the title, and its other keys are shown as YAML."""
     if not (front := _FRONT_MATTER.match(text)):
         return Document("", text)
     title = _FRONT_TITLE.search(front[1])

@@ -38,7 +38,7 @@ _ID = re.compile(r"\{ ?#([^\s{}]+) ?\}$|<a (?:name|id)=\"([^\s\"{}]+)\"></a>")
 _NOT_IN_SLUG = re.compile(r"[^\w -]")
 _MAX_HEADING_CHARS = 1_000
 _MAX_SLUG_CHARS = 100
-_OUTLINE_HEADING_WEIGHT = 60
+_OUTLINE_HEADING_SIZE = 60
 
 
 def fenced(code: str, language: str = "") -> str:
@@ -155,7 +155,7 @@ def _outline_entry(section: Section) -> str:
     name = section.heading.partition("(")[0] or section.heading
     if all(word in section.anchor.lower() for word in re.findall(r"[^\W_]+", name.lower())):
         return f"#{section.anchor}"
-    return f"#{section.anchor} {shorten(section.heading, _OUTLINE_HEADING_WEIGHT)}"
+    return f"#{section.anchor} {shorten(section.heading, _OUTLINE_HEADING_SIZE)}"
 
 
 def _new_slug(heading: str, taken: Counter[str]) -> str:

@@ -29,7 +29,7 @@ class _Notebook(Struct):
 
 
 def read_notebook(text: str) -> Document | None:
-    """None unless `text` is a notebook of format 4."""
+    """The notebook as a document, or None unless it is of format 4."""
     try:
         notebook = msgspec.convert(json.loads(text), _Notebook)  # Jupyter writes NaN, which msgspec refuses
     except (ValueError, RecursionError):
@@ -68,7 +68,7 @@ def _printed(output: dict[str, Any]) -> str:
 
 
 def _joined(lines: object) -> str:
-    """Notebooks store text whole or as a list of lines. A progress bar is the last state of its line."""
+    """A cell's text, from a string or a list of lines. Of a progress bar, only the last state is kept."""
     text = "".join(map(str, lines)) if isinstance(lines, list) else str(lines or "")
     shown = (line.rstrip("\r").rpartition("\r")[2] for line in without_colour(text).split("\n"))
     return clean("\n".join(shown)).strip("\n").rstrip()

@@ -1,4 +1,4 @@
-"""Parsing where it can hurt nobody: in a worker process, unless a small and ordinary page is read for one caller."""
+"""Parsing in a worker process with limits on time and memory, unless one caller reads a small, ordinary page."""
 
 import asyncio
 import os
@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from webseek.core.errors import ReadError, WebseekError
 from webseek.core.limits import MIB
+from webseek.extract import trace
 from webseek.extract.document import Document
 from webseek.system.workers import WorkerDied, Workers
 
@@ -38,7 +39,7 @@ _ordinary = Workers(MAX_WORKERS, MAX_PARSE_SECONDS, MAX_PARSE_MEMORY)
 _heavy = Workers(MAX_WORKERS, MAX_PARSE_SECONDS, MAX_PARSE_MEMORY)
 _serving = False
 
-user: ContextVar[str] = ContextVar("user", default="")  # the token whose call this task serves
+user: ContextVar[str] = ContextVar("user", default="")  # the client whose call this task serves
 
 
 def isolate_everything() -> None:
@@ -75,7 +76,12 @@ async def isolated(work: Callable[..., T], *arguments: object) -> T:
     with _as_read_error():
         if ordinary and not _serving:
             return await asyncio.to_thread(work, *arguments)
-        return await (_ordinary if ordinary else _heavy).run(partial(work, *arguments), user.get())
+        workers, job = _ordinary if ordinary else _heavy, partial(work, *arguments)
+        if (log := trace.steps.get()) is None:
+            return await workers.run(job, user.get())
+        result, steps = await workers.run(partial(trace.traced, job), user.get())
+        log += steps
+        return result
 
 
 async def off_the_loop(work: Callable[[], T], chars: int) -> T:
@@ -95,7 +101,7 @@ def _extract(body: bytes, url: str, content_type: str = "", verbatim: bool = Fal
 
 
 def _is_ordinary(body: bytes | str) -> bool:
-    """Whether its size says what parsing it costs. That of a PDF never does."""
+    """Whether parsing it is certain to be cheap. That is never so for a PDF."""
     if len(body) > _ORDINARY_BYTES:
         return False
     text = body if isinstance(body, str) else body.decode("latin-1")

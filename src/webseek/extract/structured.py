@@ -21,7 +21,7 @@ WHOLE_CHARS = 4_000  # a file this short is shown as it is
 _PIECE_CHARS = 1_500  # a longer value is cut at its own keys
 _SECTION_CHARS = 200  # a longer table or list gets a heading; shorter members share one
 _DEEPEST_CUT = 10
-_KEY_WEIGHT = 100
+_KEY_SIZE = 100
 _BETWEEN = re.compile(r"[\s,:]*")
 
 KeyPath = tuple[str | int, ...]
@@ -62,9 +62,9 @@ class _Writer:
             first, own = group[0], (*path, group[0].key)
             is_cut = bool(first.members) and first.end - first.start > _PIECE_CHARS
             if is_cut or (len(group) == 1 and (place or _is_section(first))):
-                self._add(f"{'#' * min(len(own), 6)} {_spelt(own)} {{#{_pointer(own)}}}")
+                self._add(f"{'#' * min(len(own), 6)} {_dotted(own)} {{#{_pointer(own)}}}")
             elif place or isinstance(first.key, int):
-                self._add(f"{'#' * min(len(own), 6)} {_spelt(own)} to {_spelt((group[-1].key,))}")
+                self._add(f"{'#' * min(len(own), 6)} {_dotted(own)} to {_dotted((group[-1].key,))}")
             if is_cut:
                 if preamble := self.preamble(first):
                     self._add(fenced(preamble, self.language))
@@ -97,13 +97,13 @@ def _groups(members: Sequence[_Member]) -> Iterator[list[_Member]]:
     yield group
 
 
-def _spelt(path: KeyPath) -> str:
-    keys = (f"[{key}]" if isinstance(key, int) else f".{shorten(one_line(key), _KEY_WEIGHT)}" for key in path)
+def _dotted(path: KeyPath) -> str:
+    keys = (f"[{key}]" if isinstance(key, int) else f".{shorten(one_line(key), _KEY_SIZE)}" for key in path)
     return "".join(keys).removeprefix(".")
 
 
 def _pointer(path: KeyPath) -> str:
-    keys = (str(key)[:_KEY_WEIGHT].replace("~", "~0").replace("/", "~1") for key in path)
+    keys = (str(key)[:_KEY_SIZE].replace("~", "~0").replace("/", "~1") for key in path)
     return "".join(f"/{quote(key, '$@:', errors='replace')}" for key in keys)
 
 
@@ -112,7 +112,7 @@ class _Json(_Writer):
     _decoder = json.JSONDecoder(parse_int=str)  # Python refuses very long integers
 
     def members(self, opening: int, depth: int = 0) -> list[_Member]:
-        """Those of the object or array that opens at `opening`."""
+        """The members of the object or array that opens at `opening`."""
         members: list[_Member] = []
         at = self._next(opening + 1)
         while self.text[at] not in "]}":
@@ -148,7 +148,7 @@ class _Yaml(_Writer):
         return "" if re.fullmatch(r"(?:[^#\n]*:|-+)?\s*", text) else text
 
     def members(self) -> Sequence[_Member]:
-        """Those of the file's one document, or else its documents. Aliases are not expanded."""
+        """The members of the file's one document, or else its documents. Aliases are not expanded."""
         import yaml
 
         events = yaml.parse(self.text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
@@ -201,7 +201,7 @@ def _tiled(members: Sequence[_Member], start: int, end: int) -> list[_Member]:
 
 
 def read_json(text: str) -> Document | None:
-    """None if `text` is no JSON object or array, as when it holds comments."""
+    """The file cut at its keys, or None if it is not a JSON object or array."""
     writer = _Json(text := text.strip())
     try:
         msgspec.json.decode(text, type=msgspec.Raw)
@@ -212,7 +212,7 @@ def read_json(text: str) -> Document | None:
 
 
 def read_yaml(text: str) -> Document | None:
-    """None if `text` is no YAML in block style, as when it is a template."""
+    """The file cut at its keys, or None if it is not YAML in block style."""
     writer = _Yaml(text)
     try:
         return writer.document(members) if (members := writer.members()) else None

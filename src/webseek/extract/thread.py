@@ -11,7 +11,7 @@ from webseek.extract.document import Document, Mark
 from webseek.extract.markdown import code_blocks, fence_of
 from webseek.extract.marks import by_anchor
 
-_MAX_NAME_WEIGHT = 120
+_MAX_NAME_SIZE = 120
 _HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t]++(.*)", re.MULTILINE)
 _UNDERLINE = re.compile(r"(?<=[^\n]\n)(?= {0,3}(?:={3,}|-{3,})[ \t]*$)|\A(?=\n(?:===|---))", re.MULTILINE)
 _ANCHOR = re.compile(r"\{ ?#([^\s{}]+) ?\}")
@@ -45,7 +45,7 @@ class Thread(Struct, kw_only=True):
 
 
 def thread_document(thread: Thread) -> Document:
-    """Only replies have second-level headings: those inside a post are moved below them."""
+    """The thread as a document, in which only replies have second-level headings."""
     title = one_line(thread.title)
     lines = [f"# {without_anchor(title)}"]
     if thread.facts:
@@ -116,8 +116,8 @@ def _details(post: Post, who: str) -> list[str]:
 
 
 def _field(text: str) -> str:
-    """Someone's name or label, which cannot pass for another part of the line."""
-    return shorten(one_line(text), _MAX_NAME_WEIGHT).translate(_FRAME_MARKS)
+    """A name or label, escaped so that it cannot pass for another field of the byline."""
+    return shorten(one_line(text), _MAX_NAME_SIZE).translate(_FRAME_MARKS)
 
 
 def without_anchor(heading: str) -> str:

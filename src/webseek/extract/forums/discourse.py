@@ -57,7 +57,7 @@ def preloaded_thread(page: Document, url: str) -> Thread | None:
 
 
 def discourse_thread(topic_json: object, url: str) -> Thread:
-    """Raises msgspec.ValidationError if it is not a topic."""
+    """The topic as a thread. Raises msgspec.ValidationError if the JSON is not a topic."""
     topic = msgspec.convert(topic_json, _Topic)
     answers = [topic.accepted_answer, *(topic.accepted_answers or ())]
     solutions = {each.post_number for each in answers if isinstance(each, _Solution) and each.post_number}

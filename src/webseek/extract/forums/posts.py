@@ -7,31 +7,32 @@ from typing import NamedTuple
 
 from turbohtml import Element
 
+from webseek.extract import trace
 from webseek.extract.forums.fields import describe
 from webseek.extract.html.fragment import post_markdown
 from webseek.extract.html.tree import Classes, children, class_of, is_blank, parents, size, text_of
 from webseek.extract.thread import Post
 
-# By a class that only this software uses: where it puts a post's text.
-_FORUMS = {
-    "crawler-post": ".crawler-post .post",  # Discourse
-    "timeline-comment": ".comment-body",  # GitHub
-    "react-issue-body": '[data-testid="markdown-body"]',
-    "bbWrapper": ".message-body .bbWrapper",  # XenForo
-    "messageText": ".messageContent .messageText",
-    "postprofile": ".postbody .content",  # phpBB
-    "postmsg": ".postmsg:not(.postsignature)",  # FluxBB
-    "commtext": ".commtext, .toptext, .fatitem:not(:has(.toptext:not(:empty))) .titleline",  # Hacker News
-    "ipsComment": "[data-role=commentContent]",  # Invision
-    "userContent": ".Message.userContent",  # Vanilla
-    "postbit": '[id^="post_message_"]',  # vBulletin
-    "js-post__content-text": ".js-post__content-text",
-    "lia-message-body-content": ".lia-message-body-content",  # Khoros
-    "ipsEntry": "[data-role=commentContent]",
-    "bbp-body": ".bbp-body :is(.bbp-topic-content, .bbp-reply-content), .bbp-topic-content:has(p)",  # bbPress
-    "postarea": '.postarea .inner[id^="msg_"]',  # Simple Machines
-    "commentarea": ".thing > .entry .usertext-body",  # Reddit's old pages
-    "posts-list": '[component="post/content"]',  # NodeBB
+# For each forum program: a class that only it uses, and the selector of a post's text.
+FORUMS = {
+    "discourse": ("crawler-post", ".crawler-post .post"),
+    "github": ("timeline-comment", ".comment-body"),
+    "github_issue": ("react-issue-body", '[data-testid="markdown-body"]'),
+    "xenforo": ("bbWrapper", ".message-body .bbWrapper"),
+    "xenforo1": ("messageText", ".messageContent .messageText"),
+    "phpbb": ("postprofile", ".postbody .content"),
+    "fluxbb": ("postmsg", ".postmsg:not(.postsignature)"),
+    "hacker_news": ("commtext", ".commtext, .toptext, .fatitem:not(:has(.toptext:not(:empty))) .titleline"),
+    "invision4": ("ipsComment", "[data-role=commentContent]"),
+    "vanilla": ("userContent", ".Message.userContent"),
+    "vbulletin4": ("postbit", '[id^="post_message_"]'),
+    "vbulletin5": ("js-post__content-text", ".js-post__content-text"),
+    "khoros": ("lia-message-body-content", ".lia-message-body-content"),
+    "invision5": ("ipsEntry", "[data-role=commentContent]"),
+    "bbpress": ("bbp-body", ".bbp-body :is(.bbp-topic-content, .bbp-reply-content), .bbp-topic-content:has(p)"),
+    "simple_machines": ("postarea", '.postarea .inner[id^="msg_"]'),
+    "reddit": ("commentarea", ".thing > .entry .usertext-body"),
+    "nodebb": ("posts-list", '[component="post/content"]'),
 }
 _BODY = re.compile(
     r"(?:.*[-_])?(?:post|comment|message|msg|reply|answer|email|action|note)[-_]{0,2}(?:body|content|text|message)",
@@ -51,17 +52,18 @@ _MAX_KINDS = 6
 _MAX_FRAME_CHARS = 1_500
 
 
-class Found(NamedTuple):
+class PagePosts(NamedTuple):
     posts: list[Post]
     is_forum: bool  # else the posts may be comments on the rest of the page
     notes: list[str]
 
 
-def take_posts(body: Element, classes: Classes, url: str) -> Found | None:
+def take_posts(body: Element, classes: Classes, url: str) -> PagePosts | None:
     """Removes the posts from the page, if it has any."""
-    for name, selector in _FORUMS.items():
+    for forum, (name, selector) in FORUMS.items():
         if name in classes.by_name and (texts := _outermost(body.select(selector))):
-            return Found(_take(_framed(texts, body), url), True, _left_out(body))
+            trace.record(trace.Step("recognized", forum))
+            return PagePosts(_take(_framed(texts, body), url), True, _left_out(body))
     kinds = [body.select("[itemscope] [itemprop=text], [itemprop=commentText]")]
     names = sorted(filter(_BODY.fullmatch, classes.by_name), key=lambda name: -len(classes.by_name[name]))
     kinds += [body.find_all(class_=name) for name in names[:_MAX_KINDS] if len(classes.by_name[name]) > 1]
@@ -71,7 +73,9 @@ def take_posts(body: Element, classes: Classes, url: str) -> Found | None:
         if len(frames) > max(1, len(best)) and _are_posts(frames):
             best = frames
     best = best or _repeated(body, classes) or _only_comment(body)
-    return Found(_take(best, url), False, _left_out(body)) if best else None
+    if best:
+        trace.record(trace.Step("recognized", "repeated posts with authors"))
+    return PagePosts(_take(best, url), False, _left_out(body)) if best else None
 
 
 def subject_of(body: Element) -> tuple[str, list[str]]:
@@ -247,7 +251,7 @@ def _is_sentences(part: Element) -> bool:
 
 
 def _is_own_title(title: Element, post: Post) -> bool:
-    """Such as a review's or a release's, rather than a byline."""
+    """Whether a heading is the post's own title, as of a review or a release, rather than its byline."""
     is_byline = (
         (post.author and post.author in title.text) or re.match(r"#\d", text_of(title)) or title.select_one("time")
     )
@@ -263,5 +267,5 @@ def _left_out(page: Element) -> list[str]:
     if page.select_one(_NEXT_PAGE) or any(it.strip().lower().startswith("next page") for it in labels):
         notes.append("The thread goes on, on further pages.")
     if page.select_one(".react-issue-body, [data-testid=issue-viewer-container]"):
-        notes.append("GitHub draws an issue's comments with a script, so some may be missing.")
+        notes.append("GitHub renders an issue's comments with a script, so some may be missing.")
     return notes

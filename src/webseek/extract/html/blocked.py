@@ -1,4 +1,4 @@
-"""Telling a page from what stands in its place: a bot check, a login form, a shell for scripts or "not found"."""
+"""Detecting bot checks, login forms, empty shells for scripts and "not found" pages."""
 
 import re
 from urllib.parse import urlsplit

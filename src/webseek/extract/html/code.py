@@ -8,6 +8,7 @@ from itertools import islice
 from turbohtml import Element, Node, Text
 
 from webseek.core.text import clean
+from webseek.extract.html.removal import remove
 from webseek.extract.html.tree import (
     Classes,
     before,
@@ -54,17 +55,16 @@ _BREAKING = frozenset(["div", "p", "tr", "pre"])
 
 def mark_code(root: Element, classes: Classes) -> None:
     """Makes a <pre> of each block of code that is built in another way, and removes the gutters beside them."""
-    root.remove("textarea:is(.crayon-plain, .urvanov-syntax-highlighter-plain)")  # a second copy
     for editor in classes.matching(_EDITOR):
         _from_editor(editor)
     for table in root.select("table"):
         _from_table(table)
     for gutter in classes.matching(_GUTTER):
         if not gutter.closest("pre") and _NUMBERS.fullmatch(gutter.text) and any(map(_holds_pre, parents(gutter, 2))):
-            gutter.extract()
+            remove(gutter, "line numbers")
     for gutter in root.select("pre[class]"):
         if any(map(_GUTTER.fullmatch, class_of(gutter).split())) and re.fullmatch(r"\s*1\n[\d\s]*", gutter.text):
-            gutter.extract()
+            remove(gutter, "line numbers")
     for box in classes.matching(_CODE_BOX):
         if not box.select_one("pre") and box.select_one(".line, .cm-line, .view-line, code br"):
             box.tag = "pre"
@@ -88,7 +88,7 @@ def mark_code(root: Element, classes: Classes) -> None:
 
 
 def _from_editor(editor: Element) -> None:
-    """Of an editor, only the lines are code. Monaco reuses their elements, and puts each in its place by `top`."""
+    """Turns an editor into a <pre> of its lines. Monaco reuses their elements, and orders them by `top`."""
     lines = editor.select(_EDITOR_LINE)
     if not lines or editor.closest("pre"):
         return
@@ -190,7 +190,7 @@ def _remove_counters(pre: Element) -> None:
     rows = [children(row) for row in children(holder)] if holder else []
     if len(rows) > 1 and all(len(row) == 2 and row[0].text.strip() == str(at) for at, row in enumerate(rows, 1)):
         for number, line in rows:
-            number.extract()
+            remove(number, "line numbers")
             line.add_class("line")
 
 
@@ -259,7 +259,7 @@ def _role(element: Element) -> tuple[str, str]:
 
 
 def _is_part_of_session(element: Element) -> bool:
-    """What cannot be selected is a number, a label or a shell's prompt, or else tells input from output."""
+    """Whether unselectable text is a diff sign, a REPL's prompt or output, rather than a number or a label."""
     text = element.text.strip()
     return element.has_class("go") or bool(_SESSION.fullmatch(text) and not _NUMBERS.fullmatch(text))
 

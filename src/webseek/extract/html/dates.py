@@ -31,7 +31,7 @@ class Dates(NamedTuple):
 
 
 def dates_of(page: turbohtml.Document, url: str) -> Dates:
-    """The page's own dates, from JSON-LD, `<meta>` or `<time>`. Those of comments and other articles are not."""
+    """The page's own dates, from JSON-LD, `<meta>` or `<time>`. Those of comments and other articles are ignored."""
     article = _article(page, url)
     published, updated = [article.get("datePublished")], [article.get("dateModified")]
     for meta in page.select("meta[content]"):

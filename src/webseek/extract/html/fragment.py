@@ -7,12 +7,13 @@ from turbohtml import Element, Node
 from webseek.extract.document import Document
 from webseek.extract.html.code import mark_code
 from webseek.extract.html.deprecation import deprecated_titles
-from webseek.extract.html.entries import mark_entries
-from webseek.extract.html.formulas import write_formulas
-from webseek.extract.html.hidden import remove_hidden
-from webseek.extract.html.pictures import describe_pictures
-from webseek.extract.html.semantics import simplify
-from webseek.extract.html.tabs import open_panels
+from webseek.extract.html.normalize.entries import mark_entries
+from webseek.extract.html.normalize.formulas import write_formulas
+from webseek.extract.html.normalize.hidden import remove_hidden
+from webseek.extract.html.normalize.pictures import describe_pictures
+from webseek.extract.html.normalize.semantics import simplify
+from webseek.extract.html.normalize.tabs import open_panels
+from webseek.extract.html.removal import remove_all
 from webseek.extract.html.tree import Classes, parse
 from webseek.extract.html.writer import write
 
@@ -45,7 +46,7 @@ def keep_visible(page: Node, classes: Classes) -> list[str]:
 
 
 def _restore_addresses(page: Node) -> None:
-    """Cloudflare scrambles all that looks like an email address, `react@18.2` too, for a script to restore."""
+    """Restores what Cloudflare scrambles because it looks like an email address, such as `react@18.2`."""
     for scrambled in page.select("[data-cfemail]"):
         if re.fullmatch(r"(?:[0-9a-f]{2}){2,400}", digits := scrambled.attr("data-cfemail") or ""):
             key, *rest = bytes.fromhex(digits)
@@ -56,7 +57,7 @@ def _restore_addresses(page: Node) -> None:
 
 
 def _count_lost(listings: list[Element], page: Node) -> int:
-    """How many are gone, less the copies, such as those for a dark theme."""
+    """How many code blocks were removed, not counting copies such as those for a dark theme."""
     kept = set(page.select("pre"))
     lost = {"".join(it.text.split()) for it in listings if it not in kept} - {""}
     return len(lost - {"".join(it.text.split()) for it in kept}) if lost else 0
@@ -73,5 +74,7 @@ def to_markdown(root: Element, url: str, *, heading_ids: bool = True) -> Documen
 
 
 def post_markdown(body: Element, url: str) -> str:
-    body.remove(".lightbox .meta")  # Discourse shows a picture's file name and size on hovering
+    remove_all(
+        body, ".lightbox .meta", "discourse picture details"
+    )  # Discourse shows a picture's file name and size on hovering
     return to_markdown(body, url, heading_ids=False).text

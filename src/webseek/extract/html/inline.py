@@ -148,7 +148,7 @@ class Flow:
             self.add(re.sub(r"\n{3,}", "\n\n", text) if len(lines) > 3 else text)
 
     def line_of(self, element: Element, *, plain: bool = False) -> str:
-        """All of it on one line. Its ids wait for the next block."""
+        """The element's text on one line. Its ids go to the next block."""
         outer, self.plain = self.plain, self.plain or plain
         blocks = self.blocks_of(element)
         self.plain = outer
@@ -330,7 +330,7 @@ def _holds_pictures_only(box: Element) -> bool:
 
 
 def _indent_of(line: str) -> str:
-    """Code that is pasted into a paragraph is indented with spaces that do not break."""
+    """The indent of a line of code that was pasted into a paragraph with non-breaking spaces."""
     margin = line[: len(line) - len(line.lstrip())].strip(" \t\r\n")
     return " " * min(len(margin), 80)
 

@@ -130,7 +130,7 @@ def _indent(cell: Element) -> float:
 
 
 def row_values(row: list[Element | None], text: Callable[[Element], str], seen: set[Element]) -> list[str]:
-    """A spanning value is repeated if it is short. One that spans the whole row is a title, and stands once."""
+    """The text of a row's cells. A short spanning value is repeated, unless it spans the whole row."""
     if len(row) > 1 and row[0] and row[0] not in seen and row.count(row[0]) == len(row):
         row = [row[0]]
     values = []

@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote
 
 from turbohtml import Element, Text
 
+from webseek.extract import trace
 from webseek.extract.document import Document, Mark
 from webseek.extract.html.code import listings
 from webseek.extract.html.inline import Block, Flow, on_one_line
@@ -54,10 +55,13 @@ def write(root: Element, url: str, deprecated: set[Element], *, heading_ids: boo
     for at, block in enumerate(blocks):
         stands_alone = at + 1 == len(blocks) or blocks[at + 1].kind == "heading"
         if at and stands_alone and _SITE_LABEL.fullmatch(block.text):  # its menu or its buttons are gone
+            trace.record(trace.Step("removed", "label of a removed menu", "", block.text, len(block.text)))
             continue
         if _EDIT_LINK.fullmatch(block.text):
+            trace.record(trace.Step("removed", "edit link", "", block.text, len(block.text)))
             continue
         if block.text.startswith("[image: ") and _is_said_beside(block, blocks[max(at - 1, 0) : at + 2]):
+            trace.record(trace.Step("removed", "repeated picture caption", "", block.text, len(block.text)))
             continue
         if lines and not block.tight:
             lines.append("")
@@ -96,7 +100,7 @@ class _Writer(Flow):
         }
 
     def blocks_of(self, *elements: Element) -> list[Block]:
-        """A rule stays only where it parts two texts that nothing else does."""
+        """The elements' blocks. A horizontal rule is kept only between two texts with no heading between them."""
         blocks: list[Block] = []
         for block in super().blocks_of(*elements):
             if block.kind == "heading" and blocks and blocks[-1].kind == "rule":
@@ -146,7 +150,7 @@ class _Writer(Flow):
             self.add(fenced(text, label), "code")
 
     def quote(self, element: Element) -> None:
-        """Code, tables and headings stay unmarked, so that they can be copied and found."""
+        """Writes a quotation. Code, tables and headings get no `>`, so that they can be copied and found."""
         blocks = self.blocks_of(element)
         kind = element.attr("data-kind")  # only a callout has one
         if blocks and kind:
@@ -187,7 +191,7 @@ class _Writer(Flow):
         self.add_item("- ", self.blocks_of(item), tight=bool(self.blocks) and self.blocks[-1].kind == "item")
 
     def add_item(self, marker: str, blocks: list[Block], *, tight: bool) -> bool:
-        """Whether the list has begun. An item with a heading is a section, and is not indented."""
+        """Adds an item, and returns whether the list has begun. One with a heading is a section, and not indented."""
         if not blocks:
             return tight
         self.blocks += blocks
@@ -211,7 +215,7 @@ class _Writer(Flow):
         return True
 
     def definitions(self, element: Element) -> None:
-        """Terms that can be linked to are headings under the present one. Others are items over their text."""
+        """Writes a definition list: terms that can be linked to as headings, and others as list items."""
         parts = [part for child in children(element) for part in (children(child) if _is_group(child) else [child])]
         if _has_own_text(element):
             self.blocks += self.blocks_of(element)
@@ -245,7 +249,7 @@ class _Writer(Flow):
                 self.end_entries(element)
 
     def end_entries(self, entries: Element) -> None:
-        """Text that follows them would be read as part of the last one, so its own section's title comes again."""
+        """Repeats the section's title after its entries, or the text that follows would read as part of the last."""
         siblings = (it for it in islice(entries.next_siblings, 8) if isinstance(it, Element) and not is_blank(it))
         following, after = next(siblings, entries), next(siblings, None)
         if following.matches(f"dl, section, {HEADINGS}") or following.select_one(f"dt, {HEADINGS}"):

@@ -115,7 +115,7 @@ def _outline(pdf: pypdfium2.PdfDocument) -> defaultdict[int, list[_Heading]]:
 
 
 def _remove_running_headers(pages: Sequence[_Page], body_size: float) -> None:
-    """A height in the margin holds a header or footer if most lines there recur or count the pages."""
+    """Removes headers and footers: lines in the margin that recur or count the pages."""
     bands: defaultdict[int, list[tuple[int, Line]]] = defaultdict(list)
     for index, page in enumerate(pages):
         heights = sorted({round(line.baseline) for line in page.lines})
@@ -212,7 +212,7 @@ def _joined(texts: Sequence[str]) -> str:
 
 
 def _blocks(page: _Page, headings: _Headings, vocabulary: Vocabulary, previous: Table | None) -> Iterator[str | Table]:
-    """`previous` is the table that ended the page before."""
+    """A page's Markdown blocks. `previous` is the table that ended the page before."""
     start = 0
     for stop in sorted({*headings, len(page.lines)}):
         lines, done = page.lines[start:stop], 0
@@ -257,7 +257,7 @@ def _code(lines: Sequence[Line]) -> str:
 
 
 def _paragraphs(lines: Sequence[Line]) -> Iterator[str]:
-    """Wrapped lines are joined. Lines that stop short, as in a list or a table, stay apart."""
+    """Joins wrapped lines into paragraphs. Lines that stop short, as in a list, stay apart."""
     edge = max(line.right for line in lines)
     steps = [above.baseline - line.baseline for above, line in pairwise(lines)]
     usual = Counter(round(step * 2) / 2 for step in steps if step > 0.8 * lines[0].size)
@@ -280,5 +280,5 @@ def _paragraphs(lines: Sequence[Line]) -> Iterator[str]:
 
 
 def _as_text(line: str) -> str:
-    """A line that Markdown would take for a heading or a fence is escaped."""
+    """The line, escaped if Markdown would take it for a heading or a fence."""
     return f"\\{line}" if re.match(r"#{1,6} |```|~~~|={3,}$|-{3,}$", line) else line

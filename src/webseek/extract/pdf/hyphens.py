@@ -15,7 +15,7 @@ class Vocabulary:
         self._counts = Counter(word for line in lines for word in _WORD.findall(line.lower()))
 
     def has_hyphen(self, start: str, end: str) -> bool:
-        """`start` stands before the hyphen, and `end` opens the next line. Both may have punctuation around them."""
+        """Whether the word keeps its hyphen. `start` stands before it, and `end` opens the next line."""
         head, tail = start.lstrip("([{\"'“‘"), end.rstrip(".,;:!?)]}\"'”’")
         if not (head.isalpha() and _WORD.match(tail)) or (tail[0].isupper() and not head.isupper()):
             return True  # a flag, a path, a number or a name, which typesetters break only at its own hyphens

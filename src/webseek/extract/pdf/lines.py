@@ -40,7 +40,7 @@ class Cell(Struct, eq=False):
 
 
 class Line(Struct):
-    """Distances are in points, from the bottom left corner of the page."""
+    """A line of text. Distances are in points, from the bottom left corner of the page."""
 
     text: str
     left: float
@@ -63,7 +63,7 @@ class _Glyph(NamedTuple):
 
 
 def read_lines(page: pypdfium2.PdfPage, rules: Rules, *, hides_spaces: bool = False) -> list[Line]:
-    """With `hides_spaces`, every gap between two letters is measured, which takes longer."""
+    """The page's lines. With `hides_spaces`, every gap between two letters is measured, which takes longer."""
     with closing(page.get_textpage()) as layer:
         text = layer.get_text_range()
         if len(text) != layer.count_chars():  # PDFium left some out, so places in `text` are not its own
@@ -204,7 +204,7 @@ def _is_fixed_width(layer: pypdfium2.PdfTextPage, at: int) -> bool:
 
 
 def _with_underscores(rules: Rules, layer: pypdfium2.PdfTextPage, text: str) -> str:
-    """TeX draws the underscore of `size_t` as a short rule, which the text has as a space."""
+    """Restores underscores, which TeX draws as short rules and the text has as spaces."""
     chars = list(text)
     for height, left, right in rules.horizontal:
         if 2 < right - left < 8:

@@ -22,7 +22,7 @@ class Rule(NamedTuple):
 
 
 class Rules(NamedTuple):
-    """Each list is sorted."""
+    """A page's horizontal and vertical lines, sorted."""
 
     horizontal: list[Rule]
     vertical: list[Rule]

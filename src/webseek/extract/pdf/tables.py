@@ -21,8 +21,8 @@ from webseek.extract.pdf.rules import Rules
 _NEW_COLUMN = 16  # ems: text that jumps up by more starts another column of the page
 _ROW_STEP = 4  # ems: the most from one line of a table to the next
 _MAX_COLUMNS = 60
-_HEADER_WEIGHT = 50  # of one cell
-_PROSE_WEIGHT = 24  # of a line in a column of running text
+_HEADER_SIZE = 50  # of one cell
+_PROSE_SIZE = 24  # of a line in a column of running text
 _MARKER = re.compile(r"[^\w\s]|[o\ue000-\uf8ff]|\(?(?:\d{1,3}|[a-z]|[ivx]+)[.)]|\[\w+\]")
 _CAPTION = re.compile(r"[:.]$|^\w+ [\d.-]+[:.] |^(?:Table|Figure) \d")
 _CATEGORY = re.compile(r"\[[\w ]+\]")  # at the right of a definition, in a Texinfo manual
@@ -70,7 +70,7 @@ def find_tables(lines: Sequence[Line], rules: Rules, vocabulary: Vocabulary, pre
                     rows.insert(0, previous.header)
                 elif len(rows) < 2:
                     continue
-                elif max(map(text_size, rows[0])) > _HEADER_WEIGHT:
+                elif max(map(text_size, rows[0])) > _HEADER_SIZE:
                     rows.insert(0, [""] * len(columns))
                 yield Table(start, stop, columns, rows[0], rows[1:])
                 done = stop
@@ -187,13 +187,13 @@ def _is_table(region: Sequence[_Printed], cells: Sequence[Cell], columns: Sequen
         return False
     if len(columns) == 2 and _is_list(*([cell.text for cell in each] for each in members)):
         return False
-    is_prose = [median(text_size(cell.text) for cell in each) > _PROSE_WEIGHT for each in members]
+    is_prose = [median(text_size(cell.text) for cell in each) > _PROSE_SIZE for each in members]
     is_drawn_by_column = len(members[0]) > 2 and placed == sorted(placed)
     if is_drawn_by_column and (len(columns) == 2 or any(is_prose)):
         return False
-    if all(is_prose) and median(text_size(cell.text) for cell in region[0]) > _PROSE_WEIGHT:
+    if all(is_prose) and median(text_size(cell.text) for cell in region[0]) > _PROSE_SIZE:
         return False
-    names = [cell for cell in region[0] if text_size(cell.text) < _PROSE_WEIGHT and any(map(str.isalpha, cell.text))]
+    names = [cell for cell in region[0] if text_size(cell.text) < _PROSE_SIZE and any(map(str.isalpha, cell.text))]
     has_header = len(names) == len(columns) > 2
     aligned = sum(map(_is_aligned, members))
     return has_header or aligned == len(columns) or (len(region) > 2 and 2 * aligned > len(columns))

@@ -7,6 +7,7 @@ from itertools import islice
 from turbohtml import Element, Node, Text
 from turbohtml.cssom import StyleDeclaration, StyleSheet
 
+from webseek.extract.html.removal import empty, remove, remove_all
 from webseek.extract.html.tree import Classes, class_of, is_short, size, style_of, text_of
 
 _NEVER_SHOWN = (
@@ -56,10 +57,10 @@ _MOST = 0.6  # of a page's text
 
 
 def remove_hidden(page: Node, classes: Classes, shown: set[Element]) -> bool:
-    """Spares the elements in `shown`. True if text was kept although the page's markup hides it."""
+    """Removes hidden elements, except those in `shown`. Returns whether hidden text was kept as the content."""
     css = "\n".join(sheet.text for sheet in page.select('style:not([media="print"], noscript *)'))
-    page.remove(_NEVER_SHOWN)
-    _settle_noscript(page)
+    remove_all(page, _NEVER_SHOWN, "not rendered as text")
+    _remove_noscript(page)
     for label in classes.matching(_FOR_SCREEN_READERS):
         cell = label.closest("td, th")
         if cell and is_short(cell, min(size(label), _MAX_LABEL_CHARS)):  # it names the cell's icon
@@ -67,19 +68,19 @@ def remove_hidden(page: Node, classes: Classes, shown: set[Element]) -> bool:
         if is_short(label, _MAX_LABEL_CHARS) and _ICON_LABEL.fullmatch(text := text_of(label)):
             label.set_text(f" ({text.strip('().,: ')})")
         elif ":not-sr-only" not in class_of(label) or label.tag == "a":
-            label.extract()
-    hidden = page.select('[hidden]:not([hidden="until-found"])')
-    hidden += [it for it in page.select("[style]") if _hides_itself(it)]
+            remove(label, "screen readers only")
+    hidden = [([it], "hidden attribute") for it in page.select('[hidden]:not([hidden="until-found"])')]
+    hidden += [([it], "hidden by inline style") for it in page.select("[style]") if _hides_itself(it)]
     by_class = classes.matching(_HIDING_CLASS) + classes.matching(_PHONES_ONLY)
-    hidden += [it for it in by_class if not _RESPONSIVE_CLASS.search(class_of(it))]
+    hidden += [([it], "hidden by class") for it in by_class if not _RESPONSIVE_CLASS.search(class_of(it))]
     rules = StyleSheet(_ON_SCREEN.sub(r"\1", css)).rules
     styles = [(rule.selector_text, _declarations(rule.style)) for rule in rules]
-    by_rules = list(_hidden_by_rules(page, classes, css, styles))
+    hidden += [(group, "hidden by style sheet") for group in _hidden_by_rules(page, classes, css, styles)]
     _copy_styles(page, classes, styles)
     _write_generated(page, classes, [(rule.selector_text, rule.style) for rule in rules])
     mains = page.select("main")
     total, main_chars, doubted = size(page), sum(map(size, mains[:1])), False
-    for group in [*([it] for it in hidden), *by_rules]:
+    for group, reason in hidden:
         elements = [it for it in group if it.parent and it not in shown and it.tag not in ("html", "body")]
         in_main = len(mains) == 1 and any(it.closest("main") for it in elements[:1])
         if sum(map(size, elements)) > _MOST * (main_chars if in_main else total) and _is_the_content(elements, page):
@@ -87,27 +88,27 @@ def remove_hidden(page: Node, classes: Classes, shown: set[Element]) -> bool:
             shown.update(elements)
         else:
             for element in elements:
-                _remove(element)
+                _remove(element, reason)
     return doubted
 
 
-def _remove(element: Element) -> None:
-    """A cell that is only invisible keeps its place, and with it the columns of the cells after it."""
+def _remove(element: Element, rule: str) -> None:
+    """Removes a hidden element. An invisible cell is only emptied, so that later cells keep their columns."""
     if element.tag in ("td", "th") and (style := style_of(element)) and "display:none" not in style:
-        element.clear()
+        empty(element, rule)
     else:
-        element.extract()
+        remove(element, rule)
 
 
-def _settle_noscript(page: Node) -> None:
-    """Some sites put the whole page in <noscript>. Beside a page of ordinary text, nobody would see it."""
+def _remove_noscript(page: Node) -> None:
+    """Removes <noscript> elements, unless they hold the page's content."""
     fallbacks = page.select("body noscript:not(noscript *)")
     least = 0 if any(it.select_one("h1") and it.select_one("article") for it in fallbacks) else _FALLBACK_CHARS
     is_the_page = bool(fallbacks) and sum(map(size, fallbacks)) > max(least, _MOST * size(page))
     for fallback in fallbacks:
         if is_the_page or fallback.select_one("pre, table, .crawler-post"):
             fallback.tag = "div"
-    page.remove("noscript")
+    remove_all(page, "noscript", "noscript")
 
 
 def _is_the_content(elements: list[Element], page: Node) -> bool:
@@ -202,7 +203,7 @@ def _has_lines(box: Element) -> bool:
 
 
 def _in_use(selectors: str, classes: Classes) -> Iterator[str]:
-    """Those that can match the page as it loads: none that names a state, or a class that it lacks."""
+    """The selectors that can match the page as it loads: they name no state, and no class that it lacks."""
     for selector in map(str.strip, selectors.split(",")):
         names = _NAME.findall(selector)
         if not re.search(r"[:()~]", selector) and all(it[0] == "#" or it[1:] in classes.by_name for it in names):

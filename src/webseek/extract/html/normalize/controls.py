@@ -1,4 +1,4 @@
-"""Buttons, permalinks and fields. They go, unless they are words of the text or show a value in it."""
+"""Removing buttons, permalinks and fields, except those that are words of a sentence or show a value."""
 
 import re
 from functools import cache
@@ -6,13 +6,14 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from webseek.extract.html.pictures import ICON_FONT
+from webseek.extract.html.normalize.pictures import ICON_FONT
+from webseek.extract.html.removal import empty, remove, remove_all
 from webseek.extract.html.tree import HEADINGS, Classes, children, is_blank, is_short, replace, size, text_of
 
 _CONTROL = re.compile(
-    r"headerlink|hash-link|header-anchor|doc-anchor|anchorjs-link|copiable-(?:link|anchor)|selflink|top-link|viewcode-link"
-    r"|mw-editsection|mw-cite-backlink|footnote-backref|data-footnote-backref|srclink|hideme|test-arrow"
-    r"|copy-?(?:button|btn)|copybtn|code-block-extension-header|js-post-notice-toggle|coliru-btn"
+    r"headerlink|hash-link|header-anchor|doc-anchor|anchorjs-link|selflink|top-link"
+    r"|footnote-backref|data-footnote-backref"
+    r"|copy-?(?:button|btn)|copybtn|code-block-extension-header|js-post-notice-toggle"
 )
 _COMMAND = re.compile(
     r"(?:copy|copied|run|edit|share|close|expand|collapse|toggle|show|hide|menu|more|search)\b.{0,20}", re.I
@@ -29,20 +30,20 @@ def remove_controls(root: Element, classes: Classes) -> None:
             if heading := link.closest(f"{HEADINGS}, dt"):
                 heading.attrs["data-permalink"] = (link.attr("href") or "").partition("#")[2]
             if heading or link.text.strip() != "#":
-                link.clear()
+                empty(link, "permalink")
     size_of = cache(size)
     for control in classes.matching(_CONTROL):
         heading = control.closest(HEADINGS)  # some sites put the heading's own text in its permalink
         if control.has_class("selflink") and any(map(str.isdigit, control.text[:20])):  # a section's number
             continue
         if is_short(control, _MAX_LABEL_CHARS) and not (heading and size_of(heading) == size(control)):
-            control.clear()
+            empty(control, "control class")
     for icon in classes.matching(ICON_FONT):
         if is_short(icon, _MAX_LABEL_CHARS) and not icon.closest("td"):
-            icon.clear()
+            empty(icon, "icon font")
     for tip in root.select('[aria-hidden="true"]:not(pre *)'):
         if is_short(tip, 10) and tip.text.strip() in ("Copy", "Copied", "Copied!", "#", "TOC"):
-            tip.clear()
+            empty(tip, "copy label")
     for button in root.select("button, [role=button]:not(summary), clipboard-copy"):
         if _is_part_of_text(button):
             button.tag = "span" if button.tag == "button" else button.tag
@@ -54,18 +55,22 @@ def remove_controls(root: Element, classes: Classes) -> None:
         elif button.parent is not None and (picture := _enlarged(button)):
             button.replace_with(picture)
         else:
-            button.extract()
+            remove(button, "button")
     for task in root.select(".checkbox-on:empty, .checkbox-off:empty, .inline-task-list > li"):  # Notion, Confluence
         task.tag = "span" if task.tag == "div" else task.tag
         task.insert(0, Text("[x] " if task.matches(".checkbox-on, .checked") else "[ ] "))
     for field in root.select("input, select, progress, meter, [role=checkbox]:empty"):
         _write_field(field)
-    root.remove(".dropdown-toggle + .dropdown-menu:not(:has(p, pre))")
-    root.remove("select, textarea, [role=menu], [role=tooltip]:not(:is(p, td, th, dd) span), [role=toolbar]")
+    remove_all(root, ".dropdown-toggle + .dropdown-menu:not(:has(p, pre))", "dropdown menu")
+    remove_all(
+        root,
+        "select, textarea, [role=menu], [role=tooltip]:not(:is(p, td, th, dd) span), [role=toolbar]",
+        "field or menu",
+    )
 
 
 def _enlarged(button: Element) -> Element | None:
-    """The picture that a click on it enlarges."""
+    """The picture inside a button that enlarges it, if it is such a button."""
     picture = button.select_one("img[alt]")
     return picture if picture and button.closest("figure, p") else None
 

@@ -1,4 +1,4 @@
-"""What a page draws, folds away or lays out with a style sheet is still said, and its controls are not."""
+"""Text that a page shows as a picture, folds away or lays out with CSS is kept, and its controls are removed."""
 
 import pytest
 
@@ -45,7 +45,10 @@ WORDS = [
     ('<div class="flex"><div>Read only</div><div>Paid plans</div></div>', "Read only · Paid plans"),
     ("<p><span>POST</span><span>/pots</span>", "POST /pots"),
     ('<dl><dt id=a><a href="/a">a()</a><dd>A.</dl>', "## [a()](https://example.org/a)\n\nA."),
-    ("<main><x-code-example></x-code-example><x-icon></x-icon></main>", "[example: missing, since a script draws it]"),
+    (
+        "<main><x-code-example></x-code-example><x-icon></x-icon></main>",
+        "[example: missing, since a script renders it]",
+    ),
     ("<div><span>Default</span><span>true</span></div><x-a>One</x-a><x-a>Two</x-a>", "Default true\n\nOne Two"),
     ("<p><span>ket</span><span>tle</span>", "kettle"),
     ('<h3>open<small>v2</small></h3><h3>shut<span class="deprecated">Old</span></h3>', "### open v2\n\n### shut Old"),

@@ -7,6 +7,7 @@ from itertools import islice, takewhile
 
 from turbohtml import Element, Node, Text
 
+from webseek.extract.html.removal import remove
 from webseek.extract.html.tree import (
     HEADINGS,
     Classes,
@@ -61,7 +62,7 @@ def open_panels(root: Node, classes: Classes) -> tuple[set[Element], list[str]]:
             unfilled = [tab for tab in tabs if tab.attr("role") == "tab" and tab.attr("aria-controls") not in ids]
             missing += [label for label in map(text_of, unfilled) if label not in named]
             for tab in tabs:
-                tab.extract()
+                remove(tab, "tab bar")
             if len(labels) > 1:  # or what follows would be read as part of the last tab
                 panels[-1].insert_after(Element("hr"))
     for terms in root.select("dl:has(> dd[tab-id])"):  # AWS
@@ -173,7 +174,7 @@ def _paired(panels: list[Element], tabs: list[Element]) -> dict[Element, Element
 
 
 def _accordions(root: Node) -> dict[Element, str]:
-    """The panels, each with its label."""
+    """The panels of accordions, each with its label."""
     controls = root.select(
         ":is([aria-expanded], [role=button])[aria-controls], [data-toggle=collapse], [data-bs-toggle=collapse]"
     )
@@ -213,12 +214,12 @@ def _cut_short(root: Node) -> set[Element]:
         for text in islice(before(control), 1):
             rest.update([text, *text.select(":scope > li, :scope > tbody > tr")])
             if control.tag == "a" and text.matches(_UNSEEN):
-                control.extract()
+                remove(control, "show-more link")
     return rest
 
 
 def _make_label(control: Element) -> None:
-    """Its text stays, where that of a button would go."""
+    """Turns a button into plain text, so that it is not removed as a control."""
     control.tag = "span" if control.tag == "button" else control.tag
     if control.attr("role") == "button":
         del control.attrs["role"]

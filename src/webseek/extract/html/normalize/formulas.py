@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from turbohtml import Element, Node
 
 from webseek.core.text import clean
+from webseek.extract.html.removal import remove
 from webseek.extract.html.tree import before, children, class_of, parents, replace, text_of
 
 _WRAPPERS = frozenset(["katex", "katex-display", "mwe-math-element", "MathJax", "MathJax_Display", "MathJax_SVG"])
@@ -26,19 +27,19 @@ _SEPARATORS = {"mtr": " & ", "mtable": r" \\ ", "mfenced": ", "}
 
 
 def write_formulas(root: Node) -> None:
-    for script in root.select('script[type^="math/tex"]'):  # MathJax 2 draws the formula in front of its source
-        while (drawn := next(before(script), None)) and class_of(drawn).startswith("MathJax"):
-            drawn.extract()
+    for script in root.select('script[type^="math/tex"]'):  # MathJax 2 renders the formula in front of its source
+        while (rendered := next(before(script), None)) and class_of(rendered).startswith("MathJax"):
+            remove(rendered, "rendered copy of a formula")
         _put(script, script.text, display="display" in (script.attr("type") or ""))
     for math in root.select("math"):
         source = math.select_one('annotation[encoding*="tex" i]')
         tex = source.text if source else math.attr("alttext") or _from_mathml(math)
         wrappers = [it for it in parents(math, 4) if it.tag == "mjx-container" or _WRAPPERS & {*class_of(it).split()}]
         _put(wrappers[-1] if wrappers else math, tex, display=math.attr("display") == "block")
-    for drawn in root.select(".katex-html, mjx-container"):  # with no MathML beside it
-        holder = drawn.closest("[data-math], [data-latex], [data-tex]")
+    for rendered in root.select(".katex-html, mjx-container"):  # with no MathML beside it
+        holder = rendered.closest("[data-math], [data-latex], [data-tex]")
         given = holder and (holder.attr("data-math") or holder.attr("data-latex") or holder.attr("data-tex"))
-        _put(drawn, given or _from_layout(drawn), display=False)
+        _put(rendered, given or _from_layout(rendered), display=False)
     for image in root.select("img"):
         _put(image, _of_image(image), display=False)
 
@@ -48,14 +49,14 @@ def _of_image(image: Element) -> str:
     if alt and (_COMMAND.search(alt) or any(_IMAGES & {*class_of(it).split()} for it in (image, *parents(image, 2)))):
         return alt
     if "%5C" in source and _COMMAND.search(tex := unquote(re.split(r"[?/]|[?&](?:chl|latex|math)=", source)[-1])):
-        return tex  # a service draws it from its address
+        return tex  # a service renders it from its address
     return ""
 
 
-def _from_layout(drawn: Element) -> str:
-    """KaTeX stacks a fraction from the bottom up, so that its plain text would say the opposite."""
+def _from_layout(rendered: Element) -> str:
+    """The TeX of a formula that KaTeX rendered. Its plain text would have each fraction upside down."""
     written: dict[Element, str] = {}
-    for element in reversed([drawn, *drawn.select("*")]):
+    for element in reversed([rendered, *rendered.select("*")]):
         parts = [part for child in children(element) if (part := written.pop(child))]
         if element.has_class("vlist") and parts:
             kind = next(
@@ -76,7 +77,7 @@ def _from_layout(drawn: Element) -> str:
         else:
             text = "".join(parts) if children(element) else element.text.strip(" \n\u200b")
         written[element] = text
-    return written[drawn]
+    return written[rendered]
 
 
 def _put(place: Element, tex: str, *, display: bool) -> None:

@@ -43,7 +43,7 @@ def mark_grids(root: Element, classes: Classes) -> None:
 
 
 def join_tables(root: Element) -> None:
-    """A header that stays in view while the rows scroll is a table of its own."""
+    """Joins a sticky header, which is a table of its own, to the table of its rows."""
     for top, rest in pairwise(root.select("table")):
         head = top.select_one(":scope > thead:last-child")
         first = rest.select_one(":scope > tbody > tr") if head and not rest.select_one("th") else None
@@ -53,8 +53,8 @@ def join_tables(root: Element) -> None:
                 rest.insert(0, head)
 
 
-def part_tables(root: Element) -> None:
-    """Rows that are headings cut a table with no header into one table under each."""
+def split_tables(root: Element) -> None:
+    """Splits a table with no header at each row that is a heading."""
     titles = root.select("tbody:only-child > tr > td[colspan]:only-child > :is(h2, h3, h4, h5, h6):only-child")
     by_row = {title.closest("tr"): title for title in titles if is_short(parent_of(title) or title, size(title))}
     for table in dict.fromkeys(title.closest("table") for title in by_row.values()):

@@ -1,4 +1,4 @@
-"""Words for what a page draws or embeds: icons, diagrams, frames and videos. They are given before these go."""
+"""Replacing icons, diagrams, frames and videos with text, before such elements are removed."""
 
 import re
 from itertools import islice
@@ -19,23 +19,23 @@ _VERDICTS = {
     ),
     "yes": re.compile(r"(?<![a-z])(?:check(?:mark)?|tick|yes|done|(?<!not-)supported)(?![a-z])"),
 }
-_UNDRAWN = 'defs, symbol, [display=none], [visibility=hidden], [opacity="0"], [style*="display:none"]'
+_NOT_RENDERED = 'defs, symbol, [display=none], [visibility=hidden], [opacity="0"], [style*="display:none"]'
 _SCRIPTED = re.compile(r"\b(?:example|snippet|table|chart|diagram|playground)\b(?!-of)")  # in a custom element's name
 _MAX_NAME_CHARS = 60
-_MAX_DIAGRAM_WEIGHT = 1_500
+_MAX_DIAGRAM_SIZE = 1_500
 
 
 def describe_pictures(root: Node, classes: Classes) -> None:
-    for drawing in dict.fromkeys(it.closest("svg") for it in root.select("svg :is(text, foreignObject)")):
-        if drawing and not drawing.closest("a, button"):
-            _describe_diagram(drawing)
+    for diagram in dict.fromkeys(it.closest("svg") for it in root.select("svg :is(text, foreignObject)")):
+        if diagram and not diagram.closest("a, button"):
+            _describe_diagram(diagram)
     for cell in root.select("td, th, [role=cell], [role=gridcell]"):
         _name_cell(cell)
     _name_verdicts(classes.matching(_ICON_CLASS))
     named = root.select("svg, :is(i, span):is([title], [aria-label]):empty")
     for icon in dict.fromkeys([*named, *classes.matching(_ICON_CLASS), *classes.matching(ICON_FONT)]):
         if is_in_sentence(icon) and not icon.closest("a, button, pre") and (name := _name_of(icon)):
-            _say(icon, f"[icon: {name}]")
+            _replace_content(icon, f"[icon: {name}]")
     for icon in root.select("[role=img][aria-label]:not(a *, button *, td *, th *, img)"):
         if icon.parent is not None and (icon.tag == "svg" or is_blank(icon)):
             icon.replace_with(Element("img", {"alt": icon.attr("aria-label")}))
@@ -44,22 +44,22 @@ def describe_pictures(root: Node, classes: Classes) -> None:
             _link_embed(embed)
     for component in root.select(":is(main, article) :empty:not(span, div, i, a, p, td, br, img, svg, svg *)"):
         if kind := "-" in component.tag and _SCRIPTED.search(component.tag):
-            _say(component, f"[{kind[0]}: missing, since a script draws it]")
+            _replace_content(component, f"[{kind[0]}: missing, since a script renders it]")
 
 
-def _say(element: Element, *parts: str | Element) -> None:
-    """Puts text in its place, under whatever attributes hide it."""
+def _replace_content(element: Element, *parts: str | Element) -> None:
+    """Replaces the element's content with `parts`. Attributes that hide it still apply."""
     element.tag = "span"
     element.clear()
     element.attrs["class"] = ICON_FONT.sub("", class_of(element))
     element.extend(Text(part) if isinstance(part, str) else part for part in parts)
 
 
-def _describe_diagram(drawing: Element) -> None:
-    drawn = [it for it in drawing.select("text, foreignObject") if not it.closest(_UNDRAWN)]
-    labels = [label for it in drawn if (label := " ".join(it.stripped_strings))]
+def _describe_diagram(diagram: Element) -> None:
+    rendered = [it for it in diagram.select("text, foreignObject") if not it.closest(_NOT_RENDERED)]
+    labels = [label for it in rendered if (label := " ".join(it.stripped_strings))]
     if len(labels) > 1:
-        _say(drawing, f" [diagram with the labels: {shorten('; '.join(labels), _MAX_DIAGRAM_WEIGHT)}] ")
+        _replace_content(diagram, f" [diagram with the labels: {shorten('; '.join(labels), _MAX_DIAGRAM_SIZE)}] ")
 
 
 def _link_embed(embed: Element) -> None:
@@ -69,7 +69,9 @@ def _link_embed(embed: Element) -> None:
     title = " ".join((embed.attr("title") or "").split())[: 2 * _MAX_NAME_CHARS]
     is_decoration = embed.attr("autoplay") is not None and embed.attr("controls") is None
     if source and not is_decoration and not source.startswith(("about:", "data:", "blob:", "javascript:")):
-        _say(embed, " ", Element("a", {"href": source}, children=[Text(f"{kind}: {title}" if title else kind)]), " ")
+        _replace_content(
+            embed, " ", Element("a", {"href": source}, children=[Text(f"{kind}: {title}" if title else kind)]), " "
+        )
 
 
 def _name_cell(cell: Element) -> None:
@@ -97,7 +99,7 @@ def _is_under_header(cell: Element) -> bool:
 
 
 def _name_verdicts(icons: list[Element]) -> None:
-    """A tick or a cross beside the text of a cell or an item. In a list with no cross, ticks are only bullets."""
+    """Writes ticks and crosses as "yes" and "no". In a list with no cross, ticks are only bullets."""
     marks = {}
     for icon in icons:
         holder = (is_blank(icon) or icon.tag == "svg") and icon.closest("a, button, li, td")
@@ -107,7 +109,7 @@ def _name_verdicts(icons: list[Element]) -> None:
     for icon, (verdict, holder) in marks.items():
         if (holder.tag == "td" or holder.parent in with_cross) and not is_in_sentence(icon):
             is_said = is_short(holder, len(verdict)) and text_of(holder).lower() == verdict
-            _say(icon, "" if is_said else f" ({verdict}) ")
+            _replace_content(icon, "" if is_said else f" ({verdict}) ")
 
 
 def _verdict(parts: list[Element]) -> str:

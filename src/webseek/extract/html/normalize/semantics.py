@@ -1,13 +1,13 @@
-"""Saying in plain HTML what a page says by class, role, style or attribute."""
+"""Rewriting as plain HTML what a page says by class, role, style or attribute."""
 
 import re
 from itertools import takewhile
 
 from turbohtml import Element, Text
 
-from webseek.extract.html.callouts import mark_callouts
-from webseek.extract.html.controls import remove_controls
-from webseek.extract.html.grids import is_short_line, join_tables, mark_grids, mark_tables, part_tables
+from webseek.extract.html.normalize.callouts import mark_callouts
+from webseek.extract.html.normalize.controls import remove_controls
+from webseek.extract.html.normalize.grids import is_short_line, join_tables, mark_grids, mark_tables, split_tables
 from webseek.extract.html.tree import (
     HEADINGS,
     Classes,
@@ -55,7 +55,7 @@ def simplify(root: Element, classes: Classes) -> None:
     _apply_roles(root)
     _apply_styles(root, classes)
     join_tables(root)
-    part_tables(root)
+    split_tables(root)
     for aside in {*classes.matching(_ASIDE), *root.select("[role=tooltip]")}:
         if aside.tag in ("span", "small") and not aside.closest("pre, sup, a") and _is_remark(aside):
             opening = next(it for it in aside.descendants if isinstance(it, Text) and it.data.strip())
@@ -112,8 +112,6 @@ def _apply_roles(root: Element) -> None:
             part.wrap(Element("td")).wrap(Element("tr"))
     for code in root.select(f":is({HEADINGS}) pre"):
         code.tag = "code" if "\n" not in code.text.strip() else "pre"
-    for paragraph in root.select('span[data-as="p"]'):  # Mintlify
-        paragraph.tag = "p"
 
 
 def _apply_styles(root: Element, classes: Classes) -> None:
@@ -157,7 +155,7 @@ def _apply_styles(root: Element, classes: Classes) -> None:
 
 
 def _join_row(row: Element) -> None:
-    """Short boxes side by side, such as a parameter's name, its type and "required", are one line."""
+    """Joins short boxes that stand side by side, such as a parameter's name and type, into one line."""
     is_column = re.search(r"flex-col|direction:column|grid", class_of(row) + style_of(row))
     if not is_column and row.tag == "div" and row.select_one("div") and is_short_line(row) and not row.closest("pre"):
         phrases = [it for it in children(row) if " " in text_of(it)]

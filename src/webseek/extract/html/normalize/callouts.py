@@ -5,6 +5,7 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
+from webseek.extract.html.removal import remove
 from webseek.extract.html.tree import HEADINGS, Classes, class_of, is_blank, is_short, parents, style_of, text_of
 
 _KINDS = "note|tip|hint|important|warning|caution|danger|attention|deprecated"
@@ -32,7 +33,7 @@ def mark_callouts(root: Element, classes: Classes) -> None:
 
 
 def _open_component(component: Element) -> None:
-    """A custom element's script draws its title and its kind from attributes."""
+    """Writes out the title and kind that a custom element's script would render from its attributes."""
     if is_blank(component) or component.closest(f"p, a, pre, td, {HEADINGS}") or re.search("tab|time", component.tag):
         return
     title = next(filter(None, map(component.attr, _TITLES)), "").strip()
@@ -44,7 +45,7 @@ def _open_component(component: Element) -> None:
 
 
 def _mark_callout(box: Element) -> None:
-    """Makes it a quotation that begins with its kind, which the page may show by colour alone."""
+    """Makes `box` a quotation that begins with its kind, which the page may show by colour alone."""
     if box.tag not in _CALLOUT_TAGS or is_blank(box) or box.closest("pre"):
         return
     given = " ".join(box.attr(name) or "" for name in ("data-callout-type", "data-callout", "data-type"))
@@ -53,12 +54,10 @@ def _mark_callout(box: Element) -> None:
     headings = box.select(HEADINGS)
     if len(headings) > 1 or (headings and box.attr("id") and not _KIND.match(text_of(headings[0]).lower())):
         return  # a section, such as the entry of a deprecated function
-    for table in box.select(":scope > table") if box.has_class("admonitionblock") else ():  # Asciidoctor's layout
-        table.attrs["role"] = "presentation"
     for icon in box.select(':scope > table > tbody > tr:first-child > td[rowspan="2"]:has(+ th)'):  # DocBook's
         if is_short(icon, _MAX_ICON_CHARS) and (layout := icon.closest("table")) and len(layout.select("th")) == 1:
             layout.attrs["role"] = "presentation"
-            icon.extract()
+            remove(icon, "callout icon")
     for title in headings:  # or all that follows the callout would stand under it
         title.tag = "p"
     box.tag, box.attrs["data-kind"] = "blockquote", ""

@@ -33,7 +33,7 @@ def mark_entries(root: Element) -> None:
 
 
 def _nest_headings(root: Element) -> None:
-    """A part of an entry, such as "Types", may have a higher heading than the entry itself."""
+    """Moves the headings of an entry's parts, such as "Types", below the entry's own."""
     for title in root.select(":is(article, section) > :is(h4, h5)[id]:first-of-type"):
         entry, level = parent_of(title) or title, int(title.tag[1])
         if entry.select_one(HEADINGS) != title:
@@ -68,7 +68,7 @@ def _name_rows(root: Element) -> list[Element]:
 
 
 def _recurring(titles: list[Element]) -> list[Element]:
-    """Those that stand among their like, each with a name of its own and most with a text after them."""
+    """The titles that have similar siblings with different names, most of them followed by text."""
     groups: defaultdict[tuple[Element | None, str, str], list[Element]] = defaultdict(list)
     for title in titles:
         groups[parent_of(title), title.tag, class_of(title)].append(title)

@@ -1,0 +1,1 @@
+"""Fixes for the markup of documentation generators. Each module has `recognize(page)` and `fix(page)`."""

@@ -1,0 +1,1 @@
+"""Fixes for the markup of single sites and of the programs that run them."""

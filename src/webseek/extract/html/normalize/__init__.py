@@ -1,0 +1,1 @@
+"""Steps that rewrite what a page says by class, style or script as plain HTML."""
