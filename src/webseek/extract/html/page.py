@@ -40,7 +40,7 @@ def read_html(body: bytes, url: str, charset: str | None) -> Document:
 
 def _read(page: turbohtml.Document, url: str) -> Document:
     if (thread := preloaded_thread(page, url)) and thread.posts:
-        trace.record(trace.Step("recognized", "discourse"))
+        trace.record(trace.Step("recognized", "discourse_preloaded"))
         return thread_document(thread)
     signs = Signs(page)
     title = text_of(page.select_one("title:not(svg *)"))

@@ -10,3 +10,5 @@ def recognize(page: GeneratedPage) -> bool:
 def fix(page: GeneratedPage) -> None:
     for content in page.tree.select("#apicontent"):
         content.attrs["role"] = "main"
+    for notice in page.elements("api_stability_0"):
+        notice.add_class("deprecation-notice")

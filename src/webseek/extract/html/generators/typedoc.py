@@ -13,6 +13,9 @@ def recognize(page: GeneratedPage) -> bool:
 def fix(page: GeneratedPage) -> None:
     page.apply(_separate_flag, "tsd-tag")
     page.apply(_remove_menu, "tsd-index-group", "tsd-navigation")
+    for member in page.elements("tsd-member"):
+        for title in member.select(":scope > h3"):
+            title.attrs["data-entry"] = ""
 
 
 def _separate_flag(flag: Element) -> None:
