@@ -117,7 +117,7 @@ class TestRecorded:
         assert later and (page.text.count("\n## Reply"), page.notes) == (len(stream["stream"]) - 1, [])
 
     @pytest.mark.parametrize("name", ["gitbook", "github-docs"])
-    def test_a_declared_twin(self, web, name):
+    def test_a_declared_markdown_alternate(self, web, name):
         head = saved(f"docs/{name}-alternate.html").partition(b"<body")[0]
         web.pages["docs.example.org/"] = Reply(head + sites.SHELL.body.encode())
         refusal("docs.example.org/")

@@ -30,7 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--tokens", type=int, metavar="N", help="the size of the output, shared by all the pages")
     add("--offset", type=int, default=0, metavar="N", help="read on from here")
     add("--no-cache", action="store_true", help="download the page again")
-    add("--debug", action="store_true", help="list on stderr what extraction removed, and by which rule")
     add("--json", action="store_true", help="print JSON")
 
 

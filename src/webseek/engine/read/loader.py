@@ -177,10 +177,10 @@ async def _with_nearest(error: ReadError, page: Response, context: ReadContext) 
 
 async def _load_alternate(page: Response, context: ReadContext) -> FetchedPage | None:
     """The page's Markdown alternate. The page chose its address, so the rules for a redirect apply."""
-    from webseek.extract.html.pointers import declared_twin
+    from webseek.extract.html.addresses import markdown_alternate
 
     with suppress(ReadError, TimeoutError):
-        declared = await isolated(declared_twin, page.body, page.url) if "html" in page.content_type else ""
+        declared = await isolated(markdown_alternate, page.body, page.url) if "html" in page.content_type else ""
         address = urls.parse(declared or _known_alternate(page.url))
         # Every page of a site may name its llms.txt, and one shell serves all of an app's routes.
         if address is None or re.search(r"/llms[\w-]*\.txt$", address.path) or context.target.route:

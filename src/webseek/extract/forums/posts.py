@@ -253,7 +253,9 @@ def _is_sentences(part: Element) -> bool:
 def _is_own_title(title: Element, post: Post) -> bool:
     """Whether a heading is the post's own title, as of a review or a release, rather than its byline."""
     is_byline = (
-        (post.author and post.author in title.text) or re.match(r"#\d|[\d/.-]{8,10} [\d:]+$", text_of(title)) or title.select_one("time")
+        (post.author and post.author in title.text)
+        or re.match(r"#\d|[\d/.-]{8,10} [\d:]+$", text_of(title))
+        or title.select_one("time")
     )
     return not is_byline and not title.closest('[class*="attach" i]')
 

@@ -50,6 +50,10 @@ _LANGUAGE = re.compile(
 _NO_LANGUAGE = frozenset(
     ["default", "none", "text", "plain", "plaintext", "auto", "txt", "nohighlight", "wrap", "wrapper"]
 )
+_MAY_HAVE_A_ROLE = (  # all that `_role` and `_copied` look at, apart from classes
+    ":not(span, code, a, b, i, em, strong, var), [style], [aria-hidden], [data-line], [data-line-number],"
+    " [data-selectable-paragraph]"
+)
 _BREAKING = frozenset(["div", "p", "tr", "pre"])
 
 
@@ -202,6 +206,8 @@ def _copied(pre: Element) -> str:
     if pre.select_one("del"):  # alone, <ins> only highlights
         for change in pre.select("ins, del"):
             change.insert(0, Text("" if change.text.startswith(("+", "-")) else "+" if change.tag == "ins" else "-"))
+    if _is_only_highlighted(pre):
+        return pre.text
     out = ["\n"]
     ended = False  # an element has just ended the line, so a line break that follows is the same one
     pending: list[tuple[Iterator[Node], int, bool]] = [(iter(pre), -1, False)]
@@ -235,6 +241,13 @@ def _copied(pre: Element) -> str:
                 out.append("\n")
                 ended = True
     return "".join(out)
+
+
+def _is_only_highlighted(pre: Element) -> bool:
+    """Whether its elements only colour the code, so that its text can be taken whole. That is far faster."""
+    if pre.select_one(_MAY_HAVE_A_ROLE):
+        return False
+    return not any(_role_by_class(name)[0] for name in set(map(class_of, pre.select("[class]"))))
 
 
 def _role(element: Element) -> tuple[str, str]:

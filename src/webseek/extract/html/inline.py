@@ -140,6 +140,8 @@ class Flow:
         if not self.pieces:
             return
         text, self.pieces = "".join(self.pieces).replace("\u2011", "-"), []  # a hyphen that does not break
+        if text.isspace():  # as between most blocks
+            return
         lines = [" ".join(clean(line).split()) for line in text.split(_BREAK)]
         if len(lines) > 1 and "\xa0" in text:
             lines = [line and _indent_of(raw) + line for line, raw in zip(lines, text.split(_BREAK), strict=True)]

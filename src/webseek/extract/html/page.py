@@ -8,6 +8,7 @@ from webseek.extract.document import Document
 from webseek.extract.forums.discourse import preloaded_thread
 from webseek.extract.forums.posts import subject_of, take_posts
 from webseek.extract.forums.stackexchange import question_thread
+from webseek.extract.html.addresses import base_of, links_of
 from webseek.extract.html.blocked import Signs
 from webseek.extract.html.boilerplate import prose
 from webseek.extract.html.container import main_content
@@ -15,7 +16,6 @@ from webseek.extract.html.dates import dates_of, with_dates
 from webseek.extract.html.fragment import keep_visible, to_markdown
 from webseek.extract.html.generators.base import GeneratedPage
 from webseek.extract.html.generators.registry import fix_generated
-from webseek.extract.html.pointers import base_of, links_of
 from webseek.extract.html.removal import record
 from webseek.extract.html.tree import Classes, before, parse, text_of
 from webseek.extract.thread import Thread, thread_document, with_comments

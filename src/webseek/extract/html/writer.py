@@ -360,13 +360,11 @@ def _ids_around(heading: Element, unused: set[str], text: str) -> list[str]:
     names = []
     for element in (*parents(heading, 1), *anchors, *parents(heading, 5)):
         name = element.attr("id") or element.attr("name") or ""
+        if name not in unused or name in _PAGE_IDS:
+            continue
         words = re.findall(r"[a-z]{3,}", name.lower())
         is_section = element.tag in ("a", "span", "section") or re.search("sect|chapter|ref", class_of(element))
-        if (
-            name in unused
-            and name not in _PAGE_IDS
-            and (is_section or heading.tag != "h1" or (words and words[-1] in text.lower()))
-        ):
+        if is_section or heading.tag != "h1" or (words and words[-1] in text.lower()):
             names.append(name)
     return names
 

@@ -1,4 +1,4 @@
-"""The other addresses that a page names for its own content."""
+"""The addresses that a page names: its base, its Markdown alternate and its links."""
 
 import re
 
@@ -10,7 +10,7 @@ from webseek.extract.links import absolute, page_links
 _HEAD_BYTES = 1 << 18
 
 
-def declared_twin(body: bytes, url: str, charset: str | None = None) -> str:
+def markdown_alternate(body: bytes, url: str, charset: str | None = None) -> str:
     """The address of the page's Markdown version, or ""."""
     page = _head(body, charset)
     link = page.select_one('link[rel~="alternate" i][type^="text/markdown" i][href], meta[name=markdown_url][content]')
