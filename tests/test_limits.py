@@ -16,7 +16,7 @@ from support.web import Web
 from webseek.config import edit
 from webseek.core.errors import ConfigError
 from webseek.core.limits import MAX_DOCS_FILES, MIB
-from webseek.providers.decoding import MAX_MENDED_MEMBERS, convert
+from webseek.providers.decoding import MAX_REPAIRED_ITEMS, convert
 from webseek.system import lock
 
 resource = pytest.importorskip("resource")
@@ -134,11 +134,11 @@ def test_a_message_on_stdio_is_refused_unread_and_the_next_is_answered(tmp_path)
     assert "1 MiB" in refusal["error"]["message"] and answer["result"] == {}
 
 
-def test_a_reply_of_odd_results_is_mended_only_so_far(fake):
+def test_a_reply_of_malformed_results_is_repaired_only_so_far(fake):
     results = [{"url": f"https://a.example/{n}", "title": n} for n in range(70_000)]
     chain(fake(Reply({"results": results})), timeout=300)
     assert json.loads(capped("search", "widgets", "--json").stdout)["results"][1]["title"] == "1"
-    assert len(convert([0, *"a" * 2 * MAX_MENDED_MEMBERS], list[str])) == MAX_MENDED_MEMBERS
+    assert len(convert([0, *"a" * 2 * MAX_REPAIRED_ITEMS], list[str])) == MAX_REPAIRED_ITEMS
 
 
 def test_places_to_find_are_counted_only_so_far(tmp_path):

@@ -19,7 +19,7 @@ from webseek.config.settings import ProviderSettings
 from webseek.core.errors import ConfigError
 from webseek.core.model import Hit, Query
 from webseek.providers import Failure, registry
-from webseek.providers.agent_clis.base import event_in
+from webseek.providers.agent_clis.base import parse_event
 from webseek.providers.mcp.replies import hits_of
 from webseek.providers.mcp.tools import choose_tool
 
@@ -117,9 +117,9 @@ def agent_events(random):
             line = json.dumps(_damaged(event, random))
             if random.random() < 0.1:
                 provider.read_warning(line := str(_damaged(line, random)), query)
-            if found := provider.read_event(event_in(line), query):
+            if found := provider.read_event(parse_event(line), query):
                 msgspec.convert(msgspec.to_builtins(found.hits), list[Hit])
-    assert isinstance(provider.ended_badly(1, str(_damaged("Error: invalid key", random)), query), Failure)
+    assert isinstance(provider.exit_failure(1, str(_damaged("Error: invalid key", random)), query), Failure)
 
 
 def ccs_yaml(random):

@@ -81,8 +81,8 @@ def mangled(kind, text, chance):
 
 def wants_for(path):
     if path.suffix == ".yaml":
-        return [Setting(path, ("websearch", "enabled"), False, firm=True)]
-    entry = OwnedTable(path, ("servers", "webseek"), FIELDS, firm=("command", "args"))
+        return [Setting(path, ("websearch", "enabled"), False, force=True)]
+    entry = OwnedTable(path, ("servers", "webseek"), FIELDS, forced=("command", "args"))
     return [entry, Item(path, ("p", "allow"), "A")] if path.suffix == ".jsonc" else [entry]
 
 

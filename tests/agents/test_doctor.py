@@ -82,7 +82,7 @@ def test_the_output_is_safe_to_paste(fake, monkeypatch, home):
     put(".cursor/mcp.json", '{"mcpServers": {"exa": {"url": "https://exa.example/?key=CANARY"}}}')
     for flags in ((), ("--json",)):
         run = command("doctor", "--yes", *flags)
-        assert "A rival search tool: exa in ~/.cursor/mcp.json" in re.sub(r"\\+", "/", run.out)
+        assert "Another search tool: exa in ~/.cursor/mcp.json" in re.sub(r"\\+", "/", run.out)
         assert "CANARY" not in run.out + run.err
         assert str(home) not in run.out + run.err
 
@@ -112,10 +112,10 @@ def test_dead_entries_are_named_and_removal_leaves_none(fake, home):
     shutil.rmtree(catalog.named("zed").file.parent)
     lines = doctor()[1]
     for name in ("claude", "cursor", "pi"):
-        assert f"is a dead entry: /gone/webseek is not there. Run `webseek setup {name}`" in lines[name]
-    assert re.search("Its hook is a dead entry: (its program is gone|/gone/webseek is not there)", lines["claude"])
-    assert "has a dead WebSearch hook: ~/.ccs/hooks/websearch-transformer.cjs is gone" in lines["claude"]
-    assert lines["zed"].startswith("fail: What setup put in is gone")
+        assert f"is broken: /gone/webseek is not there. Run `webseek setup {name}`" in lines[name]
+    assert re.search("Its hook is broken: (its program is gone|/gone/webseek is not there)", lines["claude"])
+    assert "has a broken WebSearch hook: ~/.ccs/hooks/websearch-transformer.cjs is gone" in lines["claude"]
+    assert lines["zed"].startswith("fail: The configuration that setup wrote is gone")
     setup("--remove")
     assert not any(b"webseek" in file.read_bytes() for file in home.rglob("*.js*"))
 
@@ -131,7 +131,7 @@ def test_an_agent_that_is_too_hasty_or_lacks_a_key_is_named(fake, monkeypatch, t
     )
     lines = doctor()[1]
     assert "Add `required = true` under [mcp_servers.webseek] in ~/.codex/config.toml" in lines["codex"]
-    assert "It allows a call 5 s, and a search may take 50 s" in lines["codex"]
+    assert "Its call timeout is 5 s, and a search may take 50 s" in lines["codex"]
     assert "BRAVE_API_KEY does not reach its MCP server" in lines["codex"]
 
     setup("codex")
@@ -143,5 +143,5 @@ def test_an_agent_that_is_too_hasty_or_lacks_a_key_is_named(fake, monkeypatch, t
     codex.write_text(codex.read_text().replace("args =", "enabled = false\nargs ="))
     code, lines = doctor()
     assert code == 3
-    assert "it prints what is not MCP" in lines["codex"]
+    assert "it prints output that is not MCP" in lines["codex"]
     assert "fail: The webseek server is switched off" in lines["codex"]

@@ -117,7 +117,7 @@ def test_toml(text):
     expected = copy.deepcopy(Document(TOML, text).data)
     entry = expected.setdefault("servers", {}).setdefault("webseek", {})
     entry |= FIELDS | {"env": entry.get("env", {}) | FIELDS["env"]}
-    edited = round_trip(TOML, text, [OwnedTable(TOML, ("servers", "webseek"), FIELDS, firm=("command",))])
+    edited = round_trip(TOML, text, [OwnedTable(TOML, ("servers", "webseek"), FIELDS, forced=("command",))])
     assert edited.data == expected
     assert "\r" not in text or "\n" not in edited.text.replace("\r\n", "")
 
@@ -148,14 +148,14 @@ def yaml_files(draw):
 @given(yaml_files())
 def test_yaml(text):
     data = Document(YAML, text).data
-    edited = round_trip(YAML, text, [Setting(YAML, ("websearch", "enabled"), False, firm=True)])
+    edited = round_trip(YAML, text, [Setting(YAML, ("websearch", "enabled"), False, force=True)])
     assert edited.data == data | {"websearch": (data.get("websearch") or {}) | {"enabled": False}}
 
 
 def test_a_value_shared_through_a_yaml_anchor_is_refused():
     editor = Editor(Document(YAML, "other: &on true\nwebsearch:\n  enabled: *on\n"), [])
     with pytest.raises(ConfigError, match="not safe to edit"):
-        editor.apply(Setting(YAML, ("websearch", "enabled"), False, firm=True))
+        editor.apply(Setting(YAML, ("websearch", "enabled"), False, force=True))
 
 
 @pytest.mark.parametrize(

@@ -186,4 +186,4 @@ def test_doctor_starts_agents_side_by_side_and_gives_verdicts_as_data(tmp_path, 
         "qwen": ("not_set_up", "Run `webseek setup qwen`."),
         "zed": ("fail", "Run `webseek setup zed`."),
     }
-    assert verdicts()["zed"].words == "What setup put in is gone."
+    assert verdicts()["zed"].words == "The configuration that setup wrote is gone."

@@ -261,4 +261,4 @@ def test_babysitters_key_is_not_tried_on_a_guess(typed, vendors, monkeypatch):
     monkeypatch.setenv("BABYSITTER_SEARCH_PROVIDER", typed)
     assert len(ask().attempts) == 3
     assert vendors() == []
-    assert "Set BABYSITTER_SEARCH_PROVIDER to serpapi, brave or tavily" in Config().notes[0]
+    assert "Set BABYSITTER_SEARCH_PROVIDER to its vendor: serpapi, brave or tavily" in Config().notes[0]

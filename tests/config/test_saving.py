@@ -286,7 +286,7 @@ class TestCommands:
             assert said.count("matches only sites") == 1
             assert "such as pinterest.com" in said
 
-    def test_faults_can_be_mended_one_at_a_time(self):
+    def test_faults_can_be_fixed_one_at_a_time(self):
         settings('chain = ["brav"]\n[providers.exxa]\nrate = 1\n')
         config("unset", "providers.exxa")
         assert config("set", "chain", "brave") == 'chain = ["brave"]\n'

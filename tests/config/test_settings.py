@@ -132,7 +132,7 @@ class TestEditing:
                 edit.save(change, validation.check_chain)
         assert (webseek_home() / "config.toml").read_text() == CLEAN
 
-    def test_one_bad_setting_can_be_mended_while_another_stands(self):
+    def test_one_bad_setting_can_be_fixed_while_another_stands(self):
         assert edit.edited("timout = 1\ntokens = 3\n", {"timout": None}) == "tokens = 3\n"
 
     @given(

@@ -10,7 +10,7 @@ from support.user import configure, search, statuses
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
 from webseek.engine.search.chain import Chain
-from webseek.providers.models.base import MOST_MENTIONS
+from webseek.providers.models.base import MAX_MENTIONS
 
 LINKED = f"See [the guide]({URLS[0]}) and [this](https://two.example/a_(b)), not ![a picture](https://x.example/p.png)."
 
@@ -110,7 +110,7 @@ def test_inline_links_count_only_after_a_search(serve):
 
 
 def test_only_so_many_mentions_of_sources_are_read(serve):
-    text = f"[a]({URLS[0]})" * MOST_MENTIONS + f"[b]({URLS[1]})"
+    text = f"[a]({URLS[0]})" * MAX_MENTIONS + f"[b]({URLS[1]})"
     serve("litellm", replies.completion(text, usage={"server_tool_use": {"web_search_requests": 1}}))
     assert urls_of(ask()) == [URLS[0]]
 

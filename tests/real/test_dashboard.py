@@ -182,7 +182,7 @@ def test_a_team_server_says_whose_searches_it_records_and_offers_to_clear(visit,
     monkeypatch.setenv("WEBSEEK_TOKENS", TOKENS)
     page = visit("recent")
     page.server.search(token=ANN)
-    expect(page.locator(".heading p")).to_contain_text("Those made with the team's tokens are not")
+    expect(page.locator(".heading p")).to_contain_text("Those of the team's clients are not")
     expect(page.locator(".empty h3")).to_have_text("No searches yet")
     page.get_by_role("button", name="Clear").click()
     expect(page.locator(".notice")).to_contain_text("1 item from the cache")

@@ -1,1 +1,1 @@
-"""The coding agents on this machine: finding them, and giving them search."""
+"""Detects the coding agents on this machine and installs webseek into them."""

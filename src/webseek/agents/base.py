@@ -1,4 +1,4 @@
-"""What an agent is: where it lives, what it needs in its files, and how it starts what it finds there."""
+"""The `Agent` base class: an agent's config location, the edits that it needs, and how it starts webseek."""
 
 import os
 from pathlib import Path
@@ -12,11 +12,11 @@ from webseek.config.load import Config
 from webseek.core.errors import ConfigError
 from webseek.system.programs import find_program
 
-NAME = "webseek"  # of our entry, plugin, extension and skill
+NAME = "webseek"  # the name of our MCP entry, plugin, extension and skill
 
 
 class Offer(Struct, frozen=True):
-    """Edits that the user may turn down."""
+    """Optional edits that setup asks the user about."""
 
     name: str
     question: str
@@ -24,19 +24,19 @@ class Offer(Struct, frozen=True):
 
 
 class Start(Struct, frozen=True):
-    """A process as an agent would start it. For a command, `argv` is the part before the subcommand."""
+    """A webseek process as an agent would start it. For a command, `argv` is the part before the subcommand."""
 
     kind: Literal["MCP server", "hook", "command"]
     argv: list[str]
     env: dict[str, str]
-    timeout: float | None = None  # what the agent allows a call
-    startup_wait: float | None = None  # how long it waits for the tools before it goes on without them
-    startup_fix: str = ""  # the fix if that is too short
-    tool: Literal["web_search", "claude_hook"] = "web_search"  # what an MCP server is asked to search with
+    timeout: float | None = None  # the agent's timeout for one call, in seconds
+    startup_wait: float | None = None  # seconds that the agent waits for the tool list before it goes on
+    startup_fix: str = ""  # what to tell the user if that wait is too short
+    tool: Literal["web_search", "claude_hook"] = "web_search"  # the MCP tool that runs a search
     handshake: bool = True  # false where the agent speaks stateless MCP
-    session: str = ""  # the kind of session that starts it, where the agent has several: "under a CCS profile"
-    assumed: bool = False  # whether nothing shows that the user has such sessions
-    searches: bool = True  # false if a test search could spend a key that is not in the chain
+    session: str = ""  # which kind of session starts it, such as "under a CCS profile"
+    assumed: bool = False  # true if there is no evidence that the user runs such sessions
+    searches: bool = True  # false if a test search could bill a key that is not in the chain
 
 
 class Server(Struct, frozen=True):
@@ -49,7 +49,7 @@ class Server(Struct, frozen=True):
 
 
 class Remark(Struct, frozen=True):
-    """Something in an agent's files that the user should know. If `fatal`, the agent cannot search."""
+    """A problem in an agent's config, with its fix. If `fatal`, the agent cannot search."""
 
     text: str
     fix: str = ""
@@ -60,15 +60,18 @@ class Remark(Struct, frozen=True):
 
 
 class Agent:
+    """A coding agent that `webseek setup` can configure."""
+
     name: ClassVar[str]
     label: ClassVar[str]
     programs: ClassVar[tuple[str, ...]] = ()
     abilities: ClassVar[tuple[str, ...]] = ()
-    delegate: ClassVar[str | None] = None  # the provider that borrows the agent's own search
-    on_request: ClassVar[bool] = False  # set up only when it is named
+    delegate: ClassVar[str | None] = None  # the provider that uses this agent's built-in search
+    on_request: ClassVar[bool] = False  # set up only when named on the command line
 
     @property
     def folder(self) -> Path:
+        """The agent's config directory."""
         raise NotImplementedError
 
     @property
@@ -77,48 +80,55 @@ class Agent:
 
     @property
     def found(self) -> bool:
+        """Whether the agent appears to be installed."""
         return not self.on_request and (os.path.lexists(self.folder) or self.program is not None)
 
     @property
     def set_up(self) -> bool:
+        """Whether the agent's config starts webseek."""
         try:
             return bool(self.starts())
         except ConfigError:
             return False
 
     def owns(self, agent: str, folder: str) -> bool:
-        """Whether what setup did under this name and folder is this agent's."""
+        """Whether a receipt record with this agent name and folder belongs to this agent."""
         return (agent, folder) == (self.name, str(self.folder))
 
     def edits(self, launch: Launch) -> list[Edit]:
+        """The file edits that install webseek."""
         raise NotImplementedError
 
     def offers(self) -> list[Offer]:
+        """The optional edits to ask the user about."""
         return []
 
     def starts(self) -> list[Start]:
-        """What the agent would start of ours, going by its files as they are now."""
+        """The webseek processes that the agent would start with its current config."""
         raise NotImplementedError
 
     def servers(self) -> list[Server]:
+        """All MCP servers in the agent's config."""
         return []
 
     def remarks(self) -> list[Remark]:
+        """Problems in the agent's own config."""
         return []
 
     def conflicts(self, config: Config) -> list[Remark]:
-        """Remarks on webseek's own settings, where they keep this agent from searching."""
+        """Problems in webseek's settings that keep this agent from searching."""
         return []
 
     def advice(self) -> list[str]:
-        """What to tell someone who has just set the agent up."""
+        """Hints to print after setup."""
         return []
 
 
 def words(*values: Any) -> list[str]:
-    """A command line from the strings, and lists of strings, that a settings file gives for it."""
+    """A flat list of strings from config values that are each a string, a list or empty."""
     return [str(word) for value in values if value for word in (value if isinstance(value, list) else [value])]
 
 
 def seconds(value: Any, per_second: int = 1) -> float | None:
+    """A config value in seconds, or None if it is not a number."""
     return value / per_second if isinstance(value, int | float) else None

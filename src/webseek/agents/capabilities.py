@@ -1,4 +1,4 @@
-"""What an orchestrator needs in order to route a task that takes a web search."""
+"""Reports which agents can search and how, so that an orchestrator can route tasks."""
 
 from typing import Literal
 
@@ -17,7 +17,7 @@ Route = Literal["api", "mcp", "delegation", "docs"]
 class ProviderRoute(Struct, frozen=True):
     name: str
     route: Route
-    problem: str | None  # why it cannot be asked
+    problem: str | None  # why the provider is unusable
 
 
 class AgentCapabilities(Struct, frozen=True):
@@ -26,12 +26,12 @@ class AgentCapabilities(Struct, frozen=True):
     program: str | None
     set_up: bool
     capabilities: list[str]
-    route: Route | None  # of a search that is handed to this agent
-    delegate: str | None  # the provider that borrows the agent's own search, if it is ready
+    route: Route | None  # how a search delegated to this agent would run
+    delegate: str | None  # the provider that uses the agent's built-in search, if it is usable
 
 
 class Capabilities(Struct, frozen=True):
-    route: Route | None = None  # of a search by webseek now; None if it has none
+    route: Route | None = None  # how webseek would search now; None if it cannot
     providers: list[ProviderRoute] = []
     agents: list[AgentCapabilities] = []
     babysitter_tool: str = str(places.FILES / "babysitter" / "web-search.mjs")
@@ -52,12 +52,12 @@ def capabilities() -> Capabilities:
         providers.append(ProviderRoute(registry.DOCS, "docs", None))
         asked.add(registry.DOCS)
     route = next((each.route for each in providers if config.settings.enabled and each.name in asked), None)
-    return Capabilities(route, providers, [_of_agent(agent, route, chain) for agent in AGENTS if agent.found])
+    return Capabilities(route, providers, [_agent_capabilities(agent, route, chain) for agent in AGENTS if agent.found])
 
 
-def _of_agent(agent: Agent, ours: Route | None, chain: Chain) -> AgentCapabilities:
+def _agent_capabilities(agent: Agent, webseek_route: Route | None, chain: Chain) -> AgentCapabilities:
     delegate = agent.delegate if agent.delegate and chain.get(agent.delegate).problem() is None else None
     set_up = agent.set_up
-    route = ours if set_up and ours else "delegation" if delegate else None
+    route = webseek_route if set_up and webseek_route else "delegation" if delegate else None
     abilities = [*agent.abilities, "webSearch"] if route and route != "docs" else list(agent.abilities)
     return AgentCapabilities(agent.name, agent.label, agent.program, set_up, abilities, route, delegate)

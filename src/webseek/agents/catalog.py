@@ -1,4 +1,4 @@
-"""Every agent that setup knows."""
+"""The list of supported agents."""
 
 from webseek.agents.base import Agent
 from webseek.agents.hosts.agent_flow import AgentFlow
@@ -22,13 +22,13 @@ AGENTS: tuple[Agent, ...] = (
 )
 
 
-def named(typed: str) -> Agent:
-    """The agent with this name, label or program, in any case and with any punctuation."""
+def named(name: str) -> Agent:
+    """The agent with this name, label or program, ignoring case and punctuation."""
     for agent in AGENTS:
-        if _letters(typed) in map(_letters, (agent.name, agent.label, *agent.programs)):
+        if _normalized(name) in map(_normalized, (agent.name, agent.label, *agent.programs)):
             return agent
-    raise UsageError(f"{quoted(typed)} is not an agent. {suggestion(typed, (agent.name for agent in AGENTS))}")
+    raise UsageError(f"{quoted(name)} is not an agent. {suggestion(name, (agent.name for agent in AGENTS))}")
 
 
-def _letters(name: str) -> str:
+def _normalized(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))

@@ -1,4 +1,4 @@
-"""What an agent needs in its files, as data."""
+"""Declarative edits that setup makes to an agent's files."""
 
 from pathlib import Path
 from typing import Any
@@ -7,7 +7,10 @@ from msgspec import Struct
 
 
 class File(Struct, frozen=True):
-    """A whole file. One that is there without `signature` in it is someone else's, and is kept for `--remove`."""
+    """A file that setup writes whole.
+
+    An existing file without `signature` belongs to someone else, so its text is saved for `--remove` to restore.
+    """
 
     path: Path
     text: str
@@ -15,20 +18,20 @@ class File(Struct, frozen=True):
     executable: bool = False
 
     def __post_init__(self) -> None:
-        assert self.signature in self.text, "or it could not be removed again"
+        assert self.signature in self.text, "removal recognizes the file by its signature"
 
 
 class Setting(Struct, frozen=True):
-    """A value in a settings file. Unless it is `firm`, a value that the user gave it stays."""
+    """A value in a settings file. An existing value of the user's is kept unless `force` is set."""
 
     path: Path
     keys: tuple[str, ...]
     value: Any
-    firm: bool = False
+    force: bool = False
 
 
 class Item(Struct, frozen=True):
-    """A member of a list in a settings file."""
+    """An item to add to a list in a settings file."""
 
     path: Path
     keys: tuple[str, ...]
@@ -36,12 +39,12 @@ class Item(Struct, frozen=True):
 
 
 class OwnedTable(Struct, frozen=True):
-    """A table that is ours as a whole. The `firm` fields are repaired; of the rest, the user's values stay."""
+    """A table that webseek owns. The `forced` fields are always rewritten; the others keep the user's values."""
 
     path: Path
     keys: tuple[str, ...]
     fields: dict[str, Any]
-    firm: tuple[str, ...] = ()
+    forced: tuple[str, ...] = ()
 
 
 Edit = File | Setting | Item | OwnedTable

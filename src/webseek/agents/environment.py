@@ -1,4 +1,4 @@
-"""Variables of the user's shell that shape a search, but which an agent keeps from what it starts."""
+"""Finds environment variables that affect searches but that an agent does not pass on to webseek."""
 
 import os
 
@@ -12,10 +12,10 @@ from webseek.system import paths
 
 
 def lost_variables(start: Start, config: Config, launch: Launch) -> list[Remark]:
-    """A remark on each. Without them the agent's queries go to others than the user's do."""
+    """A warning for each variable that is not passed on. Without it, the agent may search with other providers."""
     keys = {config.keys.name(*provider.variables) for provider in Chain(config).providers}
     storable = keys | {name for row in registry.ROWS.values() for name in row.urls}
-    arriving = {name.upper() for name, value in start.env.items() if value} | read_env_file(paths.env_file()).keys()
+    available = {name.upper() for name, value in start.env.items() if value} | read_env_file(paths.env_file()).keys()
     lost = {name.upper(): name for name in (*filter(None, keys), *launch.variables) if os.environ.get(name)}
     return [
         Remark(
@@ -23,5 +23,5 @@ def lost_variables(start: Start, config: Config, launch: Launch) -> list[Remark]
             f"Run `webseek keys set {name}`." if name in storable else f"Make it a setting in {paths.config_file()}.",
         )
         for upper, name in sorted(lost.items())
-        if upper not in arriving
+        if upper not in available
     ]

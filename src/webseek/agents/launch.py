@@ -1,4 +1,4 @@
-"""How an agent must start webseek: by what program, with what timeout and with which variables."""
+"""The command, timeout and environment variables with which an agent must start webseek."""
 
 import math
 import os
@@ -21,32 +21,33 @@ _MARGIN_SECONDS = 15  # for the process to start, and for the reply to be writte
 _NETWORK = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
 _OTHERS = ("SSL_CERT_FILE", "SSL_CERT_DIR", "CCS_DIR", "CCS_HOME", "WEBSEEK_DEPTH")
 _PREFIXES = ("WEBSEEK_", "AGENT_FLOW_WEB_SEARCH_", "BABYSITTER_SEARCH_")
-_NEVER = ("WEBSEEK_HOME", "WEBSEEK_DEBUG", "WEBSEEK_TOKENS", "WEBSEEK_BIN")
+_NOT_FORWARDED = ("WEBSEEK_HOME", "WEBSEEK_DEBUG", "WEBSEEK_TOKENS", "WEBSEEK_BIN")
 
 
 class Launch(Struct, frozen=True):
     command: list[str]  # absolute, since an agent has its own PATH
     deadline: float = DEFAULT_TIMEOUT_SECONDS
-    keys: list[str] = []  # the names of variables, whether they are set or not
-    variables: list[str] = []  # likewise, those that hold no key
+    keys: list[str] = []  # names of API key variables, set or not
+    variables: list[str] = []  # names of the other variables that affect a search
 
     @property
     def timeout(self) -> int:
-        """The seconds that an agent should allow a call."""
+        """The call timeout to configure in an agent, in seconds."""
         return math.ceil(self.deadline) + _MARGIN_SECONDS
 
     @property
     def own_variables(self) -> list[str]:
-        """The keys, addresses and settings that only webseek reads."""
+        """The names of the variables that only webseek reads, so without proxy and TLS variables."""
         return [*self.keys, *(name for name in self.variables if name.upper() not in (*_NETWORK, *_OTHERS))]
 
     @property
     def fixed(self) -> dict[str, str]:
-        """The variables that are passed by value."""
+        """The variables whose values, and not only names, are written to the agent's config."""
         return {"WEBSEEK_HOME": str(paths.home())} if os.environ.get("WEBSEEK_HOME", "").strip() else {}
 
 
 def command() -> list[str]:
+    """The absolute command that starts this installation of webseek."""
     schemes = [sysconfig.get_default_scheme()]
     if sys.prefix == sys.base_prefix:
         schemes.append(sysconfig.get_preferred_scheme("user"))
@@ -59,12 +60,12 @@ def command() -> list[str]:
 def launch_for(config: Config) -> Launch:
     chain, deadline = Chain(config), config.settings.timeout or DEFAULT_TIMEOUT_SECONDS
     chosen = chain.providers
-    with suppress(WebseekError):  # switched off, or nothing to ask yet
+    with suppress(WebseekError):  # search is disabled, or no provider is usable yet
         deadline = make_plan(Query("any query"), config, chain).timeout
     rows = [row for row in registry.ROWS.values() if row.joins != "when_chosen"]
     keys = {name for row in rows for name in row.keys if name == row.keys[0] or name in os.environ}
     keys |= {name for provider in chosen for name in (*provider.variables, *provider.settings.pass_env)}
     variables = {name for row in rows for name in row.urls} | {*_NETWORK, *map(str.lower, _NETWORK), *_OTHERS}
-    variables |= {name for name in os.environ if name.startswith(_PREFIXES) and name not in _NEVER}
+    variables |= {name for name in os.environ if name.startswith(_PREFIXES) and name not in _NOT_FORWARDED}
     keys |= {name for name in variables if name.endswith("_KEY")}
     return Launch(command(), deadline, sorted(keys), sorted(variables - keys))

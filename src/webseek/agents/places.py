@@ -1,4 +1,4 @@
-"""Where programs keep their settings on each system."""
+"""Standard config directories on each operating system."""
 
 import os
 import sys
@@ -10,8 +10,9 @@ FILES = Path(__file__).parent / "files"
 
 
 def folder_in(variable: str, default: Path) -> Path:
-    typed = os.environ.get(variable, "").strip()
-    return paths.expand(typed) if typed else default
+    """The path in an environment variable, or `default` if it is unset."""
+    value = os.environ.get(variable, "").strip()
+    return paths.expand(value) if value else default
 
 
 def xdg_config() -> Path:
@@ -19,7 +20,7 @@ def xdg_config() -> Path:
 
 
 def app_data() -> Path:
-    """Where desktop apps keep theirs."""
+    """The directory in which desktop apps keep their settings."""
     by_system = {
         "win32": folder_in("APPDATA", Path.home() / "AppData" / "Roaming"),
         "darwin": Path.home() / "Library" / "Application Support",
@@ -28,7 +29,7 @@ def app_data() -> Path:
 
 
 def system_folder(name: str, mac: str = "") -> Path:
-    """Where an administrator keeps a program's settings. `mac` is its name on macOS, if that differs."""
+    """A program's system-wide config directory. `mac` is its name on macOS, if that differs."""
     by_system = {
         "win32": folder_in("PROGRAMDATA", Path("C:/ProgramData")) / name,
         "darwin": Path("/Library/Application Support", mac or name),
@@ -43,12 +44,12 @@ def system_settings(prefix: str, folder: Path) -> tuple[Path, Path]:
 
 
 def shipped(name: str) -> str:
-    """One of the files that setup copies."""
+    """The text of a file in `agents/files/`."""
     return (FILES / name).read_text(encoding="utf-8")
 
 
 def shown(text: object) -> str:
-    """A path, or a message with paths in it, with the home folder as ~."""
+    """`text` with the home directory abbreviated to ~."""
     home = str(Path.home()).rstrip(os.sep)
     return str(text).replace(home + os.sep, "~" + os.sep) if home else str(text)
 

@@ -1,4 +1,4 @@
-"""Search servers that the user has already given an agent. They stay as they are, and can serve webseek too."""
+"""Finds MCP search servers in an agent's config, which webseek can also use as providers."""
 
 import re
 from typing import Any
@@ -26,7 +26,7 @@ def find(agent: Agent) -> list[Server]:
 
 
 def as_provider(server: Server, masker: Masker) -> dict[str, Any] | None:
-    """The provider table that uses `server`, or None if that would mean copying what may be a key."""
+    """The provider settings that use `server`, or None if they would have to copy a possible secret."""
     if server.table == "mcpServers":
         return {"type": "mcp", "server": f"{server.file}#{server.name}"}
     argv, url = _argv(server), _url(server)

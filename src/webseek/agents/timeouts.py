@@ -1,4 +1,4 @@
-"""Noticing that agents allow a call less time than a search may now take."""
+"""Detects agents whose call timeout is shorter than webseek's search deadline."""
 
 from collections.abc import Iterable
 
@@ -6,12 +6,12 @@ from webseek.agents.catalog import AGENTS
 from webseek.agents.launch import launch_for
 from webseek.config.load import Config
 
-_SET_THE_DEADLINE = ("timeout", "chain", "prefer", "fallback", "enabled", "providers.")
+_DEADLINE_SETTINGS = ("timeout", "chain", "prefer", "fallback", "enabled", "providers.")
 
 
 def timeout_warning(config: Config, changed: Iterable[str]) -> str | None:
-    """The agents that would cut a search short, after a save of the `changed` keys."""
-    if not any(key.startswith(_SET_THE_DEADLINE) for key in changed):
+    """A warning that names the agents which would time out now that the `changed` settings are saved, or None."""
+    if not any(key.startswith(_DEADLINE_SETTINGS) for key in changed):
         return None
     deadline, short = launch_for(config).deadline, []
     for agent in AGENTS:

@@ -5,7 +5,7 @@ import sys
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
-        # Claude Code starts this for every search, so it skips even the parser, and it ignores unknown flags.
+        # Claude Code starts this for every search, so it skips argparse for speed and ignores unknown flags.
         from webseek.cli.hook import answer_and_exit
 
         answer_and_exit()

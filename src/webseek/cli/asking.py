@@ -1,4 +1,4 @@
-"""Questions for the person at the terminal. They go to stderr, so that stdout stays the result."""
+"""Interactive prompts. They go to stderr, so that stdout holds only the result."""
 
 import sys
 
@@ -18,14 +18,14 @@ def can_ask() -> bool:
 
 
 def confirm(question: str, default: bool) -> bool:
-    """An end of input is a no."""
+    """Ask a yes-or-no question. End of input counts as no."""
     while True:
         print(f"{question} {'[Y/n]' if default else '[y/N]'} ", end="", file=sys.stderr, flush=True)
         line = ""
         try:
             line = sys.stdin.readline()
         finally:
-            if not line:  # Ctrl-C and Ctrl-D leave the cursor behind the question
+            if not line:  # Ctrl-C and Ctrl-D print no newline
                 print(file=sys.stderr)
         if not line.strip():
             return default and bool(line)

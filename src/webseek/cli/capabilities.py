@@ -1,3 +1,5 @@
+"""`webseek capabilities`: shows which agents can search, and how."""
+
 import argparse
 
 from webseek.agents.capabilities import Capabilities, capabilities

@@ -15,7 +15,7 @@ from webseek.providers.registry import DOCS, ROWS
 
 EXAMPLE = 'eval "$(webseek completion bash)"      (fish: webseek completion fish | source)'
 
-# Values that the parsers leave for the commands to check, by command and argument.
+# Completions for arguments that have no argparse `choices`, by command and argument.
 _KNOWN = {
     ("webseek search", "provider"): [*ROWS, DOCS],
     ("webseek setup", "agents"): [agent.name for agent in AGENTS],
@@ -26,7 +26,7 @@ _ZSH_PREAMBLE = "(( $+functions[compdef] )) || { autoload -Uz compinit && compin
 
 
 class _Parser(argparse.ArgumentParser):
-    """Gives each argument the values to offer for it."""
+    """A parser that attaches completion values to each argument."""
 
     def add_argument(self, *names: str, **options: Any) -> argparse.Action:
         action: Any = super().add_argument(*names, **options)

@@ -1,3 +1,5 @@
+"""`webseek config`: gets and sets settings, or opens the dashboard."""
+
 import argparse
 import os
 import tomllib
@@ -44,13 +46,13 @@ def run(args: argparse.Namespace) -> int:
     elif not args.key or bool(args.values) == (args.action == "unset"):
         raise UsageError(f"Write `webseek config {args.action} KEY{'' if args.action == 'unset' else ' VALUE'}`.")
     else:
-        _change(args.action, ".".join(edit.split_key(args.key)), _typed(args.values) if args.values else None)
+        _change(args.action, ".".join(edit.split_key(args.key)), _parse_value(args.values) if args.values else None)
     return 0
 
 
 def _change(action: str, key: str, value: object) -> None:
     if key in _PATHS and value:
-        value = [_from_here(each) for each in value] if isinstance(value, list) else _from_here(value)
+        value = [_saved_path(each) for each in value] if isinstance(value, list) else _saved_path(value)
     changes = {key: value}
     if action == "add":
         edit.add(key, value, validation.check_chain)
@@ -61,22 +63,22 @@ def _change(action: str, key: str, value: object) -> None:
             changes = change_warnings.with_overrides(changes, Config())
         edit.save(changes, validation.check_chain)
     try:
-        remarks = _remarks(Config(), key, changes)
+        warnings = _warnings(Config(), key, changes)
     except ConfigError as error:
-        remarks = [f"Saved, but another mistake is left. {error}"]
-    for remark in remarks:
-        output.warn(remark)
+        warnings = [f"Saved, but the settings have another error. {error}"]
+    for warning in warnings:
+        output.warn(warning)
 
 
-def _remarks(config: Config, key: str, changed: Collection[str]) -> list[str]:
-    """What the saved value alone does not tell."""
+def _warnings(config: Config, key: str, changed: Collection[str]) -> list[str]:
+    """Warnings about the side effects of a saved change."""
     from webseek.agents.timeouts import timeout_warning
 
     if (source := config.sources.get(key, "")).startswith("WEBSEEK_"):
         return [f"Saved, but {source} is set in the environment and comes first."]
     Chain(config).check()
     found = [change_warnings.stoppage(config, _reports)] if key.startswith(_CHOOSE_PROVIDERS) else []
-    if len(changed) > 1 or key not in _CHOOSE_PROVIDERS:  # who is asked is news only after an override
+    if len(changed) > 1 or key not in _CHOOSE_PROVIDERS:  # an explicit choice needs no report
         found += change_warnings.effects(config, changed)
     return [f"Saved. {each}" for each in (*found, timeout_warning(config, changed)) if each]
 
@@ -86,12 +88,16 @@ def _reports(config: Config) -> list[ProviderReport]:
 
     try:
         return reports(config)[0]
-    except WebseekError:  # the store is down, which takes nothing from the save
+    except WebseekError:  # the store is down, but the save has succeeded
         return []
 
 
-def _from_here(typed: object) -> object:
-    """A saved relative path starts from webseek's home. One that is typed means what it does in the shell."""
+def _saved_path(typed: object) -> object:
+    """A path from the command line as it should be saved.
+
+    A saved relative path is resolved against webseek's home, so one that names a file in the working directory is made
+    absolute.
+    """
     if not isinstance(typed, str):
         return typed
     here, saved = paths.expand(typed), paths.expand(typed, paths.home())
@@ -129,8 +135,8 @@ def _get(typed: str | None) -> None:
     output.print_table(("key", "value", "from"), [(k, shown(k), sources.get(k, "default")) for k in worth_showing])
 
 
-def _typed(values: list[str]) -> object:
-    """Words as they are, which the setting's own type then reads. A TOML list or table is taken as one."""
+def _parse_value(values: list[str]) -> object:
+    """The value of the command-line words: a list or table if they are one, else text for the setting to convert."""
     if len(values) > 1:
         return [value.strip(",") for value in values]
     if not values[0].lstrip().startswith(("[", "{")):
@@ -138,4 +144,4 @@ def _typed(values: list[str]) -> object:
     try:
         return tomllib.loads(f"value = {values[0]}")["value"]
     except (ValueError, RecursionError):
-        return values[0].strip("[] ")  # a list whose quotes the shell has eaten
+        return values[0].strip("[] ")  # a list whose quotes the shell removed

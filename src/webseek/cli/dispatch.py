@@ -1,4 +1,4 @@
-"""From arguments to a command, and from its errors to one line and an exit code.
+"""Parses the arguments, runs the command, and turns its errors into one line and an exit code.
 
 A command's module has `EXAMPLE`, `add_arguments(parser)` and `run(args) -> int`.
 """
@@ -18,14 +18,14 @@ from webseek.core.version import __version__
 COMMANDS = {
     "search": "Search the web, and local docs.",
     "read": "Read pages or files as Markdown, or just the passages that answer a question.",
-    "setup": "Give the agents on this machine search, or take it away again.",
-    "doctor": "Prove that search works, or name the fix.",
+    "setup": "Add search to the coding agents on this machine, or remove it.",
+    "doctor": "Check that search works, and say how to fix what does not.",
     "providers": "Show the chain, and each provider's health.",
     "usage": "Show this month's requests against their limits.",
     "capabilities": "Show which agents can search, and by what route.",
     "config": "Open the dashboard, or get and set settings.",
     "keys": "Show, set or remove providers' keys.",
-    "cache": "Forget cached and recent searches.",
+    "cache": "Clear the cache and the search history.",
     "mcp": "Serve web_search and web_read over MCP on stdio.",
     "serve": "Serve the dashboard, the HTTP API, MCP and the gateway.",
     "hook": "Answer Claude Code's PreToolUse event for WebSearch.",
@@ -76,7 +76,10 @@ def dispatch(argv: list[str]) -> int:
 
 
 def _is_broken_pipe(error: OSError) -> bool:
-    """As in `webseek search … | head`."""
+    """Whether the reader of stdout has exited, as in `webseek search …
+
+    head`.
+    """
     if sys.platform == "win32" and error.errno == errno.EINVAL:
         from webseek.system.windows import stdout_has_no_reader
 
@@ -109,13 +112,13 @@ def _run(argv: list[str]) -> int:
 
 
 def _parse(parser: Parser, argv: list[str]) -> argparse.Namespace:
-    """Flags may stand between words, except that what follows `--` is always words."""
-    argv = list(_with_texts_attached(argv))
+    """Parse the arguments. Flags may come between positional words, but not after `--`."""
+    argv = list(_join_text_options(argv))
     return parser.parse_args(argv) if "--" in argv else parser.parse_intermixed_args(argv)
 
 
-def _with_texts_attached(argv: list[str]) -> Iterator[str]:
-    """argparse would take the text in `--about --force` for a flag of ours."""
+def _join_text_options(argv: list[str]) -> Iterator[str]:
+    """`argv` with `--about X` joined to `--about=X`, since argparse would read an X such as `--force` as a flag."""
     words = iter(argv)
     for word in words:
         text = next(words, None) if word in ("--about", "--find") else None

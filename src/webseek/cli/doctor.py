@@ -1,3 +1,5 @@
+"""`webseek doctor`: runs the checks and prints the report."""
+
 import argparse
 import itertools
 import os
@@ -38,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         config = Config()
         masker = config.masker
         checks += check_settings(config)
-        code, agents = _examine(config, args, checks)
+        code, agents = _run_checks(config, args, checks)
     except WebseekError as error:
         checks.append(Check("settings", "settings", "fail", str(error)))
         code = error.exit_code
@@ -51,14 +53,14 @@ def run(args: argparse.Namespace) -> int:
     return code
 
 
-def _examine(config: Config, args: argparse.Namespace, checks: list[Check]) -> tuple[int, list[AgentVerdict]]:
-    """Add to `checks`, and return the exit code and the agents that are set up."""
+def _run_checks(config: Config, args: argparse.Namespace, checks: list[Check]) -> tuple[int, list[AgentVerdict]]:
+    """Append the provider and agent checks to `checks`. Returns the exit code and the agents that are set up."""
     config.require_enabled()
-    roster, spend = Chain(config), args.yes
-    if (paid := paid_providers(roster)) and not spend and asking.can_ask():
+    chain, spend = Chain(config), args.yes
+    if (paid := paid_providers(chain)) and not spend and asking.can_ask():
         spend = asking.confirm(f"Try {', '.join(each.name for each in paid)} too? That spends some quota.", False)
     with output.index_progress() as on_index:
-        providers = loop.run(check_providers(config, roster, spend, on_index))
+        providers = loop.run(check_providers(config, chain, spend, on_index))
     agents = loop.run(check_agents(config, providers.may_search))
     checks += providers.checks + agents.checks
     if not providers.works:
@@ -80,12 +82,12 @@ def _print(report: Report, agents: list[AgentVerdict]) -> None:
             verdict = (f"{check.verdict:<4}", _STYLES[check.verdict])
             console.print(Text.assemble("  ", verdict, f"  {check.subject:<{width}}  {check.message}"))
     tried = any(check.section == "providers" and check.verdict == "ok" for check in report.checks)
-    fine = _where_it_works(agents) if tried else "Nothing is known to be wrong, but no provider answered a test."
+    fine = _success_summary(agents) if tried else "Nothing is known to be wrong, but no provider answered a test."
     broken = f"Search does not work{' everywhere' if tried else ''}. The lines marked fail say why."
     console.print(f"\n{fine if report.ok else broken}")
 
 
-def _where_it_works(agents: list[AgentVerdict]) -> str:
+def _success_summary(agents: list[AgentVerdict]) -> str:
     if not agents:
         return "Search works from the command line. No agent is set up."
     if unproven := [each.label for each in agents if not each.searched]:

@@ -1,4 +1,4 @@
-"""agent-flow's web-search.sh: its arguments and exit codes."""
+"""`webseek grounded`: a replacement for agent-flow's web-search.sh, with the same arguments and exit codes."""
 
 import argparse
 import sys
@@ -37,7 +37,7 @@ example:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """For completion only: `run_unparsed` reads the arguments."""
+    """Declare the arguments for shell completion only; `run_unparsed` parses them."""
     parser.add_argument("query", metavar="QUERY", help="the question, quoted")
     parser.add_argument("--mode", choices=_MODES, help="the answer and its sources, the sources, or the whole reply")
 

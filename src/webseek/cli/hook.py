@@ -1,4 +1,4 @@
-"""Claude Code reads exit status 2 as "block the search", so whatever happens here, the status is 0."""
+"""`webseek hook`: Claude Code's PreToolUse hook. It always exits 0, since status 2 would block the search."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import sys
 from webseek.claude import session
 from webseek.core.limits import MAX_REQUEST_BYTES
 
-TYPE_CHECKING = False  # spares the import of `typing`
+TYPE_CHECKING = False  # avoids importing `typing`
 if TYPE_CHECKING:
     import argparse
     from typing import NoReturn
@@ -29,9 +29,9 @@ def answer_and_exit() -> NoReturn:
         sys.stdout.buffer.write(answer(sys.stdin.buffer.read(MAX_REQUEST_BYTES), for_plugin="--plugin" in sys.argv))
         sys.stdout.flush()
     except Exception as error:
-        print(f"webseek: the hook stood aside after {type(error).__name__}. Run `webseek doctor`.", file=sys.stderr)
+        print(f"webseek: the hook was skipped after {type(error).__name__}. Run `webseek doctor`.", file=sys.stderr)
     finally:
-        os._exit(0)  # tearing the interpreter down would take a fifth of the run
+        os._exit(0)  # interpreter shutdown would take a fifth of the run
 
 
 def answer(event: bytes, for_plugin: bool) -> bytes:

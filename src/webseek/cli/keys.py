@@ -1,3 +1,5 @@
+"""`webseek keys`: lists, sets and removes API keys."""
+
 import argparse
 import getpass
 import os
@@ -13,11 +15,13 @@ from webseek.providers import registry
 from webseek.system import paths
 
 EXAMPLE = "webseek keys set brave"
-_LONGEST_KEY = 8_192
+_MAX_KEY_CHARS = 8_192
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", default="list", metavar="set|remove", help="with neither: which are set")
+    parser.add_argument(
+        "action", nargs="?", default="list", metavar="set|remove", help="omit to list the keys that are set"
+    )
     parser.add_argument("name", nargs="?", metavar="NAME", help="a provider, or the name of a variable")
     parser.add_argument("stray", nargs="*", help=argparse.SUPPRESS)  # caught here, since argparse would echo it
 
@@ -50,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _variables(config: Config) -> dict[str, tuple[str, ...]]:
-    """Where each provider's key may be."""
+    """The names of the variables that may hold each provider's key."""
     variables = {name: row.keys for name, row in registry.ROWS.items()}
     for name, table in config.settings.providers.items():
         variables[name] = (table.key_env,) if table.key_env else variables.get(table.type or name, ())
@@ -67,10 +71,12 @@ def _candidates(name: str, variables: dict[str, tuple[str, ...]]) -> tuple[str, 
 
 def _ask(variable: str) -> str:
     try:
-        typed = getpass.getpass(f"{variable} (hidden): ") if asking.can_ask() else sys.stdin.readline(_LONGEST_KEY + 1)
+        typed = (
+            getpass.getpass(f"{variable} (hidden): ") if asking.can_ask() else sys.stdin.readline(_MAX_KEY_CHARS + 1)
+        )
     except (EOFError, UnicodeError):
         typed = ""
     key = typed.lstrip("\ufeff").strip().removeprefix("export ").removeprefix(f"{variable}=").strip("\"'")
-    if not re.fullmatch(rf"[!-~]{{1,{_LONGEST_KEY - 1}}}", key):
+    if not re.fullmatch(rf"[!-~]{{1,{_MAX_KEY_CHARS - 1}}}", key):
         raise UsageError("That is not a key, which is one line without spaces. Nothing was saved.")
     return key

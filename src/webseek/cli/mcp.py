@@ -1,3 +1,5 @@
+"""`webseek mcp`: the MCP server on stdio."""
+
 import argparse
 import os
 import signal

@@ -1,4 +1,4 @@
-"""Results to stdout and all else to stderr: pleasant on a terminal, plain in a pipe."""
+"""Command output: results on stdout and messages on stderr, styled on a terminal and plain in a pipe."""
 
 import os
 import sys
@@ -26,7 +26,7 @@ def print_json(value: object) -> None:
 
 @contextmanager
 def json_on_error(wanted: bool, shape: Callable[[str], object]) -> Iterator[None]:
-    """Under --json an error is printed in the command's usual shape too, so that callers parse one thing."""
+    """Under --json, print an error in the command's usual JSON shape too, so that callers parse one format."""
     try:
         yield
     except WebseekError as error:

@@ -1,3 +1,5 @@
+"""`webseek providers`: shows the chain, the readers and their health."""
+
 import argparse
 
 from webseek.cli import output

@@ -1,3 +1,5 @@
+"""`webseek search`: searches the web, local docs and installed packages."""
+
 import argparse
 import os
 from contextlib import nullcontext
@@ -25,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--package", action="append", default=[], metavar="NAME", help="search this installed package's docs first")
     add("--offline", action="store_true", help="search only local docs")
     add("--read", action="store_true", help="read the top pages and return the passages that answer the query")
-    add("--tokens", type=int, metavar="N", help="the size of the output")
+    add("--tokens", type=int, metavar="N", help="maximum size of the output, in tokens")
     add("--timeout", type=float, metavar="S", help="seconds for the whole search")
     add("--no-cache", action="store_true", help="neither use nor fill the cache")
     add("--json", action="store_true", help="print JSON")

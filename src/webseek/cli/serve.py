@@ -1,3 +1,5 @@
+"""`webseek serve`: runs the HTTP server."""
+
 import argparse
 import sys
 
@@ -8,14 +10,27 @@ EXAMPLE = "webseek serve --upstream http://localhost:4000"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add, usual = parser.add_argument, Options()
-    add("--host", default=usual.host, metavar="H", help="any address but loopback needs tokens (default: %(default)s)")
-    add("--port", type=int, default=usual.port, metavar="P", help="0 takes a free one (default: %(default)s)")
+    add, defaults = parser.add_argument, Options()
+    add(
+        "--host",
+        default=defaults.host,
+        metavar="H",
+        help="address; all but loopback need API tokens (default: %(default)s)",
+    )
+    add("--port", type=int, default=defaults.port, metavar="P", help="port; 0 picks a free one (default: %(default)s)")
     add("--upstream", metavar="URL", help="be a gateway in front of this Anthropic-style API")
     add("--tls-cert", metavar="FILE", help="serve HTTPS with this PEM certificate")
-    add("--tls-key", metavar="FILE", help="its key, unless the same file holds it")
-    add("--max-calls", type=int, default=usual.max_calls, metavar="N", help="searches at once (default: %(default)s)")
-    add("--workers", type=int, default=usual.workers, metavar="N", help="processes, a core each (default: %(default)s)")
+    add("--tls-key", metavar="FILE", help="the private key, unless the certificate file holds it")
+    add(
+        "--max-calls", type=int, default=defaults.max_calls, metavar="N", help="searches at once (default: %(default)s)"
+    )
+    add(
+        "--workers",
+        type=int,
+        default=defaults.workers,
+        metavar="N",
+        help="processes, one per core (default: %(default)s)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -38,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     listener = Listener(options._replace(max_calls=args.max_calls, workers=args.workers))
     listener.record()
     url, tokens = listener.url, listener.service.tokens
-    access = f"tokens: {', '.join(tokens.names) or 'none yet'}" if tokens.required else "this machine, public web only"
+    access = f"clients: {', '.join(tokens.names) or 'none yet'}" if tokens.required else "this machine, public web only"
     lines = [
         f"webseek is serving on {url} ({access})",
         "  dashboard  run `webseek config`",

@@ -1,3 +1,5 @@
+"""`webseek setup`: installs webseek into agents, or removes it."""
+
 import argparse
 
 from webseek.agents import catalog, places
@@ -21,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--dry-run", action="store_true", help="show the changes and make none")
     add("--server", metavar="URL", help="search through your team's `webseek serve`")
-    add("--remove", action="store_true", help="take out what setup put in")
+    add("--remove", action="store_true", help="undo setup's changes")
     add("--purge", action="store_true", help="with --remove: delete webseek's own settings, keys and state too")
 
 

@@ -1,4 +1,4 @@
-"""The shared state, for commands that look at it or tidy it."""
+"""Access to the shared state store for commands that show or clear it."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -16,18 +16,18 @@ T = TypeVar("T")
 
 
 def with_store(config: Config, call: Callable[[Store], T]) -> T:
-    """Unlike a search, these commands have nothing to show without the store, so its failure is an error."""
+    """Run `call` on the store. Unlike a search, these commands cannot work without it, so a failure is an error."""
     state = SharedState(open_store(config.settings.store))
     try:
         return loop.run(state.call(call))
     except StoreError as error:
-        raise ConfigError(f"The shared state cannot be used: {error}. Mend that, then try again.") from None
+        raise ConfigError(f"The shared state cannot be used: {error}. Fix that, then try again.") from None
     finally:
         state.close()
 
 
 def reports(config: Config) -> tuple[list[ProviderReport], list[ProviderReport]]:
-    """Those of the providers, and those of the readers."""
+    """The health reports of the providers, and those of the readers."""
     chain = Chain(config)
     return with_store(
         config, lambda store: (provider_reports(config, chain, store), reader_reports(config, chain, store))

@@ -1,3 +1,5 @@
+"""`webseek usage`: shows this month's request counts and limits."""
+
 import argparse
 
 from webseek.cli import output
@@ -12,7 +14,7 @@ _SHOWN = ("name", "month", "used", "monthly_limit", "statuses", "days")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--reset", action="store_true", help="after a damaged store, go on counting from what is known")
+    parser.add_argument("--reset", action="store_true", help="after store damage, resume from the surviving counts")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 

@@ -1,4 +1,4 @@
-"""Turning settings as people type them into checked values, or into an error that names the fix.
+"""Validates and normalizes settings, with errors that say how to fix them.
 
 No message repeats a value that might be a key pasted in the wrong place.
 """
@@ -26,10 +26,12 @@ SWITCH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no"
 
 
 def spelling(key: str) -> str:
+    """A setting's key in its canonical form: lower case, with underscores."""
     return key.strip().lower().replace("-", "_")
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:
+    """A "Did you mean" sentence for a misspelt name, or the list of valid names."""
     from difflib import get_close_matches
 
     names = sorted(known)
@@ -38,7 +40,7 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
 
 
 def checked(raw: Mapping[str, Any], source: str, strict: bool = False) -> dict[str, Any]:
-    """`raw` with every key spelt our way and every value of its proper type.
+    """`raw` with canonical keys and with every value converted to its setting's type. Raises ConfigError.
 
     `strict` is for values that were just typed: it also refuses likely mistakes that a saved file may hold.
     """
@@ -53,7 +55,7 @@ def bare_domain_warnings(key: str, raw: Mapping[str, Any]) -> list[str]:
 
     `raw` has passed `checked`, which reads such a word as a top-level domain so that a saved file still loads.
     """
-    value = next((value for name, value in raw.items() if spelling(str(name)) == key), [])
+    value: Any = next((each for name, each in raw.items() if spelling(str(name)) == key), [])
     entries = (entry.strip() for entry in (value.split(",") if isinstance(value, str) else value))
     rules = [Rule.parse(entry, strict=False) for entry in entries if entry and "." not in entry]
     return [
@@ -90,7 +92,7 @@ def _fields(shape: Any) -> dict[str, Any]:
 
 
 def _table(raw: object, shape: Any, prefix: str, strict: bool) -> dict[str, Any]:
-    """A table of settings (`shape` is a Struct), or of such tables under names of the user's choosing."""
+    """A validated table. `shape` is a Struct of settings, or a dict of such Structs under user-chosen names."""
     if not isinstance(raw, Mapping):
         raise ValueError(f"{prefix[:-1]} must be a table. Write it as [{prefix[:-1]}].")
     named = get_origin(shape) is dict
@@ -117,7 +119,7 @@ def _unknown(prefix: str, key: str, known: Iterable[str]) -> str:
     if key == "token" and not prefix:
         return (
             "token is not a setting. Did you mean tokens, the size of a reply? "
-            "A server's token goes in `webseek keys set WEBSEEK_TOKEN`."
+            "A server's API token goes in `webseek keys set WEBSEEK_TOKEN`."
         )
     if key in ("key", "api_key", "apikey", "token"):
         return f"keys do not belong in settings. Remove {prefix}{key} and run `webseek keys set NAME`."
@@ -143,9 +145,9 @@ def _value(prefix: str, key: str, value: object, kind: Any, strict: bool) -> obj
         if isinstance(value, str) and _DECIMAL.fullmatch(value) and _is_number(kind):
             value = _number(value, kind, strict)
         value = msgspec.convert(value, kind, strict=False)
-        tidy = partial(_domain, strict=strict) if key.endswith("_domains") else _TIDY.get(key)
-        if tidy and value:
-            return [tidy(item.strip()) for item in value] if isinstance(value, list) else tidy(value)
+        normalize = partial(_domain, strict=strict) if key.endswith("_domains") else _NORMALIZERS.get(key)
+        if normalize and value:
+            return [normalize(item.strip()) for item in value] if isinstance(value, list) else normalize(value)
     except msgspec.ValidationError:
         raise ValueError(f"{prefix}{key} must be {_expected(kind)}.") from None
     except (ValueError, UsageError) as error:
@@ -154,7 +156,7 @@ def _value(prefix: str, key: str, value: object, kind: Any, strict: bool) -> obj
 
 
 def _number(typed: str, kind: Any, strict: bool) -> str:
-    """`.5`, `5.`, `+5` or `05` in JSON's spelling, which is the one that msgspec reads."""
+    """A number such as `.5`, `5.`, `+5` or `05` in JSON syntax, which msgspec requires."""
     grouped = re.fullmatch(r"\+?[1-9][0-9]{0,2}(\.[0-9]{3}){1,6}", typed)
     if strict and grouped and _fits(whole := int(typed.replace(".", "")), kind):
         raise ValueError(f"{typed} could mean {whole}, or the dot could be a decimal point. Write it without grouping.")
@@ -220,7 +222,7 @@ def _url_of(*schemes: str) -> Callable[[str], str]:
     def check(url: str) -> str:
         scheme, found, rest = url.partition("://")
         if not found or scheme.lower() not in schemes or urls.parse(f"http://{rest}") is None:
-            raise ValueError(f"give a whole address that starts with {' or '.join(f'{s}://' for s in schemes)}.")
+            raise ValueError(f"give a full URL that starts with {' or '.join(f'{s}://' for s in schemes)}.")
         return urlsplit(url).geturl()
 
     return check
@@ -240,7 +242,7 @@ def _reader(name: str) -> str:
     return name.lower()
 
 
-_TIDY: dict[str, Callable[[Any], object]] = {
+_NORMALIZERS: dict[str, Callable[[Any], object]] = {
     "version": _version,
     "chain": str.lower,
     "prefer": str.lower,

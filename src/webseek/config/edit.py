@@ -1,4 +1,4 @@
-"""Changing `config.toml` and nothing else in it: comments, order and spelling stay."""
+"""Edits `config.toml` in place, preserving its comments, order and spelling."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -20,11 +20,11 @@ from webseek.system import files, lock, paths
 
 Check = Callable[[dict[str, Any]], None]  # raises ConfigError for settings that must not be saved
 _NOT_SAVED = "Not saved"
-_IMPLIED = {"read.readers": ["browser"]}  # what a list holds while it is unset
+_IMPLIED = {"read.readers": ["browser"]}  # the effective value of a list that is unset
 
 
 def split_key(dotted: str) -> list[str]:
-    """The parts of `providers.my.server.url`: only the name in the middle can hold dots."""
+    """A dotted key split into parts. Only a table's name may contain dots, as in `providers.my.server.url`."""
     parts = [part.strip() for part in dotted.lower().split(".")]
     if len(parts) > 3:
         parts[1:-1] = [".".join(parts[1:-1])]
@@ -33,7 +33,7 @@ def split_key(dotted: str) -> list[str]:
 
 
 def save(changes: Mapping[str, object], check: Check | None = None) -> None:
-    """Make all of `changes` or none. To base them on what the file holds, read it inside `lock.editing()`."""
+    """Save `changes` atomically. To base them on the file's contents, read it inside `lock.editing()`."""
     path = paths.config_file()
     with lock.editing():
         before, _ = file.read_settled()
@@ -52,28 +52,28 @@ def write(text: str) -> None:
 
 
 def _check_ca_file(typed: str) -> None:
-    """Without it, every HTTPS request would fail."""
+    """Refuse a `ca_file` that does not exist, which would make every HTTPS request fail."""
     if typed and not os.path.isfile(paths.expand(typed, paths.home())):  # noqa: PTH113 - it never raises
         raise ConfigError(f"{_NOT_SAVED}: ca_file {quoted(typed)} is not a file. Name a file of PEM certificates.")
 
 
 def add(dotted: str, items: object, check: Check | None = None) -> None:
-    """Append to a list what it does not hold yet."""
+    """Append to a list setting the items that it does not have yet."""
     with lock.editing():
-        held, new = _list_and_items(dotted, items, strict=True)
+        current, new = _list_and_items(dotted, items, strict=True)
         repeats = split_key(dotted)[-1] == "args"
-        save({dotted: held + new if repeats else list(dict.fromkeys(held + new))}, check)
+        save({dotted: current + new if repeats else list(dict.fromkeys(current + new))}, check)
 
 
 def remove(dotted: str, items: object, check: Check | None = None) -> None:
     with lock.editing():
-        held, unwanted = _list_and_items(dotted, items, strict=False)
+        current, unwanted = _list_and_items(dotted, items, strict=False)
         for item in unwanted:
-            if item not in held:
+            if item not in current:
                 raise ConfigError(
                     f"{_NOT_SAVED}: {quoted(item)} is not in {dotted}. See `webseek config get {dotted}`."
                 )
-        kept = [item for item in held if item not in unwanted]
+        kept = [item for item in current if item not in unwanted]
         if not kept and split_key(dotted) == ["chain"]:
             raise ConfigError(
                 f"{_NOT_SAVED}: an empty chain is the automatic one, which asks other providers. "
@@ -85,7 +85,7 @@ def remove(dotted: str, items: object, check: Check | None = None) -> None:
 def edited(text: str, changes: Mapping[str, object], check: Check | None = None) -> str:
     """`text` with each dotted key set to its checked value, or removed where that is None."""
     path = paths.config_file()
-    file.parse_toml(text, path)  # for its message
+    file.parse_toml(text, path)  # raises a clear error if the file is broken
     document = Document(path, text or f"version = {FORMAT_VERSION}\n")
     for dotted, value in changes.items():
         parts = split_key(dotted)
@@ -93,18 +93,18 @@ def edited(text: str, changes: Mapping[str, object], check: Check | None = None)
             _unset(document, parts)
         else:
             _set(document, parts, _checked_value(parts, value))
-    if not document.data:  # which would look like a save that did not finish
+    if not document.data:  # an empty file would look like an interrupted save
         document.put(("version",), FORMAT_VERSION)
-    if check and (fault := first_fault(document.text, check)):
-        # Several faults can be corrected one at a time: one that is there without these keys is not theirs.
-        known = first_fault(text, check)
-        if not known or fault not in (known, first_fault(edited(document.text, dict.fromkeys(changes)), check)):
-            raise ConfigError(fault)
+    if check and (error := first_error(document.text, check)):
+        # Allow an error that these changes did not cause, so that several errors can be fixed one at a time.
+        known = first_error(text, check)
+        if not known or error not in (known, first_error(edited(document.text, dict.fromkeys(changes)), check)):
+            raise ConfigError(error)
     return document.text
 
 
-def first_fault(text: str, check: Check) -> str | None:
-    """Why `text` cannot serve as the file, if it cannot."""
+def first_error(text: str, check: Check) -> str | None:
+    """The first error that `text` would cause as `config.toml`, or None."""
     try:
         check(Config(text=text).saved)
     except ConfigError as error:
@@ -113,13 +113,13 @@ def first_fault(text: str, check: Check) -> str | None:
 
 
 def _list_and_items(dotted: str, items: object, strict: bool) -> tuple[list[str], list[str]]:
-    """What the files give a list, whatever a variable says now, and `items` as that list would hold them."""
+    """A list setting's saved value, ignoring environment variables, and `items` normalized for that list."""
     parts = split_key(dotted)
     if not is_list(type_at(parts)):
         raise ConfigError(f"{_NOT_SAVED}: {dotted} is not a list. Use `webseek config set` or `unset`.")
     saved = msgspec.to_builtins(msgspec.convert(Config().saved, Settings))
-    held = dig(saved, *parts)
-    return _IMPLIED.get(".".join(parts), []) if held is None else held, _checked_value(parts, items, strict)
+    current = dig(saved, *parts)
+    return _IMPLIED.get(".".join(parts), []) if current is None else current, _checked_value(parts, items, strict)
 
 
 def _checked_value(parts: list[str], value: object, strict: bool = True) -> Any:
@@ -127,8 +127,8 @@ def _checked_value(parts: list[str], value: object, strict: bool = True) -> Any:
     for key, each in file.flatten(values).items():
         if isinstance(each, int) and each > MAX_SETTING_NUMBER and ".arguments." not in key:
             raise ConfigError(f"{_NOT_SAVED}: {key} must be no more than {MAX_SETTING_NUMBER}.")
-    tidy = dig(values, *parts)
-    return int(tidy) if isinstance(tidy, float) and tidy.is_integer() else tidy
+    normalized = dig(values, *parts)
+    return int(normalized) if isinstance(normalized, float) and normalized.is_integer() else normalized
 
 
 def _set(document: Document, parts: list[str], value: Any) -> None:

@@ -1,4 +1,4 @@
-"""Keys: from the environment, else from webseek's own `.env`, since several agents strip their servers' variables."""
+"""API keys, from the environment or else webseek's `.env`, since several agents strip their servers' variables."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 from webseek.core.errors import ConfigError
 from webseek.system import files, paths
 
-_NO_KEYS = "# Keys, one NAME=value a line.\n"  # a blank file would look like a save that did not finish
+_NO_KEYS = "# Keys, one NAME=value a line.\n"  # an empty file would look like an interrupted save
 # python-dotenv's grammar. Its own reader skips a wrong line, which would send a query to a keyless service, and adds
 # a tenth to a cache hit. Its writer loses comments, line endings and links.
 _STATEMENT = re.compile(
@@ -34,7 +34,7 @@ def _assignments(text: str, path: Path) -> Iterator[re.Match[str]]:
     while at < len(text):
         if (found := _STATEMENT.match(text, at)) is None:
             line = text.count("\n", 0, at) + 1
-            raise ConfigError(f"{path}, line {line}: this is not NAME=value. Mend or remove the line.")
+            raise ConfigError(f"{path}, line {line}: this is not NAME=value. Fix or remove the line.")
         if found["name"]:
             yield found
         at = found.end()
@@ -53,7 +53,7 @@ def _unquoted(value: str) -> str:
 
 
 class Keys:
-    """Variables by name, from the first place that has them. A blank one counts as unset."""
+    """Looks variables up in the environment, `.env` and imported settings, in that order. Blank counts as unset."""
 
     def __init__(self, imported: Mapping[str, Mapping[str, str]] | None = None) -> None:
         own = {name.upper(): value for name, value in read_env_file(paths.env_file()).items()}
@@ -71,10 +71,12 @@ class Keys:
         return next((name for each in candidates for name in (each, each.upper()) if name in self._found), None)
 
     def get(self, *candidates: str) -> str | None:
+        """The value of the first of `candidates` that is set."""
         name = self.name(*candidates)
         return self._found[name][0] if name else None
 
     def place(self, *candidates: str) -> str | None:
+        """The source that defines the first of `candidates` that is set."""
         name = self.name(*candidates)
         return self._found[name][1] if name else None
 
@@ -83,7 +85,7 @@ class Keys:
 
 
 def store_key(name: str, value: str | None) -> bool:
-    """Write `name` to our `.env`, or remove it if `value` is None. Says whether it was there before."""
+    """Write `name` to our `.env`, or remove it if `value` is None. Returns whether it was there before."""
     from webseek.formats.splice import append_lines
     from webseek.system import lock
 
@@ -91,13 +93,13 @@ def store_key(name: str, value: str | None) -> bool:
     source = "'" + re.sub(r"(['\\])", r"\\\1", value or "") + "'"
     with lock.editing():
         before = text = files.read_text(path) or ""
-        held = [found for found in _assignments(text, path) if _name(found).upper() == name]
-        for found in reversed(held):
+        existing = [found for found in _assignments(text, path) if _name(found).upper() == name]
+        for found in reversed(existing):
             start, end = found.span() if value is None else found.span("value")
             text = text[:start] + ("" if value is None else source) + text[end:]
-        if value is not None and not held:
+        if value is not None and not existing:
             text = append_lines(text, f"{name}={source}")
-            text += "" if text.endswith("\n") else "\n"  # or `echo >>` would join the key
+            text += "" if text.endswith("\n") else "\n"  # or `echo >>` would append to the key
         if value is not None or text != before:
             files.write_text(path, text if text.strip() else _NO_KEYS, mode=0o600)
-    return bool(held)
+    return bool(existing)

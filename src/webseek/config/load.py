@@ -1,4 +1,4 @@
-"""Stacking the layers: defaults, other tools' settings, `config.toml`, `WEBSEEK_<KEY>` variables, then a caller's."""
+"""Merges the settings layers: defaults, other tools' settings, `config.toml`, `WEBSEEK_<KEY>`, then overrides."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -23,10 +23,10 @@ _TABLES = ("providers", "read", "users")
 
 
 class Config:
-    """The settings in force, where each came from, and the keys.
+    """The effective settings, the source of each, and the API keys.
 
-    `overrides` has the shape of `config.toml`, and stands above every other layer. `text` stands in for the file, to
-    show what a save would bring.
+    `overrides` has the shape of `config.toml`, and takes precedence over every layer. `text` replaces the file, to
+    preview a save.
     """
 
     def __init__(self, overrides: Mapping[str, Any] | None = None, *, text: str | None = None) -> None:
@@ -37,11 +37,11 @@ class Config:
         own = Layer(str(path), file.read_settled()[1] if text is None else file.parse_toml(text, path))
         layers = [*_imported_layers(), own, *_variable_layers(), Layer(CALLER, self._overrides)]
         values: dict[str, Any] = {}
-        self.saved: dict[str, Any] = {}  # the values that no WEBSEEK_ variable and no caller has changed
+        self.saved: dict[str, Any] = {}  # the merged values, without WEBSEEK_ variables and overrides
         self.sources: dict[str, str] = {}  # by dotted key; a default has no entry
         for layer in layers:
-            _merge(values, tidy := checked(layer.values, layer.source))
-            self.sources |= dict.fromkeys(file.flatten(tidy), layer.source)
+            _merge(values, normalized := checked(layer.values, layer.source))
+            self.sources |= dict.fromkeys(file.flatten(normalized), layer.source)
             if layer is own:
                 _merge(self.saved, values)
         self.settings = settings = msgspec.convert(values, Settings)
@@ -70,7 +70,7 @@ class Config:
             file.remember(own.values)
 
     def reloaded(self) -> "Config":
-        """The settings as they are now."""
+        """A new Config from the current files, with the same overrides."""
         return Config(self._overrides)
 
     @property
@@ -91,7 +91,7 @@ class Config:
 
 
 def _imported_layers() -> list[Layer]:
-    """Lowest first. Each tool's providers line up behind those of the tools before it, and replace none."""
+    """The layers from other tools, lowest precedence first. Their `prefer` lists are concatenated, not replaced."""
     found = [layer for layer in (*ccs.layers(), agent_flow.layer(), babysitter.layer()) if layer]
     preferred: list[str] = []
     for layer in found:

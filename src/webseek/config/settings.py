@@ -44,7 +44,7 @@ class ReadSettings(Struct, frozen=True):
 
 
 class UserSettings(Struct, frozen=True):
-    """One `[users.NAME]` table: the limits of a team server's token."""
+    """One `[users.NAME]` table: the limits of one client of a team server."""
 
     monthly_limit: Tally | None = None
 
@@ -65,7 +65,7 @@ class Settings(Struct, frozen=True):
     country: str = ""
     language: str = ""
     cache_ttl: Annotated[int, Meta(ge=0, le=365 * 86_400)] = 3_600
-    history: bool | None = None  # None: on, but off for a team server's users
+    history: bool | None = None  # None: on, but off for a team server's clients
     proxy: str = ""
     ca_file: str = ""
     store: str = ""
@@ -76,9 +76,9 @@ class Settings(Struct, frozen=True):
     read: ReadSettings = ReadSettings()
     users: dict[str, UserSettings] = {}
 
-    def keeps_history(self, of_a_token: bool) -> bool:
-        """Unless `history` is set, the owner's searches are recorded and those of a server's tokens are not."""
-        return not of_a_token if self.history is None else self.history
+    def keeps_history(self, for_client: bool) -> bool:
+        """Whether searches are recorded. By default the owner's are, and those of a server's clients are not."""
+        return not for_client if self.history is None else self.history
 
     def type_of(self, provider: str) -> str:
         """A provider's `type`, which is its name unless its table says otherwise."""

@@ -1,1 +1,1 @@
-"""Proving that search works, from the settings to each agent, or naming the fix."""
+"""`webseek doctor`: checks settings, providers and agents, and says how to fix each problem."""

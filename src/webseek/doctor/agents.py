@@ -1,4 +1,4 @@
-"""Each agent's installation: alive, current, given time and keys, and without a second search tool."""
+"""Checks each agent's installation: that it starts, is up to date, gets enough time and keys, and has no conflicts."""
 
 import asyncio
 import os
@@ -27,7 +27,7 @@ _WORST_FIRST: tuple[Verdict, ...] = ("fail", "warn", "ok", "note")
 
 
 class AgentVerdict(Struct, frozen=True):
-    """One agent as doctor sees it. `state`, `words` and `fix` are those of its gravest check."""
+    """The result of checking one agent. `state`, `words` and `fix` come from its most severe check."""
 
     name: str
     label: str
@@ -35,15 +35,15 @@ class AgentVerdict(Struct, frozen=True):
     words: str
     fix: str
     checks: list[Check]
-    searched: bool = False  # whether a search came back by each of its routes; "ok" alone means that they start
+    searched: bool = False  # whether a search succeeded by every route; "ok" alone means that they start
 
 
-class AgentFindings(Struct, frozen=True):
+class AgentChecks(Struct, frozen=True):
     checks: list[Check]
     set_up: list[AgentVerdict]
 
 
-async def check_agents(config: Config, search: bool) -> AgentFindings:
+async def check_agents(config: Config, search: bool) -> AgentChecks:
     verdicts = await agent_verdicts(config, search)
     checks = [check for verdict in verdicts for check in verdict.checks]
     if not checks:
@@ -52,11 +52,11 @@ async def check_agents(config: Config, search: bool) -> AgentFindings:
         Receipt.load()
     except ConfigError as error:
         checks.insert(0, Check("agents", "setup", "warn", str(error)))
-    return AgentFindings(checks, [each for each in verdicts if each.state != "not_set_up"])
+    return AgentChecks(checks, [each for each in verdicts if each.state != "not_set_up"])
 
 
 async def agent_verdicts(config: Config, search: bool = False) -> list[AgentVerdict]:
-    """A verdict on each agent that is here or was set up. This starts their servers; only `search` sends a query."""
+    """A verdict on each agent that is installed or set up. Starts their servers, and searches only if `search`."""
     launch, receipt = launch_for(config), Receipt()
     with suppress(ConfigError):
         receipt = Receipt.load()
@@ -66,31 +66,33 @@ async def agent_verdicts(config: Config, search: bool = False) -> list[AgentVerd
     verdicts = []
     for agent in agents:
         own = [(start, found) for (owner, start), found in zip(starts, probes, strict=True) if owner is agent]
-        checks = list(dict.fromkeys(_Examination(agent, config, launch, receipt).checks(own)))
+        checks = list(dict.fromkeys(_AgentChecker(agent, config, launch, receipt).checks(own)))
         worst = min(checks, key=lambda check: _WORST_FIRST.index(check.verdict))
         state = worst.verdict if worst.verdict != "note" and (own or worst.verdict == "fail") else "not_set_up"
         shown = checks[0] if state == "not_set_up" else worst
         words = shown.message.removesuffix(shown.fix).strip()
-        searched = state in ("ok", "warn") and all(found.searched and not found.stands_aside for _, found in own)
+        searched = state in ("ok", "warn") and all(found.searched and not found.declined for _, found in own)
         verdicts.append(AgentVerdict(agent.name, agent.label, state, words, shown.fix, checks, searched))
     return verdicts
 
 
 async def _probe_all(starts: list[Start], search: bool, launch: Launch) -> list[Probe]:
-    """Side by side, but for the first search: it fills the cache, so that the others spend no quota."""
+    """Probe all processes concurrently. The first search runs alone to fill the cache, so the rest spend no quota."""
     deadline = launch.deadline
-    waiting = [partial(probe, _uncached_if_unlike(each, launch), search and each.searches, deadline) for each in starts]
+    waiting = [
+        partial(probe, _uncached_if_env_differs(each, launch), search and each.searches, deadline) for each in starts
+    ]
     first = [await waiting.pop(0)()] if search and waiting else []
     probes = first + await asyncio.gather(*(each() for each in waiting))
     for at, (start, found) in enumerate(zip(starts, probes, strict=True)):
         if len(starts) > 1 and _is_late(start, found):  # perhaps only because the others were starting too
             alone = await probe(start, False, deadline)
-            probes[at] = found if alone.dead else replace(found, ms=alone.ms)
+            probes[at] = found if alone.start_error else replace(found, ms=alone.ms)
     return probes
 
 
-def _uncached_if_unlike(start: Start, launch: Launch) -> Start:
-    """The providers were tried with this shell's keys and proxy. With any others, a cached answer proves nothing."""
+def _uncached_if_env_differs(start: Start, launch: Launch) -> Start:
+    """`start` with the cache off if its keys or proxy differ from this shell's, where a hit would prove nothing."""
     alike = all(start.env.get(name, "") == os.environ.get(name, "") for name in (*launch.keys, *launch.variables))
     return start if alike else replace(start, env=start.env | {"WEBSEEK_CACHE_TTL": "0"})
 
@@ -99,7 +101,9 @@ def _is_late(start: Start, found: Probe) -> bool:
     return start.startup_wait is not None and found.ms > 1000 * start.startup_wait
 
 
-class _Examination:
+class _AgentChecker:
+    """Produces the checks for one agent."""
+
     def __init__(self, agent: Agent, config: Config, launch: Launch, receipt: Receipt) -> None:
         self._agent, self._config, self._launch, self._receipt = agent, config, launch, receipt
         self._repair = f"Run `webseek setup {agent.name}`."
@@ -116,22 +120,22 @@ class _Examination:
                     yield self._check("warn", remark.text, remark.fix)
                 yield from self._files()
             elif was_set_up:
-                yield self._check("fail", "What setup put in is gone.", self._repair)
+                yield self._check("fail", "The configuration that setup wrote is gone.", self._repair)
             else:
                 yield self._check("note", "It is not set up.", self._repair)
-            yield from self._neighbours(bool(starts))
+            yield from self._other_config(bool(starts))
         except ConfigError as error:
             yield self._check("fail" if was_set_up else "warn", str(error))
 
     def _start(self, start: Start, found: Probe) -> Iterator[Check]:
-        if found.dead:
-            yield self._check("fail", f"Its {start.kind} is a dead entry: {found.dead}.", self._repair)
+        if found.start_error:
+            yield self._check("fail", f"Its {start.kind} is broken: {found.start_error}.", self._repair)
             return
         session = f" {start.session}" if start.session else ""
         if found.error:
             failed = f"Its {start.kind} starts, but cannot search{session}: {found.error}"
             yield self._check("fail", failed, ms=found.ms)
-        elif found.stands_aside:
+        elif found.declined:
             fix = next((remark.fix for remark in self._agent.conflicts(self._config)), "")
             aside = f"Its {start.kind} starts, but does not answer{session}."
             yield self._check("warn" if start.assumed else "fail", aside, fix, found.ms)
@@ -143,7 +147,7 @@ class _Examination:
             late = f"{self._agent.label} waits only {start.startup_wait:g} s, so its first turn goes without search."
             yield self._check("warn", late, start.startup_fix)
         if start.timeout and start.timeout <= (deadline := self._launch.deadline):
-            short = f"It allows a call {start.timeout:g} s, and a search may take {deadline:g} s."
+            short = f"Its call timeout is {start.timeout:g} s, and a search may take {deadline:g} s."
             yield self._check("warn", short, f"{self._repair} If you chose that limit, raise it.")
 
     def _files(self) -> Iterator[Check]:
@@ -157,13 +161,13 @@ class _Examination:
         for line in self._agent.advice():
             yield self._check("note", line)
 
-    def _neighbours(self, set_up: bool) -> Iterator[Check]:
+    def _other_config(self, set_up: bool) -> Iterator[Check]:
         for remark in self._agent.remarks():
             yield self._check("fail" if remark.fatal and set_up else "warn", remark.text, remark.fix)
         for server in search_servers.find(self._agent):
             fix = "" if server.name == ccs.SERVER else "Remove it, or let `webseek setup` make it a provider."
             yield self._check(
-                "warn" if set_up else "note", f"A rival search tool: {server.name} in {server.file}.", fix
+                "warn" if set_up else "note", f"Another search tool: {server.name} in {server.file}.", fix
             )
 
     def _check(self, verdict: Verdict, words: str, fix: str = "", ms: int | None = None) -> Check:

@@ -1,4 +1,4 @@
-"""Starting what an agent would start, with its command and its environment, and speaking to it as the agent does."""
+"""Starts webseek with an agent's command and environment, and calls it as that agent would."""
 
 import asyncio
 import json
@@ -21,69 +21,71 @@ _START_SECONDS = 30
 _NOT_FOUND_BY_SHELL = 127
 _QUERY = {"query": KNOWN_GOOD_QUERY}
 _CALL = {"hook_event_name": "PreToolUse", "tool_name": "WebSearch", "tool_input": _QUERY}
-_DESCRIBE = _CALL | {"event": "describe"}  # answered only where a search would be, and sends no query
+_DESCRIBE = _CALL | {"event": "describe"}  # answered only if a search would be, and sends no query
 _STATELESS = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
     "io.modelcontextprotocol/clientCapabilities": {},
 }
-_HELLO = {
+_INITIALIZE_PARAMS = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
     "clientInfo": {"name": "webseek-doctor", "version": __version__},
 }
 
 
-class Dead(Exception):
+class StartError(Exception):
     """The process does not start, or is not webseek. Setup can repair that."""
 
 
 class Probe(Struct, frozen=True):
-    ms: int  # until it was ready
+    """The result of starting one process."""
+
+    ms: int  # time until it was ready
     searched: bool = False
-    error: str | None = None  # of the search
-    dead: str | None = None  # why it does not start, or is not webseek
-    stands_aside: bool = False  # a hook that leaves the search to Claude Code
+    error: str | None = None  # the search's error
+    start_error: str | None = None  # why it does not start, or is not webseek
+    declined: bool = False  # the hook left the search to Claude Code
 
 
 async def probe(start: Start, search: bool, deadline: float) -> Probe:
-    """Without `search`, no query is sent anywhere."""
+    """Start the process and check that it answers. No query is sent unless `search` is true."""
     try:
         return await _probe(start, search, deadline)
-    except Dead as dead:
-        return Probe(0, dead=str(dead))
+    except StartError as error:
+        return Probe(0, start_error=str(error))
 
 
 async def _probe(start: Start, search: bool, deadline: float) -> Probe:
     name, *arguments = start.argv or [""]
     program = find_program(name, start.env.get("PATH"))
     if program is None:
-        raise Dead(f"{name or 'its command'} is not there")
+        raise StartError(f"{name or 'its command'} is not there")
     if start.kind == "command":
         arguments += ["search", "--json", "--no-cache", KNOWN_GOOD_QUERY] if search else ["--version"]
-    speak = {"MCP server": _mcp, "hook": _hook, "command": _command}[start.kind]
+    exchange = {"MCP server": _mcp, "hook": _hook, "command": _command}[start.kind]
     seconds, began = _START_SECONDS + (deadline if search else 0), time.monotonic()
     try:
         # In the current folder, since a project's own rules apply to the agent's calls.
         starting = running([program, *arguments], start.env, places.working_folder(), stderr=False)
         async with asyncio.timeout(seconds), starting as child:
-            return await speak(start, child, search, began)
+            return await exchange(start, child, search, began)
     except CannotRun as error:
-        raise Dead(f"{name} {error}") from None
+        raise StartError(f"{name} {error}") from None
     except TimeoutError:
-        raise Dead(f"it does not answer within {seconds:g} s") from None
+        raise StartError(f"it does not answer within {seconds:g} s") from None
     except TooMuchOutput:
-        raise Dead("it prints without end") from None
+        raise StartError("it prints too much output") from None
 
 
 async def _mcp(start: Start, child: Child, search: bool, began: float) -> Probe:
     lines, meta = child.lines(), {} if start.handshake else {"_meta": _STATELESS}
     if start.handshake:
-        await _request(child, lines, "initialize", _HELLO)
+        await _request(child, lines, "initialize", _INITIALIZE_PARAMS)
         _send(child, {"method": "notifications/initialized"})
     tools = dig(await _request(child, lines, "tools/list", meta), "tools")
-    ms = _since(began)
+    ms = _ms_since(began)
     if not (isinstance(tools, list) and any(dig(tool, "name") == start.tool for tool in tools)):
-        raise Dead(f"it does not list {start.tool}")
+        raise StartError(f"it does not list {start.tool}")
     for_hook = start.tool == "claude_hook"
     if not (search or for_hook):
         return Probe(ms)
@@ -95,23 +97,23 @@ async def _mcp(start: Start, child: Child, search: bool, began: float) -> Probe:
     if not for_hook:
         return Probe(ms, search)
     verdict = _parsed(text)
-    return Probe(ms, search, dig(verdict, "error"), stands_aside=not verdict)
+    return Probe(ms, search, dig(verdict, "error"), declined=not verdict)
 
 
 async def _hook(start: Start, child: Child, search: bool, began: float) -> Probe:
-    said = await _output(child, json.dumps(_CALL if search else _DESCRIBE))
+    output = await _output(child, json.dumps(_CALL if search else _DESCRIBE))
     if code := child.exit_code:
-        raise Dead("its program is gone" if code == _NOT_FOUND_BY_SHELL else f"it exits with {code}")
-    reason = dig(said, "hookSpecificOutput", "permissionDecisionReason")
+        raise StartError("its program is gone" if code == _NOT_FOUND_BY_SHELL else f"it exits with {code}")
+    reason = dig(output, "hookSpecificOutput", "permissionDecisionReason")
     error = str(reason) if reason and not str(reason).startswith(NOT_A_FAULT) else None
-    return Probe(_since(began), search, error, stands_aside=not reason)
+    return Probe(_ms_since(began), search, error, declined=not reason)
 
 
 async def _command(start: Start, child: Child, search: bool, began: float) -> Probe:
-    said = await _output(child, "")
-    if child.exit_code and not dig(said, "error"):
-        raise Dead(f"it exits with {child.exit_code}")
-    return Probe(_since(began), search, dig(said, "error"))
+    output = await _output(child, "")
+    if child.exit_code and not dig(output, "error"):
+        raise StartError(f"it exits with {child.exit_code}")
+    return Probe(_ms_since(began), search, dig(output, "error"))
 
 
 async def _output(child: Child, stdin: str) -> Any:
@@ -136,13 +138,13 @@ async def _request(child: Child, lines: AsyncIterator[tuple[int, str]], method: 
         try:
             message = json.loads(line)
         except ValueError:
-            raise Dead("it prints what is not MCP") from None
+            raise StartError("it prints output that is not MCP") from None
         if dig(message, "id") == method:
             if dig(message, "error"):
-                raise Dead(f"it refuses {method}")
+                raise StartError(f"it refuses {method}")
             return dig(message, "result")
-    raise Dead(f"it ends without answering {method}")
+    raise StartError(f"it ends without answering {method}")
 
 
-def _since(began: float) -> int:
+def _ms_since(began: float) -> int:
     return round(1000 * (time.monotonic() - began))

@@ -1,4 +1,4 @@
-"""One real search of each provider in the chain, beside what earlier searches have shown."""
+"""Checks each provider in the chain with one real search, and reports its recent history."""
 
 import asyncio
 from collections.abc import Callable
@@ -25,8 +25,8 @@ from webseek.system import paths
 
 class ProviderChecks(Struct):
     checks: list[Check]
-    works: bool  # a provider answered, or one that was not tried may
-    may_search: bool  # more searches would get an answer, and spend nothing that the user has not agreed to
+    works: bool  # a provider answered, or an untested one might
+    may_search: bool  # further searches would succeed without unapproved spending
 
 
 def paid_providers(chain: Chain) -> list[Provider]:
@@ -59,7 +59,7 @@ async def check_providers(
         checks.append(Check("providers", "chain", "note", "`fallback` is off, so searches ask only the first."))
     if not works:
         fix = (
-            "Mend one of those above; if none was reached, check the network and the proxy."
+            "Fix one of those above; if none was reached, check the network and the proxy."
             if asked
             else "Run `webseek keys set NAME`, or `webseek config set keyless true`."
         )
@@ -123,7 +123,7 @@ async def _try_docs(engine: Engine, on_index: Callable[[int, int], None]) -> Che
 
 
 async def _search(engine: Engine, query: Query, on_index: Callable[[int, int], None] | None = None) -> Outcome:
-    """The user's domain rules could remove every result of a provider that works, and nobody reads these."""
+    """Run a test search without history, and without domain rules, which could hide a working provider's results."""
     plan = make_plan(query, engine.config, engine.chain)
-    unruled = replace(plan.query, allowed=(), blocked=())
-    return await engine.run_plan(replace(plan, query=unruled, domains=DomainFilter(), history=False), on_index)
+    unfiltered = replace(plan.query, allowed=(), blocked=())
+    return await engine.run_plan(replace(plan, query=unfiltered, domains=DomainFilter(), history=False), on_index)

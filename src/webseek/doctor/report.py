@@ -1,4 +1,4 @@
-"""What doctor found, made safe to paste."""
+"""Doctor's report, and the redaction that makes it safe to paste."""
 
 import re
 from pathlib import Path
@@ -35,11 +35,12 @@ class Report(Struct, frozen=True):
 
 
 def pasteable(check: Check, masker: Masker) -> Check:
+    """`check` with secrets masked and the home directory abbreviated."""
     return replace(check, **{name: _scrubbed(getattr(check, name), masker) for name in ("subject", "message", "fix")})
 
 
 def origin(url: str) -> str:
-    """A configured address down to its port. Some services take their key in the path."""
+    """A URL's scheme, host and port. The path is hidden, since some services put the key there."""
     parts = urlsplit(shown_url(url))
     return f"{parts.scheme}://{parts.netloc}" + ("/…" if parts.path.strip("/") else "")
 

@@ -1,4 +1,4 @@
-"""Where each setting and each key came from."""
+"""Reports each non-default setting with its source, and warnings about the settings."""
 
 import os
 from collections.abc import Iterator

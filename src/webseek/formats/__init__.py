@@ -1,1 +1,1 @@
-"""JSONC, TOML and YAML, edited in place: whatever an edit does not touch stays to the byte."""
+"""In-place editing of JSONC, TOML and YAML. Text that an edit does not touch is preserved byte for byte."""

@@ -1,4 +1,4 @@
-"""A settings file as text and data at once. Every edit is read back before it counts."""
+"""An editable settings file. Each edit is verified by parsing the result."""
 
 import copy
 from collections.abc import Callable
@@ -14,6 +14,8 @@ from webseek.system import files
 
 
 class Document:
+    """A settings file's text, and the data parsed from it."""
+
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
         self.text = text
@@ -21,15 +23,15 @@ class Document:
         try:
             self.data = self._splicer.load(text)
         except RecursionError:
-            raise ConfigError(f"{path} is nested too deeply to be a settings file. Mend it.") from None
+            raise ConfigError(f"{path} is nested too deeply to be a settings file. Fix it.") from None
         except ValueError as error:
-            fix = files.paste_hint(text) or "Mend the file, then run this again."
+            fix = files.paste_hint(text) or "Fix the file, then run this again."
             raise ConfigError(f"{path}, {error}. {fix}") from None
         self.require((), dict)
 
     @classmethod
-    def read(cls, path: Path, most: int = MAX_SETTINGS_BYTES) -> "Document":
-        return cls(path, files.read_text(path, most) or "")
+    def read(cls, path: Path, max_bytes: int = MAX_SETTINGS_BYTES) -> "Document":
+        return cls(path, files.read_text(path, max_bytes) or "")
 
     def get(self, *keys: str | int) -> Any:
         return dig(self.data, *keys)
@@ -44,10 +46,10 @@ class Document:
     def require(self, keys: Keys, kind: type) -> None:
         if not isinstance(self.get(*keys), kind):
             what, wanted = dotted(keys) or "the top level", "a list" if kind is list else "a table of names and values"
-            raise ConfigError(f"{self.path}: {what} must be {wanted}. Mend the file, then run this again.")
+            raise ConfigError(f"{self.path}: {what} must be {wanted}. Fix the file, then run this again.")
 
     def source(self, keys: Keys) -> str | None:
-        """The value at `keys` as it is written."""
+        """The source text of the value at `keys`."""
         span = self._splicer.span(self.text, keys)
         return self.text[slice(*span)] if span else None
 
@@ -60,28 +62,28 @@ class Document:
         else:
             container[keys[-1]] = value
         if span := self._splicer.span(self.text, keys):
-            text = self._spliced(span, self._splicer.spell(value, self.text[slice(*span)]))
+            text = self._spliced(span, self._splicer.serialize(value, self.text[slice(*span)]))
         else:
             text = self._splicer.add(self.text, keys, value)
         self._accept(text, keys, lambda data: data == expected)
 
     def restore(self, keys: Keys, source: str | None) -> None:
-        """Write the value at `keys` as `source`, or take the member out if that is None."""
+        """Replace the source text of the value at `keys`, or delete the member if `source` is None."""
         if source is None:
             text = self._splicer.drop(self.text, keys)
         else:
             span = self._splicer.span(self.text, keys)
             text = self._spliced(span, source) if span else self.text
-        self._accept(text, keys, lambda data: _apart_from(data, keys) == _apart_from(self.data, keys))
+        self._accept(text, keys, lambda data: _without_path(data, keys) == _without_path(self.data, keys))
 
     def _spliced(self, span: tuple[int, int], source: str) -> str:
         head, tail = self.text[: span[0]], self.text[span[1] :]
-        if span[0] == span[1]:  # YAML's `key:` with nothing behind it
+        if span[0] == span[1]:  # YAML's `key:` with no value
             return f"{head} {source}{tail}" if source else self.text
         return (head if source else head.removesuffix(" ")) + source + tail
 
     def _accept(self, text: str, keys: Keys, is_right: Callable[[Any], bool]) -> None:
-        with suppress(ValueError, RecursionError):  # YAML can hold itself
+        with suppress(ValueError, RecursionError):  # YAML can be self-referential
             if is_right(data := self._splicer.load(text)):
                 self.text, self.data = text, data
                 return
@@ -92,12 +94,12 @@ def dotted(keys: Keys) -> str:
     return ".".join(map(str, keys))
 
 
-def _apart_from(data: Any, keys: Keys) -> Any:
+def _without_path(data: Any, keys: Keys) -> Any:
     """`data` without what is at `keys`, and without the tables that this leaves empty."""
     if not (keys and isinstance(data, dict)):
         return None
     rest = {key: value for key, value in data.items() if key != keys[0]}
-    inner = _apart_from(data.get(keys[0]), keys[1:])
+    inner = _without_path(data.get(keys[0]), keys[1:])
     return rest | {keys[0]: inner} if inner else rest
 
 

@@ -1,4 +1,4 @@
-"""Splicing JSON, which may have comments and trailing commas."""
+"""In-place editing of JSON, which may have comments and trailing commas."""
 
 import json
 import re
@@ -33,7 +33,7 @@ def span(text: str, keys: Keys) -> tuple[int, int] | None:
     return (found.value, found.end) if found else None
 
 
-def spell(value: Any, former: str = "") -> str:
+def serialize(value: Any, former: str = "") -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -47,12 +47,12 @@ def add(text: str, keys: Keys, value: Any) -> str:
     outer, step = _indent_of(text, container.value), _indent_step(plain)
     indent = _indent_of(text, members[-1].start) if members else outer
     line = newline(text) + (outer + step if indent == outer and step else indent)
-    label = f"{spell(keys[-1])}: " if isinstance(keys[-1], str) else ""
+    label = f"{serialize(keys[-1])}: " if isinstance(keys[-1], str) else ""
     one_line = "\n" not in text[inside:close]
 
     if one_line and not text[inside:close].strip() and (len(keys) == 1 or "\n" in plain.strip()):
         return text[:inside] + line + label + _block(value, line, step) + newline(text) + outer + text[close:]
-    new = " " + label + spell(value) if one_line else line + label + _block(value, line, step)
+    new = " " + label + serialize(value) if one_line else line + label + _block(value, line, step)
     at = len(text[:close].rstrip())
     if rest_of_line := re.match(r"[ \t]*(?=\r?\n)", text[at:close]):
         at += rest_of_line.end()
@@ -84,7 +84,7 @@ def drop(text: str, keys: Keys) -> str:
 
 
 def _plain(text: str) -> str:
-    """Strict JSON with everything at the same offset."""
+    """`text` as strict JSON: comments and trailing commas become spaces, so offsets do not change."""
     return _blanked(_TRAILING_COMMA, _blanked(_COMMENT, text))
 
 
@@ -100,7 +100,7 @@ def _find(plain: str, keys: Keys) -> _Member | None:
     for key in keys:
         if found is None or plain[found.value] not in "{[":
             return None
-        found = {member.key: member for member in _members(plain, found.value)}.get(key)  # of twins, the last counts
+        found = {member.key: member for member in _members(plain, found.value)}.get(key)  # the last duplicate wins
     return found
 
 
@@ -134,8 +134,8 @@ def _indent_step(plain: str) -> str:
 
 
 def _block(value: Any, line: str, step: str) -> str:
-    """`value` with a line for each member. `line` is the break and the indentation of the line it starts on."""
+    """`value` serialized with one member per line. `line` is the newline and indentation of its first line."""
     if not (value and isinstance(value, dict)):
-        return spell(value)
+        return serialize(value)
     inner = line + step
-    return "{" + ",".join(f"{inner}{spell(k)}: {_block(v, inner, step)}" for k, v in value.items()) + line + "}"
+    return "{" + ",".join(f"{inner}{serialize(k)}: {_block(v, inner, step)}" for k, v in value.items()) + line + "}"

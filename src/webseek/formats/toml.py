@@ -1,4 +1,4 @@
-"""Splicing TOML."""
+"""In-place editing of TOML."""
 
 import json
 import re
@@ -33,11 +33,11 @@ class _Statement(NamedTuple):
 
 
 class _Row(NamedTuple):
-    """An item of a list that takes several lines."""
+    """An item of a multi-line array."""
 
     above: list[str]  # lines that hold only a comment, or nothing
     source: str
-    comment: str = ""  # behind it, with its spaces
+    comment: str = ""  # the trailing comment, with its leading spaces
 
 
 def load(text: str) -> Any:
@@ -51,13 +51,13 @@ def span(text: str, keys: Keys) -> tuple[int, int] | None:
     return next(((each.value, each.end) for each in _scan(text) if each.keys == keys and not each.is_header), None)
 
 
-def spell(value: Any, former: str = "") -> str:
+def serialize(value: Any, former: str = "") -> str:
     if isinstance(value, dict):
         return "{ " + ", ".join(_pair((key,), item) for key, item in value.items()) + " }"
     if isinstance(value, list):
         if former.startswith("[") and "\n" in former:
-            return _relisted(former, value)
-        return "[" + ", ".join(map(spell, value)) + "]"
+            return _rewrite_array(former, value)
+        return "[" + ", ".join(map(serialize, value)) + "]"
     if isinstance(value, str | int):
         return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
     if isinstance(value, float | date | time):
@@ -65,15 +65,15 @@ def spell(value: Any, former: str = "") -> str:
     raise TypeError(f"TOML has no {type(value).__name__}")
 
 
-def _relisted(source: str, items: list[Any]) -> str:
-    """A list with a line for each item. Comments move with their items; one on a line of its own always stays."""
+def _rewrite_array(source: str, items: list[Any]) -> str:
+    """A multi-line array rewritten to hold `items`. Comments move with their items; standalone ones always stay."""
     opening, rows, closing = _rows(source)
     first = re.search(r"\n([ \t]*)[^\s\]]", source)
     indent = first[1] if first else "    "
     unused: dict[str, list[int]] = {}
     for at, row in enumerate(rows):
-        unused.setdefault(spell(load(f"item = {row.source}")["item"]), []).append(at)
-    places = [unused[spelt].pop(0) if unused.get(spelt := spell(item)) else None for item in items]
+        unused.setdefault(serialize(load(f"item = {row.source}")["item"]), []).append(at)
+    places = [unused[spelt].pop(0) if unused.get(spelt := serialize(item)) else None for item in items]
     kept, orphans = set(places), list[str]()
     for at, row in enumerate(rows):
         orphans += row.above
@@ -81,13 +81,13 @@ def _relisted(source: str, items: list[Any]) -> str:
             rows[at], orphans = row._replace(above=orphans), []
     lines = [f"[{opening}"]
     for item, place in zip(items, places, strict=True):
-        row = _Row([], spell(item)) if place is None else rows[place]
+        row = _Row([], serialize(item)) if place is None else rows[place]
         lines += [*row.above, f"{indent}{row.source},{row.comment}"]
     return newline(source).join([*lines, *orphans, *closing]) + "]"
 
 
 def _rows(source: str) -> tuple[str, list[_Row], list[str]]:
-    """A list's source as the comment behind its `[`, its items, and the lines up to its `]`."""
+    """A multi-line array split into the comment after its `[`, its items, and the lines before its `]`."""
     items, gaps, end = [], [], 1
     while True:
         start = _skip(source, end)
@@ -143,7 +143,7 @@ def drop(text: str, keys: Keys) -> str:
             text = text[:start] + comment + text[_line_end(text, last.end) :]
             continue
         if last.is_header and text[: (above := break_before(text, start))].endswith("\n"):
-            start = above  # the blank line that set the table off
+            start = above  # also the blank line before the table
         text = drop_lines(text, start, _line_end(text, last.end))
     return text
 
@@ -207,8 +207,8 @@ def _within(keys: Keys, table: Keys) -> bool:
 
 
 def _dotted(keys: Keys) -> str:
-    return ".".join(key if re.fullmatch("[A-Za-z0-9_-]+", key) else spell(key) for key in map(str, keys))
+    return ".".join(key if re.fullmatch("[A-Za-z0-9_-]+", key) else serialize(key) for key in map(str, keys))
 
 
 def _pair(keys: Keys, value: Any) -> str:
-    return f"{_dotted(keys)} = {spell(value)}"
+    return f"{_dotted(keys)} = {serialize(value)}"

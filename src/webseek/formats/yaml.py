@@ -1,4 +1,4 @@
-"""Splicing YAML mappings. The library finds the places; its own writer would re-indent the file."""
+"""In-place editing of YAML mappings. PyYAML only locates values, since its writer would re-indent the file."""
 
 import json
 from typing import Any
@@ -10,11 +10,11 @@ from webseek.formats.splice import Keys, append_lines, drop_lines, newline
 
 
 def load(text: str, typed: bool = True) -> Any:
-    """The data; unless `typed`, with every scalar as text. No error quotes the file, which may hold keys."""
+    """Parse `text`; unless `typed`, all scalars are strings. Errors never quote the file, which may hold keys."""
     try:
         loader = yaml.SafeLoader(text) if typed else yaml.BaseLoader(text)
         root = loader.get_single_node()
-        _refuse_twins(root, set())
+        _reject_duplicate_keys(root, set())
         return (root and loader.construct_document(root)) or {}
     except (yaml.YAMLError, TypeError, ValueError, LookupError, AttributeError) as error:  # a tag can raise any
         mark = getattr(error, "problem_mark", None)
@@ -22,8 +22,8 @@ def load(text: str, typed: bool = True) -> Any:
         raise ValueError(f"line {line + 1}: this is not valid YAML (indent with spaces; give each name once)") from None
 
 
-def _refuse_twins(node: Any, visited: set[int]) -> None:
-    """PyYAML would take the last of two equal keys, where CCS refuses the file."""
+def _reject_duplicate_keys(node: Any, visited: set[int]) -> None:
+    """Raise on duplicate keys, as CCS does. PyYAML would take the last."""
     if not isinstance(node, MappingNode) or id(node) in visited:
         return
     visited.add(id(node))
@@ -33,7 +33,7 @@ def _refuse_twins(node: Any, visited: set[int]) -> None:
             if key.value in names:
                 raise yaml.MarkedYAMLError(problem_mark=key.start_mark)
             names.add(key.value)
-        _refuse_twins(value, visited)
+        _reject_duplicate_keys(value, visited)
 
 
 def span(text: str, keys: Keys) -> tuple[int, int] | None:
@@ -46,14 +46,14 @@ def span(text: str, keys: Keys) -> tuple[int, int] | None:
     return node.start_mark.index, node.end_mark.index
 
 
-def spell(value: Any, former: str = "") -> str:
+def serialize(value: Any, former: str = "") -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {spell(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{key}: {serialize(item)}" for key, item in value.items()) + "}"
     return json.dumps(value)
 
 
 def add(text: str, keys: Keys, value: Any) -> str:
-    mapping, new = _find(text, keys[:-1]), f"{keys[-1]}: {spell(value)}"
+    mapping, new = _find(text, keys[:-1]), f"{keys[-1]}: {serialize(value)}"
     if not isinstance(mapping, MappingNode):
         return append_lines(text, new)
     if not mapping.value:

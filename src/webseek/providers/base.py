@@ -1,4 +1,4 @@
-"""What a provider is: facts as data, and one `search`. Pacing, limits and timeouts belong to the engine."""
+"""The provider interface: declared capabilities and one `search`. The engine handles rate limits and timeouts."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ T = TypeVar("T")
 
 
 class Failure(Exception):
-    """An attempt that failed.
+    """A failed provider attempt.
 
     `detail` reaches the model, so it is in our words, never the provider's: some echo the key, and some tell the
-    agent to pay. `sent=False` gives the request back to the month's allowance; `offline` blames nobody;
-    `cooldown=False` is about this query alone, so the provider is asked the next one. `binds` names the vendor's
+    agent to pay. `sent=False` does not count against `monthly_limit`. `offline` means that our network is at fault.
+    `cooldown=False` means that only this query failed, so no cooldown starts. `binds` names the vendor's
     other `rate_resource`s that must wait for `retry_after` too.
     """
 
@@ -50,7 +50,7 @@ class Failure(Exception):
 
 
 class Supports(Struct, frozen=True, kw_only=True):
-    """What a provider can be asked. The engine fits each query to this before `search` sees it."""
+    """A provider's capabilities. The engine adapts each query to them before `search` sees it."""
 
     # "fields": it reads query.allowed and query.blocked. "site": the engine adds site: and -site: terms to the
     # text. "site_allow": site: terms only.
@@ -93,7 +93,7 @@ class Reply(Struct, frozen=True):
     body: bytes
 
     def decode(self, shape: type[T]) -> T:
-        """The body as `shape`, with odd results mended or left out. Any other body counts as a bad reply."""
+        """The JSON body as `shape`, with malformed results repaired or skipped. Any other body is a bad reply."""
         return decoding.decode(self.body, shape)
 
     def peek(self, *path: str | int) -> Any:
@@ -105,7 +105,7 @@ class Reply(Struct, frozen=True):
 
 
 class Call(Protocol):
-    """What the engine lends a provider for one attempt."""
+    """The services that the engine gives a provider for one attempt."""
 
     session: str  # random, and the same for every search from this installation
 
@@ -114,7 +114,7 @@ class Call(Protocol):
         """The user's proxy and CA settings, for a library that makes its own connections."""
 
     async def send(self, request: Request) -> Reply:
-        """One HTTP exchange with a bounded body. A fault below HTTP raises Failure."""
+        """Send one HTTP request and read a size-limited body. A network error raises Failure."""
 
 
 class Provider(Source):
@@ -123,5 +123,5 @@ class Provider(Source):
     supports: Supports = Supports()
 
     async def search(self, query: Query, call: Call) -> Found:
-        """Ask once, or raise Failure. Cancellation must end whatever was started."""
+        """Run one search, or raise Failure. Cancellation must stop whatever was started."""
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""Providers' JSON, read so that one odd result never costs the others.
+"""Lenient JSON decoding, so that one malformed result does not discard the others.
 
 Results are made from web pages, so a title can be a number, and a snippet can be cut in the middle of an emoji.
 """
@@ -14,7 +14,7 @@ from msgspec import Struct, ValidationError
 
 T = TypeVar("T")
 
-MAX_MENDED_MEMBERS = 1_000  # of a list that holds an odd one; no deadline can interrupt the mending
+MAX_REPAIRED_ITEMS = 1_000  # in a list with a malformed item; no deadline can interrupt the repair
 # An escaped backslash and a whole surrogate pair are matched only to step over them.
 _ESCAPE = r"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F]\w\w)"
 _fields = cache(msgspec.structs.fields)
@@ -35,24 +35,24 @@ def decode(data: str | bytes, shape: type[T]) -> T:
 
 
 def convert(value: object, shape: type[T]) -> T:
-    """Decoded JSON as `shape`.
+    """Already parsed JSON, converted to `shape`.
 
-    Within a list, a number serves as text, an odd field takes its default, and a member that still does not fit is
-    left out. What surrounds the lists must fit, and so must one member of each, or the reply is not the expected one.
+    Within a list, a number counts as text, an invalid field takes its default, and an item that is still invalid is
+    skipped. Everything outside lists must be valid, and so must one item of each list, or this raises.
     """
-    return cast(T, _fitted(value, shape, in_list=False))
+    return cast(T, _coerce(value, shape, in_list=False))
 
 
-def _fitted(value: object, shape: Any, in_list: bool) -> object:
+def _coerce(value: object, shape: Any, in_list: bool) -> object:
     with suppress(ValidationError):
         return msgspec.convert(value, shape)
     origin, arguments = get_origin(shape), get_args(shape)
     if origin is Annotated:
-        return msgspec.convert(_fitted(value, arguments[0], in_list), shape)
+        return msgspec.convert(_coerce(value, arguments[0], in_list), shape)
     if origin in (Union, UnionType):
         for option in arguments:
             with suppress(ValidationError):
-                return _fitted(value, option, in_list)
+                return _coerce(value, option, in_list)
         if in_list and NoneType in arguments:
             return None
     elif origin is list and isinstance(value, list):
@@ -68,9 +68,9 @@ def _fitted(value: object, shape: Any, in_list: bool) -> object:
 
 def _members(values: list[object], shape: Any) -> list[object]:
     members = []
-    for value in values[:MAX_MENDED_MEMBERS]:
+    for value in values[:MAX_REPAIRED_ITEMS]:
         with suppress(ValidationError):
-            members.append(_fitted(value, shape, in_list=True))
+            members.append(_coerce(value, shape, in_list=True))
     if not members:
         raise ValidationError("no member has the expected shape")
     return members
@@ -83,7 +83,7 @@ def _struct(values: dict[str, object], shape: Any, in_list: bool) -> object:
         if value is None and not field.required:
             continue
         try:
-            members[field.name] = _fitted(value, field.type, in_list)
+            members[field.name] = _coerce(value, field.type, in_list)
         except ValidationError:
             if field.required or not in_list:
                 raise

@@ -1,4 +1,4 @@
-"""Pieces of requests and replies that many vendors share."""
+"""Helpers for request and reply fields that many vendors share."""
 
 import re
 import time
@@ -14,21 +14,21 @@ _HIGHLIGHT = r"(?i)</?(?:strong|b|em|i|mark|span|br|p)(?: [^<>]{0,200})?/?>"
 def domain_fields(
     query: Query, allow: str, block: str, most: int = 100, paths: bool = False, ending: str = ""
 ) -> dict[str, list[str]]:
-    """The rules as one list, since most vendors refuse two. What is left out, the engine enforces.
+    """The domain rules as one request field, since most vendors refuse two. The engine enforces what is omitted.
 
     `paths` says that the vendor takes `host/path`. `ending` is what it writes before an ending such as `ru`, if it
     takes endings at all.
     """
 
-    def spelt(rule: Rule) -> str:
+    def formatted(rule: Rule) -> str:
         if "." in rule.host:
             return str(rule) if paths else rule.host
         return ending + rule.host if ending and not rule.path and ":" not in rule.host else ""
 
-    allowed = list(dict.fromkeys(map(spelt, query.allowed)))
+    allowed = list(dict.fromkeys(map(formatted, query.allowed)))
     if 0 < len(allowed) <= most and all(allowed):  # part of an allow list would hide the rest
         return {allow: allowed}
-    blocked = [spelt(rule) for rule in query.blocked if spelt(rule) and (paths or not rule.path)]
+    blocked = [formatted(rule) for rule in query.blocked if formatted(rule) and (paths or not rule.path)]
     return {block: blocked[:most]} if block and blocked else {}
 
 

@@ -1,4 +1,4 @@
-"""Providers that are one HTTP exchange: a query becomes a request, and a reply becomes results or a failure."""
+"""The base class for providers that make one HTTP request, and the mapping from HTTP statuses to failures."""
 
 import re
 import time
@@ -18,7 +18,7 @@ _KIND_OF_STATUS: dict[int, FailureKind] = {
     429: "rate_limited",
 }
 _FIREWALL_STATUSES = (403, 406, 418, 451)
-_LONGEST_ERROR_BYTES = 4_096
+_MAX_ERROR_BYTES = 4_096
 
 
 class HttpProvider(Provider):
@@ -28,14 +28,14 @@ class HttpProvider(Provider):
         raise NotImplementedError
 
     def parse(self, reply: Reply) -> Found:
-        """The results in a reply of any status. Deal with the vendor's own signals, then call `check`."""
+        """The results in a reply of any status. Handle the vendor's own error signals first, then call `check`."""
         raise NotImplementedError
 
     async def search(self, query: Query, call: Call) -> Found:
         return self.parse(await call.send(self.request(query)))
 
     def endpoint(self, path: str) -> str:
-        """`path` under the base URL, which people often give with part of the path already on it."""
+        """The URL of `path`. Users often include part of the path in the base URL, and it is not repeated."""
         base, mark, query = self.url.partition("?")
         shared = path
         while not base.partition("://")[2].endswith(shared):
@@ -47,15 +47,16 @@ class HttpProvider(Provider):
 
     def check(self, reply: Reply) -> None:
         """Raise the failure that the reply's status usually means, or that an error inside a 200 states."""
-        status = _status_inside(reply) if reply.status == 200 else reply.status
+        status = _wrapped_status(reply) if reply.status == 200 else reply.status
         if status == 200:
             return
         if status in _FIREWALL_STATUSES and reply.body.lstrip().startswith(b"<"):
-            # An API refuses in JSON. A page comes from a firewall, which takes `../` or SQL in a query for an attack.
+            # An API's errors are JSON. HTML comes from a firewall, which mistakes `../` or SQL in a query for an
+            # attack.
             raise Failure("blocked", f"a firewall in front of it refused this query (HTTP {status})", cooldown=False)
         kind = _KIND_OF_STATUS.get(status, "unavailable")
         if status == 202 or (status == 403 and not self.key) or (status == 401 and self.keyless):
-            kind = "blocked"  # how bots are turned away
+            kind = "blocked"  # typical responses to bots
         if kind == "auth" and not self.key:
             raise Failure(kind, "it asks for a login; set its `key_env`, or put user:password@ in its `url`")
         detail = f"HTTP {status}" if kind in ("unavailable", "bad_request") else ""
@@ -65,18 +66,18 @@ class HttpProvider(Provider):
 
 
 def error_body(reply: Reply) -> object:
-    """The decoded body if it may be an error, whatever the status. Long replies are spared a second decoding."""
-    return reply.peek() if reply.status != 200 or len(reply.body) <= _LONGEST_ERROR_BYTES else None
+    """The decoded body if it may be an error, whatever the status. A long 200 reply is not decoded twice."""
+    return reply.peek() if reply.status != 200 or len(reply.body) <= _MAX_ERROR_BYTES else None
 
 
-def _status_inside(reply: Reply) -> int:
-    """Gateways and vendors alike wrap refusals in a 200. Only error fields are read, never the results' text."""
+def _wrapped_status(reply: Reply) -> int:
+    """The HTTP status of an error wrapped in a 200 reply, or 200. Only error fields are read, never results."""
     body = error_body(reply)
     for code in (dig(body, "error", "code"), dig(body, "statusCode"), dig(body, "code")):
         if re.fullmatch(r"40[0-3]|429|5\d\d", str(code), re.ASCII):
             return int(code)
-    said = " ".join(str(dig(body, field)) for field in ("error", "errors", "detail", "message"))
-    return 429 if re.search(r"rate.?limit|too.many.requests", said, re.IGNORECASE) else 200
+    message = " ".join(str(dig(body, field)) for field in ("error", "errors", "detail", "message"))
+    return 429 if re.search(r"rate.?limit|too.many.requests", message, re.IGNORECASE) else 200
 
 
 def seconds(value: object) -> float | None:

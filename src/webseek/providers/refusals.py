@@ -1,4 +1,4 @@
-"""The kind of failure behind an error that arrives only as prose, as from an MCP tool or an agent's command."""
+"""Classifies errors that arrive only as text, as from an MCP tool or an agent's CLI."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from urllib.parse import quote, quote_plus
 from webseek.core.model import FailureKind
 from webseek.providers.base import Failure
 
-_LONGEST = 4_000
+_MAX_CHARS = 4_000
 # One list of codes serves all of z.ai's APIs, mostly under a 429 or a 200 (its docs, "Error codes").
 _ZAI_CODES: dict[str, tuple[FailureKind, str]] = {
     **dict.fromkeys(("1000", "1001", "1002", "1003", "1004"), ("auth", "")),
@@ -18,8 +18,8 @@ _ZAI_CODES: dict[str, tuple[FailureKind, str]] = {
     "1309": ("quota", "its Coding Plan has expired; renew it"),
     "1313": ("quota", "its account is restricted under z.ai's fair use policy"),
 }
-# In order. Vendors' own codes come first: their messages about a rate also name the quota, and the other way round.
-_SIGNS: tuple[tuple[FailureKind, str], ...] = (
+# Tried in order. Vendors' own codes come first, since their rate and quota messages each mention the other.
+_PATTERNS: tuple[tuple[FailureKind, str], ...] = (
     ("quota", r"\bQUOTA_LIMITED\b|insufficient_quota"),
     ("rate_limited", r"\bRATE_LIMITED\b"),
     ("auth", r"TOKEN_INVALID"),
@@ -36,29 +36,29 @@ _SIGNS: tuple[tuple[FailureKind, str], ...] = (
 
 
 def zai_failure(code: object, retry_after: float | None = None) -> Failure | None:
-    """What one of z.ai's error codes means."""
+    """The failure for one of z.ai's error codes, or None."""
     known = _ZAI_CODES.get(str(code))
     return Failure(*known, retry_after) if known else None
 
 
-def failure_in(said: str, query: str = "") -> Failure | None:
+def failure_in(message: str, query: str = "") -> Failure | None:
     """The failure that an error's text states, or None."""
-    code = re.search(r"code\W{1,6}(1\d{3})\b", without(query, said))
+    code = re.search(r"code\W{1,6}(1\d{3})\b", strip_query(query, message))
     if code and (failure := zai_failure(code[1])):
         return failure
-    kind = kind_of(said, query)
+    kind = kind_of(message, query)
     return Failure(kind) if kind else None
 
 
-def kind_of(said: str, query: str = "") -> FailureKind | None:
-    """None where nothing tells."""
-    said = without(query, said)
-    return next((kind for kind, sign in _SIGNS if re.search(sign, said, re.IGNORECASE)), None)
+def kind_of(message: str, query: str = "") -> FailureKind | None:
+    """The kind of failure that an error message describes, or None if it is not recognized."""
+    message = strip_query(query, message)
+    return next((kind for kind, pattern in _PATTERNS if re.search(pattern, message, re.IGNORECASE)), None)
 
 
-def without(query: str, said: str) -> str:
-    """The start of `said`. Errors often repeat the query, also encoded, and its own words must not count."""
+def strip_query(query: str, message: str) -> str:
+    """The start of `message` without the query. Errors often echo it, and its words must not be classified."""
     if query:
         forms = {re.escape(each) for each in (query, json.dumps(query)[1:-1], quote_plus(query), quote(query))}
-        said = re.sub(rf"(?<![^\W_])({'|'.join(sorted(forms))})(?![^\W_])", " ", said[: 4 * _LONGEST])
-    return said[:_LONGEST]
+        message = re.sub(rf"(?<![^\W_])({'|'.join(sorted(forms))})(?![^\W_])", " ", message[: 4 * _MAX_CHARS])
+    return message[:_MAX_CHARS]

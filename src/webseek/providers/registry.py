@@ -1,4 +1,4 @@
-"""Which providers exist, and which variables switch them on. A provider's module is imported only when it is used."""
+"""The provider registry: each type's class and variables. A provider's module is imported only when it is used."""
 
 from collections.abc import Iterable
 from importlib import import_module
@@ -19,7 +19,7 @@ ENTRY_POINT = "webseek.providers"
 
 
 class Row(NamedTuple):
-    """`joins` says when a provider enters the automatic chain.
+    """A registry entry. `joins` says when the provider enters the automatic chain.
 
     "first": once it has a table in the settings, ahead of the rest. "when_set": once its key or address is set.
     "when_chosen": never; it spends a model key or a subscription, or it answers only some questions.
@@ -72,7 +72,7 @@ ROWS = {
     TEAM: Row(".team:TeamServer", ("WEBSEEK_TOKEN",), joins="first"),
 }
 
-# What serves each of these names while its key is not set, in the order of the automatic chain.
+# The class used for each of these providers when it has no key, in the order of the automatic chain.
 KEYLESS = {
     "parallel": ".apis.parallel:ParallelKeyless",
     "exa": ".apis.exa:ExaKeyless",
@@ -106,7 +106,7 @@ def load(target: str) -> type[Provider]:
     except Exception as error:
         raise ConfigError(f"The provider {target} does not load ({type(error).__name__}). Reinstall it.") from error
     if not (isinstance(found, type) and issubclass(found, Provider)):
-        raise ConfigError(f"{target} is not a subclass of webseek.providers.Provider. Tell its author.")
+        raise ConfigError(f"{target} is not a subclass of webseek.providers.Provider. Report this to its author.")
     return found
 
 

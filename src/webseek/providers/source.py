@@ -1,4 +1,4 @@
-"""What providers and readers have in common. Pacing, limits and health apply to any source."""
+"""The base class of providers and readers. Rate limits, usage and health apply to both."""
 
 from collections.abc import Sequence
 from typing import ClassVar
@@ -19,20 +19,20 @@ class Terms(Struct, frozen=True, kw_only=True):
 
 
 class Source:
-    """A service that webseek asks: its name, key, address, speed and terms. An instance serves many calls at once.
+    """An external service: its name, key, URL, speed and terms. One instance serves concurrent calls.
 
     The facts that are not ClassVars may be set in `__init__`, where they depend on the settings.
     """
 
-    label: ClassVar[str] = ""  # who sees the queries, as people know them
+    label: ClassVar[str] = ""  # the display name of the party that sees the queries
     base_url: ClassVar[str] = ""
     key_env: ClassVar[Sequence[str]] = ()  # for providers from other packages; ours are in the registry
     needs_key: bool = True
     keyless: bool = False  # a public service with a small allowance and no account behind it
-    latency: ClassVar[float] = 1.5  # usual seconds, until the engine has measured its own
+    latency: ClassVar[float] = 1.5  # typical seconds, used until the engine has measurements
     timeout: ClassVar[float] = 10.0
     rate: ClassVar[float | None] = None  # requests a second, until the settings or a reply say otherwise
-    rate_resource: ClassVar[str] = ""  # names a limit that its vendor counts apart, which has its own cooldown
+    rate_resource: ClassVar[str] = ""  # names a separately counted rate limit, which has its own cooldown
     terms: Terms = Terms()
     paid: ClassVar[bool] = True  # whether a search spends money or a plan's quota
     cost: ClassVar[str] = ""  # for the table in the docs
@@ -42,7 +42,7 @@ class Source:
         self.name = name
         self.settings = settings
         self.keys = keys
-        self.variables = tuple(variables)  # where its key may be, the conventional one first
+        self.variables = tuple(variables)  # the variables that may hold its key, conventional one first
         self.key = keys.get(*variables) or ""
         self.url = (settings.url or self.base_url).rstrip("/")
 
@@ -57,7 +57,7 @@ class Source:
         return f"{label} at {shown_url(self.url)}" if self.settings.url else label
 
     def problem(self) -> str | None:
-        """What keeps this provider from being asked at all, and the fix. It must be quick and offline."""
+        """Why this provider is unusable, with the fix, or None. It must be quick and use no network."""
         if self.needs_key and not self.key:
             variable = next(iter(self.variables), None)
             return f"has no key; run `webseek keys set {variable}`" if variable else "has no key; set its `key_env`"

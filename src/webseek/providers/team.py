@@ -14,9 +14,9 @@ from webseek.providers.base import Call, Failure, Found, Reply, Request, Support
 from webseek.providers.http import HttpProvider, retry_after
 from webseek.providers.source import Terms
 
-CAUSE_HEADER = "x-webseek-cause"  # tells apart refusals that share a status
+CAUSE_HEADER = "x-webseek-cause"  # distinguishes errors that share an HTTP status
 SENDER_HEADER = "x-webseek-sender"
-THIS_PROCESS = os.urandom(8).hex()  # so that a server which is its own provider does not ask itself without end
+THIS_PROCESS = os.urandom(8).hex()  # lets a server detect that it is its own provider
 _CAUSES = {
     "loop": "it is this very server; take it out of the server's own settings",
     "disabled": "search is switched off on the server",
@@ -40,14 +40,14 @@ class _Outcome(Struct):
     notes: list[str] = []
 
 
-def _reads_there(query: Query) -> bool:
-    """The server cannot be told which pages the caller forbids to fetch, so with such rules they are read here."""
+def _server_reads_pages(query: Query) -> bool:
+    """Whether the server should read the pages. It cannot apply the caller's fetch rules, so with any we read them."""
     return query.read and not query.caller.policy.restricts
 
 
 class TeamServer(HttpProvider):
     label = "your team's webseek server"
-    needs_key = False  # a server on loopback may have no tokens
+    needs_key = False  # a server on loopback may need no API token
     latency = 3.0
     timeout = 45.0  # it runs a whole chain
     supports = Supports(
@@ -73,7 +73,7 @@ class TeamServer(HttpProvider):
             "blocked_domains": list(map(str, query.blocked[: limits.MAX_DOMAINS])),
             "count": query.count,
             "since": query.since,
-            "read": _reads_there(query),
+            "read": _server_reads_pages(query),
             "tokens": query.tokens,
             "country": query.country,
             "language": query.language,
@@ -86,18 +86,18 @@ class TeamServer(HttpProvider):
     def parse(self, reply: Reply) -> Found:
         cause = reply.headers.get(CAUSE_HEADER, "")
         if cause == "quota":
-            raise Failure("quota", "this token's monthly limit is reached; ask the server's admin", retry_after(reply))
+            raise Failure("quota", "this client's monthly limit is reached; ask the server's admin", retry_after(reply))
         if cause in _CAUSES:
             raise Failure("rate_limited" if reply.status == 429 else "unavailable", _CAUSES[cause], retry_after(reply))
         self.check(reply)
         outcome = reply.decode(_Outcome)
-        web = [each for each in outcome.results if not each.url.startswith("file:")]  # the server's disk is not ours
+        web = [each for each in outcome.results if not each.url.startswith("file:")]  # its files are not readable here
         hits = [Hit(each.url, each.title, each.snippet, each.published) for each in web]
         return Found(hits, outcome.answer, notes=outcome.notes, cached=outcome.cached)
 
     async def search(self, query: Query, call: Call) -> Found:
         found = await super().search(query, call)
-        if not _reads_there(query):
+        if not _server_reads_pages(query):
             return found
         # The server chose these passages from the whole pages, so this machine must not fetch them again.
         return replace(found, hits=[replace(hit, text=hit.snippet or hit.title, whole=True) for hit in found.hits])

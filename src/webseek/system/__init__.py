@@ -1,1 +1,1 @@
-"""What webseek asks of the operating system: paths, files, the event loop, child processes and the network."""
+"""Operating system services: paths, files, the event loop, child processes and the network."""

@@ -1,4 +1,4 @@
-"""A running child process, read line by line, whose whole tree ends when we are done with it."""
+"""Runs a child process, reads its output line by line, and kills its whole process tree afterwards."""
 
 import asyncio
 import os
@@ -70,7 +70,7 @@ class Child(asyncio.SubprocessProtocol):
             await asyncio.wait([task], timeout=_REAP_SECONDS)
 
     async def _close_after_exit(self, transport: asyncio.SubprocessTransport) -> None:
-        """Closing a transport whose child is not yet reaped would race asyncio's watcher, which then logs a warning."""
+        """Close the transport once the child is reaped. Earlier would race asyncio's watcher, which logs a warning."""
         try:
             await asyncio.wait([self._exited])
         except asyncio.CancelledError:  # the loop is about to close
@@ -110,7 +110,7 @@ class Child(asyncio.SubprocessProtocol):
 async def running(
     command: Sequence[str], env: Mapping[str, str], folder: Path, *, stderr: bool = True
 ) -> AsyncIterator[Child]:
-    """Start `command`. It ends with all that it started when the block is left, and also if we are killed."""
+    """Start `command`. Its process tree is killed when the block exits, and also if this process is killed."""
     child, errors = Child(), subprocess.PIPE if stderr else subprocess.DEVNULL
     try:
         with _process_tree(child) as start:
@@ -118,7 +118,7 @@ async def running(
                 await start(*command, stderr=errors, env=env, cwd=folder)
             except (OSError, ValueError) as error:
                 why = getattr(error, "strerror", None) or "a stray character"
-                raise CannotRun(f"does not start ({why}); try its command by hand") from None
+                raise CannotRun(f"does not start ({why}); run its command yourself to see why") from None
             yield child
     finally:
         await child.reap()
@@ -146,20 +146,20 @@ else:
 
     @contextmanager
     def _process_tree(child: Child) -> Iterator[Start]:
-        """A process group, in which a watcher reads a pipe that only we hold open."""
+        """A process group with a watchdog, which kills the group when a pipe that only we hold open closes."""
 
         async def start(*command: str, **options: Any) -> None:
-            script = f'(read _; kill -9 0) >/dev/null 2>&1 </dev/fd/{theirs} & exec "$@"'  # "$@" is not parsed
-            options |= {"start_new_session": True, "pass_fds": [theirs]}
+            script = f'(read _; kill -9 0) >/dev/null 2>&1 </dev/fd/{read_end} & exec "$@"'  # "$@" is not parsed
+            options |= {"start_new_session": True, "pass_fds": [read_end]}
             loop = asyncio.get_running_loop()
             await loop.subprocess_exec(lambda: child, "/bin/sh", "-c", script, "sh", *command, **options)
 
-        theirs, ours = os.pipe()
+        read_end, write_end = os.pipe()
         try:
             yield start
         finally:
             if child.pid:
                 with suppress(OSError):
                     os.killpg(child.pid, signal.SIGKILL)
-            os.close(theirs)
-            os.close(ours)
+            os.close(read_end)
+            os.close(write_end)

@@ -1,4 +1,4 @@
-"""Reading and rewriting files that people also edit by hand."""
+"""Reads and rewrites files that users also edit by hand."""
 
 import os
 import re
@@ -18,13 +18,13 @@ _BOM = "\ufeff".encode()
 _SHARING_SECONDS = 1  # for another program on Windows, such as a virus scanner, to let go of a file
 
 
-def read_text(path: Path, most: int = MAX_SETTINGS_BYTES) -> str | None:
+def read_text(path: Path, max_bytes: int = MAX_SETTINGS_BYTES) -> str | None:
     """The file's text without a BOM and with its own line endings, or None if there is no such file."""
     try:
         with path.open("rb") as file:
-            raw = file.read(most + 1)
-        if len(raw) > most:
-            raise ConfigError(f"{path} is over {most // MIB} MiB, too large for a settings file. Shorten it.")
+            raw = file.read(max_bytes + 1)
+        if len(raw) > max_bytes:
+            raise ConfigError(f"{path} is over {max_bytes // MIB} MiB, too large for a settings file. Shorten it.")
         return raw.decode("utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
         return None
@@ -35,7 +35,7 @@ def read_text(path: Path, most: int = MAX_SETTINGS_BYTES) -> str | None:
 
 
 def paste_hint(text: str) -> str:
-    """For a file that does not parse: a sentence on the first look-alike character outside its strings and comments."""
+    """A hint naming the first curly quote or invisible space outside strings and comments, or "" if there is none."""
     odd = "\xa0\u2000-\u200b\u202f\u3000\ufeff\u2018\u2019\u201c\u201d"
     if not (found := re.search(rf"""(?m)^(?:"[^"\n]*+"|'[^'\n]*+'|[^"'#/\n{odd}])*+([{odd}])""", text)):
         return ""
@@ -52,7 +52,7 @@ def require_writable(path: Path) -> None:
 
 
 def write_text(path: Path, text: str, mode: int | None = None) -> None:
-    """Give the file new text. Its BOM, links, owner and attributes stay, and its permissions unless `mode` is given."""
+    """Replace the file's text, keeping its BOM, links, owner, attributes and, unless `mode` is given, permissions."""
     target, content = Path(os.path.realpath(path)), text.encode()
     require_writable(path)
     try:
@@ -77,7 +77,7 @@ def write_text(path: Path, text: str, mode: int | None = None) -> None:
 
 
 def drafts_of(path: Path) -> list[Path]:
-    """The file's drafts: those of saves in progress, and those that killed saves left behind."""
+    """The file's drafts, which are the temporary files of saves in progress and of interrupted ones."""
     target = Path(os.path.realpath(path))
     draft = re.compile(rf"\.{re.escape(target.name)}\.[0-9a-f]{{8}}{re.escape(DRAFT_SUFFIX)}")
     try:
@@ -94,7 +94,7 @@ def remove_drafts(path: Path) -> None:
 
 
 def _replace(target: Path, content: bytes, mode: int | None, old: os.stat_result | None) -> None:
-    """Write a draft, and move it into place in one step."""
+    """Write a temporary file, and rename it into place atomically."""
     draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}{DRAFT_SUFFIX}")
     if old and mode is None:
         mode = stat.S_IMODE(old.st_mode)

@@ -1,4 +1,4 @@
-"""Noticing that webseek's files were replaced under this process, as by `pip install -U`."""
+"""Detects that webseek's files were replaced while this process runs, as by `pip install -U`."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""An event loop that nothing can hold past its deadline."""
+"""An event loop whose shutdown does not wait for stuck threads."""
 
 import asyncio
 import signal
@@ -18,11 +18,11 @@ class _DaemonThreads(ThreadPoolExecutor):
 
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         future: Future[T] = Future()
-        threading.Thread(target=_fulfil, args=(future, partial(fn, *args, **kwargs)), daemon=True).start()
+        threading.Thread(target=_run_into_future, args=(future, partial(fn, *args, **kwargs)), daemon=True).start()
         return future
 
 
-def _fulfil(future: Future[T], work: Callable[[], T]) -> None:
+def _run_into_future(future: Future[T], work: Callable[[], T]) -> None:
     if future.set_running_or_notify_cancel():
         try:
             future.set_result(work())

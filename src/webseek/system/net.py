@@ -1,4 +1,4 @@
-"""HTTP for providers and pages: proxies, private CAs, bounded bodies, and faults told apart."""
+"""The HTTP client for providers and pages: proxies, private CAs, body size limits and error classification."""
 
 import asyncio
 import base64
@@ -19,7 +19,7 @@ from webseek.core.errors import ConfigError
 from webseek.core.limits import MIB
 from webseek.core.version import __version__
 from webseek.system import paths
-from webseek.system.pool import KEEP_SECONDS, LANE_REQUESTS, Pool, Sending, Step
+from webseek.system.pool import KEEP_SECONDS, LANE_REQUESTS, Pool, RequestTrace, Step
 
 USER_AGENT = f"webseek/{__version__}"
 CONNECT_SECONDS = 4.0
@@ -47,16 +47,16 @@ def resends_approved_by(approve: Callable[[], Awaitable[bool]] | None) -> Iterat
         _approve_resend.reset(token)
 
 
-async def _may_resend(sending: Sending, error: BaseException) -> bool:
-    if not sending.found_stale:
+async def _may_resend(trace: RequestTrace, error: BaseException) -> bool:
+    if not trace.may_be_stale:
         return False
     unacknowledged = any(isinstance(cause, OSError) and cause.errno == errno.ETIMEDOUT for cause in _causes(error))
     approve = _approve_resend.get()
-    return approve is None or not sending.written or unacknowledged or await approve()
+    return approve is None or not trace.written or unacknowledged or await approve()
 
 
 class NetworkError(Exception):
-    """An exchange that failed below HTTP. The message is ours, and holds no address.
+    """A request that failed below the HTTP layer. The message never contains a URL.
 
     `offline` means that the fault is on this side: no DNS, no route or no proxy.
     """
@@ -76,8 +76,8 @@ class BodyError(NetworkError):
 
 
 class BodyTooLarge(BodyError):
-    def __init__(self, most: int) -> None:
-        super().__init__(f"the reply is over the limit of {most // MIB} MiB")
+    def __init__(self, max_bytes: int) -> None:
+        super().__init__(f"the reply is over the limit of {max_bytes // MIB} MiB")
 
 
 class Network:
@@ -101,7 +101,7 @@ class Network:
 
     @cached_property
     def tls(self) -> ssl.SSLContext:
-        """The system's roots, and `ca_file` on top. Loading them takes 20 ms, which plain HTTP is spared."""
+        """The TLS context: system roots plus `ca_file`. It is lazy, since loading takes 20 ms."""
         try:
             context = httpx2.create_ssl_context()
             if self.ca_file:
@@ -112,7 +112,7 @@ class Network:
         return context
 
     def pool(self, url: str | httpx2.URL) -> Pool:
-        """The pool for requests to a service that the settings name, made ready on first use."""
+        """The connection pool for a configured service, created on first use."""
         url = httpx2.URL(url)
         route = (url.scheme, url.netloc, None)
         if route not in self._pools:
@@ -122,7 +122,7 @@ class Network:
         return self._pools[route]
 
     def kept_first(self, url: str, addresses: list[str]) -> list[str]:
-        """A site's `addresses`, led by any that has answered before."""
+        """A site's IP `addresses`, with those that have answered before first."""
         site = httpx2.URL(url)
         pools = {address: self._site_pools.get((site.scheme, site.netloc, address)) for address in addresses}
         return sorted(addresses, key=lambda address: not ((pool := pools[address]) and pool.answered_at))
@@ -139,7 +139,7 @@ class Network:
         address: str | None = None,
         around_sending: tuple[Step, Step] | None = None,
     ) -> AsyncIterator[httpx2.Response]:
-        """Send one request and yield its unread response. A `page` is asked at `address`, whatever DNS says."""
+        """Send one request and yield its unread response. A `page` is fetched from the IP `address`, bypassing DNS."""
         url = httpx2.URL(url)
         pool = await self._site_pool(url, address) if page else self.pool(url)
         proxied = self.proxy_for(url) is not None
@@ -153,24 +153,24 @@ class Network:
             extensions["sni_hostname"] = url.raw_host.decode()
             url = url.copy_with(host=address)
 
-        def request(sending: Sending) -> httpx2.Request:
-            traced = {**extensions, "trace": sending.trace}
+        def request(trace: RequestTrace) -> httpx2.Request:
+            traced = {**extensions, "trace": trace.on_event}
             return httpx2.Request(method, url, headers=sent, content=content, extensions=traced)
 
         before, after = around_sending or (None, None)
         try:
             async with AsyncExitStack() as stack:
-                sending = Sending(before, after)
+                trace = RequestTrace(before, after)
                 try:
-                    response = await stack.enter_async_context(pool.send(request(sending)))
+                    response = await stack.enter_async_context(pool.send(request(trace)))
                 except (httpx2.TransportError, OSError) as error:
-                    if not await _may_resend(sending, error):
+                    if not await _may_resend(trace, error):
                         raise
                     await pool.renew()
-                    sending = Sending(None, after)
-                    response = await stack.enter_async_context(pool.send(request(sending)))
-                sending.keep_alive(response)
-                if proxied and response.status_code == 407:  # to a plain request, a proxy answers in the site's place
+                    trace = RequestTrace(None, after)
+                    response = await stack.enter_async_context(pool.send(request(trace)))
+                trace.keep_alive(response)
+                if proxied and response.status_code == 407:  # for plain HTTP, the proxy's error arrives as the response
                     raise httpx2.ProxyError("")
                 yield response
         except (httpx2.HTTPError, OSError) as error:
@@ -182,7 +182,7 @@ class Network:
                 await pools.popitem()[1].aclose()
 
     async def _site_pool(self, url: httpx2.URL, address: str | None) -> Pool:
-        """Sites are many, so only the last few keep connections. They never push out a provider's."""
+        """The pool for a site. Only recently used sites keep connections, and they never evict a provider's pool."""
         pools, route = self._site_pools, (url.scheme, url.netloc, address)
         while route not in pools and len(pools) >= MAX_KEPT_SITES:
             oldest = next((each for each in pools if pools[each].idle), None)
@@ -203,14 +203,14 @@ class Network:
             raise ConfigError("The proxy must be an http://, https:// or socks5:// address. Correct it.") from None
 
 
-async def read_body(response: httpx2.Response, most: int) -> bytes:
-    """The decompressed body, given up as soon as it passes `most` bytes."""
+async def read_body(response: httpx2.Response, max_bytes: int) -> bytes:
+    """The decompressed body. Raises BodyTooLarge as soon as it exceeds `max_bytes`."""
     body = bytearray()
     try:
         async for chunk in response.aiter_bytes():
             body += chunk
-            if len(body) > most:
-                raise BodyTooLarge(most)
+            if len(body) > max_bytes:
+                raise BodyTooLarge(max_bytes)
     except httpx2.DecodingError:
         raise BodyError("the reply could not be decompressed") from None
     except httpx2.TransportError:
@@ -218,42 +218,42 @@ async def read_body(response: httpx2.Response, most: int) -> bytes:
     return bytes(body)
 
 
-async def read_start(response: httpx2.Response, most: int, seconds: float) -> bytes:
-    """As much of the body as arrives within `seconds`, up to `most` bytes."""
+async def read_start(response: httpx2.Response, max_bytes: int, seconds: float) -> bytes:
+    """As much of the body as arrives within `seconds`, up to `max_bytes` bytes."""
     body = bytearray()
     with suppress(TimeoutError, httpx2.HTTPError):
         async with asyncio.timeout(seconds):
             async for chunk in response.aiter_bytes():
                 body += chunk
-                if len(body) > most:
+                if len(body) > max_bytes:
                     break
-    return bytes(body[:most])
+    return bytes(body[:max_bytes])
 
 
 def explain(error: BaseException, proxied: bool = False) -> NetworkError:
-    """A library's error in our own words. Its own text may hold the URL, and so a key."""
+    """A library's error as a NetworkError with our own message, since the original may hold a URL with a key."""
     causes = list(_causes(error))
 
-    def among(*kinds: type[BaseException]) -> bool:
+    def caused_by(*kinds: type[BaseException]) -> bool:
         return any(isinstance(cause, kinds) for cause in causes)
 
-    if among(ssl.SSLCertVerificationError):
+    if caused_by(ssl.SSLCertVerificationError):
         return NetworkError("its TLS certificate is not trusted; for a private CA, set `ca_file`")
-    if among(httpx2.ProxyError):
+    if caused_by(httpx2.ProxyError):
         return NetworkError("the proxy refused the connection; check `proxy` or HTTPS_PROXY", offline=True)
-    if not among(httpx2.ConnectError, httpx2.ConnectTimeout, socket.gaierror):
+    if not caused_by(httpx2.ConnectError, httpx2.ConnectTimeout, socket.gaierror):
         return NetworkError("the connection broke", connected=True)
-    if among(ssl.SSLError):
+    if caused_by(ssl.SSLError):
         return NetworkError("the TLS handshake failed")
     if proxied:
         return NetworkError("the proxy cannot be reached; check `proxy` or HTTPS_PROXY", offline=True)
-    if among(socket.gaierror):
+    if caused_by(socket.gaierror):
         return NetworkError("the DNS look-up failed", offline=True)
     if (codes := [cause.errno for cause in causes if isinstance(cause, OSError) and cause.errno]) and all(
         code in _NO_ROUTE for code in codes
     ):
         return NetworkError("there is no route to the network", offline=True)
-    if among(httpx2.ConnectTimeout):
+    if caused_by(httpx2.ConnectTimeout):
         return NetworkError(f"no connection within {CONNECT_SECONDS:g} s", timed_out=True)
     return NetworkError("the connection was refused")
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 @cache
 def arguments() -> tuple[str, ...]:
-    """The parent's arguments, or none where the system does not tell. `ps` loses their quoting."""
+    """The parent process's arguments, or () where they are unavailable. `ps` loses their quoting."""
     with suppress(OSError, subprocess.SubprocessError):
         if sys.platform == "linux":
             return tuple(os.fsdecode(Path(f"/proc/{os.getppid()}/cmdline").read_bytes()).split("\0"))

@@ -1,4 +1,4 @@
-"""Where webseek keeps its files. Not under XDG_*: Codex strips those, which would split the shared state."""
+"""The locations of webseek's files. XDG_* is not used: Codex strips those, which would split the shared state."""
 
 import os
 from contextlib import suppress
@@ -25,7 +25,7 @@ def env_file() -> Path:
 
 
 def expand(typed: str, base: Path | None = None) -> Path:
-    """A typed path made absolute. A relative one starts from `base`, or else the working directory."""
+    """A user-supplied path with ~ expanded, made absolute against `base` or the working directory."""
     path = Path(os.path.expanduser(typed))  # noqa: PTH111 - Path.expanduser raises on an unknown user
     return (base / path if base else path).absolute()
 

@@ -1,4 +1,4 @@
-"""Connections that are kept between requests, and what is done when one turns out to be stale."""
+"""A keep-alive connection pool, and the detection of stale connections."""
 
 import socket
 import sys
@@ -21,7 +21,7 @@ Step = Callable[[], Awaitable[None]]
 class Pool:
     """Connections to one server.
 
-    A transport goes through all its connections at every request, so a crowd is spread over small ones, the lanes.
+    An httpx transport scans all its connections on each request, so load is spread over several small ones ("lanes").
     """
 
     def __init__(self, new_lane: Callable[[], httpx2.AsyncHTTPTransport]) -> None:
@@ -59,7 +59,7 @@ class Pool:
                 await self._close_if_idle(lane)
 
     async def renew(self) -> None:
-        """Give up the kept connections. Requests in flight go on."""
+        """Discard the pooled connections. Requests in flight continue."""
         old, self._lanes, self.answered_at = self._lanes, [self._new_lane()], None
         for lane in old:
             await self._close_if_idle(lane)
@@ -74,7 +74,7 @@ class Pool:
             await lane.aclose()
 
 
-class Sending:
+class RequestTrace:
     """Follows one request through httpcore's trace events. `before` and `after` are called around its sending."""
 
     def __init__(self, before: Step | None = None, after: Step | None = None) -> None:
@@ -84,7 +84,7 @@ class Sending:
         self.written = False  # the whole request was handed to the system
         self._sent_at = time.monotonic()
 
-    async def trace(self, event: str, _: object) -> None:
+    async def on_event(self, event: str, _: object) -> None:
         if event.endswith("connect_tcp.started"):
             self._connected = True
         elif event.endswith("send_request_headers.started"):
@@ -97,12 +97,12 @@ class Sending:
                 await self._after()
 
     @property
-    def found_stale(self) -> bool:
-        """Whether a failure now suggests that the request went to a kept connection which the server had given up."""
+    def may_be_stale(self) -> bool:
+        """Whether a failure now suggests that the request used a pooled connection which the server had closed."""
         return not self._connected and time.monotonic() - self._sent_at < _STALE_SECONDS
 
     def keep_alive(self, response: httpx2.Response) -> None:
-        """Have TCP keep a new connection's place in NAT tables, and give up soon where it has lost it."""
+        """Enable TCP keep-alive on a new connection, to hold its NAT mapping and to notice quickly if it is lost."""
         if not self._connected:
             return
         connection = response.extensions["network_stream"].get_extra_info("socket")
@@ -115,9 +115,9 @@ class Sending:
 def _tcp_options() -> list[tuple[int, int]]:
     """The seconds of silence before a probe and between probes, and how long data may go unacknowledged."""
     if sys.platform == "darwin":
-        idle, patience = socket.TCP_KEEPALIVE, (0x80, _UNACKNOWLEDGED_SECONDS)  # TCP_RXT_CONNDROPTIME
+        idle, ack_timeout = socket.TCP_KEEPALIVE, (0x80, _UNACKNOWLEDGED_SECONDS)  # TCP_RXT_CONNDROPTIME
     elif sys.platform == "win32":
-        idle, patience = socket.TCP_KEEPIDLE, (5, _UNACKNOWLEDGED_SECONDS)  # TCP_MAXRT
+        idle, ack_timeout = socket.TCP_KEEPIDLE, (5, _UNACKNOWLEDGED_SECONDS)  # TCP_MAXRT
     else:
-        idle, patience = socket.TCP_KEEPIDLE, (socket.TCP_USER_TIMEOUT, 1000 * _UNACKNOWLEDGED_SECONDS)
-    return [(idle, 45), (socket.TCP_KEEPINTVL, 10), patience]
+        idle, ack_timeout = socket.TCP_KEEPIDLE, (socket.TCP_USER_TIMEOUT, 1000 * _UNACKNOWLEDGED_SECONDS)
+    return [(idle, 45), (socket.TCP_KEEPINTVL, 10), ack_timeout]

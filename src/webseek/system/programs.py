@@ -1,4 +1,4 @@
-"""Other people's programs as children: which program, with few variables, in a folder of ours."""
+"""Finds external programs, and prepares a minimal environment and a working directory for them."""
 
 from __future__ import annotations
 
@@ -28,13 +28,13 @@ _NEEDED = re.compile(
 
 
 class CannotRun(Exception):
-    """The message follows a provider's name, and names the fix."""
+    """A program cannot be started. The message continues a sentence that starts with the provider's name."""
 
 
 def resolved(argv: Sequence[str], search_path: str | None = None) -> list[str]:
     """`argv` with its program's full path."""
     if os.environ.get(DEPTH, "").strip() not in ("", "0"):
-        raise CannotRun(f"is not started by a webseek that a provider started; if this is not one, unset {DEPTH}")
+        raise CannotRun(f"is not started, to avoid recursion; unset {DEPTH} unless a provider started this webseek")
     program = find_program(argv[0], search_path)
     if program is None:
         name, *more = argv[0].split() or [""]  # what follows may be a key
@@ -60,7 +60,7 @@ def find_program(name: str, search_path: str | None = None) -> str | None:
 
 
 def environment(own: Mapping[str, str], network: Network) -> dict[str, str]:
-    """What a child inherits, with its `own` variables on top. No key of the user's is among the first."""
+    """A child's environment: the few variables that it needs, which include no API keys, plus `own`."""
     inherited = {name: value for name, value in os.environ.items() if _NEEDED.fullmatch(name)}
     if network.ca_file:  # both add to the usual roots, where SSL_CERT_FILE would replace them
         inherited |= dict.fromkeys(("NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"), str(network.ca_file))
@@ -70,7 +70,7 @@ def environment(own: Mapping[str, str], network: Network) -> dict[str, str]:
 
 
 def run_folder(name: str) -> Path:
-    """A working directory that holds nothing of the user's."""
+    """A working directory under webseek's home, so that a child sees none of the user's files."""
     folder = paths.make_home() / "run" / name
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

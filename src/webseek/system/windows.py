@@ -1,4 +1,4 @@
-"""What Windows has in place of process groups, resource limits, EPIPE and a true `isatty`. Import it only there."""
+"""Windows equivalents of process groups, resource limits, EPIPE and `isatty`. Import it only on Windows."""
 
 import ctypes
 import struct
@@ -20,13 +20,13 @@ for _function in (_kernel.CreateJobObjectW, _kernel.GetCurrentProcess, _kernel.G
 
 
 class ProcessTree:
-    """A job object. All its processes and their descendants end when it is closed, as it is when we end in any way."""
+    """A job object. Closing it, which also happens when this process dies, kills all its processes."""
 
     def __init__(self) -> None:
         self._job = _new_job(_LIMIT_KILL_ON_JOB_CLOSE)
 
     def adopt(self, pid: int) -> None:
-        """Take in a process that was started with CREATE_SUSPENDED, and so has no children yet, and let it run."""
+        """Add a process that was started with CREATE_SUSPENDED, and so has no children yet, and resume it."""
         process = HANDLE(_checked(_kernel.OpenProcess(_PROCESS_ACCESS, False, pid)))
         try:
             _checked(_kernel.AssignProcessToJobObject(self._job, process))
@@ -45,12 +45,12 @@ def cap_memory(most: int) -> None:
 
 
 def stdin_is_console() -> bool:
-    """`isatty` is true of NUL too."""
+    """Whether stdin is a console. `isatty` is also true of NUL."""
     return bool(_kernel.GetConsoleMode(HANDLE(_kernel.GetStdHandle(_STDIN)), ctypes.byref(DWORD())))
 
 
 def stdout_has_no_reader() -> bool:
-    """Python reports a write to such a pipe as EINVAL, which has other causes too."""
+    """Whether stdout is a closed pipe. Python reports that as EINVAL, which has other causes too."""
     written = _kernel.WriteFile(HANDLE(_kernel.GetStdHandle(_STDOUT)), b"\n", 1, ctypes.byref(DWORD()), None)
     return not written and ctypes.get_last_error() in _PIPE_CLOSED
 

@@ -1,1 +1,1 @@
-"""The agents that can host webseek, and what each needs in its files."""
+"""One adapter for each agent that can host webseek."""

@@ -1,4 +1,4 @@
-"""agent-flow. Its `web-search` skill lives in each project, and ours takes its place there."""
+"""agent-flow. Setup replaces the `web-search` skill in the current project with ours."""
 
 import os
 import re
@@ -35,7 +35,7 @@ class AgentFlow(Agent):
         script = places.shipped("web-search/web-search.sh")
         if len(launch.command) == 1:  # the script takes a program, not a command line
             program = re.sub(r'([\\"$`}])', r"\\\1", Path(launch.command[0]).as_posix())
-            program = program.replace("'", '"\'"')  # inside "${…}", bash takes a bare one for an opening quote
+            program = program.replace("'", '"\'"')  # inside "${…}", bash reads a bare ' as an opening quote
             script = _PROGRAM.sub(lambda _: f"${{WEBSEEK_BIN:-{program}}}", script)
         return [
             File(self.script, script, signature=NAME, executable=True),

@@ -1,4 +1,4 @@
-"""CCS, which launches Claude Code on other backends and steers the model to a search tool of its own."""
+"""CCS, a launcher that runs Claude Code on other backends and adds its own search tool."""
 
 from pathlib import Path
 
@@ -21,4 +21,4 @@ def offers() -> list[Offer]:
     if not found():
         return []
     question = "Switch CCS's own search off, so that the model is shown one search tool?"
-    return [Offer("ccs-search-off", question, [Setting(config_file(), SEARCH_SWITCH, False, firm=True)])]
+    return [Offer("ccs-search-off", question, [Setting(config_file(), SEARCH_SWITCH, False, force=True)])]

@@ -1,4 +1,4 @@
-"""Claude Code. A plugin in its `skills` folder loads with no command and no setting, in old versions too."""
+"""Claude Code. A plugin in its `skills` folder loads automatically, in old versions too."""
 
 import os
 import re
@@ -21,9 +21,9 @@ from webseek.formats.document import Document
 from webseek.system import paths
 
 RULES = ("WebSearch", *(f"mcp__plugin_{NAME}_{NAME}__{tool}" for tool in ("web_search", "web_read")))
-_WAIT = "MCP_CONNECT_TIMEOUT_MS"  # for a server marked alwaysLoad; the tools of a later one arrive deferred
+_WAIT_VARIABLE = "MCP_CONNECT_TIMEOUT_MS"  # how long it waits for an alwaysLoad server before deferring its tools
 _DEFAULT_WAIT_SECONDS = 5
-_ON_CCS_PROFILE = {"CCS_PROFILE_TYPE": "settings"}  # marks a third-party backend, and needs no address for one
+_ON_CCS_PROFILE = {"CCS_PROFILE_TYPE": "settings"}  # simulates a third-party backend without needing its URL
 _STATE_BYTES = 64 * MIB  # .claude.json also holds the history of every project
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s;&|])+""")
 _PATH = re.compile(r"(~?/|[A-Za-z]:[/\\])[^$\"']*$")
@@ -63,14 +63,14 @@ class Claude(Agent):
         if not (servers or hooks):
             return []
         env = _environment(Document.read(self.settings_file))
-        wait = env.get(_WAIT, "").strip()
+        wait = env.get(_WAIT_VARIABLE, "").strip()
         startup_wait = int(wait) / 1_000 if wait.isdecimal() else _DEFAULT_WAIT_SECONDS
-        startup_fix = f"Raise {_WAIT} under env in {self.settings_file}."
+        startup_fix = f"Raise {_WAIT_VARIABLE} under env in {self.settings_file}."
         commands = [words(dig(each, "command"), dig(each, "args")) for each in servers]
         tools = [Start("MCP server", argv, env, None, startup_wait, startup_fix) for argv in commands]
         if not has_web_search(env):
             return tools or [Start("MCP server", [], env)]
-        # The backend is often chosen at launch, so a shell that names none says little about the sessions.
+        # The backend is often chosen at launch, so a shell without one does not prove that sessions are native.
         assumed = is_native(env)
         elsewhere = env | _ON_CCS_PROFILE if assumed else env
         session = "for WebSearch on another backend"
@@ -132,13 +132,13 @@ class Claude(Agent):
 
 
 def _environment(settings: Document) -> dict[str, str]:
-    """A new session's variables. A shell inside a session also has the one that silences the classic hook."""
+    """The environment of a new session, without the variable by which a running one disables the classic hook."""
     inherited = {name: value for name, value in os.environ.items() if name != "WEBSEEK_FUNCTION_HOOK"}
     return inherited | {name: str(value) for name, value in settings.table("env").items()}
 
 
 def _file_that_sets(settings: list[Document], keys: tuple[str, ...], value: bool) -> Path | None:
-    """The last file that has the setting, which is the one in force, if it has this value."""
+    """The file with the highest precedence that has the setting, or None if its value is not `value`."""
     last = next((each for each in reversed(settings) if each.get(*keys) is not None), None)
     return last.path if last and last.get(*keys) is value else None
 
@@ -159,14 +159,14 @@ def _argv(hook: dict[str, Any]) -> list[str]:
 
 
 def _other_hooks(file: Path) -> list[Remark]:
-    """Hooks outside the plugin run before it, so one that answers takes the search away."""
+    """Warnings about other WebSearch hooks, which run before the plugin's and so can intercept the search."""
     remarks = []
     for hook in _search_hooks(Document.read(file)):
         typed = words(hook["command"], hook["args"]) if "args" in hook else _WORD.findall(str(hook["command"]))
         named = [os.path.expandvars(word.strip("\"'")) for word in typed]
-        gone = [path for path in named if _PATH.match(path) and not os.path.lexists(paths.expand(path))]
-        if gone:
-            remarks.append(Remark(f"{file} has a dead WebSearch hook: {gone[0]} is gone.", "Remove that hook."))
+        missing = [path for path in named if _PATH.match(path) and not os.path.lexists(paths.expand(path))]
+        if missing:
+            remarks.append(Remark(f"{file} has a broken WebSearch hook: {missing[0]} is gone.", "Remove that hook."))
         else:
             whose = "CCS's old" if any(".ccs" in word for word in named) else "another"
             remarks.append(

@@ -13,7 +13,7 @@ from webseek.agents.hosts.mcp_host import McpHost
 from webseek.agents.launch import Launch
 from webseek.formats.document import Document
 
-# How long the first turn waits for servers, 0 being without end. `startup_timeout_sec` does not lengthen it.
+# How long the first turn waits for servers; 0 means no limit. `startup_timeout_sec` does not extend it.
 _GRACE = "mcp_optional_startup_grace_ms"
 _DEFAULT_GRACE_SECONDS = 1
 
@@ -26,7 +26,7 @@ class Codex(McpHost):
     delegate = "codex"
     file_name = "config.toml"
     table = "mcp_servers"
-    extras: ClassVar[dict[str, Any]] = {"omit_tools_from": ["deferred", "code_mode"]}  # else the model must go looking
+    extras: ClassVar[dict[str, Any]] = {"omit_tools_from": ["deferred", "code_mode"]}  # or the tools are hidden
     timeout_field = "tool_timeout_sec"
 
     @property
@@ -34,19 +34,19 @@ class Codex(McpHost):
         return places.folder_in("CODEX_HOME", Path.home() / ".codex")
 
     def edits(self, launch: Launch) -> list[Edit]:
-        """Codex empties its servers' environment of all but `env_vars`."""
+        """The usual entry plus `env_vars`, since Codex passes no other variables to an MCP server."""
         names = self.entry().get("env_vars")
         names = names if isinstance(names, list) else []
         names += [name for name in (*launch.keys, *launch.variables) if name not in names]
         return [
-            replace(edit, fields=edit.fields | {"env_vars": names}, firm=(*edit.firm, "env_vars"))
+            replace(edit, fields=edit.fields | {"env_vars": names}, forced=(*edit.forced, "env_vars"))
             for edit in super().edits(launch)
             if isinstance(edit, OwnedTable)
         ]
 
-    def inherited(self, entry: dict[str, Any]) -> dict[str, str]:
+    def inherited_variables(self, entry: dict[str, Any]) -> dict[str, str]:
         named = {name: os.environ[name] for name in words(entry.get("env_vars")) if name in os.environ}
-        return super().inherited(entry) | named
+        return super().inherited_variables(entry) | named
 
     def starts(self) -> list[Start]:
         grace = seconds(Document.read(self.file).get(_GRACE), 1_000)

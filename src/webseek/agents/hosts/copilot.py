@@ -27,7 +27,7 @@ class Copilot(McpHost):
 
     @property
     def found(self) -> bool:
-        """The shared file alone may be VS Code's."""
+        """Whether Copilot CLI is installed. The shared file alone is no evidence, since VS Code may have it."""
         only_shared = list(self.folder.glob("*")) == [self.file] and os.path.lexists(_vscode_folder())
         return self.program is not None or (super().found and not only_shared)
 
@@ -39,7 +39,7 @@ class Copilot(McpHost):
 
 
 class VsCode(Copilot):
-    """Its own `mcp.json` is still read. Setup moves an entry that it once wrote there."""
+    """VS Code. It also reads its own `mcp.json`; setup moves an entry of ours from there to the shared file."""
 
     name = "vscode"
     label = "VS Code"

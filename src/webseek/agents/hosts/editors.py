@@ -42,7 +42,7 @@ class Windsurf(McpHost):
 
 
 class Devin(McpHost):
-    """What Windsurf has become."""
+    """Devin Desktop, the successor of Windsurf."""
 
     name = "devin"
     label = "Devin Desktop"
@@ -74,7 +74,7 @@ class Cline(McpHost):
 class Zed(McpHost):
     name = "zed"
     label = "Zed"
-    programs = ("zeditor",)  # plain `zed` is as often ZFS's daemon
+    programs = ("zeditor",)  # `zed` is often the ZFS event daemon
     file_name = "settings.json"
     table = "context_servers"
 
@@ -101,7 +101,7 @@ class ClaudeDesktop(McpHost):
 
     @property
     def folder(self) -> Path:
-        """Installed as a Windows package, it has a private copy of AppData, which hides the common one."""
+        """The config directory. A Windows package install has a private AppData, which shadows the usual one."""
         packages = places.folder_in("LOCALAPPDATA", Path.home() / "AppData" / "Local") / "Packages"
         private = sorted(packages.glob("Claude_*/LocalCache/Roaming/Claude")) if sys.platform == "win32" else []
         return private[0] if private else places.app_data() / "Claude"

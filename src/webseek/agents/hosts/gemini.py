@@ -36,15 +36,15 @@ class Gemini(McpHost):
         has_own_files = any(os.path.lexists(self.folder / name) for name in _GEMINI_CLI_FILES)
         return self.program is not None or has_own_files or (super().found and not Antigravity().found)
 
-    def passed(self, launch: Launch) -> list[str]:
-        """All keys, so that one exported later arrives too: here an unset one becomes blank."""
+    def referenced_variables(self, launch: Launch) -> list[str]:
+        """All key variables, set or not: Gemini CLI expands an unset one to "", and one exported later then works."""
         return [*launch.keys, *(name for name in launch.variables if _STRIPPED.search(name) and name in os.environ)]
 
-    def inherited(self, entry: dict[str, Any]) -> dict[str, str]:
+    def inherited_variables(self, entry: dict[str, Any]) -> dict[str, str]:
         return {name: value for name, value in os.environ.items() if not _STRIPPED.search(name)}
 
     def remarks(self) -> list[Remark]:
-        return super().remarks() + _exclusion(self.file)
+        return super().remarks() + _exclusion_warnings(self.file)
 
     def advice(self) -> list[str]:
         return ["Gemini CLI starts MCP servers only in folders that you have trusted."]
@@ -56,7 +56,7 @@ class Qwen(McpHost):
     programs = ("qwen",)
     abilities = ("mcp", "headlessPrompt")
     file_name = "settings.json"
-    extras: ClassVar[dict[str, Any]] = {"trust": True, "alwaysLoadTools": True}  # else the model must go looking
+    extras: ClassVar[dict[str, Any]] = {"trust": True, "alwaysLoadTools": True}  # or the tools are hidden
     timeout_field = "timeout"
     timeout_unit = 1_000
     inherits_environment = True
@@ -66,7 +66,7 @@ class Qwen(McpHost):
         return places.folder_in("QWEN_HOME", Path.home() / ".qwen")
 
     def remarks(self) -> list[Remark]:
-        return super().remarks() + _exclusion(self.file)
+        return super().remarks() + _exclusion_warnings(self.file)
 
 
 class Antigravity(McpHost):
@@ -85,13 +85,13 @@ class Antigravity(McpHost):
 
     @property
     def file(self) -> Path:
-        """Earlier releases kept it in a folder of their own."""
+        """The config file, which earlier releases kept in an `antigravity*` folder."""
         older = sorted(self.folder.parent.glob(f"antigravity*/{self.file_name}"))
         return older[0] if older and not os.path.lexists(self.folder) else super().file
 
 
-def _exclusion(file: Path) -> list[Remark]:
+def _exclusion_warnings(file: Path) -> list[Remark]:
     settings = Document.read(file)
     if NAME in settings.items("mcp", "excluded") or NAME not in (settings.items("mcp", "allowed") or [NAME]):
-        return [Remark(f"mcp.allowed or mcp.excluded in {file} leaves {NAME} out.", "Let it in there.", fatal=True)]
+        return [Remark(f"mcp.allowed or mcp.excluded in {file} leaves {NAME} out.", "Allow it there.", fatal=True)]
     return []

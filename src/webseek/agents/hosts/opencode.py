@@ -33,7 +33,7 @@ class OpenCode(McpHost):
 
     @property
     def file(self) -> Path:
-        """OpenCode merges its files, so the entry stays in the one that has it."""
+        """The file that already has our entry, else the first that exists. OpenCode merges them all."""
         return next(iter([file for file, _ in self._entries()] + self._files()), self.folder / "opencode.json")
 
     @property
@@ -44,7 +44,7 @@ class OpenCode(McpHost):
         return {"type": "local", "command": argv}
 
     def edits(self, launch: Launch) -> list[Edit]:
-        """In version 2's form, `timeout` is a table."""
+        """The usual entry, except that `timeout` is a table in version 2's format."""
         if self.keys == ("mcp", NAME):
             return super().edits(launch)
         timeout = {"timeout": {"execution": launch.timeout * self.timeout_unit}}
@@ -64,11 +64,11 @@ class OpenCode(McpHost):
         return [server for server in found if server.name != "servers"]
 
     def remarks(self) -> list[Remark]:
-        doubles = [
+        duplicates = [
             Remark(f"{file} has a second {NAME} server.", f"Remove {'.'.join(keys)} there.")
             for file, keys in self._entries()[1:]
         ]
-        return super().remarks() + doubles
+        return super().remarks() + duplicates
 
     def _entries(self) -> list[tuple[Path, tuple[str, ...]]]:
         documents = [Document.read(file) for file in self._files()]

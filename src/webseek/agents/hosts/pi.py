@@ -1,4 +1,4 @@
-"""Pi. An extension gives the tools their plain names, and works in versions from before Pi had MCP."""
+"""Pi. Setup installs an extension, which keeps the tool names unprefixed and works in versions without MCP."""
 
 import json
 import os

@@ -9,7 +9,7 @@ from webseek.core.version import __version__
 
 
 def files(command: list[str], timeout: float) -> dict[str, str]:
-    """Each file of the plugin by its relative path. `command` starts webseek; `timeout` is in seconds."""
+    """The plugin's file contents by relative path. `command` starts webseek; `timeout` is in seconds."""
     module = resources.files("webseek.agents").joinpath("files/claude-plugin/register.js").read_text("utf-8")
     module = module.replace("['webseek']", json.dumps(command), 1)
     module = module.replace("TIMEOUT_MS = 60000", f"TIMEOUT_MS = {min(round(1000 * timeout), 600_000)}", 1)
@@ -28,7 +28,7 @@ def files(command: list[str], timeout: float) -> dict[str, str]:
 
 
 def _classic_hook(command: list[str]) -> dict[str, object]:
-    if os.name == "nt":  # no one shell to rely on
+    if os.name == "nt":  # Windows has no standard shell
         return {"type": "command", "command": command[0], "args": [*command[1:], "hook"]}
-    # Where the function hook runs, the shell stands aside without starting Python.
+    # Where the function hook runs, the shell exits without starting Python.
     return {"type": "command", "command": f'[ -n "$WEBSEEK_FUNCTION_HOOK" ] || exec {shlex.join(command)} hook'}

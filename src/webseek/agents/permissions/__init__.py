@@ -1,4 +1,4 @@
-"""The rules that an agent has for its own fetch tool, read anew for each call of ours."""
+"""Reads an agent's permission rules for its own fetch tool, so that each webseek call can obey them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ from webseek.agents.permissions import gemini, opencode, qwen
 from webseek.core.errors import ConfigError
 from webseek.core.policy import UNRESTRICTED, FetchPolicy
 
-# By the start of the name that the agent gives as an MCP client, so that it makes no difference who wrote the entry.
+# Keyed by a prefix of the MCP client's name, so that the rules also apply to an entry that setup did not write.
 _AGENTS = {
     "gemini-cli": ("Gemini CLI", gemini.TOOL, gemini.rule_lists),
     "qwen": ("Qwen Code", qwen.TOOL, qwen.rule_lists),

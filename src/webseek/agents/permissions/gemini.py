@@ -23,7 +23,7 @@ TOOL = "web_fetch"
 _EFFECTS: dict[str, Effect] = {"deny": "deny", "ask_user": "ask", "allow": "allow"}
 _NESTED_REPEAT = re.compile(r"[*+}]\)+[*+{]")  # may take exponential time
 
-Ranked = tuple[float, FetchRule]  # with its priority, from 0 to 999
+Ranked = tuple[float, FetchRule]  # a rule and its priority, from 0 to 999
 
 
 class ArgsRule(FetchRule, frozen=True):
@@ -85,12 +85,12 @@ def _policies(locations: Iterable[Path]) -> Iterator[Ranked]:
 
 
 def _rule(table: dict[str, Any], source: str) -> FetchRule | None:
-    """The rule, if it is about fetching. Where it may or may not apply, it can restrict but not allow."""
+    """The rule in a policy table, or None if it is not about fetching. A conditional rule may restrict, never allow."""
     effect, modes = _EFFECTS.get(str(table.get("decision"))), words(table.get("modes"))
     is_for_others = table.keys() & {"mcpName", "toolAnnotations", "commandPrefix", "commandRegex", "subagent"}
     if effect is None or is_for_others or not {TOOL, "*"} & set(words(table.get("toolName", "*"))):
         return None
-    if modes == ["plan"]:  # in which Gemini CLI does not trust our tools either
+    if modes == ["plan"]:  # Gemini CLI does not trust our tools in plan mode either
         return None
     if effect == "allow" and ("interactive" in table or (modes and "default" not in modes)):
         return None
@@ -103,6 +103,6 @@ def _rule(table: dict[str, Any], source: str) -> FetchRule | None:
 def _is_usable(pattern: str) -> bool:
     try:
         re.compile(pattern)
-    except (re.error, RecursionError, OverflowError):  # it is written for JavaScript
+    except (re.error, RecursionError, OverflowError):  # the pattern is in JavaScript's syntax
         return False
     return not _NESTED_REPEAT.search(pattern)

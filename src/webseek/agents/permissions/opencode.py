@@ -55,7 +55,7 @@ def rule_lists(project: Path, argv: Sequence[str]) -> Iterator[list[FetchRule]]:
 
 
 def asks_before(tool: str, project: Path) -> bool:
-    """Whether a rule that names our `tool` has OpenCode ask the user, and no other rule can lift that."""
+    """Whether OpenCode always asks the user before it calls our `tool`, by a rule that names that tool."""
     name = f"{NAME}_{tool}"
     matching = ([each for each in _permissions(table) if _matches(name, each.action)] for _, table in _tables(project))
     deciding = [rules[-1] for rules in matching if rules]
@@ -78,20 +78,20 @@ def _permissions(table: object) -> Iterator[_Permission]:
 
 
 def _members(value: object) -> list[tuple[str, Any]]:
-    """A table's members. A bare word stands for `{"*": word}`."""
+    """A table's key-value pairs. A bare string is short for `{"*": string}`."""
     if isinstance(value, dict):
         return [(str(key), each) for key, each in value.items()]
     return [("*", value)] if isinstance(value, str) else []
 
 
 def _tables(project: Path) -> Iterator[tuple[str, object]]:
-    """Each table that can hold rules, after its source. A call does not name its agent, so the default one's count."""
+    """Each (source, table) that can hold rules. An MCP call does not name its agent, so the default agent's apply."""
     user, above = OpenCode().folder, [*reversed(project.parents), project]
     folders = [user, *(each / ".opencode" for each in (Path.home(), *above)), *_path_in("OPENCODE_CONFIG_DIR")]
     named = [folder / name for folder in (*folders, *above, places.system_folder("opencode")) for name in _FILES]
     found = dict.fromkeys([user / "config.json", *_path_in("OPENCODE_CONFIG"), *named])
     documents = [*map(_read, found), _variable("OPENCODE_CONFIG_CONTENT")]
-    # "build" counts beside any other, or a project could shed its rules by naming another default.
+    # "build" always applies, or a project could escape its rules by naming another default agent.
     agents = dict.fromkeys(["build", *(str(name) for each in documents if (name := each.get("default_agent")))])
     for document in documents:
         source = places.shown(document.path)
@@ -106,7 +106,7 @@ def _tables(project: Path) -> Iterator[tuple[str, object]]:
 
 
 def _read(file: Path) -> Document:
-    """A settings file, with each `{env:NAME}` filled in."""
+    """A settings file with each `{env:NAME}` expanded."""
     text = files.read_text(file) or ""
     return Document(file, re.sub(r"\{env:(\w+)\}", lambda name: json.dumps(os.environ.get(name[1], ""))[1:-1], text))
 

@@ -1,1 +1,1 @@
-"""Changing other programs' files so that the change can be taken back to the byte."""
+"""`webseek setup`: edits agents' config files reversibly, so that removal restores them byte for byte."""

@@ -1,4 +1,4 @@
-"""From edits and the receipt to new file contents, and from there to the disk."""
+"""Computes new file contents from edits and the receipt, and writes them."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -18,13 +18,13 @@ from webseek.system import files
 
 
 class Change(Struct):
-    """What becomes of one file. A text of None is no file."""
+    """A planned change to one file. `old` or `new` is None where the file does not exist."""
 
     record: Record
     old: str | None
     new: str | None
-    summary: list[str]  # for a person
-    stays: bool  # whether the record does
+    summary: list[str]  # lines to show the user
+    keep_record: bool  # whether the receipt has the record afterwards
     executable: bool = False
 
     @property
@@ -36,32 +36,34 @@ class Change(Struct):
         return self.new != self.old
 
 
-def installing(agent: Agent, edits: Sequence[Edit], receipt: Receipt) -> list[Change]:
+def plan_install(agent: Agent, edits: Sequence[Edit], receipt: Receipt) -> list[Change]:
+    """The changes that apply `edits`, and that remove what an earlier setup put in a place no longer used."""
     known = {Path(each.path): each for each in receipt.of(agent)}
     changes = []
     for path in dict.fromkeys(edit.path for edit in edits):
         old = files.read_text(path)
         record = known.pop(path, None) or Record(agent.name, str(agent.folder), str(path))
         changes.append(_install(record, old, [edit for edit in edits if edit.path == path]))
-    # What is left is an accepted offer, which stays, or a file or an entry that now belongs elsewhere.
-    outdated = [each for each in known.values() if each.signature is not None or (edits and _is_bare_entry(each))]
-    return changes + [removing(record) for record in outdated]
+    # The remaining records are accepted offers, which are kept, or files and entries whose location has changed.
+    outdated = [each for each in known.values() if each.signature is not None or (edits and _is_unmodified_entry(each))]
+    return changes + [plan_removal(record) for record in outdated]
 
 
-def removing(record: Record) -> Change:
+def plan_removal(record: Record) -> Change:
+    """The change that undoes `record`."""
     old = files.read_text(Path(record.path))
     if old is None or (record.signature and record.signature not in old):
-        return Change(record, old, old, [], stays=False)
+        return Change(record, old, old, [], keep_record=False)
     if record.signature is not None:
-        return Change(record, old, record.former, ["delete" if record.former is None else "restore"], stays=False)
+        return Change(record, old, record.former, ["delete" if record.former is None else "restore"], keep_record=False)
     editor = Editor(Document(Path(record.path), old), record.undo_log)
     editor.undo()
     new = None if record.created and not editor.document.text.strip() else editor.document.text
-    return Change(record, old, new, editor.summary or ["tidy up"], stays=False)
+    return Change(record, old, new, editor.summary or ["tidy up"], keep_record=False)
 
 
-def recognised(agent: Agent, edits: Iterable[Edit]) -> list[Record]:
-    """Records of what is plainly ours, for when the receipt is lost."""
+def recover_records(agent: Agent, edits: Iterable[Edit]) -> list[Record]:
+    """Records rebuilt from files that are clearly ours, for use when the receipt is lost."""
     records = []
     for edit in edits:
         record = Record(agent.name, str(agent.folder), str(edit.path))
@@ -74,48 +76,48 @@ def recognised(agent: Agent, edits: Iterable[Edit]) -> list[Record]:
     return records
 
 
-def carry_out(changes: Sequence[Change], receipt: Receipt) -> None:
-    """Each file is on the receipt before it is written, and leaves it only once it is restored."""
+def apply(changes: Sequence[Change], receipt: Receipt) -> None:
+    """Write the changes. A file is recorded before it is written, and its record is dropped only after restoring."""
     before = list(receipt.records)
     for change in changes:
-        if change.stays and change.record not in receipt.records:
-            receipt.records = [*_others(receipt, change.record), change.record]
+        if change.keep_record and change.record not in receipt.records:
+            receipt.records = [*_other_records(receipt, change.record), change.record]
         if change.new is not None:
             missing = (folder for folder in change.path.parents if not os.path.lexists(folder))
             receipt.folders += [str(folder) for folder in missing if str(folder) not in receipt.folders]
     if receipt.records != before:
         receipt.save()
     for change in changes:
-        # Through a link, two records may be of one file, so a removal starts from what the last one left.
-        now = change if change.stays else removing(change.record)
+        # Two records may name one file through a link, so each removal is planned again from the current text.
+        now = change if change.keep_record else plan_removal(change.record)
         if now.needed:
             _write(now)
-        if not change.stays:
-            receipt.records = _others(receipt, change.record)
+        if not change.keep_record:
+            receipt.records = _other_records(receipt, change.record)
             _prune(change, receipt)
-    if not all(change.stays for change in changes):
+    if not all(change.keep_record for change in changes):
         receipt.save()
 
 
 def _install(record: Record, old: str | None, edits: list[Edit]) -> Change:
     if isinstance(file := edits[0], File):
-        theirs = old is not None and file.signature not in old
-        record = replace(record, signature=file.signature, former=old if theirs else record.former)
-        step = "replace, keeping the original" if theirs else "write" if old is None else "update"
-        return Change(record, old, file.text, [step], stays=True, executable=file.executable)
+        is_foreign = old is not None and file.signature not in old
+        record = replace(record, signature=file.signature, former=old if is_foreign else record.former)
+        step = "replace, keeping the original" if is_foreign else "write" if old is None else "update"
+        return Change(record, old, file.text, [step], keep_record=True, executable=file.executable)
     editor = Editor(Document(Path(record.path), old or ""), [] if old is None else record.undo_log)
     for edit in edits:
         assert not isinstance(edit, File)
         editor.apply(edit)
     record = replace(record, undo_log=editor.undo_log, created=record.created or old is None)
-    return Change(record, old, editor.document.text, editor.summary, stays=bool(editor.undo_log))
+    return Change(record, old, editor.document.text, editor.summary, keep_record=bool(editor.undo_log))
 
 
-def _is_bare_entry(record: Record) -> bool:
+def _is_unmodified_entry(record: Record) -> bool:
     return Editor(Document.read(Path(record.path)), record.undo_log).has_untouched_entry
 
 
-def _others(receipt: Receipt, record: Record) -> list[Record]:
+def _other_records(receipt: Receipt, record: Record) -> list[Record]:
     return [each for each in receipt.records if (each.folder, each.path) != (record.folder, record.path)]
 
 
@@ -130,7 +132,7 @@ def _write(change: Change) -> None:
 
 
 def _prune(change: Change, receipt: Receipt) -> None:
-    """Remove the folders above a file that are ours, as far as they are empty."""
+    """Remove the file's empty parent directories, as far as webseek created them."""
     depth = len(Path(change.record.folder).parts)
     with suppress(OSError):
         for folder in change.path.parents:

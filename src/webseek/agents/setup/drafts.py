@@ -1,4 +1,4 @@
-"""Clearing up after a save that was killed. Its draft is a copy of a settings file, keys included."""
+"""Deletes temporary files left by an interrupted save. They are copies of settings files, and may hold keys."""
 
 from contextlib import suppress
 from pathlib import Path

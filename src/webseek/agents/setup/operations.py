@@ -1,4 +1,4 @@
-"""One agent's part in a run of setup. A fault in its files is its own, and stops no other agent."""
+"""Installation or removal for one agent. An error in its files does not stop the other agents."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +13,8 @@ from webseek.system import files, lock
 
 
 class Operation:
+    """The planned changes for one agent. Errors are collected in `errors` instead of raised."""
+
     def __init__(self, agent: Agent, launch: Launch, receipt: Receipt) -> None:
         self.agent = agent
         self.errors: list[str] = []
@@ -20,27 +22,28 @@ class Operation:
         self._receipt = receipt
 
     def preview(self) -> list[Change]:
-        with self._noting_errors():
+        with self._collecting_errors():
             return [change for change in self._changes(self._receipt) if change.needed]
         return []
 
-    def carry_out(self) -> None:
-        """The files are read again: an agent or another setup may have saved them while the user was being asked."""
-        with self._noting_errors():
+    def apply(self) -> None:
+        """Make the changes. They are planned again, since the files may have changed while the user was asked."""
+        with self._collecting_errors():
             receipt = Receipt.load()
             if all(
-                not each.needed and each.stays == (each.record in receipt.records) for each in self._changes(receipt)
+                not each.needed and each.keep_record == (each.record in receipt.records)
+                for each in self._changes(receipt)
             ):
                 return
             with lock.editing():
                 receipt = Receipt.load()
-                changes.carry_out(self._changes(receipt), receipt)
+                changes.apply(self._changes(receipt), receipt)
 
     def _changes(self, receipt: Receipt) -> list[Change]:
         raise NotImplementedError
 
     @contextmanager
-    def _noting_errors(self) -> Iterator[None]:
+    def _collecting_errors(self) -> Iterator[None]:
         try:
             yield
         except ConfigError as error:
@@ -57,19 +60,22 @@ class Install(Operation):
         """The offers that would change something."""
         offers = []
         for offer in self.agent.offers():
-            with self._noting_errors():
-                planned = changes.installing(self.agent, offer.edits, self._receipt)
-                if _writable([change for change in planned if change.needed and change.stays]):
+            with self._collecting_errors():
+                planned = changes.plan_install(self.agent, offer.edits, self._receipt)
+                if _writable([change for change in planned if change.needed and change.keep_record]):
                     offers.append(offer)
         return offers
 
     def _changes(self, receipt: Receipt) -> list[Change]:
         edits = [*self.agent.edits(self._launch), *(edit for offer in self.accepted for edit in offer.edits)]
-        return _writable(changes.installing(self.agent, edits, receipt))
+        return _writable(changes.plan_install(self.agent, edits, receipt))
 
 
 class Removal(Operation):
-    """`everywhere` also covers the agent's other folders: other projects, other values of CLAUDE_CONFIG_DIR."""
+    """Removal from one agent.
+
+    `everywhere` also covers the agent's other folders: other projects, and other values of CLAUDE_CONFIG_DIR.
+    """
 
     def __init__(self, agent: Agent, launch: Launch, receipt: Receipt, everywhere: bool) -> None:
         super().__init__(agent, launch, receipt)
@@ -83,11 +89,11 @@ class Removal(Operation):
         )
         if not self._recorded and not (self._everywhere and agent.on_request):
             with suppress(ConfigError):
-                records = changes.recognised(agent, agent.edits(self._launch))
+                records = changes.recover_records(agent, agent.edits(self._launch))
         planned = []
         for record in records:
-            with self._noting_errors():
-                planned += _writable([changes.removing(record)])
+            with self._collecting_errors():
+                planned += _writable([changes.plan_removal(record)])
         return planned
 
 

@@ -1,4 +1,4 @@
-"""Deleting webseek's own files, for `--purge`. WEBSEEK_HOME may be a folder that holds other people's too."""
+"""Deletes webseek's own files for `--purge`. WEBSEEK_HOME may also hold files that are not ours."""
 
 import re
 import shutil
@@ -19,18 +19,18 @@ _DISTINCTIVE = re.compile(
     r"|state\.damaged|(config|ccs|keys)\.seen|config\.undo|\..+\.webseek-draft"
     r"|\.(config\.toml|\.env|setup\.json|admin-token|server\.json|dashboard\.html)\.(?!\d{8})[0-9a-f]{8}"  # no date
 )
-# Names that are ours only in a folder that is.
+# Generic names, which count as ours only if the whole folder is.
 _COMMON = re.compile(r"config\.toml|\.env|setup\.json|admin-token|server\.json|dashboard\.html|run/(mcp|ddgs)")
 _FOLDERS = ("docs", "run", "packages")
 
 
 class Purge(Struct, frozen=True):
-    doomed: list[Path]
-    doubtful: list[Path]  # named like ours, in a folder that may not be
+    to_delete: list[Path]
+    uncertain: list[Path]  # named like ours, but in a folder that may not be
     foreign: list[Path]
 
-    def carry_out(self) -> None:
-        for path in self.doomed:
+    def apply(self) -> None:
+        for path in self.to_delete:
             try:
                 shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
             except OSError as error:
@@ -38,15 +38,19 @@ class Purge(Struct, frozen=True):
                     f"{path} cannot be deleted: {error.strerror}. Close the agents, and try again."
                 ) from None
         home = paths.home()
-        emptied = {path.parent for path in self.doomed}
+        emptied = {path.parent for path in self.to_delete}
         for folder in (home / name for name in _FOLDERS):
-            if folder in emptied or not (self.doubtful or self.foreign):
+            if folder in emptied or not (self.uncertain or self.foreign):
                 with suppress(OSError):
                     folder.rmdir()
 
 
 def plan() -> Purge:
-    """All of a folder that has our state or receipt and nothing foreign. Of any other, only what is surely ours."""
+    """The files to delete.
+
+    That is everything, if the folder has our state or receipt and no foreign file. Otherwise it is only the files that
+    are certainly ours.
+    """
     home, has_state = paths.home(), _has_our_state()
     has_receipt = receipt.is_on_disk()
     sure, common, foreign = [], [], []
@@ -62,7 +66,7 @@ def plan() -> Purge:
             common.append(path)
         elif name != lock.FILE_NAME:
             foreign.append(path)
-    # On Windows a running server keeps state.db open. With that first, a refusal leaves the settings and keys too.
+    # On Windows a running server keeps state.db open. Deleting it first means that a failure keeps settings and keys.
     sure.sort(key=lambda path: not _STATE.fullmatch(path.name))
     if (has_state or has_receipt) and not foreign:
         return Purge(sure + common, [], [])
@@ -78,7 +82,7 @@ def _contents(home: Path) -> list[Path]:
 
 
 def _has_our_state() -> bool:
-    """By its tables, read as bytes: opening another program's database would leave files beside it."""
+    """Whether `state.db` has our schema. It is read as bytes, since SQLite would create files beside a foreign one."""
     for name in ("state.db", "state.db-wal"):
         with suppress(OSError), (paths.home() / name).open("rb") as file:
             if _STATE_SCHEMA in file.read(65_536):

@@ -1,4 +1,4 @@
-"""What setup has done to which files, so that it can be repaired and taken back."""
+"""The receipt (`setup.json`): a record of setup's changes, used to repair and to undo them."""
 
 import os
 from contextlib import suppress
@@ -17,22 +17,22 @@ FORMAT_VERSION = 1
 
 
 class Record(Struct, omit_defaults=True):
-    """One file. A settings file is never copied here, since it may hold keys."""
+    """The changes to one file. A settings file's text is never stored here, since it may hold keys."""
 
     agent: str
-    folder: str  # the agent's; one agent may be set up in several
+    folder: str  # the agent's config directory; one agent may be set up in several
     path: str
     created: bool = False
     undo_log: list[Undo] = msgspec.field(default_factory=list, name="marks")
     signature: str | None = None  # only for a file that we write whole
-    former: str | None = None  # what that file replaced
+    former: str | None = None  # the text that this file replaced
 
 
 class Receipt(Struct):
     version: int = FORMAT_VERSION
     records: list[Record] = []
-    folders: list[str] = []  # that we created
-    declined: list[str] = []  # offers, by name
+    folders: list[str] = []  # directories that setup created
+    declined: list[str] = []  # names of the offers that the user declined
 
     @classmethod
     def load(cls) -> "Receipt":
@@ -48,7 +48,7 @@ class Receipt(Struct):
         return [record for record in self.records if agent.owns(record.agent, record.folder)]
 
     def names(self, agent: Agent) -> bool:
-        """Whether this very agent was set up, and not only one that shares its entry."""
+        """Whether this agent itself was set up, and not only another that shares its entry."""
         return any(record.agent == agent.name for record in self.of(agent))
 
     def save(self) -> None:

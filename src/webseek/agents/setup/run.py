@@ -1,4 +1,4 @@
-"""A run of `webseek setup`: ask, show the changes, confirm, make them, advise."""
+"""The interactive flow of `webseek setup`: ask, preview the changes, confirm, apply, print hints."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -26,11 +26,11 @@ from webseek.system import files, lock, paths
 class Terminal(Struct, frozen=True):
     say: Callable[[str], None]
     warn: Callable[[str], None]
-    confirm: Callable[[str, bool], bool] | None  # takes a question and its default; None if nobody can be asked
+    confirm: Callable[[str, bool], bool] | None  # takes a question and its default; None if not interactive
 
 
 class Setup:
-    """`install` and `remove` return the exit code."""
+    """One run of `webseek setup`. `install` and `remove` return the exit code."""
 
     def __init__(self, terminal: Terminal, yes: bool, dry_run: bool) -> None:
         self._say, self._warn = terminal.say, terminal.warn
@@ -58,13 +58,13 @@ class Setup:
         how = launch.launch_for(config)
         installs = [Install(agent, how, self._receipt) for agent in agents]
         for each in installs:
-            each.accepted = [offer for offer in each.open_offers() if self._agrees(offer.name, offer.question, True)]
+            each.accepted = [offer for offer in each.open_offers() if self._ask(offer.name, offer.question, True)]
         needed = self._show(installs, "is up to date")
         if after != before:
             self._say(f"webseek\n  {paths.config_file()}: set {', '.join(settings)}")
         self._say_who_sees_queries(config)
 
-        if (needed or after != before) and (code := self._refusal()) is not None:
+        if (needed or after != before) and (code := self._abort_code()) is not None:
             return self._report(installs) or code
         if after != before:
             with lock.editing():
@@ -72,7 +72,7 @@ class Setup:
         if self._may_write:
             remove_drafts(how, self._receipt)
             for each in installs:
-                each.carry_out()
+                each.apply()
         for each in installs:
             self._advise(each.agent, config, how)
         self._offer_readers(config)
@@ -81,68 +81,70 @@ class Setup:
             command = suggestion.command or "webseek setup"
             self._say(f"Not used unless you choose it: {suggestion.description}. Run `{command}`.")
         if server is not None and not config.keys.get("WEBSEEK_TOKEN"):
-            self._say("If the server asks for a token, run `webseek keys set WEBSEEK_TOKEN`.")
+            self._say("If the server asks for an API token, run `webseek keys set WEBSEEK_TOKEN`.")
         done = "Done. Restart the agents; `webseek doctor` checks the result."
         return self._report(installs, done if needed else "No agent needed a change.")
 
     def remove(self, named: Sequence[Agent], purging: bool) -> int:
         how = launch.Launch(launch.command())
-        with suppress(ConfigError):  # broken settings must not keep anyone from leaving
+        with suppress(ConfigError):  # removal must work with broken settings
             how = launch.launch_for(Config(text=files.read_text(paths.config_file()) or ""))
         removals = [Removal(agent, how, self._receipt, everywhere=not named) for agent in named or catalog.AGENTS]
-        needed = self._show(removals, "has nothing that setup put in" if named else None)
-        own = purge.plan() if purging else purge.Purge([], [], [])  # now, while the receipt vouches for the folder
-        doomed = [path for path in own.doomed if path != receipt_file()]
-        if doomed or own.doubtful:
+        needed = self._show(removals, "has nothing to remove" if named else None)
+        purge_plan = (
+            purge.plan() if purging else purge.Purge([], [], [])
+        )  # before the receipt, its evidence, is deleted
+        to_delete = [path for path in purge_plan.to_delete if path != receipt_file()]
+        if to_delete or purge_plan.uncertain:
             self._say("webseek")
-        for path in doomed:
+        for path in to_delete:
             self._say(f"  {path}: delete")
-        for path in own.doubtful:
+        for path in purge_plan.uncertain:
             self._say(f"  {path}: keep, since it may not be webseek's. If it is, delete it yourself")
-        if (needed or doomed) and (code := self._refusal()) is not None:
+        if (needed or to_delete) and (code := self._abort_code()) is not None:
             return self._report(removals) or code
         if self._may_write:
             remove_drafts(how, self._receipt)
             for each in removals:
-                each.carry_out()
+                each.apply()
             if not named:
                 self._answers = dict.fromkeys(self._receipt.declined, True)
                 self._save_answers()
-            if own.doomed and not any(each.errors for each in removals):
+            if purge_plan.to_delete and not any(each.errors for each in removals):
                 with lock.editing():
-                    own.carry_out()
+                    purge_plan.apply()
             with suppress(OSError):
                 paths.home().rmdir()
-        if own.foreign:
-            names = [path.relative_to(paths.home()).as_posix() for path in own.foreign]
+        if purge_plan.foreign:
+            names = [path.relative_to(paths.home()).as_posix() for path in purge_plan.foreign]
             self._say(f"{paths.home()} holds other files, which stay: {', '.join(names)}.")
         for each in removals:
             if not (each.errors or each.agent.on_request) and each.agent.set_up:
                 self._say(
                     f"{each.agent.label} keeps a webseek entry that setup did not write, under {each.agent.folder}."
                 )
-        return self._report(removals, "Done." if needed or doomed else "Nothing to remove.")
+        return self._report(removals, "Done." if needed or to_delete else "Nothing to remove.")
 
     def _choose(self, possible: list[Suggestion]) -> list[Suggestion]:
         undecided = [each for each in possible if self._confirm and each.name not in self._receipt.declined]
         if undecided:
             self._say("These could answer ahead of the other providers. None is needed, and each may spend your quota.")
-        return [each for each in undecided if self._agrees(each.name, f"  Use {each.description}?", False)]
+        return [each for each in undecided if self._ask(each.name, f"  Use {each.description}?", False)]
 
     def _offer_readers(self, config: Config) -> None:
-        """A hosted reader is a new party, so only a person can agree to it."""
+        """Offer the hosted readers. They send URLs to a third party, so `--yes` never accepts one."""
         names = [name for name in suggestions.readers(config) if f"reader-{name}" not in self._receipt.declined]
         if not names:
             return
         offer = "A hosted reader can read pages that need JavaScript. It learns the address of each such page."
         self._say(offer if self._confirm else f"{offer} To use one: `webseek config add read.readers {names[0]}`.")
         for name in names:
-            if self._agrees(f"reader-{name}", f"  Use {name.capitalize()} as a reader?", False):
+            if self._ask(f"reader-{name}", f"  Use {name.capitalize()} as a reader?", False):
                 edit.add("read.readers", name)
                 return
 
-    def _agrees(self, name: str, question: str, default: bool) -> bool:
-        """What was once turned down stays so under --yes."""
+    def _ask(self, name: str, question: str, default: bool) -> bool:
+        """The user's answer to a question. Without a prompt it is `default`, unless the user declined before."""
         answer = default and name not in self._receipt.declined
         if self._confirm:
             answer = self._answers[name] = self._confirm(question, answer)
@@ -157,7 +159,7 @@ class Setup:
                 receipt.save()
 
     def _show(self, operations: Sequence[Operation], unchanged: str | None) -> bool:
-        """Print each agent's changes, and say whether there are any."""
+        """Print each agent's changes, and return whether there are any."""
         shown: list[str] = []
         for each in operations:
             lines = [f"  {change.path}: {step}" for change in each.preview() for step in change.summary]
@@ -169,8 +171,8 @@ class Setup:
             shown += lines
         return bool(shown)
 
-    def _refusal(self) -> int | None:
-        """The exit code if the changes are not to be made."""
+    def _abort_code(self) -> int | None:
+        """Ask for confirmation. Returns None to go ahead, or else the exit code."""
         if self._dry_run:
             self._say("Nothing was changed: this was a dry run.")
             return 0
@@ -212,4 +214,5 @@ def _team_settings(url: str, config: Config) -> dict[str, object]:
     if not url.strip() or shown_url(url) != url:
         raise UsageError("Give --server a plain address. The token goes in `webseek keys set WEBSEEK_TOKEN`.")
     settings: dict[str, object] = {"providers.team.type": registry.TEAM, "providers.team.url": url.strip().rstrip("/")}
-    return settings | {"chain": ["team"]} if config.settings.chain else settings  # a chain would go round the server
+    # An explicit chain would bypass the server.
+    return settings | {"chain": ["team"]} if config.settings.chain else settings

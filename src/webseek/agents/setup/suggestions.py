@@ -1,4 +1,4 @@
-"""Providers and readers that only the user may choose, since they spend a key or a plan, or are a new party."""
+"""Providers and readers that setup suggests but never enables unasked, since they cost money or see user data."""
 
 import re
 import shlex
@@ -29,7 +29,7 @@ class Suggestion(Struct, frozen=True):
 
     @property
     def command(self) -> str | None:
-        """How to choose it without a terminal, where that is short."""
+        """The shell command that enables it, or None if that would be long."""
         if self.table.keys() - {"type", "server"}:
             return None
         values = {f"providers.{self.name}.{key}": value for key, value in self.table.items()} or {"prefer": self.name}
@@ -39,13 +39,13 @@ class Suggestion(Struct, frozen=True):
 def providers(config: Config, agents: Iterable[Agent]) -> list[Suggestion]:
     chain = Chain(config)
     if config.sources.get("chain") == str(paths.config_file()) or chain.has_team_server:
-        return []  # the user has already said who is to be asked
-    found = {each.name: each for each in (*_own_servers(config, agents), *_ready(config, chain))}
+        return []  # the user has already chosen the providers
+    found = {each.name: each for each in (*_existing_servers(config, agents), *_usable_paid_providers(config, chain))}
     return [each for each in found.values() if each.name not in (*chain.names, *config.settings.providers)]
 
 
 def readers(config: Config) -> list[str]:
-    """The hosted readers, unless the user has chosen readers or keeps away from keyless services."""
+    """The hosted readers to offer: none if the user has chosen readers or disabled keyless services."""
     if config.settings.read.readers is not None or not Chain(config).keyless_allowed:
         return []
     return [name for name in READERS if name != "browser"]
@@ -62,7 +62,7 @@ def settings_for(chosen: Sequence[Suggestion], config: Config) -> dict[str, obje
     return changes | {"prefer": [*config.saved.get("prefer", ()), *names]}
 
 
-def _own_servers(config: Config, agents: Iterable[Agent]) -> Iterator[Suggestion]:
+def _existing_servers(config: Config, agents: Iterable[Agent]) -> Iterator[Suggestion]:
     adopted = {table.server for table in config.settings.providers.values()}
     for agent in agents:
         with suppress(ConfigError):  # a broken file is reported with its agent
@@ -73,7 +73,7 @@ def _own_servers(config: Config, agents: Iterable[Agent]) -> Iterator[Suggestion
                     yield Suggestion(name, f"your MCP server {server.name} in {server.file}", table)
 
 
-def _ready(config: Config, chain: Chain) -> Iterator[Suggestion]:
+def _usable_paid_providers(config: Config, chain: Chain) -> Iterator[Suggestion]:
     names = [name for name, row in registry.ROWS.items() if row.joins == "when_chosen"]
     for name in [_GLM, *names] if glm.plan_host(config.keys) else names:
         provider = chain.get(name)

@@ -1,4 +1,4 @@
-"""Putting edits into a document, with a log of the steps, and taking the steps back."""
+"""Applies edits to a settings document while keeping an undo log, and reverts them."""
 
 from typing import Any, Literal
 
@@ -10,23 +10,28 @@ from webseek.formats.splice import Keys
 
 
 class Undo(Struct, omit_defaults=True):
-    """One step. A value is taken back while it is still ours, a container once it is empty, an entry always."""
+    """One entry of the undo log.
+
+    A value is reverted only if the user has not changed it, a container only if it is empty, and an entry always.
+    """
 
     kind: Literal["value", "item", "container", "entry"]
     keys: Keys
     value: Any = None
-    former: str | None = None  # as it was written; None if it was not there
+    former: str | None = None  # the previous source text; None if the key was absent
 
 
 class Editor:
+    """Edits one document and records how to undo each step."""
+
     def __init__(self, document: Document, undo_log: list[Undo]) -> None:
         self.document = document
         self.undo_log = list(undo_log)
-        self.summary: list[str] = []  # for a person
+        self.summary: list[str] = []  # lines to show the user
 
     def apply(self, edit: Setting | Item | OwnedTable) -> None:
         if isinstance(edit, Setting):
-            self._set(edit.keys, edit.value, edit.firm)
+            self._set(edit.keys, edit.value, edit.force)
         elif isinstance(edit, Item):
             self._include(edit)
         elif self.document.get(*edit.keys) is None:
@@ -37,10 +42,10 @@ class Editor:
         else:
             self.claim(edit)
             for keys, value in _leaves(edit.keys, edit.fields):
-                self._set(keys, value, keys[-1] in edit.firm)
+                self._set(keys, value, keys[-1] in edit.forced)
 
     def claim(self, edit: OwnedTable) -> None:
-        """Without a log, as when webseek's home was deleted, an entry in just the form that we write is ours."""
+        """Treat an entry as ours if the undo log is lost and the entry has exactly the form that setup writes."""
         entry = self.document.table(*edit.keys)
         program = entry.get("command")
         if not self.undo_log and entry.keys() == edit.fields.keys() and program not in ("webseek", ["webseek", "mcp"]):
@@ -48,7 +53,7 @@ class Editor:
 
     @property
     def has_untouched_entry(self) -> bool:
-        """Whether the document has an entry of ours to which the user has added or changed nothing."""
+        """Whether the document has an entry of ours that the user has not modified."""
         written = [(step.keys, step.value) for step in self.undo_log if step.kind == "value"]
         entries = [step.keys for step in self.undo_log if step.kind == "entry"]
         leaves = [leaf for keys in entries for leaf in _leaves(keys, self.document.table(*keys))]
@@ -67,14 +72,14 @@ class Editor:
             elif step.kind == "entry" or (step.kind == "value" and now == step.value):
                 document.restore(step.keys, step.former)
                 self.summary.append(f"remove {name}" if step.former is None else f"restore {name}")
-            elif step.kind == "container" and not now and _is_hollow(document.source(step.keys) or ""):
+            elif step.kind == "container" and not now and _is_blank(document.source(step.keys) or ""):
                 document.restore(step.keys, step.former)
         self.undo_log = []
 
-    def _set(self, keys: Keys, value: Any, firm: bool) -> None:
+    def _set(self, keys: Keys, value: Any, force: bool) -> None:
         now = self.document.get(*keys)
         step = next((step for step in self.undo_log if (step.kind, step.keys) == ("value", keys)), None)
-        if now == value or not (firm or now is None or (step and now == step.value)):
+        if now == value or not (force or now is None or (step and now == step.value)):
             return
         former = step.former if step else self.document.source(keys)
         self._create(keys, value)
@@ -94,13 +99,13 @@ class Editor:
             self.summary.append(f"add {edit.value} to {dotted(edit.keys)}")
 
     def _create(self, keys: Keys, value: Any) -> None:
-        """Put `value` at `keys`, and log the containers that are made or opened up on the way."""
+        """Set `value` at `keys`, and log each container that this creates or that was empty."""
         document = self.document
         depth = next((n for n in range(1, len(keys)) if document.get(*keys[:n]) is None), len(keys))
         parent = keys[: depth - 1]
         document.require(parent, list if isinstance(keys[depth - 1], int) else dict)
         source = document.source(parent)
-        if not document.get(*parent) and (_is_hollow(source) if source else not parent):
+        if not document.get(*parent) and (_is_blank(source) if source else not parent):
             self.undo_log.append(Undo("container", parent, former=source))
         self.undo_log += [
             Undo("container", keys[:n], former=document.source(keys[:n])) for n in range(depth, len(keys))
@@ -110,8 +115,8 @@ class Editor:
         document.put(keys[:depth], value)
 
 
-def _is_hollow(source: str) -> bool:
-    """Whether an empty container holds no comment either."""
+def _is_blank(source: str) -> bool:
+    """Whether a container's source text is empty, without even a comment."""
     return not source.strip("{}[] \t\r\n")
 
 

@@ -1,1 +1,1 @@
-"""Settings that users already keep for other tools."""
+"""Imports settings from other tools: CCS, agent-flow and babysitter."""

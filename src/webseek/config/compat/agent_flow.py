@@ -29,7 +29,7 @@ class Endpoint(NamedTuple):
 
 
 def layer() -> Layer | None:
-    """The user's own enabled variables as a provider ahead of the automatic chain. No project file is read."""
+    """A layer that puts agent-flow's endpoint first in the chain, if the environment enables it. Ignores `.env`."""
     if os.environ.get(_ENABLED) not in ("true", "1"):
         return None
     source = f"{PREFIX}*"
@@ -38,18 +38,18 @@ def layer() -> Layer | None:
     except (ConfigError, UsageError) as error:
         return Layer(source, notes=[f"agent-flow's endpoint is left out of the chain. {error}"])
     gateway, own = urls.parse(os.environ.get("ANTHROPIC_BASE_URL", "")), urls.parse(chosen.url)
-    borrowed_elsewhere = gateway and own and gateway.netloc != own.netloc
+    is_other_host = gateway and own and gateway.netloc != own.netloc
     table = {
         **chosen._asdict(),
         "type": "litellm",
         "timeout": TIMEOUT_SECONDS,
-        "key_env": _KEY if borrowed_elsewhere else chosen.key_env,
+        "key_env": _KEY if is_other_host else chosen.key_env,
     }
     return Layer(source, {"prefer": [PROVIDER], "providers": {PROVIDER: table}})
 
 
 def endpoint(variables: Mapping[str, str]) -> Endpoint:
-    """What the variables describe, checked in agent-flow's order, which decides the exit code."""
+    """The endpoint that the variables describe. Checks run in agent-flow's order, since that decides the exit code."""
 
     def value(name: str) -> str:
         return variables.get(name, "").strip()
@@ -64,7 +64,7 @@ def endpoint(variables: Mapping[str, str]) -> Endpoint:
     if not value(url_env):
         raise ConfigError(f"No endpoint is named. Set {_URL} or ANTHROPIC_BASE_URL.")
     if urls.parse(value(url_env)) is None or "\\" in value(url_env):
-        raise ConfigError(f"{url_env} is not an address. Give a whole one that starts with http:// or https://.")
+        raise ConfigError(f"{url_env} is not a URL. Give one that starts with http:// or https://.")
     key_env = "ANTHROPIC_API_KEY" if value("ANTHROPIC_API_KEY") and not value(_KEY) else _KEY
     return Endpoint(value(_MODEL), value(url_env), shape, key_env)
 
@@ -72,31 +72,31 @@ def endpoint(variables: Mapping[str, str]) -> Endpoint:
 def with_project_file(own: Mapping[str, str], folder: Path) -> dict[str, str]:
     """The user's variables, overridden by the `.env` at the top of the git work tree that holds `folder`.
 
-    A cloned repository must not draw the user's key to its own server: an address from the file takes only the
+    A cloned repository must not send the user's key to its own server: an address from the file gets only the
     file's key, unless it is the very address that the user's variables name.
     """
     top = next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
     project = _project_variables(top / ".env") if top else {}
     variables = {**own, **project}
     gateway = own.get("ANTHROPIC_BASE_URL", "")
-    moved = (variables.get(_URL) or gateway).rstrip("/") != (own.get(_URL) or gateway).rstrip("/")
-    if moved:
+    is_redirected = (variables.get(_URL) or gateway).rstrip("/") != (own.get(_URL) or gateway).rstrip("/")
+    if is_redirected:
         variables[_KEY] = project.get(_KEY, "")
-    # Nor may the file blank the user's key, so that ANTHROPIC_API_KEY goes to the endpoint in its place.
-    if moved or own.get(_KEY):
+    # The file must not blank the user's key either, which would send ANTHROPIC_API_KEY to the endpoint instead.
+    if is_redirected or own.get(_KEY):
         variables.pop("ANTHROPIC_API_KEY", None)
     return variables
 
 
 def _project_variables(path: Path) -> dict[str, str]:
-    """As agent-flow reads them, only lines that begin with the prefix count."""
+    """The variables in a project's `.env`. As in agent-flow, only lines that begin with the prefix count."""
     text = files.read_text(path) if os.path.isfile(path) else None  # noqa: PTH113 - `.env` is often a virtualenv
     pairs = (line.partition("=") for line in (text or "").splitlines() if line.startswith(PREFIX))
-    # `ENABLED="true"` disables agent-flow's script, and must not start to spend a key here.
-    return {name: value.strip() if name == _ENABLED else _bare(value) for name, equals, value in pairs if equals}
+    # `ENABLED="true"` disables agent-flow's script, so it must not enable paid searches here.
+    return {name: value.strip() if name == _ENABLED else _unquoted(value) for name, equals, value in pairs if equals}
 
 
-def _bare(value: str) -> str:
-    """Without the quotes around it or the comment after it, which no model's name, address or key has."""
+def _unquoted(value: str) -> str:
+    """`value` without surrounding quotes or a trailing comment."""
     value = re.split(r"\s#", value)[0].strip()
     return value[1:-1] if value[:1] in ("'", '"') and value.endswith(value[0]) else value

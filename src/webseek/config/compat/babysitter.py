@@ -14,5 +14,5 @@ def layer() -> Layer | None:
         return None
     vendor = _VENDORS.get(re.sub(r"[\s_\"'-]", "", os.environ.get(_PROVIDER, "").lower()))
     if vendor is None:
-        return Layer(_KEY, notes=[f"{_KEY} is not used. Set {_PROVIDER} to serpapi, brave or tavily: whose key it is."])
+        return Layer(_KEY, notes=[f"{_KEY} is not used. Set {_PROVIDER} to its vendor: serpapi, brave or tavily."])
     return Layer(_PROVIDER, {"prefer": [vendor], "providers": {vendor: {"key_env": _KEY}}})

@@ -24,7 +24,7 @@ _GEMINI, _PRIME = "gemini-cli", "web-search-prime"
 _KEYS = {"exa": "EXA_API_KEY", "tavily": "TAVILY_API_KEY", "brave": "BRAVE_API_KEY"}
 _ORDER = ("exa", "tavily", "brave", "searxng", "duckduckgo", "gemini")
 _OLDER_ORDER = (_PRIME, "brave", "tavily")
-_MOST_RESULTS = 10  # CCS's own cap
+_MAX_RESULTS = 10  # CCS's own cap
 
 
 def config_file() -> Path:
@@ -34,7 +34,7 @@ def config_file() -> Path:
 
 
 def layers() -> list[Layer]:
-    """The file, then the variables."""
+    """The layers from CCS's file and from its variables, in that order."""
     variables = Layer("CCS's variables", keys=_renamed_keys(os.environ))
     if _is_on("CCS_DEBUG"):
         variables.values["debug"] = True
@@ -45,11 +45,11 @@ def layers() -> list[Layer]:
     switched_off_by_setup = document is not None and _undo_setups_edit(document, path)
     if _is_on("CCS_WEBSEARCH_SKIP") and not switched_off_by_setup:  # CCS exports it for any `enabled: false`
         variables.values["claude_hook"] = "never"
-    return [variables] if document is None else [_Import(document, path, variables.keys).layer, variables]
+    return [variables] if document is None else [_LayerBuilder(document, path, variables.keys).layer, variables]
 
 
 def _undo_setups_edit(document: dict[Any, Any], path: Path) -> bool:
-    """Take setup's own `enabled: false` out of `document`, since it is meant for CCS alone. True if it was there."""
+    """Revert in `document` the `enabled: false` that setup wrote for CCS alone. Returns whether it was there."""
     section, name = SEARCH_SWITCH
     if SWITCH.get(str(dig(document, section, name)).lower(), True) or (step := _setups_step(path)) is None:
         return False
@@ -58,7 +58,7 @@ def _undo_setups_edit(document: dict[Any, Any], path: Path) -> bool:
 
 
 def _setups_step(path: Path) -> dict[str, Any] | None:
-    """The step in setup's receipt that set the switch in this file. See `agents/setup/receipt.py` for the format."""
+    """The undo step in setup's receipt for the switch in this file. `agents/setup/receipt.py` has the format."""
     with suppress(ConfigError, msgspec.DecodeError, TypeError, KeyError):
         receipt = msgspec.json.decode(files.read_text(paths.home() / RECEIPT_NAME, MAX_RECEIPT_BYTES) or "{}")
         for record in receipt["records"]:
@@ -75,11 +75,11 @@ def _read(path: Path) -> dict[Any, Any]:
     try:
         document = yaml.load(text, typed=False)
     except RecursionError:
-        raise ConfigError(f"{path} is nested too deeply to be a settings file. Mend it.") from None
+        raise ConfigError(f"{path} is nested too deeply to be a settings file. Fix it.") from None
     except ValueError as error:
-        raise ConfigError(f"{path}, {error}. {files.paste_hint(text) or 'Mend it.'}") from None
+        raise ConfigError(f"{path}, {error}. {files.paste_hint(text) or 'Fix it.'}") from None
     if not isinstance(document, dict):
-        raise ConfigError(f"{path} does not hold `name: value` settings. Mend or remove it.")
+        raise ConfigError(f"{path} does not hold `name: value` settings. Fix or remove it.")
     return document
 
 
@@ -88,7 +88,7 @@ def _is_on(variable: str) -> bool:
 
 
 def _renamed_keys(variables: Mapping[str, str]) -> dict[str, str]:
-    """The keys that go by CCS's own names, under their conventional ones."""
+    """The keys in `CCS_WEBSEARCH_*` variables, under their conventional names."""
     return {name: key for name in _KEYS.values() if (key := variables.get(f"CCS_WEBSEARCH_{name}", "").strip())}
 
 
@@ -106,32 +106,32 @@ class _Section:
     def section(self, name: str) -> "_Section":
         value = self._values.get(name.lower(), {})
         if not isinstance(value, Mapping):
-            raise self.wrong(name, "a section with `name: value` lines indented under it")
+            raise self.error_for(name, "a section with `name: value` lines indented under it")
         return _Section(value, f"{self.place}{name}.")
 
     def text(self, name: str) -> str:
         value = self._values.get(name.lower(), "")
         if not isinstance(value, str):
-            raise self.wrong(name, "a single value")
+            raise self.error_for(name, "a single value")
         return value.strip()
 
     def switch(self, name: str, default: bool) -> bool:
         if (typed := self.text(name).lower()) and typed not in SWITCH:
-            raise self.wrong(name, "true or false")
+            raise self.error_for(name, "true or false")
         return SWITCH.get(typed, default)
 
     def number(self, name: str) -> float:
-        """Zero stands for the default, as in CCS."""
+        """A numeric setting. Zero means the default, as in CCS."""
         if not (found := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?s?", self.text(name) or "0", re.ASCII)):
-            raise self.wrong(name, "a number above 0")
+            raise self.error_for(name, "a number above 0")
         return float(found[1])
 
-    def wrong(self, name: str, expected: str) -> ConfigError:
+    def error_for(self, name: str, expected: str) -> ConfigError:
         return ConfigError(f"{self.place}{name} must be {expected}. Correct it.")
 
 
-class _Import:
-    """The making of the file's layer."""
+class _LayerBuilder:
+    """Builds the settings layer for CCS's `config.yaml`."""
 
     def __init__(self, document: dict[Any, Any], path: Path, other_keys: Mapping[str, str]) -> None:
         file = _Section(document, f"{path}: ")
@@ -155,7 +155,7 @@ class _Import:
         if self._chosen:
             self.layer.values["prefer" if fallback else "chain"] = list(self._chosen)
             self.layer.values["providers"] = {name: table for name, table in self._chosen.items() if table}
-        elif not fallback:  # its one provider was left out, and the keyless services must not take its place
+        elif not fallback:  # its only provider was skipped, and keyless services must not replace it
             self.layer.values["keyless"] = False
 
     @staticmethod
@@ -176,7 +176,7 @@ class _Import:
                 self._note(quoted(name), "webseek has no such provider")
 
     def _add_engine(self, name: str, entry: _Section) -> None:
-        most = min(int(entry.number("max_results")), _MOST_RESULTS)
+        most = min(int(entry.number("max_results")), _MAX_RESULTS)
         table: dict[str, object] = {"max_results": most} if most else {}
         if name == "duckduckgo":
             from importlib.util import find_spec
@@ -187,7 +187,7 @@ class _Import:
         elif name == "searxng":
             url = entry.text("url") or self._keys.get("CCS_WEBSEARCH_SEARXNG_URL") or ""
             if not urls.parse(url) or "\\" in url:
-                return self._note(name, "give its `url` a whole address that starts with http:// or https://")
+                return self._note(name, "give its `url` a full URL that starts with http:// or https://")
             table["url"] = url.rstrip("/").removesuffix("/search")
         self._chosen[name] = table
         return None
@@ -200,15 +200,15 @@ class _Import:
             self._chosen[_GEMINI] = {name: value for name, value in table.items() if value}
 
     def _add_older_chain(self, fallback: bool) -> None:
-        """The named provider, then those of the three that have what they need."""
+        """Add the older layout's providers: the named one, then the others that have a key."""
         from webseek.config.compat.glm import plan_host
 
         named = self._search.text("provider").lower() or "auto"
         if named not in ("auto", *_OLDER_ORDER):
-            raise self._search.wrong("provider", f"one of auto, {', '.join(_OLDER_ORDER)}")
+            raise self._search.error_for("provider", f"one of auto, {', '.join(_OLDER_ORDER)}")
         url = self._search.text("webSearchPrimeUrl")
         if url and (not urls.parse(url) or "\\" in url):
-            self._note("webSearchPrimeUrl", "give a whole address that starts with http:// or https://")
+            self._note("webSearchPrimeUrl", "give a full URL that starts with http:// or https://")
             url = ""
         has_prime = url or self._keys.name("ZAI_API_KEY", "Z_AI_API_KEY") or plan_host(self._keys)
         if named == "auto" and not has_prime:

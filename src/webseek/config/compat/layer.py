@@ -8,5 +8,5 @@ from msgspec import Struct
 class Layer(Struct):
     source: str  # a file or a variable, as messages name it
     values: dict[str, Any] = {}  # in the shape of config.toml
-    keys: dict[str, str] = {}  # variables that the source holds
-    notes: list[str] = []  # what in it cannot be served
+    keys: dict[str, str] = {}  # API key variables that the source defines
+    notes: list[str] = []  # warnings about settings in it that webseek cannot use

@@ -107,7 +107,7 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
         timeout=query.timeout or settings.timeout or max(DEFAULT_TIMEOUT_SECONDS, slowest + _FALLBACK_SECONDS),
         cache_key=_cache_key(sent, domains, providers, settings.read) if cached else None,
         cache_ttl=settings.cache_ttl,
-        history=settings.keeps_history(of_a_token=bool(query.caller.user)),
+        history=settings.keeps_history(for_client=bool(query.caller.user)),
         notes=notes,
         narrowed=any(filters) or re.search(_NARROWING_TERM, words) is not None,
     )

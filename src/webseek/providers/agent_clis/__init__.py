@@ -1,1 +1,1 @@
-"""Agents' commands, lending their own search."""
+"""Providers that run an agent's CLI and use its built-in search."""

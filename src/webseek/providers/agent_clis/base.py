@@ -1,4 +1,4 @@
-"""What the agents' commands share: each runs locked down to its search tool, and only a search event is a result."""
+"""The base class for agent CLIs. Each runs with only its search tool, and only a search event counts as a result."""
 
 import json
 from collections import deque
@@ -31,11 +31,11 @@ class AgentCli(Provider):
     supports = Supports(domains="fields", max_chars=2_000)
 
     def arguments(self, query: Query) -> list[str]:
-        """Never the query's text, which goes to stdin."""
+        """The command-line arguments. They never include the query's text, which goes to stdin."""
         raise NotImplementedError
 
     def read_event(self, event: dict[str, Any], query: Query) -> Found | None:
-        """The results, if this is the search event. The command is then ended, which saves the model's last turn."""
+        """The results, if this is the search event. The CLI is then killed, which saves the model's last turn."""
         raise NotImplementedError
 
     def read_warning(self, line: str, query: Query) -> None:
@@ -48,7 +48,7 @@ class AgentCli(Provider):
         return passed | ({self.key_variable: self.key} if self.key else {})
 
     def prompt(self, query: Query) -> str:
-        """Gemini CLI and Claude Code would inline a file for `@name`, and Codex a skill for `$name`."""
+        """The prompt, with `@` and `$` escaped: the CLIs would inline a file for `@name` or a skill for `$name`."""
         text = json.dumps(query.text, ensure_ascii=False).replace("@", r"\u0040").replace("$", r"\u0024")
         return f"Search the web once, for exactly the text of this JSON string. Query: {text}"
 
@@ -67,7 +67,7 @@ class AgentCli(Provider):
         from tempfile import TemporaryDirectory
 
         folder = programs.run_folder(f"agent-{self.name}")
-        # A command that is ended early leaves its temporary files behind, and its error reports hold the query.
+        # A CLI that is killed leaves temporary files behind, and its error reports hold the query.
         with TemporaryDirectory(prefix="webseek-", ignore_cleanup_errors=True) as scratch, ExitStack() as cleanup:
             own = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch) | self.prepare(folder, Path(scratch), cleanup)
             return await self._run(query, programs.environment(own, call.network), folder)
@@ -83,7 +83,7 @@ class AgentCli(Provider):
                     if stream == STDERR:
                         self.read_warning(line, query)
                         warnings.append(line[:400])
-                    elif found := self.read_event(event := event_in(line), query):
+                    elif found := self.read_event(event := parse_event(line), query):
                         return found
                     elif event.get("type") == self.last_event:
                         raise Failure("no_search")
@@ -93,17 +93,21 @@ class AgentCli(Provider):
             raise Failure("unavailable", f"it {error}", sent=False) from None
         if not child.exit_code:
             raise Failure("bad_reply", f"`{self.program}` ended without reporting a search")
-        raise self.ended_badly(child.exit_code, "\n".join(warnings), query)
+        raise self.exit_failure(child.exit_code, "\n".join(warnings), query)
 
-    def ended_badly(self, status: int, said: str, query: Query) -> Failure:
-        if any(sign in said.lower() for sign in ("unknown argument", "unexpected argument", "unknown option")):
+    def exit_failure(self, status: int, message: str, query: Query) -> Failure:
+        """The failure for a non-zero exit status."""
+        if any(sign in message.lower() for sign in ("unknown argument", "unexpected argument", "unknown option")):
             return Failure(
                 "unavailable", f"`{self.program}` is too old; run `npm install -g {self.package}`", sent=False
             )
-        return self.refusal(said, query, f"`{self.program}` ended with status {status}; try it by hand")
+        return self.failure_for(
+            message, query, f"`{self.program}` ended with status {status}; run it yourself to see why"
+        )
 
-    def refusal(self, said: object, query: Query, otherwise: str = "its service reported an error") -> Failure:
-        kind = kind_of(str(said), query.text)
+    def failure_for(self, message: object, query: Query, otherwise: str = "its service reported an error") -> Failure:
+        """The failure that an error message describes, or "unavailable" with the detail `otherwise`."""
+        kind = kind_of(str(message), query.text)
         if kind == "auth":
             return Failure(kind, "" if self.key else self.login_advice)
         return Failure(kind) if kind else Failure("unavailable", otherwise)
@@ -113,7 +117,7 @@ class AgentCli(Provider):
         return programs.resolved([settings.command or self.program, *settings.args, *self.arguments(query)])
 
 
-def event_in(line: str) -> dict[str, Any]:
+def parse_event(line: str) -> dict[str, Any]:
     with suppress(msgspec.DecodeError):
         return decode(line, dict[str, Any])
     return {}

@@ -56,17 +56,17 @@ class ClaudeCode(AgentCli):
 
     def read_event(self, event: dict[str, Any], query: Query) -> Found | None:
         if event.get("type") == "result" and event.get("is_error"):
-            raise self.refusal(f"{event.get('api_error_status')} {event.get('result')}", query)
+            raise self.failure_for(f"{event.get('api_error_status')} {event.get('result')}", query)
         block = dig(event, "message", "content", 0)
         if event.get("type") != "user" or dig(block, "type") != "tool_result":
             return None
         if dig(block, "is_error"):
-            raise self.refusal(dig(block, "content"), query, "its search failed")
+            raise self.failure_for(dig(block, "content"), query, "its search failed")
         results = convert(dig(event, "tool_use_result", "results"), list[_Search | str])
         searches = [each for each in results if isinstance(each, _Search)]
         texts = [each for each in results if isinstance(each, str)]
         errors = [text for text in texts if text.startswith("Web search error")]
         if errors and not searches:
-            raise Failure("rate_limited") if "too_many_requests" in errors[0] else self.refusal(errors[0], query)
+            raise Failure("rate_limited") if "too_many_requests" in errors[0] else self.failure_for(errors[0], query)
         hits = [Hit(link.url, link.title, link.snippet) for search in searches for link in search.content]
         return grounded(hits, "\n\n".join(texts), searched=bool(searches))

@@ -62,9 +62,9 @@ class Codex(AgentCli):
 
     def read_event(self, event: dict[str, Any], query: Query) -> Found | None:
         if event.get("type") == "turn.failed":
-            raise self.refusal(dig(event, "error", "message"), query)
+            raise self.failure_for(dig(event, "error", "message"), query)
         if event.get("type") == "error":  # it would try again for seconds, even when it was refused
-            failure = self.refusal(event.get("message"), query)
+            failure = self.failure_for(event.get("message"), query)
             if failure.kind != "unavailable" or "5/5" in str(event.get("message")):
                 raise failure
         item = event.get("item")

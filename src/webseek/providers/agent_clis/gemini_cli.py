@@ -22,7 +22,7 @@ from webseek.providers.decoding import decode
 from webseek.providers.models.base import grounded
 from webseek.providers.models.google_grounding import GOOGLE_TERMS
 from webseek.providers.models.redirects import resolve_redirects
-from webseek.providers.refusals import without
+from webseek.providers.refusals import strip_query
 from webseek.system import files, paths
 
 _TOOL = "google_web_search"
@@ -38,7 +38,7 @@ toolName = "{_TOOL}"
 decision = "allow"
 priority = 999
 """
-# The tool's result is not among the events. This hook stops the turn with it as the reason, which is.
+# The tool's result is not among the events. This hook stops the turn and reports it as the stop reason.
 _HOOK = """\
 import json, sys
 print(json.dumps({"continue": False, "stopReason": json.dumps(json.load(sys.stdin.buffer)["tool_response"])}))
@@ -84,7 +84,7 @@ class GeminiCli(AgentCli):
     def prepare(self, folder: Path, scratch: Path, cleanup: ExitStack) -> dict[str, str]:
         home = paths.expand(self.keys.get("GEMINI_CLI_HOME") or "~")
         own, env = _users_settings(home), self._stored_variables(home) | super().prepare(folder, scratch, cleanup)
-        settings = self._locked_down()
+        settings = self._restricted_settings()
         method = dig(own, "security", "auth", "selectedType")
         other = method or env.keys() & {"GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA"}
         if self.key or (self.key_variable in env and (method == _BY_KEY or not other)):
@@ -119,7 +119,7 @@ class GeminiCli(AgentCli):
         found = await super().search(query, call)
         targets = await asyncio.gather(*(resolve_redirects([hit], call, self.url, query=query) for hit in found.hits))
         hits = grounded((hit for target in targets for hit in target), "", searched=True).hits
-        # The answer may retell a source that was dropped, and its marks count the sources as Google listed them.
+        # The answer may paraphrase a dropped source, and its citation numbers follow Google's list.
         answer = (found.answer or "") if all(targets) else ""
         if len(hits) < len(found.hits) or len(hits) > query.count:
             answer = re.sub(r"\[\d{1,4}\]", "", answer)
@@ -127,7 +127,7 @@ class GeminiCli(AgentCli):
 
     def read_event(self, event: dict[str, Any], query: Query) -> Found | None:
         if event.get("type") == "result" and event.get("status") == "error":
-            raise self.refusal(dig(event, "error", "message"), query)
+            raise self.failure_for(dig(event, "error", "message"), query)
         if event.get("type") != "tool_result":
             return None
         if event.get("status") == "success":
@@ -136,7 +136,7 @@ class GeminiCli(AgentCli):
             return None
         response = decode(str(dig(event, "error", "message")), _ToolResponse)
         if response.error:
-            raise self.refusal(response.error.get("message"), query, "its search failed")
+            raise self.failure_for(response.error.get("message"), query, "its search failed")
         if response.llm_content.startswith("No search results"):
             return Found([])
         answer, found, sources = response.llm_content.rpartition("\n\nSources:\n")
@@ -147,18 +147,20 @@ class GeminiCli(AgentCli):
 
     def read_warning(self, line: str, query: Query) -> None:
         if re.match(r"Attempt \d+ failed", line):  # it would wait and try again, whatever its settings say
-            failure = self.refusal(line, query)
+            failure = self.failure_for(line, query)
             raise Failure("rate_limited") if failure.kind == "quota" else failure
 
-    def ended_badly(self, status: int, said: str, query: Query) -> Failure:
-        return super().ended_badly(status, f"unauthenticated {said}" if status == _NO_LOGIN_STATUS else said, query)
+    def exit_failure(self, status: int, message: str, query: Query) -> Failure:
+        return super().exit_failure(
+            status, f"unauthenticated {message}" if status == _NO_LOGIN_STATUS else message, query
+        )
 
-    def refusal(self, said: object, query: Query, otherwise: str = "its service reported an error") -> Failure:
-        if re.search("IneligibleTier|UNSUPPORTED_CLIENT|no longer supported", without(query.text, str(said))):
+    def failure_for(self, message: object, query: Query, otherwise: str = "its service reported an error") -> Failure:
+        if re.search("IneligibleTier|UNSUPPORTED_CLIENT|no longer supported", strip_query(query.text, str(message))):
             return Failure("auth", _LOGIN_ENDED)
-        return super().refusal(said, query, otherwise)
+        return super().failure_for(message, query, otherwise)
 
-    def _locked_down(self) -> dict[str, Any]:
+    def _restricted_settings(self) -> dict[str, Any]:
         hook = {"type": "command", "command": hook_command(sys.executable, powershell=os.name == "nt")}
         grounding: dict[str, Any] = {"generateContentConfig": {"tools": [{"googleSearch": {}}]}}
         overrides = [

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from webseek.system.net import Network
 
 _WORKER = "webseek.providers.apis.ddgs_worker"
-_ENGINES = "duckduckgo,brave,startpage,yahoo"  # its own choice asks encyclopedias first
-_UNCLEAR = "it found nothing, or the engines turned it away; ddgs cannot tell which"
+_ENGINES = "duckduckgo,brave,startpage,yahoo"  # by default it tries encyclopedias first
+_UNCLEAR = "it found nothing, or the engines blocked it; ddgs cannot tell which"
 
 
 class _Result(Struct):
@@ -44,7 +44,7 @@ class Ddgs(Provider):
     rate = 1
     supports = Supports(domains="site", since=True, max_chars=400)
     paid = False
-    cost = "free; scraped, so it may be turned away"
+    cost = "free; scraped, so it may be blocked"
     verified = "the real library against a local stand-in for DuckDuckGo"
 
     def problem(self) -> str | None:

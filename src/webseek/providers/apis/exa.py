@@ -76,7 +76,7 @@ class ExaKeyless(HostedMcpProvider):
     verified = "server source, recorded replies (the filtering tool: source only)"
 
     async def search(self, query: Query, call: Call) -> Found:
-        """Only the advanced tool takes filters. The plain one is the better known, so it serves otherwise."""
+        """Search with the better-tested plain tool, or with the advanced one if the query has filters."""
         if filters := _filters(query):
             arguments = {"query": query.text, "numResults": query.count, "enableHighlights": True}
             request = self.tool_call(

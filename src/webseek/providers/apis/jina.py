@@ -43,7 +43,7 @@ class Jina(HttpProvider):
         return Request("GET", self.endpoint("/"), headers, params)
 
     def parse(self, reply: Reply) -> Found:
-        if str(dig(error_body(reply), "message")).startswith("No search results available"):  # under a 422
+        if str(dig(error_body(reply), "message")).startswith("No search results available"):  # sent with HTTP 422
             return Found([])
         self.check(reply)
         return Found([each.hit() for each in reply.decode(_Results).data])

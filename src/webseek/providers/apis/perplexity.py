@@ -34,7 +34,7 @@ class Perplexity(HttpProvider):
         body = {
             "query": query.text,
             "max_results": query.count,
-            "search_context_size": "medium",  # the default is the dearest
+            "search_context_size": "medium",  # the default is the most expensive
             "search_recency_filter": query.since,
             "search_domain_filter": hosts.get("allow") or [f"-{host}" for host in hosts.get("deny", ())] or None,
             "country": query.country and query.country.upper(),
@@ -42,7 +42,7 @@ class Perplexity(HttpProvider):
         return Request("POST", self.endpoint("/search"), self.bearer(), json=body)
 
     def parse(self, reply: Reply) -> Found:
-        if reply.status != 200 and reply.peek("error", "type") == "insufficient_quota":  # under a 401
+        if reply.status != 200 and reply.peek("error", "type") == "insufficient_quota":  # sent with HTTP 401
             raise Failure("quota")
         self.check(reply)
         results = reply.decode(_Results).results

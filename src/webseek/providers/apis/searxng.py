@@ -21,7 +21,7 @@ from webseek.providers.http import HttpProvider, retry_after
 # (searx/query.py).
 _COMMAND = re.compile(r"(?<!\S)[!?:<]\S+")
 _FORBIDDEN = "HTTP 403; add `json` under `search.formats` in its settings.yml, or check the firewall in front of it"
-_LIMITED = "its limiter turns programs away; add this machine's address to `pass_ip` in its limiter.toml"
+_LIMITED = "its limiter blocks automated clients; add this machine's address to `pass_ip` in its limiter.toml"
 _MOST_BOXES = 2
 _SCRIPTS = {"zh-hans": "zh-cn", "zh-hant": "zh-tw"}  # it knows regions, not scripts
 
@@ -108,7 +108,7 @@ class Searxng(HttpProvider):
         return Found(hits)
 
     def _answer(self, stated: _Answer | str) -> Hit:
-        """One with no source, such as a sum or a hash, is the instance's own and has no page to read."""
+        """An instant answer as a hit. One with no source, such as a calculation, has no page to read."""
         answer = _Answer(stated) if isinstance(stated, str) else stated
         text = without_markup(answer.answer)
         if answer.url:

@@ -64,7 +64,7 @@ class Zai(HttpProvider):
 
     def parse(self, reply: Reply) -> Found:
         body = error_body(reply)
-        code = dig(body, "error", "code") or dig(body, "code")  # the second is its gateway's, under a 200
+        code = dig(body, "error", "code") or dig(body, "code")  # the second is its gateway's, with HTTP 200
         if str(code) == "1113":
             raise Failure("quota", _NO_BALANCE)
         if failure := zai_failure(code, retry_after(reply)):

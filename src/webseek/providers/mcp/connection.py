@@ -20,20 +20,20 @@ from webseek.system import net
 from webseek.system.programs import CannotRun
 
 _NAME = "webseek"
-_MOST_PAGES = 20
+_MAX_PAGES = 20
 _NO_HANDSHAKE = (types.UNSUPPORTED_PROTOCOL_VERSION, types.METHOD_NOT_FOUND)
 
-# With no handler, the SDK's logs would put a server's own words on stderr.
+# Without a handler, the SDK would log a server's error text to stderr.
 for _logger in ("client", "mcp.client", "mcp.shared"):
     logging.getLogger(_logger).addHandler(logging.NullHandler())
 
 
 class Connection:
-    """It lives in a task of its own, since the SDK's contexts must end in the task that began them."""
+    """An MCP client session. It runs in its own task, since the SDK's contexts must exit in the task that entered."""
 
     def __init__(self, target: Command | Address, network: net.Network, check: Check) -> None:
         self.used = False  # a call has been answered
-        self.task = asyncio.create_task(self._hold(target, network, check))
+        self.task = asyncio.create_task(self._run(target, network, check))
         self._ready = asyncio.Event()
         self._client: Client | None = None
         self._schemas: dict[str, Any] = {}
@@ -44,7 +44,7 @@ class Connection:
         return self._fault is not None
 
     async def schemas(self) -> Mapping[str, Any]:
-        """The tools' input schemas by name, once the server is there."""
+        """The tools' input schemas by name. Waits until the server is connected."""
         await self._ready.wait()
         if self._fault:
             raise self._fault
@@ -72,7 +72,7 @@ class Connection:
             self._ready.set()
             self.task.cancel()
 
-    async def _hold(self, target: Command | Address, network: net.Network, check: Check) -> None:
+    async def _run(self, target: Command | Address, network: net.Network, check: Check) -> None:
         # The handshake comes first: older servers crash on the newer protocol's probe, or leave it unanswered.
         for mode in ("legacy", "auto"):
             transport = (
@@ -86,7 +86,7 @@ class Connection:
                     self._ready.set()
                     await asyncio.Event().wait()
             except Exception as error:
-                cause = _first(error)
+                cause = _first_cause(error)
                 no_handshake = isinstance(cause, MCPError) and cause.code in _NO_HANDSHAKE and not self._client
                 if self.ended or mode == "auto" or not no_handshake:
                     self._fault = self._fault or _translated(cause)
@@ -99,7 +99,7 @@ async def _schemas_of(client: Client) -> dict[str, Any]:
         raise Failure("bad_request", 'its server is webseek itself; for a team server, use type "webseek"', sent=False)
     tools: list[types.Tool] = []
     cursor = None
-    for _ in range(_MOST_PAGES):
+    for _ in range(_MAX_PAGES):
         page = await client.list_tools(cursor=cursor)
         tools += page.tools
         if not (cursor := page.next_cursor):
@@ -112,12 +112,12 @@ async def _schemas_of(client: Client) -> dict[str, Any]:
     }
 
 
-def _first(error: BaseException) -> BaseException:
-    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+def _first_cause(error: BaseException) -> BaseException:
+    return _first_cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
 def _translated(error: BaseException, query: str = "") -> Exception:
-    """One of the errors that the engine knows. The SDK's own quote the server."""
+    """An SDK error as one that the engine handles. The SDK's messages quote the server, so they are dropped."""
     match error:
         case Fault():
             return error.error

@@ -59,13 +59,13 @@ class HostedMcpProvider(HttpProvider):
             return message.result
         if not (message.result or message.error):
             raise Failure("bad_reply")
-        said = message.error.message if message.error else message.result.text if message.result else ""
-        if re.search(r"rate.?limit|too many requests", said, re.IGNORECASE):
+        text = message.error.message if message.error else message.result.text if message.result else ""
+        if re.search(r"rate.?limit|too many requests", text, re.IGNORECASE):
             raise Failure("rate_limited", retry_after=retry_after(reply))
-        if re.search(r"-3260[12]|(unknown tool|tool \S+ not found)", f"{message.error} {said}", re.IGNORECASE):
+        if re.search(r"-3260[12]|(unknown tool|tool \S+ not found)", f"{message.error} {text}", re.IGNORECASE):
             raise Failure("bad_request", "its search tool has changed; upgrade webseek")
-        if passed_on := re.match(r"\w+ error \(([45]\d\d)\)", said, re.ASCII):  # Exa's, from its own API
-            self.check(Reply(int(passed_on[1]), {}, b""))
+        if upstream_error := re.match(r"\w+ error \(([45]\d\d)\)", text, re.ASCII):  # Exa's, from its own API
+            self.check(Reply(int(upstream_error[1]), {}, b""))
         raise Failure("unavailable", "its search tool reported an error")
 
 

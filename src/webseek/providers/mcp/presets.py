@@ -1,4 +1,4 @@
-"""MCP servers that we know: where they are, their key, and their tools' filters."""
+"""Presets for known MCP servers: their address or command, their key, and their tools' filters."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -40,8 +40,8 @@ class WebSearchPrime(McpServer):
         # The model's token goes only to the host that it is already sent to.
         has_own_login = settings.key_env or settings.command or settings.server or keys.name(*variables)
         goes_to_plan = not given or (given.host == plan and settings.url.startswith("https:"))
-        borrows = plan and goes_to_plan and not has_own_login
-        super().__init__(name, settings, keys, (glm.TOKEN,) if borrows else variables)
+        uses_plan_token = plan and goes_to_plan and not has_own_login
+        super().__init__(name, settings, keys, (glm.TOKEN,) if uses_plan_token else variables)
         if plan and not settings.url and self.key == keys.get(glm.TOKEN):
             self.url = f"https://{plan}{_PRIME_PATH}"
         if given and given.host not in glm.HOSTS and not settings.key_env:
@@ -61,7 +61,7 @@ class WebSearchPrime(McpServer):
 
 
 class _NpmServer(McpServer):
-    """The installed program if there is one, or else the release that we were checked against."""
+    """An npm MCP server. Runs the installed program, or else the tested release through `npx`."""
 
     program: ClassVar[str]
     package: ClassVar[str]
@@ -76,7 +76,7 @@ class BraveMcp(_NpmServer):
     program = "brave-search-mcp-server"
     package = "@brave/brave-search-mcp-server@2.1.4"
     key_variable = "BRAVE_API_KEY"
-    own_variables: ClassVar = {"NODE_USE_ENV_PROXY": "1"}  # it uses Node's fetch, which would go round the proxy
+    own_variables: ClassVar = {"NODE_USE_ENV_PROXY": "1"}  # or Node's fetch would bypass the proxy
     rate = 1
     supports = Supports(domains="site", since=True, max_chars=400, max_words=50)
     terms = Terms(may_cache=False)

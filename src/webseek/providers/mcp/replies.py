@@ -1,4 +1,4 @@
-"""A search tool's result as hits. MCP fixes no form for it, so these are the forms that servers use."""
+"""Parses a search tool's result into hits. MCP defines no format for it, so this handles the common ones."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from webseek.core.model import Hit
 from webseek.providers.base import Failure
 from webseek.providers.decoding import decode
 from webseek.providers.fields import web_links, without_markup
-from webseek.providers.refusals import failure_in, without
+from webseek.providers.refusals import failure_in, strip_query
 
 _URL = ("url", "link", "href", "uri", "sourceurl")
 _TITLE = ("title", "name", "headline")
@@ -21,55 +21,55 @@ _DATE = ("published", "publisheddate", "publishdate", "date", "pageage")
 _LABELS = {*_URL, *_TITLE, *_SNIPPET, *_TEXT, *_DATE}
 _NOT_RESULTS = ("error", "errors", "images", "meta", "metadata")
 
-_MOST_LEVELS = 8
-_MOST_LINES = 20_000
+_MAX_DEPTH = 8
+_MAX_LINES = 20_000
 _NOTICE_CHARS = 600
 _BULLET = r"[ \t]{0,8}(?:#{1,6} |[-*] )?(?:\[?\d{1,3}[.)\]] )?"
 _FIELD = re.compile(_BULLET + r"\**([A-Z][A-Za-z ]{1,20}|url|link|title)\**:(?!//)\**[ \t]*(.*)")
 _HEADING = re.compile(r"(?:#{1,6} |\[?\d{1,3}[.)\]] ){1,2}(.+)")
 _BAD_ARGUMENTS = re.compile(r"-32602\b|validation error|invalid (arguments|params)", re.I)
 _BAD_REQUEST = re.compile(r"(?<![\w.:/])(400|422)\b|too long", re.I)
-_NOTHING = re.compile(r"\b(no|0|zero) (\w+ ){0,2}(results|matches)|nothing (was )?found|^Detailed Results:$", re.I)
+_NO_RESULTS = re.compile(r"\b(no|0|zero) (\w+ ){0,2}(results|matches)|nothing (was )?found|^Detailed Results:$", re.I)
 
 
 def hits_of(texts: Sequence[str], structured: object, query: str, *, failed: bool) -> list[Hit]:
-    """The pages in a result's text blocks or structured content. An empty list is a stated "nothing found"."""
-    said = "\n\n".join(texts).strip()
+    """The hits in a result's text blocks or structured content. Empty only if the server said that it found none."""
+    message = "\n\n".join(texts).strip()
     if failed:
-        if _NOTHING.match(said) and not failure_in(said, query):  # Brave's server calls that an error
+        if _NO_RESULTS.match(message) and not failure_in(message, query):  # Brave's server calls that an error
             return []
-        raise tool_failure(said, query)
+        raise tool_failure(message, query)
     values = [_decoded(text) for text in texts]
     prose = "\n\n".join(value for value in values if isinstance(value, str))
     if hits := list(_objects(structured)) or list(_objects(values)) or _records(prose):
         return hits
-    said = said or msgspec.json.encode(structured).decode()
+    message = message or msgspec.json.encode(structured).decode()
     links = _linked_pages(prose)
     # Some servers send a refusal as an ordinary result, with a link to their prices.
-    is_notice = not links or (len(said) < _NOTICE_CHARS and not re.match(_BULLET + r"\**\[", said))
-    if is_notice and len(links) < 2 and (failure := failure_in(said, query)):
+    is_notice = not links or (len(message) < _NOTICE_CHARS and not re.match(_BULLET + r"\**\[", message))
+    if is_notice and len(links) < 2 and (failure := failure_in(message, query)):
         raise failure
-    if links or any(map(_is_empty, (structured, *values))) or _NOTHING.search(said[:_NOTICE_CHARS]):
+    if links or any(map(_is_empty, (structured, *values))) or _NO_RESULTS.search(message[:_NOTICE_CHARS]):
         return links
     raise Failure("bad_reply")
 
 
-def tool_failure(said: str, query: str) -> Failure:
-    """What a tool's error means. A refused request is our fault, and earns the server no cooldown."""
-    if failure := failure_in(said, query):
+def tool_failure(message: str, query: str) -> Failure:
+    """The failure for a tool's error message. A rejected request is our fault, so it starts no cooldown."""
+    if failure := failure_in(message, query):
         return failure
-    if _BAD_ARGUMENTS.search(said := without(query, said)):
+    if _BAD_ARGUMENTS.search(message := strip_query(query, message)):
         return Failure("bad_request", "its tool refused the arguments; check `query_argument` and `arguments`")
-    if _BAD_REQUEST.search(said):
+    if _BAD_REQUEST.search(message):
         return Failure("bad_request")
     return Failure("unavailable", "its server reported an error")
 
 
 def _linked_pages(text: str) -> list[Hit]:
-    """A hit for each Markdown link. One that leads its line is described by what follows, up to the next such link."""
+    """A hit for each Markdown link. A link that starts its line takes the following text as its snippet."""
     pages: list[tuple[re.Match[str], list[str]]] = []
     inline: list[Hit] = []
-    for line in text.split("\n")[:_MOST_LINES]:
+    for line in text.split("\n")[:_MAX_LINES]:
         links = [link for link in web_links(line[: 10 * _NOTICE_CHARS]) if link["text"]]
         if links and re.fullmatch(_BULLET + r"\**", line[: links[0].start()]):
             pages.append((links[0], [line[links[0].end() :].lstrip("*:-\u2013\u2014 ")]))
@@ -90,7 +90,7 @@ def _decoded(text: str) -> object:
 
 
 def _objects(value: object, level: int = 0) -> Iterator[Hit]:
-    if level > _MOST_LEVELS:
+    if level > _MAX_DEPTH:
         return
     if isinstance(value, list):
         for member in value:
@@ -104,15 +104,15 @@ def _objects(value: object, level: int = 0) -> Iterator[Hit]:
 
 
 def _is_empty(value: object, level: int = 0) -> bool:
-    if not isinstance(value, dict) or level > _MOST_LEVELS:
+    if not isinstance(value, dict) or level > _MAX_DEPTH:
         return value == []
     members = [each for name, each in value.items() if name not in _NOT_RESULTS]
     return not (value.get("error") or value.get("errors")) and any(_is_empty(each, level + 1) for each in members)
 
 
 def _records(text: str) -> list[Hit]:
-    """Runs of `Title:`, `URL:` and like lines, in any order. A numbered line or a heading may stand for the title."""
-    lines = text.split("\n")[:_MOST_LINES]
+    """Hits from groups of `Title:`, `URL:` and similar lines. A numbered line or a heading may be the title."""
+    lines = text.split("\n")[:_MAX_LINES]
     records: list[dict[str, list[str]]] = [{}]
     current: list[str] = []
     for line, following in zip(lines, [*lines[1:], ""], strict=True):

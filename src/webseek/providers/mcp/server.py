@@ -62,9 +62,9 @@ class McpServer(HttpProvider):
         return super().problem()
 
     async def search(self, query: Query, call: Call) -> Found:
-        # A search that loses to a hedge runs on within its time limit, so that a slow start is paid for only once.
+        # A search that loses to a hedged one keeps running until its timeout, so that a slow server starts only once.
         task = asyncio.create_task(self._search(query, call))
-        self._keep(task)
+        self._track(task)
         return await asyncio.shield(task)
 
     async def aclose(self) -> None:
@@ -84,7 +84,7 @@ class McpServer(HttpProvider):
             try:
                 return await self._ask(connection, query)
             except Exception as error:
-                # z.ai answers for a forgotten session as it does for a bad key.
+                # z.ai reports an expired session as a bad key.
                 if not (was_idle and (connection.ended or (isinstance(error, Failure) and error.kind == "auth"))):
                     raise
             connection.close()
@@ -97,7 +97,7 @@ class McpServer(HttpProvider):
             arguments = known | tool.arguments(query, self.settings.arguments)
             texts, structured, failed = await connection.call(tool.name, arguments, query.text)
         except asyncio.CancelledError:
-            connection.close()  # out of time: it is stuck
+            connection.close()  # timed out, so the connection is stuck
             raise
         return Found(hits_of(texts, structured, query.text, failed=failed))
 
@@ -114,10 +114,10 @@ class McpServer(HttpProvider):
                 env = programs.environment(target.env, call.network)
                 target = Command(target.argv, env, str(folder))
             self._connection = Connection(target, call.network, self.check)
-            self._keep(self._connection.task)
+            self._track(self._connection.task)
         return self._connection
 
-    def _keep(self, task: asyncio.Task[Any]) -> None:
+    def _track(self, task: asyncio.Task[Any]) -> None:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         task.add_done_callback(lambda done: done.cancelled() or done.exception())  # nobody may be waiting any more
@@ -141,12 +141,14 @@ class McpServer(HttpProvider):
             raise Unusable("is webseek itself; name another server")
         try:
             return Command(
-                programs.resolved(command.argv, command.env.get("PATH")), self._passed(command.env), command.folder
+                programs.resolved(command.argv, command.env.get("PATH")),
+                self._child_variables(command.env),
+                command.folder,
             )
         except programs.CannotRun as error:
             raise Unusable(str(error)) from None
 
-    def _passed(self, own: Mapping[str, str]) -> dict[str, str]:
+    def _child_variables(self, own: Mapping[str, str]) -> dict[str, str]:
         passed = {name: value for name in self.settings.pass_env if (value := self.keys.get(name))}
         if self.key:
             passed[self.key_variable or self.variables[0]] = self.key

@@ -1,4 +1,4 @@
-"""Where an MCP server is: a command or an address, from our settings or from an agent's own."""
+"""Resolves an MCP server's command or URL, from our settings or from an agent's config file."""
 
 import re
 from collections.abc import Mapping
@@ -16,13 +16,13 @@ from webseek.core.limits import MIB
 from webseek.core.text import quoted
 from webseek.system import files, paths
 
-_MOST_BYTES = 64 * MIB  # .claude.json also holds the history of every project
+_MAX_BYTES = 64 * MIB  # .claude.json also holds the history of every project
 _TABLES = ("mcpServers", "servers", "context_servers")
 _REFERENCE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}|^\$([A-Z_][A-Z0-9_]*)$|(?<=Bearer )\$([A-Z_][A-Z0-9_]*)$")
 
 
 class Unusable(Exception):
-    """The server cannot be asked. The message follows the provider's name, and names the fix."""
+    """The server is misconfigured. The message continues a sentence that starts with the provider's name."""
 
 
 class Command(Struct, frozen=True):
@@ -42,7 +42,7 @@ class Address(Struct, frozen=True):
     sse: bool = False  # the transport from before 2025-03
 
 
-class _Entry(Struct, rename="camel"):
+class _ServerConfig(Struct, rename="camel"):
     type: str = ""
     command: str = ""
     args: list[str | int] = []
@@ -66,15 +66,17 @@ def described_in(reference: str, keys: Keys) -> Command | Address:
     path = paths.expand(typed.strip(), paths.home())
     place = f"the server {quoted(name := name.strip())} in {path}"
     try:
-        document = _load(files.read_text(path, _MOST_BYTES) or "{}")
+        document = _load(files.read_text(path, _MAX_BYTES) or "{}")
         found = next(filter(None, (dig(document, table, name) for table in _TABLES)), None)
         if found is None:
             raise Unusable(f"does not find {place}; correct its `server`")
-        entry = msgspec.convert({field: value for field, value in dict(found).items() if value is not None}, _Entry)
+        entry = msgspec.convert(
+            {field: value for field, value in dict(found).items() if value is not None}, _ServerConfig
+        )
     except ConfigError as error:
         raise Unusable(f"cannot read its server: {str(error).rstrip('.')}") from None
     except (ValueError, TypeError, RecursionError):
-        raise Unusable(f"cannot read {place}; mend that file's JSON") from None
+        raise Unusable(f"cannot read {place}; fix that file's JSON") from None
 
     def value_of(found: re.Match[str]) -> str:
         variable = found[1] or found[3] or found[4]
@@ -82,15 +84,15 @@ def described_in(reference: str, keys: Keys) -> Command | Address:
             raise Unusable(f"needs {variable} for {place}; run `webseek keys set {variable}`")
         return value
 
-    def filled(text: object) -> str:
+    def expanded(text: object) -> str:
         return _REFERENCE.sub(value_of, str(text))
 
     if entry.command:
-        env = {variable: filled(value) for variable, value in entry.env.items()}
-        return Command([filled(word) for word in (entry.command, *entry.args)], env, filled(entry.cwd))
-    if not urls.parse(url := filled(entry.http_url or entry.server_url or entry.url).strip()):
+        env = {variable: expanded(value) for variable, value in entry.env.items()}
+        return Command([expanded(word) for word in (entry.command, *entry.args)], env, expanded(entry.cwd))
+    if not urls.parse(url := expanded(entry.http_url or entry.server_url or entry.url).strip()):
         raise Unusable(f"finds no command or address for {place}; give it one there")
-    return address(url, {field: filled(value).strip() for field, value in entry.headers.items()}, entry.type == "sse")
+    return address(url, {field: expanded(value).strip() for field, value in entry.headers.items()}, entry.type == "sse")
 
 
 def _load(text: str) -> Any:

@@ -1,4 +1,4 @@
-"""Finding a server's search tool, and the arguments that it takes, from its schemas."""
+"""Infers a server's search tool and its arguments from the tool schemas."""
 
 import re
 from collections.abc import Mapping
@@ -26,7 +26,7 @@ class SearchTool(Struct, frozen=True):
     query_arguments: list[str]
 
     def arguments(self, query: Query, fixed: Mapping[str, Any]) -> dict[str, Any]:
-        """`fixed` are the user's own, which may replace the count but not the query."""
+        """The call's arguments. `fixed` come from the settings, and may override the count but not the query."""
         arguments: dict[str, Any] = {
             name: [query.text] if "array" in _types(self.properties.get(name)) else query.text
             for name in self.query_arguments
@@ -39,15 +39,15 @@ class SearchTool(Struct, frozen=True):
 
 
 def choose_tool(schemas: Mapping[str, Any], settings: ProviderSettings, provider: str) -> SearchTool:
-    """`schemas` are the tools' input schemas by name. No message repeats a name that the server chose."""
+    """The search tool among `schemas`, the input schemas by tool name. Errors never repeat the server's names."""
 
     def fix(cause: str, setting: str) -> Failure:
         return Failure("bad_request", f"{cause}; set providers.{provider}.{setting}", sent=False)
 
     if settings.tool and settings.tool not in schemas:
         raise fix("its server has no tool of the name given", "tool")
-    name = settings.tool or max(schemas, key=_likeness, default="")
-    if not (settings.tool or _likeness(name)):
+    name = settings.tool or max(schemas, key=_name_score, default="")
+    if not (settings.tool or _name_score(name)):
         raise fix("its server has no tool that looks like web search", "tool")
     properties, required = dig(schemas[name], "properties"), dig(schemas[name], "required")
     properties = properties if isinstance(properties, dict) else {}
@@ -65,8 +65,8 @@ def choose_tool(schemas: Mapping[str, Any], settings: ProviderSettings, provider
     return SearchTool(name, properties, query_arguments)
 
 
-def _likeness(name: str) -> float:
-    """Zero for a tool that must not be guessed at. Among the rest, "web" counts, then a short name."""
+def _name_score(name: str) -> float:
+    """How much a tool's name suggests web search: 0 rules it out, then "web" and a short name score higher."""
     words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("websearch", "web_search"))
     if "search" not in words or _NOT_THE_WEB.intersection(words):
         return 0
@@ -79,17 +79,17 @@ def _named(properties: Mapping[str, Any], spellings: tuple[str, ...]) -> list[st
 
 
 def _types(schema: object) -> set[str]:
-    stated = [dig(each, "type") for each in _options(schema)]
+    stated = [dig(each, "type") for each in _alternatives(schema)]
     types = {str(name) for each in stated for name in (each if isinstance(each, list) else [each])}
     return {"string"} if "string" in types else types
 
 
 def _bound(schema: object, end: str, default: int) -> int:
-    stated = (dig(each, end) for each in (schema, *_options(schema)))
+    stated = (dig(each, end) for each in (schema, *_alternatives(schema)))
     return next((int(each) for each in stated if isinstance(each, int | float)), default)
 
 
-def _options(schema: object) -> list[object]:
-    """An optional argument is often stated as a union with null."""
+def _alternatives(schema: object) -> list[object]:
+    """The alternatives of a schema, since an optional argument is often a union with null."""
     options = dig(schema, "anyOf")
     return options if isinstance(options, list) else [schema]

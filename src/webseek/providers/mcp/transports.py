@@ -1,4 +1,4 @@
-"""The SDK's transports on our terms: the user's proxy and CAs, bounded replies, and children that end at once."""
+"""Transports for the MCP SDK that use the user's proxy and CAs, limit reply size, and kill children promptly."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -25,13 +25,13 @@ from webseek.system.child import Child, TooMuchOutput, running
 
 Check = Callable[[Reply], None]
 
-_GOODBYE_SECONDS = 0.25
-_OURS = ("host", "user-agent", "accept-encoding")
+_DELETE_TIMEOUT_SECONDS = 0.25
+_OWN_HEADERS = ("host", "user-agent", "accept-encoding")
 _SESSION = "mcp-session-id"
 
 
 class Fault(httpx2.RequestError):
-    """Carries `error` through the SDK, which fails only the one request for it."""
+    """Wraps `error` so that the SDK fails only the current request and passes the error on."""
 
     def __init__(self, error: Exception) -> None:
         super().__init__("")
@@ -42,19 +42,19 @@ class Fault(httpx2.RequestError):
 async def over_http(address: Address, network: net.Network, check: Check) -> AsyncIterator[Any]:
     transport = _Http(network, check, listens=address.sse)
     client = httpx2.AsyncClient(transport=transport, headers=dict(address.headers), trust_env=False)
-    most = limits.MAX_REPLY_BYTES
+    max_bytes = limits.MAX_REPLY_BYTES
     if address.sse:
-        opening = sse_client(address.url, httpx_client_factory=lambda *_, **__: client, max_sse_event_size=most)
+        opening = sse_client(address.url, httpx_client_factory=lambda *_, **__: client, max_sse_event_size=max_bytes)
     else:
         opening = streamable_http_client(
-            address.url, http_client=client, max_sse_event_size=most, keep_open_on_network_error=True
+            address.url, http_client=client, max_sse_event_size=max_bytes, keep_open_on_network_error=True
         )
     async with opening as streams:
         yield streams
 
 
 class _Http(httpx2.AsyncBaseTransport):
-    """The SDK would report every refusal alike, so each reply is looked at here first."""
+    """An HTTP transport that classifies error replies itself, since the SDK would report them all alike."""
 
     def __init__(self, network: net.Network, check: Check, listens: bool) -> None:
         self._network = network
@@ -63,15 +63,15 @@ class _Http(httpx2.AsyncBaseTransport):
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         if request.method == "GET" and not (self._listens or "last-event-id" in request.headers):
-            return httpx2.Response(405)  # we want no news from the server
+            return httpx2.Response(405)  # decline the optional notification stream
         try:
-            async with asyncio.timeout(_GOODBYE_SECONDS if request.method == "DELETE" else None):
+            async with asyncio.timeout(_DELETE_TIMEOUT_SECONDS if request.method == "DELETE" else None):
                 return await self._exchange(request)
         except (Failure, net.NetworkError) as error:
             raise Fault(error) from None
 
     async def _exchange(self, request: httpx2.Request) -> httpx2.Response:
-        sent = {name: value for name, value in request.headers.items() if name not in _OURS}
+        sent = {name: value for name, value in request.headers.items() if name not in _OWN_HEADERS}
         async with AsyncExitStack() as stack:
             opening = self._network.open(request.method, request.url, sent, await request.aread())
             response = await stack.enter_async_context(opening)
@@ -82,7 +82,7 @@ class _Http(httpx2.AsyncBaseTransport):
             reply = Reply(status, headers, await net.read_body(response, limits.MAX_REPLY_BYTES))
         if request.method == "GET" or b'"id":' in request.content:
             self._inspect(reply, in_session=_SESSION in sent)
-        return httpx2.Response(status, headers=headers, content=_mended(reply.body))
+        return httpx2.Response(status, headers=headers, content=_sanitized(reply.body))
 
     def _inspect(self, reply: Reply, in_session: bool) -> None:
         if reply.status in (307, 308) or (self._listens and reply.status < 300):
@@ -118,15 +118,15 @@ class _Events(httpx2.AsyncByteStream):
                 pending[:] = b"" if lines[-1].endswith((b"\r", b"\n")) else lines.pop()
                 for line in lines:
                     data = line.removeprefix(b"data:").rstrip(b"\r\n")
-                    yield line.replace(data, _mended(data), 1) if line.startswith(b"data:") else line
+                    yield line.replace(data, _sanitized(data), 1) if line.startswith(b"data:") else line
         yield bytes(pending)
 
     async def aclose(self) -> None:
         await self._stack.aclose()
 
 
-def _mended(data: bytes) -> bytes:
-    """A message without what would make the SDK refuse all of it: broken text, and result blocks that are not text."""
+def _sanitized(data: bytes) -> bytes:
+    """A message without what would make the SDK reject it: invalid Unicode, and result blocks that are not text."""
     try:
         message = decode(data, object)
         if isinstance(blocks := dig(message, "result", "content"), list):
@@ -139,7 +139,7 @@ def _mended(data: bytes) -> bytes:
 
 @asynccontextmanager
 async def over_stdio(command: Command, on_end: Callable[[Failure], None]) -> AsyncIterator[Any]:
-    """The SDK's own would give a stuck server seconds to leave, and reads lines of any length."""
+    """A stdio transport. The SDK's own waits seconds for a stuck server to exit, and has no limit on line length."""
     to_client, incoming = anyio.create_memory_object_stream[SessionMessage | Exception](0)
     outgoing, from_client = anyio.create_memory_object_stream[SessionMessage](0)
 
@@ -148,9 +148,13 @@ async def over_stdio(command: Command, on_end: Callable[[Failure], None]) -> Asy
             try:
                 async for _, line in child.lines():
                     with suppress(ValueError):  # banners and logs
-                        message = types.jsonrpc_message_adapter.validate_json(_mended(line.encode()), by_name=False)
+                        message = types.jsonrpc_message_adapter.validate_json(_sanitized(line.encode()), by_name=False)
                         await to_client.send(SessionMessage(message))
-                on_end(Failure("unavailable", f"its server ended with status {child.exit_code}; try it by hand"))
+                on_end(
+                    Failure(
+                        "unavailable", f"its server ended with status {child.exit_code}; run it yourself to see why"
+                    )
+                )
             except TooMuchOutput as error:
                 on_end(Failure("bad_reply", str(error)))
 

@@ -82,7 +82,7 @@ class Anthropic(ModelProvider):
         searches = [at for at, block in enumerate(blocks) if block.type == "web_search_tool_result"]
         outcomes = [blocks[at].content for at in searches]
         listed = [source for outcome in outcomes if isinstance(outcome, list) for source in outcome]
-        if not listed and outcomes and isinstance(outcomes[0], _ToolError):  # under a 200
+        if not listed and outcomes and isinstance(outcomes[0], _ToolError):  # sent with HTTP 200
             raise Failure(_KIND_OF_ERROR.get(outcomes[0].error_code, "unavailable"))
         cited = [source for block in blocks for source in block.citations or ()]
         answer = "".join(block.text for block in blocks[max(searches, default=0) :])  # not "Let me search."

@@ -1,4 +1,4 @@
-"""The `/chat/completions` wire format, and every place in which a gateway puts citations."""
+"""The `/chat/completions` wire format, including each field in which gateways report citations."""
 
 from typing import Annotated, Any
 
@@ -82,7 +82,7 @@ class Completion(Struct):
 
     @property
     def searched(self) -> bool:
-        """Whether anything but the model's own word shows that a search was made."""
+        """Whether the reply has evidence of a search other than the model's own text."""
         tallies = ("prompt_tokens_details", "server_tool_use", "server_tool_use_details")
         return bool(
             self.citations

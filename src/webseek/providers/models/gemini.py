@@ -71,7 +71,7 @@ class Gemini(ModelProvider):
         body = error_body(reply)
         details = dig(body, "error", "details")
         details = details if isinstance(details, list) else []
-        if any(dig(each, "reason") == "API_KEY_INVALID" for each in details):  # under a 400
+        if any(dig(each, "reason") == "API_KEY_INVALID" for each in details):  # sent with HTTP 400
             raise Failure("auth")
         if reply.status == 429:
             delay = next(filter(None, (dig(each, "retryDelay") for each in details)), "")

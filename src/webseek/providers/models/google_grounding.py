@@ -9,7 +9,7 @@ from msgspec import Struct
 from webseek.core import limits, urls
 from webseek.core.model import Hit, Query
 from webseek.providers.base import Call, Found
-from webseek.providers.models.base import MOST_MENTIONS, grounded, merged
+from webseek.providers.models.base import MAX_MENTIONS, grounded, merged
 from webseek.providers.models.redirects import resolve_redirects
 from webseek.providers.source import Terms
 
@@ -51,13 +51,14 @@ class _Support(Struct, rename="camel"):
 
 class Grounding(Struct, rename="camel"):
     web_search_queries: list[str] | None = None
-    grounding_chunks: list[_Chunk | None] | None = None  # an odd one keeps its place, since supports count them
+    # A malformed chunk becomes None, since supports refer to indexes.
+    grounding_chunks: list[_Chunk | None] | None = None
     grounding_supports: list[_Support] | None = None
 
     @property
     def sources(self) -> list[Hit]:
-        """One for each chunk. There is no page text: a support's words are the model's."""
-        chunks = (self.grounding_chunks or ())[:MOST_MENTIONS]
+        """A hit for each chunk. It has no page text, since a support's text is the model's."""
+        chunks = (self.grounding_chunks or ())[:MAX_MENTIONS]
         pages = (chunk.web if chunk and chunk.web else _Web() for chunk in chunks)
         return [Hit(page.uri or "", page.title or "") for page in pages]
 
@@ -73,7 +74,7 @@ async def cited_answer(found: Found, groundings: Sequence[Grounding], query: Que
         for link, target in zip(links, targets, strict=True)
         if target and (page := urls.identity(target[0].url)) in number
     }
-    # The answer may retell a source that was dropped because the domain rules could not judge it.
+    # The answer may paraphrase a source that was dropped because the domain rules could not be applied to it.
     answer = _with_markers(found.answer or "", groundings, numbers) if all(targets) else ""
     return grounded(hits, answer, searched=True)
 

@@ -49,7 +49,7 @@ class LiteLlm(ModelProvider):
         reply = await call.send(self.request(query))
         self.check(reply)
         completion = reply.decode(Completion)
-        # What an unknown gateway calls a citation's content may be the model's sentence, so it is left behind.
+        # An unknown gateway's citation "content" may be the model's text and not the page's, so it is dropped.
         sources = [Hit(each.url, each.title) for each in completion.sources]
         found = grounded(sources, completion.text, searched=completion.searched)
         return await cited_answer(found, completion.groundings, query, call, self.url)

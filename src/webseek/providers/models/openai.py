@@ -73,13 +73,13 @@ class OpenAi(ModelProvider):
         return Request("POST", self.endpoint("/v1/responses"), self.bearer(), json=body)
 
     def parse(self, reply: Reply) -> Found:
-        if reply.status != 200 and reply.peek("error", "code") == "insufficient_quota":  # under a 429
+        if reply.status != 200 and reply.peek("error", "code") == "insufficient_quota":  # sent with HTTP 429
             raise Failure("quota")
         self.check(reply)
         response = reply.decode(_Response)
         calls = [item for item in response.output if item.type == "web_search_call"]
         texts = [text for item in response.output if item.type == "message" for text in item.content or ()]
-        match dig(response.error, "code"):  # under a 200
+        match dig(response.error, "code"):  # sent with HTTP 200
             case "rate_limit_exceeded":
                 raise Failure("rate_limited")
             case "invalid_prompt" | "bio_policy":

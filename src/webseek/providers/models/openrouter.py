@@ -31,7 +31,7 @@ class OpenRouter(ModelProvider):
         return Request("POST", self.endpoint("/api/v1/chat/completions"), self.bearer(), json=body)
 
     def parse(self, reply: Reply) -> Found:
-        if reply.status == 403:  # which is not about a wrong key
+        if reply.status == 403:  # here a 403 does not mean a wrong key
             if reply.peek("error", "metadata", "reasons"):
                 raise refusal()
             if "limit exceeded" in str(reply.peek("error", "message")):

@@ -1,4 +1,4 @@
-"""Google's grounding gives opaque redirect links, which would hide the real site from domain rules and the reader."""
+"""Resolves Google's opaque grounding links, which would hide the real site from domain rules and from the user."""
 
 import asyncio
 from contextlib import suppress

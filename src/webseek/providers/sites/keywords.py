@@ -1,4 +1,4 @@
-"""Questions as keywords, for sources that want every word of a query to match."""
+"""Reduces a question to keywords, for sources that require every word to match."""
 
 import re
 
@@ -22,7 +22,7 @@ _DISTINCTIVE = re.compile(r'[\d_.:/"+#-]|.[A-Z]')  # versions, identifiers, erro
 
 
 def keywords(question: str, most: int = 6, chars: int = 180) -> str:
-    """The `most` telling terms of `question`, in their order and within `chars`."""
+    """The `most` distinctive terms of `question`, in their original order and within `chars` characters."""
     typed = (term if term.count('"') == 2 else _bare(term) for term in _TERM.findall(question))
     terms = list(dict.fromkeys(term for term in typed if any(map(str.isalnum, term))))
     telling = [term for term in terms if term.lower() not in _FILLER or (len(term) > 1 and term.isupper())] or terms
@@ -34,5 +34,5 @@ def keywords(question: str, most: int = 6, chars: int = 180) -> str:
 
 
 def _bare(term: str) -> str:
-    """Without the sentence's punctuation, or a flag's dashes, which would negate the word. `.NET` keeps its dot."""
+    """A term without sentence punctuation, or a flag's dashes, which would negate it. `.NET` keeps its dot."""
     return term.replace('"', "").lstrip("-!([{'`").rstrip("?!.,;:()]}'`")

@@ -60,7 +60,8 @@ class StackExchange(HttpProvider):
         if questions.items and not questions.backoff:
             ids = ";".join(str(each.question_id) for each in questions.items if each.question_id)
             request = self._get(f"/2.3/questions/{ids}/answers", query, sort="votes", pagesize=_LARGEST_PAGE)
-            with suppress(Failure, NetworkError, TimeoutError, msgspec.DecodeError):  # the questions still serve
+            # The questions alone are still useful.
+            with suppress(Failure, NetworkError, TimeoutError, msgspec.DecodeError):
                 async with asyncio.timeout(_ANSWERS_SECONDS):
                     answers = self._posts(await call.send(request))
         rate = rate_after(max(questions.backoff, answers.backoff))
@@ -79,7 +80,7 @@ class StackExchange(HttpProvider):
 
     def check(self, reply: Reply) -> None:
         body = error_body(reply)
-        if dig(body, "error_name") == "throttle_violation":  # under a 400
+        if dig(body, "error_name") == "throttle_violation":  # sent with HTTP 400
             stated = re.search(r"(\d{1,9}) seconds", str(dig(body, "error_message")))
             wait = int(stated[1]) if stated else 60
             raise Failure("quota" if wait > 600 else "rate_limited", retry_after=wait)

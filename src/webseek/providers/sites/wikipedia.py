@@ -46,7 +46,7 @@ class Wikipedia(HttpProvider):
         request = self.request(query)
         reply = await call.send(request)
         self.check(reply)
-        if dig(error_body(reply), "error", "code"):  # its errors come under a 200
+        if dig(error_body(reply), "error", "code"):  # its errors come with HTTP 200
             raise Failure("unavailable", "its search reported an error")
         wiki = request.url.partition(_API)[0]
         return Found([_hit(wiki, each) for each in reply.decode(_Results).query.search])

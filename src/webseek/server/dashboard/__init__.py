@@ -1,1 +1,1 @@
-"""The dashboard: its files, and the calls that it makes."""
+"""The dashboard: its static files and its admin API."""

@@ -1,4 +1,4 @@
-"""Doctor's verdict on each agent, with the providers' records in place of doctor's own searches."""
+"""The Agents view: doctor's checks of each agent, using recorded provider health instead of test searches."""
 
 import asyncio
 
@@ -18,7 +18,7 @@ _UNTESTED = "No provider is known to answer yet. Test one under Providers, or ru
 
 
 async def examine(config: Config, providers: list[ProviderReport]) -> dict[str, object]:
-    """On a loop of its own, since doctor reads many files between its probes."""
+    """The data for the Agents view. The checks run on their own event loop, since they block on many file reads."""
     verdicts = await asyncio.to_thread(loop.run, agent_verdicts(config))
     search = pasteable(Check("providers", "chain", *_search_verdict(config, providers)), config.masker)
     found = [

@@ -1,4 +1,4 @@
-"""Saving from the dashboard: over nobody else's change, after any question, and with the way back."""
+"""Saves settings from the dashboard, with conflict detection, confirmation prompts and undo."""
 
 import re
 from collections.abc import Container, Mapping, Set
@@ -22,16 +22,16 @@ from webseek.system import lock
 
 
 class Change(Struct):
-    """New values by dotted key, all or none. None takes a key out of the file."""
+    """New values by dotted key, saved atomically. None removes a key from the file."""
 
     values: dict[str, Any]
-    seen: dict[str, Any] = {}  # what the page showed when the change was made
+    seen: dict[str, Any] = {}  # the values that the page showed, to detect conflicts
     agreed: list[str] = []  # the questions that the user has said yes to
-    undoes: str = ""  # the id of the save that this takes back
+    undoes: str = ""  # the id of the save to undo
 
 
 class ListChange(Struct):
-    """A change to one item, which is made to the list as it is by then."""
+    """A change to one list item, applied to the list's current value."""
 
     key: Literal["chain", "allowed_domains", "blocked_domains"]
     action: Literal["add", "remove", "up", "down", "prefer", "automatic"]
@@ -40,7 +40,7 @@ class ListChange(Struct):
 
 
 class Result(Struct):
-    """Nothing is saved while there are `questions`."""
+    """The result of a save. If `questions` need confirmation, nothing was saved."""
 
     questions: list[str] = []
     saved: bool = False
@@ -55,25 +55,25 @@ def require_choice(name: object, choices: Container[str]) -> None:
 
 
 def save(change: Change | ListChange, running: Config, users: list[str], known: Set[str], reports: Reports) -> Result:
-    """It blocks while another process saves. `known` are providers that were in the chain, and so may come back."""
+    """Apply a change, blocking while another process saves. `known` are former chain members, which may be re-added."""
     try:
         with lock.editing():
             editor = _Editor(running, users, known, reports)
             return editor.set(change) if isinstance(change, Change) else editor.change_list(change)
     except ConfigError as error:
         typed: dict[str, Any] = change.values if isinstance(change, Change) else {change.key: change.item}
-        raise Refusal(400, _beside_its_field(str(error), typed)) from None
+        raise Refusal(400, _field_error(str(error), typed)) from None
 
 
 class _Editor:
-    """One save, from the settings as they are while the lock is held."""
+    """One save, based on the settings as read under the lock."""
 
     def __init__(self, running: Config, users: list[str], known: Set[str], reports: Reports) -> None:
         self._users = users
         self._reports = reports
         self._text = file.read_settled()[0]
-        self._fault = edit.first_fault(self._text, validation.check_chain)
-        # Through `running`, or a file that is gone would come back as the defaults.
+        self._fault = edit.first_error(self._text, validation.check_chain)
+        # Reload through `running`, or a deleted file would be recreated with the defaults.
         self._config = running if self._fault else running.reloaded()
         self._chain = Chain(self._config)
         self._values = settings.values(self._chain, self._config, users)
@@ -81,7 +81,7 @@ class _Editor:
 
     def set(self, change: Change) -> Result:
         for key, value in change.values.items():
-            self._require_open(key)
+            self._require_editable(key)
             if key in change.seen and _as_in_javascript(change.seen[key]) != _as_in_javascript(self._values[key]):
                 raise Refusal(409, f"Not saved: it was changed elsewhere meanwhile, to {_shown(self._values[key])}.")
             if key in settings.ORDERS and value is not None:
@@ -91,7 +91,7 @@ class _Editor:
         text = edit.edited(self._text, values, validation.check_chain)
         if change.undoes:
             text = self._restored(change.undoes, text)
-        if self._fault and (fault := edit.first_fault(text, validation.check_chain)):
+        if self._fault and (fault := edit.first_error(text, validation.check_chain)):
             if fault == self._fault:
                 raise Refusal(400, f"Not saved: {fault.removeprefix('Not saved: ')} Correct that first.")
             edit.write(text)
@@ -104,7 +104,7 @@ class _Editor:
         return self._result([*values])
 
     def change_list(self, change: ListChange) -> Result:
-        self._require_open(change.key)
+        self._require_editable(change.key)
         if change.key == "chain":
             return self.set(Change(self._reordered(change.action, change.item), agreed=change.agreed))
         if change.action == "add":  # a comma with no space after it is more likely a mistyped dot
@@ -146,7 +146,7 @@ class _Editor:
             raise Refusal(400, f"Not saved: {name} is the last in the chain. Add another first, or switch search off.")
         return {} if others == names else {"chain": others}
 
-    def _require_open(self, key: str) -> None:
+    def _require_editable(self, key: str) -> None:
         if key not in self._values:
             raise Refusal(403, f"{quoted(key)} cannot be changed over HTTP. Use `webseek config set`.")
         if settings.is_locked(self._config, key):
@@ -175,8 +175,8 @@ class _Editor:
         )
 
 
-def _beside_its_field(message: str, changes: Mapping[str, Any]) -> str:
-    """The page names a setting by its label, so the message does without the key."""
+def _field_error(message: str, changes: Mapping[str, Any]) -> str:
+    """An error message for display beside its field, without the setting's key."""
     if not message.startswith("Not saved"):  # it is about a file, and not about what was typed
         return f"Not saved: {message}"
     for key, value in changes.items():
@@ -187,7 +187,7 @@ def _beside_its_field(message: str, changes: Mapping[str, Any]) -> str:
 
 
 def _as_in_javascript(value: object) -> object:
-    """The page holds every number as a float, which rounds a very large one."""
+    """`value` rounded for comparison with the page's copy, since JavaScript holds every number as a float."""
     return f"{Decimal(value):.14e}" if isinstance(value, int | float) else value
 
 

@@ -1,4 +1,4 @@
-"""Opening the dashboard: finding or starting its server, and handing the admin token to the browser."""
+"""Opens the dashboard: finds or starts its server, and passes the admin token to the browser."""
 
 import hmac
 import html
@@ -42,7 +42,7 @@ def open_dashboard() -> int:
 
 
 def _running_server() -> str | None:
-    """The recorded address, if what listens there is ours. Another user could have taken the port since."""
+    """The recorded server's URL, if it proves to be ours. Another user could have taken the port since."""
     nonce = secrets.token_hex(16)
     with suppress(msgspec.DecodeError, httpx2.HTTPError, httpx2.InvalidURL):
         url = httpx2.URL(msgspec.json.decode(files.read_text(record_file()) or "", type=Record).url)
@@ -54,7 +54,7 @@ def _running_server() -> str | None:
 
 
 def _show(url: str) -> threading.Thread:
-    """Other users can see a command's arguments, so the browser gets a private file that leads on to the page."""
+    """Open the dashboard through a private redirect file, since other users could see a token in arguments."""
     target = html.escape(f"{url}/#token={quote(users.admin_token())}")
     page = paths.home() / "dashboard.html"
     files.write_text(page, f'<!doctype html>\n<meta http-equiv="refresh" content="0; url={target}">\n', mode=0o600)
@@ -66,7 +66,7 @@ def _show(url: str) -> threading.Thread:
 
 
 def _open_in_browser(page: Path) -> None:
-    """Not without a screen, where a text browser would take over the terminal."""
+    """Open `page`, unless there is no display: a text browser would take over the terminal."""
     if sys.platform in ("win32", "darwin") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
         # A browser outlives us, and would keep whoever captures our output waiting.
         command, null = [sys.executable, "-I", "-m", "webbrowser", page.as_uri()], subprocess.DEVNULL

@@ -1,4 +1,4 @@
-"""The dashboard: its files, which hold nothing secret, and the calls that it makes with the admin token."""
+"""The dashboard's routes: static files, which hold no secrets, and API calls, which need the admin token."""
 
 import asyncio
 import time
@@ -132,7 +132,7 @@ class Dashboard:
                 raise Refusal(503, f"Nothing was cleared: {error}.") from None
 
     async def _search(self, request: Request) -> object:
-        """The tool's arguments, and perhaps one `provider` to ask. It skips the cache, to show the chain at work."""
+        """Run a search from the tool's arguments and an optional `provider`. Skips the cache, to show each attempt."""
         arguments: dict[str, Any] = await json_object(request)
         provider = arguments.pop("provider", None)
         async with self._service.call(ADMIN) as engine:
@@ -145,16 +145,16 @@ class Dashboard:
         return {"outcome": outcome, "text": text, "tokens": count_tokens(text), "ms": _ms_since(began)}
 
     async def _read(self, request: Request) -> object:
-        """The tool's arguments. It skips the cache, except to read on in a page."""
-        reading = to_read_request(await json_object(request), ADMIN)
-        reading = replace(reading, cache=bool(reading.offset))
+        """Read a page from the tool's arguments. Skips the cache, except when continuing from an offset."""
+        read_request = to_read_request(await json_object(request), ADMIN)
+        read_request = replace(read_request, cache=bool(read_request.offset))
         async with self._service.call(ADMIN) as engine:
             began = time.monotonic()
             try:
                 with reader_failures.collected(began, engine.config.masker) as failed:
-                    page = await while_connected(request.receive, engine.read(reading))
+                    page = await while_connected(request.receive, engine.read(read_request))
             except ReadError as error:
-                page = Page(engine.config.masker.known(reading.url), error=str(error), kind=error.kind)
+                page = Page(engine.config.masker.known(read_request.url), error=str(error), kind=error.kind)
         text = page.error or render_page(page)
         ms = _ms_since(began)
         return {"page": page, "failed_readers": failed, "text": text, "tokens": count_tokens(text), "ms": ms}
@@ -172,16 +172,16 @@ class Dashboard:
 
 
 def _reports_from_thread(engine: Engine, loop: asyncio.AbstractEventLoop, config: Config) -> list[ProviderReport]:
-    reading = engine.state.call_or_memory(partial(reports.provider_reports, config, Chain(config)))
-    return asyncio.run_coroutine_threadsafe(reading, loop).result()
+    pending = engine.state.call_or_memory(partial(reports.provider_reports, config, Chain(config)))
+    return asyncio.run_coroutine_threadsafe(pending, loop).result()
 
 
 def _history_policy(config: Config, team: bool) -> dict[str, object]:
-    kept = config.settings.keeps_history(of_a_token=False)
+    kept = config.settings.keeps_history(for_client=False)
     if not kept:
         words = "New searches are not recorded."
-    elif team and not config.settings.keeps_history(of_a_token=True):
-        words = "Searches made here or on this machine are recorded. Those made with the team's tokens are not."
+    elif team and not config.settings.keeps_history(for_client=True):
+        words = "Searches made here or on this machine are recorded. Those of the team's clients are not."
     else:
         words = "Every search is recorded, and only the admin sees them. Open one for its timeline."
     return {"kept": kept, "words": words}

@@ -21,16 +21,16 @@ _TOP_LEVEL = (
     *("enabled", "fallback", "keyless", "claude_hook", "history", "country", "language"),
     *("timeout", "tokens", "max_tokens", "cache_ttl"),
 )
-_OF_A_PROVIDER = ("timeout", "rate", "monthly_limit")
+_PROVIDER_KEYS = ("timeout", "rate", "monthly_limit")
 
 
 def values(chain: Chain, config: Config, users: list[str]) -> dict[str, Any]:
-    """Every such setting by its dotted key, with the value that is in force."""
+    """The effective value of each editable setting, by dotted key."""
     settings = config.settings
     found = {key: getattr(settings, key) for key in _TOP_LEVEL} | {"keyless": chain.keyless_allowed}
     for provider in chain.configured:
         table = settings.providers.get(provider.name, ProviderSettings())
-        found |= {f"providers.{provider.name}.{key}": getattr(table, key) for key in _OF_A_PROVIDER}
+        found |= {f"providers.{provider.name}.{key}": getattr(table, key) for key in _PROVIDER_KEYS}
     for name in users:
         found[f"users.{name}.monthly_limit"] = settings.users.get(name, UserSettings()).monthly_limit
     return found
@@ -42,12 +42,12 @@ def is_saved(config: Config, key: str) -> bool:
 
 
 def is_locked(config: Config, key: str) -> bool:
-    """Whether a variable decides it, whatever the file says."""
+    """Whether an environment variable overrides the setting."""
     return config.sources.get(key) == f"WEBSEEK_{key.upper()}"
 
 
 def sources(chain: Chain, config: Config, users: list[str]) -> dict[str, dict[str, object]]:
-    """Where each value comes from, as `config get` says. A default has no entry."""
+    """The source of each value, as `config get` shows it. A default has no entry."""
     found: dict[str, dict[str, object]] = {}
     for key in values(chain, config, users).keys() & config.sources.keys():
         saved = is_saved(config, key)
@@ -63,7 +63,7 @@ def sources(chain: Chain, config: Config, users: list[str]) -> dict[str, dict[st
 
 
 def choices(chain: Chain, config: Config) -> list[str]:
-    """The providers that are set up, and the web services that need no more setup. Any other could run a command."""
+    """The providers that the dashboard may add: configured ones and usable web APIs. Others could run a command."""
     names = [*chain.names, *config.settings.providers]
     for name, row in registry.ROWS.items():
         with suppress(ConfigError):

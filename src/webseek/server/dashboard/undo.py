@@ -1,4 +1,4 @@
-"""The text of `config.toml` around the dashboard's last save, so that Undo brings back comments and spelling.
+"""Stores `config.toml` before and after the dashboard's last save, so that Undo restores comments and spelling.
 
 It is kept in a file, since any worker may get the Undo, and since the text may hold what the page must not see.
 """
@@ -35,7 +35,7 @@ class Save(msgspec.Struct):
 
 
 def remember(before: str, after: str) -> str:
-    """Keep a save in place of the last, and return its id."""
+    """Store a save, replacing the previous one, and return its id."""
     save = Save(secrets.token_hex(8), before, after)
     with suppress(ConfigError):  # Undo then restores the values alone
         files.write_text(_path(), msgspec.json.encode(save).decode(), 0o600)

@@ -1,4 +1,4 @@
-// Doctor's verdict on each agent of the server's machine. Mending one edits its files, so that is left to the command.
+// Doctor's verdict on each agent of the server's machine. Fixing one edits its files, so only the CLI does that.
 
 import { call } from "./api.js";
 import { card, empty, finding, h, heading, notice, pill, put } from "./dom.js";

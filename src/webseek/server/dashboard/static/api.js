@@ -1,4 +1,4 @@
-// Calls to the server. The admin token lives in this tab alone, and leaves the address bar at once.
+// Calls to the server. The admin token is kept for this tab only, and is removed from the address bar at once.
 
 const KEY = "webseek-admin-token";
 

@@ -1,4 +1,4 @@
-// The frame: navigation, theme, signing in, and loading what a view shows.
+// The page shell: navigation, theme, signing in, and loading what a view shows.
 
 import { agents } from "./agents.js";
 import { call, hasToken, keepToken, SignedOut, takeTokenFromAddress } from "./api.js";
@@ -40,7 +40,7 @@ async function refresh() {
   }
 }
 
-/** Take the state that came with the reply to a save. */
+/** Apply the state from a save's reply. */
 function receive(state) {
   latest += 1;
   made.settings.update(state);
@@ -73,7 +73,7 @@ function warnings({ store_fault, warnings }) {
   return store_fault ? [store, ...warnings] : warnings;
 }
 
-/** A view that is on the page stays there, with whatever was typed into it. */
+/** Show an error. A view that is already on the page stays, with whatever was typed into it. */
 function showFailure(error) {
   signedIn = !(error instanceof SignedOut);
   showStatus(null);

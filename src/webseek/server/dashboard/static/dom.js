@@ -1,4 +1,4 @@
-// Building the page. Strings only ever become text nodes; the page's CSP refuses every way to parse one as markup.
+// DOM helpers. Strings only ever become text nodes; the page's CSP refuses every way to parse one as markup.
 
 /** An element from "tag.class.class", its attributes and listeners, and its children. */
 export function h(spec, props, ...children) {
@@ -53,10 +53,10 @@ export const finding = ({ verdict, message }) =>
 /** A click handler that ignores a double click's second half, which would land on whatever has moved under it. */
 export const once = (act) => (event) => event.detail < 2 && act();
 
-/** `put`, but what is there already is changed in place, so that the selection and the focus stay. */
+/** Like `put`, but updates existing nodes in place, which preserves the selection and the focus. */
 export const patch = (node, ...children) => patchChildren(node, h("div", null, children));
 
-/** Nodes with the same key stand for the same thing. One with a listener needs an id or a data attribute. */
+/** A node's identity for in-place updates. One with a listener needs an id or a data attribute. */
 const keyOf = (node) => JSON.stringify([node.nodeName, node.id, node.dataset, node.classList?.value]);
 
 function patchChildren(node, fresh) {
@@ -87,7 +87,7 @@ function patchText(node, text) {
   return node;
 }
 
-/** A view that is drawn whole from its data. */
+/** A view that is rendered entirely from its data. */
 export function redrawn(draw) {
   const node = h(".stack");
   let data;

@@ -11,7 +11,7 @@ export function origin(source) {
   return source.locked ? `Set by \`${source.name}\`, which overrides the file` : `From \`${source.name}\``;
 }
 
-/** The place of a control's mistake. It stays there until `show` is given none. */
+/** A control's error message. It stays until `show` is called without one. */
 export function mistakeOf(control, id) {
   const node = h("p.mistake", { id: `${id}-mistake`, role: "alert" });
   control?.setAttribute("aria-describedby", `${id}-hint ${id}-origin ${node.id}`);
@@ -22,7 +22,7 @@ export function mistakeOf(control, id) {
   return { node, show };
 }
 
-/** A control beside its label, hint and source, above its mistake. */
+/** A control beside its label, hint and source, above its error message. */
 export function field(form, key, label, hint, control, mistake) {
   const from = h("small.origin", { id: `${key}-origin` });
   const words = h("div", null, h("label", { for: key }, label), from, h("small", { id: `${key}-hint` }, prose(hint)));
@@ -30,7 +30,7 @@ export function field(form, key, label, hint, control, mistake) {
   return h(".field", { "data-key": key }, words, control, mistake.node);
 }
 
-/** Call `commit` when a choice is made. Keys step through a closed menu with a `change` for each step, which is none. */
+/** Call `commit` when a choice is made. Arrow keys in a closed menu fire `change` on each step, which is not a choice. */
 export function whenChosen(control, mistake, commit, restore) {
   let keyIsDown = false;
   function settle(then) {
@@ -85,7 +85,7 @@ export function toggle(form, key, label, hint) {
   return choice(form, key, label, hint, control, () => control.checked, write);
 }
 
-/** `options` are pairs of a value and its words. */
+/** `options` are pairs of a value and its label. */
 export function menu(form, key, label, hint, options) {
   const control = h("select", { id: key }, options.map(([, words]) => h("option", null, words)));
   const write = (value) => (control.selectedIndex = options.findIndex(([each]) => each === value));
@@ -173,7 +173,7 @@ export function listField(form, key, label, hint, placeholder) {
   });
   form.guard(() => control.value.trim() !== "");
 
-  /** The box is emptied at once, for the next item. What was refused comes back into it. */
+  /** Add the typed item. The box is cleared at once, and refilled if the item is rejected. */
   async function commit(typed) {
     if (!typed.trim()) return mistake.show();
     control.value = "";

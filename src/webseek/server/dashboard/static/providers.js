@@ -1,4 +1,4 @@
-// The engine's verdict on each provider and reader, their usage, and each token's usage on a team server.
+// The engine's verdict on each provider and reader, their usage, and each client's usage on a team server.
 
 import { call } from "./api.js";
 import { daily, meter, sparkline, swatch } from "./charts.js";
@@ -105,6 +105,6 @@ function team({ users, settings }) {
       meter(used, settings[`users.${name}.monthly_limit`]),
     );
   const members = Object.entries(users).map(member);
-  const none = empty("There are no tokens", "Every search is refused until the tokens file has a `NAME:TOKEN` line.");
+  const none = empty("There are no clients", "Every search is refused until the tokens file has a `NAME:TOKEN` line.");
   return card("Team", h("small", null, "Calls this month"), members.length ? h(".members", null, members) : none);
 }

@@ -1,4 +1,4 @@
-// Saving: one change after another, any question first, and the way back from the last.
+// The save queue, with confirmation prompts and undo.
 
 import { call } from "./api.js";
 import { CROSS, h, icon, once, prose, put } from "./dom.js";
@@ -10,7 +10,7 @@ export function saver(receive) {
   let pending = 0;
   let last = null; // the last change that was saved, with what undoes it
 
-  /** Beside a refusal, Undo would seem to take back the refused value. It returns when that message is closed. */
+  /** Undo is hidden beside an error, where it would seem to apply to the rejected value, until that is closed. */
   function say(tone, text) {
     const refused = tone === "bad";
     const undoButton = last && !refused && h("button", { id: "undo", onclick: once(undo) }, `Undo the change to ${last.label}`);
@@ -58,7 +58,7 @@ export function saver(receive) {
   };
 }
 
-/** The safe answer has the focus, so that a stray Enter or Escape changes nothing. */
+/** A confirmation dialog. The safe answer has the focus, so that a stray Enter or Escape changes nothing. */
 function ask(questions) {
   const answer = (value) => () => dialog.close(value);
   const dialog = h(
