@@ -60,9 +60,8 @@ class Engine:
     async def run_plan(self, plan: Plan, on_index: OnIndex | None = None, began: float | None = None) -> Outcome:
         """Run a search that has already been planned. See `search`."""
         outcome = await Search(plan, self.resources, Deadline(plan.timeout, began or time.monotonic())).run(on_index)
-        if (
-            self.warning and plan.query.caller.trusted and not plan.query.caller.user
-        ):  # it names files, so it is for their owner
+        caller = plan.query.caller
+        if self.warning and caller.trusted and not caller.user:  # it names files, so it is for their owner
             outcome = replace(outcome, notes=[self.warning, *outcome.notes])
         if self.config.settings.debug:
             _print_attempts(outcome)

@@ -58,7 +58,7 @@ class Tally:
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
             if self._db.execute(_HELD, (user, month)).fetchone()[1] >= limit:
-                raise LimitReached(f"{user} has used this month's {limit} calls. Ask the server's admin for more.")
+                raise LimitReached(user, limit)
             self._db.execute(_ADD, (month, user, _ANY_WORKER, 1))
         try:
             yield

@@ -193,7 +193,7 @@ async def _load_alternate(page: Response, context: ReadContext) -> FetchedPage |
                 alternate.body, alternate.url, f"text/markdown;{alternate.content_type.partition(';')[2]}"
             )
             notes = [*document.notes, f"The page itself showed nothing. This is its Markdown version, {alternate.url}"]
-            return FetchedPage(page.url, replace(document, notes=notes), "twin")
+            return FetchedPage(page.url, replace(document, notes=notes), "twin")  # the reader's public name
     return None
 
 

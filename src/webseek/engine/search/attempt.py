@@ -89,12 +89,11 @@ class ProviderAttempt:
         seconds, user = self.ended - self.asked, self._plan.query.caller.user
         overtaken = self.status == "cancelled" and seconds >= self.hedge_delay  # an earlier cancel proves nothing
 
-        def learn(health: Health) -> None:
+        def update_health(health: Health) -> None:
             if self.status in ("ok", "empty"):
                 empty = self.filtered == hits.FilteredHits()
-                health.answered(
-                    self.provider, seconds, self._stated_rate, None if empty and self._plan.narrowed else empty
-                )
+                inconclusive = empty and self._plan.narrowed
+                health.answered(self.provider, seconds, self._stated_rate, None if inconclusive else empty)
             elif self.failure:
                 health.failed(self.failure, user)
             elif overtaken:
@@ -103,7 +102,7 @@ class ProviderAttempt:
         sent = self.failure is None or self.failure.sent
         tally = usage_patches(self.slot, SLOW if overtaken else self.status, sent)
         return [
-            self._resources.ledger.change_health(self.provider, learn),
+            self._resources.ledger.change_health(self.provider, update_health),
             *tally,
             *shared_cooldowns(self.provider, self.failure),
         ]

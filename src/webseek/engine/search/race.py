@@ -87,13 +87,11 @@ class Race:
             return False
         provider = self._waiting.popleft()
         again = any(each.provider is provider for each in self.started)
-        left = self._deadline.left()
         if self._held and self._held.source is provider and not self.started:
             slot, self._held = self._held, None
         else:
-            slot = Slot(
-                provider, self._resources.ledger, self._plan.query.caller.user, min(STORE_TIMEOUT_SECONDS, left / 4)
-            )
+            store_timeout = min(STORE_TIMEOUT_SECONDS, self._deadline.left() / 4)
+            slot = Slot(provider, self._resources.ledger, self._plan.query.caller.user, store_timeout)
         self.started.append(attempt := ProviderAttempt(provider, slot, self._plan, self._resources, self._deadline))
         attempt.hedge = len(self._running) + len(self.winners) >= self._plan.width
         task = asyncio.create_task(attempt.run(last_resort=again or not self._waiting))

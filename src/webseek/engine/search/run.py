@@ -51,7 +51,7 @@ class Search:
         race = Race(plan, self._resources, self._deadline, held) if plan.providers and web is None else None
         local_searches = self._start_local(on_index)
         try:
-            web = await self._search_web(race) if race else web or WebResults()
+            web = await self._search_web(race) if race else (web or WebResults())
             web_answered = race.answered if race else self._cached
             local = {each.name: await each.findings(web_answered) for each in local_searches}
         finally:

@@ -20,6 +20,9 @@ class LimitReached(WebseekError):
 
     exit_code = 4
 
+    def __init__(self, user: str, limit: int | None) -> None:
+        super().__init__(f"{user} has used this month's {limit} calls. Ask the server's admin for more.")
+
 
 class Queue:
     """The requests that wait for one source's rate slots. Each client has one at the front, so they share fairly."""
@@ -71,7 +74,7 @@ class Ledger:
             receipt = self._transact_in_memory(batch)
             sources = [source for source in sources if not self.knows([source])]  # what was last known still holds
         if receipt.charge and receipt.charge.status != "granted":
-            raise LimitReached(f"{user} has used this month's {limit} calls. Ask the server's admin for more.")
+            raise LimitReached(user, limit)
         if receipt.cached is None:
             for source in sources:
                 name = records.health(source)

@@ -12,7 +12,7 @@ from webseek.engine.search.chain import Chain
 from webseek.engine.state import records
 from webseek.engine.state.health import Health
 from webseek.engine.status import explain, verdict
-from webseek.engine.status.verdict import State, Verdict
+from webseek.engine.status.verdict import State
 from webseek.providers.base import Provider
 from webseek.providers.source import Source
 from webseek.store import Batch, Patch, Store
@@ -21,7 +21,6 @@ _DAYS_SHOWN = 31
 _ANSWERS = ("ok", "empty")
 _NO_VERDICT = ("cancelled", "skipped")
 _DOWN: tuple[State, ...] = ("needs_setup", "held_back", "resting")
-_NOT_ASKED = Verdict("not_asked", "not asked", "`fallback` is off", "Switch it on, or move this one to the front.")
 
 
 class ProviderReport(Struct, frozen=True):
@@ -177,14 +176,7 @@ def _report(
     else:
         timings, status = health.read_timings, verdict.of_reader(provider, health)
     unusable = verdict.unusable(provider, problem, used)
-    if not asked:
-        last = f"when it was last asked: {status.cause}" if status.cause else ""
-        if not in_chain:
-            status = Verdict("not_asked", "not in the chain", unusable.cause if unusable else last)
-            unusable = None
-        else:
-            status = _NOT_ASKED._replace(cause="; ".join(filter(None, (_NOT_ASKED.cause, last))))
-    status = unusable or status
+    status = (unusable or status) if asked else verdict.not_asked(status, unusable, in_chain)
     return ProviderReport(
         name=provider.name,
         type=chain.type_of(provider.name),

@@ -29,6 +29,15 @@ def unusable(source: Source, problem: str | None, used: int | None) -> Verdict |
     return None
 
 
+def not_asked(last: Verdict, unusable: Verdict | None, in_chain: bool) -> Verdict:
+    """The verdict on a provider that no plain search reaches. `last` is the one from its records."""
+    last_cause = f"when it was last asked: {last.cause}" if last.cause else ""
+    if not in_chain:
+        return Verdict("not_asked", "not in the chain", unusable.cause if unusable else last_cause)
+    cause = "; ".join(filter(None, ("`fallback` is off", last_cause)))
+    return unusable or Verdict("not_asked", "not asked", cause, "Switch it on, or move this one to the front.")
+
+
 def of_provider(provider: Source, health: Health, has_found: bool) -> Verdict:
     """The verdict from the provider's last conclusive search, so a cause is still shown after its cooldown."""
     if health.cools_down_for(""):

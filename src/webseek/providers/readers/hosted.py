@@ -11,11 +11,9 @@ from webseek.core.text import one_line
 from webseek.core.urls import Address
 from webseek.extract.parsing import parse
 from webseek.fetch.direct import Response, StatusError
-from webseek.fetch.page import FetchedPage
+from webseek.fetch.page import MAX_FRESH_SECONDS, FetchedPage
 from webseek.providers.base import Failure, Reply, Request
 from webseek.providers.readers.base import ReadContext, VendorReader
-
-_FRESH_SECONDS = 900  # as in our own page cache
 
 
 class _Rendered(Struct):
@@ -89,7 +87,7 @@ class FirecrawlReader(HostedReader):
             "timeout": max(1_000, round(1_000 * seconds)),
             # By default it serves a copy up to two days old, keeps the page in its index, takes any certificate,
             # and answers a bot check by trying again in disguise (its API reference).
-            "maxAge": 1_000 * _FRESH_SECONDS,
+            "maxAge": 1_000 * MAX_FRESH_SECONDS,
             "storeInCache": False,
             "skipTlsVerification": False,
             "proxy": "basic",
@@ -126,7 +124,7 @@ class JinaReader(HostedReader):
 
     def request(self, address: Address, seconds: float) -> Request:
         base = self.url.replace("//s.jina.ai", "//r.jina.ai")  # the table's `url` is the one for search
-        headers = {**self.vendor.bearer(), "DNT": "1", "X-Cache-Tolerance": str(_FRESH_SECONDS)}
+        headers = {**self.vendor.bearer(), "DNT": "1", "X-Cache-Tolerance": str(MAX_FRESH_SECONDS)}
         if address.fragment:  # an address cannot carry another's fragment
             return Request("POST", f"{base}/", headers, json={"url": address.url})
         return Request("GET", f"{base}/{address.url}", headers)
