@@ -141,7 +141,7 @@ def test_selecting_ends_at_the_deadline_too(site, monkeypatch):
     monkeypatch.setattr(parsing, "_serving", False)  # a server in an earlier test leaves it set
     threading.setprofile(slow_selection)
     try:
-        with pytest.raises(ReadError, match="within 1 s"):
+        with pytest.raises(ReadError, match="timed out after 1 s"):
             read(about=QUESTION)
     finally:
         threading.setprofile(None)
