@@ -21,7 +21,7 @@ def read(text, name="page.html"):
 def test_html_entries_have_their_qualified_names_and_deprecation():
     page = read(
         f'<main><h1>Kettle</h1>{PROSE}<dl><dt id="tea.Kettle.boil">async boil(litres)</dt><dd><p>Boils.</p>'
-        '<div class="deprecated"><p>Deprecated since version 2: The litres parameter.</p></div></dd>'
+        '<div class="deprecated"><p><span class="deprecated">Deprecated in 2:</span> The litres parameter.</p></div></dd>'
         '<dt id="tea.Kettle.heat">heat()</dt><dd><div class="deprecated"><p>Deprecated since version 2.</p></div></dd>'
         '<dt id="f">-f, --force</dt><dd>Forces.</dd></dl><h2 id="p"><code>tea.pour(cup)</code></h2><p>Pours.</p>'
         "<h2>Deprecated features</h2><p>None.</p><h2>Whistle (deprecated)</h2><p>Loud.</p></main>"
@@ -51,12 +51,24 @@ def test_rst_entries_are_qualified_by_module_and_class():
     ("name", "text"),
     [
         ("CHANGELOG.md", "# Log\n\n## [2.1.0] - 2026-01-02\n\n### Drop Python 3.8\n\nx\n\n## v2.0.0rc1\n\ny"),
+        ("a.md", "## 2026-01-02 (2.1.0)\n\nx\n\n## 2025-01-02, Version 2.0.0rc1 (LTS)\n\ny"),
         ("a.rst", "Version 2.1.0\n-------------\n\nx\n\nVersion 2.0.0rc1\n----------------\n\ny"),
         ("news.html", f"<h1>News</h1><h2>Tea 2.1.0</h2>{PROSE}<h2>Tea 2.0.0rc1 (May)</h2>{PROSE}"),
     ],
 )
 def test_releases(name, text):
     assert [*read(text, name).marks.values()] == [Mark("release", version=it) for it in ("2.1.0", "2.0.0rc1")]
+
+
+def test_markdown_entries():
+    text = (
+        "# Tea\n\n## Class: `tea.Kettle`\n\n<!-- since 1 -->\n\n> Deprecated: use a pot.\n\n"
+        "## pour ()\n\nDeprecated: passing a list.\n\n## PEP 8: `style`\n\nText."
+    )
+    assert [*read(text, "api.md").marks.values()] == [
+        Mark("entry", ("tea.Kettle",), deprecated=True),
+        Mark("entry", ("pour",)),
+    ]
 
 
 def test_numbered_sections_are_not_releases():

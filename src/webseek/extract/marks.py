@@ -9,7 +9,9 @@ from webseek.extract.document import Mark
 from webseek.extract.markdown import Section, split_sections
 
 _NAME = r"[A-Za-z_$][\w$]*+(?:(?:\.|::|[-#:])[\w$]++)*+"
-_CALL = re.compile(rf"(?:(?:new|async|static|def|class|fn|func|function) )*{_NAME}\((?!s\)).*\)(?: ?(?:->|[:→⇒]).*)?")
+_CALL = re.compile(
+    rf"(?:(?:new|async|static|def|class|fn|func|function) )*{_NAME}(?:\((?!s\)).*\)| \(\))(?: ?(?:->|[:→⇒]).*)?"
+)
 _QUALIFIED = re.compile(r"[A-Za-z_$][\w$]*+(?:(?:\.|::)[\w$]++)++")
 _OPTION = re.compile(r"(?<![^\s,|/])--?[A-Za-z0-9][\w-]*")
 _WORD = re.compile(_NAME)
@@ -18,14 +20,20 @@ _LABEL = re.compile(r"^(?:[A-Z][\w-]* ){0,2}(?:Function|Macro|Method|Variable|Co
 _AFTER_NAME = re.compile(r" ?[(=<{\[]| [—–-] | ?:+ | (?:extends|implements) ")
 _MAX_SIGNATURE_WORDS = 5  # up to the name, as in `pub const unsafe fn name`
 _MAX_NAMES = 8
+_MAX_OPENING_CHARS = 2_000
 # A label beside a name, which is no part of the name.
 _DEPRECATED = re.compile(r"[(\[] ?deprecated\b|^deprecated:|\S deprecated$", re.IGNORECASE)
+_ABOUT_ONE_USE = re.compile(r"\b(?:parameter|argument|keyword|passing|support for|emitted (?:if|when))", re.IGNORECASE)
+_MARKDOWN_NOTICE = re.compile(
+    r"\s*+(?><!--.*?-->)?\W*+(?:stability: 0 - )?(deprecated\b[^\n]*)", re.IGNORECASE | re.DOTALL
+)
+_LABELLED_CODE = re.compile(r"(?:[A-Za-z ]+: )?(`[^`]+`(?:$|, `.*| \(.*))")
 _ABOUT_LEGACY = re.compile(r"\b(?:deprecated|legacy)\b", re.IGNORECASE)
 
 _VERSION = r"(?P<version>\d+(?:\.\d+)+(?:[-.]?(?:alpha|beta|rc|a|b|dev|post|pre|next|canary)(?:\.?\d+)?)?)(?![\w.]*\w)"
 _RELEASE = re.compile(
     r"[\[`]?(?:\d{4}-\d\d-\d\d\W+)?(?:(?:version|release|changes in(?: version)?) )?v?"
-    rf"{_VERSION}[\]`]?(?:$| ?[-–—(\[/:,]| \d{{4}}-)",
+    rf"{_VERSION}[\])`]?(?:$| ?[-–—(\[/:,]| \d{{4}}-)",
     re.IGNORECASE,
 )
 _NAMED_RELEASE = re.compile(rf"(?:[A-Z][\d.]+ )?(?:[^\s\d]\S* ){{0,5}}?(?:\S+@|v)?{_VERSION}", re.IGNORECASE)
@@ -55,6 +63,11 @@ def heading_mark(
     return Mark(deprecated=True) if deprecated or labelled or _ABOUT_LEGACY.search(heading) else None
 
 
+def deprecates_entry(notice: str) -> bool:
+    """Whether a deprecation notice is about its whole entry, rather than a parameter or one way to call it."""
+    return not _ABOUT_ONE_USE.search(notice[:200].partition(". ")[0])
+
+
 def _entry_names(signature: str, element_id: str) -> tuple[str, ...]:
     """The names that a signature defines. The element's id comes first if it is the qualified name, as in Sphinx."""
     if signature.startswith("-"):
@@ -75,9 +88,10 @@ def markdown_marks(text: str) -> dict[str, Mark]:
     """The entries of a Markdown file: the headings that are one span of code, or a call."""
     marks = {}
     for section in split_sections(text):
-        is_code = bool(re.match(r"(?:\w+: )?`[^`]+`(?:$|, `| \()", section.heading))
-        notice = re.match(r"(?i)\W*(?:stability: 0 - )?deprecated\b", text[section.body : section.body + 60])
-        if mark := heading_mark(re.sub(r"[`\\]", "", section.heading), is_entry=is_code, deprecated=bool(notice)):
+        code = _LABELLED_CODE.fullmatch(section.heading)
+        notice = _MARKDOWN_NOTICE.match(text, section.body, min(section.end, section.body + _MAX_OPENING_CHARS))
+        heading = re.sub(r"[`\\]", "", code[1] if code else section.heading)
+        if mark := heading_mark(heading, is_entry=bool(code), deprecated=bool(notice and deprecates_entry(notice[1]))):
             marks[section.anchor] = mark
     return marks
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from webseek.extract.document import Document, Mark
 from webseek.extract.links import rst_links
 from webseek.extract.markdown import fenced
-from webseek.extract.marks import by_anchor, heading_mark
+from webseek.extract.marks import by_anchor, deprecates_entry, heading_mark
 
 _MAX_LINES = 300_000  # anything longer is data, and is left as it is
 _ADORNMENT = re.compile(r"([-=~^\"'`#*+:._])\1{2,}+")
@@ -39,7 +39,7 @@ def read_rst(text: str, url: str = "") -> Document | None:
     while at < len(lines):
         line, below = lines[at], lines[at + 1] if at + 1 < len(lines) else ""
         at += 1
-        entries.read(line, len(out))
+        entries.read(line, lines[at : at + 2], len(out))
         if label := _LABEL.fullmatch(line):
             labels.append(re.sub(r"[\W_]+", "-", label[1].lower()))  # the id that Sphinx gives it
             continue
@@ -80,14 +80,15 @@ class _Entries:
         self._module = ""
         self._open: list[tuple[int, int]] = []  # the indent and the line of each entry that the text is inside
 
-    def read(self, line: str, output_line: int) -> None:
+    def read(self, line: str, following: list[str], output_line: int) -> None:
         while line and self._open and self._open[-1][0] >= _indent(line):
             self._open.pop()
         if module := _MODULE.fullmatch(line):
             self._module = "" if module[1] == "None" else module[1]
         elif self._open and line.lstrip().startswith(".. deprecated"):
             at = self._open[-1][1]
-            self.marks[at] = replace(self.marks[at], deprecated=True)
+            if deprecates_entry(" ".join(following)):
+                self.marks[at] = replace(self.marks[at], deprecated=True)
         elif (entry := _ENTRY.fullmatch(line)) and (mark := heading_mark(entry[2], is_entry=True)) and mark.names:
             owner = self.marks[self._open[-1][1]].names[0] if self._open else self._module
             name = mark.names[0]

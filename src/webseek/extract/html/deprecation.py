@@ -6,10 +6,10 @@ from itertools import islice, takewhile
 from turbohtml import Element
 
 from webseek.extract.html.tree import HEADINGS, Classes, before, parents, text_of
+from webseek.extract.marks import deprecates_entry
 
 _NOTICE_CLASS = re.compile(r"(?:.*[-_])?deprecat(?:ed|ion)(?:[-_].*)?", re.IGNORECASE)
 _NOTICE_TEXT = re.compile(r"\W*(?:Stability: 0\W+|This \w+ is |\S+ (?:has been|is) )?deprecated\b", re.IGNORECASE)
-_ABOUT_A_PART = re.compile(r"\b(?:parameter|argument|keyword|passing|support for)", re.IGNORECASE)
 _MAX_SIBLINGS = 12
 
 
@@ -21,7 +21,7 @@ def deprecated_titles(root: Element, classes: Classes) -> set[Element]:
     return {
         title
         for notice in notices
-        if not _ABOUT_A_PART.search(text_of(notice)[:200].partition(". ")[0])
+        if deprecates_entry(text_of(notice.closest("p") or notice))
         for title in _titles_over(notice)
     }
 

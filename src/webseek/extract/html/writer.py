@@ -32,6 +32,7 @@ _MAX_NAME_CHARS = 200
 _PAGE_IDS = ("main-content", "main", "content", "top")
 _GENERATED_ID = re.compile(r"id-?[\d.]+|index-\d+")
 _KIND_PREFIX = re.compile(r"^(?:(?:ty)?method|variant|structfield|associated\w+)\.")  # of an id
+_LABEL = re.compile(r"^[A-Za-z ]+: ")  # as in "Class: `Socket`"
 _SITE_LABEL = re.compile(
     r"(?:#+ )?(?:on this page|in this article|table of contents|was this (?:page |article )?helpful\?|advertisement)"
     r"(?: \{#\S+\})?",
@@ -329,8 +330,8 @@ def _mark(title: Element, element_id: str, *, deprecated: bool) -> Mark | None:
     is_entry = title.tag == "dt" or title.attr("data-entry") is not None
     if title.has_class("code-header"):
         is_entry, element_id = True, _KIND_PREFIX.sub("", element_id)
-    elif not is_entry and (code := title.select_one("code")):
-        is_entry = text.rpartition(": ")[2] == text_of(code) or text == text_of(code)
+    elif not is_entry and (code := text_of(title.select_one("code"))) and _LABEL.sub("", text) == code:
+        is_entry, text = True, code
     return heading_mark(text, element_id, is_entry=is_entry, deprecated=deprecated)
 
 
