@@ -155,6 +155,8 @@ def main():
     args = parser.parse_args()
     sets = {"saved pages": {row["url"]: row["html"] for row in rows(args.saved)}} if args.saved else {}
     sets |= {folder: manual_pages(folder) for folder in args.manual}
+    if empty := [name for name, pages in sets.items() if not pages]:
+        parser.error(f"{empty[0]} has no HTML pages. Links to folders are not followed.")
     with nullcontext(direct) if args.direct else through_mcp() as read:
         for name, pages in sets.items():
             print(f"{name}: {kept(pages, read, args.misses)}", flush=True)

@@ -21,7 +21,7 @@ def read(text, name="page.html"):
 def test_html_entries_have_their_qualified_names_and_deprecation():
     page = read(
         f'<main><h1>Kettle</h1>{PROSE}<dl><dt id="tea.Kettle.boil">async boil(litres)</dt><dd><p>Boils.</p>'
-        '<div class="deprecated"><p><span class="deprecated">Deprecated in 2:</span> The litres parameter.</p></div></dd>'
+        '<div class="deprecated"><p><span class="deprecated">Deprecated:</span> The litres parameter.</p></div></dd>'
         '<dt id="tea.Kettle.heat">heat()</dt><dd><div class="deprecated"><p>Deprecated since version 2.</p></div></dd>'
         '<dt id="f">-f, --force</dt><dd>Forces.</dd></dl><h2 id="p"><code>tea.pour(cup)</code></h2><p>Pours.</p>'
         "<h2>Deprecated features</h2><p>None.</p><h2>Whistle (deprecated)</h2><p>Loud.</p></main>"
