@@ -18,7 +18,7 @@ from webseek.engine.status import change_warnings, validation
 from webseek.engine.status.change_warnings import Reports
 from webseek.server.dashboard import settings, undo
 from webseek.server.exchange import Refusal
-from webseek.system import lock
+from webseek.system import files, lock
 
 
 class Change(Struct):
@@ -65,6 +65,13 @@ def save(change: Change | ListChange, running: Config, users: list[str], known: 
         raise Refusal(400, _field_error(str(error), typed)) from None
 
 
+def _require_files(running: Config) -> None:
+    """Refuse to save if a settings file in use has vanished. The save would bring back the default providers."""
+    for path in running.files:
+        if str(path) in running.sources.values() and not (files.read_text(path) or "").strip():
+            raise ConfigError(f"{path} is gone or empty. Restore it, or restart webseek to use the defaults.")
+
+
 class _Editor:
     """One save, based on the settings as read under the lock."""
 
@@ -73,7 +80,7 @@ class _Editor:
         self._reports = reports
         self._text = file.read_settled()[0]
         self._fault = edit.first_error(self._text, validation.check_chain)
-        # Reload through `running`, or a deleted file would be recreated with the defaults.
+        _require_files(running)
         self._config = running if self._fault else running.reloaded()
         self._chain = Chain(self._config)
         self._values = settings.values(self._chain, self._config, users)
