@@ -24,8 +24,9 @@ from quality_plot import plot
 from quality_tools import Page, Tools, running
 from webseek.core.model import Hit
 from webseek.corpora.search import search_folders
+from webseek.extract.document import Document
 from webseek.extract.formats import extract
-from webseek.retrieval.select import select
+from webseek.retrieval.select import select, split_page
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 MANUALS = Path("/usr/share/doc")
@@ -130,7 +131,7 @@ def measure_cost(cases: Sequence[Case], tools: Tools) -> None:
     for case in cases:
         hit, verbatim = extracted(case.pages[0])
         start = time.process_time()
-        select(case.question, hit.text, DEFAULT_BUDGET, title=hit.title, verbatim=verbatim)
+        select(case.question, split_page(Document(hit.title, hit.text, verbatim=verbatim)), DEFAULT_BUDGET)
         seconds.append(time.process_time() - start)
         sizes.append(len(hit.text))
     print(

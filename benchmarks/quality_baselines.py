@@ -9,7 +9,7 @@ from pathlib import Path
 import lxml.html
 
 from webseek.core.model import Hit
-from webseek.retrieval.terms import fold, paired, stem, words
+from webseek.retrieval.analyzer import fold, keywords, paired, stem
 
 _TOKENIZER = """tokenize = "porter unicode61 categories 'L* N* Co M*'" """
 _PARAGRAPH_CHARS = 700
@@ -94,4 +94,4 @@ def _best(question: str, units: list[tuple[Hit, str, str]], budgets: Sequence[in
 
 
 def _any_word(question: str) -> str:
-    return " OR ".join(f'"{word}"' if word.isascii() else f'"{stem(word)}"*' for word in words(question))
+    return " OR ".join(f'"{word}"' if word.isascii() else f'"{stem(word)}"*' for word in keywords(question))

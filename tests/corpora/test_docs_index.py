@@ -14,7 +14,8 @@ from webseek.core.errors import UsageError
 from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.corpora import folder as docs_files
 from webseek.corpora.search import search_folders
-from webseek.retrieval.index.schema import VERSION, file_for
+from webseek.retrieval.index.schema import VERSION
+from webseek.retrieval.index.storage import file_for
 
 FILES = {
     "index.md": "# Kitchen\n\nWelcome.\n\n## Descaling the kettle\n\nUse vinegar.\n\n## Toast\n\nUse bread.",
@@ -39,7 +40,7 @@ import os, sys
 from pathlib import Path
 from webseek.core.masking import Masker
 from webseek.corpora import folder as files
-from webseek.retrieval.index import schema as index
+from webseek.retrieval.index import storage as index
 root = Path(sys.argv[1])
 db = index.open_to_write(index.file_for(root, Path(sys.argv[2])), root, Masker({}))
 for done, _ in index.refresh(db, root, files.list_files(root), Masker({})):
@@ -90,7 +91,7 @@ def test_a_hit_is_a_section(docs, index):
     (hit,) = search_docs("how do I descale kettles", [docs], index, 5)
     assert hit.url == (docs / "index.md").resolve().as_uri() + "#descaling-the-kettle"
     assert hit.title == "Descaling the kettle · Kitchen"
-    assert hit.text == "## Descaling the kettle {#descaling-the-kettle}\n\nUse vinegar."
+    assert hit.text == "Use vinegar."
     assert hit.snippet == "Use vinegar."
 
 

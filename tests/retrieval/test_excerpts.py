@@ -4,9 +4,11 @@ import re
 
 import pytest
 
+from support.selecting import select
 from webseek.core.model import Hit
 from webseek.extract.thread import Post, Thread, thread_document
-from webseek.retrieval.select import fit, select
+from webseek.retrieval.hits import SectionHit
+from webseek.retrieval.select import fit
 
 OTHERS = "".join(f"\n\n## Shelf {n}\n\nBox {n} holds spare parts." for n in range(100, 160))
 LONG = "And so on. " * 80
@@ -105,9 +107,9 @@ def test_a_box_of_facts_comes_whole_and_a_row_without_its_padding():
 
 
 def test_each_local_result_shows_whole_passages_and_a_symbol_its_signature_and_summary():
-    symbol = "## pour\n\n```\ndef pour(cup)\n```\n\nTips the pot.\n\n" + f"{LONG}\n\n" * 2 + "It may drip."
-    texts = ["## Drips\n\nA spout will drip. A cracked spout will drip more.", symbol, "Do so:\n\n```\nwipe()\n```"]
-    hits = [Hit(f"file:///{n}.md", "Pots", "Do so:", text=text) for n, text in enumerate(texts)]
+    symbol = "```\ndef pour(cup)\n```\n\nTips the pot.\n\n" + f"{LONG}\n\n" * 2 + "It may drip."
+    texts = ["A spout will drip. A cracked spout will drip more.", symbol, "Do so:\n\n```\nwipe()\n```"]
+    hits = [SectionHit(f"file:///{n}.md", "Pots", "Do so:", text=text) for n, text in enumerate(texts)]
     _, pour, wipe = (hit.snippet for hit in fit("cracked spout drip", hits, 200))
     assert pour.endswith("```\ndef pour(cup)\n```\nTips the pot.\n…\nIt may drip.")
     assert wipe == texts[2].replace("\n\n", "\n")
@@ -118,8 +120,8 @@ def test_a_thread_whose_question_matches_gives_its_best_answer(accepted, shown):
     posts = [Post(body="Use vinegar.", author="a"), Post(body="Use lemon.", author="b", accepted=accepted)]
     posts += [Post(body=f"Ask shop {n}.", author="c") for n in range(20)]
     opening = Post(body="How do I descale a kettle?", author="d")
-    page = thread_document(Thread(title="Scale", posts=[opening, *posts], reply="Answer")).text
-    assert re.findall(r"Use \w+\.|Ask", select("descale a kettle", page, 500)) == [shown]
+    page = thread_document(Thread(title="Scale", posts=[opening, *posts], reply="Answer"))
+    assert re.findall(r"Use \w+\.|Ask", select("descale a kettle", page.text, 500, marks=page.marks)) == [shown]
 
 
 @pytest.mark.parametrize("middle", ["- --apply", "```\nsoak()\n```"])

@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support.selecting import select
 from webseek.core.model import Hit, Outcome, Result
 from webseek.core.text import clean, count_tokens
 from webseek.engine.render import render
 from webseek.retrieval.budget import quote
-from webseek.retrieval.select import fit, select
+from webseek.retrieval.select import fit
 from webseek.retrieval.split import split_markdown
 from webseek.retrieval.window import window
 

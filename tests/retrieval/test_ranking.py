@@ -2,15 +2,18 @@
 
 import pytest
 
+from webseek.extract.document import Mark
+from webseek.retrieval.question import parse_question
 from webseek.retrieval.rank import rank
-from webseek.retrieval.split import Split, split_markdown
+from webseek.retrieval.split import SplitPage, split_markdown
 
 OTHERS = "".join(f"\n\n## Shelf {n}\n\nBox {n} holds spare parts." for n in range(100, 160))
+MARKS = {"old": Mark(deprecated=True)}
 
 
 def ranked(question, *texts, title=""):
-    pages = [Split(title, split_markdown(text), None) for text in texts]
-    return [pages[page].passages[index].text for page, index in rank(question, pages).order]
+    pages = [SplitPage(title, split_markdown(text, marks=MARKS), prior=0.9**n) for n, text in enumerate(texts)]
+    return [pages[page].passages[index].text for page, index in rank(parse_question(question), pages).order]
 
 
 def beats(question, wrong, right, title=""):
@@ -44,10 +47,8 @@ def beats(question, wrong, right, title=""):
             "lid hinge", "A lid.\n\nHi.\n\nA hinge of tin.", "Hi.\n\nA lid.\n\nA hinge of wax.", id="a neighbour"
         ),
         pytest.param("fuse", "Fuse.", "A fuse " + "and so on " * 12 + "a fuse.", id="not a stub"),
-        pytest.param("fuse", "### Old (deprecated)\n\nA tin fuse.", "### New\n\nA wax fuse.", id="not deprecated"),
-        pytest.param(
-            "deprecated fuse", "### New\n\nA fuse.", "### Old (deprecated)\n\nTin.", id="deprecated, if asked"
-        ),
+        pytest.param("fuse", "### Old\n\nA tin fuse.", "### New\n\nA wax fuse.", id="not deprecated"),
+        pytest.param("deprecated fuse", "### New\n\nA fuse.", "### Old\n\nA fuse, a fuse.", id="deprecated, if asked"),
         pytest.param("tea pot", "Get a teacup.", "Get a teapot.", id="two words as one"),
         pytest.param("logs", "Nothing.", "### boil(logs)\n\nBoils.", id="an argument, for the opening"),
         pytest.param("warm", "### boil(warm)\n\nBoils.\n\nIt hums.", "Hi.\n\nKeep it warm.", id="not by arguments"),
@@ -140,13 +141,14 @@ def test_a_sentence_that_starts_with_a_name_is_no_entry():
 )
 def test_an_entry_is_named_in_the_way_of_its_own_manual(question, heading):
     page = f"## Intro\n\nSee {question}.\n\n## {heading}\n\n{ENTRY}\n\n## Index\n\n{question}{OTHERS}"
-    named = rank(question, [Split("Kettle", split_markdown(page), None)]).named
+    named = rank(parse_question(question), [SplitPage("Kettle", split_markdown(page))]).named
     assert [each.text for each in named] == [heading]
 
 
 def test_a_member_of_another_owner_is_not_the_entry():
     page = f"## Jug\n\n### pour(amount)\n\nTips it.\n\n## Pot\n\n### pour(speed)\n\nTilts it.{OTHERS}"
-    assert [each.text for each in rank("Pot::pour", [Split("", split_markdown(page), None)]).named] == ["pour(speed)"]
+    named = rank(parse_question("Pot::pour"), [SplitPage("", split_markdown(page))]).named
+    assert [each.text for each in named] == ["pour(speed)"]
 
 
 def test_a_bare_name_gets_its_entry_before_a_passage_that_repeats_it():

@@ -11,7 +11,7 @@ from webseek.core.errors import UsageError
 from webseek.core.masking import Masker
 from webseek.core.text import quoted
 from webseek.corpora.folder import list_files
-from webseek.retrieval.index import schema
+from webseek.retrieval.index import storage as schema
 
 _running: dict[Path, "Indexing"] = {}
 _starting = threading.Lock()

@@ -7,9 +7,9 @@ from webseek.core.model import Hit, Result
 from webseek.core.text import CHARS_PER_TOKEN, clean, one_line, shorten, text_size
 
 QUOTE = "> "  # starts every line of page text and none of ours, so a page cannot forge the frame
-FRAME_WEIGHT = 120  # kept for the line above the sources and the line that says what was cut
+FRAME_SIZE = 120  # kept for the line above the sources and the line that says what was cut
 
-_TITLE_WEIGHT = 80
+_TITLE_SIZE = 80
 _LISTED_SHARE = 0.1
 
 
@@ -17,25 +17,25 @@ def quote(text: str) -> str:
     return "\n".join((QUOTE + line).rstrip() for line in clean(text).split("\n"))
 
 
-def quoted_weight(text: str) -> int:
-    """The most that clean `text` weighs once quoted, with its last line break."""
+def quoted_size(text: str) -> int:
+    """The most that clean `text` takes once quoted, with its last line break."""
     return text_size(text) + len(QUOTE) * (text.count("\n") + 1) + 1
 
 
 def shorten_quoted(text: str, most: int) -> str:
-    """Clean `text` cut to a `quoted_weight` of at most `most`."""
-    if quoted_weight(text) <= most:
+    """Clean `text` cut to a `quoted_size` of at most `most`."""
+    if quoted_size(text) <= most:
         return text
     head = text[: fitting_length(text, 0, most)]
     return shorten(text, text_size(head))
 
 
 def fitting_length(text: str, start: int, most: int) -> int:
-    """How many characters of `text`, from `start`, have a `quoted_weight` of at most `most`."""
+    """How many characters of `text`, from `start`, have a `quoted_size` of at most `most`."""
     low, high = 0, min(most, len(text) - start)
     while low < high:
         middle = (low + high + 1) // 2
-        if quoted_weight(text[start : start + middle]) <= most:
+        if quoted_size(text[start : start + middle]) <= most:
             low = middle
         else:
             high = middle - 1
@@ -43,7 +43,7 @@ def fitting_length(text: str, start: int, most: int) -> int:
 
 
 def short_title(title: str) -> str:
-    return shorten(one_line(title), _TITLE_WEIGHT)
+    return shorten(one_line(title), _TITLE_SIZE)
 
 
 def source_line(number: int, source: Hit | Result) -> str:

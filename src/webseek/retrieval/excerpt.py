@@ -5,23 +5,23 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import pairwise, zip_longest
 
 from webseek.core.text import shorten, text_size
-from webseek.retrieval.budget import QUOTE, quoted_weight, shorten_quoted
-from webseek.retrieval.split import COLONS, PASSAGE_WEIGHT, Heading, Passage, Split
+from webseek.retrieval.budget import QUOTE, quoted_size, shorten_quoted
+from webseek.retrieval.split import COLONS, PASSAGE_SIZE, Heading, Passage, SplitPage
 
 _GAP = "…"
-_HEADING_WEIGHT = 160
-_PARENT_WEIGHT = 60
+_HEADING_SIZE = 160
+_PARENT_SIZE = 60
 _MAX_LEAD_INS = 4  # in a chain, as from a nested item to the paragraph that announces its list
 
 
 class Excerpt:
     """Passages of a page, in its order. `named` headings are shown in full."""
 
-    def __init__(self, page: Split, named: Container[Heading]) -> None:
+    def __init__(self, page: SplitPage, named: Container[Heading]) -> None:
         self.chosen: list[int] = []
         self._passages = page.passages
         self._named = named
-        self._top = page.top
+        self._hidden = page.hidden
         self._lines: dict[tuple[Heading, ...], dict[Heading, str]] = {}
 
     def take(self, index: int, room: int) -> int | None:
@@ -54,7 +54,7 @@ class Excerpt:
         text, block, *_ = self._passages[index]
         above = self._joint(None, index).lstrip("\n")
         below = f"\n{block.after}" if block.after else ""
-        if quoted_weight(above + below) > room // 2:
+        if quoted_size(above + below) > room // 2:
             above = below = ""
         return above + shorten_quoted(text.rstrip(), room - _quoted_part(above + below)) + below
 
@@ -71,7 +71,7 @@ class Excerpt:
         while room >= 0 and first and self._is_cut_code(first - 1):
             first -= 1
             room -= len(self._passages[first].text)
-        prose = PASSAGE_WEIGHT if self.chosen else room  # only the best passage brings a long list with it
+        prose = PASSAGE_SIZE if self.chosen else room  # only the best passage brings a long list with it
         while room >= 0 and last + 1 < len(self._passages):
             following = self._passages[last + 1]
             hangs_from_it = 0 < following.lead <= last + 1 - index
@@ -174,19 +174,19 @@ class Excerpt:
         for heading, inner in zip_longest(path, path[1:]):
             is_asked_for = not inner or heading in self._named
             is_other_signature = inner and inner.level == heading.level and not is_asked_for
-            if heading is self._top or is_other_signature:
+            if heading in self._hidden or is_other_signature:
                 continue
             level = level or heading.level
             if inner and inner.text.startswith(f"{heading.text}."):
                 continue  # `Client.get` says that it is under `Client`, and takes its place
-            most = _PARENT_WEIGHT if inner else _HEADING_WEIGHT
+            most = _PARENT_SIZE if inner else _HEADING_SIZE
             text = heading.text if heading in self._named else shorten(heading.text, most)
             yield heading, f"{'#' * level} {text}" + (f" {{#{heading.anchor}}}" if is_asked_for else "")
             level = 0
 
 
 def _quoted_part(text: str) -> int:
-    """What `text` adds to the weight of a quotation."""
+    """What `text` adds to the size of a quotation."""
     return text_size(text) + len(QUOTE) * text.count("\n")
 
 
@@ -197,5 +197,5 @@ def _runs_on(last: Passage, following: Passage) -> bool:
 
 def _place(passage: Passage) -> str:
     """The line that says where a passage of a verbatim file is."""
-    path = " > ".join(shorten(heading.text, _PARENT_WEIGHT) for heading in passage.block.path)
+    path = " > ".join(shorten(heading.text, _PARENT_SIZE) for heading in passage.block.path)
     return f"{_GAP} {path} {{#L{passage.line}}}" if path else f"{_GAP} {{#L{passage.line}}}"

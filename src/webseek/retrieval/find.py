@@ -7,7 +7,7 @@ from typing import NamedTuple
 from webseek.core.text import CHARS_PER_TOKEN
 from webseek.extract.cjk import CJK, unified
 from webseek.extract.markdown import LINK, fence_of, unlinked
-from webseek.retrieval.budget import quoted_weight, shorten_quoted
+from webseek.retrieval.budget import quoted_size, shorten_quoted
 from webseek.retrieval.layout import Layout
 from webseek.retrieval.window import Span, span_at
 
@@ -23,7 +23,7 @@ _AT_A_WRAP = rf"(?:[\s\[>]|{_CLOSING}){{0,80}}?"
 _GAP = "…"
 
 
-class Found(NamedTuple):
+class Matches(NamedTuple):
     text: str
     total: int
     earlier: int  # places before the offset
@@ -48,7 +48,7 @@ def _marked_up(text: str) -> str:
     return _BETWEEN_WORDS.join(_IN_A_WORD.join(map(re.escape, word)) for word in words)
 
 
-def find(layout: Layout, wanted: str, span: Span, offset: int, tokens: int) -> Found:
+def find(layout: Layout, wanted: str, span: Span, offset: int, tokens: int) -> Matches:
     """The places in `span` that hold `wanted`, from `offset` on, as many as show in `tokens`."""
     places, in_addresses = _places(layout, wanted, span)
     earlier = bisect_left(places, (offset, 0))
@@ -65,18 +65,18 @@ def find(layout: Layout, wanted: str, span: Span, offset: int, tokens: int) -> F
         excerpt = _excerpt(layout, start, end, in_addresses)
         lead = headings or [_GAP] * bool(parts and not layout.document.verbatim)
         part = "\n".join(filter(None, [*lead, excerpt]))
-        if quoted_weight(part) > room:
+        if quoted_size(part) > room:
             if parts:
                 break
             start = places[index][0]
             part = shorten_quoted(layout.text[start:end], room)
             following = max(index + 1, bisect_left(places, start + len(part), key=lambda place: place[1]))
         parts.append(part)
-        room -= quoted_weight(part)
+        room -= quoted_size(part)
         index, above = following, path
     uncounted = places[-1][1] if len(places) >= MAX_PLACES else None
     next_offset = places[index][0] if index < len(places) else uncounted
-    return Found("\n".join(parts), len(places), earlier, index - earlier, next_offset)
+    return Matches("\n".join(parts), len(places), earlier, index - earlier, next_offset)
 
 
 def _places(layout: Layout, wanted: str, span: Span) -> tuple[list[Span], bool]:

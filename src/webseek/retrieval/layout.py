@@ -12,7 +12,7 @@ from webseek.retrieval.window import Span, span_at
 
 _TABLE = re.compile(r"^[ \t]*+\|[^\n]*+\n[ \t]*+\|[ :|-]++(?:\n[ \t]*+\|[^\n]*+)*+", re.MULTILINE)
 _HEADING_ID = re.compile(r" ?\{ ?#[^\s{}]+ ?\}$")
-_HEADING_WEIGHT = 100
+_HEADING_SIZE = 100
 _MAX_MARKUP_CHARS = 500  # a longer line is text to read
 
 
@@ -76,7 +76,7 @@ class Layout:
 
     def heading(self, index: int, *, anchored: bool = False, whole: bool = False) -> str:
         section = self.sections[index]
-        line = f"{'#' * section.level} {section.heading if whole else shorten(section.heading, _HEADING_WEIGHT)}"
+        line = f"{'#' * section.level} {section.heading if whole else shorten(section.heading, _HEADING_SIZE)}"
         return f"{line} {{#{section.anchor}}}" if anchored else line
 
     def path(self, index: int | None) -> list[int]:

@@ -1,86 +1,84 @@
 """Where a question's terms occur in a list of texts.
 
-A page is searched once, so scanning it for a dozen stems is much cheaper than tokenising and indexing it.
+A page is searched once, so scanning it for a dozen terms is much cheaper than tokenizing and indexing it.
 """
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
-from typing import NamedTuple
+from itertools import accumulate
 
-from webseek.retrieval.terms import fold, identifiers, is_unspaced, name_parts, stem, words
+from webseek.retrieval.analyzer import OPERATOR_SIGNS, UNSPACED, fold, is_operator, is_unspaced, stem, stem_prefix
+from webseek.retrieval.names import VERSION
+from webseek.retrieval.question import Term
 
-_LONGEST_ENDING = 3
-_MAX_WHOLE = 12
-_HINT = 0.3  # what anything counts that is not a whole word or name of the question, as "dict" is in "defaultdict"
-_ROOT_CHARS = 5  # the start of a long word, for the compounds and endings of other languages
-_MARKED = re.compile(r"(?<![^\s`'\"(])(?:--?|[!#%@$/])[A-Za-z][\w-]*")  # `--force`, `%Z`, `#define`
-_NAME_SIGN = re.compile(r"[-_.:!#%@$/]")
-_VERSION = re.compile(r"\bv?(\d+(?:\.\d+)+)")
-_ABOUT_A_RELEASE = re.compile(r"(?i)\b(?:changed|changes|changelog|new|release notes|version)\b(?![-_.(]\w)")
-
-
-class Term(NamedTuple):
-    stem: str
-    word: str
-    weight: float
-
-
-def terms_of(question: str, titles: Sequence[str]) -> list[Term]:
-    """The question's words, names, flags and versions. Their roots and parts, and pairs of words, are hints.
-
-    So is a word that all the pages' `titles` have, such as the product's name: it led here, and leads no further.
-    """
-    topic = set.intersection(*({*map(stem, words(title))} for title in titles)) if titles else set()
-    whole = [*_VERSION.findall(question), *_MARKED.findall(question)]
-    if _VERSION.search(question):
-        question = _ABOUT_A_RELEASE.sub(" ", _VERSION.sub(" ", question))  # its numbers mean nothing apart
-    plain = words(question)
-    names = identifiers(question)
-    spaced = [word for word in plain if not is_unspaced(word)]
-    terms = [
-        *(Term(word[:_ROOT_CHARS], word, _HINT) for word in plain if len(word) > _ROOT_CHARS + 2),
-        *(Term(f"{first} {stem(second)}", f"{first} {second}", _HINT) for first, second in pairwise(spaced)),
-        *(Term(first + stem(second), first + second, _HINT) for first, second in pairwise(spaced)),
-        *(Term(stem(part), part, _HINT) for name in names for part in name_parts(name)[:6] if len(part) > 2),
-        *(Term(stem(word), word, _HINT if stem(word) in topic else 1.0) for word in plain),
-        *(Term(name.lower(), name.lower(), 1.0) for name in [*names, *whole[:_MAX_WHOLE]]),
-    ]
-    return list({term.stem: term for term in terms}.values())
+_WORD = re.compile(r"[^\W_]{0,64}")
+_Occurrences = Iterator[tuple[int, bool]]  # the offset of each, and whether it is a whole word
 
 
 class Haystack:
-    def __init__(self, texts: Sequence[str]) -> None:
+    """Texts to scan. A term inside a longer word, as "dict" is in "defaultdict", counts as `partial`."""
+
+    def __init__(self, texts: Sequence[str], partial: float) -> None:
         folded = [fold(text) for text in texts]
         self._text = "\n" + "\n".join(folded) + "\n"
         self._starts = list(accumulate((len(text) + 1 for text in folded), initial=1))
+        self._partial = partial
 
     def counts(self, term: Term) -> dict[int, float]:
         """How often `term` occurs in each text that has it, by that text's index."""
         counts: dict[int, float] = {}
-        for at, worth in self._occurrences(term):
-            index = bisect_right(self._starts, at) - 1
-            counts[index] = counts.get(index, 0) + worth
+        for at, is_whole in self._occurrences(term):
+            if is_whole or self._partial:
+                index = bisect_right(self._starts, at) - 1
+                counts[index] = counts.get(index, 0) + (1 if is_whole else self._partial)
         return counts
 
-    def _occurrences(self, term: Term) -> Iterator[tuple[int, float]]:
-        text, size = self._text, len(term.stem)
-        if _VERSION.fullmatch(term.stem):
-            pattern = rf"{re.escape(term.stem)}(?!\d)(?<![\d.].{{{size}}})"
-            yield from ((found.start(), 1.0) for found in re.finditer(pattern, text))
-            return
-        anywhere = is_unspaced(term.stem)
-        is_short = size < 3 or term.stem.isdigit()
-        has_endings = not is_short and not _NAME_SIGN.search(term.stem)
-        past_ending = len(term.word) - size + _LONGEST_ENDING + (size > 3) if has_endings else 1
-        at = text.find(term.stem)
+    def _occurrences(self, term: Term) -> _Occurrences:
+        if term.kind == "literal":
+            return self._literal(term.text)
+        return self._english(term.text) if term.text.isascii() else self._other_script(term.text)
+
+    def _literal(self, literal: str) -> _Occurrences:
+        text, is_version, is_signs = self._text, VERSION.fullmatch(literal), is_operator(literal)
+        for at in self._offsets(literal):
+            before, after = text[at - 1], text[at + len(literal)]
+            if is_version:
+                if not (before.isdigit() or before == "." or after.isdigit()):
+                    yield at, True
+            elif is_signs:
+                if before not in OPERATOR_SIGNS and after not in OPERATOR_SIGNS:
+                    yield at, True
+            elif (is_whole := not (before.isalnum() or after.isalnum())) or len(literal) > 3:
+                yield at, is_whole
+
+    def _english(self, phrase: str) -> _Occurrences:
+        """Finds how the last word's forms start, and stems only the words that start so."""
+        text, stemmed = self._text, phrase.rpartition(" ")[2]
+        lead = phrase.removesuffix(stemmed)
+        for at in self._offsets(lead + stem_prefix(stemmed)):
+            starts_word = not text[at - 1].isalnum() or is_unspaced(text[at - 1])
+            word = _WORD.match(text, at + len(lead))
+            if starts_word and word and stem(_before_unspaced(word[0])) == stemmed:
+                yield at, True
+            elif len(phrase) > (2 if starts_word else 3) and text.startswith(phrase, at) and not phrase.isdigit():
+                yield at, False
+
+    def _other_script(self, start: str) -> _Occurrences:
+        text, anywhere = self._text, is_unspaced(start)
+        for at in self._offsets(start):
+            if anywhere or len(start) > 2:
+                yield at, anywhere or not text[at - 1].isalnum()
+            elif not (text[at - 1].isalnum() or text[at + len(start)].isalnum()):
+                yield at, True
+
+    def _offsets(self, needle: str) -> Iterator[int]:
+        at = self._text.find(needle)
         while at >= 0:
-            rest = text[at + size : at + size + past_ending]
-            if anywhere or not (text[at - 1].isalnum() or rest.isalnum()):
-                yield at, 1.0
-            elif not term.stem.isascii() and not is_short:
-                yield at, _HINT if text[at - 1].isalnum() else 1.0
-            elif size > 3 or (size == 3 and not text[at - 1].isalnum()):
-                yield at, _HINT
-            at = text.find(term.stem, at + size)
+            yield at
+            at = self._text.find(needle, at + len(needle))
+
+
+def _before_unspaced(word: str) -> str:
+    """Chinese or Japanese may follow an English word with no space."""
+    return word if word.isascii() else re.split(f"[{UNSPACED}]", word, maxsplit=1)[0]

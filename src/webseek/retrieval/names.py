@@ -2,9 +2,11 @@
 
 import re
 
+from webseek.retrieval.split import Heading
+
 _NAME = re.compile(r"(?<![\w-])-{0,2}[\w$]++(?:(?:\.|::|-)[\w$]++)*+", re.ASCII)
 _LIKE_CODE = re.compile(r"^-|[._:]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}")
-_VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")
+VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")
 _NUMBERED_TITLE = re.compile(r"[\d.]+ +[^\W\d]")
 _AFTER_SUBJECT = re.compile(r"(?<=[^ ]) ?[(=<{]| [—–-] |: (?=[a-z])")  # arguments, a default, a date or a type
 # As Texinfo labels a definition.
@@ -39,20 +41,20 @@ def is_titled(heading: str, question: str) -> bool:
     return _AFTER_SUBJECT.split(heading, maxsplit=1)[0].lower().split() == question.lower().split()
 
 
-def subjects(heading: str, anchor: str) -> list[str]:
-    """The names that a heading is the entry for: its anchor, and the name in its signature."""
-    words = _NAME.findall(_AFTER_SUBJECT.split(_CATEGORY.sub("", heading), maxsplit=1)[0])
-    return [anchor, *(words[-1:] if len(words) <= _MAX_SUBJECT_WORDS else [])]
+def subjects(heading: Heading) -> list[str]:
+    """The names that a heading is the entry for: those of its mark, its anchor, and the name in its signature."""
+    words = _NAME.findall(_AFTER_SUBJECT.split(_CATEGORY.sub("", heading.text), maxsplit=1)[0])
+    return [*heading.mark.names, heading.anchor, *(words[-1:] if len(words) <= _MAX_SUBJECT_WORDS else [])]
 
 
-def is_entry(heading: str, anchor: str, name: str) -> bool:
+def is_entry(heading: Heading, name: str) -> bool:
     """Whether the section under `heading` is the entry for `name`. `get` and `Client.get` name `httpx.Client.get`."""
-    if version := _VERSION.fullmatch(name):
-        given = [] if _NUMBERED_TITLE.match(heading) else _VERSION.findall(heading)[:1]
-        return version[1] in given or f"{version[1]}.0" in given
+    if version := VERSION.fullmatch(name):
+        text = heading.mark.version or ("" if _NUMBERED_TITLE.match(heading.text) else heading.text)
+        return not {version[1], f"{version[1]}.0"}.isdisjoint(VERSION.findall(text)[:1])
     if name.startswith("-"):
-        return name in heading and name in _NAME.findall(heading)
-    return any(is_short_for(name, subject) for subject in subjects(heading, anchor))
+        return name in heading.text and name in _NAME.findall(heading.text)
+    return any(is_short_for(name, subject) for subject in subjects(heading))
 
 
 def without_arguments(heading: str) -> str:
@@ -65,6 +67,7 @@ def last_part(name: str) -> str:
 
 
 def is_short_for(name: str, full: str) -> bool:
+    """Whether `name` is `full` or its last parts, in any letter case."""
     return f".{full.lower()}".replace("::", ".").endswith(f".{name.lower()}".replace("::", "."))
 
 

@@ -1,21 +1,24 @@
 """Markdown cut into passages: paragraphs, list items, table rows and code, each under its path of headings."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from typing import Literal, NamedTuple
 
 from webseek.core.text import text_size
+from webseek.extract.document import Mark
 from webseek.extract.markdown import LINK, MAX_SIGNATURES, Section, code_blocks, fence_of, split_sections, unlinked
-from webseek.retrieval.terms import STOP_WORDS
+from webseek.retrieval.analyzer import STOP_WORDS
 
 MAX_PAGE_PASSAGES = 100_000  # more than the largest page of prose has
-PASSAGE_WEIGHT = 700  # a longer block is cut into several passages
+PASSAGE_SIZE = 700  # a longer block is cut into several passages
 COLONS = (":", "：")
+UNMARKED = Mark()
+TITLE_LEVEL = -1  # of a page's title, as the outermost heading of a section from an index
 
 _RUN_OVER = 1.4  # prose is not cut to leave a last sentence that makes no sense alone
-_LABEL_WEIGHT = 80
+_LABEL_SIZE = 80
 _CAPTION_CHARS = 200  # a paragraph this short says what the code after it is, with or without a colon
 _SIGNATURE_CHARS = 300
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
@@ -44,11 +47,12 @@ class Heading:
     level: int
     text: str
     anchor: str = ""
+    mark: Mark = UNMARKED
 
 
 @dataclass(slots=True, eq=False)
 class Block:
-    """What its passages add up to. They are shown between `before` and `after`: fences, or a table's header."""
+    """A paragraph, item, table or code. Its passages are shown between `before` and `after`: fences, or a header."""
 
     kind: Kind
     path: tuple[Heading, ...]  # outermost first; one object for all the blocks of a section
@@ -63,31 +67,39 @@ class Passage(NamedTuple):
     line: int = 0  # its first line's number, in a verbatim file
 
 
-class Split(NamedTuple):
-    """A page as its passages."""
+class SplitPage(NamedTuple):
+    """A page, or one section from an index, as its passages."""
 
     title: str
     passages: list[Passage]
-    top: Heading | None  # the heading over all of it, if that only repeats the title
+    hidden: frozenset[Heading] = frozenset()  # headings that count in ranking, but that the result's title stands for
+    prior: float = 1  # multiplies its scores: what is known of the page before its text is seen
 
 
-def split_markdown(text: str, start: int = 0, end: int | None = None) -> list[Passage]:
+def split_markdown(
+    text: str, start: int = 0, end: int | None = None, marks: Mapping[str, Mark] | None = None
+) -> list[Passage]:
     """The passages of `text[start:end]`, up to `MAX_PAGE_PASSAGES`. Their headings may lie before it."""
     sections = split_sections(text)
     end = len(text) if end is None else end
     start = next((code for code, after in code_blocks(text) if code < start < after), start) if start else 0
-    is_index = 2 * len(_LINK_LINE.findall(text)) > text.count("\n") - text.count("\n\n")  # most lines are links
+    is_index = _is_mostly_links(text)
     passages: list[Passage] = []
-    for section, path in zip(sections, _paths(sections), strict=True):
+    for section, path in zip(sections, _paths(sections, marks or {}), strict=True):
         if body := text[max(start, section.body) : min(end, section.end)]:
             found = _passages(body, path, is_index=is_index)
             passages += islice(found, MAX_PAGE_PASSAGES - len(passages))
     return passages
 
 
+def split_section(body: str, path: tuple[Heading, ...]) -> list[Passage]:
+    """The passages of one section's text, under the headings in `path`."""
+    return list(_passages(body, path, is_index=_is_mostly_links(body)))
+
+
 def pieces(text: str, *, prose: bool) -> Iterator[str]:
     """`text` in parts that add up to it, cut between sentences or lines where it has any."""
-    longest = len(text) * PASSAGE_WEIGHT // max(1, text_size(text))
+    longest = len(text) * PASSAGE_SIZE // max(1, text_size(text))
     start = 0
     while len(text) - start > longest * (_RUN_OVER if prose else 1):
         low, high = start + longest // 2, start + longest
@@ -110,14 +122,19 @@ def is_page_index(text: str) -> bool:
     return ". . . . . . . ." in text and bool(_LEADER.search(text))
 
 
-def _paths(sections: Sequence[Section]) -> Iterator[tuple[Heading, ...]]:
+def _is_mostly_links(text: str) -> bool:
+    return 2 * len(_LINK_LINE.findall(text)) > text.count("\n") - text.count("\n\n")
+
+
+def _paths(sections: Sequence[Section], marks: Mapping[str, Mark]) -> Iterator[tuple[Heading, ...]]:
     """The headings over each section. Those of one level with no text between them are signatures of one entry."""
     paths: list[tuple[Heading, ...]] = []
     signatures: list[Heading] = []
     for section in sections:
         signatures = [each for each in signatures[-MAX_SIGNATURES:] if each.level == section.level]
         if section.level:
-            signatures.append(Heading(section.level, section.heading, section.anchor))
+            mark = marks.get(section.anchor, UNMARKED)
+            signatures.append(Heading(section.level, section.heading, section.anchor, mark))
         paths.append((*(paths[section.parents[-1]] if section.parents else ()), *signatures))
         yield paths[-1]
         if not section.is_empty:
@@ -166,7 +183,7 @@ def _cut(kind: Kind, text: str, path: tuple[Heading, ...]) -> tuple[Block, list[
     if kind == "table" and (head := _TABLE_HEAD.match(text)):
         header, body = head[1] if any(map(str.isalnum, head[1])) else "", text[head.end() :]
         # A short table with no header is a box of facts about one thing, such as its syntax and its default.
-        rows = body.splitlines(keepends=True) if header or len(body) > PASSAGE_WEIGHT else [body]
+        rows = body.splitlines(keepends=True) if header or len(body) > PASSAGE_SIZE else [body]
         return Block(kind, path, header), [part for row in rows for part in pieces(row, prose=True)]
     return Block(kind, path), list(pieces(text, prose=True))
 
@@ -212,4 +229,4 @@ def _with_labels(found: Iterator[tuple[Kind, str]]) -> Iterator[tuple[Kind, str]
 
 
 def _is_label(text: str) -> bool:
-    return len(text) <= _LABEL_WEIGHT and text.rstrip("\"'”’)")[-1:] not in _SENTENCE_ENDS and "](" not in text
+    return len(text) <= _LABEL_SIZE and text.rstrip("\"'”’)")[-1:] not in _SENTENCE_ENDS and "](" not in text

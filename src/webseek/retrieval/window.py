@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from webseek.core.text import CHARS_PER_TOKEN
-from webseek.retrieval.budget import fitting_length, quoted_weight
+from webseek.retrieval.budget import fitting_length, quoted_size
 
 Span = tuple[int, int]
 
@@ -28,7 +28,7 @@ def window(
             break
     if block := span_at(blocks, cut):
         start, stop = block
-        fits = stop - start <= room and quoted_weight(text[start:stop]) <= room
+        fits = stop - start <= room and quoted_size(text[start:stop]) <= room
         if start > offset and text[offset:start].strip() and (fits or cut - start < (cut - offset) // 8):
             cut = start
     return text[offset:cut], cut

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from webseek.core.masking import Masker
-from webseek.retrieval.index.schema import mark
+from webseek.retrieval.index.storage import mark
 
 
 def masked(body: bytes, masker: Masker) -> bytes:

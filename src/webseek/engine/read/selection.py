@@ -8,7 +8,7 @@ from webseek.core.text import CHARS_PER_TOKEN, count_tokens, quoted, shorten
 from webseek.engine.render import page_room
 from webseek.extract.document import Document
 from webseek.extract.markdown import outline
-from webseek.retrieval.budget import quoted_weight
+from webseek.retrieval.budget import quoted_size
 from webseek.retrieval.find import MAX_PLACES, find
 from webseek.retrieval.fragments import locate, page_starts
 from webseek.retrieval.layout import Layout
@@ -68,7 +68,7 @@ def _context(layout: Layout, span: Span, start: int, tokens: int) -> str:
     lines = [*map(layout.heading, above), *filter(None, [layout.opening(start)])]
     if lines and layout.text[layout.sections[above[-1]].body if above else 0 : start].strip():
         lines.insert(len(above), "…")
-    while lines and quoted_weight("\n".join(lines)) > tokens * CHARS_PER_TOKEN:
+    while lines and quoted_size("\n".join(lines)) > tokens * CHARS_PER_TOKEN:
         del lines[0]
     return "\n".join(lines)
 
@@ -88,16 +88,16 @@ def _places(layout: Layout, page: Page, wanted: str, span: Span, start: int, tok
 
 
 def _passages(layout: Layout, page: Page, question: str, span: Span, tokens: int) -> Page:
-    from webseek.retrieval.select import searchable, select_from
-    from webseek.retrieval.terms import MAX_WORDS, is_cut
+    from webseek.retrieval.analyzer import MAX_WORDS, is_cut
+    from webseek.retrieval.select import select, split_within_limit
 
     document, start = layout.document, span[0]
-    split, end = searchable(document.title, document.text, document.verbatim, *span)
+    split, end = split_within_limit(document, *span)
     if end < span[1]:
         searched = f"Only characters {start:,} to {end:,} of {len(layout.text):,} were searched"
         page = replace(_noted(page, f"{searched}. Ask again with offset {end} for the rest."), next_offset=end)
-        return replace(page, text=select_from(question, split, page_room(page, tokens)))
-    if text := select_from(question, split, page_room(page, tokens)):
+        return replace(page, text=select(question, split, page_room(page, tokens)))
+    if text := select(question, split, page_room(page, tokens)):
         return replace(page, text=text)
     asked = f"the first {MAX_WORDS} keywords of the question" if is_cut(question) else "the question"
     page = _noted(page, f"Nothing {_where(layout, span)} matches {asked}.")

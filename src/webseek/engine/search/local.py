@@ -15,6 +15,7 @@ from webseek.corpora.search import Found, Progress, search_folders
 from webseek.engine.search.packages import PACKAGE
 from webseek.engine.search.plan import Plan
 from webseek.providers.registry import DOCS
+from webseek.retrieval.hits import SectionHit
 from webseek.system import paths
 
 # How long after the search began the web's results may be kept waiting for a first index.
@@ -84,6 +85,8 @@ class LocalSearch:
 
     def _masked(self, hit: Hit) -> Hit:
         mask = self._masker.known
+        if isinstance(hit, SectionHit):
+            return replace(hit.masked(mask), provider=self.name)
         texts = {"url": hit.url, "title": hit.title, "snippet": hit.snippet, "text": hit.text}
         return replace(hit, provider=self.name, **{field: mask(text) for field, text in texts.items()})
 

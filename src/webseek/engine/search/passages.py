@@ -9,8 +9,6 @@ from collections.abc import Collection, Container
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from msgspec.structs import replace
-
 from webseek.core import urls
 from webseek.core.deadline import Deadline
 from webseek.core.errors import ReadError, ReadKind, WebseekError
@@ -36,7 +34,6 @@ _CACHED = "Cached copies"
 class PagesRead(NamedTuple):
     hits: list[Hit]
     notes: list[str]
-    verbatim: set[str]  # the URLs of those whose text is a file's own lines
     fresh_seconds: float  # how long it may be reused: until a page is stale, and not at all if one failed
     pages: list[PageRead]
 
@@ -50,6 +47,7 @@ async def read_pages(
     """
     from webseek.engine.read.cached_loader import CachedLoader, format_age
     from webseek.extract import parsing
+    from webseek.retrieval.hits import PageHit
 
     parsing.user.set(plan.query.caller.user)
     query, left = plan.query, deadline.left()
@@ -94,14 +92,13 @@ async def read_pages(
     refusals = (loaders[url].fetcher.refusal for url, cause in outcomes.items() if cause == "refused")
     notes += dict.fromkeys(filter(None, refusals))
     notes += [f"{_short(url)}: {document.notes[0]}" for url, document in read.items() if document.notes]
-    wholes = {url: page for url, page in outcomes.items() if not isinstance(page, str)}
-    if ages := {_short(url): page.age for url, page in wholes.items() if page.age is not None}:
+    fetched = {url: page for url, page in outcomes.items() if not isinstance(page, str)}
+    if ages := {_short(url): page.age for url, page in fetched.items() if page.age is not None}:
         notes.append(f"{_CACHED}, up to {format_age(max(ages.values()))} old: {', '.join(ages)}.")
     return PagesRead(
-        [replace(hit, text=read[hit.url].text, whole=True) if hit.url in read else hit for hit in hits],
+        [PageHit.of(hit, read[hit.url]) if hit.url in read else hit for hit in hits],
         notes,
-        {url for url, document in read.items() if document.verbatim},
-        fresh_seconds=0 if unread else min((page.seconds_left() for page in wholes.values()), default=math.inf),
+        fresh_seconds=0 if unread else min((page.seconds_left() for page in fetched.values()), default=math.inf),
         pages=pages,
     )
 
@@ -114,20 +111,21 @@ def notes_for_reuse(notes: list[str]) -> list[str]:
     return [*(note for note in notes if not note.startswith(_CACHED)), age]
 
 
-async def choose(plan: Plan, hits: list[Hit], deadline: Deadline, verbatim: Collection[str] = ()) -> list[Hit]:
+async def choose(plan: Plan, hits: list[Hit], deadline: Deadline) -> list[Hit]:
     """`hits` with the passages that answer the query as their snippets."""
     size = sum(text_size(hit.title + hit.url + hit.snippet) for hit in hits)
     page_text = sum(len(hit.text) for hit in hits)
     if not page_text and size <= plan.tokens * CHARS_PER_TOKEN:
         return hits
     from webseek.extract.parsing import off_the_loop
+    from webseek.retrieval.hits import without_text
     from webseek.retrieval.select import fit
 
     try:
         async with asyncio.timeout(deadline.left()):
-            return await off_the_loop(partial(fit, plan.query.text, hits, plan.tokens, verbatim), page_text)
+            return await off_the_loop(partial(fit, plan.query.text, hits, plan.tokens), page_text)
     except (TimeoutError, ReadError):
-        return [replace(hit, text="") for hit in hits]
+        return [without_text(hit, hit.snippet) for hit in hits]
 
 
 async def _page_or_cause(loader: CachedLoader, deadline: Deadline) -> FetchedPage | ReadKind:

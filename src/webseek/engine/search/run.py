@@ -94,18 +94,18 @@ class Search:
         terms = [each.provider.terms for each in winners]
         found = hits.fuse([each.filtered.hits for each in winners])[: plan.query.count]
         notes = [note for each in winners for note in each.notes + each.provider_notes]
-        verbatim, ttl = set[str](), float(plan.cache_ttl)
+        ttl = float(plan.cache_ttl)
         if plan.query.read:
             await self._write(Batch(patches=self._patches))  # reading takes seconds: tell other processes first
             self._patches = []
             unreadable = {each.provider.name for each in winners if not each.provider.terms.may_read_links}
             notes += [f"The terms of {name} forbid reading its links." for name in unreadable]
-            found, unread, verbatim, ttl, self._pages = await passages.read_pages(
+            found, unread, ttl, self._pages = await passages.read_pages(
                 found, unreadable, plan, self._resources, self._deadline
             )
             notes += unread
         answer = next((each.answer for each in winners if each.answer), None)
-        chosen = await passages.choose(plan, found, self._deadline, verbatim)
+        chosen = await passages.choose(plan, found, self._deadline)
         findings = WebResults(chosen, answer, notes, all(each.may_mix for each in terms))
         if ttl >= 1 and all(each.may_cache for each in terms):
             stored = replace(findings, notes=passages.notes_for_reuse(notes)) if self._pages else findings

@@ -2,7 +2,7 @@
 
 import re
 
-from webseek.retrieval.terms import STOP_WORDS
+from webseek.retrieval.analyzer import STOP_WORDS
 
 _TERM = re.compile(r'\S*"[^"]{1,100}"|\S+')  # a quoted phrase is one term
 _FILLER = STOP_WORDS | {

@@ -1,215 +1,88 @@
-"""The SQLite file that indexes one docs folder: its format and its upkeep."""
+"""The tables that hold an index's documents and sections. The caller owns the connection and its transactions."""
 
-import hashlib
-import os
+from __future__ import annotations
+
 import sqlite3
-import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from webseek.core.limits import MAX_FILE_SECTIONS
-from webseek.core.masking import Masker
-from webseek.extract.markdown import unlinked
-from webseek.retrieval.names import last_part, subjects
-from webseek.retrieval.terms import fold, name_parts, paired
+import msgspec
 
-VERSION = 3  # an index of an earlier one is built anew
+if TYPE_CHECKING:
+    from webseek.retrieval.index.entries import IndexedDocument
+
+VERSION = 4  # raise it with any change to these tables or to the analyzer: an earlier index is then rebuilt
 
 _TABLES = {
-    "folder": "TABLE folder (path BLOB NOT NULL)",
-    "files": "TABLE files (id INTEGER PRIMARY KEY, path BLOB UNIQUE NOT NULL, stamp TEXT, url TEXT, title TEXT)",
-    "entries": """TABLE entries (
-        id INTEGER PRIMARY KEY, file INTEGER, anchor TEXT, level INTEGER, parent TEXT, heading TEXT, body TEXT)""",
-    "names": "TABLE names (entry INTEGER, name TEXT, PRIMARY KEY (entry, name)) WITHOUT ROWID",
-    "links": "TABLE links (file INTEGER, target TEXT, PRIMARY KEY (file, target)) WITHOUT ROWID",
-    "masked": "TABLE masked (mark TEXT PRIMARY KEY)",  # each set of secrets of which the index is known to hold none
+    "documents": """TABLE documents (
+        id INTEGER PRIMARY KEY, address TEXT UNIQUE NOT NULL, title TEXT, is_changelog INTEGER)""",
+    # `parents` and `mark` are JSON.
+    "sections": """TABLE sections (id INTEGER PRIMARY KEY, document INTEGER,
+        parents TEXT, level INTEGER, heading TEXT, anchor TEXT, mark TEXT, body TEXT)""",
+    "names": "TABLE names (section INTEGER, name TEXT, PRIMARY KEY (section, name)) WITHOUT ROWID",
+    "links": "TABLE links (document INTEGER, target TEXT, PRIMARY KEY (document, target)) WITHOUT ROWID",
+    # The text is analyzed already, so FTS5 only splits it at spaces and drops accents.
     "terms": """VIRTUAL TABLE terms USING fts5(
-        title, parents, heading, body, tokenize = "porter unicode61 categories 'L* N* Co M*'")""",
+        title, parents, heading, body, tokenize = "unicode61 categories 'L* N* Co M*'")""",
 }
-_INDEXES = ("entries_by_file ON entries (file)", "names_by_name ON names (name)", "links_by_target ON links (target)")
-_TEXTS = "SELECT heading || ' ' || body FROM entries UNION ALL SELECT title FROM files"
-_BATCH_SECONDS, _BATCH_FILES = 0.25, 200  # the most work that a killed build loses
-_LOCK_SECONDS = 1
-_DAY_SECONDS = 24 * 60 * 60
-_UNUSED_SECONDS = 90 * _DAY_SECONDS
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+_RETIRED_TABLES = ("entries",)
+_INDEXES = (
+    "sections_by_document ON sections (document)",
+    "names_by_name ON names (name)",
+    "links_by_target ON links (target)",
+)
+_TEXTS = """
+    SELECT heading || ' ' || mark || ' ' || body FROM sections
+    UNION ALL SELECT title FROM documents UNION ALL SELECT target FROM links
+"""
 
 
-class NewerFormat(Exception):
-    """A later webseek wrote the index, and may still be using it."""
-
-
-def file_for(root: Path, index_dir: Path) -> Path:
-    return index_dir / f"docs-{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}.sqlite"
-
-
-def open_to_read(file: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{file.absolute().as_uri()}?mode=rw", timeout=_LOCK_SECONDS, isolation_level=None, uri=True)
-
-
-def open_to_write(file: Path, root: Path, masker: Masker) -> sqlite3.Connection:
-    """The index in `file`, made empty if it is missing, is of an earlier version or holds one of the secrets."""
-    _note_use(file)
-    db = sqlite3.connect(file, timeout=_LOCK_SECONDS, isolation_level=None)
-    try:
-        db.execute("PRAGMA secure_delete = ON")
-        while not _is_ready(db, masker):
-            if _tried(db, "PRAGMA journal_mode = WAL") and _tried(db, "BEGIN IMMEDIATE"):
-                with db:
-                    _make_ready(db, root, masker)
-                _tried(db, "PRAGMA wal_checkpoint(TRUNCATE)")  # the log has earlier states of the pages
-        db.execute("PRAGMA synchronous = NORMAL")
-    except BaseException:
-        db.close()
-        raise
-    return db
-
-
-def refresh(db: sqlite3.Connection, root: Path, files: dict[str, str], masker: Masker) -> Iterator[tuple[int, int]]:
-    """Brings the index up to date with `files`, and yields how many are done of how many.
-
-    Files are parsed under the database's lock, so only one process indexes at a time, and no file is parsed twice.
-    """
-    stale = _stale(db, files)
-    total = len(stale)
-    while stale:
-        yield max(0, total - len(stale)), total
-        if not _tried(db, "BEGIN IMMEDIATE"):
-            stale = _stale(db, files)
-            continue
-        with db:
-            db.execute("DELETE FROM masked WHERE mark != ?", [mark(masker)])
-            until, rest = time.monotonic() + _BATCH_SECONDS, max(0, len(stale) - _BATCH_FILES)
-            while len(stale) > rest and time.monotonic() < until:
-                path = stale.pop()
-                _update(db, root, path, files.get(path), masker)
-    yield total, total
-
-
-def incomplete_files(db: sqlite3.Connection) -> list[str]:
-    """The documents that are not empty, but could not be read or have sections past the limit."""
-    rows = db.execute(
-        "SELECT path FROM files WHERE (title = '' AND stamp NOT LIKE '0 %')"
-        " OR EXISTS (SELECT 1 FROM entries WHERE file = files.id LIMIT 1 OFFSET ?) ORDER BY path",
-        [MAX_FILE_SECTIONS - 1],
-    )
-    return [os.fsdecode(path) for (path,) in rows]
-
-
-def delete_if_damaged(file: Path, error: sqlite3.Error) -> None:
-    if _code(error) in _DAMAGE:
-        _delete(file)
-
-
-def version(db: sqlite3.Connection) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
-
-
-def _is_ready(db: sqlite3.Connection, masker: Masker) -> bool:
-    if (found := version(db)) > VERSION:
-        raise NewerFormat
-    return found == VERSION and bool(db.execute("SELECT 1 FROM masked WHERE mark = ?", [mark(masker)]).fetchall())
-
-
-def _make_ready(db: sqlite3.Connection, root: Path, masker: Masker) -> None:
-    """A key may be newer than the index, or unknown to another process that writes to it."""
-    if _is_ready(db, masker):  # another process came first
-        return
-    if version(db) < VERSION or any(masker.known(text) != text for (text,) in db.execute(_TEXTS)):
-        _create(db, root)
-    db.execute("INSERT INTO terms (terms) VALUES ('optimize')")  # until then, FTS5 keeps the words of deleted text
-    db.execute("INSERT INTO masked VALUES (?)", [mark(masker)])
-
-
-def mark(masker: Masker) -> str:
-    """A short name for the set of secrets that `masker` knows."""
-    return hashlib.sha256(ascii(masker.secrets).encode()).hexdigest()[:6]
-
-
-def _create(db: sqlite3.Connection, root: Path) -> None:
-    for name, table in _TABLES.items():
+def create_tables(db: sqlite3.Connection) -> None:
+    """Creates the tables empty, in place of those of any version."""
+    for name in (*_RETIRED_TABLES, *_TABLES):
         db.execute(f"DROP TABLE IF EXISTS {name}")
+    for table in _TABLES.values():
         db.execute(f"CREATE {table}")
     for index in _INDEXES:
         db.execute(f"CREATE INDEX {index}")
-    db.execute("INSERT INTO folder VALUES (?)", [os.fsencode(root)])
-    db.execute(f"PRAGMA user_version = {VERSION}")
 
 
-def _stale(db: sqlite3.Connection, files: dict[str, str]) -> list[str]:
-    stored = {os.fsdecode(path): stamp for path, stamp in db.execute("SELECT path, stamp FROM files")}
-    return sorted((path for path in stored.keys() | files.keys() if stored.get(path) != files.get(path)), reverse=True)
+def insert(db: sqlite3.Connection, address: str, indexed: IndexedDocument) -> None:
+    """Stores a document, in place of any at that address."""
+    delete(db, address)
+    values = address, indexed.title, indexed.is_changelog
+    document = db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?)", values).lastrowid
+    db.executemany("INSERT INTO links VALUES (?, ?)", [(document, target) for target in indexed.links])
+    for parents, heading, body, names, terms in indexed.sections:
+        row = document, _json(parents), heading.level, heading.text, heading.anchor, _json(heading.mark), body
+        section = db.execute("INSERT INTO sections VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        db.executemany("INSERT INTO names VALUES (?, ?)", [(section, name) for name in names])
+        db.execute("INSERT INTO terms (rowid, title, parents, heading, body) VALUES (?, ?, ?, ?, ?)", (section, *terms))
 
 
-def _update(db: sqlite3.Connection, root: Path, path: str, stamp: str | None, masker: Masker) -> None:
-    from webseek.retrieval.index.entries import read_entries
-
-    if known := db.execute("SELECT id, stamp FROM files WHERE path = ?", [os.fsencode(path)]).fetchone():
-        if known[1] == stamp:
-            return
-        db.execute("DELETE FROM terms WHERE rowid IN (SELECT id FROM entries WHERE file = ?)", known[:1])
-        db.execute("DELETE FROM names WHERE entry IN (SELECT id FROM entries WHERE file = ?)", known[:1])
-        db.execute("DELETE FROM entries WHERE file = ?", known[:1])
-        db.execute("DELETE FROM links WHERE file = ?", known[:1])
-        db.execute("DELETE FROM files WHERE id = ?", known[:1])
-    if stamp is None:
-        return
-    title, entries, links = read_entries(root / path, masker)
-    row = os.fsencode(path), stamp, (root / path).as_uri(), title
-    file = db.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-    db.executemany("INSERT INTO links VALUES (?, ?)", [(file, target) for target in links])
-    for anchor, level, heading, parents, body in entries:
-        values = file, anchor, level, parents[-1] if parents else "", heading, body
-        entry = db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?)", values).lastrowid
-        names = {last_part(subject) for subject in subjects(heading, anchor)}
-        db.executemany("INSERT INTO names VALUES (?, ?)", [(entry, name) for name in names])
-        parts = " ".join(name_parts(anchor if "." in anchor else heading))
-        columns = title, " ".join(parents), f"{heading} {parts}", unlinked(body)
-        db.execute(
-            "INSERT INTO terms (rowid, title, parents, heading, body) VALUES (?, ?, ?, ?, ?)",
-            (entry, *(paired(fold(text)) for text in columns)),
-        )
+def delete(db: sqlite3.Connection, address: str) -> None:
+    """Deletes the document at `address`, if there is one."""
+    if document := db.execute("SELECT id FROM documents WHERE address = ?", [address]).fetchone():
+        db.execute("DELETE FROM terms WHERE rowid IN (SELECT id FROM sections WHERE document = ?)", document)
+        db.execute("DELETE FROM names WHERE section IN (SELECT id FROM sections WHERE document = ?)", document)
+        db.execute("DELETE FROM sections WHERE document = ?", document)
+        db.execute("DELETE FROM links WHERE document = ?", document)
+        db.execute("DELETE FROM documents WHERE id = ?", document)
 
 
-def _tried(db: sqlite3.Connection, statement: str) -> bool:
-    """Runs `statement`. False if another process holds the lock that it needs."""
-    try:
-        db.execute(statement).fetchall()
-    except sqlite3.OperationalError as error:
-        if _code(error) != sqlite3.SQLITE_BUSY:
-            raise
-        return False
-    return True
+def is_empty(db: sqlite3.Connection) -> bool:
+    return not db.execute("SELECT 1 FROM sections LIMIT 1").fetchone()
 
 
-def _note_use(file: Path) -> None:
-    """Dates an index, or clears out old ones to make way for a new one."""
-    if not file.exists():
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for other in file.parent.glob("docs-*.sqlite"):
-            if _is_abandoned(other):
-                _delete(other)
-    elif time.time() - file.stat().st_mtime > _DAY_SECONDS:
-        file.touch()
+def stored_texts(db: sqlite3.Connection) -> Iterator[str]:
+    """All the documents' text that the index holds, to be checked for secrets."""
+    return (text for (text,) in db.execute(_TEXTS))
 
 
-def _is_abandoned(file: Path) -> bool:
-    with suppress(OSError, sqlite3.Error):
-        if time.time() - file.stat().st_mtime > _UNUSED_SECONDS:
-            return True
-        with closing(sqlite3.connect(file, timeout=0)) as db:
-            if version(db) <= VERSION:
-                return not any(Path(os.fsdecode(path)).is_dir() for (path,) in db.execute("SELECT path FROM folder"))
-    return False
+def optimize(db: sqlite3.Connection) -> None:
+    """Merges the full-text index. Until then, FTS5 keeps the words of deleted text."""
+    db.execute("INSERT INTO terms (terms) VALUES ('optimize')")
 
 
-def _delete(file: Path) -> None:
-    for suffix in ("-wal", "-shm", ""):
-        with suppress(OSError):
-            file.with_name(file.name + suffix).unlink()
-
-
-def _code(error: sqlite3.Error) -> int:
-    """The primary result code. Text that is not UTF-8 is reported without one, and means damage."""
-    return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,204 @@
+"""Searching open indexes. FTS5 fetches candidate sections, and the ranker that serves pages scores them."""
+
+import re
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from math import inf, log
+from typing import NamedTuple
+from urllib.parse import quote
+
+import msgspec
+from msgspec.structs import replace
+
+from webseek.core.text import one_line, shorten
+from webseek.extract.document import Mark
+from webseek.extract.markdown import unlinked
+from webseek.retrieval.analyzer import STEM_CHARS, identifiers, index_terms, is_unspaced, name_parts
+from webseek.retrieval.hits import SectionHit
+from webseek.retrieval.names import is_entry, is_short_for, last_part, subjects
+from webseek.retrieval.question import Question, parse_question
+from webseek.retrieval.rank import rank
+from webseek.retrieval.score import TermStatistics
+from webseek.retrieval.split import Heading, blocks
+from webseek.retrieval.weights import WEIGHTS, Weights
+
+_MAX_CANDIDATES = 100  # from each index
+_STUB_CHARS = 600  # a section of this size has lost half of an empty one's discount
+_ENTRIES_FOR_A_NAME = 2  # in a question that says more than the name
+_SNIPPET_SIZE = 160
+_HEADING_SIZE = 60
+
+# The weights are those of the title, the parents, the heading and the body.
+_MATCHING = "SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY bm25(terms, 2, 0.5, 1.5, 1) LIMIT ?"
+_COUNT = "SELECT count(*) FROM terms WHERE terms MATCH ?"
+_NAMED = "SELECT id, level, heading, anchor, mark FROM names JOIN sections ON section = id WHERE name = ? LIMIT 5000"
+_SECTION = """
+    SELECT address, title, is_changelog, parents, level, heading, anchor, mark, body
+    FROM sections JOIN documents ON document = documents.id WHERE sections.id = ?
+"""
+
+
+class OpenIndex(NamedTuple):
+    db: sqlite3.Connection
+    base: str = ""  # a document's URL is this and its address
+    is_reference: bool = False  # a page is a module whose entries have little in common, so each is judged alone
+    label: str = ""  # shown in place of the pages' titles, such as a package and its version
+
+
+class _Key(NamedTuple):
+    source: OpenIndex
+    section: int
+
+
+class _Candidate(NamedTuple):
+    address: str
+    is_changelog: bool
+    hit: SectionHit
+
+
+def search(text: str, indexes: Sequence[OpenIndex], count: int, weights: Weights = WEIGHTS) -> list[SectionHit]:
+    """The `count` sections of all `indexes` that best answer a question. The entries that it names come first."""
+    question = parse_question(text)
+    statistics = _statistics(question, indexes)
+    candidates = {key: _load(key) for index in indexes for key in _matching(question, index)}
+    ranked = _ranked(question, candidates, statistics, weights)
+    named = dict.fromkeys(_named(question, indexes, ranked) if weights.named else ())
+    # After the entry for a name of several parts, only what has that very name is of use.
+    name = text.strip("`() ")
+    is_look_up = named and identifiers(text) == [name]
+    hits: dict[str, SectionHit] = {}
+    for key in [*named, *ranked]:
+        hit = (candidates.get(key) or _load(key)).hit
+        if hit.url not in hits and (key in named or not is_look_up or _mentions(hit, name)):
+            hits[hit.url] = replace(hit, snippet=_snippet(hit.text), statistics=statistics)
+        if len(hits) == count:
+            break
+    return list(hits.values())
+
+
+def _phrase(terms: str) -> str:
+    """An FTS5 phrase. It is quoted, so nothing in a question is syntax. A short word of another script may go on."""
+    is_whole = terms.isascii() or len(terms) >= (2 if is_unspaced(terms) else STEM_CHARS)
+    return f'"{terms}"' if is_whole else f'"{terms}"*'
+
+
+def _matching(question: Question, index: OpenIndex) -> list[_Key]:
+    phrases = [term.indexed for term in question.terms if term.kind in ("word", "literal", "joined")]
+    phrases += (index_terms(" ".join(name_parts(name))) for name in identifiers(question.text))
+    if not (query := " OR ".join(map(_phrase, dict.fromkeys(phrases)))):
+        return []
+    return [_Key(index, section) for (section,) in index.db.execute(_MATCHING, [query, _MAX_CANDIDATES])]
+
+
+def _statistics(question: Question, indexes: Sequence[OpenIndex]) -> TermStatistics:
+    sections, having = 0, Counter[str]()
+    for db, *_ in indexes:
+        sections += db.execute("SELECT count(*) FROM sections").fetchone()[0]
+        for terms in {term.indexed for term in question.terms}:
+            having[terms] += db.execute(_COUNT, [_phrase(terms)]).fetchone()[0]
+    return TermStatistics(sections, having)
+
+
+def _load(key: _Key) -> _Candidate:
+    row = key.source.db.execute(_SECTION, [key.section]).fetchone()
+    address, title, is_changelog, parents, level, heading, anchor, mark, body = row
+    parents = msgspec.json.decode(parents, type=tuple[str, ...])
+    path = f"{parents[-1]} > {heading}" if parents and parents[-1] not in heading else heading
+    name = shorten(path if len(path) <= _HEADING_SIZE else heading, _HEADING_SIZE)
+    if key.source.label:
+        shown = f"{name or shorten(title, _HEADING_SIZE)} · {key.source.label}"
+    else:
+        shown = title if heading in ("", title) else f"{name} · {title}"
+    hit = SectionHit(
+        url=key.source.base + address + (f"#{quote(anchor, safe='%=:$/@')}" if anchor else ""),
+        title=shown,
+        text=body,
+        whole=True,
+        page_title=title,
+        parents=parents,
+        heading=heading,
+        level=level,
+        anchor=anchor,
+        mark=msgspec.json.decode(mark, type=Mark),
+        heading_in_title=heading == title or name.endswith(heading),
+    )
+    return _Candidate(address, bool(is_changelog), hit)
+
+
+def _ranked(
+    question: Question, candidates: dict[_Key, _Candidate], statistics: TermStatistics, weights: Weights
+) -> list[_Key]:
+    """The candidates, best first. A section scores as its best passage, and gains from the others of its page."""
+    splits = [each.hit.split(_prior(question, each, weights)) for each in candidates.values()]
+    ranking = rank(question, splits, statistics, weights)
+    own = {key: max(scores, default=0) for key, scores in zip(candidates, ranking.scores, strict=True)}
+    best = max(own.values(), default=0)
+    pages: dict[tuple[OpenIndex, str], list[_Key]] = defaultdict(list)
+    scores = {}
+    for key in sorted(own, key=own.__getitem__, reverse=True):
+        if not key.source.is_reference:
+            pages[key.source, candidates[key].address].append(key)
+        elif own[key] > weights.weak * best:
+            scores[key] = own[key]
+    for (index, address), keys in pages.items():
+        (inbound,) = index.db.execute("SELECT count(*) FROM links WHERE target = ?", [address]).fetchone()
+        total = sum(own[key] * weights.page_sum**place for place, key in enumerate(keys))
+        scale = total * (1 + weights.inbound_links * log(1 + inbound)) / (own[keys[0]] or 1)
+        scores |= {key: own[key] * scale * weights.same_page**place for place, key in enumerate(keys)}
+    return sorted(scores, key=scores.__getitem__, reverse=True)
+
+
+def _prior(question: Question, candidate: _Candidate, weights: Weights) -> float:
+    """BM25 favours the shortest sections, which say least. And a changelog mentions everything."""
+    prior = 1 - (1 - weights.stub) * _STUB_CHARS / (len(candidate.hit.text) + _STUB_CHARS)
+    return prior * weights.changelog if candidate.is_changelog and not question.is_about_history else prior
+
+
+def _named(question: Question, indexes: Sequence[OpenIndex], ranked: Sequence[_Key]) -> Iterator[_Key]:
+    """The entries for the names in the question: those in its letter case first, then those with the shortest name."""
+    places = {key: place for place, key in enumerate(ranked)}
+    for name in question.names:
+        found = []
+        for key, distance in (entry for index in indexes for entry in _entries(index, name)):
+            # Among other words, a name such as `GitHub` or `get()` may be meant in passing.
+            if question.is_one_word or key in places:
+                found.append((distance if question.is_one_word else distance[:1], places.get(key, inf), key))
+        found.sort(key=lambda each: each[:2])
+        yield from (key for *_, key in found[: None if question.is_one_word else _ENTRIES_FOR_A_NAME])
+
+
+def _entries(index: OpenIndex, name: str) -> list[tuple[_Key, tuple[int, ...]]]:
+    """The entries for `name`, each with its `_distance`. A member may be named through its owner's alias."""
+    found = [(key, _distance(name, heading)) for key, heading in _headings(index, name)]
+    owner, _, member = name.rpartition(".")
+    if owner and not found:
+        for qualified in {each for _, heading in _headings(index, owner) for each in heading.mark.names[:1]}:
+            full = f"{qualified}.{member}"
+            found += [(key, _distance(full, heading)) for key, heading in _headings(index, full)]
+    return found
+
+
+def _headings(index: OpenIndex, name: str) -> Iterator[tuple[_Key, Heading]]:
+    for section, level, text, anchor, mark in index.db.execute(_NAMED, [last_part(name)]).fetchall():
+        if is_entry(heading := Heading(level, text, anchor, msgspec.json.decode(mark, type=Mark)), name):
+            yield _Key(index, section), heading
+
+
+def _distance(name: str, heading: Heading) -> tuple[int, ...]:
+    """Whether an entry has `name` only in another letter case, how deep its name is, and whether that is an alias."""
+    spellings = [each for each in subjects(heading) if is_short_for(name, each)]
+    qualified = [each for each in heading.mark.names if each in spellings] or sorted(spellings, key=len)[-1:]
+    depth = min((each.count(".") for each in qualified), default=0)
+    is_alias = bool(heading.mark.names) and heading.mark.names[0] not in spellings
+    return not any(each.endswith(name) for each in spellings), depth, is_alias
+
+
+def _mentions(hit: SectionHit, name: str) -> bool:
+    """Whether a section has `name`, and not just a longer one, as `AsyncClient.get` is for `Client.get`."""
+    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", f"{hit.heading} {hit.anchor} {hit.text}"))
+
+
+def _snippet(body: str) -> str:
+    prose = (unlinked(text) for kind, text in blocks(body) if kind in ("paragraph", "item"))
+    return shorten(one_line(next(prose, "")), _SNIPPET_SIZE)

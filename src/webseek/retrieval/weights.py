@@ -1,0 +1,47 @@
+"""Every weight of the ranker. `benchmarks/ablation.py` switches each rule off in turn, to show what it earns."""
+
+from msgspec import Struct
+
+
+class Weights(Struct, frozen=True):
+    # BM25.
+    k1: float = 1.5
+    b: float = 0.6
+    min_length: int = 150  # a shorter passage counts as this long, since its headings have to be shown too
+
+    # What a term counts, beside a whole word of the question. `question.Kind` explains the first four.
+    root: float = 0.3
+    pair: float = 0.3
+    joined: float = 0.3
+    part: float = 0.3
+    partial: float = 0.3  # inside a longer word
+    topic: float = 0.3  # a word that every page's title has, such as the product's name
+    outer_heading: float = 0.5  # in a heading above the passage's own
+    title: float = 1.0  # in the title of an indexed section's page
+
+    # The shares of other scores that a passage adds to its own.
+    neighbour: float = 0.3  # an answer runs on from the paragraph that has the question's words
+    section: float = 0.5
+    answer: float = 1.0  # a thread's question has the words, so its best answer gets this share of its score
+
+    # Factors on a passage's score.
+    opening: float = 1.2  # a section's first passage says what the section is about, in whatever words
+    end_of_page: float = 0.8  # a page puts what most readers want first
+    later_result: float = 0.9  # for each search result above its own
+    contents: float = 0.0  # a line of a table of contents matches all that its heading does, and says nothing
+    deprecated: float = 0.5
+    changelog: float = 0.5  # among the pages of an index
+    stub: float = 0.5  # an empty section of an index, rising to 1 for a long one
+
+    # Which passages are shown.
+    named: bool = True  # the entry for a name in the question comes whole, and without its look-alikes
+    weak: float = 0.5  # of the best score: what falls below it is not worth its tokens
+    short_section: int = 1_500  # the rest of a best section comes too, if it has fewer characters than this
+
+    # The order of an index's sections.
+    page_sum: float = 0.5  # a page scores the sum of its sections, each counting this much of the one before
+    same_page: float = 0.75  # a page's later sections make way for other pages
+    inbound_links: float = 0.15  # pages that many others link to are the ones that people look for
+
+
+WEIGHTS = Weights()
