@@ -50,7 +50,7 @@ for name in sys.argv[1:]:
                 print(*(f"{each}.{method}" for method in methods[:2]))
 """
 NODE_NAMES = "for (const name of process.argv.slice(1)) console.log(Object.keys(require(name)).join(' '))"
-# Runs the manual's writer as webseek starts it, to learn its peak memory in KiB once it has ended.
+# Prints the seconds that a first search takes, and its peak memory plus the indexing job's, in KiB.
 FIRST_SEARCH = """
 import resource, sys, threading, time
 began = time.monotonic()

@@ -162,13 +162,15 @@ def test_a_package_is_read_only_within_its_limits(tmp_path, limit, is_read):
     program = f"""
 import pathlib
 from webseek.core.masking import Masker
-from webseek.corpora.packages import manual, search
-manual.MAX_PACKAGE_{limit}
+from webseek.corpora.packages import corpus, search
+from webseek.retrieval.index import job, storage
+job.MAX_INDEXING_{limit}
 here = pathlib.Path({str(tmp_path)!r})
-manual.main(search.installed("pot", here)[0], here / "pot-1-1", here / "index", Masker({{}}))
+indexes = storage.Storage(here / "indexes").writable()
+job.main(corpus.PackageDocs(search.installed("pot", here)[0], indexes), indexes, Masker({{}}))
 """
     subprocess.run([sys.executable, "-c", program], capture_output=True, preexec_fn=cap)
-    assert any("brew" in page.read_text() for page in tmp_path.glob("pot-1-1/**/*.md")) == is_read
+    assert any("brew" in page.read_text() for page in tmp_path.glob("indexes/**/*.md")) == is_read
 
 
 def test_a_save_gives_up_on_a_lock_that_is_never_released(monkeypatch):

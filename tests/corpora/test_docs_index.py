@@ -1,10 +1,7 @@
-import os
-import shutil
-import sqlite3
+import math
 import subprocess
 import sys
-import threading
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import pytest
 
@@ -12,10 +9,10 @@ from support.homes import needs_links
 from support.pdfs import lines, pdf
 from webseek.core.errors import UsageError
 from webseek.core.limits import MAX_PAGE_BYTES
+from webseek.core.masking import Masker
 from webseek.corpora import folder as docs_files
-from webseek.corpora.search import search_folders
-from webseek.retrieval.index.schema import VERSION
-from webseek.retrieval.index.storage import file_for
+from webseek.corpora.search import Source, search_corpora, search_folders
+from webseek.retrieval.index.storage import Storage
 
 FILES = {
     "index.md": "# Kitchen\n\nWelcome.\n\n## Descaling the kettle\n\nUse vinegar.\n\n## Toast\n\nUse bread.",
@@ -35,19 +32,6 @@ SEARCH = (
     "import os, sys; from pathlib import Path; from webseek.corpora.search import search_folders;"
     "print(search_folders('vinegar', [Path(sys.argv[1])], Path(sys.argv[2]), 1, {}).hits[0].snippet)"
 )
-KILLED = """
-import os, sys
-from pathlib import Path
-from webseek.core.masking import Masker
-from webseek.corpora import folder as files
-from webseek.retrieval.index import storage as index
-root = Path(sys.argv[1])
-db = index.open_to_write(index.file_for(root, Path(sys.argv[2])), root, Masker({}))
-for done, _ in index.refresh(db, root, files.list_files(root), Masker({})):
-    if done:
-        os._exit(9)
-"""
-MANY = {f"more/{n}.txt": "filler" for n in range(300)}
 
 
 def search_docs(*arguments):
@@ -168,32 +152,9 @@ def test_a_damaged_index_is_rebuilt(index, find, kept):
     assert files_indexed(find) == 0
 
 
-def test_a_newer_index_is_left_alone(index, find):
-    find("fridge")
-    (file,) = index.glob("*.sqlite")
-    with closing(sqlite3.connect(file)) as db:
-        db.execute(f"PRAGMA user_version = {VERSION + 1}")
-    before = file.read_bytes()
-    assert find("fridge") == ["notes.txt"]
-    assert file.read_bytes() == before
-
-
 def test_search_works_where_no_index_can_be_written(index, find):
     index.write_text("a file is in the way")
     assert find("fridge") == ["notes.txt"]
-
-
-def test_indexes_of_lost_or_unused_folders_are_cleared(tmp_path, index, find):
-    def build(name):
-        before = set(index.glob("*.sqlite"))
-        search_docs("tea", [write(tmp_path / name, {"a.md": "tea"})], index, 1)
-        return (set(index.glob("*.sqlite")) - before).pop()
-
-    lost, unused, used = build("lost"), build("unused"), build("used")
-    shutil.rmtree(tmp_path / "lost")
-    os.utime(unused, (0, 0))
-    find("fridge")
-    assert (lost.exists(), unused.exists(), used.exists()) == (False, False, True)
 
 
 def test_processes_can_build_at_once(docs, index, find):
@@ -203,14 +164,6 @@ def test_processes_can_build_at_once(docs, index, find):
     assert files_indexed(find) == 0
 
 
-def test_a_killed_build_resumes(docs, index, find):
-    write(docs, MANY)
-    killed = subprocess.run([sys.executable, "-c", KILLED, docs.resolve(), index])
-    assert killed.returncode == 9
-    assert 0 < files_indexed(find) < len(MANY) + len(FILES)
-    assert find("fridge") == ["notes.txt"]
-
-
 def test_a_missing_or_empty_folder_is_a_note_and_the_others_are_searched(tmp_path, docs, index):
     empty = write(tmp_path / "empty", {"photo.png": "", "blank.md": ""})
     hits, (missing, nothing), *state = search_folders("fridge", [tmp_path / "nowhere", empty, docs], index, 1)
@@ -218,34 +171,6 @@ def test_a_missing_or_empty_folder_is_a_note_and_the_others_are_searched(tmp_pat
     assert not search_folders("fridge", [tmp_path / "nowhere"], index, 1).searched
     assert "no docs folder" in missing
     assert "nothing to index" in nothing
-
-
-def test_a_search_does_not_wait_for_another_process_that_is_indexing(docs, index, find):
-    find("fridge")
-    write(docs, {"new.md": "A second fridge."})
-    (file,) = index.glob("*.sqlite")
-    with closing(sqlite3.connect(file, isolation_level=None)) as other:
-        other.execute("BEGIN IMMEDIATE")
-        searches = [search_folders("fridge", [docs], index, 5, wait=0.05) for _ in range(3)]
-        assert [thread.name for thread in threading.enumerate()].count("webseek-indexing") == 1
-    for hits, (note,), complete, _ in searches:
-        assert ([hit.snippet for hit in hits], complete) == (["The fridge hums at night."], False)
-        assert "still being indexed" in note
-    assert sorted(find("fridge")) == ["new.md", "notes.txt"]
-
-
-def test_an_index_of_the_first_format_is_built_anew(docs, index, find):
-    index.mkdir()
-    with closing(sqlite3.connect(file_for(docs.resolve(), index))) as db:
-        db.executescript(
-            "CREATE TABLE folder (path BLOB NOT NULL);"
-            "CREATE TABLE entries (id INTEGER PRIMARY KEY, file, anchor, level, heading, body);"
-            "CREATE INDEX entries_by_file ON entries (file);"
-            "CREATE VIRTUAL TABLE terms USING fts5(title, parents, heading, body);"
-            "PRAGMA user_version = 1"
-        )
-    assert find("fridge") == ["notes.txt"]
-    assert files_indexed(find) == 0
 
 
 @pytest.mark.parametrize(
@@ -315,7 +240,8 @@ def test_what_is_dated_comes_later_unless_versions_are_asked_about(docs, find, n
 def test_in_a_reference_entries_are_judged_alone_and_the_weak_are_dropped(docs, index):
     entries = "".join(f"## N{n}\n\nWhisk the foam.\n\n" for n in range(5))
     write(docs, {"a.md": entries, "b.md": "## B\n\nWhisk the foam well.", "c.md": "## C\n\nFoam. " + "So on. " * 30})
-    hits = search_folders("whisk foam", [docs], index, 9, is_reference=True).hits
+    source = Source(docs_files.Folder(docs), "", is_reference=True)
+    hits = search_corpora("whisk foam", [source], Storage(index).writable(), 9, None, math.inf, Masker({})).hits
     assert [hit.url.rpartition("/")[2][0] for hit in hits] == list("aaaaab")
 
 

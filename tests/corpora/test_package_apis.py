@@ -1,15 +1,17 @@
-"""What a package's manual says of its API, from small packages written here."""
+"""What a package's generated docs say of its API, from small packages written here."""
 
 import pytest
 
 from support.projects import install_node, install_python
+from webseek.corpora.packages.corpus import ECOSYSTEMS
 from webseek.corpora.packages.node.declarations import statements
-from webseek.corpora.packages.search import ECOSYSTEMS, installed
+from webseek.corpora.packages.search import installed
 
 
 def symbols(project, name):
     (package,) = installed(name, project)
-    found = [each for _, module in ECOSYSTEMS[package.ecosystem].api(package, lambda *_: None) for each in module]
+    modules = ECOSYSTEMS[package.ecosystem].api(package, lambda *_: None)
+    found = [each for _, module in modules for each in module or ()]
     return {each.name: each for symbol in found for each in (symbol, *symbol.members)}
 
 

@@ -1,13 +1,17 @@
-"""Which files of a docs folder are its documents: the only ones that are indexed, or read for a caller."""
+"""A docs folder as a corpus, and which of its files are documents: only those are indexed, or read for a caller."""
 
 import os
 import re
 import stat
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
-from webseek.core.errors import UsageError
-from webseek.core.limits import MAX_DOCS_FILES
+from webseek.core.errors import ReadError, UsageError
+from webseek.core.limits import MAX_DOCS_FILES, MAX_PAGE_BYTES, MIB
 from webseek.core.text import quoted
+from webseek.retrieval.index.corpus import RawDocument, Refresh, address_of, folder_url
+from webseek.retrieval.index.storage import Storage, default_root, digest
 
 _DOCUMENT = re.compile(r".+\.(?:x?html?|md|markdown|mdx|rst|txt|pdf)|readme", re.IGNORECASE)
 _GENERATED = re.compile(r"(?:genindex(?:-.+)?|\w+-modindex|404)\.html")
@@ -26,6 +30,51 @@ _SKIPPED_FOLDERS = frozenset(
     ]
 )
 _MAX_ENTRIES = 10 * MAX_DOCS_FILES  # of any kind, so that a whole disk is refused quickly
+_QUICK_BYTES, _QUICK_FILES = MIB, 200
+
+
+class Folder:
+    """The documents that are under `root` now. Raises UsageError if there are too many."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self.key = _key(self.root)
+        self._files = dict(sorted(list_files(self.root).items()))
+        self.revision = digest(ascii(self._files))
+
+    def is_quick(self, known: Mapping[str, str]) -> bool:
+        stamps = self._stamps()
+        changed = {address: stamp for address, stamp in stamps.items() if known.get(address) != stamp}
+        return (
+            len(changed) + len(known.keys() - stamps.keys()) <= _QUICK_FILES
+            and sum(int(stamp.partition(" ")[0]) for stamp in changed.values()) <= _QUICK_BYTES
+            and not any(address.lower().endswith(".pdf") for address in changed)  # slow whatever their size
+        )
+
+    def stamps(self, _refresh: Refresh) -> Iterable[tuple[str, str]]:
+        return self._stamps().items()
+
+    def load(self, address: str) -> RawDocument:
+        file = self.root / os.fsdecode(unquote_to_bytes(address))
+        if not is_indexed(self.root, file) or file.stat().st_size > MAX_PAGE_BYTES:  # it may have become a link
+            raise ReadError(f"{quoted(address)} is too large, or is gone.")
+        with file.open("rb") as stream:
+            return RawDocument(stream.read(MAX_PAGE_BYTES), file.as_uri())
+
+    def base(self, _folder: Path) -> str:
+        return folder_url(self.root)
+
+    def _stamps(self) -> dict[str, str]:
+        return {address_of(path): stamp for path, stamp in self._files.items()}
+
+
+def user_storage(configured: Iterable[Path]) -> Storage:
+    """The user's indexes, with those of the folders in the `docs` setting pinned."""
+    return Storage(default_root(), [_key(Path(os.path.realpath(folder))) for folder in configured])
+
+
+def _key(root: Path) -> str:
+    return f"docs-{digest(str(root))}"
 
 
 def is_indexed(root: Path, file: Path) -> bool:
@@ -82,7 +131,7 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 
 
 def _stamp(file: os.DirEntry[str] | Path) -> str | None:
-    """None for a file that is gone, and for a link or a device."""
+    """The size and the dates. None for a file that is gone, and for a link or a device."""
     try:
         status = file.stat(follow_symlinks=False)
     except OSError:

@@ -100,6 +100,10 @@ class Engine:
         return await self.state.call_or_memory(cache.history)
 
     async def clear_cache(self) -> int:
+        """Forget cached results and delete the unpinned indexes. Returns how many results went."""
+        from webseek.corpora.folder import user_storage
+
+        await asyncio.to_thread(user_storage(self.config.docs).clear)
         return await self.state.clear()
 
     async def aclose(self) -> None:

@@ -1,4 +1,4 @@
-"""One lock for every edit of a user's files, held from the read to the write, across threads and processes."""
+"""File locks across threads and processes. The system releases one when its holder ends, however it ends."""
 
 import os
 import sys
@@ -18,7 +18,7 @@ _thread = threading.local()
 
 @contextmanager
 def editing() -> Iterator[None]:
-    """Hold the lock, which a thread may take again. Never ask the user anything while it is held."""
+    """Hold the lock on edits of the user's files. A thread may take it again. Never ask the user anything meanwhile."""
     if is_held():
         yield
         return
@@ -35,8 +35,21 @@ def editing() -> Iterator[None]:
                 path.parent.rmdir()  # if nothing was saved
 
 
+@contextmanager
+def holding(path: Path, seconds: float = 0) -> Iterator[bool]:
+    """Try for `seconds` to take the lock at `path`, and say whether that succeeded."""
+    deadline = time.monotonic() + seconds
+    while (descriptor := _try_lock(path)) is None and time.monotonic() < deadline:
+        time.sleep(0.01)
+    try:
+        yield descriptor is not None
+    finally:
+        if descriptor is not None:
+            _unlock(path, descriptor)
+
+
 def is_held() -> bool:
-    """Whether this thread holds the lock."""
+    """Whether this thread holds the lock on edits."""
     return getattr(_thread, "holds", False)
 
 

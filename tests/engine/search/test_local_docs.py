@@ -1,6 +1,7 @@
 """Local docs never hold back, cancel or fail a search of the web."""
 
 import threading
+from contextlib import ExitStack
 
 import pytest
 
@@ -9,7 +10,7 @@ from support.fakes import searxng, unused_url
 from support.projects import write
 from support.user import chain, cli_json, search, statuses, webseek_home
 from webseek.core.limits import MAX_PAGE_BYTES
-from webseek.corpora.indexing import Indexing
+from webseek.corpora.folder import Folder, user_storage
 
 WEB = "https://web.example/"
 
@@ -21,12 +22,11 @@ def docs(tmp_path):
 
 
 @pytest.fixture
-def slow_index(monkeypatch):
-    """Indexing does not begin until this event is set."""
-    go, run = threading.Event(), Indexing.run
-    monkeypatch.setattr(Indexing, "run", lambda self: (go.wait(60), run(self)))
-    yield go
-    go.set()
+def slow_index(docs, tmp_path):
+    """Holds the index's lock, as a running job does, until it is closed."""
+    with ExitStack() as stack:
+        stack.enter_context(user_storage([]).writable().files(Folder(tmp_path).key).locked())
+        yield stack
 
 
 def test_a_slow_provider_behind_a_failed_one_still_answers(fake, docs):
@@ -34,7 +34,7 @@ def test_a_slow_provider_behind_a_failed_one_still_answers(fake, docs):
     assert statuses(search()) == {"a": "unavailable", "b": "ok", "docs": "ok"}
 
 
-def test_the_web_does_not_wait_for_a_first_index_and_one_indexing_goes_on(fake, docs, slow_index):
+def test_the_web_does_not_wait_for_a_first_index(fake, docs, slow_index):
     chain(fake(searxng(WEB)), docs=docs)
     with webseek.Client() as client:
         for _ in range(2):
@@ -42,21 +42,19 @@ def test_the_web_does_not_wait_for_a_first_index_and_one_indexing_goes_on(fake, 
             assert statuses(outcome)["docs"] == "timeout"
             assert [result.url for result in outcome.results] == [WEB]
             assert "being indexed" in outcome.notes[0]
-        [indexing] = [thread for thread in threading.enumerate() if isinstance(thread, Indexing)]
-        slow_index.set()
-        indexing.join()
+        slow_index.close()
         assert statuses(client.search("widget daemon")) == {"docs": "ok"}  # the web's part is cached
 
 
 def test_without_the_web_the_index_is_waited_for(docs, slow_index):
     chain(unused_url(), docs=docs)
-    threading.Timer(2, slow_index.set).start()
+    threading.Timer(2, slow_index.close).start()
     assert statuses(search()) == {"a": "unavailable", "docs": "ok"}
 
 
 def test_an_index_that_cannot_be_kept_fails_no_search(fake, docs):
     chain(fake(searxng(WEB)), docs=docs)
-    (webseek_home() / "docs").write_text("a file is in the way")
+    (webseek_home() / "indexes").write_text("a file is in the way")
     assert WEB in [result.url for result in search().results]
 
 
@@ -80,8 +78,10 @@ class TestAKeyInAFile:
         self.folder = tmp_path
 
     def is_stored_after_a_search(self):
-        assert len(search("widget", docs=(str(self.folder),), offline=True).results) >= 3
-        return any(b"zq7marble" in file.read_bytes() for file in (webseek_home() / "docs").iterdir())
+        outcome = search("widget", docs=(str(self.folder),), offline=True)
+        assert len(outcome.results) >= 3
+        assert not any("indexed" in note for note in outcome.notes)
+        return any(b"zq7marble" in file.read_bytes() for file in (webseek_home() / "indexes").glob("*.sqlite*"))
 
     def test_it_never_reaches_the_index(self, monkeypatch):
         monkeypatch.setenv("DEPLOY_TOKEN", self.KEY)

@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +14,8 @@ from support.fakes import searxng
 from support.homes import needs_links
 from support.projects import install_node, install_python, write
 from support.user import chain, cli, webseek_home
-from webseek.corpora.packages.search import ECOSYSTEMS, installed, status_file
+from webseek.corpora.packages.corpus import ECOSYSTEMS
+from webseek.corpora.packages.search import installed
 
 SOURCE = '''
 def brew(minutes: int = {}) -> None:
@@ -45,7 +45,7 @@ def offline(query, **options):
 
 
 def everything_read(name, project):
-    """All the text that would go into the manual."""
+    """All the text that would go into the generated docs."""
     parts = []
     for package in installed(name, project):
         ecosystem = ECOSYSTEMS[package.ecosystem]
@@ -56,7 +56,7 @@ def everything_read(name, project):
 def test_the_package_comes_first_with_its_version_and_the_web_follows_without_the_operator(project, fake):
     install_pot(project, 1)
     chain(web := fake(searxng("https://example.org/tea")))
-    offline("brew", package="tea_pot")  # so that a busy machine has the manual in time
+    offline("brew", package="tea_pot")  # so that a busy machine has the generated docs in time
     outcome = webseek.search("brew package:teapot")
     assert outcome.results[0].title == "teapot.brew · Tea-Pot 1.0"
     assert outcome.results[-1].url == "https://example.org/tea"
@@ -81,17 +81,6 @@ def test_a_package_takes_half_the_results_when_the_web_answers(project, fake):
     assert len(offline("steep leaves", package="pot", count=5).results) == 5
     results = webseek.search("steep leaves", package="pot", count=5).results
     assert [result.provider for result in results] == ["package"] * 3 + ["a"] * 2
-
-
-def test_a_writer_that_falls_silent_is_replaced(project, monkeypatch):
-    install_pot(project, 1)
-    offline("brew", package="teapot")
-    (manual,) = (webseek_home() / "packages").glob("Tea-Pot*")
-    monkeypatch.setenv("WEBSEEK_HOME", str(project / "other"))
-    status = status_file(webseek_home() / "packages" / manual.name)
-    write(status.parent, {status.name: ""})
-    os.utime(status, (time.time() - 9.5,) * 2)
-    assert offline("brew", package="teapot").results
 
 
 def test_a_manifest_that_does_not_parse_is_named(project):
@@ -121,7 +110,7 @@ def test_the_operator_is_text_unless_it_names_what_is_installed(project, fake, q
     chain(web := fake(searxng("https://example.org/tea")))
     assert webseek.search(query).notes == []
     assert [seen.params["q"] for seen in web.seen] == [query]
-    assert not (webseek_home() / "packages").exists()
+    assert not (webseek_home() / "indexes").exists()
 
 
 def test_a_name_that_is_not_installed_gets_the_nearest_and_the_web(project, fake):
@@ -253,21 +242,6 @@ def processes_naming(path):
             if os.fsencode(path) in file.read_bytes():
                 found.append(int(file.parent.name))
     return found
-
-
-def test_docs_unused_for_90_days_are_deleted_with_their_index(project):
-    def search_in(name):
-        install_python(project, name, "1.0", {f"{name}/__init__.py": f'def brew():\n    """Made for {name}."""'})
-        assert f"Made for {name}" in cli("search", "brew", "--package", name, "--offline").stdout
-
-    for name in ("stale", "recent"):
-        search_in(name)
-    for name, days in {"stale": 91, "recent": 89}.items():
-        (manual,) = (webseek_home() / "packages").glob(f"{name}-*")
-        os.utime(manual, (time.time() - days * 24 * 60 * 60,) * 2)
-    search_in("fresh")
-    assert stored_with("Made for stale") == []
-    assert "recent.md" in stored_with("Made for recent")
 
 
 def test_a_long_value_is_not_cut_inside_a_key(project):

@@ -16,12 +16,13 @@ _STATE_SCHEMA = b"records (kind TEXT, name TEXT"
 # Names that no other program would choose.
 _DISTINCTIVE = re.compile(
     r"docs/docs-[0-9a-f]{16}\..+|packages/.+-[0-9a-f]{6}-[0-9a-f]{6}(\..+)?"
+    r"|indexes/(.+-[0-9a-f]{16}\.v\d+(\..+)?|[0-9a-f]{16}\.alias)"
     r"|state\.damaged|(config|ccs|keys)\.seen|config\.undo|\..+\.webseek-draft"
     r"|\.(config\.toml|\.env|setup\.json|admin-token|server\.json|dashboard\.html)\.(?!\d{8})[0-9a-f]{8}"  # no date
 )
 # Generic names, which count as ours only if the whole folder is.
 _COMMON = re.compile(r"config\.toml|\.env|setup\.json|admin-token|server\.json|dashboard\.html|run/(mcp|ddgs)")
-_FOLDERS = ("docs", "run", "packages")
+_FOLDERS = ("docs", "run", "packages", "indexes")
 
 
 class Purge(Struct, frozen=True):

@@ -3,15 +3,14 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Protocol
 
 from msgspec import Struct
 
 from webseek.core.limits import MAX_DOCS_FILES, MAX_PAGE_BYTES
-
-Progress = Callable[[int, int], None]  # files done, and files in all
+from webseek.retrieval.index.corpus import Progress
 
 _PROSE = re.compile(
     r"(?:.*/)?(?:[^/]+\.(?:md|mdx|markdown|rst)|(?:readme|change(?:s|log)|history|news|llms(?:-full)?)(?:\.txt)?)"
@@ -43,6 +42,7 @@ class Symbol(Struct):
     doc: str = ""
     members: list["Symbol"] = []
     aliases: list[str] = []  # the other names that it is imported by
+    deprecated: bool = False  # by its declaration; its doc may say so too
 
 
 class Ecosystem(Protocol):
@@ -55,11 +55,14 @@ class Ecosystem(Protocol):
     def names(self, project: Path) -> Iterable[str]:
         """Of all that is installed, for suggesting the nearest."""
 
+    def files(self, package: Package) -> dict[str, Path]:
+        """Every file that `documents` and `api` may read, by a path that does not depend on where it is installed."""
+
     def documents(self, package: Package) -> Iterable[tuple[str, bytes]]:
         """The README, docs and changelog, each with a relative path."""
 
-    def api(self, package: Package, progress: Progress) -> Iterable[tuple[str, list[Symbol]]]:
-        """Each public module's name, and its symbols."""
+    def api(self, package: Package, progress: Progress) -> Iterable[tuple[str, list[Symbol] | None]]:
+        """Each public module's name and its symbols, and the path of each file that could not be parsed, with None."""
 
 
 def environments(project: Path, *names: str) -> Iterator[Path]:
@@ -124,9 +127,13 @@ def files_under(root: Path) -> list[str]:
     return found
 
 
-def prose_in(root: Path, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-    for path in paths:
-        if _PROSE.fullmatch(path) and not _NOT_DOCS.search(path) and (body := read_plain(root / path)):
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.fullmatch(path)) and not _NOT_DOCS.search(path)
+
+
+def prose_in(files: Mapping[str, Path]) -> Iterator[tuple[str, bytes]]:
+    for path, file in files.items():
+        if is_prose(path) and (body := read_plain(file)):
             yield path, body
 
 

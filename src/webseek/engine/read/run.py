@@ -28,6 +28,7 @@ from webseek.fetch.frames import frames_of
 from webseek.fetch.page import FetchedPage
 from webseek.providers.readers.registry import without_alias
 from webseek.retrieval.fragments import LINE_RANGE
+from webseek.retrieval.index.storage import default_root
 from webseek.system import paths
 
 READ_SECONDS = 30.0
@@ -142,7 +143,7 @@ def _file_bytes(path: Path, request: ReadRequest, config: Config) -> bytes:
     """The file's content, if this caller may read it."""
     if not request.caller.trusted:
         raise ReadError("A caller with no API token reads the public web only. Give a web address.", "refused")
-    folders = [*config.docs, paths.home() / "packages"] if request.caller.project else config.docs
+    folders = [*config.docs, default_root()] if request.caller.project else config.docs
     if not (request.caller.any_file or any(is_indexed(Path(os.path.realpath(root)), path) for root in folders)):
         message = "Only web addresses, and documents inside the configured `docs` folders, can be read."
         raise ReadError(message, "refused")

@@ -19,17 +19,17 @@ PACKAGE = "package"  # the `provider` of such a result, and of the attempt
 _OPERATOR = re.compile(r"(?<!\S)package:((?:@[\w.~-]+/)?[\w.~-]*[\w~])[,;]?(?!\S)", re.IGNORECASE)
 
 
-class Asked(NamedTuple):
+class PackageRequest(NamedTuple):
     words: str  # the query without the operators that counted
     packages: list[Package]
     notes: list[str]
 
 
-def take_packages(words: str, query: Query) -> Asked:
+def take_packages(words: str, query: Query) -> PackageRequest:
     """The operator counts only for a name that is installed. Any other, such as Dart's `package:http`, is text."""
     operators = list(dict.fromkeys(_OPERATOR.findall(words)))[:MAX_PACKAGES]
     if not (query.caller.project and query.caller.trusted and (query.packages or operators)):
-        return Asked(words, [], [])
+        return PackageRequest(words, [], [])
     if len(query.packages) > MAX_PACKAGES:
         raise UsageError(f"Give at most {MAX_PACKAGES} packages.")
     from webseek.corpora.packages.search import installed, not_installed
@@ -37,9 +37,9 @@ def take_packages(words: str, query: Query) -> Asked:
     try:
         project = Path(os.path.realpath(query.caller.project))
     except OSError:
-        return Asked(words, [], ["No package was searched: the working directory has been deleted."])
+        return PackageRequest(words, [], ["No package was searched: the working directory has been deleted."])
     found = {name: installed(name.strip()[:214], project) for name in (*query.packages, *operators)}
     notes = [not_installed(name, project) for name in query.packages if not found[name]]
     rest = " ".join(_OPERATOR.sub(lambda operator: "" if found.get(operator[1]) else operator[0], words).split())
     packages = list(dict.fromkeys(package for each in found.values() for package in each))
-    return Asked(rest or " ".join(operators), packages, notes)
+    return PackageRequest(rest or " ".join(operators), packages, notes)

@@ -118,7 +118,7 @@ class Search:
             return []
         from webseek.engine.search import local
 
-        return local.start(self._plan, self._resources.config.masker, self._deadline.began, on_index)
+        return local.start(self._plan, self._resources.config, self._deadline, on_index)
 
     async def _combine(
         self, web: WebResults, web_answered: bool, offline: bool, local: dict[str, LocalFindings]

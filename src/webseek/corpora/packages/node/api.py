@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from textwrap import dedent
 
-from webseek.corpora.packages.base import Progress, Symbol, is_plain, text_of
+from webseek.corpora.packages.base import Symbol, is_plain, text_of
 from webseek.corpora.packages.node.declarations import Statement, statements
+from webseek.retrieval.index.corpus import Progress
 
 _DECLARATION = re.compile(
     r"(?P<export>export\s+(?P<default>default\s+)?)?(?:declare\s+)?(?P<text>(?:(?:abstract|async)\s+|const\s+(?=enum\b))*"

@@ -10,19 +10,21 @@ import msgspec
 
 from webseek.corpora.packages.base import (
     Package,
-    Progress,
     Symbol,
     environments,
     files_under,
+    is_prose,
     listed,
     prose_in,
     stamp_of,
     text_of,
 )
+from webseek.retrieval.index.corpus import Progress
 
 LANGUAGE = "ts"
 
 _NAME = re.compile(r"(?:@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*")
+_SOURCE = re.compile(r"^package\.json$|\.[cm]?tsx?$")
 
 
 def find(name: str, project: Path) -> Package | None:
@@ -55,8 +57,14 @@ def names(project: Path) -> Iterator[str]:
 
 
 def documents(package: Package) -> Iterator[tuple[str, bytes]]:
-    root = Path(package.place)
-    return prose_in(root, files_under(root))
+    return prose_in(files(package))
+
+
+def files(package: Package) -> dict[str, Path]:
+    root, stubs = Path(package.place), Path(package.stubs)
+    found = {path: root / path for path in files_under(root) if _SOURCE.search(path) or is_prose(path)}
+    stub_paths = files_under(stubs) if package.stubs else []
+    return found | {f"node_modules/@types/{path}": stubs / path for path in stub_paths if _SOURCE.search(path)}
 
 
 def api(package: Package, progress: Progress) -> Iterator[tuple[str, list[Symbol]]]:

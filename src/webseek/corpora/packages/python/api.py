@@ -7,14 +7,14 @@ runs git in the package's folder.
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import griffe
 from griffe import Alias, Attribute, Class, Function, Module, Object, ParameterKind
 
-from webseek.corpora.packages.base import Progress, Symbol, text_of
+from webseek.corpora.packages.base import Symbol, text_of
+from webseek.retrieval.index.corpus import Progress
 
 _LINE_CHARS = 110
 _VALUE_CHARS = 300
@@ -24,9 +24,10 @@ _SHOWN_DECORATORS = ("classmethod", "staticmethod", "deprecated", "contextmanage
 _Definitions = Sequence[Object]  # of one thing: in its stub if it has one, then in its source
 
 
-def public_api(files: Mapping[str, Path], progress: Progress) -> Iterator[tuple[str, list[Symbol]]]:
+def public_api(files: Mapping[str, Path], progress: Progress) -> Iterator[tuple[str, list[Symbol] | None]]:
     """`files` are by their path under site-packages. A symbol stands under its shortest public name."""
     tree = _Tree(files, progress)
+    yield from ((path, None) for path in tree.unparsed)
     public = [name for name in tree.modules if not any(part.startswith("_") for part in name.split("."))]
     places: defaultdict[str, list[str]] = defaultdict(list)  # the public names of each definition
     for module in sorted(public or tree.modules, key=lambda name: (name.count("."), name)):
@@ -51,6 +52,7 @@ def public_api(files: Mapping[str, Path], progress: Progress) -> Iterator[tuple[
 class _Tree:
     def __init__(self, files: Mapping[str, Path], progress: Progress) -> None:
         self.modules: dict[str, list[Module]] = {}
+        self.unparsed: list[str] = []
         self.exports = cache(self._exports)
         self._entered: set[str] = set()
         for done, path in enumerate(sorted(files, key=lambda path: not path.endswith(".pyi"))):
@@ -59,10 +61,13 @@ class _Tree:
             parent = None
             for folder in folders:  # relative imports are resolved through the parents' names
                 parent = Module(folder, filepath=Path("__init__.py"), parent=parent)
-            with suppress(Exception), warnings.catch_warnings(action="ignore"):  # newer syntax, or not Python
-                module = griffe.visit(
-                    name, Path(path), text_of(files[path]), parent=parent, extensions=griffe.Extensions()
-                )
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    source = text_of(files[path])
+                    module = griffe.visit(name, Path(path), source, parent=parent, extensions=griffe.Extensions())
+            except Exception:  # newer syntax, not Python, or out of memory
+                self.unparsed.append(path)
+            else:
                 self.modules.setdefault(module.path, []).append(module)
 
     def origin(self, module: str, name: str, hops: int = 0) -> str:
@@ -123,7 +128,8 @@ def _symbol(name: str, definitions: _Definitions, tree: _Tree, public: Mapping[s
     first, own = definitions[0], name.rpartition(".")[2]
     if isinstance(first, Function):
         signatures = _signatures(own, definitions)
-        return Symbol(name, "\n".join(signatures), _doc([*definitions, *(first.overloads or ())]))
+        doc = _doc([*definitions, *(first.overloads or ())])
+        return Symbol(name, "\n".join(signatures), doc, deprecated=all(map(_is_deprecated, first.overloads or [first])))
     if not isinstance(first, Class):
         return Symbol(name, _attribute(own, first), _doc(definitions))
     lineage = _lineage(definitions, tree, public)
@@ -137,7 +143,7 @@ def _symbol(name: str, definitions: _Definitions, tree: _Tree, public: Mapping[s
         if found and (not member.startswith("_") or member == "__call__") and not _is_mere_state(found):
             members.append(_symbol(f"{name}.{member}", found, tree, public))
     doc = "\n\n".join(dict.fromkeys(filter(None, [_doc(definitions), _doc(constructor)])))
-    return Symbol(name, "\n".join(lines), doc, members)
+    return Symbol(name, "\n".join(lines), doc, members, deprecated=_is_deprecated(first))
 
 
 def _lineage(definitions: _Definitions, tree: _Tree, public: Mapping[str, object]) -> list[Class]:
@@ -166,6 +172,10 @@ def _is_mere_state(definitions: _Definitions) -> bool:
 
 def _doc(definitions: _Definitions) -> str:
     return next((each.docstring.value for each in definitions if each.docstring), "")
+
+
+def _is_deprecated(definition: Function | Class) -> bool:
+    return any(str(each.value).partition("(")[0].endswith("deprecated") for each in definition.decorators)
 
 
 def _decorators(definition: Function | Class) -> list[str]:

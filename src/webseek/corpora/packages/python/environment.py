@@ -10,16 +10,17 @@ from textwrap import dedent
 
 from webseek.corpora.packages.base import (
     Package,
-    Progress,
     Symbol,
     environments,
     files_under,
     is_plain,
+    is_prose,
     listed,
     prose_in,
     stamp_of,
     text_of,
 )
+from webseek.retrieval.index.corpus import Progress
 
 LANGUAGE = "python"
 
@@ -58,20 +59,27 @@ def documents(package: Package) -> Iterator[tuple[str, bytes]]:
     )
     suffix = "md" if "markdown" in (metadata["Description-Content-Type"] or "") else "rst"
     yield f"README.{suffix}", readme.encode()
-    for root in (info.parent, *_editable_roots(info)):
-        yield from prose_in(root, _owned(info, root))
+    yield from prose_in(files(package))
 
 
-def api(package: Package, progress: Progress) -> Iterator[tuple[str, list[Symbol]]]:
+def api(package: Package, progress: Progress) -> Iterator[tuple[str, list[Symbol] | None]]:
     from webseek.corpora.packages.python.api import public_api
 
+    return public_api({path: file for path, file in files(package).items() if _is_source(path)}, progress)
+
+
+def files(package: Package) -> dict[str, Path]:
     info = Path(package.place)
     site = info.parent
-    files = {path: root / path for root in (site, *_editable_roots(info)) for path in _owned(info, root)}
+    found = {path: root / path for root in (site, *_editable_roots(info)) for path in _owned(info, root)}
     for stubs in (f"{top}-stubs" for top in _tops(info)):
-        files |= {f"{stubs}/{path}": site / stubs / path for path in files_under(site / stubs)}
-    sources = {path: file for path, file in files.items() if _SOURCE.fullmatch(path) and not _NOT_API.search(path)}
-    return public_api(sources, progress)
+        found |= {f"{stubs}/{path}": site / stubs / path for path in files_under(site / stubs)}
+    metadata = {name: info / name for name in ("METADATA", "PKG-INFO")}
+    return metadata | {path: file for path, file in found.items() if _is_source(path) or is_prose(path)}
+
+
+def _is_source(path: str) -> bool:
+    return bool(_SOURCE.fullmatch(path)) and not _NOT_API.search(path)
 
 
 def _infos(project: Path) -> dict[str, Path]:
