@@ -26,6 +26,7 @@ from webseek.retrieval.weights import WEIGHTS, Weights
 _MAX_CANDIDATES = 100  # from each index
 _STUB_CHARS = 600  # a section of this size has lost half of an empty one's discount
 _ENTRIES_FOR_A_NAME = 2  # in a question that says more than the name
+_MENTIONS = 3  # in a reference, after the entries for a question that is only a name
 _SNIPPET_SIZE = 160
 _HEADING_SIZE = 60
 
@@ -66,7 +67,9 @@ def search(text: str, indexes: Sequence[OpenIndex], count: int, weights: Weights
     named = dict.fromkeys(_named(question, indexes, ranked) if weights.named else ())
     # After the entry for a name of several parts, only what has that very name is of use.
     name = text.strip("`() ")
-    is_look_up = named and identifiers(text) == [name]
+    is_look_up = bool(named) and identifiers(text) == [name]
+    if question.is_one_word and any(key.source.is_reference for key in named):
+        is_look_up, count = True, min(count, len(named) + _MENTIONS)
     hits: dict[str, SectionHit] = {}
     for key in [*named, *ranked]:
         hit = (candidates.get(key) or _load(key)).hit
