@@ -73,7 +73,7 @@ class LiveIndex:
                 self.is_complete = True
                 return
             if self._corpus.is_quick(self._known_stamps()):
-                from webseek.retrieval.index.job import update
+                from webseek.retrieval.index.update import update
 
                 self.progress = update(self._corpus, self._storage, self._masker)
                 self.is_complete = True
