@@ -47,7 +47,8 @@ def test_results_with_the_users_proxy_and_ca(duckduckgo):
     server = duckduckgo(Reply(PAGE), timeout=60)
     outcome = ask("widgets", since="week")
     assert [(each.url, each.snippet) for each in outcome.results] == [("https://one.example/a", "All about widgets.")]
-    [search] = [dict(parse_qsl(seen.body.decode())) for seen in server.seen if seen.path == "/html/"]
+    [request] = [seen for seen in server.seen if seen.path == "/html/"]
+    search = request.params or dict(parse_qsl(request.body.decode()))  # GET or POST, by the version of ddgs
     assert (search["q"], search["df"]) == ("widgets", "w")
 
 
