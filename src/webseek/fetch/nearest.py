@@ -41,6 +41,10 @@ _SITEMAP_LINE = re.compile(r"^sitemap:\s*(\S+)", re.IGNORECASE | re.MULTILINE)
 _VERSIONED = re.compile(r"(/[^/]+)??/(?:[a-z]{2}(?:-[a-z]{2})?/(?:latest|stable|v?\d[\w.]*)|docs?|documentation)(?=/)")
 
 
+class NearMiss(ReadError):
+    """A wrong address, with the nearest right ones in its message."""
+
+
 class _Path(NamedTuple):
     """A path as it is compared: in lower case, with no ending that only says "a page"."""
 
@@ -93,7 +97,8 @@ def not_found(message: str, nearest: Sequence[str], fetcher: Fetcher) -> ReadErr
     addresses = [urls.parse(url) for url in nearest if len(url) <= _MAX_SHOWN_CHARS]
     allowed = [address.url for address in addresses if address and fetcher.domains.admits(address)]
     if allowed:
-        message = f"{message.removesuffix(' Try another source.')} Nearest addresses: {' or '.join(allowed)}"
+        cause = message.removesuffix(" Try another source.")
+        return NearMiss(f"{cause} Nearest addresses: {' or '.join(allowed)}", "not_found")
     return ReadError(message, "not_found")
 
 

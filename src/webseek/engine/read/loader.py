@@ -24,7 +24,7 @@ from webseek.extract.document import Document
 from webseek.extract.parsing import isolated, parse
 from webseek.fetch.direct import Fetcher, Response, StatusError
 from webseek.fetch.frames import Frames, frames_of, listed
-from webseek.fetch.nearest import nearest_on_site, not_found, repairing, unpunctuated
+from webseek.fetch.nearest import NearMiss, nearest_on_site, not_found, repairing, unpunctuated
 from webseek.fetch.page import FetchedPage
 from webseek.providers.base import Failure
 from webseek.providers.readers import registry
@@ -62,7 +62,7 @@ async def load_page(
         why = f"{reader.label}'s API: {failure.detail}."
         fetcher.failed = True
     except ReadError as error:
-        if error.kind == "not_found" and suggest and "Nearest addresses" not in str(error):
+        if error.kind == "not_found" and suggest and not isinstance(error, NearMiss):
             async with repairing(fetcher, context.repair_seconds):
                 raise not_found(str(error), await unpunctuated(context.target, fetcher), fetcher) from None
         raise

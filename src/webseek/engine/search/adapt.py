@@ -7,32 +7,30 @@ from msgspec.structs import replace
 from webseek.core.model import Query
 from webseek.providers.base import Provider
 
-SHORTENED = "The query was shortened"
-
 _MAX_SITE_TERMS = 5
 
 
-def adapt(query: Query, provider: Provider) -> tuple[Query, list[str]]:
-    """The query as `provider` should get it, and a note for each thing that it had to lose."""
-    supports, notes = provider.supports, []
+def adapt(query: Query, provider: Provider) -> tuple[Query, list[str], list[str]]:
+    """The query as `provider` should get it, notes on how its text was shortened, and notes on dropped filters."""
+    supports, shortened, dropped = provider.supports, [], []
     terms = _site_terms(query, supports.domains, room=supports.max_chars // 2)
     text = _cut(query.text, supports.max_chars - len(terms), supports.max_words - len(terms.split()))
     if text != query.text:
-        notes.append(f"{SHORTENED} to its first {len(text)} characters for {provider.name}.")
+        shortened.append(f"The query was shortened to its first {len(text)} characters for {provider.name}.")
     if supports.keywords:
         from webseek.providers.sites.keywords import keywords
 
         if (kept := keywords(text)) != keywords(text, most=len(text), chars=len(text)):
-            notes.append(f"{SHORTENED} to these words for {provider.name}: {kept}")
+            shortened.append(f"The query was shortened to these words for {provider.name}: {kept}")
     if query.since and not supports.since:
-        notes.append(f"{provider.name} cannot filter by date, so these results may be older.")
+        dropped.append(f"{provider.name} cannot filter by date, so these results may be older.")
 
     def spelt(setting: str, code: str | None, spellings: Mapping[str, str] | None) -> str | None:
         if code is None or spellings is None:
             return code
         own = spellings.get(code) or spellings.get(code.partition("-")[0])
         if own is None:
-            notes.append(f'{provider.name} does not know the {setting} "{code}", so it was left out.')
+            dropped.append(f'{provider.name} does not know the {setting} "{code}", so it was left out.')
         return own
 
     # Filters are missing, one-way or leaky at most providers, so ask for more than will be left.
@@ -46,7 +44,7 @@ def adapt(query: Query, provider: Provider) -> tuple[Query, list[str]]:
         country=spelt("country", query.country, supports.countries),
         language=spelt("language", query.language, supports.languages),
     )
-    return adapted, notes
+    return adapted, shortened, dropped
 
 
 def _site_terms(query: Query, style: str, room: int) -> str:

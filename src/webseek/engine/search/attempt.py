@@ -32,7 +32,8 @@ class ProviderAttempt:
         self.detail = ""
         self.filtered = hits.FilteredHits()
         self.answer: str | None = None
-        self.notes: list[str] = []  # on how the query was adapted
+        self.shortened: list[str] = []  # notes on how the query's text was cut for this provider
+        self.dropped_filters: list[str] = []  # notes on those that it does not support
         self.provider_notes: list[str] = []  # from the provider
         self.cached = False  # by a team server
         self.failure: Failure | None = None
@@ -48,7 +49,7 @@ class ProviderAttempt:
 
     async def run(self, *, last_resort: bool) -> None:
         """Ask the provider. Only a `last_resort`, with no other provider behind it, waits long for a rate slot."""
-        query, self.notes = adapt(self._plan.query, self.provider)
+        query, self.shortened, self.dropped_filters = adapt(self._plan.query, self.provider)
         try:
             if self.provider.url:
                 self._resources.network.pool(self.provider.url)  # its imports must not come between slot and send

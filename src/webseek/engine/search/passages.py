@@ -28,12 +28,12 @@ _STRAGGLER_SECONDS = 0.7  # and then it has this long after half of them
 _TICK_SECONDS = 0.1
 _CHOOSING_SECONDS = 0.5  # kept back from the deadline
 _ADDRESS_SIZE = 50
-_CACHED = "Cached copies"
 
 
 class PagesRead(NamedTuple):
     hits: list[Hit]
     notes: list[str]
+    age_note: str  # names the pages that came from the cache
     fresh_seconds: float  # how long it may be reused: until a page is stale, and not at all if one failed
     pages: list[PageRead]
 
@@ -93,22 +93,23 @@ async def read_pages(
     notes += dict.fromkeys(filter(None, refusals))
     notes += [f"{_short(url)}: {document.notes[0]}" for url, document in read.items() if document.notes]
     fetched = {url: page for url, page in outcomes.items() if not isinstance(page, str)}
+    age_note = ""
     if ages := {_short(url): page.age for url, page in fetched.items() if page.age is not None}:
-        notes.append(f"{_CACHED}, up to {format_age(max(ages.values()))} old: {', '.join(ages)}.")
+        age_note = f"Cached copies, up to {format_age(max(ages.values()))} old: {', '.join(ages)}."
     return PagesRead(
         [PageHit.of(hit, read[hit.url]) if hit.url in read else hit for hit in hits],
         notes,
+        age_note,
         fresh_seconds=0 if unread else min((page.seconds_left() for page in fetched.values()), default=math.inf),
         pages=pages,
     )
 
 
-def notes_for_reuse(notes: list[str]) -> list[str]:
-    """The notes of a search that read pages, as they must be when it comes from the cache."""
+def reuse_note() -> str:
+    """The note that replaces `age_note` when the whole search comes from the cache."""
     from webseek.fetch.page import MAX_FRESH_SECONDS
 
-    age = f"{_CACHED} of the pages, up to {MAX_FRESH_SECONDS // 60} minutes old."
-    return [*(note for note in notes if not note.startswith(_CACHED)), age]
+    return f"Cached copies of the pages, up to {MAX_FRESH_SECONDS // 60} minutes old."
 
 
 async def choose(plan: Plan, hits: list[Hit], deadline: Deadline) -> list[Hit]:

@@ -11,7 +11,6 @@ from webseek.core.deadline import Deadline
 from webseek.core.model import Outcome, PageRead
 from webseek.engine.resources import Resources
 from webseek.engine.search import cache, hits, passages
-from webseek.engine.search.adapt import SHORTENED
 from webseek.engine.search.cache import WebResults
 from webseek.engine.search.packages import PACKAGE
 from webseek.engine.search.plan import Plan
@@ -87,31 +86,32 @@ class Search:
         if not (winners := race.winners[: plan.width]):
             empty = [each for each in race.started if each.status == "empty"]
             passed_on = [note for each in empty for note in each.provider_notes]
-            passed_on += [note for each in empty for note in each.notes if note.startswith(SHORTENED)]
+            passed_on += [note for each in empty for note in each.shortened]
             return WebResults(notes=hits.left_out([each.filtered for each in empty]) + passed_on)
 
         self._cached = all(each.cached for each in winners)
         terms = [each.provider.terms for each in winners]
         found = hits.fuse([each.filtered.hits for each in winners])[: plan.query.count]
-        notes = [note for each in winners for note in each.notes + each.provider_notes]
-        ttl = float(plan.cache_ttl)
+        notes = [note for each in winners for note in each.shortened + each.dropped_filters + each.provider_notes]
+        ttl, age_note = float(plan.cache_ttl), ""
         if plan.query.read:
             await self._write(Batch(patches=self._patches))  # reading takes seconds: tell other processes first
             self._patches = []
             unreadable = {each.provider.name for each in winners if not each.provider.terms.may_read_links}
             notes += [f"The terms of {name} forbid reading its links." for name in unreadable]
-            found, unread, ttl, self._pages = await passages.read_pages(
+            found, page_notes, age_note, ttl, self._pages = await passages.read_pages(
                 found, unreadable, plan, self._resources, self._deadline
             )
-            notes += unread
+            notes += page_notes
         answer = next((each.answer for each in winners if each.answer), None)
         chosen = await passages.choose(plan, found, self._deadline)
-        findings = WebResults(chosen, answer, notes, all(each.may_mix for each in terms))
+        may_mix = all(each.may_mix for each in terms)
+        results = WebResults(chosen, answer, [*notes, age_note] if age_note else notes, may_mix)
         if ttl >= 1 and all(each.may_cache for each in terms):
-            stored = replace(findings, notes=passages.notes_for_reuse(notes)) if self._pages else findings
+            stored = replace(results, notes=[*notes, passages.reuse_note()]) if self._pages else results
             entry = cache.entry(plan, stored)
             self._entry = entry and replace(entry, ttl=int(min(ttl, entry.ttl)))
-        return findings
+        return results
 
     def _start_local(self, on_index: OnIndex | None) -> list[LocalSearch]:
         if not (self._plan.docs or self._plan.packages):
