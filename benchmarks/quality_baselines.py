@@ -15,6 +15,7 @@ _TOKENIZER = """tokenize = "porter unicode61 categories 'L* N* Co M*'" """
 _PARAGRAPH_CHARS = 700
 _SENTENCES_CHARS = 200
 _BLOCK = re.compile(r"(?s)```.*?```|\S.*?(?=\n\s*\n|\n\s*(?:[-*+]|\d+\.) |\n\s*```|\Z)")
+_Unit = tuple[Hit, str, str]  # a page, the headings over a passage, and its text
 _NOT_CONTENT = ("_", "genindex", "py-modindex", "search.", "contents.", "index.")
 
 
@@ -25,6 +26,24 @@ def page_heads(question: str, pages: Sequence[Hit], budgets: Sequence[int]) -> l
 
 def bm25_paragraphs(question: str, pages: Sequence[Hit], budgets: Sequence[int]) -> list[str]:
     """Paragraphs, list items and code of up to 700 characters, each with the words of its heading path."""
+    return _best(question, _paragraphs(pages), budgets)
+
+
+def manual_searches(pages: Sequence[Hit], tokens: int) -> dict[str, Callable[[str], str]]:
+    """Two searches of a whole manual: its best paragraphs, and the start of the page that has the best one."""
+    units = _paragraphs(pages)
+    db = _indexed(units)
+
+    def best_page(question: str) -> str:
+        return page_heads(question, [units[index][0] for index in _matching(db, question)[:1]], [tokens])[0]
+
+    return {
+        "BM25, paragraphs": lambda question: _filled(_matching(db, question), units, tokens),
+        "Start of the page": best_page,
+    }
+
+
+def _paragraphs(pages: Sequence[Hit]) -> list[_Unit]:
     units = []
     for page in pages:
         path: dict[int, str] = {}
@@ -34,7 +53,7 @@ def bm25_paragraphs(question: str, pages: Sequence[Hit], budgets: Sequence[int])
                 path[len(heading[1])] = heading[2]
                 block = block[heading.end() :]
             units += [(page, " ".join(path.values()), part) for part in _packed(block, _PARAGRAPH_CHARS) if part]
-    return _best(question, units, budgets)
+    return units
 
 
 def bm25_sentences(question: str, pages: Sequence[Hit], budgets: Sequence[int]) -> list[str]:
@@ -70,27 +89,36 @@ def _packed(text: str, size: int) -> Iterator[str]:
     yield passage
 
 
-def _best(question: str, units: list[tuple[Hit, str, str]], budgets: Sequence[int]) -> list[str]:
-    """The best units that fill each budget. They pay for a title and an address, but show no headings."""
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.execute(f"CREATE VIRTUAL TABLE units USING fts5(heading, body, {_TOKENIZER})")
-        db.executemany("INSERT INTO units VALUES (?, ?)", [[paired(fold(text)) for text in unit[1:]] for unit in units])
-        query = "SELECT rowid - 1 FROM units WHERE units MATCH ? ORDER BY rank"
-        matching = [index for (index,) in db.execute(query, [_any_word(question)])]
-    order = list(dict.fromkeys([*matching, *range(len(units))]))
-    outputs = []
-    for tokens in budgets:
-        room, labelled, chosen = 4 * tokens, set(), {}
-        for index in order:
-            page, _, body = units[index]
-            label = "" if page.url in labelled else f"{page.title}\n{page.url}\n"
-            text = f"{label}{body}\n"
-            if len(text) <= room:
-                room -= len(text)
-                labelled.add(page.url)
-                chosen[index] = text
-        outputs.append("".join(chosen[index] for index in sorted(chosen)))
-    return outputs
+def _best(question: str, units: list[_Unit], budgets: Sequence[int]) -> list[str]:
+    with closing(_indexed(units)) as db:
+        order = list(dict.fromkeys([*_matching(db, question), *range(len(units))]))
+    return [_filled(order, units, tokens) for tokens in budgets]
+
+
+def _indexed(units: list[_Unit]) -> sqlite3.Connection:
+    db = sqlite3.connect(":memory:")
+    db.execute(f"CREATE VIRTUAL TABLE units USING fts5(heading, body, {_TOKENIZER})")
+    db.executemany("INSERT INTO units VALUES (?, ?)", [[paired(fold(text)) for text in unit[1:]] for unit in units])
+    return db
+
+
+def _matching(db: sqlite3.Connection, question: str) -> list[int]:
+    query = "SELECT rowid - 1 FROM units WHERE units MATCH ? ORDER BY rank"
+    return [index for (index,) in db.execute(query, [_any_word(question)])]
+
+
+def _filled(order: Sequence[int], units: list[_Unit], tokens: int) -> str:
+    """The best units that fill the budget. They pay for a title and an address, but show no headings."""
+    room, labelled, chosen = 4 * tokens, set(), {}
+    for index in order:
+        page, _, body = units[index]
+        label = "" if page.url in labelled else f"{page.title}\n{page.url}\n"
+        text = f"{label}{body}\n"
+        if len(text) <= room:
+            room -= len(text)
+            labelled.add(page.url)
+            chosen[index] = text
+    return "".join(chosen[index] for index in sorted(chosen))
 
 
 def _any_word(question: str) -> str:

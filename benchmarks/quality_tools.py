@@ -75,9 +75,17 @@ class Tools:
             name, arguments = "web_read", {"url": self._web.url(pages[0]), "about": question}
         else:
             name, arguments = "web_search", {"query": question, "read": True, "count": min(20, len(pages))}
-        result = self._ask("tools/call", name=name, arguments=arguments | {"tokens": tokens})
+        return self._call(name, arguments | {"tokens": tokens})
+
+    def search(self, question: str, tokens: int) -> str:
+        """What `web_search` says when the web has no results, so from the `docs` folder alone."""
+        self._web.pages = ()
+        return self._call("web_search", {"query": question, "tokens": tokens})
+
+    def _call(self, name: str, arguments: dict[str, object]) -> str:
+        result = self._ask("tools/call", name=name, arguments=arguments)
         if result.get("isError"):
-            print(f"{question}: {result['content'][0]['text']}", file=sys.stderr)
+            print(f"{arguments}: {result['content'][0]['text']}", file=sys.stderr)
         return "".join(block["text"] for block in result["content"])
 
     def _ask(self, method: str, **params: object) -> Any:
@@ -91,10 +99,11 @@ class Tools:
 
 
 @contextmanager
-def running() -> Iterator[Tools]:
+def running(docs: Path | None = None) -> Iterator[Tools]:
     with _Web(("127.0.0.1", 0), _Handler) as web, tempfile.TemporaryDirectory() as home:
         threading.Thread(target=web.serve_forever, daemon=True).start()
-        Path(home, "config.toml").write_text(_SETTINGS.format(origin=web.origin), "utf-8")
+        settings = _SETTINGS.format(origin=web.origin) + (f"docs = [{json.dumps(str(docs))}]" if docs else "")
+        Path(home, "config.toml").write_text(settings, "utf-8")
         environment = {"PATH": os.environ["PATH"], "HOME": home, "WEBSEEK_HOME": home}
         command = [sys.executable, "-m", "webseek", "mcp"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
