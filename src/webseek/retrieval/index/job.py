@@ -27,7 +27,9 @@ def _restart_watchdog() -> None:
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def main(corpus: Corpus, storage: Storage, masker: Masker) -> int:
