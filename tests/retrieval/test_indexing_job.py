@@ -167,6 +167,14 @@ def test_modules_that_were_left_out_are_named(tmp_path, monkeypatch):
     assert outcome.notes[0].endswith('were not searched whole: "pot/big.py", "pot/torn.py".')
 
 
+def test_a_name_finds_its_declaration_before_a_guide_of_that_name(tmp_path, monkeypatch):
+    install_node(
+        tmp_path, "pot", "1.0", {"index.d.ts": "export const brewTea: 1", "README.md": "## brewTea\n\nUse it."}
+    )
+    monkeypatch.chdir(tmp_path)
+    assert offline("brewTea", package="pot").results[0].url.endswith("#pot.brewTea")
+
+
 def test_a_deprecated_entry_comes_after_a_current_one(tmp_path, monkeypatch):
     source = "/** Boils water.\n@deprecated */\nexport const a: 1\n/** Boils water, and more. */\nexport const b: 1"
     install_node(tmp_path, "pot", "1.0", {"index.d.ts": source})

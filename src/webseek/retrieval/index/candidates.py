@@ -173,13 +173,22 @@ def _named(question: Question, indexes: Sequence[OpenIndex], ranked: Sequence[_K
 
 def _entries(index: OpenIndex, name: str) -> list[tuple[_Key, tuple[int, ...]]]:
     """The entries for `name`, each with its `_distance`. A member may be named through its owner's alias."""
-    found = [(key, _distance(name, heading)) for key, heading in _headings(index, name)]
+    headings = list(_headings(index, name))
+    if index.is_reference:  # a guide's heading that has the name is only a mention, if the API declares it
+        headings = [each for each in headings if _is_declaration(each[1], name)] or headings
+    found = [(key, _distance(name, heading)) for key, heading in headings]
     owner, _, member = name.rpartition(".")
     if owner and not found:
         for qualified in {each for _, heading in _headings(index, owner) for each in heading.mark.names[:1]}:
             full = f"{qualified}.{member}"
             found += [(key, _distance(full, heading)) for key, heading in _headings(index, full)]
     return found
+
+
+def _is_declaration(heading: Heading, name: str) -> bool:
+    """Whether this is an API entry that is anchored at its qualified name, and has `name` in that letter case."""
+    names = heading.mark.names
+    return "." in heading.anchor and heading.anchor in names and any(each.endswith(name) for each in names)
 
 
 def _headings(index: OpenIndex, name: str) -> Iterator[tuple[_Key, Heading]]:
