@@ -30,7 +30,6 @@ def beats(question, wrong, right, title=""):
         pytest.param("fuse", "A fuse and a plug.", "A fuse and a fuse!", id="a repeated word"),
         pytest.param("fuse plug", "Fuse, fuse, fuse, fuse.", "A plug for every fuse.", id="more of the words"),
         pytest.param("fuse", "The fuse " + "and so on " * 20 + "ends.", "The fuse ends.", id="a short passage"),
-        pytest.param("dry boil", "It may boil if dry.", "It may dry boil, if.", id="a phrase"),
         pytest.param("fuse", "It is confused.", "It is a fuse, so.", id="a whole word"),
         pytest.param("dict", "Nothing.", "Use a defaultdict.", id="part of a word"),
         pytest.param("descaling", "Descant now.", "Descaled now.", id="another ending"),

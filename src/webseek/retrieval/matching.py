@@ -52,16 +52,14 @@ class Haystack:
             elif (is_whole := not (before.isalnum() or after.isalnum())) or len(literal) > 3:
                 yield at, is_whole
 
-    def _english(self, phrase: str) -> _Occurrences:
-        """Finds how the last word's forms start, and stems only the words that start so."""
-        text, stemmed = self._text, phrase.rpartition(" ")[2]
-        lead = phrase.removesuffix(stemmed)
-        for at in self._offsets(lead + stem_prefix(stemmed)):
+    def _english(self, stemmed: str) -> _Occurrences:
+        """Finds how the word's forms start, and stems only the words that start so."""
+        text = self._text
+        for at in self._offsets(stem_prefix(stemmed)):
             starts_word = not text[at - 1].isalnum() or is_unspaced(text[at - 1])
-            word = _WORD.match(text, at + len(lead))
-            if starts_word and word and stem(_before_unspaced(word[0])) == stemmed:
+            if starts_word and (word := _WORD.match(text, at)) and stem(_before_unspaced(word[0])) == stemmed:
                 yield at, True
-            elif len(phrase) > (2 if starts_word else 3) and text.startswith(phrase, at) and not phrase.isdigit():
+            elif len(stemmed) > (2 if starts_word else 3) and text.startswith(stemmed, at) and not stemmed.isdigit():
                 yield at, False
 
     def _other_script(self, start: str) -> _Occurrences:

@@ -18,9 +18,9 @@ from webseek.retrieval.analyzer import (
 from webseek.retrieval.names import VERSION, members_in, names_in
 
 # A "word" matches any word with its stem, and a "literal" only itself: an identifier, a flag, a version or an operator.
-# The others are hints. A "root" is the start of a long word, for the compounds and endings of other languages; a "pair"
-# is two words in a row; "joined" is the two written as one; and a "part" is one word of an identifier.
-Kind = Literal["word", "literal", "root", "pair", "joined", "part"]
+# The others are hints. A "root" is the start of a long word, for the compounds and endings of other languages;
+# "joined" is two words in a row written as one; and a "part" is one word of an identifier.
+Kind = Literal["word", "literal", "root", "joined", "part"]
 
 _MAX_LITERALS = 12
 _MAX_PARTS = 6
@@ -32,7 +32,7 @@ _ABOUT_HISTORY = re.compile(r"(?i)\d\.\d|\b(?:chang|version|releas|added|removed
 
 class Term(NamedTuple):
     kind: Kind
-    text: str  # folded, with its last word stemmed unless it is a literal
+    text: str  # folded, and stemmed unless it is a literal
     indexed: str  # the phrase that stands for it in a full-text index
 
 
@@ -57,11 +57,10 @@ def _terms(text: str) -> list[Term]:
     if versions:  # a version's numbers mean nothing apart, and every release "changed" something
         text = _RELEASE_WORDS.sub(" ", _WHOLE_VERSION.sub(" ", text))
     words, names = keywords(text), identifiers(text)
-    pairs = list(pairwise(word for word in words if not is_unspaced(word)))
+    pairs = pairwise(word for word in words if not is_unspaced(word))
     parts = [part for name in names for part in name_parts(name)[:_MAX_PARTS] if len(part) > 2]
     terms = [
         *(Term("root", word[:STEM_CHARS], stem(word)) for word in words if len(word) > STEM_CHARS + 2),
-        *(Term("pair", f"{first} {stem(second)}", f"{stem(first)} {stem(second)}") for first, second in pairs),
         *(Term("joined", stem(first + second), stem(first + second)) for first, second in pairs),
         *(Term("part", stem(part), stem(part)) for part in parts),
         *(Term("literal", name.lower(), _indexed(name)) for name in [*names, *literals]),

@@ -113,7 +113,7 @@ def _topic(pages: Sequence[SplitPage]) -> set[str]:
 def _term_weight(term: Term, topic: set[str], weights: Weights) -> float:
     if term.kind == "word" and term.text in topic:
         return weights.topic
-    hints = {"root": weights.root, "pair": weights.pair, "joined": weights.joined, "part": weights.part}
+    hints = {"root": weights.root, "joined": weights.joined, "part": weights.part}
     return hints.get(term.kind, 1)
 
 

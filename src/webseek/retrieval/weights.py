@@ -9,9 +9,8 @@ class Weights(Struct, frozen=True):
     b: float = 0.6
     min_length: int = 150  # a shorter passage counts as this long, since its headings have to be shown too
 
-    # What a term counts, beside a whole word of the question. `question.Kind` explains the first four.
+    # What a term counts, beside a whole word of the question. `question.Kind` explains the first three.
     root: float = 0.3
-    pair: float = 0.3
     joined: float = 0.3
     part: float = 0.3
     partial: float = 0.3  # inside a longer word
