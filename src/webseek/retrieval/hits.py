@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from msgspec import field
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from webseek.core.model import Hit
 from webseek.core.text import clean
@@ -20,8 +20,8 @@ class PageHit(Hit, frozen=True):
 
     @classmethod
     def of(cls, hit: Hit, document: Document) -> "PageHit":
-        fields = asdict(hit) | {"text": document.text, "whole": True}
-        return cls(**fields, verbatim=document.verbatim, marks=document.marks)
+        page = cls(hit.url, hit.title, hit.snippet, hit.published, document.text, hit.provider, whole=True)
+        return replace(page, verbatim=document.verbatim, marks=document.marks)
 
 
 class SectionHit(Hit, frozen=True):
