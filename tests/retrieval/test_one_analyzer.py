@@ -91,3 +91,12 @@ def test_links_count_wherever_the_corpus_is(index_of):
     documents = {name: Document("", "Whisk it.") for name in ("a.md", "b.md", "c.md")}
     documents["d.md"] = Document("", "See there.", links=[Link("https://tea.example/b.md#top", "there")])
     assert search("to whisk", [index_of(documents, "https://tea.example/")], 1)[0].url == "https://tea.example/b.md"
+
+
+def test_an_apis_entry_comes_before_a_guide_with_its_name(index_of):
+    api = Document(
+        "tea", "## tea.usePot {#tea.usePot}\n\nA hook.", marks={"tea.usePot": Mark("entry", ("tea.usePot",))}
+    )
+    guide = Document("Guide", "## usePot\n\nCall usePot.")
+    hits = search("usePot", [index_of({"guide": guide, "api": api}, is_reference=True)], 5)
+    assert [hit.url for hit in hits] == ["api#tea.usePot", "guide#usepot"]

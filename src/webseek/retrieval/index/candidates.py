@@ -198,12 +198,16 @@ def _headings(index: OpenIndex, name: str) -> Iterator[tuple[_Key, Heading]]:
 
 
 def _distance(name: str, heading: Heading) -> tuple[int, ...]:
-    """Whether an entry has `name` only in another letter case, how deep its name is, and whether that is an alias."""
+    """A sort key for the entries of `name`: its own letter case first, then an API's entry before a guide's heading.
+
+    After that, a shorter name comes first, and an entry's own name before an alias.
+    """
     spellings = [each for each in subjects(heading) if is_short_for(name, each)]
     qualified = [each for each in heading.mark.names if each in spellings] or sorted(spellings, key=len)[-1:]
     depth = min((each.count(".") for each in qualified), default=0)
     is_alias = bool(heading.mark.names) and heading.mark.names[0] not in spellings
-    return not any(each.endswith(name) for each in spellings), depth, is_alias
+    is_prose = heading.anchor not in heading.mark.names  # an API's entry has its qualified name as its anchor
+    return not any(each.endswith(name) for each in spellings), is_prose, depth, is_alias
 
 
 def _mentions(hit: SectionHit, name: str) -> bool:
