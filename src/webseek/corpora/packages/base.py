@@ -10,6 +10,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from webseek.core.limits import MAX_DOCS_FILES, MAX_PAGE_BYTES
+from webseek.corpora.packages.symbols import Symbol
 from webseek.retrieval.index.corpus import Progress
 
 _PROSE = re.compile(
@@ -32,17 +33,6 @@ class Package(Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
-
-
-class Symbol(Struct):
-    """A part of a public API. `name` is dotted, and begins with the module that users import it from."""
-
-    name: str
-    signature: str
-    doc: str = ""
-    members: list["Symbol"] = []
-    aliases: list[str] = []  # the other names that it is imported by
-    deprecated: bool = False  # by its declaration; its doc may say so too
 
 
 class Ecosystem(Protocol):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from webseek.core.limits import MIB
 from webseek.core.text import clean, one_line
-from webseek.corpora.packages.base import Symbol
+from webseek.corpora.packages.symbols import Symbol
 from webseek.extract.document import Document, Mark
 from webseek.extract.markdown import code_blocks, fenced
 

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from textwrap import dedent
 
-from webseek.corpora.packages.base import Symbol, is_plain, text_of
+from webseek.corpora.packages.base import is_plain, text_of
 from webseek.corpora.packages.node.declarations import Statement, statements
+from webseek.corpora.packages.symbols import Symbol
 from webseek.retrieval.index.corpus import Progress
 
 _DECLARATION = re.compile(

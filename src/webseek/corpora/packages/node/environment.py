@@ -4,21 +4,18 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-
-import msgspec
 
 from webseek.corpora.packages.base import (
     Package,
-    Symbol,
     environments,
     files_under,
     is_prose,
     listed,
     prose_in,
     stamp_of,
-    text_of,
 )
+from webseek.corpora.packages.node.resolution import entry_points, manifest_of
+from webseek.corpora.packages.symbols import Symbol
 from webseek.retrieval.index.corpus import Progress
 
 LANGUAGE = "ts"
@@ -35,7 +32,7 @@ def find(name: str, project: Path) -> Package | None:
     own, types = _root(named[0], folders) or _root(named[0].lower(), folders), _root(_types_name(named[0]), folders)
     if not (root := own or types):
         return None
-    manifest = _manifest(root)
+    manifest = manifest_of(root)
     # A workspace's files change while its version stands.
     watched = ["package.json"] if "node_modules" in root.parts else files_under(root)
     stamp = stamp_of(*(root / path for path in watched), *([types / "package.json"] if types else []))
@@ -46,7 +43,7 @@ def find(name: str, project: Path) -> Package | None:
 def is_damaged(name: str, project: Path) -> bool:
     """Whether `name` has a `package.json` that cannot be read."""
     roots = (folder / name for folder in _folders(project) if _NAME.fullmatch(name))
-    files = (root / "package.json" for root in roots if not _manifest(Path(os.path.realpath(root))))
+    files = (root / "package.json" for root in roots if not manifest_of(Path(os.path.realpath(root))))
     return any(map(os.path.isfile, files))
 
 
@@ -74,7 +71,7 @@ def api(package: Package, progress: Progress) -> Iterator[tuple[str, list[Symbol
     name = f"@{name.replace('__', '/')}" if name != package.name and "__" in name else name
     for root in map(Path, filter(None, (package.place, package.stubs))):
         declarations = Declarations(root)
-        entries = {name + path[1:]: file for path, target in _entry_points(root) if (file := declarations.file(target))}
+        entries = {name + path[1:]: file for path, target in entry_points(root) if (file := declarations.file(target))}
         if entries:
             return declarations.public_api(entries, progress)
     return iter(())
@@ -92,7 +89,7 @@ def _root(name: str, folders: list[Path]) -> Path | None:
         root = Path(os.path.realpath(folder / name))
         holder = root.parents[1] if root.parent.name.startswith("@") else root.parent
         in_project = any(root.is_relative_to(each.parent) for each in folders)
-        if (manifest := _manifest(root)) and (
+        if (manifest := manifest_of(root)) and (
             holder.name == "node_modules" or (in_project and manifest.get("name") == name)
         ):
             return root
@@ -101,45 +98,3 @@ def _root(name: str, folders: list[Path]) -> Path | None:
 
 def _types_name(name: str) -> str:
     return "@types/" + name.lower().removeprefix("@").replace("/", "__")
-
-
-def _manifest(root: Path) -> dict[str, Any]:
-    try:
-        return msgspec.json.decode(text_of(root / "package.json"), type=dict[str, Any])
-    except (msgspec.DecodeError, RecursionError):
-        return {}
-
-
-def _entry_points(root: Path) -> Iterator[tuple[str, str]]:
-    """Each path that can be imported, with a file that may serve it. Of two for one path, the later is the better."""
-    manifest = _manifest(root)
-    exports = manifest.get("exports")
-    if not (isinstance(exports, dict) and all(path.startswith(".") for path in exports)):
-        exports = {".": exports}
-    for main in ("index", manifest.get("main"), manifest.get("typings"), manifest.get("types")):
-        if isinstance(main, str):
-            yield ".", main
-    if "exports" not in manifest:
-        yield from (
-            (f"./{name[:-5]}", name) for name in listed(root) if name.endswith(".d.ts") and name != "index.d.ts"
-        )
-    for path, conditions in exports.items():
-        for target in reversed(_targets(conditions, 0)):
-            if "*" not in path:
-                yield path, target
-                continue
-            pattern = re.escape(re.sub(r"(?:\.d)?\.[cm]?[jt]sx?$", "", target[2:])).replace(r"\*", "(.+?)", 1)
-            matches = (re.fullmatch(rf"{pattern}\.d\.[cm]?ts", file) for file in files_under(root))
-            yield from ((path.replace("*", found[1]), found[0]) for found in matches if found and found.lastindex)
-
-
-def _targets(conditions: object, depth: int) -> list[str]:
-    """The files of one entry of `exports`, the best first: declarations, then what they may stand beside."""
-    if isinstance(conditions, dict):
-        conditions = [
-            conditions[name]
-            for name in sorted(conditions, key=lambda name: (name != "types", name not in ("import", "default")))
-        ]
-    if isinstance(conditions, list) and depth < 8:
-        return [target for each in conditions for target in _targets(each, depth + 1)]
-    return [conditions] if isinstance(conditions, str) else []

@@ -13,7 +13,8 @@ from pathlib import Path
 import griffe
 from griffe import Alias, Attribute, Class, Function, Module, Object, ParameterKind
 
-from webseek.corpora.packages.base import Symbol, text_of
+from webseek.corpora.packages.base import text_of
+from webseek.corpora.packages.symbols import Symbol
 from webseek.retrieval.index.corpus import Progress
 
 _LINE_CHARS = 110

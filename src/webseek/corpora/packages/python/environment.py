@@ -10,7 +10,6 @@ from textwrap import dedent
 
 from webseek.corpora.packages.base import (
     Package,
-    Symbol,
     environments,
     files_under,
     is_plain,
@@ -20,6 +19,7 @@ from webseek.corpora.packages.base import (
     stamp_of,
     text_of,
 )
+from webseek.corpora.packages.symbols import Symbol
 from webseek.retrieval.index.corpus import Progress
 
 LANGUAGE = "python"
