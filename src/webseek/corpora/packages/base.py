@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 from msgspec import Struct
 
@@ -30,9 +30,21 @@ class Package(Struct, frozen=True):
     place: str  # the real path of the folder that describes it
     stamp: str  # changes when what is installed does
     stubs: str = ""  # the real path of the package that has its types, if it has none itself
+    is_checkout: bool = False  # a working copy: show its signatures and docs, never source or values
+    notes: tuple[str, ...] = ()  # for the user: why this may not be the version that they expect
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
+
+
+class Declared(Struct, frozen=True):
+    """A dependency as a project's lock file or manifest names it."""
+
+    ecosystem: str
+    name: str
+    version: str  # exact, or empty if only a range is given
+    file: str  # the path of the lock file or manifest
+    source: Literal["registry", "workspace", "path", "git", "url"] = "registry"
 
 
 class Ecosystem(Protocol):
@@ -41,6 +53,12 @@ class Ecosystem(Protocol):
     LANGUAGE: str  # of its signatures, as a fence names it
 
     def find(self, name: str, project: Path) -> Package | None: ...
+
+    def dependency(self, package: Package, name: str) -> Package | None:
+        """The package that `package` gets when it imports `name`."""
+
+    def unpacked(self, name: str, folder: Path) -> Package | None:
+        """The package `name` in a folder of unpacked wheels, or in a folder named `node_modules`."""
 
     def names(self, project: Path) -> Iterable[str]:
         """Of all that is installed, for suggesting the nearest."""

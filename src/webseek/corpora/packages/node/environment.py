@@ -25,10 +25,21 @@ _SOURCE = re.compile(r"^package\.json$|\.[cm]?tsx?$")
 
 
 def find(name: str, project: Path) -> Package | None:
+    return _package(name, _folders(project))
+
+
+def dependency(package: Package, name: str) -> Package | None:
+    return _package(name, _folders(Path(package.place)))
+
+
+def unpacked(name: str, folder: Path) -> Package | None:
+    return _package(name, [Path(os.path.realpath(folder))])
+
+
+def _package(name: str, folders: list[Path]) -> Package | None:
     """By its name, or by a path that is imported from it. What has only `@types` is found by its own name too."""
     if not (named := _NAME.match(name)) or name[named.end() :][:1] not in ("", "/"):
         return None
-    folders = _folders(project)
     own, types = _root(named[0], folders) or _root(named[0].lower(), folders), _root(_types_name(named[0]), folders)
     if not (root := own or types):
         return None

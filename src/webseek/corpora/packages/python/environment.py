@@ -30,8 +30,20 @@ _NOT_API = re.compile(r"(?:^|/)(?:tests|_?vendor(?:ed)?|conftest|__main__)(?:/|\
 
 
 def find(name: str, project: Path) -> Package | None:
+    return _package(name, _infos(project))
+
+
+def dependency(package: Package, name: str) -> Package | None:
+    return unpacked(name, Path(package.place).parent)
+
+
+def unpacked(name: str, folder: Path) -> Package | None:
+    site = Path(os.path.realpath(folder))
+    return _package(name, {_normal(info[1]): site / each for each in listed(site) if (info := _INFO.fullmatch(each))})
+
+
+def _package(name: str, infos: dict[str, Path]) -> Package | None:
     """By the distribution's name, or else by a name that it is imported by."""
-    infos = _infos(project)
     info = infos.get(_normal(name))
     if info is None and re.fullmatch(r"\w+(?:\.\w+)*", name):
         info = _provider_of(name, list(infos.values()))
@@ -134,7 +146,9 @@ def _tops(info: Path) -> list[str]:
 
 def _editable_roots(info: Path) -> list[Path]:
     """Where an editable install has its source, if that is inside the project that holds the environment."""
-    environment = next(folder for folder in info.parents if folder.name.lower() == "lib").parent
+    environment = next(
+        folder for folder in info.parents if folder.name.lower() == "lib" or folder == info.parents[-1]
+    ).parent
     pointers = re.findall(r"(?m)^([\w.-]+\.pth),", text_of(info / "RECORD"))
     lines = (line.strip() for pointer in pointers for line in text_of(info.parent / pointer).splitlines())
     roots = (Path(os.path.realpath(line)) for line in lines if "\0" not in line and Path(line).is_absolute())
