@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from webseek.config import docs
 from webseek.config.settings import FORMAT_VERSION, READERS, Settings
 from webseek.core import urls
 from webseek.core.domains import Rule, parse_allowance
@@ -247,7 +248,7 @@ _NORMALIZERS: dict[str, Callable[[Any], object]] = {
     "chain": str.lower,
     "prefer": str.lower,
     "type": str.lower,
-    "docs": str,
+    "docs": docs.normalized,
     "readers": _reader,
     "country": _country,
     "language": _language,

@@ -11,11 +11,13 @@ from webseek.config import file
 from webseek.config.check import bare_domain_warnings, checked
 from webseek.config.compat import agent_flow, babysitter, ccs
 from webseek.config.compat.layer import Layer
+from webseek.config.docs import site_address
 from webseek.config.keys import Keys
 from webseek.config.settings import Settings
 from webseek.core.domains import DomainFilter, parse_rules
 from webseek.core.errors import ConfigError, DisabledError
 from webseek.core.masking import Masker
+from webseek.core.urls import Address
 from webseek.system import paths
 
 CALLER = "Client(...)"  # the source of settings that a program passes in
@@ -75,7 +77,13 @@ class Config:
 
     @property
     def docs(self) -> list[Path]:
-        return [paths.expand(folder, paths.home()) for folder in self.settings.docs]
+        """The folders in the `docs` setting."""
+        return [paths.expand(entry, paths.home()) for entry in self.settings.docs if not site_address(entry)]
+
+    @property
+    def docs_sites(self) -> list[Address]:
+        """The sites and repositories in the `docs` setting."""
+        return [address for entry in self.settings.docs if (address := site_address(entry))]
 
     @property
     def stale(self) -> bool:
