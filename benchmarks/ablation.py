@@ -35,6 +35,7 @@ Trial = Callable[[Weights], float]
 
 SETS = (*quality.SETS, "Page", "Manual", "Search")
 _FACTORS = "topic opening end_of_page later_result contents deprecated changelog stub same_page"
+_FACTORS += " internal submodule"
 OFF = {name: int(name in _FACTORS.split()) for name in Weights.__struct_fields__ if name not in ("k1", "b")}
 _PAGE_BUDGET = 470  # 500, less the frame
 

@@ -11,6 +11,7 @@ from webseek.core.errors import UsageError
 from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.core.masking import Masker
 from webseek.corpora import folder as docs_files
+from webseek.corpora.packages import ranking
 from webseek.corpora.search import Source, search_corpora, search_folders
 from webseek.retrieval.index.storage import Storage
 
@@ -240,8 +241,9 @@ def test_what_is_dated_comes_later_unless_versions_are_asked_about(docs, find, n
 def test_in_a_reference_entries_are_judged_alone_and_the_weak_are_dropped(docs, index):
     entries = "".join(f"## N{n}\n\nWhisk the foam.\n\n" for n in range(5))
     write(docs, {"a.md": entries, "b.md": "## B\n\nWhisk the foam well.", "c.md": "## C\n\nFoam. " + "So on. " * 30})
-    source = Source(docs_files.Folder(docs), "", is_reference=True)
-    hits = search_corpora("whisk foam", [source], Storage(index).writable(), 9, None, math.inf, Masker({})).hits
+    source = Source(docs_files.Folder(docs), "")
+    storage = Storage(index).writable()
+    hits = search_corpora("whisk foam", [source], storage, 9, None, math.inf, Masker({}), ranking.search).hits
     assert [hit.url.rpartition("/")[2][0] for hit in hits] == list("aaaaab")
 
 

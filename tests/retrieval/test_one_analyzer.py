@@ -6,6 +6,7 @@ import sqlite3
 import pytest
 
 from webseek.core.masking import Masker
+from webseek.corpora.packages import ranking
 from webseek.extract.document import Document, Link, Mark
 from webseek.retrieval.index import schema
 from webseek.retrieval.index.candidates import OpenIndex, search
@@ -75,7 +76,7 @@ def test_an_entry_is_found_by_its_alias_or_its_owners(index_of, name, entry):
     names = [("tea.Cup.pour",), ("tea.Pot", "t.Jug"), ("tea.Pot.pour",), ("tea.pour",)]
     text = "".join(f"## {each[0]} {{#{each[0]}}}\n\nDoes it.\n\n" for each in names)
     document = Document("tea", text, marks={each[0]: Mark("entry", each) for each in names})
-    first, *_ = search(name, [index_of({"api": document}, is_reference=True, label="tea 1.0")], 5)
+    first, *_ = ranking.search(name, [index_of({"api": document}, label="tea 1.0")], 5)
     assert (first.url, first.title) == (f"api#{entry}", f"{entry} · tea 1.0")
 
 
@@ -98,5 +99,5 @@ def test_an_apis_entry_comes_before_a_guide_with_its_name(index_of):
         "tea", "## tea.usePot {#tea.usePot}\n\nA hook.", marks={"tea.usePot": Mark("entry", ("tea.usePot",))}
     )
     guide = Document("Guide", "## usePot\n\nCall usePot.")
-    hits = search("usePot", [index_of({"guide": guide, "api": api}, is_reference=True)], 5)
+    hits = ranking.search("usePot", [index_of({"guide": guide, "api": api})], 5)
     assert [hit.url for hit in hits] == ["api#tea.usePot", "guide#usepot"]

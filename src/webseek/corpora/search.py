@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from math import inf
 from pathlib import Path
@@ -26,6 +26,8 @@ _NAMED_FILES = 3
 _NO_SECRETS = Masker({})
 _KINDS = "HTML, Markdown, reST, text or PDF"
 
+IndexSearch = Callable[[str, Sequence[OpenIndex], int], list[SectionHit]]  # of a question, for a count of sections
+
 
 class Source(NamedTuple):
     """A corpus to search, and how to present it."""
@@ -33,7 +35,6 @@ class Source(NamedTuple):
     corpus: Corpus
     subject: str  # of the notes about it: `The docs folder "/srv/docs"`
     label: str = ""  # replaces the page's title in results
-    is_reference: bool = False  # its pages are modules, whose entries are ranked one by one
 
 
 class Matches(NamedTuple):
@@ -43,6 +44,7 @@ class Matches(NamedTuple):
     notes: list[str]  # on each corpus that was not searched, or not all of it
     complete: bool  # none is still being indexed
     searched: bool = True  # False if every one was missing, too large or impossible to index
+    is_enough: bool = False  # worth replying with now, rather than waiting for the rest of the index
 
 
 def search_folders(
@@ -79,23 +81,24 @@ def search_corpora(
     progress: Progress | None,
     deadline: float,
     masker: Masker,
+    search: IndexSearch = candidates.search,
 ) -> Matches:
     """The best `count` sections of what is indexed by `deadline`. The indexing goes on, and stores no secret."""
     indexes = {LiveIndex(source.corpus, storage, masker): source for source in sources}
     wait_for(list(indexes), deadline, progress)
     try:
-        return _search(question, indexes, count)
+        return _search(question, indexes, count, search)
     except sqlite3.DatabaseError:
         for index, source in indexes.items():
             try:
-                _search(question, {index: source}, count)
+                _search(question, {index: source}, count, search)
             except sqlite3.DatabaseError as error:
                 index.discard(error)
     wait_for(list(indexes), deadline, progress)
-    return _search(question, indexes, count)
+    return _search(question, indexes, count, search)
 
 
-def _search(question: str, indexes: dict[LiveIndex, Source], count: int) -> Matches:
+def _search(question: str, indexes: dict[LiveIndex, Source], count: int, search: IndexSearch) -> Matches:
     opened, notes = [], []
     with ExitStack() as stack:
         for index, source in indexes.items():
@@ -104,10 +107,10 @@ def _search(question: str, indexes: dict[LiveIndex, Source], count: int) -> Matc
                 db = stack.enter_context(database.reading(index.files))
                 left_out, is_empty = database.left_out(db), schema.is_empty(db)
             if not is_empty:
-                opened.append(OpenIndex(db, index.base, source.is_reference, source.label))
+                opened.append(OpenIndex(db, index.base, source.label))
             if note := _note(source.subject, index, left_out, is_empty):
                 notes.append(note)
-        hits = candidates.search(question, opened, count) if opened else []
+        hits = search(question, opened, count) if opened else []
     if not hits and is_cut(question):
         notes.append(f"Only the first {MAX_WORDS} keywords were looked for in the docs.")
     complete = all(index.is_complete or index.has_failed for index in indexes)

@@ -17,6 +17,8 @@ class Mark(Struct, frozen=True, omit_defaults=True):
     names: tuple[str, ...] = ()  # of an API entry: its qualified name first, then its aliases
     version: str = ""  # of a release
     deprecated: bool = False
+    internal: bool = False  # of an API entry that users are not meant to import
+    inherited: bool = False  # of a member that a base class defines
     accepted: bool = False  # of an answer
 
 

@@ -42,5 +42,10 @@ class Weights(Struct, frozen=True):
     same_page: float = 0.75  # a page's later sections make way for other pages
     inbound_links: float = 0.15  # pages that many others link to are the ones that people look for
 
+    # Factors on the entries and the source of a package.
+    internal: float = 0.5
+    submodule: float = 0.9  # for each module below the top one: what most users need is exported there
+    source: float = 0.7  # lines of source, where the docs have something too
+
 
 WEIGHTS = Weights()

@@ -32,7 +32,8 @@ def api_pages(title: str, symbols: Iterable[Symbol], language: str) -> Iterator[
 
 def _mark(symbol: Symbol, aliases: Iterable[str]) -> Mark:
     deprecated = symbol.deprecated or bool(_DEPRECATED.search(symbol.doc))
-    return Mark(role="entry", names=(symbol.name, *aliases), deprecated=deprecated)
+    names, inherited = (symbol.name, *aliases), bool(symbol.inherited_from)
+    return Mark("entry", names, deprecated=deprecated, internal=symbol.internal, inherited=inherited)
 
 
 def _entry(symbol: Symbol, level: int, language: str) -> Iterator[str]:

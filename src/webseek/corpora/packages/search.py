@@ -7,6 +7,7 @@ from pathlib import Path
 
 from webseek.core.masking import Masker
 from webseek.core.text import one_line, quoted, shorten
+from webseek.corpora.packages import ranking
 from webseek.corpora.packages.base import Package
 from webseek.corpora.packages.corpus import ECOSYSTEMS, PackageDocs
 from webseek.corpora.packages.node import environment as node
@@ -49,10 +50,10 @@ def search_packages(
     storage = storage.writable()
     labels = [shorten(one_line(str(package)), _LABEL_SIZE) for package in packages]
     sources = [
-        Source(PackageDocs(package, storage), f"The package {label}", label, is_reference=True)
+        Source(PackageDocs(package, storage), f"The package {label}", label)
         for package, label in zip(packages, labels, strict=True)
     ]
-    matches = search_corpora(question, sources, storage, count, progress, deadline, masker)
+    matches = search_corpora(question, sources, storage, count, progress, deadline, masker, ranking.search)
     if matches.complete and matches.searched and not matches.hits:
         matches.notes.insert(0, f"The docs of {' and '.join(labels)} have nothing on this.")
     return matches

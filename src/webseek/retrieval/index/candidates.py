@@ -26,7 +26,6 @@ from webseek.retrieval.weights import WEIGHTS, Weights
 _MAX_CANDIDATES = 100  # from each index
 _STUB_CHARS = 600  # a section of this size has lost half of an empty one's discount
 _ENTRIES_FOR_A_NAME = 2  # in a question that says more than the name
-_MENTIONS = 3  # in a reference, after the entries for a question that is only a name
 _SNIPPET_SIZE = 160
 _HEADING_SIZE = 60
 
@@ -43,16 +42,15 @@ _SECTION = """
 class OpenIndex(NamedTuple):
     db: sqlite3.Connection
     base: str = ""  # a document's URL is this and its address
-    is_reference: bool = False  # a page is a module whose entries have little in common, so each is judged alone
     label: str = ""  # shown in place of the pages' titles, such as a package and its version
 
 
-class _Key(NamedTuple):
+class Key(NamedTuple):
     source: OpenIndex
     section: int
 
 
-class _Candidate(NamedTuple):
+class Candidate(NamedTuple):
     address: str
     is_changelog: bool
     hit: SectionHit
@@ -61,20 +59,18 @@ class _Candidate(NamedTuple):
 def search(text: str, indexes: Sequence[OpenIndex], count: int, weights: Weights = WEIGHTS) -> list[SectionHit]:
     """The `count` sections of all `indexes` that best answer a question. The entries that it names come first."""
     question = parse_question(text)
-    statistics = _statistics(question, indexes)
-    candidates = {key: _load(key) for index in indexes for key in _matching(question, index)}
+    statistics = term_statistics(question, indexes)
+    candidates = {key: load(key) for index in indexes for key in matching(question, index)}
     ranked = _ranked(question, candidates, statistics, weights)
-    named = dict.fromkeys(_named(question, indexes, ranked) if weights.named else ())
+    named = dict.fromkeys(named_entries(question, indexes, ranked) if weights.named else ())
     # After the entry for a name of several parts, only what has that very name is of use.
     name = text.strip("`() ")
     is_look_up = bool(named) and identifiers(text) == [name]
-    if question.is_one_word and any(key.source.is_reference for key in named):
-        is_look_up, count = True, min(count, len(named) + _MENTIONS)
     hits: dict[str, SectionHit] = {}
     for key in [*named, *ranked]:
-        hit = (candidates.get(key) or _load(key)).hit
-        if hit.url not in hits and (key in named or not is_look_up or _mentions(hit, name)):
-            hits[hit.url] = replace(hit, snippet=_snippet(hit.text), statistics=statistics)
+        hit = (candidates.get(key) or load(key)).hit
+        if hit.url not in hits and (key in named or not is_look_up or mentions(hit, name)):
+            hits[hit.url] = replace(hit, snippet=snippet_of(hit.text), statistics=statistics)
         if len(hits) == count:
             break
     return list(hits.values())
@@ -86,15 +82,15 @@ def _phrase(terms: str) -> str:
     return f'"{terms}"' if is_whole else f'"{terms}"*'
 
 
-def _matching(question: Question, index: OpenIndex) -> list[_Key]:
+def matching(question: Question, index: OpenIndex, most: int = _MAX_CANDIDATES) -> list[Key]:
     phrases = [term.indexed for term in question.terms if term.kind in ("word", "literal", "joined")]
     phrases += (index_terms(" ".join(name_parts(name))) for name in identifiers(question.text))
     if not (query := " OR ".join(map(_phrase, dict.fromkeys(phrases)))):
         return []
-    return [_Key(index, section) for (section,) in index.db.execute(_MATCHING, [query, _MAX_CANDIDATES])]
+    return [Key(index, section) for (section,) in index.db.execute(_MATCHING, [query, most])]
 
 
-def _statistics(question: Question, indexes: Sequence[OpenIndex]) -> TermStatistics:
+def term_statistics(question: Question, indexes: Sequence[OpenIndex]) -> TermStatistics:
     sections, having = 0, Counter[str]()
     for db, *_ in indexes:
         sections += db.execute("SELECT count(*) FROM sections").fetchone()[0]
@@ -103,7 +99,7 @@ def _statistics(question: Question, indexes: Sequence[OpenIndex]) -> TermStatist
     return TermStatistics(sections, having)
 
 
-def _load(key: _Key) -> _Candidate:
+def load(key: Key) -> Candidate:
     row = key.source.db.execute(_SECTION, [key.section]).fetchone()
     address, title, is_changelog, parents, level, heading, anchor, mark, body = row
     parents = msgspec.json.decode(parents, type=tuple[str, ...])
@@ -126,24 +122,20 @@ def _load(key: _Key) -> _Candidate:
         mark=msgspec.json.decode(mark, type=Mark),
         heading_in_title=heading == title or name.endswith(heading),
     )
-    return _Candidate(address, bool(is_changelog), hit)
+    return Candidate(address, bool(is_changelog), hit)
 
 
 def _ranked(
-    question: Question, candidates: dict[_Key, _Candidate], statistics: TermStatistics, weights: Weights
-) -> list[_Key]:
+    question: Question, candidates: dict[Key, Candidate], statistics: TermStatistics, weights: Weights
+) -> list[Key]:
     """The candidates, best first. A section scores as its best passage, and gains from the others of its page."""
-    splits = [each.hit.split(_prior(question, each, weights)) for each in candidates.values()]
+    splits = [each.hit.split(prior_of(question, each, weights)) for each in candidates.values()]
     ranking = rank(question, splits, statistics, weights)
     own = {key: max(scores, default=0) for key, scores in zip(candidates, ranking.scores, strict=True)}
-    best = max(own.values(), default=0)
-    pages: dict[tuple[OpenIndex, str], list[_Key]] = defaultdict(list)
+    pages: dict[tuple[OpenIndex, str], list[Key]] = defaultdict(list)
     scores = {}
     for key in sorted(own, key=own.__getitem__, reverse=True):
-        if not key.source.is_reference:
-            pages[key.source, candidates[key].address].append(key)
-        elif own[key] > weights.weak * best:
-            scores[key] = own[key]
+        pages[key.source, candidates[key].address].append(key)
     for (index, address), keys in pages.items():
         (inbound,) = index.db.execute("SELECT count(*) FROM links WHERE target = ?", [address]).fetchone()
         total = sum(own[key] * weights.page_sum**place for place, key in enumerate(keys))
@@ -152,18 +144,20 @@ def _ranked(
     return sorted(scores, key=scores.__getitem__, reverse=True)
 
 
-def _prior(question: Question, candidate: _Candidate, weights: Weights) -> float:
+def prior_of(question: Question, candidate: Candidate, weights: Weights) -> float:
     """BM25 favours the shortest sections, which say least. And a changelog mentions everything."""
     prior = 1 - (1 - weights.stub) * _STUB_CHARS / (len(candidate.hit.text) + _STUB_CHARS)
     return prior * weights.changelog if candidate.is_changelog and not question.is_about_history else prior
 
 
-def _named(question: Question, indexes: Sequence[OpenIndex], ranked: Sequence[_Key]) -> Iterator[_Key]:
+def named_entries(
+    question: Question, indexes: Sequence[OpenIndex], ranked: Sequence[Key], *, api_only: bool = False
+) -> Iterator[Key]:
     """The entries for the names in the question: those in its letter case first, then those with the shortest name."""
     places = {key: place for place, key in enumerate(ranked)}
     for name in question.names:
         found = []
-        for key, distance in (entry for index in indexes for entry in _entries(index, name)):
+        for key, distance in (entry for index in indexes for entry in _entries(index, name, api_only)):
             # Among other words, a name such as `GitHub` or `get()` may be meant in passing.
             if question.is_one_word or key in places:
                 found.append((distance if question.is_one_word else distance[:1], places.get(key, inf), key))
@@ -171,10 +165,10 @@ def _named(question: Question, indexes: Sequence[OpenIndex], ranked: Sequence[_K
         yield from (key for *_, key in found[: None if question.is_one_word else _ENTRIES_FOR_A_NAME])
 
 
-def _entries(index: OpenIndex, name: str) -> list[tuple[_Key, tuple[int, ...]]]:
+def _entries(index: OpenIndex, name: str, api_only: bool) -> list[tuple[Key, tuple[int, ...]]]:
     """The entries for `name`, each with its `_distance`. A member may be named through its owner's alias."""
     headings = list(_headings(index, name))
-    if index.is_reference:  # a guide's heading that has the name is only a mention, if the API declares it
+    if api_only:  # a guide's heading that has the name is only a mention, if the API declares it
         headings = [each for each in headings if _is_declaration(each[1], name)] or headings
     found = [(key, _distance(name, heading)) for key, heading in headings]
     owner, _, member = name.rpartition(".")
@@ -191,30 +185,31 @@ def _is_declaration(heading: Heading, name: str) -> bool:
     return "." in heading.anchor and heading.anchor in names and any(each.endswith(name) for each in names)
 
 
-def _headings(index: OpenIndex, name: str) -> Iterator[tuple[_Key, Heading]]:
+def _headings(index: OpenIndex, name: str) -> Iterator[tuple[Key, Heading]]:
     for section, level, text, anchor, mark in index.db.execute(_NAMED, [last_part(name)]).fetchall():
         if is_entry(heading := Heading(level, text, anchor, msgspec.json.decode(mark, type=Mark)), name):
-            yield _Key(index, section), heading
+            yield Key(index, section), heading
 
 
 def _distance(name: str, heading: Heading) -> tuple[int, ...]:
     """A sort key for the entries of `name`: its own letter case first, then an API's entry before a guide's heading.
 
-    After that, a shorter name comes first, and an entry's own name before an alias.
+    After that come a public entry, a shorter name, a current entry, and an entry's own name before an alias.
     """
     spellings = [each for each in subjects(heading) if is_short_for(name, each)]
     qualified = [each for each in heading.mark.names if each in spellings] or sorted(spellings, key=len)[-1:]
     depth = min((each.count(".") for each in qualified), default=0)
     is_alias = bool(heading.mark.names) and heading.mark.names[0] not in spellings
     is_prose = heading.anchor not in heading.mark.names  # an API's entry has its qualified name as its anchor
-    return not any(each.endswith(name) for each in spellings), is_prose, depth, is_alias
+    is_other_case = not any(each.endswith(name) for each in spellings)
+    return is_other_case, is_prose, heading.mark.internal, depth, heading.mark.deprecated, is_alias
 
 
-def _mentions(hit: SectionHit, name: str) -> bool:
+def mentions(hit: SectionHit, name: str) -> bool:
     """Whether a section has `name`, and not just a longer one, as `AsyncClient.get` is for `Client.get`."""
     return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", f"{hit.heading} {hit.anchor} {hit.text}"))
 
 
-def _snippet(body: str) -> str:
+def snippet_of(body: str) -> str:
     prose = (unlinked(text) for kind, text in blocks(body) if kind in ("paragraph", "item"))
     return shorten(one_line(next(prose, "")), _SNIPPET_SIZE)
