@@ -15,7 +15,7 @@ def test_the_tools_are_short_read_only_always_loaded_and_free_of_unions():
     with McpSession() as session:
         tools = session.request("tools/list")["tools"]
     assert [tool["name"] for tool in tools] == ["web_search", "web_read"]
-    assert len(json.dumps(tools, separators=(",", ":"))) < 1500
+    assert len(json.dumps(tools, separators=(",", ":"))) < 1700
     for tool in tools:
         assert (tool["annotations"], tool["_meta"]) == ({"readOnlyHint": True}, {"anthropic/alwaysLoad": True})
         for schema in tool["inputSchema"]["properties"].values():

@@ -10,6 +10,9 @@ from webseek.core.descriptions import SEARCH_DESCRIPTION
 
 _DOMAINS = {"type": "array", "items": {"type": "string"}}
 _TOKENS = {"type": "integer", "minimum": limits.MIN_TOKENS, "description": "Reply size"}
+_QUERY = "Add likely API names and synonyms. site:HOST or site:github.com/OWNER/REPO searches those docs directly"
+_PACKAGE = "Python or npm docs first: NAME as installed, NAME@VERSION, or NAME@FROM..TO for what changed"
+_ABOUT = "A question or instruction, plus likely API names and synonyms; returns only what answers it"
 
 WEB_SEARCH: dict[str, Any] = {
     "name": "web_search",
@@ -17,13 +20,13 @@ WEB_SEARCH: dict[str, Any] = {
     "inputSchema": {
         "type": "object",
         "properties": {
-            "query": {"type": "string", "minLength": limits.MIN_QUERY_CHARS},
+            "query": {"type": "string", "minLength": limits.MIN_QUERY_CHARS, "description": _QUERY},
             "allowed_domains": _DOMAINS,
             "blocked_domains": _DOMAINS,
             "count": {"type": "integer", "minimum": 1, "maximum": limits.MAX_COUNT},
             "since": {"type": "string", "enum": ["day", "week", "month", "year"]},
             "read": {"type": "boolean", "description": "Also read the top pages: slower, fuller"},
-            "package": {"type": "string", "description": "Search this installed Python or npm package's docs first"},
+            "package": {"type": "string", "description": _PACKAGE},
             "tokens": _TOKENS,
         },
         "required": ["query"],
@@ -36,8 +39,8 @@ WEB_READ: dict[str, Any] = {
     "inputSchema": {
         "type": "object",
         "properties": {
-            "url": {"type": "string"},
-            "about": {"type": "string", "description": "A question; returns only the passages that answer it"},
+            "url": {"type": "string", "description": "One, or several separated by spaces"},
+            "about": {"type": "string", "description": _ABOUT},
             "find": {"type": "string", "description": "Literal text; returns each place where it occurs"},
             "tokens": _TOKENS,
             "offset": {"type": "integer", "minimum": 0},

@@ -1,7 +1,9 @@
-// web_search in the shape that babysitter's `customTools` takes, served by the webseek command.
+// A web_search tool for babysitter's `customTools` option. It runs the webseek command.
 import { execFile } from "node:child_process";
 
 const DOMAINS = { type: "array", items: { type: "string" } };
+const QUERY = "Add likely API names and synonyms. site:HOST or site:github.com/OWNER/REPO searches those docs directly";
+const PACKAGE = "Python or npm docs first: NAME as installed, NAME@VERSION, or NAME@FROM..TO for what changed";
 
 const option = (name, ...values) => values.flat().flatMap((value) => (value == null ? [] : [`${name}=${value}`]));
 const reply = (text) => ({ content: [{ type: "text", text }] });
@@ -39,11 +41,11 @@ export function createWebSearchTool({ program = process.env.WEBSEEK_BIN || "webs
     parameters: {
       type: "object",
       properties: {
-        query: { type: "string", minLength: 2 },
+        query: { type: "string", minLength: 2, description: QUERY },
         allowed_domains: DOMAINS,
         blocked_domains: DOMAINS,
         max_results: { type: "integer", minimum: 1, maximum: 20 },
-        package: { type: "string", description: "Search this installed Python or npm package's docs first" },
+        package: { type: "string", description: PACKAGE },
       },
       required: ["query"],
     },

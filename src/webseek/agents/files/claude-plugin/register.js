@@ -2,13 +2,13 @@
 const COMMAND = ['webseek']
 const TIMEOUT_MS = 60000
 
-// Whether Claude Code's own WebFetch has shown that it cannot work in this session.
+// Set once Claude Code's own WebFetch has failed its domain check, which then fails for the whole session.
 let nativeFetchIsBroken = false
-// Asked once, because a description that changed would cost the session its prompt cache.
+// The text to add to WebSearch's description. It is fetched once, because a change would invalidate the prompt cache.
 let howToDescribe
 
-// Asks webseek for its verdict: {text, links}, {error}, or {} to stand aside. The plugin's MCP server is warm;
-// a new process is the fallback.
+// Sends a tool call to webseek. Returns {text, links}, {error}, or {} if Claude Code should handle the call itself.
+// It uses the plugin's running MCP server, and starts a new process if that fails.
 async function ask($, e, event = 'run') {
   const call = { event, tool_name: e.tool, tool_input: event === 'run' ? e : {}, cwd: await $.session.cwd() }
   try {
@@ -22,7 +22,7 @@ async function ask($, e, event = 'run') {
     const run = await $.process.run([...COMMAND, 'hook', '--plugin'], { stdin: JSON.stringify(call), timeoutMs: TIMEOUT_MS })
     return JSON.parse(run.stdout)
   } catch {
-    return {} // webseek itself is broken, and the agent carries on without it
+    return {} // webseek cannot run, so Claude Code handles the call
   }
 }
 
@@ -31,13 +31,21 @@ const reply = (verdict, result) =>
 
 const isForTheWeb = (rule) => /^\s*Web/.test(rule)
 
-// The server reads the settings files itself. This adds the rules that only the session knows: those of --settings,
-// of a managed policy, and of --disallowedTools.
+// Every address that web_read could find in its arguments. Checking an extra one is harmless: it only finds rules,
+// which the server then applies to the real addresses.
+function possibleUrls(e) {
+  const isUrlArgument = ([name]) => /^(urls?|uri|links?|path)$/i.test(name.replace(/[\W_]/g, ''))
+  const texts = Object.entries(e).filter(isUrlArgument).flatMap(([, value]) => value).filter((each) => typeof each === 'string')
+  const words = texts.flatMap((text) => [text.trim(), ...text.split(/[\s,;"'`<>()]+|\[(?=http)|\](?![:/])/i)])
+  return new Set(words.filter((word) => /\w/.test(word)).map((word) => (word.includes('://') ? word : `https://${word}`)))
+}
+
+// Passes on the permission rules that only the session knows: those of --settings, a managed policy and
+// --disallowedTools. The server reads the settings files itself.
 async function withPermissions($, e, next) {
   const { deny = [], ask = [] } = (await $.settings.read()).permissions ?? {}
   const permissions = { deny: deny.filter(isForTheWeb), ask: ask.filter(isForTheWeb) }
-  if (typeof e.url === 'string') {
-    const url = e.url.includes('://') ? e.url : `https://${e.url.trim()}`
+  for (const url of possibleUrls(e)) {
     const { decision, rule } = await $.tool.check({ tool: 'WebFetch', input: { url, prompt: '' } }).catch(() => ({}))
     if (rule) permissions[decision]?.push(rule)
   }
@@ -46,11 +54,11 @@ async function withPermissions($, e, next) {
 
 export const register = (on) => {
   on('session.start', async ($, e, next) => {
-    await $.env.set('WEBSEEK_FUNCTION_HOOK', '1') // tells the classic hook to stand aside
+    await $.env.set('WEBSEEK_FUNCTION_HOOK', '1') // turns off the classic PreToolUse hook
     return next(e)
   })
 
-  // A deferred tool must be loaded through ToolSearch, whose reply other backends may not understand.
+  // Keep WebSearch loaded: a deferred tool needs ToolSearch, whose reply other backends may not understand.
   on('tool.describe', { tool: 'WebSearch' }, async ($, e, next) => {
     const described = await next(e)
     const { text, error } = await (howToDescribe ??= ask($, e, 'describe'))
@@ -62,7 +70,7 @@ export const register = (on) => {
   on('tool.call', { tool: 'mcp__plugin_webseek_webseek__web_search' }, withPermissions)
   on('tool.call', { tool: 'mcp__plugin_webseek_webseek__web_read' }, withPermissions)
 
-  // tool.run comes after the permission check, so the user's rules hold for both tools.
+  // tool.run comes after the permission check, so the user's rules apply to both tools.
   on('tool.run', { tool: 'WebSearch' }, async ($, e, next) => {
     const began = Date.now()
     const verdict = await ask($, e)
