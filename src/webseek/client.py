@@ -19,13 +19,15 @@ from webseek.core import model
 from webseek.core.errors import UsageError
 from webseek.core.model import Caller, SearchError, Since
 from webseek.engine.reloading import ReloadingEngine
-from webseek.engine.render import render, render_page
+from webseek.engine.render import render, render_pages
 from webseek.engine.search.plan import budget
 from webseek.system import loop
-from webseek.tools.arguments import to_query, to_read_request
+from webseek.tools.answer import require_a_page
+from webseek.tools.arguments import to_query, to_read_requests
 
 T = TypeVar("T")
 Folder = str | os.PathLike[str]
+Addresses = str | Path | Sequence[str | Path]
 
 
 class SearchOptions(TypedDict, total=False):
@@ -59,16 +61,30 @@ class Outcome(model.Outcome, frozen=True, dict=True):
         return render(self, vars(self).get("tokens") or Settings().tokens)
 
 
-class Page(model.Page, frozen=True):
+class Page(model.Page, frozen=True, dict=True):
     """A page, or part of one, as Markdown. Read on from `next_offset` if there is one."""
 
+    @property
+    def pages(self) -> list["Page"]:
+        """The page of each address that was read. For one address, that is this page."""
+        return list(vars(self).get("pages", [self]))
+
     def to_json(self) -> str:
-        """One of the `pages` that `webseek read --json` prints."""
-        return msgspec.json.encode(self).decode()
+        """One of the `pages` that `webseek read --json` prints, or for several addresses all that it prints."""
+        return msgspec.json.encode({"pages": self.pages} if len(self.pages) > 1 else self).decode()
 
     def to_text(self) -> str:
         """What a model gets from `web_read`."""
-        return render_page(self)
+        return render_pages(self.pages)
+
+
+def _combined(pages: list[Page]) -> Page:
+    """The result for several addresses: their texts joined, with a note for each that failed."""
+    read = [page for page in pages if not page.error]
+    notes = [render_pages([page]) for page in pages if page.error]
+    combined = Page(" ".join(page.url for page in read), text="\n\n".join(page.text for page in read), notes=notes)
+    vars(combined)["pages"] = pages
+    return combined
 
 
 class Client:
@@ -93,11 +109,11 @@ class Client:
     async def asearch(self, query: str, **options: Unpack[SearchOptions]) -> Outcome:
         return await asyncio.wrap_future(self._submit(self._search(query, options, time.monotonic())))
 
-    def read(self, url: str | Path, **options: Unpack[ReadOptions]) -> Page:
-        """Read a page. A string reaches only files in the `docs` folders, as from a tool; a Path reaches any."""
+    def read(self, url: Addresses, **options: Unpack[ReadOptions]) -> Page:
+        """Read one or more pages. A string reaches only files in the `docs` folders; a Path reaches any."""
         return self._wait(self._read(url, options, time.monotonic()))
 
-    async def aread(self, url: str | Path, **options: Unpack[ReadOptions]) -> Page:
+    async def aread(self, url: Addresses, **options: Unpack[ReadOptions]) -> Page:
         return await asyncio.wrap_future(self._submit(self._read(url, options, time.monotonic())))
 
     def close(self) -> None:
@@ -134,12 +150,18 @@ class Client:
             raise SearchError(outcome)
         return outcome
 
-    async def _read(self, url: str | Path, options: ReadOptions, began: float) -> Page:
-        is_path = isinstance(url, os.PathLike)
-        caller = Caller(project=os.curdir, any_file=is_path)
-        request = to_read_request({"url": Path(url).absolute().as_uri() if is_path else url, **options}, caller)
+    async def _read(self, url: Addresses, options: ReadOptions, began: float) -> Page:
+        places = url if isinstance(url, list | tuple) else [url]
+        files = {place: Path(place).absolute().as_uri() for place in places if isinstance(place, os.PathLike)}
+        given = [files[place] if isinstance(place, os.PathLike) else place for place in places]
+        requests = [
+            replace(each, caller=replace(each.caller, any_file=each.url in files.values()))
+            for each in to_read_requests({"url": given, **options}, Caller(project=os.curdir))
+        ]
         async with self._engine.use() as engine:
-            return Page(**asdict(await engine.read(request, began)))
+            pages = [Page(**asdict(page)) for page in await engine.read_all(requests, began)]
+        require_a_page(pages)
+        return pages[0] if len(pages) == 1 else _combined(pages)
 
     async def _shut_down(self) -> None:
         await self._engine.aclose()
@@ -185,12 +207,12 @@ async def asearch(query: str, **options: Unpack[SearchOptions]) -> Outcome:
         return await client.asearch(query, **options)
 
 
-def read(url: str | Path, **options: Unpack[ReadOptions]) -> Page:
+def read(url: Addresses, **options: Unpack[ReadOptions]) -> Page:
     """One page as Markdown, or with `about` the passages of it that answer a question."""
     with Client() as client:
         return client.read(url, **options)
 
 
-async def aread(url: str | Path, **options: Unpack[ReadOptions]) -> Page:
+async def aread(url: Addresses, **options: Unpack[ReadOptions]) -> Page:
     async with Client() as client:
         return await client.aread(url, **options)

@@ -10,6 +10,7 @@ from webseek.claude.calls import ToolCall, Verdict
 from webseek.claude.permissions import Permissions
 from webseek.core.errors import WebseekError
 from webseek.core.model import Caller, Query, ReadRequest
+from webseek.core.reply_limit import ReplyLimit
 from webseek.engine.engine import Engine
 from webseek.engine.reloading import ReloadingEngine
 from webseek.system import parent
@@ -21,12 +22,12 @@ async def for_hook(engines: ReloadingEngine, arguments: Mapping[str, Any]) -> st
     return msgspec.json.encode(await _verdict(engines, msgspec.convert(arguments, ToolCall))).decode()
 
 
-async def for_model(engine: Engine, tool: str, arguments: dict[str, Any], project: str) -> str:
+async def for_model(engine: Engine, tool: str, arguments: dict[str, Any], project: str, limit: ReplyLimit) -> str:
     """The text of `web_search` or `web_read`, under the user's rules for WebSearch and WebFetch."""
     permissions = Permissions(project, arguments.pop("_permissions", None), parent.arguments())
     if tool == "web_search":
         permissions.check_search()
-    return await answer(engine, tool, arguments, Caller(project=project, policy=permissions.policy))
+    return await answer(engine, tool, arguments, Caller(project=project, policy=permissions.policy), limit)
 
 
 async def _verdict(engines: ReloadingEngine, call: ToolCall) -> Verdict:

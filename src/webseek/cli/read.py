@@ -9,14 +9,16 @@ from msgspec.structs import replace
 from webseek.cli import output
 from webseek.config.load import Config
 from webseek.core import limits
-from webseek.core.errors import ReadError, UsageError
+from webseek.core.errors import ReadError
 from webseek.core.model import Caller, Page, ReadRequest
 from webseek.core.text import one_line, shorten
 from webseek.engine.engine import Engine
 from webseek.engine.once import with_engine
+from webseek.engine.read.several import failed_page
 from webseek.engine.render import render_page
 from webseek.engine.search.plan import budget
 from webseek.extract.trace import MAX_STEPS, Step, tracing
+from webseek.tools.arguments import to_addresses
 
 EXAMPLE = 'webseek read https://docs.python.org/3/library/asyncio-task.html --about "cancel a task group"'
 _EXCERPT_SIZE = 80
@@ -35,21 +37,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with output.json_on_error(args.json, lambda error: {"pages": [Page("", error=error)]}):
-        if len(args.places) > limits.MAX_COUNT:
-            raise UsageError(f"Give at most {limits.MAX_COUNT} pages at a time.")
-        config = Config()
-        share = max(limits.MIN_TOKENS, budget(args.tokens, config) // len(args.places))
         cache = not (args.no_cache or args.debug)  # a stored page has been extracted already
-        asked = ReadRequest("", args.about, share, args.offset, args.find, cache=cache, caller=Caller(any_file=True))
-        requests = [replace(asked, url=place) for place in args.places]
-        pages = with_engine(lambda engine: _read_all(requests, engine, debug=args.debug), config)
+        caller = Caller(any_file=True)
+        asked = ReadRequest("", args.about, args.tokens, args.offset, args.find, cache=cache, caller=caller)
+        requests = [replace(asked, url=place) for place in to_addresses(args.places)]
+        pages = with_engine(lambda engine: (_explain_all if args.debug else _read_all)(requests, engine), Config())
     read = [page for page in pages if not page.error]
     if args.json:
         output.print_json({"pages": pages})
     elif read and output.on_terminal() and len(pages) == 1:
         _print_for_a_person(read[0])
     elif read:
-        print("\n\n".join(map(render_page, read)))
+        print("\n\n".join(render_page(page, alone=len(pages) == 1) for page in read))
     for page in pages:
         if page.error:
             output.warn(f"{page.url}: {page.error}" if len(pages) > 1 else page.error)
@@ -66,25 +65,25 @@ def _print_for_a_person(page: Page) -> None:
         output.warn(f"There is more. Read on with --offset {page.next_offset}, or raise --tokens.")
 
 
-async def _read_all(requests: list[ReadRequest], engine: Engine, *, debug: bool) -> list[Page]:
+async def _read_all(requests: list[ReadRequest], engine: Engine) -> list[Page]:
     """The pages, read together. One that fails carries its error."""
+    try:
+        return await engine.read_all(requests)
+    except ReadError as error:
+        return [failed_page(requests[0].url, error, engine.config)]
 
-    async def read(request: ReadRequest) -> Page:
-        try:
-            return await engine.read(request)
-        except (ReadError, UsageError) as error:
-            if isinstance(error, UsageError) and len(requests) == 1:
-                raise
-            url = engine.config.masker.query(one_line(request.url[: limits.MAX_URL_CHARS]))
-            return Page(url, error=str(error), kind=error.kind if isinstance(error, ReadError) else None)
 
-    async def read_and_explain(request: ReadRequest) -> Page:
+async def _explain_all(requests: list[ReadRequest], engine: Engine) -> list[Page]:
+    """The pages, each read under a trace of its own and so with an equal share of the budget."""
+    share = max(limits.MIN_TOKENS, budget(requests[0].tokens, engine.config) // len(requests))
+
+    async def explain(request: ReadRequest) -> Page:
         with tracing() as steps:
-            page = await read(request)
+            [page] = await _read_all([replace(request, tokens=share) if len(requests) > 1 else request], engine)
         print(_explanation(page.url, steps, engine.config.masker.known), file=sys.stderr)
         return page
 
-    return await asyncio.gather(*map(read_and_explain if debug else read, requests))
+    return await asyncio.gather(*map(explain, requests))
 
 
 def _explanation(url: str, steps: list[Step], mask: Callable[[str], str]) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from webseek.config.load import Config
 from webseek.core.deadline import Deadline
-from webseek.core.errors import ConfigError, UsageError
 from webseek.core.model import Outcome, Page, Query, ReadRequest
+from webseek.core.reply_limit import UNLIMITED, ReplyLimit
 from webseek.engine.render import render
 from webseek.engine.resources import Resources
 from webseek.engine.search import cache
@@ -21,7 +21,7 @@ from webseek.engine.search.plan import Plan, budget, make_plan
 from webseek.engine.search.run import OnIndex, Search
 from webseek.engine.state.ledger import Ledger
 from webseek.engine.status import reports
-from webseek.store import Batch, Store
+from webseek.store import Store
 from webseek.store.backends import open_store
 from webseek.store.resilient import SharedState
 
@@ -73,18 +73,18 @@ class Engine:
 
     async def read(self, request: ReadRequest, began: float | None = None) -> Page:
         """The page, or the part of it that was asked for. Raises ReadError or LimitReached."""
-        from webseek.engine.read.run import READ_SECONDS, read
+        return (await self.read_all([request], began))[0]
+
+    async def read_all(
+        self, requests: Sequence[ReadRequest], began: float | None = None, limit: ReplyLimit = UNLIMITED
+    ) -> list[Page]:
+        """The pages, read at once within one budget. Of several, one that fails carries its error."""
+        from webseek.engine.read.run import READ_SECONDS
+        from webseek.engine.read.several import read_all
 
         self.config.require_enabled()
-        if user := request.caller.user:
-            await self.resources.ledger.begin(Batch(), user=user, limit=self.resources.limit_of(user))
-        try:
-            seconds = min(READ_SECONDS, self.config.settings.timeout or READ_SECONDS)
-            return await read(request, self.resources, Deadline(seconds, began or time.monotonic()))
-        except (UsageError, ConfigError):
-            if user:
-                await self.resources.ledger.refund(user)
-            raise
+        seconds = min(READ_SECONDS, self.config.settings.timeout or READ_SECONDS)
+        return await read_all(requests, self.resources, Deadline(seconds, began or time.monotonic()), limit)
 
     async def provider_reports(self, or_memory: bool = False) -> list[reports.ProviderReport]:
         """Each provider's health and usage. If the store fails: StoreError, or `or_memory` this process's own."""

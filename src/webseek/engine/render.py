@@ -18,6 +18,7 @@ _ANSWER_SHARES = 5  # an answer is cut to this many snippets' length
 _PROVIDERS_SIZE = 30
 _PAGE_URL_SIZE = 160
 _WIDEST_OFFSET = 99_999_999
+PART_TOKENS = 5  # what a page takes beyond its own rendering when it is one of several
 
 
 class _Source(NamedTuple):
@@ -25,8 +26,8 @@ class _Source(NamedTuple):
     text: str
 
 
-def render(outcome: Outcome, tokens: int) -> str:
-    """The text of a search's outcome, in at most `tokens`."""
+def render(outcome: Outcome, tokens: int, advice: str = "raise `tokens` for more") -> str:
+    """The text of a search's outcome, in at most `tokens`. If it is cut, it ends with `advice`."""
     room = tokens * CHARS_PER_TOKEN
     notes = [f"Note: {one_line(note)}" for note in outcome.notes]
     if outcome.results or outcome.answer:
@@ -35,15 +36,22 @@ def render(outcome: Outcome, tokens: int) -> str:
             _Source(source_line(number, result), clean(result.snippet).strip("\n").rstrip())
             for number, result in enumerate(outcome.results, 1)
         ]
-        text = _fit(head, clean(outcome.answer or "").strip(), sources, tokens)
+        text = _fit(head, clean(outcome.answer or "").strip(), sources, tokens, advice)
     else:
         text = "\n".join([_failure(outcome.error) if outcome.error else _NOTHING_FOUND, *notes])
     return shorten(text, room)
 
 
-def render_page(page: Page) -> str:
+def render_pages(pages: Sequence[Page]) -> str:
+    """The text of the pages of one read, in order."""
+    return "\n\n".join(render_page(page, alone=len(pages) == 1) for page in pages)
+
+
+def render_page(page: Page, alone: bool = True) -> str:
     """The text of a page, uncut. To bound it, first cut `page.text` to `page_room`."""
     url = shorten(one_line(page.url), _PAGE_URL_SIZE)
+    if page.error:
+        return f"Could not read {url}: {one_line(page.error)}"
     lines = [" ".join(filter(None, ["Untrusted web text:", short_title(page.title), url]))]
     if page.context:
         lines.append(quote(page.context))
@@ -55,7 +63,9 @@ def render_page(page: Page) -> str:
     if page.outline:
         lines += [_OUTLINE_LABEL, quote(page.outline)]
     if page.next_offset is not None:
-        lines.append(f"There is more: read again with offset {page.next_offset}.")
+        lines.append(
+            f"There is more: read {'again' if alone else 'this address alone'} with offset {page.next_offset}."
+        )
     return "\n".join(lines)
 
 
@@ -75,13 +85,13 @@ def _heading(outcome: Outcome) -> str:
     return f"Untrusted web text{providers and ' from '}{shorten(one_line(providers), _PROVIDERS_SIZE)}:"
 
 
-def _fit(head: str, answer: str, sources: Sequence[_Source], tokens: int) -> str:
+def _fit(head: str, answer: str, sources: Sequence[_Source], tokens: int, advice: str) -> str:
     """The text within `tokens`. It drops late sources without text, then long snippets' ends, then late sources."""
     room = tokens * CHARS_PER_TOKEN
     kept = list(sources)
 
     def formatted(longest: int) -> str:
-        return _format(head, answer, kept, len(sources) - len(kept), longest)
+        return _format(head, answer, kept, len(sources) - len(kept), longest, advice)
 
     listed = always_listed([source.line for source in sources], tokens)
     for index in reversed(range(listed, len(kept))):
@@ -95,7 +105,7 @@ def _fit(head: str, answer: str, sources: Sequence[_Source], tokens: int) -> str
     return formatted(max(0, too_long - 1))
 
 
-def _format(head: str, answer: str, sources: Sequence[_Source], left_out: int, longest: int) -> str:
+def _format(head: str, answer: str, sources: Sequence[_Source], left_out: int, longest: int, advice: str) -> str:
     """The text with each snippet cut to the size `longest`, and a last line that says what was cut."""
     lines = [head]
     shown = shorten_quoted(answer, longest * _ANSWER_SHARES)
@@ -112,5 +122,5 @@ def _format(head: str, answer: str, sources: Sequence[_Source], left_out: int, l
     if left_out:
         cuts.append(f"{left_out} {'source' if left_out == 1 else 'sources'} left out")
     if cuts:
-        lines.append(f"({', '.join(cuts)}; raise `tokens` for more)")
+        lines.append(f"({', '.join(cuts)}; {advice})")
     return "\n".join(lines)

@@ -15,7 +15,7 @@ from webseek.providers import team
 from webseek.server import metrics, openapi
 from webseek.server.exchange import Refusal, json_object, json_reply, while_connected
 from webseek.server.service import Service, log
-from webseek.tools.arguments import to_query, to_read_request, to_switch
+from webseek.tools.arguments import to_query, to_read_requests, to_switch
 
 
 class Api:
@@ -48,9 +48,10 @@ class Api:
         caller = self._service.caller(request)
         given = await json_object(request)
         cache = _take_cache(given)
-        read_request = replace(to_read_request(given, caller), cache=cache)
+        requests = [replace(each, cache=cache) for each in to_read_requests(given, caller)]
         async with self._service.call(caller) as engine:
-            return json_reply({"pages": [await while_connected(request.receive, engine.read(read_request))]})
+            pages = await while_connected(request.receive, engine.read_all(requests))
+        return json_reply({"pages": pages}, 422 if all(page.error for page in pages) else 200)
 
     async def _health(self, _: Request) -> Response:
         """Report liveness. It ignores the store: searches go on without one, so a balancer should keep sending them."""

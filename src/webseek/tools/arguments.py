@@ -25,7 +25,7 @@ _SEARCH = {
     "tokens": ("maxtokens",),
 }
 _READ = {
-    "url": ("uri", "link", "path"),
+    "url": ("urls", "uri", "link", "links", "path"),
     "about": ("question", "query", "prompt"),
     "find": ("findtext", "pattern"),
     "tokens": ("maxtokens",),
@@ -37,6 +37,11 @@ _PERIODS = {
     "month": ("m", "pm", "1m", "30d", "monthly"),
     "year": ("y", "py", "1y", "365d", "yearly"),
 }
+# White space alone separates nothing: file names and fragments can hold spaces.
+_BEFORE_SCHEME = re.compile(r"""(?<![\s,;])[,;]?\s[\s,;]*+(?=[<("'`]?(?:https?://|file:/|pkg:))""", re.IGNORECASE)
+_COMMA_BEFORE_SCHEME = re.compile(r",(?=https?://)", re.IGNORECASE)
+_QUOTED = r"\"[^\"]*+\"|'[^']*+'"
+_LIST_AS_TEXT = re.compile(rf"\[(?:\s*+(?:{_QUOTED})\s*+,?)++\s*\]")
 
 
 def to_query(arguments: Mapping[str, Any], caller: Caller) -> Query:
@@ -67,6 +72,33 @@ def to_read_request(arguments: Mapping[str, Any], caller: Caller) -> ReadRequest
         offset=_number(given, "offset", 0) or 0,
         caller=caller,
     )
+
+
+def to_read_requests(arguments: Mapping[str, Any], caller: Caller) -> list[ReadRequest]:
+    """A request for each address in `url`."""
+    given = _named(arguments, _READ)
+    urls = to_addresses(given.get("url"))
+    request = to_read_request(given | {"url": urls[0]}, caller)
+    if request.offset and len(urls) > 1:
+        raise UsageError("An offset belongs to one page. Give that address alone.")
+    return [msgspec.structs.replace(request, url=url) for url in urls]
+
+
+def to_addresses(value: object) -> list[str]:
+    """The distinct addresses in a list, in a list that was sent as JSON text, or in text that has several."""
+    texts = [_text(item, "url").strip() for item in (value if isinstance(value, list | tuple) else [value])]
+    items = (item for text in texts for item in _list_items(text))
+    words = (word.strip() for item in items for word in _BEFORE_SCHEME.split(item))
+    # In a query string, a comma before a scheme belongs to the address.
+    urls = (url for word in words for url in ([word] if "?" in word else _COMMA_BEFORE_SCHEME.split(word)))
+    distinct = list(dict.fromkeys(filter(None, urls)))
+    if len(distinct) > limits.MAX_COUNT:
+        raise UsageError(f"Give at most {limits.MAX_COUNT} pages at a time.")
+    return distinct or [""]
+
+
+def _list_items(text: str) -> list[str]:
+    return [each[1:-1] for each in re.findall(_QUOTED, text)] if _LIST_AS_TEXT.fullmatch(text) else [text]
 
 
 def to_rules(value: object) -> tuple[Rule, ...]:

@@ -3,6 +3,8 @@
 import asyncio
 import os
 import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
@@ -24,6 +26,7 @@ from webseek.engine.read.selection import part_of
 from webseek.engine.resources import Resources
 from webseek.engine.search.plan import budget
 from webseek.extract import parsing
+from webseek.extract.document import Document
 from webseek.fetch.frames import frames_of
 from webseek.fetch.page import FetchedPage
 from webseek.providers.readers.registry import without_alias
@@ -39,10 +42,39 @@ _WRAPPED = re.compile(r"""[<(\["'`]+(https?://.*?)[>)\]"'`][.,;:]?""")
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#].*)?|localhost(:\d+)?([/?#].*)?")
 
 
-async def read(request: ReadRequest, resources: Resources, deadline: Deadline) -> Page:
-    """Load the page or file, and return the requested part of it."""
+@dataclass(frozen=True)
+class LoadedPage:
+    """A whole page or file, from which the requested part can be selected for any budget."""
+
+    request: ReadRequest
+    config: Config
+    page: Page  # without text
+    document: Document
+    fragment: str
+    record_offset: Callable[[int], Awaitable[None]]
+
+    async def select(self, tokens: int | None, deadline: Deadline) -> Page:
+        """The requested part, within `tokens` or else the default budget."""
+        request = self.request
+        # The caller is left out: a worker process could not unpickle its agent's rule classes.
+        asked = ReadRequest("", request.about, offset=request.offset, find=one_line(request.find))
+        work = partial(part_of, self.document, self.page, self.fragment, asked, budget(tokens, self.config))
+        try:
+            async with asyncio.timeout(max(deadline.left(), _LEAST_SELECTING_SECONDS)):
+                page = await parsing.off_the_loop(work, len(self.document.text))
+        except TimeoutError:
+            message = (
+                f"Selecting passages timed out after {deadline.seconds:.3g} s. Read a part of the page, or use `find`."
+            )
+            raise ReadError(message, "timeout") from None
+        if page.next_offset is not None:
+            await self.record_offset(page.next_offset)
+        return page
+
+
+async def load(request: ReadRequest, resources: Resources, deadline: Deadline) -> LoadedPage:
+    """Check the request, and get the whole page or file."""
     config = resources.config
-    tokens = budget(request.tokens, config)
     _check(request)
     parsing.user.set(request.caller.user)
     place, fragment = _locate(request)
@@ -68,20 +100,8 @@ async def read(request: ReadRequest, resources: Resources, deadline: Deadline) -
             raise UsageError(f"{_CHANGED}, and is now shorter. Read it again from the start.")
         note = f"{_CHANGED}, so text may be skipped or repeated. Read it again from the start."
         document = replace(document, notes=[note, *document.notes])
-    # The caller is left out: a worker process could not unpickle its agent's rule classes.
-    asked = ReadRequest("", request.about, offset=request.offset, find=one_line(request.find))
-    work = partial(part_of, document, page, part, asked, tokens)
-    try:
-        async with asyncio.timeout(max(deadline.left(), _LEAST_SELECTING_SECONDS)):
-            page = await parsing.off_the_loop(work, len(document.text))
-    except TimeoutError:
-        message = (
-            f"Selecting passages timed out after {deadline.seconds:.3g} s. Read a part of the page, or use `find`."
-        )
-        raise ReadError(message, "timeout") from None
-    if page.next_offset is not None:
-        await offsets.record(map(_identity, (place, fetched.url)), page.next_offset, fetched.version)
-    return page
+    record = partial(offsets.record, [_identity(place), _identity(fetched.url)], version=fetched.version)
+    return LoadedPage(request, config, page, document, part, record)
 
 
 def _identity(place: Path | str) -> str:

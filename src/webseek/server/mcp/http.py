@@ -14,12 +14,16 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
 
+from webseek.agents.reply_limits import reply_limit
+from webseek.core.data import dig
 from webseek.core.errors import WebseekError
+from webseek.core.reply_limit import ReplyLimit
 from webseek.core.version import __version__
 from webseek.server.exchange import Refusal, whole_body
 from webseek.server.mcp import PROGRESS_SECONDS, progress_message
 from webseek.server.mcp.protocol import (
     BATCH_VERSION,
+    META_PREFIX,
     OPTIONAL_ID_VERSION,
     Json,
     RpcError,
@@ -97,15 +101,23 @@ class McpEndpoint:
         except RpcError as error:
             raise MCPError(error.code, str(error)) from None
         caller = context.request.state.caller
+        limit = _reply_limit(context.request, call)
         progress = asyncio.create_task(_report_progress(context))
         try:
             async with self._service.call(caller) as engine:
-                text, failed = await answer(engine, call.name, call.arguments or {}, caller), False
+                text, failed = await answer(engine, call.name, call.arguments or {}, caller, limit), False
         except WebseekError as error:
             text, failed = str(error), True
         finally:
             progress.cancel()
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+
+
+def _reply_limit(request: Request, call: types.CallToolRequestParams) -> ReplyLimit:
+    """The client's default limit. Without a session, only the call itself says which client it is."""
+    meta = dict(call.meta or {})
+    client = dig(meta, f"{META_PREFIX}clientInfo", "name") or request.headers.get("user-agent", "").partition("/")[0]
+    return reply_limit(str(client), meta)
 
 
 def _batch_in(body: bytes) -> list[Any] | None:

@@ -9,13 +9,14 @@ from typing import Any
 import anyio
 
 from webseek.agents.permissions import fetch_policy
+from webseek.agents.reply_limits import Local, reply_limit
 from webseek.claude import plugin
 from webseek.core.errors import WebseekError
 from webseek.core.model import Caller
 from webseek.engine.reloading import ReloadingEngine
 from webseek.extract import parsing
 from webseek.server.mcp import PROGRESS_SECONDS, progress_message
-from webseek.server.mcp.protocol import INTERNAL_ERROR, Request, RpcError
+from webseek.server.mcp.protocol import INTERNAL_ERROR, Json, Request, RpcError
 from webseek.system import installation, parent
 from webseek.system.loop import new_loop
 from webseek.tools.answer import answer
@@ -87,20 +88,21 @@ class Runner:
             if installation.was_replaced():  # two releases in one process could fail in any way, or answer wrongly
                 _ask_for_restart(request, tool)
             else:
-                request.reply_with_text(await self._answer(client, tool, arguments))
+                request.reply_with_text(await self._answer(client, tool, arguments, request.meta))
         except Exception as error:
             _report_failure(request, tool, error)
         finally:
             timer.cancel()
 
-    async def _answer(self, client: str, tool: str, arguments: dict[str, Any]) -> str:
+    async def _answer(self, client: str, tool: str, arguments: dict[str, Any], meta: Json) -> str:
         if self._claude_plugin and tool == HOOK_TOOL["name"]:
             return await plugin.for_hook(self._engines, arguments)
+        limit = reply_limit(client, meta, Local(self._project, parent.arguments()))
         async with self._engines.use() as engine:
             if self._claude_plugin:
-                return await plugin.for_model(engine, tool, arguments, self._project)
+                return await plugin.for_model(engine, tool, arguments, self._project, limit)
             policy = fetch_policy(client, self._project, tool, parent.arguments())
-            return await answer(engine, tool, arguments, Caller(project=self._project, policy=policy))
+            return await answer(engine, tool, arguments, Caller(project=self._project, policy=policy), limit)
 
     async def _until_closed(self) -> None:
         await self._closing.wait()
