@@ -62,6 +62,7 @@ def test_python_symbols_stand_under_the_names_that_users_import(python):
     assert {name: symbol.signature for name, symbol in found.items()} == {
         "pot.Pot": "class Pot(_Base)\nPot(lid: bool = True)",
         "pot.Pot.size": "size: int = 2",
+        "pot.Pot.state": "state = None",
         "pot.Pot.full": "full: bool  # property",
         "pot.Pot.fetch": "@classmethod\nasync def fetch(cls, *names, **options)",
         "pot.Pot.pour": "def pour(self, cups: int = 1, /, *, slowly=False) -> None",

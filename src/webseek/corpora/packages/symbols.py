@@ -1,10 +1,25 @@
 """A package's public API as data, whatever its language."""
 
+import re
+from collections import Counter
 from typing import Literal
 
 from msgspec import Struct
 
 Kind = Literal["module", "class", "function", "type", "value"]
+
+# A base class with more subclasses than this has its members once, in its own entry, and not again in each of theirs.
+MAX_HEIRS = 8
+
+_VALUE_CHARS = 300
+# A notice is about one parameter or one way of calling if it is indented, or if its first sentence says so.
+_DEPRECATED = re.compile(
+    r"(?im)^(?:@|[*_]*)deprecated\b"
+    r"|^\.\. deprecated::[ \w.]*+\s*+(?!using|passing|calling|[^.]{0,80}\b(?:parameter|argument|keyword|flag)s?\b)"
+)
+_INTERNAL_DOC = re.compile(r"(?m)^\s*(?:@(?:internal|private|hidden|api private)\b|:meta private:)")
+_INTERNAL_NAME = re.compile(r"[./](?:internals?|impl|private|benchmarks)[./]|[./]_(?!_\w+__$)")
+_RECEIVER = re.compile(r"(?<![\w$.])([a-z_$][\w$]*+)\.([\w$]++)\(")
 
 
 class Parameter(Struct, frozen=True):
@@ -16,6 +31,7 @@ class Parameter(Struct, frozen=True):
     required: bool = False
     keyword_only: bool = False
     deprecated: bool = False
+    doc: str = ""  # from `Annotated[…, Doc()]`; the symbol's doc has it too
 
 
 class Symbol(Struct):
@@ -32,3 +48,29 @@ class Symbol(Struct):
     parameters: list[Parameter] = []  # of all its overloads, each name once
     source: str = ""  # the dependency that defines it, as "starlette 1.0.0"; empty for the package's own
     inherited_from: str = ""  # for a member, the name of the base class that defines it
+    bases: list[str] = []  # the entries that have the rest of its inherited members, the nearest first
+
+
+def annotated(symbol: Symbol, is_internal: bool = False) -> Symbol:
+    """`symbol`, with it and its members marked as deprecated or internal where their docs or names say so."""
+    symbol.deprecated |= bool(_DEPRECATED.search(symbol.doc))
+    symbol.internal |= is_internal or bool(_INTERNAL_NAME.search(symbol.name) or _INTERNAL_DOC.search(symbol.doc))
+    for member in symbol.members:
+        annotated(member, symbol.internal)
+    return symbol
+
+
+def alias_by_receiver(symbol: Symbol) -> None:
+    """Name a class's members as its own examples do: `res.json` for `Response.json`."""
+    own = {member.name.rpartition(".")[2]: member for member in symbol.members}
+    calls = {call for name, member in own.items() for call in _RECEIVER.findall(member.doc) if call[1] == name}
+    receivers = Counter(receiver for receiver, _ in sorted(calls) if receiver not in ("self", "cls", "this"))
+    for receiver, count in receivers.most_common(1):
+        if count > 1 and receiver != symbol.name.partition(".")[0]:
+            for name, member in own.items():
+                member.aliases.append(f"{receiver}.{name}")
+
+
+def shortened(value: str) -> str:
+    """`value`, cut only at a space, since a part of a key would escape masking."""
+    return value if len(value) <= _VALUE_CHARS else value[:_VALUE_CHARS].rpartition(" ")[0] + "…"

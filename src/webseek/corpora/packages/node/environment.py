@@ -75,7 +75,7 @@ def files(package: Package) -> dict[str, Path]:
     return found | {f"node_modules/@types/{path}": stubs / path for path in stub_paths if _SOURCE.search(path)}
 
 
-def api(package: Package, progress: Progress) -> Iterator[tuple[str, list[Symbol]]]:
+def api(package: Package, progress: Progress, query: str = "") -> Iterator[tuple[str, list[Symbol]]]:
     from webseek.corpora.packages.node.api import Declarations
 
     name = package.name.removeprefix("@types/")

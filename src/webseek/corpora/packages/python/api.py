@@ -1,233 +1,263 @@
-"""A Python package's public symbols, under the names that users import.
+"""A Python package's public symbols, under the names that users import."""
 
-griffe parses each file that it is handed. Its loader is not used, since that reads `.pth` files, follows links and
-runs git in the package's folder.
-"""
-
-import warnings
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache
-from pathlib import Path
 
-import griffe
-from griffe import Alias, Attribute, Class, Function, Module, Object, ParameterKind
+from msgspec.structs import replace
 
-from webseek.corpora.packages.base import text_of
-from webseek.corpora.packages.symbols import Symbol
+from webseek.corpora.packages.base import Package
+from webseek.corpora.packages.priority import matching_first
+from webseek.corpora.packages.python import signatures
+from webseek.corpora.packages.python.imports import Dependency, Modules, PublicNames, Sources, is_public
+from webseek.corpora.packages.python.modules import Definition, Module
+from webseek.corpora.packages.symbols import MAX_HEIRS, Symbol, alias_by_receiver, annotated
 from webseek.retrieval.index.corpus import Progress
 
-_LINE_CHARS = 110
-_VALUE_CHARS = 300
-_STARS = {ParameterKind.var_positional: "*", ParameterKind.var_keyword: "**"}
-_SHOWN_DECORATORS = ("classmethod", "staticmethod", "deprecated", "contextmanager", "dataclass", "abstractmethod")
+_CLASS = re.compile(r"class (\w+)(?:\[[^\]\n]*\])?\(([^()]{1,500})")
+_CONSTANT_CHARS = 80  # of a constant's value beside the signature that names it
+_MAX_CLASS_NESTING = 3
+_SHOWN_SPECIAL = ("__call__",)
 
-_Definitions = Sequence[Object]  # of one thing: in its stub if it has one, then in its source
+_Definitions = Sequence[Definition]  # of one name: in its stub if it has one, then in its source
 
 
-def public_api(files: Mapping[str, Path], progress: Progress) -> Iterator[tuple[str, list[Symbol] | None]]:
-    """`files` are by their path under site-packages. A symbol stands under its shortest public name."""
-    tree = _Tree(files, progress)
-    yield from ((path, None) for path in tree.unparsed)
-    public = [name for name in tree.modules if not any(part.startswith("_") for part in name.split("."))]
-    places: defaultdict[str, list[str]] = defaultdict(list)  # the public names of each definition
-    for module in sorted(public or tree.modules, key=lambda name: (name.count("."), name)):
-        for name in tree.exports(module):
-            if (origin := tree.origin(module, name)) not in tree.modules or tree.definitions(origin):
-                places[origin].append(f"{module}.{name}")
-    symbols: defaultdict[str, list[Symbol]] = defaultdict(list)
-    for module in public:
-        if doc := _doc(tree.modules[module]):
-            symbols[module].append(Symbol(module, "", doc))
-    for origin, (name, *aliases) in places.items():
-        if definitions := tree.definitions(origin):
-            symbol = _symbol(name, definitions, tree, places)
+def public_api(
+    package: Package, sources: Sources, dependency: Dependency, progress: Progress, query: str = ""
+) -> Iterator[tuple[str, list[Symbol] | None]]:
+    """Each module with the symbols that it defines: those that match `query` first, then the most public.
+
+    A symbol stands under its shortest public name, whatever the order. A file that cannot be parsed comes with None.
+    """
+    api = _Api(Modules(package, sources, dependency))
+    yield from api.pages(progress, query)
+    if wrapped := api.wrapped():
+        for module, symbols in _Api(Modules(wrapped, sources, dependency), api.borrowed).pages(progress, query):
+            if symbols:
+                for symbol in (each for top in symbols for each in (top, *top.members)):
+                    symbol.source = symbol.source or str(wrapped)
+                yield module, symbols
+
+
+class _Api:
+    def __init__(self, modules: Modules, known: Sequence[Definition] = ()) -> None:
+        self._modules, self._names = modules, PublicNames(modules)
+        self._known = {(each.module.name, each.name) for each in known}  # documented by the package that wraps this
+        self.borrowed: list[Definition] = []  # what it re-exports from dependencies
+        self._own_count = 0
+        self._subclasses: defaultdict[str, list[str]] = defaultdict(list)  # by bare names, from the text
+        for text in modules.texts.values():
+            for name, bases in _CLASS.findall(text):
+                for base in re.findall(r"(\w+)\s*(?:\[[^\]]*\]+\s*)?(?:,|$)", bases):
+                    self._subclasses[base].append(name)
+        self._is_widely_inherited = cache(self._has_many_heirs)
+        self._shared: dict[Definition, _Definitions] = {}  # widely inherited bases that have no public name
+
+    def pages(self, progress: Progress, query: str) -> Iterator[tuple[str, list[Symbol] | None]]:
+        modules = self._modules
+        order = matching_first(query, {name: modules.texts[name] for name in sorted(modules.texts, key=self._depth)})
+        for done, name in enumerate(order):
+            progress(done, len(order))
+            module = modules.get(name)
+            if module and (symbols := list(self._symbols(module))):
+                yield name, symbols
+            while modules.unparsed:
+                yield modules.unparsed.pop(), None
+        written: set[Definition] = set()
+        while pending := sorted(self._shared.keys() - written, key=_path):
+            written.update(pending)
+            yield from ((_path(base), [self._symbol(_path(base), self._shared[base])]) for base in pending)
+
+    def wrapped(self) -> Package | None:
+        """The dependency that most of the public names come from, if there is one."""
+        owners = Counter(self._modules.owner(each.module.name) for each in self.borrowed)
+        return next((owner for owner, count in owners.most_common(1) if count > max(self._own_count, 2)), None)
+
+    def _depth(self, module: str) -> tuple[float, int, str]:
+        return self._names.depth(module), module.count("."), module
+
+    def _symbols(self, module: Module) -> Iterator[Symbol]:
+        if module.doc and is_public(module.name) and module.name.rpartition(".")[2] not in module.definitions:
+            yield annotated(Symbol(module.name, "", module.doc, kind="module"))
+        foreign = [star for star in module.stars if star not in self._modules.texts]
+        starred = (name for star in foreign for name in self._modules.exports(star))
+        for name in dict.fromkeys([*module.definitions, *module.imports, *starred, *(module.listed or ())]):
+            names = self._names.of((module.name, name))
+            is_unlisted = not names and name in module.definitions and is_public(f"{module.name}.{name}")
+            if is_unlisted:
+                names = [f"{module.name}.{name}"]
+            if names and (module.name, name) not in self._known and (symbol := self._exported(module, name, names[0])):
+                symbol.aliases = names[1:]
+                yield annotated(symbol, is_internal=is_unlisted)
+
+    def _exported(self, module: Module, name: str, public: str) -> Symbol | None:
+        """The entry for a name in `module`, or None if another module has it."""
+        modules, place = self._modules, (module.name, name)
+        if name in module.definitions:
+            self._own_count += 1
+            return self._symbol(public, modules.definitions(place))
+        source, theirs = module.imports.get(name, ("", ""))
+        if module.name in self._names.facades and self._names.defines(source, theirs):
+            return None  # without parsing that module
+        origin = modules.resolve(place)
+        if not origin[1]:
+            return None if origin[0] in modules.texts else Symbol(public, f"import {origin[0]}", kind="module")
+        if self._names.is_passed_on(module, name):
+            return None
+        if not (definitions := modules.definitions(origin)):
+            return _import(public, *origin) if origin != place else Symbol(public, f"{name}  # made at run time")
+        if definitions[0].module.source:
+            self.borrowed.append(definitions[0])
+        elif any(each.endswith(f".{name}") for each in self._names.of(origin)):
+            return None
+        return self._symbol(public, definitions)
+
+    def _symbol(self, name: str, definitions: _Definitions, depth: int = 0) -> Symbol:
+        first, own = definitions[0], name.rpartition(".")[2]
+        symbol = Symbol(name, "", signatures.doc_of(definitions), kind=first.kind, source=first.module.source)
+        symbol.deprecated = all("deprecated" in each.labels for each in signatures.overloads(definitions) or [first])
+        if first.kind == "function":
+            symbol.signature = "\n".join(self._calls(symbol, definitions))
+        elif first.kind == "class":
+            lineage = self._lineage(definitions, symbol)
+            constructor = self._constructor(definitions)
+            lines = [signatures.class_signature(own, first), *self._calls(symbol, constructor, constructs=True)]
+            is_own = bool(constructor) and any(constructor[0] in each.members.get("__init__", ()) for each in lineage)
+            docs = [symbol.doc, signatures.doc_of(constructor) if is_own else ""]
+            symbol.signature, symbol.doc = "\n".join(lines), "\n\n".join(dict.fromkeys(filter(None, docs)))
+            self._add_members(symbol, lineage, definitions, depth)
         else:
-            source, _, own = origin.rpartition(".")
-            symbol = Symbol(name, f"from {source} import {own}" if source else f"import {own}")
-        symbol.aliases = aliases
-        symbols[name.rpartition(".")[0]].append(symbol)
-    yield from symbols.items()
+            self._describe_variable(symbol, definitions, depth)
+        return symbol
 
+    def _describe_variable(self, symbol: Symbol, definitions: _Definitions, depth: int) -> None:
+        """Add what the variable stands for: a function's signature, a constant's value, or its type's members."""
+        first, value = definitions[0], signatures.value_of(definitions)
+        symbol.signature = signatures.variable_signature(symbol.name.rpartition(".")[2], definitions)
+        target = self._modules.lookup(first.module, value) if not depth or value.isupper() else []
+        if target and target[0].kind == "function":
+            symbol.kind, symbol.doc = "function", symbol.doc or signatures.doc_of(target)
+            symbol.signature = "\n".join([symbol.signature, *self._calls(symbol, target)])
+        elif target and target[0].kind == "class" and not self._entry_name(target[0]):
+            whole = self._symbol(symbol.name, target, depth + 1)
+            symbol.kind, symbol.doc, symbol.signature = "class", symbol.doc or whole.doc, whole.signature
+            symbol.members, symbol.parameters, symbol.source = whole.members, whole.parameters, whole.source
+        elif constant := self._constant(first.module, value):
+            symbol.signature += f"  # {constant}"
+        elif not depth and not target and is_public(symbol.name) and not first.name.isupper():
+            declared = self._modules.lookup(first.module, first.annotation or value.partition("(")[0])
+            is_hidden = declared and declared[0].kind == "class" and not self._entry_name(declared[0])
+            if is_hidden and self._names.is_reexported(first.module.name, first.name):
+                self._add_members(symbol, self._lineage(declared, symbol), (), depth)
 
-class _Tree:
-    def __init__(self, files: Mapping[str, Path], progress: Progress) -> None:
-        self.modules: dict[str, list[Module]] = {}
-        self.unparsed: list[str] = []
-        self.exports = cache(self._exports)
-        self._entered: set[str] = set()
-        for done, path in enumerate(sorted(files, key=lambda path: not path.endswith(".pyi"))):
-            progress(done, len(files))
-            *folders, name = path.rpartition(".")[0].replace("-stubs/", "/").removesuffix("/__init__").split("/")
-            parent = None
-            for folder in folders:  # relative imports are resolved through the parents' names
-                parent = Module(folder, filepath=Path("__init__.py"), parent=parent)
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    source = text_of(files[path])
-                    module = griffe.visit(name, Path(path), source, parent=parent, extensions=griffe.Extensions())
-            except Exception:  # newer syntax, not Python, or out of memory
-                self.unparsed.append(path)
+    def _calls(self, symbol: Symbol, definitions: _Definitions, constructs: bool = False) -> list[str]:
+        """A signature for each overload, then the value of each constant that is a default. Sets the parameters."""
+        lines, constants, parameters = [], {}, {}
+        forms = signatures.overloads(definitions)
+        for form in forms:
+            written = signatures.parameters_of(form, definitions)
+            lines.append(signatures.function_signature(symbol.name.rpartition(".")[2], form, written, constructs))
+            for each in written[bool(written) and (constructs or written[0].name in ("self", "cls")) :]:
+                if value := self._constant(definitions[-1].module, each.default):
+                    constants[each.default] = value
+                is_required = all(any(it.name == each.name and it.required for it in one.parameters) for one in forms)
+                parameters.setdefault(each.name, replace(each, default=value or each.default, required=is_required))
+        symbol.parameters = list(parameters.values())
+        return [*lines, *(f"# {name} = {value}" for name, value in constants.items())]
+
+    def _constant(self, module: Module, expression: str) -> str:
+        """The value of the constant that `expression` names, unless that is long, a sentinel or an enum's member."""
+        *owners, name = expression.split(".")
+        if not (name.isupper() and name.isidentifier()) or any(owner[:1].isupper() for owner in owners):
+            return ""
+        value = signatures.value_of(self._modules.lookup(module, expression))
+        return value if len(value) <= _CONSTANT_CHARS and not value.endswith("()") else ""
+
+    def _bases(self, definition: Definition) -> Iterator[_Definitions]:
+        for base in definition.bases:
+            name, module = base.partition("[")[0], definition.module
+            if name == definition.name and name in module.imports:  # `class Model(Model)`
+                found = self._modules.definitions(self._modules.resolve(module.imports[name]))
             else:
-                self.modules.setdefault(module.path, []).append(module)
+                found = self._modules.lookup(module, name)
+            if classes := [each for each in found if each.kind == "class"]:
+                yield classes
 
-    def origin(self, module: str, name: str, hops: int = 0) -> str:
-        """The dotted path at which what `module` calls `name` is defined."""
-        if hops < 20:
-            for member in (each.members[name] for each in self.modules.get(module, ()) if name in each.members):
-                if not isinstance(member, Alias):
-                    return f"{module}.{name}"
-                source, _, theirs = member.target_path.rpartition(".")
-                return self.origin(source, theirs, hops + 1) if source in self.modules else member.target_path
-            for source in self._starred(module):
-                if name in self.exports(source):
-                    return self.origin(source, name, hops + 1)
-        return f"{module}.{name}"
+    def _ancestors(self, definitions: _Definitions) -> list[_Definitions]:
+        """A class and its bases, each before its own bases, and otherwise from left to right."""
+        order: list[_Definitions] = []
+        seen: set[Definition] = set()
 
-    def definitions(self, origin: str) -> _Definitions:
-        module, _, name = origin.rpartition(".")
-        return _named(self.modules.get(module, ()), name)
+        def visit(classes: _Definitions) -> None:
+            if classes[0] not in seen and len(seen) < 100:
+                seen.add(classes[0])
+                for base in reversed([base for each in classes for base in self._bases(each)]):
+                    visit(base)
+                order.append(classes)
 
-    def _starred(self, module: str) -> list[str]:
-        members = (member for each in self.modules.get(module, ()) for member in each.members.values())
-        return [member.target_path for member in members if isinstance(member, Alias) and member.name.endswith("/*")]
+        visit(definitions)
+        return order[::-1]
 
-    def _exports(self, module: str) -> dict[str, None]:
-        """`__all__`, or else what the module defines and, in a package, what it takes from its own modules."""
-        if module in self._entered or module not in self.modules:
-            return {}
-        self._entered.add(module)
-        names: list[str] = []
-        if listed := next((each.exports for each in self.modules[module] if each.exports), None):
-            for item in listed:
-                names += [item] if isinstance(item, str) else self.exports(item.canonical_path.rpartition(".")[0])
-            return dict.fromkeys(name for name in names if name.isidentifier())
-        top = module.partition(".")[0]
-        for each in self.modules[module]:
-            for name, member in each.members.items():
-                is_own = isinstance(member, Alias) and member.target_path.partition(".")[0].lstrip("_") == top
-                if not isinstance(member, Alias) or (is_own and each.is_init_module):
-                    names.append(name)
-            names += each.overloads or ()
-        names += (name for source in self._starred(module) for name in self.exports(source))
-        return dict.fromkeys(name for name in names if name.isidentifier() and not name.startswith("_"))
+    def _lineage(self, definitions: _Definitions, symbol: Symbol) -> list[Definition]:
+        """A class and the bases whose members are listed under it. The others are named in `symbol.bases`."""
+        lineage = list(definitions)
+        for base in self._ancestors(definitions)[1:]:
+            if not self._is_widely_inherited(base[0].name):
+                lineage += base
+                continue
+            if not (entry := self._entry_name(base[0])):
+                self._shared[base[0]] = base
+            symbol.bases.append(entry or _path(base[0]))
+        return lineage
 
+    def _constructor(self, definitions: _Definitions) -> _Definitions:
+        for classes in self._ancestors(definitions):
+            for name in ("__init__", "__new__"):
+                if found := [member for each in classes for member in each.members.get(name, ())]:
+                    return found
+            if any("dataclass" in decorator for decorator in classes[0].decorators):
+                break  # its fields are its parameters
+        return []
 
-def _named(scopes: Sequence[Object], name: str) -> _Definitions:
-    """A stub may have only the overloads of a function, which griffe keeps apart from the members."""
-    found: list[Object] = []
-    for scope in scopes:
-        if isinstance(member := scope.members.get(name), Object):
-            found.append(member)
-        elif overloads := getattr(scope, "overloads", {}).get(name):
-            overloads[0].overloads = overloads
-            found.append(overloads[0])
-    return found
+    def _add_members(self, symbol: Symbol, lineage: _Definitions, own: _Definitions, depth: int) -> None:
+        found: dict[str, list[tuple[Definition, Definition]]] = {}
+        for scope in lineage if depth < _MAX_CLASS_NESTING else ():
+            for name, members in scope.members.items():
+                if not name.startswith("_") or name in _SHOWN_SPECIAL:
+                    found.setdefault(name, []).extend((scope, member) for member in members)
+        for name, pairs in found.items():
+            owner = pairs[0][0]
+            definitions = [member for scope, member in pairs if scope.name == owner.name]
+            member = self._symbol(f"{symbol.name}.{name}", definitions, depth + 1)
+            member.doc = member.doc or next((each.doc for _, each in pairs if each.doc), "")
+            if owner not in own:
+                member.inherited_from = self._entry_name(owner) or _path(owner)
+            symbol.members += [member, *member.members]
+            member.members = []
+        alias_by_receiver(symbol)
 
+    def _entry_name(self, definition: Definition) -> str:
+        """The name under which one of the package's own definitions is documented, if it is."""
+        if definition.module.source:
+            return ""
+        names = self._names.of((definition.module.name, definition.name))
+        return names[0] if names else _path(definition) if is_public(_path(definition)) else ""
 
-def _symbol(name: str, definitions: _Definitions, tree: _Tree, public: Mapping[str, object]) -> Symbol:
-    first, own = definitions[0], name.rpartition(".")[2]
-    if isinstance(first, Function):
-        signatures = _signatures(own, definitions)
-        doc = _doc([*definitions, *(first.overloads or ())])
-        return Symbol(name, "\n".join(signatures), doc, deprecated=all(map(_is_deprecated, first.overloads or [first])))
-    if not isinstance(first, Class):
-        return Symbol(name, _attribute(own, first), _doc(definitions))
-    lineage = _lineage(definitions, tree, public)
-    bases = ", ".join(map(str, first.bases))
-    lines = [*_decorators(first), f"class {own}({bases})" if bases else f"class {own}"]
-    constructor = _named(lineage, "__init__")
-    lines += _signatures(own, constructor, constructs=True)
-    members = []
-    for member in dict.fromkeys(each for scope in lineage for each in (*scope.members, *scope.overloads)):
-        found = _named(lineage, member)
-        if found and (not member.startswith("_") or member == "__call__") and not _is_mere_state(found):
-            members.append(_symbol(f"{name}.{member}", found, tree, public))
-    doc = "\n\n".join(dict.fromkeys(filter(None, [_doc(definitions), _doc(constructor)])))
-    return Symbol(name, "\n".join(lines), doc, members, deprecated=_is_deprecated(first))
+    def _has_many_heirs(self, name: str) -> bool:
+        heirs, count = [name], 0
+        for each in heirs:  # it grows
+            subclasses = self._subclasses.get(each, ())
+            if (count := count + len(subclasses)) > MAX_HEIRS:
+                return True
+            heirs += (it for it in subclasses if it not in heirs)
+        return False
 
 
-def _lineage(definitions: _Definitions, tree: _Tree, public: Mapping[str, object]) -> list[Class]:
-    """A class, and those of its bases that have no entry of their own."""
-    lineage = [each for each in definitions if isinstance(each, Class)]
-    for each in lineage:
-        for base in each.bases:
-            first, *rest = str(base).partition("[")[0].split(".")
-            origin = tree.origin(each.module.path, first)
-            for step in rest:
-                origin = tree.origin(origin, step)
-            if origin not in public:
-                lineage += (it for it in tree.definitions(origin) if isinstance(it, Class) and it not in lineage)
-    return lineage
+def _path(definition: Definition) -> str:
+    return f"{definition.module.name}.{definition.name}"
 
 
-def _is_mere_state(definitions: _Definitions) -> bool:
-    """Set in `__init__`, and neither declared nor documented."""
-    return all(
-        each.labels == {"instance-attribute"}
-        and isinstance(each, Attribute)
-        and not (each.docstring or each.annotation)
-        for each in definitions
-    )
-
-
-def _doc(definitions: _Definitions) -> str:
-    return next((each.docstring.value for each in definitions if each.docstring), "")
-
-
-def _is_deprecated(definition: Function | Class) -> bool:
-    return any(str(each.value).partition("(")[0].endswith("deprecated") for each in definition.decorators)
-
-
-def _decorators(definition: Function | Class) -> list[str]:
-    written = (f"@{each.value}" for each in definition.decorators)
-    return [line for line in written if line.partition("(")[0].endswith(_SHOWN_DECORATORS)]
-
-
-def _signatures(name: str, definitions: _Definitions, constructs: bool = False) -> list[str]:
-    """One for each overload. Where a stub has `...` for a default, the source has its value."""
-    functions = [each for each in definitions if isinstance(each, Function)]
-    defaults = {it.name: str(it.default) for each in functions[:2] for it in each.parameters if it.default is not None}
-    forms = (functions[0].overloads or functions[:1]) if functions else []
-    return [_function(name, each, defaults, constructs) for each in forms]
-
-
-def _function(name: str, function: Function, defaults: Mapping[str, str], constructs: bool) -> str:
-    parts: list[str] = []
-    kind = None
-    for parameter in list(function.parameters)[constructs:]:
-        if kind is ParameterKind.positional_only and parameter.kind is not kind:
-            parts.append("/")
-        if parameter.kind is ParameterKind.keyword_only and kind not in (parameter.kind, ParameterKind.var_positional):
-            parts.append("*")
-        kind = parameter.kind or ParameterKind.positional_or_keyword
-        part = _STARS.get(kind, "") + parameter.name
-        if parameter.annotation is not None:
-            part += f": {parameter.annotation}"
-        if parameter.default is not None and kind not in _STARS:
-            default = defaults.get(parameter.name, "...") if str(parameter.default) == "..." else parameter.default
-            part += f"={default}" if parameter.annotation is None else f" = {default}"
-        parts.append(part)
-    if kind is ParameterKind.positional_only:
-        parts.append("/")
-    inside = ", ".join(parts)
-    if len(inside) > _LINE_CHARS:
-        inside = "".join(f"\n    {part}," for part in parts) + "\n"
-    if constructs:
-        return f"{name}({inside})"
-    keyword = "async def" if "async" in function.labels else "def"
-    result = "" if function.returns is None else f" -> {function.returns}"
-    return "\n".join([*_decorators(function), f"{keyword} {name}({inside}){result}"])
-
-
-def _attribute(name: str, attribute: Object) -> str:
-    annotation, value = getattr(attribute, "annotation", None), getattr(attribute, "value", None)
-    line = name if annotation is None else f"{name}: {annotation}"
-    if "property" in attribute.labels:
-        return f"{line}  # property"
-    return line if value is None else f"{line} = {_shortened(str(value))}"
-
-
-def _shortened(value: str) -> str:
-    """`value`, cut only at a space, since a part of a key would escape masking."""
-    return value if len(value) <= _VALUE_CHARS else value[:_VALUE_CHARS].rpartition(" ")[0] + "…"
+def _import(name: str, source: str, theirs: str) -> Symbol:
+    """The entry for what is defined out of sight: in a compiled module, or in a package that is not installed."""
+    return Symbol(name, f"from {source} import {theirs}")

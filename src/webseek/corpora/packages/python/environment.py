@@ -74,10 +74,14 @@ def documents(package: Package) -> Iterator[tuple[str, bytes]]:
     yield from prose_in(files(package))
 
 
-def api(package: Package, progress: Progress) -> Iterator[tuple[str, list[Symbol] | None]]:
+def api(package: Package, progress: Progress, query: str = "") -> Iterator[tuple[str, list[Symbol] | None]]:
     from webseek.corpora.packages.python.api import public_api
 
-    return public_api({path: file for path, file in files(package).items() if _is_source(path)}, progress)
+    return public_api(package, _sources, dependency, progress, query)
+
+
+def _sources(package: Package) -> dict[str, Path]:
+    return {path: file for path, file in files(package).items() if _is_source(path)}
 
 
 def files(package: Package) -> dict[str, Path]:
