@@ -20,7 +20,7 @@ from webseek.core.model import Caller
 from webseek.core.text import clean, one_line, shorten, text_size
 from webseek.engine.search.hits import iso_date
 from webseek.engine.search.operators import take_site_rules
-from webseek.tools.arguments import to_query, to_read_request
+from webseek.tools.arguments import to_addresses, to_query, to_read_requests
 
 ODD = [*" \t\n\r\0\x1b\x85\u200d\u202e\ufeff\ud800ßİ。／＠℀設😀\"'\\", "\r\n", "9" * 5_000]
 URL_PARTS = [
@@ -150,11 +150,14 @@ def operators_case(chance: Random) -> None:
 
 def arguments_case(chance: Random) -> None:
     given = {name: any_value(chance) for name in chance.sample(ARGUMENTS, chance.randint(0, 3))}
-    for convert, first in ((to_query, "query"), (to_read_request, "url")):
+    for convert, first in ((to_query, "query"), (to_read_requests, "url")):
         try:
             convert({first: "widgets", **given}, Caller(project="."))
         except WebseekError as error:
             assert str(error).isprintable()
+    typed = mixed(chance, [*URL_PARTS, "https://", " ", ",", '["', '"]', '", "'], 20)
+    with suppress(WebseekError):
+        assert all(address in typed for address in to_addresses(typed))
 
 
 def settings_case(chance: Random) -> None:

@@ -21,8 +21,10 @@ from webseek.tools.arguments import to_query, to_read_request
 
 _MOST_TOKENS = 12_000  # past 50,000 characters the model gets only a preview
 _FETCH_TOKENS = 4_000  # WebFetch has no argument for a size
-_PACKAGE_HINT = (
-    "Put package:NAME in the query to search the docs of that Python or npm package as it is installed here."
+_SEARCH_HINT = (
+    "Add likely API names and synonyms to the query. site:HOST or site:github.com/OWNER/REPO searches those docs "
+    "directly. package:NAME searches a Python or npm package's docs as installed here, package:NAME@VERSION another "
+    "version's, and package:NAME@FROM..TO what changed."
 )
 
 
@@ -56,7 +58,7 @@ class ToolCall(Struct):
         if not (config.settings.enabled and is_ours):
             return Verdict()
         if self.event == "describe":
-            return Verdict(_PACKAGE_HINT)
+            return Verdict(_SEARCH_HINT)
         if self.tool_name == "WebFetch":
             # Claude Code has checked its permission rules for this host alone, so the read must not leave it.
             policy = Permissions(self.project, argv=parent.arguments()).policy.approved()

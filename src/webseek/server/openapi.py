@@ -43,7 +43,7 @@ def description() -> dict[str, Any]:
     )
     search_tool, read_tool = over_http(WEB_SEARCH, cache=_CACHE, **CODES), over_http(WEB_READ, cache=_CACHE)
     search = _operation(search_tool, outcome, {"200": "The results, if any.", "502": "Every provider failed."})
-    read = _operation(read_tool, pages, {"200": "The page.", "422": "The page was refused or could not be read."})
+    read = _operation(read_tool, pages, {"200": "The pages.", "422": "Every page was refused or could not be read."})
     health = {"operationId": "health", "security": [], "responses": {"200": {"description": "The server is up."}}}
     metrics = {"operationId": "metrics", "responses": {"200": {"description": "Prometheus's text format."}}}
     return {
