@@ -226,6 +226,8 @@ DENY_LOCALHOST = "WebFetch(domain:localhost)"
         (f"{SITE}/page", ("--settings", json.dumps({"permissions": {"ask": [DENY_LOCALHOST]}})), True),
         ("http://localhost:18500/page", ("--disallowedTools", DENY_LOCALHOST), False),
         (f"{SITE}/moved", ("--disallowedTools", DENY_LOCALHOST), False),
+        (f"{SITE}/none http://localhost:18500/page", ("--disallowedTools", DENY_LOCALHOST), False),
+        (f"http://localhost:18500/page {SITE}/page", ("--disallowedTools", DENY_LOCALHOST), True),
     ],
 )
 def test_web_read_keeps_the_rules_that_only_the_session_knows(claude, site, url, flags, read):
