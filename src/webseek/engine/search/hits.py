@@ -140,7 +140,8 @@ def with_docs(web: Sequence[Hit], docs: Sequence[Hit], count: int) -> list[Hit]:
     if not web:
         return list(docs[:count])
     docs = docs[: count // 2]
-    web = web[: count - len(docs)]
+    indexed = {urls.identity(hit.url) for hit in docs}  # a site in `docs` has better passages of its own pages
+    web = [hit for hit in web if urls.identity(hit.url) not in indexed][: count - len(docs)]
     return [ranking[rank] for rank in range(count) for ranking in (web, docs) if rank < len(ranking)]
 
 

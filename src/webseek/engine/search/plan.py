@@ -12,12 +12,14 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from webseek.config.docs import site_address
 from webseek.config.load import Config
 from webseek.core import limits
-from webseek.core.domains import DomainFilter
+from webseek.core.domains import DomainFilter, Rule
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.model import Attempt, Query
 from webseek.core.text import clean, one_line, quoted, without_colour
+from webseek.core.urls import Address, plain_path
 from webseek.core.version import __version__
 from webseek.engine.search.chain import Chain
 from webseek.engine.search.operators import take_site_rules
@@ -45,7 +47,7 @@ class Plan(Struct, frozen=True):
     unusable: list[Attempt]  # named, but they cannot be asked
     width: int  # how many good answers are wanted
     domains: DomainFilter
-    docs: list[Path]
+    docs: list[Path | Address]  # folders, and sites and repositories that are indexed whole
     packages: list[Package]
     tokens: int
     timeout: float
@@ -75,7 +77,7 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
     wanted = chain.for_query(query)
     problems = {provider.name: problem for provider in wanted if (problem := chain.problem(provider))}
     providers = [provider for provider in wanted if provider.name not in problems]
-    docs = _docs(query, config, notes, alone=not providers, has_packages=bool(packages)) if query.caller.trusted else []
+    docs = _docs(query, config, domains, notes, not providers, bool(packages)) if query.caller.trusted else []
     if not (providers or docs or packages):
         if not_installed and not problems:
             raise UsageError(" ".join(not_installed))
@@ -161,21 +163,42 @@ def _check(query: Query) -> None:
         raise UsageError(f"timeout must be above 0 and at most {limits.MAX_TIMEOUT_SECONDS} seconds.")
 
 
-def _docs(query: Query, config: Config, notes: list[str], alone: bool, has_packages: bool) -> list[Path]:
-    """The docs folders to search. Missing ones are added to `notes`."""
-    folders = [paths.expand(typed) for typed in query.docs]
-    for typed, folder in zip(query.docs, folders, strict=True):
-        if not (typed and paths.is_folder(folder)):
-            raise UsageError(f"{quoted(typed)} is not a folder. Give --docs a folder of HTML, Markdown or text files.")
-    # A call that names its sites, providers or packages has not asked for the configured docs.
+def _docs(
+    query: Query, config: Config, domains: DomainFilter, notes: list[str], alone: bool, has_packages: bool
+) -> list[Path | Address]:
+    """The docs folders and sites to search. Missing folders are added to `notes`."""
+    docs = [_named_docs(typed, config) for typed in query.docs]
+    # A call that names its sites, providers or packages has not asked for the configured docs, but for those sites'.
     is_general = query.offline or not (query.providers or (query.allowed and not alone))
-    if DOCS in query.providers or (is_general and not has_packages):
-        for folder in config.docs:
-            if paths.is_folder(folder):
-                folders.append(folder)
-            else:
-                notes.append(f"The docs folder {one_line(str(folder))} is missing; correct `docs` in the settings.")
-    return list(dict.fromkeys(folders))
+    wants_all = DOCS in query.providers or (is_general and not has_packages)
+    for folder in config.docs if wants_all else ():
+        if paths.is_folder(folder):
+            docs.append(folder)
+        else:
+            notes.append(f"The docs folder {one_line(str(folder))} is missing; correct `docs` in the settings.")
+    if wants_all or (query.allowed and not query.providers):
+        docs += [site for site in config.docs_sites if _has_pages_in(site, domains)]
+    return list(dict.fromkeys(docs))
+
+
+def _named_docs(typed: str, config: Config) -> Path | Address:
+    if address := site_address(typed):
+        if config.masker.known(address.url) != address.url:
+            raise UsageError("A docs address holds a credential. Give only its host and path.")
+        return address
+    if not (typed and paths.is_folder(folder := paths.expand(typed))):
+        raise UsageError(
+            f"{quoted(typed)} is not a folder. Give --docs a folder of HTML, Markdown or text files, "
+            "or an address that starts with https://."
+        )
+    return folder
+
+
+def _has_pages_in(site: Address, domains: DomainFilter) -> bool:
+    """Whether the domain rules admit `site`, or some folder of it."""
+    whole = Rule(site.host, plain_path(site.path))
+    folders = [site._replace(path=rule.path) for rules in domains.allow_lists for rule in rules]
+    return any(whole.covers(each) and domains.admits(each) for each in [site, *folders])
 
 
 def _nothing_to_ask(query: Query, chain: Chain, problems: dict[str, str]) -> Exception:

@@ -145,7 +145,8 @@ class Search:
                 notes.append(f"{what}, so these results are from local docs only. {causes}")
         elif self._attempts or any(each.failed for each in local.values()):
             # A failed search shows only its error, so that must also say why nothing local could serve.
-            error = " ".join(dict.fromkeys([explain.failure(attempts, offline), *plan.notes, *notes]))
+            failure = explain.failure(self._attempts, offline) if self._attempts else "Nothing was found."
+            error = " ".join(dict.fromkeys([failure, *plan.notes, *notes]))
         return cache.outcome_of(plan, replace(web, hits=found, notes=notes), attempts, self._cached, error)
 
     async def _write(self, batch: Batch) -> None:
