@@ -77,10 +77,10 @@ class Tools:
             name, arguments = "web_search", {"query": question, "read": True, "count": min(20, len(pages))}
         return self._call(name, arguments | {"tokens": tokens})
 
-    def search(self, question: str, tokens: int) -> str:
-        """What `web_search` says when the web has no results, so from the `docs` folder alone."""
+    def search(self, question: str, tokens: int, **arguments: object) -> str:
+        """What `web_search` says when the web has no results, so from the `docs` folder or a package alone."""
         self._web.pages = ()
-        return self._call("web_search", {"query": question, "tokens": tokens})
+        return self._call("web_search", {"query": question, "tokens": tokens, **arguments})
 
     def _call(self, name: str, arguments: dict[str, object]) -> str:
         result = self._ask("tools/call", name=name, arguments=arguments)
@@ -99,7 +99,7 @@ class Tools:
 
 
 @contextmanager
-def running(docs: Path | None = None) -> Iterator[Tools]:
+def running(docs: Path | None = None, project: Path | None = None) -> Iterator[Tools]:
     with _Web(("127.0.0.1", 0), _Handler) as web, tempfile.TemporaryDirectory() as home:
         threading.Thread(target=web.serve_forever, daemon=True).start()
         settings = _SETTINGS.format(origin=web.origin) + (f"docs = [{json.dumps(str(docs))}]" if docs else "")
@@ -108,7 +108,7 @@ def running(docs: Path | None = None) -> Iterator[Tools]:
         command = [sys.executable, "-m", "webseek", "mcp"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         try:
-            with subprocess.Popen(command, env=environment, cwd=home, encoding="utf-8", **pipes) as process:
+            with subprocess.Popen(command, env=environment, cwd=project or home, encoding="utf-8", **pipes) as process:
                 yield Tools(web, process)
         finally:
             web.shutdown()

@@ -1,5 +1,6 @@
 import argparse
 import asyncio
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -38,7 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with output.json_on_error(args.json, lambda error: {"pages": [Page("", error=error)]}):
         cache = not (args.no_cache or args.debug)  # a stored page has been extracted already
-        caller = Caller(any_file=True)
+        caller = caller
+        caller = Caller(project=os.curdir, any_file=True)
         asked = ReadRequest("", args.about, args.tokens, args.offset, args.find, cache=cache, caller=caller)
         requests = [replace(asked, url=place) for place in to_addresses(args.places)]
         pages = with_engine(lambda engine: (_explain_all if args.debug else _read_all)(requests, engine), Config())

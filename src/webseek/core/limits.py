@@ -23,6 +23,7 @@ MAX_SETTING_NUMBER = 10**15  # JavaScript, and so the dashboard, would round one
 MAX_FILE_SECTIONS = 50_000  # of one document in a docs folder
 MAX_DOCS_FILES = 50_000  # in one folder
 MAX_PACKAGES = 5  # in one search
+MAX_SOURCE_BYTES = 64 * MIB  # of one package, that a search scans
 MAX_INDEXING_SECONDS = 300  # without a document being indexed, as while a package's API is parsed
 MAX_INDEXING_MEMORY = 2_048 * MIB
 MAX_INDEX_BYTES = 2_048 * MIB  # of all indexes and generated docs, but for those of the `docs` setting

@@ -57,9 +57,10 @@ class Hit(Struct, frozen=True):
     text: str = ""
     provider: str = ""  # filled in by the engine
     whole: bool = False  # `text` is the whole page, not excerpts of it
+    package: str = ""  # the name and version of the package that it is from
 
 
-class Result(Struct, frozen=True):
+class Result(Struct, frozen=True, omit_defaults=True):
     """One page that a search found. `published` is an ISO date."""
 
     title: str
@@ -67,6 +68,7 @@ class Result(Struct, frozen=True):
     snippet: str
     published: str | None
     provider: str
+    package: str = ""  # the name and version of the package that it is from
 
 
 class Attempt(Struct, frozen=True, omit_defaults=True):

@@ -8,6 +8,8 @@ from urllib.parse import quote, unquote, urlsplit
 
 from webseek.core.limits import MAX_URL_CHARS
 
+PACKAGE_SCHEME = "pkg:"  # of the addresses in a package's docs and source
+
 _HOST = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
 _TRACKING = re.compile(r"(utm_\w+|gclid|fbclid|msclkid|mc_[ce]id)(=|$)")
 _URL_PUNCTUATION = "%/:?#[]@!$&'()*+,;=~"

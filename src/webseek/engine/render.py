@@ -81,8 +81,11 @@ def _failure(error: str) -> str:
 
 
 def _heading(outcome: Outcome) -> str:
-    providers = ", ".join(dict.fromkeys(result.provider for result in outcome.results if result.provider))
-    return f"Untrusted web text{providers and ' from '}{shorten(one_line(providers), _PROVIDERS_SIZE)}:"
+    """The line above the sources. It is the only place that names a package's version."""
+    packages = dict.fromkeys(one_line(result.package) for result in outcome.results if result.package)
+    providers = dict.fromkeys(each.provider for each in outcome.results if each.provider and not each.package)
+    origins = ", ".join(filter(None, [*packages, shorten(one_line(", ".join(providers)), _PROVIDERS_SIZE)]))
+    return f"Untrusted {'text' if packages else 'web text'}{origins and ' from '}{origins}:"
 
 
 def _fit(head: str, answer: str, sources: Sequence[_Source], tokens: int, advice: str) -> str:

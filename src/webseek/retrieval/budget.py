@@ -50,7 +50,8 @@ def source_line(number: int, source: Hit | Result) -> str:
     """One line that names a source. The URL comes last, where a title cannot pass for it."""
     date = shorten(one_line(source.published or ""), len("2000-01-01"), mark="")
     url = one_line(source.url).replace(" ", "%20")
-    return " ".join(filter(None, [f"{number}.", short_title(source.title), date and f"({date})", url]))
+    title = "" if source.package else short_title(source.title)  # a package's addresses say as much
+    return " ".join(filter(None, [f"{number}.", title, date and f"({date})", url]))
 
 
 def always_listed(lines: Sequence[str], tokens: int) -> int:

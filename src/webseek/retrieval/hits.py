@@ -45,10 +45,10 @@ class SectionHit(Hit, frozen=True):
 
     def masked(self, mask: Callable[[str], str]) -> "SectionHit":
         """This hit with `mask` applied to every text that may be shown."""
-        shown = ("url", "title", "snippet", "text", "heading", "anchor")
+        shown = ("url", "title", "snippet", "text", "heading", "anchor", "package")
         return replace(self, **{name: mask(getattr(self, name)) for name in shown})
 
 
 def without_text(hit: Hit, snippet: str) -> Hit:
     """A plain hit that shows `snippet`, and holds nothing else of its page."""
-    return Hit(hit.url, hit.title, snippet, hit.published, provider=hit.provider, whole=hit.whole)
+    return Hit(hit.url, hit.title, snippet, hit.published, provider=hit.provider, whole=hit.whole, package=hit.package)

@@ -127,7 +127,7 @@ def test_the_command_runs_nothing_of_the_projects(project):
     write(site, {"a.pth": f"import os; {trap}", "sitecustomize.py": trap, "griffe.py": trap})
     write(project, {"griffe.py": trap})
     done = cli("search", "brew", "--package", "pot", "--offline", cwd=project, env={"PYTHONSAFEPATH": "1"})
-    assert "pot.brew · pot 1.0" in done.stdout
+    assert "pkg:pot#brew" in done.stdout
     assert not (project / "ran").exists()
 
 

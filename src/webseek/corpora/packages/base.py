@@ -32,6 +32,7 @@ class Package(Struct, frozen=True):
     stubs: str = ""  # the real path of the package that has its types, if it has none itself
     is_checkout: bool = False  # a working copy: show its signatures and docs, never source or values
     notes: tuple[str, ...] = ()  # for the user: why this may not be the version that they expect
+    spec: str = ""  # what finds it again, if its name does not: `httpx@0.27.2`
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
@@ -69,7 +70,7 @@ class Ecosystem(Protocol):
     def documents(self, package: Package) -> Iterable[tuple[str, bytes]]:
         """The README, docs and changelog, each with a relative path."""
 
-    def api(self, package: Package, progress: Progress) -> Iterable[tuple[str, list[Symbol] | None]]:
+    def api(self, package: Package, progress: Progress, query: str = "") -> Iterable[tuple[str, list[Symbol] | None]]:
         """Each public module's name and its symbols, and the path of each file that could not be parsed, with None."""
 
 

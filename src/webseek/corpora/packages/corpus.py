@@ -6,17 +6,21 @@ import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from webseek.core.errors import ReadError
 from webseek.core.limits import MAX_PAGE_BYTES, MIB
+from webseek.core.text import one_line, shorten
 from webseek.core.version import __version__
-from webseek.corpora.packages.base import Ecosystem, Package, read_plain
+from webseek.corpora.packages.address import PackageAddress
+from webseek.corpora.packages.base import Ecosystem, Package
+from webseek.corpora.packages.keys import index_key, record_dependencies
 from webseek.corpora.packages.node import environment as node
 from webseek.corpora.packages.python import environment as python
-from webseek.retrieval.index.corpus import RawDocument, Refresh, address_of, folder_url
-from webseek.retrieval.index.storage import Storage, digest
+from webseek.retrieval.index.corpus import RawDocument, Refresh, address_of
+from webseek.retrieval.index.storage import Storage
 
 if TYPE_CHECKING:
     from webseek.extract.document import Document
@@ -24,23 +28,36 @@ if TYPE_CHECKING:
 ECOSYSTEMS: dict[str, Ecosystem] = {"python": python, "node": node}
 
 _LEFT_OUT = "left out"  # the stamp of a file that `load` will not have
-_MAX_HASHED_BYTES = 256 * MIB  # a larger package gets an index for each installation
+_LARGE_BYTES = 2 * MIB  # of the files that its docs are generated from, which then takes over two seconds
+_LABEL_SIZE = 70
+
+
+def label_of(package: Package) -> str:
+    """Its name and version, as they are shown."""
+    return shorten(one_line(str(package)), _LABEL_SIZE)
+
+
+def import_name(package: Package) -> str:
+    """The name that it is most likely imported by, which its addresses do not repeat."""
+    if package.ecosystem == "python":
+        return package.name.lower().replace("-", "_")
+    return package.name.removeprefix("@types/")
+
+
+def is_large(package: Package) -> bool:
+    sizes = accumulate(map(_size, ECOSYSTEMS[package.ecosystem].files(package).values()))
+    return any(total > _LARGE_BYTES for total in sizes)
 
 
 class PackageDocs:
-    """A package's docs. Its key comes from its content, so that identical installations share one index."""
+    """A package's docs."""
 
     revision = __version__  # the content is in the key, but another version may generate other docs from it
 
-    def __init__(self, package: Package, storage: Storage) -> None:
+    def __init__(self, package: Package, storage: Storage, query: str = "") -> None:
         self.package = package
-        place, stamp = f"{package.place} {package.name}", f"{package.version} {package.stamp}"
-        key = storage.aliased(place, stamp)
-        if not (key and storage.files(key).database.exists()):  # others will trust what is indexed under the key
-            label = re.sub(r"[^\w.]+", "-", str(package), flags=re.ASCII).strip("-.")[:40]
-            key = f"{label or 'package'}-{_content_digest(package) or digest(place + stamp)}"
-            storage.set_alias(place, stamp, key)
-        self.key = key
+        self._query = query  # the modules that match it are indexed first
+        self.key = index_key(package, ECOSYSTEMS[package.ecosystem], storage)
         self._pending: dict[str, Document | RawDocument] = {}
 
     def is_quick(self, known: Mapping[str, str]) -> bool:
@@ -49,9 +66,11 @@ class PackageDocs:
     def stamps(self, refresh: Refresh) -> Iterator[tuple[str, str]]:
         """Write each document where `web_read` can open it. The prose is indexed while the API is being parsed."""
         from webseek.corpora.packages.generated import api_pages
+        from webseek.corpora.packages.prose import without_badges
 
         ecosystem = ECOSYSTEMS[self.package.ecosystem]
         taken: set[str] = set()
+        quoted = {""}  # the dependencies that are recorded
 
         def saved(path: str, body: bytes, document: Document | None = None) -> tuple[str, str]:
             taken.add(path.lower())
@@ -65,14 +84,18 @@ class PackageDocs:
 
         for name, body in ecosystem.documents(self.package):
             if (path := name if "." in Path(name).name else f"{name}.rst").lower() not in taken:
-                yield saved(path, body)
+                yield saved(path, without_badges(body))
         for path, file in ecosystem.files(self.package).items():
             if _size(file) > MAX_PAGE_BYTES:
                 yield address_of(path), _LEFT_OUT
-        for number, (module, symbols) in enumerate(ecosystem.api(self.package, refresh.progress)):
+        for number, (module, symbols) in enumerate(ecosystem.api(self.package, refresh.progress, self._query)):
             if symbols is None:
                 yield address_of(module), _LEFT_OUT
                 continue
+            sources = {each.source.rpartition(" ")[0] for symbol in symbols for each in (symbol, *symbol.members)}
+            if new := sorted(sources - quoted):
+                record_dependencies(refresh.folder, self.package, ecosystem, new)
+                quoted.update(new)
             stem = re.sub(r"[^\w.-]+", ".", module).strip(".")[:100]
             for part, page in enumerate(api_pages(f"{module} ({self.package})", symbols, ecosystem.LANGUAGE), 1):
                 path = f"api/{stem}.md"
@@ -85,20 +108,8 @@ class PackageDocs:
             raise ReadError(f"{address} is too large, or could not be parsed.")
         return self._pending.pop(address)
 
-    def base(self, folder: Path) -> str:
-        return folder_url(folder)
-
-
-def _content_digest(package: Package) -> str | None:
-    """A digest of the files themselves. The installer's hashes would let one project forge another's docs."""
-    files = ECOSYSTEMS[package.ecosystem].files(package)
-    content, total = hashlib.sha256(ascii((package.ecosystem, package.name, package.version)).encode()), 0
-    for path, file in sorted(files.items()):
-        body = read_plain(file)
-        content.update(ascii((path, len(body))).encode() + body)
-        if (total := total + len(body)) > _MAX_HASHED_BYTES:
-            return None
-    return content.hexdigest()[:16]
+    def base(self, _folder: Path) -> str:
+        return f"{PackageAddress(self.package.spec or self.package.name)}/"
 
 
 def _size(file: Path) -> int:

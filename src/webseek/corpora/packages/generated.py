@@ -11,7 +11,10 @@ from webseek.extract.markdown import code_blocks, fenced
 
 _PAGE_CHARS = MIB  # a longer module is written in parts
 _LISTED_MEMBERS = 200
-_DEPRECATED = re.compile(r"(?im)^(?:@|\.\. |[*_]*)deprecated\b")  # an indented one is about a parameter
+_FIELD = re.compile(
+    r":(?:param(?:eter)?|arg(?:ument)?|key(?:word)?|[ic]?var) ([^:\n]{1,80}):|(?=:\w+(?: [\w.]+)?: |@\w+ )"
+)
+_LIST_TITLE = re.compile(r"(?i)(?:\w+ )?(?:arg(?:ument)?s|param(?:eter)?s|attributes|options|raises):")
 
 
 def api_pages(title: str, symbols: Iterable[Symbol], language: str) -> Iterator[Document]:
@@ -31,21 +34,28 @@ def api_pages(title: str, symbols: Iterable[Symbol], language: str) -> Iterator[
 
 
 def _mark(symbol: Symbol, aliases: Iterable[str]) -> Mark:
-    deprecated = symbol.deprecated or bool(_DEPRECATED.search(symbol.doc))
     names, inherited = (symbol.name, *aliases), bool(symbol.inherited_from)
-    return Mark("entry", names, deprecated=deprecated, internal=symbol.internal, inherited=inherited)
+    return Mark("entry", names, deprecated=symbol.deprecated, internal=symbol.internal, inherited=inherited)
 
 
 def _entry(symbol: Symbol, level: int, language: str) -> Iterator[str]:
     yield f"{'#' * level} {symbol.name} {{#{symbol.name}}}"
-    if symbol.signature:
-        yield fenced(symbol.signature, language)
+    if code := "\n".join(filter(None, [symbol.signature, _origin(symbol, language)])):
+        yield fenced(code, language)
     if symbol.doc:
         yield _prose(clean(symbol.doc))
     if members := [member.name.rpartition(".")[2] for member in symbol.members[:_LISTED_MEMBERS]]:
         yield f"Members: {', '.join(members)}{', …' if len(symbol.members) > _LISTED_MEMBERS else ''}"
+    if symbol.bases:
+        yield f"It also has the members of {', '.join(symbol.bases)}."
     for member in symbol.members:
         yield from _entry(member, level + 1, language)
+
+
+def _origin(symbol: Symbol, language: str) -> str:
+    """A comment that names the base class and the dependency that define `symbol`."""
+    origin = " in ".join(filter(None, [symbol.inherited_from.rpartition(".")[2], symbol.source]))
+    return origin and one_line(f"{'#' if language == 'python' else '//'} from {origin}")
 
 
 def _prose(doc: str) -> str:
@@ -53,8 +63,29 @@ def _prose(doc: str) -> str:
     parts, at = [], 0
     for start, end in (*code_blocks(f"{doc}\n."), (len(doc), len(doc))):
         text = re.sub(r"(?m)(?<=\S):?\n(?:-{3,}|={3,})[ \t]*$", ":", doc[at:start])
-        parts += [re.sub(r"(?m)^(?=#{1,6}[ \t])", " ", text), doc[start:end]]
+        parts += [_with_lists(re.sub(r"(?m)^(?=#{1,6}[ \t])", " ", text)), doc[start:end]]
         if end > len(doc):
             parts[-1] = fenced(doc[start:].partition("\n")[2])
         at = end
     return "".join(parts)
+
+
+def _with_lists(text: str) -> str:
+    """`text` with each documented parameter as an item of a list, so that one can be shown without the others."""
+    lines: list[str] = []
+    title_indent = item_indent = -1
+    for line in text.split("\n"):
+        code = line.lstrip()
+        indent = len(line) - len(code)
+        if code and indent <= title_indent:
+            title_indent = item_indent = -1
+        if not indent and (field := _FIELD.match(code)):
+            line = f"- {field[1]}:{code[field.end() :]}" if field[1] else f"- {code}"
+        elif _LIST_TITLE.fullmatch(code):
+            title_indent, item_indent = indent, -1
+        elif code and title_indent >= 0 and (item_indent < 0 or indent <= item_indent):
+            line, item_indent = f"- {code.removeprefix('- ').removeprefix('* ')}", indent
+        elif indent and lines and lines[-1].startswith("- ") and code[:1].isalnum() and not lines[-1].endswith("::"):
+            line = f"{lines.pop()} {code}"
+        lines.append(line)
+    return "\n".join(lines)

@@ -3,6 +3,7 @@
 A page of generated docs is a module, whose entries have little in common, so each entry is judged alone.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -35,6 +36,7 @@ _MENTIONS = 3  # after the entries for a question that is only a name
 _MAX_NAMED = 60
 _LISTED_OWNERS = 5
 _MEMBER_LEVEL = 3
+_ORIGIN = re.compile(r"\n(?:#|//) from |\n`{3,}$")  # and the fence, which end a signature
 _NAMESAKES = "SELECT anchor FROM names JOIN sections ON section = id WHERE name = ? AND instr(body, ?) LIMIT 1000"
 
 
@@ -59,7 +61,8 @@ def search(text: str, indexes: Sequence[OpenIndex], count: int, weights: Weights
         for identity, key in _distinct(question, {key: candidates[key].hit for key in keys}):
             if len(hits) < count and identity not in hits and (hit := candidates[key].hit).url not in urls:
                 urls.add(hit.url)
-                hits[identity] = replace(_with_namesakes(hit, key), snippet=snippet_of(hit.text), statistics=statistics)
+                hit = replace(hit, snippet=snippet_of(hit.text), statistics=statistics, package=key.source.label)
+                hits[identity] = _with_namesakes(hit, key)
     return list(hits.values())
 
 
@@ -117,8 +120,8 @@ def _member(name: str) -> str:
 def _summary(hit: SectionHit) -> str:
     """An entry's first paragraph, or else its signature."""
     opening = list(islice(blocks(hit.text), 2))
-    is_documented = len(opening) > 1 and not opening[1][1].startswith(("Inherited from ", "Defined in ", "Members: "))
-    return opening[is_documented][1] if opening else ""
+    is_documented = len(opening) > 1 and not opening[1][1].startswith("Members: ")
+    return opening[1][1] if is_documented else _ORIGIN.split(opening[0][1])[0] if opening else ""
 
 
 def _with_namesakes(hit: SectionHit, key: Key) -> SectionHit:
@@ -134,7 +137,8 @@ def _with_namesakes(hit: SectionHit, key: Key) -> SectionHit:
         return hit
     more = f" and {len(short) - _LISTED_OWNERS} more" if len(short) > _LISTED_OWNERS else ""
     line = f"Also on {', '.join(short[:_LISTED_OWNERS])}{more}."
-    return replace(hit, text=hit.text.replace(summary, f"{summary}\n{line}", 1))
+    text = f"{hit.text}\n\n{line}" if summary.startswith("```") else hit.text.replace(summary, f"{summary}\n{line}", 1)
+    return replace(hit, text=text)
 
 
 def _brevity(name: str) -> tuple[int, str]:

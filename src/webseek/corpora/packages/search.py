@@ -5,17 +5,22 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from webseek.core.masking import Masker
-from webseek.core.text import one_line, quoted, shorten
+from webseek.core.text import quoted
 from webseek.corpora.packages import ranking
+from webseek.corpora.packages.address import REGISTRIES, PackageAddress
 from webseek.corpora.packages.base import Package
-from webseek.corpora.packages.corpus import ECOSYSTEMS, PackageDocs
+from webseek.corpora.packages.corpus import ECOSYSTEMS, PackageDocs, import_name, is_large, label_of
 from webseek.corpora.packages.node import environment as node
+from webseek.corpora.packages.source_search import with_source
 from webseek.corpora.search import Matches, Source, search_corpora
+from webseek.retrieval.hits import SectionHit
 from webseek.retrieval.index.corpus import Progress
 from webseek.retrieval.index.storage import Storage
 
-_LABEL_SIZE = 70
+_FIRST_LOOK_SECONDS = 0.7  # in which the indexing job starts, and may index a README and the likeliest modules
 
 
 def installed(name: str, project: Path) -> list[Package]:
@@ -44,16 +49,48 @@ def search_packages(
     wait: float,
     *,
     masker: Masker,
+    is_patient: bool = False,
 ) -> Matches:
-    """The best `count` sections and symbols. Waits up to `wait` seconds for docs that are not indexed yet."""
-    deadline = time.monotonic() + wait
-    storage = storage.writable()
-    labels = [shorten(one_line(str(package)), _LABEL_SIZE) for package in packages]
+    """The best `count` entries, sections and lines of source. Waits up to `wait` seconds for docs to be indexed.
+
+    Unless `is_patient`, a large package is not waited for when its source or the start of its index has an answer.
+    """
+    began = time.monotonic()
+    storage, packages = storage.writable(), _told_apart(packages)
     sources = [
-        Source(PackageDocs(package, storage), f"The package {label}", label)
-        for package, label in zip(packages, labels, strict=True)
+        Source(PackageDocs(each, storage, question), f"The package {label_of(each)}", label_of(each))
+        for each in packages
     ]
-    matches = search_corpora(question, sources, storage, count, progress, deadline, masker, ranking.search)
-    if matches.complete and matches.searched and not matches.hits:
-        matches.notes.insert(0, f"The docs of {' and '.join(labels)} have nothing on this.")
-    return matches
+
+    def in_docs(seconds: float) -> Matches:
+        return search_corpora(question, sources, storage, count, progress, began + seconds, masker, ranking.search)
+
+    def completed(docs: Matches) -> Matches:
+        is_indexed = docs.complete and docs.searched
+        hits, notes = with_source(question, docs.hits, packages, count, masker, is_indexed=is_indexed)
+        hits = [_with_short_address(hit, packages) for hit in hits]
+        if is_indexed and not hits:
+            notes.insert(0, f"The docs of {' and '.join(map(label_of, packages))} have nothing on this.")
+        return docs._replace(hits=hits, notes=docs.notes + notes, searched=docs.searched or bool(hits))
+
+    docs = in_docs(min(wait, _FIRST_LOOK_SECONDS))
+    if not (docs.complete or is_patient) and any(map(is_large, packages)) and (early := completed(docs)).hits:
+        return early._replace(is_enough=True)
+    return completed(docs if docs.complete else in_docs(wait))
+
+
+def _told_apart(packages: Sequence[Package]) -> list[Package]:
+    """`packages`, with the registry in the addresses of those that have the same name."""
+    specs = [(each.spec or each.name).lower() for each in packages]
+    return [
+        replace(each, spec=f"{REGISTRIES[each.ecosystem]}:{spec}") if specs.count(spec) > 1 else each
+        for each, spec in zip(packages, specs, strict=True)
+    ]
+
+
+def _with_short_address(hit: SectionHit, packages: Sequence[Package]) -> SectionHit:
+    """An API entry needs no page in its address, nor the package's name a second time."""
+    if not (ranking.is_api_entry(hit) and (address := PackageAddress.parse(hit.url))):
+        return hit
+    name = next(import_name(each) for each in packages if (each.spec or each.name) == address.spec)
+    return replace(hit, url=str(PackageAddress(address.spec, anchor=address.anchor.removeprefix(f"{name}."))))

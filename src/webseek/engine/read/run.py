@@ -38,7 +38,7 @@ READ_SECONDS = 30.0
 MAX_FIND_CHARS = 500
 _LEAST_SELECTING_SECONDS = 0.1  # so that a page which arrives at the last moment is not lost
 _CHANGED = "The page has changed since that offset was given"
-_WRAPPED = re.compile(r"""[<(\["'`]+(https?://.*?)[>)\]"'`][.,;:]?""")
+_WRAPPED = re.compile(r"""[<(\["'`]+((?:https?://|pkg:).*?)[>)\]"'`][.,;:]?""")
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#].*)?|localhost(:\d+)?([/?#].*)?")
 
 
@@ -83,6 +83,10 @@ async def load(request: ReadRequest, resources: Resources, deadline: Deadline) -
     version = await offsets.version(_identity(place), request.offset)
     if isinstance(place, Path):
         fetched = await _read_file(place, fragment, request, config, deadline)
+    elif _is_in_package(place):
+        from webseek.engine.read.package import read_package
+
+        fetched = await read_package(place, request.caller, config, deadline)
     else:
         fetched = await CachedLoader(replace(request, url=place), config.domains, resources).page(
             deadline, version=version
@@ -110,6 +114,10 @@ def _identity(place: Path | str) -> str:
     return address._replace(fragment=address.route).url if address else str(place)
 
 
+def _is_in_package(address: str) -> bool:
+    return address.lower().startswith(urls.PACKAGE_SCHEME)
+
+
 def _check(request: ReadRequest) -> None:
     typed = request.url.strip()
     if len(typed) > MAX_URL_CHARS or not typed or "\0" in unquote(typed):
@@ -129,7 +137,7 @@ def _locate(request: ReadRequest) -> tuple[Path | str, str]:
     if typed[:5].lower() == "file:":
         parts = urlsplit("file:///" + re.sub(r"(?i)^file:(//localhost)?/*", "", typed))
         return Path(url2pathname(parts.path)), parts.fragment
-    if "://" in typed:
+    if "://" in typed or _is_in_package(typed):
         return typed, ""
     name, fragment = typed, ""
     if "#" in typed and not os.path.lexists(paths.expand(typed)):

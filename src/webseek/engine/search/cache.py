@@ -53,7 +53,7 @@ def entry(plan: Plan, web: WebResults) -> CacheEntry | None:
 
 
 def outcome_of(plan: Plan, web: WebResults, attempts: list[Attempt], cached: bool, error: str | None = None) -> Outcome:
-    results = [Result(hit.title, hit.url, hit.snippet, hit.published, hit.provider) for hit in web.hits]
+    results = [Result(hit.title, hit.url, hit.snippet, hit.published, hit.provider, hit.package) for hit in web.hits]
     notes = list(dict.fromkeys(plan.notes + web.notes))
     return Outcome(plan.typed, web.answer, cached, error, results, attempts, notes)
 

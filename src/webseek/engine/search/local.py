@@ -60,7 +60,7 @@ class LocalSearch:
         try:
             async with asyncio.timeout(min(wait_until + _LOOK_UP_SECONDS, self._deadline.at) - now):
                 matches, status = await self._first
-                if status == "timeout" and wait_until > self._first_wait:
+                if status == "timeout" and not matches.is_enough and wait_until > self._first_wait:
                     matches, status = await self._ask(wait_until)
         except TimeoutError:
             matches = matches or Matches(
@@ -97,7 +97,8 @@ def start(plan: Plan, config: Config, deadline: Deadline, on_index: Progress | N
     if plan.packages:
         from webseek.corpora.packages.search import search_packages
 
-        searches[PACKAGE] = partial(search_packages, text, plan.packages, storage, count, on_index, masker=masker)
+        search = partial(search_packages, masker=masker, is_patient=plan.query.timeout is not None)
+        searches[PACKAGE] = partial(search, text, plan.packages, storage, count, on_index)
     if plan.docs:
         searches[DOCS] = partial(search_folders, text, plan.docs, storage, count, on_index, masker=masker)
     return [LocalSearch(name, search, masker, deadline, plan) for name, search in searches.items()]
