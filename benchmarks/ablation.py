@@ -15,6 +15,7 @@ from statistics import fmean
 from msgspec.structs import replace
 
 import blind
+import package_answers
 import quality
 from quality_metrics import reciprocal_rank
 from quality_tools import Page
@@ -22,18 +23,21 @@ from webseek.core.errors import ReadError
 from webseek.core.masking import Masker
 from webseek.core.model import Hit, Outcome, Result
 from webseek.corpora.folder import list_files
+from webseek.corpora.packages.search import installed, search_packages
 from webseek.engine.render import render
 from webseek.extract.formats import extract
 from webseek.retrieval.index import schema
 from webseek.retrieval.index.candidates import OpenIndex, search
 from webseek.retrieval.index.entries import index_document
+from webseek.retrieval.index.storage import Storage
 from webseek.retrieval.select import fit, select, split_page
 from webseek.retrieval.split import SplitPage
 from webseek.retrieval.weights import WEIGHTS, Weights
 
 Trial = Callable[[Weights], float]
 
-SETS = (*quality.SETS, "Page", "Manual", "Search")
+PACKAGE_SETS = {"Pkg500": 500, "Pkg1500": 1500}
+SETS = (*quality.SETS, "Page", "Manual", "Search", *PACKAGE_SETS)
 _FACTORS = "topic opening end_of_page later_result contents deprecated changelog stub same_page"
 _FACTORS += " internal submodule"
 OFF = {name: int(name in _FACTORS.split()) for name in Weights.__struct_fields__ if name not in ("k1", "b")}
@@ -63,7 +67,8 @@ def index_of(root: Path, folder: Path) -> OpenIndex:
 
 
 def reply(question: str, hits: list[Hit], tokens: int, weights: Weights) -> str:
-    results = [Result(hit.title, hit.url, hit.snippet, None, "") for hit in fit(question, hits, tokens, weights)]
+    fitted = fit(question, hits, tokens, weights)
+    results = [Result(hit.title, hit.url, hit.snippet, None, "", hit.package) for hit in fitted]
     return render(Outcome(question, results=results), tokens)
 
 
@@ -83,7 +88,25 @@ def on_python_docs(index: OpenIndex, row: dict, weights: Weights) -> float:
     return reciprocal_rank([hit.url.removeprefix(prefix).partition("#")[0] for hit in hits], row["gold"])
 
 
+@cache
+def package_hits(case: package_answers.Case, folder: Path, weights: Weights) -> list[Hit]:
+    packages, options = installed(case.package, case.project), {"is_patient": True, "weights": weights}
+    return [*search_packages(case.question, packages, Storage(folder), 8, None, 900, masker=Masker({}), **options).hits]
+
+
+def on_package(case: package_answers.Case, folder: Path, tokens: int, weights: Weights) -> float:
+    return case.is_answered(reply(case.question, package_hits(case, folder, weights), tokens, weights))
+
+
+@cache
+def package_cases(data: Path, project: Path) -> list[package_answers.Case]:
+    return [*package_answers.blind_cases(data, project.resolve()), *package_answers.own_cases()]
+
+
 def trials(name: str, args: argparse.Namespace) -> list[Trial]:
+    if name in PACKAGE_SETS:
+        cases = package_cases(args.data / "blind", args.project)
+        return [partial(on_package, case, args.indexes, PACKAGE_SETS[name]) for case in cases]
     if name == "Search":
         index = index_of(quality.PYTHON_DOCS, args.indexes)
         return [partial(on_python_docs, index, row) for row in quality.rows(args.data / "quality", "docs_search")]
@@ -104,6 +127,7 @@ def main() -> None:
     parser.add_argument("manuals", type=Path, help="as for blind.py")
     parser.add_argument("indexes", type=Path, help="a folder to keep indexes in; empty it when extraction changes")
     parser.add_argument("--data", type=Path, default=blind.DATA.parent)
+    parser.add_argument("--project", type=Path, default=package_answers.PROJECT, help="as for package_answers.py")
     parser.add_argument("--only", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--rules", nargs="*", default=list(OFF), help="RULE to switch off, or RULE=VALUE[,…] to try")
     parser.add_argument("--every", type=int, default=1, help="take only every Nth question")

@@ -16,6 +16,7 @@ from quality_tools import Tools, running
 from webseek.retrieval.analyzer import STOP_WORDS
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data/blind"
+PROJECT = TOOLS / "blind-packages"  # has the blind set's packages, and those of FIRST_SEARCHES
 BUDGETS = (500, 1500)
 TUNED_ON = ("requests", "celery", "structlog", "fastify", "mongoose")
 # A question for each large package, and a pattern that a useful reply has.
@@ -114,7 +115,7 @@ def measure_first_searches(project: Path) -> None:
 def main() -> None:
     sets = ("blind", "own", "first")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("project", type=Path, help="has the blind set's packages, and openai, sympy and aws-sdk 2")
+    parser.add_argument("--project", type=Path, default=PROJECT)
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--only", nargs="+", choices=sets, default=sets)
     args = parser.parse_args()

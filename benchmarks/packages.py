@@ -86,7 +86,7 @@ def is_own_entry(name, url):
 
 def missed_names(client, project, package):
     names = public_names(project, package)
-    found = {name: client.search(name, package=package, providers=["docs"]).results for name in names}
+    found = {name: client.search(name, package=package, providers=["docs"], timeout=300).results for name in names}
     return len(names), [name for name, results in found.items() if not (results and is_own_entry(name, results[0].url))]
 
 

@@ -31,6 +31,6 @@ def test_a_public_name_finds_its_own_entry_first(monkeypatch):
 def test_two_versions_give_their_own_signatures(monkeypatch, package, name, old, new, only_before):
     for project, version in (OLD_PROJECT, old), (PROJECT, new):
         monkeypatch.chdir(project)
-        first = webseek.search(name, package=package, providers=["docs"]).results[0]
+        first = webseek.search(name, package=package, providers=["docs"], timeout=300).results[0]
         assert first.title.endswith(f"{package} {version}")
         assert (only_before in webseek.read(first.url).text) == (version == old)

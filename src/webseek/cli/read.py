@@ -39,7 +39,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with output.json_on_error(args.json, lambda error: {"pages": [Page("", error=error)]}):
         cache = not (args.no_cache or args.debug)  # a stored page has been extracted already
-        caller = caller
         caller = Caller(project=os.curdir, any_file=True)
         asked = ReadRequest("", args.about, args.tokens, args.offset, args.find, cache=cache, caller=caller)
         requests = [replace(asked, url=place) for place in to_addresses(args.places)]

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ from webseek.corpora.search import Matches, Source, search_corpora
 from webseek.retrieval.hits import SectionHit
 from webseek.retrieval.index.corpus import Progress
 from webseek.retrieval.index.storage import Storage
+from webseek.retrieval.weights import WEIGHTS, Weights
 
 _FIRST_LOOK_SECONDS = 0.7  # in which the indexing job starts, and may index a README and the likeliest modules
 
@@ -50,6 +52,7 @@ def search_packages(
     *,
     masker: Masker,
     is_patient: bool = False,
+    weights: Weights = WEIGHTS,
 ) -> Matches:
     """The best `count` entries, sections and lines of source. Waits up to `wait` seconds for docs to be indexed.
 
@@ -61,13 +64,14 @@ def search_packages(
         Source(PackageDocs(each, storage, question), f"The package {label_of(each)}", label_of(each))
         for each in packages
     ]
+    search = partial(ranking.search, weights=weights)
 
     def in_docs(seconds: float) -> Matches:
-        return search_corpora(question, sources, storage, count, progress, began + seconds, masker, ranking.search)
+        return search_corpora(question, sources, storage, count, progress, began + seconds, masker, search)
 
     def completed(docs: Matches) -> Matches:
         is_indexed = docs.complete and docs.searched
-        hits, notes = with_source(question, docs.hits, packages, count, masker, is_indexed=is_indexed)
+        hits, notes = with_source(question, docs.hits, packages, count, masker, is_indexed=is_indexed, weights=weights)
         hits = [_with_short_address(hit, packages) for hit in hits]
         if is_indexed and not hits:
             notes.insert(0, f"The docs of {' and '.join(map(label_of, packages))} have nothing on this.")
