@@ -102,7 +102,7 @@ def test_a_search_sees_what_is_indexed_while_another_process_has_the_lock(tmp_pa
     root = write(tmp_path / "docs", {"a.md": "One kettle."})
     search_folders("kettle", [root], storage, 5)
     with storage.files(Folder(write(root, {"b.md": "Two kettles."})).key).locked():
-        hits, (note,), complete, _ = search_folders("kettle", [root], storage, 5, wait=0.05)
+        hits, (note,), complete, *_ = search_folders("kettle", [root], storage, 5, wait=0.05)
         assert storage.clear() == (0, 1)
     assert ([hit.snippet for hit in hits], complete) == (["One kettle."], False)
     assert "still being indexed" in note
@@ -172,11 +172,11 @@ def test_a_name_finds_its_declaration_before_a_guide_of_that_name(tmp_path, monk
         tmp_path, "pot", "1.0", {"index.d.ts": "export const brewTea: 1", "README.md": "## brewTea\n\nUse it."}
     )
     monkeypatch.chdir(tmp_path)
-    assert offline("brewTea", package="pot").results[0].url.endswith("#pot.brewTea")
+    assert offline("brewTea", package="pot").results[0].url == "pkg:pot#brewTea"
 
 
 def test_a_deprecated_entry_comes_after_a_current_one(tmp_path, monkeypatch):
     source = "/** Boils water.\n@deprecated */\nexport const a: 1\n/** Boils water, and more. */\nexport const b: 1"
     install_node(tmp_path, "pot", "1.0", {"index.d.ts": source})
     monkeypatch.chdir(tmp_path)
-    assert offline("boil water", package="pot").results[0].url.endswith("#pot.b")
+    assert offline("boil water", package="pot").results[0].url == "pkg:pot#b"

@@ -62,7 +62,7 @@ def test_a_package_is_looked_for_where_the_server_runs_and_its_result_can_be_rea
     with McpSession(cwd=tmp_path) as session:
         found = session.call("web_search", query="spin", package="gadget")[0]
         assert found.index("gadget 2.3") < found.index("https://a.example/")
-        assert "turns=3" in session.call("web_read", url=re.search(r"file:\S+", found)[0], find="turns")[0]
+        assert "turns=3" in session.call("web_read", url=re.search(r"pkg:\S+", found)[0], find="turns")[0]
 
 
 def test_calls_run_at_once_report_progress_and_stop_when_cancelled(fake):
