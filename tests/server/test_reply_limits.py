@@ -110,3 +110,27 @@ def test_where_the_limits_come_from(tmp_path, monkeypatch):
     monkeypatch.setenv("MAX_MCP_OUTPUT_TOKENS", "5000")
     assert limit("claude-code").chars == 9_800
     assert reply_limit("claude-code", {}).chars == 49_800  # a server's own variables say nothing of its clients
+
+
+def test_passages_that_the_limit_cuts_say_that_more_tokens_would_not_help(site):
+    put(".codex/config.toml", "tool_output_token_limit = 300\n")
+    with McpSession(client="codex-mcp-client") as session:
+        text, _ = session.call("web_read", url=f"{site.url}/ru", about="list all widget ports", tokens=50_000)
+    assert len(text.encode()) < 1_440
+    assert "raising `tokens` gives no more" in text
+
+
+@pytest.mark.parametrize(
+    ("name", "passed", "cut"),
+    [
+        ("gemini-cli-mcp-client", "a" * 39_000, "漢" * 22_000),
+        ("qwen-cli-mcp-client-webseek", "漢" * 27_000, "a" * 28_200),
+        ("pi", "a" * 20_000, "я" * 10_500),
+        ("kimi-code", "漢" * 49_000, "😀" * 25_001),
+    ],
+    ids=["gemini", "qwen", "pi", "kimi"],
+)
+def test_each_agent_is_known_by_its_own_name_and_measured_in_its_own_unit(name, passed, cut):
+    limit = reply_limit(name, {})
+    assert limit.reduced(50_000, passed) is None
+    assert limit.reduced(50_000, cut) < 50_000

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from webseek.cli import output
 from webseek.config.load import Config
 from webseek.core import limits
-from webseek.core.errors import ReadError
+from webseek.core.errors import ReadError, UsageError
 from webseek.core.model import Caller, Page, ReadRequest
 from webseek.core.text import one_line, shorten
 from webseek.engine.engine import Engine
@@ -66,21 +66,26 @@ def _print_for_a_person(page: Page) -> None:
         output.warn(f"There is more. Read on with --offset {page.next_offset}, or raise --tokens.")
 
 
-async def _read_all(requests: list[ReadRequest], engine: Engine) -> list[Page]:
+async def _read_all(requests: list[ReadRequest], engine: Engine, *, among_others: bool = False) -> list[Page]:
     """The pages, read together. One that fails carries its error."""
     try:
         return await engine.read_all(requests)
-    except ReadError as error:
+    except (ReadError, UsageError) as error:
+        if isinstance(error, UsageError) and not among_others:
+            raise
         return [failed_page(requests[0].url, error, engine.config)]
 
 
 async def _explain_all(requests: list[ReadRequest], engine: Engine) -> list[Page]:
     """The pages, each read under a trace of its own and so with an equal share of the budget."""
+    several = len(requests) > 1
     share = max(limits.MIN_TOKENS, budget(requests[0].tokens, engine.config) // len(requests))
 
     async def explain(request: ReadRequest) -> Page:
         with tracing() as steps:
-            [page] = await _read_all([replace(request, tokens=share) if len(requests) > 1 else request], engine)
+            [page] = await _read_all(
+                [replace(request, tokens=share) if several else request], engine, among_others=several
+            )
         print(_explanation(page.url, steps, engine.config.masker.known), file=sys.stderr)
         return page
 

@@ -21,7 +21,7 @@ from webseek.engine.state.ledger import LimitReached
 from webseek.store import Batch
 
 _LOADING_SHARE = 0.9  # of the deadline. The rest is for sharing the budget after an address has timed out
-_AT_LIMIT = "Your client takes no longer result, so raising `tokens` gives no more."
+_AT_LIMIT = "This is the largest result that your client accepts, so raising `tokens` gives no more."
 
 
 class _Part(NamedTuple):
@@ -43,15 +43,15 @@ async def read_all(
     asked = requests[0].tokens
     wanted = budget(asked, resources.config)
     total = limit.cap(wanted)
+    is_capped = total < wanted
     several = len(requests) > 1
     loading = Deadline(deadline.seconds * _LOADING_SHARE, deadline.began) if several else deadline
-    tokens = total if total < wanted else asked
+    tokens = total if is_capped else asked
     parts = await asyncio.gather(*(_read(replace(each, tokens=tokens), resources, loading) for each in requests))
     _raise_common_error(parts)
 
     total = max([total, *(part.tokens for part in parts if part.loaded and tokens is None)])  # a default may grow
     pages = await _share(parts, total, deadline) if several else [parts[0].page]
-    is_capped = limit.cap(wanted) < wanted
     while True:
         # A part with an offset already says how to get the rest. Passages have none.
         is_cut = is_capped and requests[0].about and count_tokens(render_pages(pages)) > total // 2
