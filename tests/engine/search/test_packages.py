@@ -117,7 +117,9 @@ def test_a_name_that_is_not_installed_gets_the_nearest_and_the_web(project, fake
     install_pot(project, 1)
     chain(fake(searxng("https://example.org/tea")))
     outcome = webseek.search("brew", package="tea-pit")
-    assert outcome.notes == ['"tea-pit" is not installed in this project. The nearest names are "tea-pot".']
+    assert outcome.notes == [
+        '"tea-pit" is not installed in this project (looked in .venv). The nearest names are "tea-pot".'
+    ]
     assert [each.url for each in outcome.results] == ["https://example.org/tea"]
 
 
@@ -197,11 +199,11 @@ def test_no_link_or_path_leads_out_of_a_package(project, tmp_path):
         for name, target in {"README.md": "notes.md", "b.py": "a.py", "b.d.ts": "a.d.ts", "in": "."}.items():
             (folder / name).symlink_to(outside / target)
     (site / "pot-stubs").symlink_to(outside)
-    (project / "node_modules" / "private").symlink_to(outside)
+    (project / "node_modules" / "secret").symlink_to(outside)
     text = everything_read("pot", project)
     assert text.count("pot.KEPT") == 2
     assert "SECRET" not in text
-    assert [name for name in ("private", "../../outside", str(outside)) if installed(name, project)] == []
+    assert [name for name in ("secret", "../../outside", str(outside)) if installed(name, project)] == []
 
 
 KEY = "made-up-Zq7Lm2Xw9Rt4Vb8N"

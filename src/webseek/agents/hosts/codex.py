@@ -35,10 +35,12 @@ class Codex(McpHost):
 
     def edits(self, launch: Launch) -> list[Edit]:
         """The usual entry plus `env_vars`, since Codex passes no other variables to an MCP server."""
+        from webseek.corpora.packages.python.managers import VARIABLES
+
         names = self.entry().get("env_vars")
         names = names if isinstance(names, list) else []
         # With CODEX_HOME, the server reads the right config.toml for Codex's limit on a tool result.
-        names += [name for name in ("CODEX_HOME", *launch.keys, *launch.variables) if name not in names]
+        names += [name for name in ("CODEX_HOME", *launch.keys, *launch.variables, *VARIABLES) if name not in names]
         return [
             replace(edit, fields=edit.fields | {"env_vars": names}, forced=(*edit.forced, "env_vars"))
             for edit in super().edits(launch)

@@ -1,15 +1,16 @@
 """What an ecosystem gives: its installed packages, their files and their symbols."""
 
+import hashlib
 import os
 import re
-import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
 from webseek.core.limits import MAX_DOCS_FILES, MAX_PAGE_BYTES
+from webseek.corpora.packages.archives import member
 from webseek.corpora.packages.symbols import Symbol
 from webseek.retrieval.index.corpus import Progress
 
@@ -31,11 +32,36 @@ class Package(Struct, frozen=True):
     stamp: str  # changes when what is installed does
     stubs: str = ""  # the real path of the package that has its types, if it has none itself
     is_checkout: bool = False  # a working copy: show its signatures and docs, never source or values
+    is_stdlib: bool = False  # a module of Python's standard library, with the interpreter's version
+    environment: str = ""  # the path of the `Environment` that it was found in
     notes: tuple[str, ...] = ()  # for the user: why this may not be the version that they expect
     spec: str = ""  # what finds it again, if its name does not: `httpx@0.27.2`
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
+
+
+class Environment(Struct, frozen=True):
+    """A place where a project's packages are installed.
+
+    A `guess` is not known to be the project's. An `indirect` one has what only its dependencies can import.
+    A `foreign` one is active but not the project's: it is named in notes, and never searched.
+    """
+
+    path: Path
+    owner: Path  # the folder of the project or workspace that it serves
+    role: Literal["own", "guess", "indirect", "foreign"] = "own"
+
+
+Origin = Literal["registry", "workspace", "path", "git", "url"]
+
+
+class Mention(NamedTuple):
+    """What one entry of a file says about a dependency. `Declared` describes the fields."""
+
+    version: str = ""
+    origin: Origin = "registry"
+    registry: str = ""
 
 
 class Declared(Struct, frozen=True):
@@ -45,13 +71,17 @@ class Declared(Struct, frozen=True):
     name: str
     version: str  # exact, or empty if only a range is given
     file: str  # the path of the lock file or manifest
-    source: Literal["registry", "workspace", "path", "git", "url"] = "registry"
+    source: Origin = "registry"  # an npm alias counts as "url"
+    registry: str = ""  # the address of its registry or archive, if a lock file gives one
 
 
 class Ecosystem(Protocol):
     """A module that knows one language's way of installing packages."""
 
     LANGUAGE: str  # of its signatures, as a fence names it
+
+    def environments(self, project: Path) -> list[Environment]:
+        """Where the project's packages may be, the likeliest first."""
 
     def find(self, name: str, project: Path) -> Package | None: ...
 
@@ -74,33 +104,21 @@ class Ecosystem(Protocol):
         """Each public module's name and its symbols, and the path of each file that could not be parsed, with None."""
 
 
-def environments(project: Path, *names: str) -> Iterator[Path]:
-    """The folders of these names in `project` and its parents, nearest first. A parent must be this user's own."""
-    for folder in (project, *project.parents):
-        if folder != project and not _is_ours(folder):
-            continue
-        for name in names:
-            if os.path.isdir(folder / name) and (folder == project or _is_ours(folder / name)):  # noqa: PTH112
-                yield Path(os.path.realpath(folder / name))
-
-
-def _is_ours(path: Path) -> bool:
-    if sys.platform == "win32":
-        return path.parent != path  # any user may make a folder in the root of a drive
-    try:
-        return path.stat().st_uid == os.getuid()
-    except OSError:
-        return False
-
-
 def is_plain(path: Path) -> bool:
     """Whether no link lies on the way to `path`, which is absolute and starts from a real folder."""
     return "\0" not in str(path) and os.path.realpath(path) == os.path.normpath(path)
 
 
+def is_file(path: Path) -> bool:
+    """Whether `path` is a regular file that no link leads to, on disk or in one of Yarn's archives."""
+    return is_plain(path) and (inside.exists() if (inside := member(path)) else os.path.isfile(path))  # noqa: PTH113
+
+
 def read_plain(path: Path) -> bytes:
     """A regular file's bytes. A link, a pipe, a missing file and one past the limit have none."""
     try:
+        if inside := member(path):
+            return inside.read() if is_plain(path) else b""
         if is_plain(path) and path.is_file() and path.stat().st_size <= MAX_PAGE_BYTES:
             return path.read_bytes()
     except OSError:
@@ -112,15 +130,34 @@ def text_of(path: Path) -> str:
     return read_plain(path).decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
+def parsed(text: str, load: Callable[[str], Any]) -> dict[str, Any]:
+    """The top table of a TOML or JSON document, or an empty one if it is not valid."""
+    try:
+        return table(load(text))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def table(value: Any, *keys: str) -> dict[str, Any]:
+    """The table under `keys`, or an empty one if something else is there."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
 def listed(folder: Path) -> list[str]:
+    if inside := member(folder):
+        return sorted({path.partition("/")[0] for path in inside.paths()})
     try:
         return sorted(os.listdir(folder))  # noqa: PTH208
-    except OSError:
+    except (OSError, ValueError):
         return []
 
 
 def files_under(root: Path) -> list[str]:
     """The relative paths of a package's own files: none hidden, and none of another package."""
+    if inside := member(root):
+        return inside.paths()
     found: list[str] = []
     for folder, folders, files in os.walk(root):
         here = Path(folder)
@@ -151,8 +188,8 @@ def stamp_of(*files: Path) -> str:
     marks = []
     for file in files:
         try:
-            status = file.lstat()
-        except OSError:
+            status = (inside.archive if (inside := member(file)) else file).lstat()
+        except (OSError, ValueError):
             continue
         marks.append(f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
-    return " ".join(marks)
+    return hashlib.sha256(" ".join(marks).encode()).hexdigest()[:32]

@@ -1,5 +1,6 @@
 """Finding the packages that a project has installed, and searching their docs."""
 
+import sys
 import time
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -14,7 +15,9 @@ from webseek.corpora.packages import ranking
 from webseek.corpora.packages.address import REGISTRIES, PackageAddress
 from webseek.corpora.packages.base import Package
 from webseek.corpora.packages.corpus import ECOSYSTEMS, PackageDocs, import_name, is_large, label_of
+from webseek.corpora.packages.lookup import listing
 from webseek.corpora.packages.node import environment as node
+from webseek.corpora.packages.python import environment as python
 from webseek.corpora.packages.source_search import with_source
 from webseek.corpora.search import Matches, Source, search_corpora
 from webseek.retrieval.hits import SectionHit
@@ -31,15 +34,28 @@ def installed(name: str, project: Path) -> list[Package]:
 
 
 def not_installed(name: str, project: Path) -> str:
-    """The note for a name that means nothing here."""
+    """The note for a name that means nothing here. It says where the name was looked for."""
     if node.is_damaged(name, project):
         return f"{quoted(name)} was not searched: its package.json is not valid JSON. Correct it, or install it again."
+    if name.startswith("node:"):
+        return f"{quoted(name)} was not searched: Node's modules are read from @types/node, which is not installed."
+    places = [place for ecosystem in ECOSYSTEMS.values() for place in ecosystem.environments(project)]
+    if name in sys.stdlib_module_names and python.environments(project):
+        return f"{quoted(name)} was not searched: this module of Python's standard library has no source here."
+    if not (looked := listing((place.path for place in places if place.role in ("own", "guess")), project)):
+        return (
+            f"{quoted(name)} was not searched: this project has no environment. Looked for a virtual environment and"
+            " node_modules in it, for one that Poetry, Pipenv, PDM, Hatch or conda keeps, and for an active one."
+        )
     names = {each for ecosystem in ECOSYSTEMS.values() for each in ecosystem.names(project) if each[0] != "."}
-    if not names:
-        return f"{quoted(name)} was not searched: this project has no .venv, venv or node_modules with packages."
+    if name in names:
+        return (
+            f"{quoted(name)} was not searched: in {looked} it has no package.json, or is a link that git tracks"
+            " or that does not lead to your own checkout of that name."
+        )
     nearest = get_close_matches(name.lower(), names, cutoff=0.5)
     hint = f" The nearest names are {', '.join(map(quoted, nearest))}." if nearest else ""
-    return f"{quoted(name)} is not installed in this project.{hint}"
+    return f"{quoted(name)} is not installed in this project (looked in {looked}).{hint}"
 
 
 def search_packages(
@@ -75,7 +91,8 @@ def search_packages(
         hits = [_with_short_address(hit, packages) for hit in hits]
         if is_indexed and not hits:
             notes.insert(0, f"The docs of {' and '.join(map(label_of, packages))} have nothing on this.")
-        return docs._replace(hits=hits, notes=docs.notes + notes, searched=docs.searched or bool(hits))
+        doubts = [note for each in packages for note in each.notes]
+        return docs._replace(hits=hits, notes=doubts + docs.notes + notes, searched=docs.searched or bool(hits))
 
     docs = in_docs(min(wait, _FIRST_LOOK_SECONDS))
     if not (docs.complete or is_patient) and any(map(is_large, packages)) and (early := completed(docs)).hits:

@@ -1,0 +1,142 @@
+"""A project's Python environments, and the folders that each imports from."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from webseek.corpora.packages.base import Environment, is_plain, listed, text_of
+from webseek.corpora.packages.git_index import repository_root
+from webseek.corpora.packages.project import home, members, real, subfolder, upward
+from webseek.corpora.packages.python.managers import conda_name, managed, variable
+from webseek.corpora.packages.python.manifests import FILES, LOCK_FILES
+
+_USUAL_NAMES = (".venv", "venv")
+_OTHER_LANGUAGES = ("package.json", "pubspec.yaml")
+
+
+def environments(project: Path) -> list[Environment]:
+    """The environments that the project may run in, the likeliest first."""
+    active = _active()
+    above = upward(project)
+    inside = [folder for folder in above if _is_in_project(folder, project)]
+    others = members(project, (*FILES, *_USUAL_NAMES))
+    own = [each for folder in inside for each in _environments_of(folder, project, active)]
+    rest = [each for folder in others for each in _environments_of(folder, project, active)]
+    own += sorted((each for each in rest if project in each.owner.parents), key=lambda each: each.path not in active)
+    activated = [Environment(path, project) for path in active if not _is_conda_base(path)]
+    found = [*(own or activated), *rest]
+    if not found and not any(conda_name(each) or set(LOCK_FILES) & set(listed(each)) for each in inside):
+        stray = (each.path for folder in above for each in _environments_of(folder, project, active))
+        found = [Environment(path, project, "guess") for path in (*stray, *active)][:1]
+    unique: dict[Path, Environment] = {}
+    for each in (*found, *(Environment(each.path, project, "foreign") for each in activated)):
+        unique.setdefault(each.path, each)
+    return list(unique.values())
+
+
+def sites(environment: Path) -> list[Path]:
+    """Its site-packages, and then its interpreter's if it was made to see those."""
+    found = _own_sites(environment)
+    sees_more = _config(environment).get("include-system-site-packages", "").lower() == "true"
+    if found and sees_more and (library := standard_library(environment)):
+        found.append(library / "site-packages")
+    return found
+
+
+def standard_library(environment: Path) -> Path | None:
+    """The standard library of a virtual environment's interpreter, or of a conda environment or Python installation."""
+    version = python_version(environment)
+    minor = ".".join(version.split(".")[:2])
+    prefixes = [environment, real(environment / "bin" / "python").parent.parent]
+    if programs := _config(environment).get("home"):
+        prefixes += [real(environment / programs).parent, real(environment / programs)]
+    names = ("Lib", *(f"lib{bits}/python{minor}{build}" for bits in ("", "64") for build in ("", "t")))
+    libraries = (real(prefix / name) for prefix in prefixes for name in names)
+    return next((each for each in libraries if os.path.isfile(each / "os.py")), None)  # noqa: PTH113
+
+
+def python_version(environment: Path) -> str:
+    """The version of its interpreter, as exactly as its files give it."""
+    config = _config(environment)
+    records = [config.get("version_info") or config.get("version") or ""]
+    records += (name.removeprefix("python-") for name in listed(environment / "conda-meta") if name[:7] == "python-")
+    if version := next((found[0] for each in records if (found := re.match(r"\d+\.\d+(?:\.\d+)?", each))), ""):
+        return version
+    programs = (real(environment / "bin" / name).name for name in ("python3", "python"))
+    names = (*programs, *sorted(listed(environment / "lib"), key=lambda name: (len(name), name), reverse=True))
+    return next((found[1] for name in names if (found := re.fullmatch(r"(?:python|pypy)(\d\.\d+)t?", name))), "")
+
+
+def system_python(project: Path) -> list[Environment]:
+    """The Python on PATH, whose standard library serves a project that has no environment."""
+    present = {name for folder in upward(project) for name in listed(folder)}
+    program = shutil.which("python3") or shutil.which("python")
+    if not program or (present.intersection(_OTHER_LANGUAGES) and present.isdisjoint(FILES)):
+        return []
+    folder = real(program).parent
+    return [Environment(folder.parent if folder.name in ("bin", "Scripts") else folder, project, "guess")]
+
+
+def _is_in_project(folder: Path, project: Path) -> bool:
+    """Whether an environment in `folder`, which is `project` or a parent, was made for this project."""
+    if folder == home():
+        return False
+    return (
+        folder == project or repository_root(project) not in (None, home()) or not set(FILES).isdisjoint(listed(folder))
+    )
+
+
+def _environments_of(folder: Path, project: Path, active: list[Path]) -> list[Environment]:
+    """The environments in `folder`, and those that a manager keeps for it."""
+    present = listed(folder)
+    chosen = os.environ.get("UV_PROJECT_ENVIRONMENT", "").strip() if "uv.lock" in present else ""
+    usual = [subfolder(folder, name, project) for name in (chosen, *_USUAL_NAMES, ".pixi/envs/default") if name]
+    marked = [name for name in present if _is_environment(folder / name)] if folder != home() else []
+    found = [*usual, *map(real, managed(folder)), *(subfolder(folder, name, project) for name in marked)]
+    paths = [path for path in dict.fromkeys(found) if path and _own_sites(path)]
+    selected = real(folder / Path(text_of(folder / ".pdm-python").strip()).parent.parent)
+    paths.sort(key=lambda path: (path not in active, path != selected))
+    return [Environment(path, folder) for path in paths]
+
+
+def _active() -> list[Path]:
+    """The activated environments. Some agents give a server PATH alone, so that is read too."""
+    named = [real(path) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if (path := variable(name))]
+    return [path for path in dict.fromkeys(named or _on_path()) if _own_sites(path)]
+
+
+def _on_path() -> Iterator[Path]:
+    for folder in map(Path, os.get_exec_path()):
+        if folder.is_absolute() and os.path.lexists(folder / ("python.exe" if sys.platform == "win32" else "python")):
+            environment = real(folder.parent if folder.name in ("bin", "Scripts") else folder)
+            if environment != real(sys.prefix):  # uvx and pipx put webseek's own there
+                yield from [environment] if _is_environment(environment) else []
+                return
+
+
+def _is_environment(folder: Path) -> bool:
+    return any(os.path.lexists(f"{folder}/{name}") for name in ("pyvenv.cfg", "conda-meta"))
+
+
+def _is_conda_base(environment: Path) -> bool:
+    is_named_base = os.environ.get("CONDA_DEFAULT_ENV") == "base" and environment == real(
+        variable("CONDA_PREFIX") or "/"
+    )
+    return is_named_base or not {"condabin", "envs"}.isdisjoint(listed(environment))
+
+
+def _own_sites(environment: Path) -> list[Path]:
+    """Only those of its interpreter's version: an upgrade in place leaves the old version's behind."""
+    minor = ".".join(python_version(environment).split(".")[:2])
+    names = (f"python{minor}", f"python{minor}t", f"pypy{minor}")
+    libraries = ("Lib", *(f"{library}/{name}" for library in ("lib", "lib64") for name in names))
+    found = (environment / library / "site-packages" for library in libraries)
+    return [site for site in found if os.path.isdir(site) and is_plain(site)]  # noqa: PTH112
+
+
+def _config(environment: Path) -> dict[str, str]:
+    pairs = (line.partition("=") for line in text_of(environment / "pyvenv.cfg").splitlines())
+    return {key.strip().lower(): value.strip() for key, _, value in pairs}
