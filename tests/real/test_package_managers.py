@@ -12,6 +12,11 @@ PYTHON = {"uv": "3.4", "poetry": "3.5", "pipenv": "3.6", "pdm": "3.7", "hatch": 
 NODE = {"pnpm": "3.0.1", "bun": "3.0.0", "yarn": "2.1.0"}
 
 
+def search(query, package):
+    with webseek.Client(timeout=120) as client:
+        return client.search(query, package=package, providers=["docs"])
+
+
 @pytest.fixture(autouse=True)
 def users_folders(monkeypatch):
     for kind in ("cache", "config", "data"):
@@ -47,4 +52,4 @@ def test_each_project_gives_its_own_version(manager, name, version):
 )
 def test_links_archives_and_standard_libraries_are_searched(monkeypatch, manager, package, query, title):
     monkeypatch.chdir(ROOT / manager)
-    assert title in webseek.search(query, package=package, providers=["docs"], timeout=120).results[0].title
+    assert title in search(query, package).results[0].title

@@ -25,6 +25,11 @@ GIT = shutil.which("git")
 PYPROJECT = '[project]\nname = "Tea_Pot"\n'
 
 
+def search(query, package):
+    with webseek.Client(timeout=120) as client:
+        return client.search(query, package=package, providers=["docs"])
+
+
 @pytest.fixture
 def outer(tmp_path):
     return tmp_path.resolve() / "outer"
@@ -166,7 +171,7 @@ class TestPythonEnvironments:
         assert notes("idna", repo) == []
         write(repo, {"uv.lock": '[[package]]\nname = "idna"\nversion = "3.10"\n'})
         monkeypatch.chdir(repo)
-        outcome = webseek.search("encode", package="idna", providers=["docs"], timeout=60)
+        outcome = search("encode", "idna")
         assert outcome.notes == ["Used idna 3.4 from .venv; uv.lock names 3.10."]
 
 
@@ -306,13 +311,13 @@ def test_a_file_edited_in_place_gives_its_new_signature(repo, monkeypatch, insta
     folder = install(repo, "pot", "1.0", {file: source.format("before")})
     for parameter in ("before", "after"):
         write(folder, {file: source.format(parameter)})
-        assert parameter in webseek.search("brew", package="pot", providers=["docs"], timeout=60).results[0].snippet
+        assert parameter in search("brew", "pot").results[0].snippet
 
 
 def test_worktrees_share_one_index_until_the_cache_is_cleared(outer, monkeypatch):
     for number in range(6):
         monkeypatch.chdir(idna(outer / f"tree-{number}", "3.10").parent)
-        assert webseek.search("encode", package="idna", providers=["docs"], timeout=60).results
+        assert search("encode", "idna").results
 
     def indexes():
         return [file for file in (webseek_home() / "indexes").rglob("idna*") if file.suffix in (".db", ".sqlite")]

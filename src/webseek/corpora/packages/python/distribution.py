@@ -102,7 +102,8 @@ class Distribution:
             folder = real(re.sub(r"^file://(?:/(?=\w:))?", "", unquote(str(origin.get("url")))))
             roots += ((self.place / "direct_url.json", folder / each) for each in ("src", ""))
         found += ((pointer, top, root / top) for pointer, root in roots for top in self._tops)
-        for pointer, root in roots[:1] if not self._declared_tops else ():  # it is imported by another name
+        roots = [(pointer, root) for pointer, root in roots if listed(root)]
+        for pointer, root in roots[:1] if not self._declared_tops else ():  # it may be imported by another name
             packages = (name for name in listed(root) if name.isidentifier() and name not in _NOT_IMPORTED)
             found += ((pointer, name, root / name) for name in packages if "__init__.py" in listed(root / name))
         return found

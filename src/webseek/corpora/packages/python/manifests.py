@@ -62,7 +62,9 @@ def mentions(name: str, file: str, text: str) -> list[Mention]:
         # Only the package's own table is parsed: a whole lock file can take longer than the search.
         own = re.compile(rf'(?im)^name *= *"{spelling}"')
         blocks = filter(own.search, re.split(r"(?m)^(?=\[\[packages?\]\])", text))
-        entries = (parsed(re.sub(r"(?m)^\[.*\]\]$|(?<=^\[)packages?\.", "", each), toml.load) for each in blocks)
+        entries = (
+            parsed(re.sub(r"(?m)^\[\[packages?\]\]|^(\[+)packages?\.", r"\1", each), toml.load) for each in blocks
+        )
         return [_locked(entry) for entry in entries if normal(str(entry.get("name"))) == name]
     if file == "pyproject.toml":
         return list(_in_pyproject(name, parsed(text, toml.load)))
