@@ -28,7 +28,12 @@ CASES = [
     ("poetry.lock", POETRY.format("legacy"), "1.2.3", "registry"),
     ("poetry.lock", POETRY.format("directory"), "1.2.3", "path"),
     ("pdm.lock", '[[package]]\nname = "tea-pot"\nversion = "1.2.3"\ngit = "x"\n', "1.2.3", "git"),
-    ("pylock.toml", '[[packages]]\nname = "tea-pot"\nversion = "1.2.3"\n[[packages.wheels]]\nname = "a"\nurl = "b"\n', "1.2.3", "registry"),
+    (
+        "pylock.toml",
+        '[[packages]]\nname = "tea-pot"\nversion = "1.2.3"\n[[packages.wheels]]\nname = "a"\nurl = "b"\n',
+        "1.2.3",
+        "registry",
+    ),
     ("Pipfile.lock", '{"develop": {"tea-pot": {"version": "==1.2.3"}}}', "1.2.3", "registry"),
     ("Pipfile", '[packages]\ntea_pot = {path = "."}', "", "path"),
     ("requirements.txt", "# tea-pot==9\ntea-pots==8\n Tea.Pot[x] == 1.2.3 \\\n  --hash=sha256:0", "1.2.3", "registry"),
@@ -36,7 +41,12 @@ CASES = [
     ("requirements.txt", "-e git+https://git.example/x#egg=tea-pot", "", "git"),
     ("environment.yml", "dependencies:\n  - conda-forge::tea-pot=1.2.3=py_0\n", "1.2.3", "registry"),
     ("pyproject.toml", '[dependency-groups]\ndev = ["tea-pot>=1", {include-group = "a"}]', "", "registry"),
-    ("pyproject.toml", '[project]\ndependencies = ["tea-pot"]\n[tool.uv.sources]\ntea-pot = {workspace = true}', "", "workspace"),
+    (
+        "pyproject.toml",
+        '[project]\ndependencies = ["tea-pot"]\n[tool.uv.sources]\ntea-pot = {workspace = true}',
+        "",
+        "workspace",
+    ),
     ("pyproject.toml", '[tool.poetry.group.dev.dependencies]\ntea-pot = "1.2.3"', "1.2.3", "registry"),
     ("package.json", '{"devDependencies": {"tea-pot": "^1.2.3"}}', "", "registry"),
     ("package.json", '{"dependencies": {"tea-pot": "owner/repo#main"}}', "", "git"),
@@ -49,7 +59,7 @@ CASES = [
     ("yarn.lock", '"tea-pot@workspace:packages/pot":\n  version: 0.0.0-use.local\n', "", "workspace"),
     ("bun.lock", BUN % "1.2.3", "1.2.3", "registry"),
     ("bun.lock", BUN % "github:owner/repo#0a1", "", "git"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def _short(text: str) -> str:
 
 def _release(version: str) -> str:
     """`version` without what does not tell releases apart: 2.1, v2.1.0 and 2.1.0+cpu are one."""
-    release = version.lower().removeprefix("v").partition("+")[0]
+    release = version[:_TEXT_CHARS].lower().removeprefix("v").partition("+")[0]
     while release.endswith(".0"):
         release = release[:-2]
     return release
