@@ -201,7 +201,7 @@ def test_websearch_finds_the_projects_own_package_with_no_network(claude, home, 
     text = claude(program=program, given={"query": "package:gadget spin"})["tool_result"]["text"]
     assert "gadget 2.3" in text
     assert "def spin(turns=3)" in text
-    given = {"url": re.search(r"file:\S+", text)[0]}
+    given = {"url": re.search(r"pkg:\S+", text)[0]}
     opened = claude(*NO_WEB_SEARCH, program=program, tool=f"{OUR_TOOL}web_read", given=given)["tool_result"]
     assert "def spin(turns=3)" in opened["text"]
     if program == CURRENT:
