@@ -13,7 +13,8 @@ from fuzz_reading import MARK, MARKDOWN, PROSE, WORDS, numbered
 from support import pdfs
 from webseek.core.errors import ReadError
 from webseek.core.text import clean
-from webseek.corpora.packages.node.api import Declarations
+from webseek.corpora.packages.base import Package
+from webseek.corpora.packages.node.api import public_api
 from webseek.corpora.packages.node.declarations import statements
 from webseek.extract.formats import extract
 
@@ -172,7 +173,7 @@ def _symbols(index, other):
     with tempfile.TemporaryDirectory() as folder:
         for name, text in (("index.d.ts", index), ("other.d.ts", other)):
             Path(folder, name).write_text(text, encoding="utf-8")
-        modules = Declarations(Path(folder)).public_api({"pot": "index.d.ts"}, lambda *_: None)
+        modules = public_api(Package("node", "pot", "1", folder, ""), lambda *_: None, lambda *_: None)
         return [symbol for _, symbols in modules for symbol in symbols]
 
 

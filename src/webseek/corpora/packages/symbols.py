@@ -14,11 +14,10 @@ MAX_HEIRS = 8
 _VALUE_CHARS = 300
 # A notice is about one parameter or one way of calling if it is indented, or if its first sentence says so.
 _DEPRECATED = re.compile(
-    r"(?im)^(?:@|[*_]*)deprecated\b"
+    r"(?im)^[*_]*deprecated\b"
     r"|^\.\. deprecated::[ \w.]*+\s*+(?!using|passing|calling|[^.]{0,80}\b(?:parameter|argument|keyword|flag)s?\b)"
 )
-_INTERNAL_DOC = re.compile(r"(?m)^\s*(?:@(?:internal|private|hidden|api private)\b|:meta private:)")
-_INTERNAL_NAME = re.compile(r"[./](?:internals?|impl|private|benchmarks)[./]|[./]_(?!_\w+__$)")
+_INTERNAL_NAME = re.compile(r"[./](?:internals?|impl|private|benchmarks)[./]|[./]_(?!_\w+__$)\w")
 _RECEIVER = re.compile(r"(?<![\w$.])([a-z_$][\w$]*+)\.([\w$]++)\(")
 
 
@@ -47,6 +46,7 @@ class Symbol(Struct):
     kind: Kind = "value"
     parameters: list[Parameter] = []  # of all its overloads, each name once
     source: str = ""  # the dependency that defines it, as "starlette 1.0.0"; empty for the package's own
+    consulted: list[str] = []  # on a page's first symbol: each dependency that was read for that page or an earlier one
     inherited_from: str = ""  # for a member, the name of the base class that defines it
     bases: list[str] = []  # the entries that have the rest of its inherited members, the nearest first
 
@@ -54,7 +54,7 @@ class Symbol(Struct):
 def annotated(symbol: Symbol, is_internal: bool = False) -> Symbol:
     """`symbol`, with it and its members marked as deprecated or internal where their docs or names say so."""
     symbol.deprecated |= bool(_DEPRECATED.search(symbol.doc))
-    symbol.internal |= is_internal or bool(_INTERNAL_NAME.search(symbol.name) or _INTERNAL_DOC.search(symbol.doc))
+    symbol.internal |= is_internal or bool(_INTERNAL_NAME.search(symbol.name)) or ":meta private:" in symbol.doc
     for member in symbol.members:
         annotated(member, symbol.internal)
     return symbol

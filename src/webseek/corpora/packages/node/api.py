@@ -1,259 +1,239 @@
-"""A package's TypeScript declarations as public symbols, under the names that users import."""
+"""A JavaScript package's public symbols, under the names that users import."""
 
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from textwrap import dedent
+from collections import ChainMap, Counter, defaultdict
+from collections.abc import Iterator, MutableMapping
+from functools import cached_property
 
-from webseek.corpora.packages.base import is_plain, text_of
-from webseek.corpora.packages.node.declarations import Statement, statements
-from webseek.corpora.packages.symbols import Symbol
+from webseek.corpora.packages.base import Package, text_of
+from webseek.corpora.packages.node.entries import ancestors, declared_type, entry
+from webseek.corpora.packages.node.imports import Dependency, Origin, Program
+from webseek.corpora.packages.node.resolution import Tree, trees_of
+from webseek.corpora.packages.node.scopes import REQUIRED, WHOLE, Scope
+from webseek.corpora.packages.priority import matching_first
+from webseek.corpora.packages.symbols import MAX_HEIRS, Symbol, annotated
 from webseek.retrieval.index.corpus import Progress
 
-_DECLARATION = re.compile(
-    r"(?P<export>export\s+(?P<default>default\s+)?)?(?:declare\s+)?(?P<text>(?:(?:abstract|async)\s+|const\s+(?=enum\b))*"
-    r"(?P<kind>function|class|interface|enum|namespace|module|type|const|let|var|global)\b[\s*]*"
-    r"(?P<name>[\w$.]+|\"[^\"]*\"|'[^']*')?)"
-)
-_STRING_OR_COMMENT = re.compile(r"""('[^'\n]*+'|"[^"\n]*+")|/\*.*?(?:\*/|\Z)|//[^\n]*+""", re.DOTALL)
-_LIST = re.compile(r"(import|export)\b\s*(?:type\s+(?!from\b))?([^'\"]*?)(?:\bfrom\s*['\"]([^'\"]+)['\"][^'\"]*)?")
-_ASSIGNED = re.compile(r"export\s*(=|default\s)\s*([\w$]+)")
-_REQUIRED = re.compile(r"(export\s+)?import\s+([\w$]+)\s*=\s*require\(['\"]([^'\"]+)['\"]\)")
-_REFERENCE = re.compile(r"(?m)^///\s*<reference\s+path=['\"]([^'\"]+)")
-_MEMBER = re.compile(
-    r"(?:(?:public|static|readonly|abstract|async|get|set|declare|override)\s+)*[\"']?([\w$-]+)[\"']?\s*(?:[?!(<:=]|$)"
-)
-_HAS_MEMBERS = ("class", "interface")
-_MOST_HOPS = 12
-_MOST_NESTING = 12  # of namespaces
+_MENTION = re.compile(r"/\*.*?\*/|(?<![\w$.])((?:[\w$]++\.)?[A-Z_$][\w$]++)(?!\.)", re.DOTALL)
+_MAX_NAMESPACE_NESTING = 4
+_MAX_MENTION_DEPTH = 3
+_MAX_OWNERS = 8  # constants of one type, through which its members are named
+_THIN_SHARE = 0.1  # types with docs on fewer of their names take them from the JavaScript
+
+_Names = MutableMapping[Origin, list[str]]  # the first is the entry's
 
 
-class _Scope:
-    """A file, a namespace or a `declare module`: what it declares, and the names that it imports and exports."""
+def public_api(
+    package: Package, dependency: Dependency, progress: Progress, query: str = ""
+) -> Iterator[tuple[str, list[Symbol]]]:
+    """Each module with its symbols: those that match `query` first, then the most public.
 
-    def __init__(self, source: str, file: str, parent: "_Scope | None" = None) -> None:
-        self.file, self.parent = file, parent
-        self.depth: int = parent.depth + 1 if parent else 0
-        self.declared: defaultdict[str, list[tuple[str, Statement]]] = defaultdict(list)  # by name, with their kind
-        self.inner: dict[str, _Scope] = {}  # its namespaces
-        self.ambient: list[tuple[str, _Scope]] = []
-        self.imports: dict[str, tuple[str, str]] = {}  # local name: module, and the name there ("*" for all of it)
-        self.exports: dict[str, tuple[str, str]] = {}  # likewise; the module is "" for a local name
-        self.stars: list[str] = []
-        self.references = _REFERENCE.findall(source)
-        self.take(source)
-
-    def take(self, source: str) -> None:
-        own, is_explicit = [], False
-        for statement in statements(source) if self.depth <= _MOST_NESTING else ():
-            if required := _REQUIRED.match(statement.text):
-                self.imports[required[2]] = required[3], "*"
-            elif (found := _DECLARATION.match(statement.text)) and (
-                found["name"] or found["default"] or found["kind"] == "global"
-            ):
-                own.append(self._declare(found, statement))
-            elif assigned := _ASSIGNED.fullmatch(statement.text):
-                self.exports["default"], is_explicit = ("", assigned[2]), True
-            elif names := _LIST.fullmatch(_STRING_OR_COMMENT.sub(r"\1", statement.text)):
-                self._list(names[1] == "export", names[2], names[3] or "")
-                is_explicit |= names[1] == "export" and not names[3]
-        if not is_explicit:  # in a file of declarations, all is exported unless a list says what is
-            self.exports |= {name: ("", name) for name in own if name and name not in self.exports}
-
-    def _declare(self, found: re.Match[str], statement: Statement) -> str:
-        kind, name, cut = found["kind"], found["name"] or "default", found.start("text")
-        if kind == "global" or name[0] in "'\"":
-            self.ambient.append(
-                (name.strip("'\"") if kind != "global" else "", _Scope(statement.body, self.file, self))
-            )
-            return ""
-        if kind in ("namespace", "module"):
-            kind = "namespace"
-            self.inner.setdefault(name, _Scope("", self.file, self)).take(statement.body)
-        block = statement.block - cut if statement.block >= 0 else -1
-        self.declared[name].append((kind, Statement(statement.text[cut:], statement.doc, block)))
-        if found["export"]:
-            self.exports["default" if found["default"] else name] = "", name
-        return "" if found["default"] or not self.file.endswith((".d.ts", ".d.mts", ".d.cts")) else name
-
-    def _list(self, exported: bool, clause: str, module: str) -> None:
-        table = self.exports if exported else self.imports
-        outside, _, inside = clause.partition("{")
-        for item in outside.split(","):
-            match item.split():
-                case ["*"]:
-                    self.stars.append(module)
-                case ["*", "as", name]:
-                    table[name] = module, "*"
-                case [name]:
-                    table[name] = module, "default"
-        for item in inside.partition("}")[0].split(","):
-            if words := re.sub(r"^\s*type\s+(?!as\b)", "", item).split():
-                table[words[-1]] = module, words[0]
+    A symbol stands under the first of its names, whatever the order.
+    """
+    for tree in trees_of(package):
+        if entries := tree.entries():
+            yield from _Api(tree, entries, dependency).pages(progress, query)
+            return
 
 
-_Origin = tuple[_Scope, str]  # where something is declared, and its name there: "*" for a whole module
+class _Api:
+    """Names are given to all that the entry points export. Entries are made only when their page is asked for."""
 
+    def __init__(self, tree: Tree, entries: dict[str, str], dependency: Dependency) -> None:
+        self._tree, self._program = tree, Program(dependency)
+        self._package = _import_name(tree.package.name)
+        self._names: dict[Origin, list[str]] = {}
+        self._defaults: set[Origin] = set()
+        self._pages: defaultdict[str, list[Origin | Symbol]] = defaultdict(list)
+        # `export import S3 = require(…)`: aws-sdk has hundreds, each a large file that nothing else needs.
+        self._deferred: dict[str, tuple[Scope, str]] = {}
+        paths = sorted(entries, key=lambda path: ("/internal" in path, path.count("/"), len(path), path))
+        modules = [(self._package + path[1:], self._program.scope(tree, entries[path])) for path in paths]
+        ambient = [each for _, scope in modules for each in self._program.ambient_modules(scope)]
+        modules += ((name or self._package, scope) for name, scope in sorted(ambient, key=lambda it: len(it[0]) or 99))
+        for module, scope in modules:
+            self._pages[module] += self._name_exports(module, scope, self._names, 0)
+        self._heirs = Counter(base for origin in self._names for base in ancestors(self._program, origin))
+        self._taken = {name for names in self._names.values() for name in names}
+        self._unexported_bases = {
+            base: self._unexported_name(base)
+            for base, count in self._heirs.items()
+            if count > MAX_HEIRS and base not in self._names and base.declarations
+        }
+        self._owners = self._owners_of_types()
 
-class Declarations:
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._scopes: dict[str, _Scope] = {}
-        self._exported: dict[_Scope, dict[str, _Origin | str]] = {}
+    def pages(self, progress: Progress, query: str) -> Iterator[tuple[str, list[Symbol]]]:
+        types = f"{self._package} types"
+        texts = {module: self._text(page) if query else "" for module, page in self._pages.items()} | {types: ""}
+        for name, (scope, specifier) in self._deferred.items():
+            found = self._program.file(scope, specifier) if query else None
+            texts[name] = text_of(found[0].root / found[1]) if found else ""
+        order = matching_first(query, texts)
+        del texts
+        for done, page in enumerate(order):
+            progress(done, len(order))
+            if page in self._deferred:
+                symbols = self._deferred_symbols(page)
+            elif page == types:
+                symbols = self._unexported_symbols()
+            else:
+                items = self._pages[page]
+                symbols = [it if isinstance(it, Symbol) else self._symbol(it, self._names[it]) for it in items]
+            names = {symbol.name for symbol in symbols}
+            for symbol in symbols:  # a class's static member and its namespace's export may be one thing
+                symbol.members = [member for member in symbol.members if member.name not in names]
+            if symbols:
+                symbols[0].consulted = list(self._program.consulted)
+                yield page, symbols
 
-    def file(self, target: str) -> str | None:
-        """The file of declarations for a path inside the package. A workspace may have only its source."""
-        stem = posixpath.normpath(re.sub(r"(?:\.d)?\.[cm]?[jt]sx?$", "", target))
-        if not re.search(r"^/|[:\\]|(?:^|/)\.(?!$)", stem):
-            for ending in (".d.ts", ".d.mts", ".d.cts", "/index.d.ts", ".ts", ".tsx", "/index.ts"):
-                if is_plain(path := self._root / (stem + ending)) and path.is_file():
-                    return posixpath.normpath(stem + ending)
-        return None
+    def _text(self, page: list[Origin | Symbol]) -> str:
+        return "\n".join(dict.fromkeys(each.scope.source for each in page if isinstance(each, Origin)))
 
-    def public_api(self, entries: Mapping[str, str], progress: Progress) -> Iterator[tuple[str, list[Symbol]]]:
-        """`entries` has the file of each module that can be imported. A symbol stands under the first of its names."""
-        modules = [(name, self._scope(file)) for name, file in sorted(entries.items(), key=lambda item: len(item[0]))]
-        package = modules[0][0]
-        for _, scope in modules:  # it grows
-            referenced = (self._module(scope, f"./{path}") for path in scope.references)
-            modules += ((package, each) for each in referenced if each and all(each is not it for _, it in modules))
-            modules += ((package if name[:1] in ("", ".") else name, each) for name, each in scope.ambient)
-        seen: dict[_Origin | str, Symbol] = {}
-        symbols: defaultdict[str, list[Symbol]] = defaultdict(list)
-        for done, (module, scope) in enumerate(modules):
-            progress(done, len(modules))
-            symbols[module] += self._symbols(module, scope, seen, 0)
-        for origin, symbol in list(seen.items()):
-            if not isinstance(origin, str):
-                symbols[package] += self._mentioned(package, origin[0], symbol, seen)
-        _alias_members_of_default(package, symbols[package])
-        yield from ((module, found) for module, found in symbols.items() if found)
-
-    def _symbols(self, prefix: str, scope: _Scope, seen: dict[_Origin | str, Symbol], depth: int) -> list[Symbol]:
-        found = []
-        # Namespaces come last: `z.object` is then another name of `object`, and not the other way round.
-        for name, origin in sorted(self._exports(scope).items(), key=lambda item: item[1][1] == "*"):
-            is_default = name == "default" and not isinstance(origin, str) and origin[1] != "*"
-            full = f"{prefix}.{origin[1] if is_default else name}"
-            if origin in seen:
-                seen[origin].aliases += [full] if full != seen[origin].name and name != "default" else []
-                continue
-            if isinstance(origin, str):
-                seen[origin] = Symbol(full, f"export {origin}")
-                found.append(seen[origin])
-                continue
-            symbol = seen[origin] = _symbol(full, origin, is_default)
-            found += [symbol] if symbol.signature else []
-            inner = origin[0] if origin[1] == "*" else origin[0].inner.get(origin[1])
-            if inner and depth < 4:  # with `export = React`, users import React's members from the module itself
-                found += self._symbols(prefix if is_default else full, inner, seen, depth + 1)
+    def _name_exports(self, prefix: str, scope: Scope, names: _Names, depth: int) -> list[Origin | Symbol]:
+        """Add the names of what `scope` exports. Returns what had no name yet."""
+        found: list[Origin | Symbol] = []
+        origins: dict[str, Origin] = {}
+        for name, provider in list(self._program.providers(scope).items()):
+            specifier, theirs = provider.exports[name]
+            if theirs == REQUIRED and name != REQUIRED and not depth and provider.tree.is_typed and specifier[0] == ".":
+                if (provider, specifier) not in self._deferred.values():
+                    self._deferred[f"{prefix}.{name}"] = provider, specifier
+            elif origin := self._program.follow(provider, specifier, theirs):
+                origins[name] = origin
+            elif (clause := _unresolved(provider, name)) and name != REQUIRED:
+                found.append(Symbol(f"{prefix}.{name}", clause))
+        # Modules come last: `z.object` is then another name of `object`, and not the other way round.
+        for name, origin in sorted(origins.items(), key=lambda it: (it[1].name == WHOLE, it[0] in ("default", "="))):
+            if name not in ("default", REQUIRED):
+                found += self._name(f"{prefix}.{name}", origin, names, depth)
+            elif origin.name != WHOLE:
+                if not depth and origin not in names:
+                    self._defaults.add(origin)
+                own = origin.name if origin.name != "default" else re.split("[./]", prefix)[-1]
+                found += [] if origin in names else [origin]
+                known = names.setdefault(origin, [f"{prefix}.{own}"])
+                if origin in self._names and names is self._names and prefix not in known:
+                    known.append(prefix)
+                if name == "default" and origin.inside and depth < _MAX_NAMESPACE_NESTING:
+                    found += self._name_exports(prefix, origin.inside, names, depth + 1)
         return found
 
-    def _mentioned(
-        self, prefix: str, scope: _Scope, symbol: Symbol, seen: dict[_Origin | str, Symbol]
-    ) -> Iterator[Symbol]:
-        """The types that a signature names and the package does not export, such as a function's options."""
-        text = " ".join(each.signature for each in (symbol, *symbol.members))
-        for name in dict.fromkeys(re.findall(r"(?<![\w$.])[A-Z_$][\w$]+", text)):
-            origin = self._local(scope, name, 0)
-            if origin and not isinstance(origin, str) and origin[1] != "*" and origin not in seen:
-                seen[origin] = hidden = _symbol(f"{prefix}.{name}", origin, False)
-                hidden.signature = f"// not exported\n{hidden.signature}"
-                yield hidden
+    def _name(self, name: str, origin: Origin, names: _Names, depth: int) -> list[Origin | Symbol]:
+        if origin in names:
+            if name not in names[origin] and (names is self._names or origin not in self._names):
+                names[origin].append(name)
+            return []
+        names[origin] = [name]
+        found: list[Origin | Symbol] = [origin] if origin.declarations else []
+        if depth < _MAX_NAMESPACE_NESTING and (inside := origin.inside):
+            found += self._name_exports(name, inside, names, depth + 1)
+        return found
 
-    def _scope(self, file: str) -> _Scope:
-        if file not in self._scopes:
-            self._scopes[file] = _Scope(text_of(self._root / file), file)
-        return self._scopes[file]
+    def _owners_of_types(self) -> dict[Origin, list[str]]:
+        """The constants of each type: users write `axios.get` and `chromium.launch` for the members of theirs."""
+        owners: defaultdict[Origin, list[str]] = defaultdict(list)
+        for origin, names in self._names.items():
+            if (declared := declared_type(self._program, origin)) and declared != origin:
+                inherited = (base for base in ancestors(self._program, declared) if self._shared(base))
+                for each in (declared, *inherited):
+                    owners[each] += names if len(owners[each]) < _MAX_OWNERS else ()
+        return owners
 
-    def _module(self, scope: _Scope, specifier: str) -> _Scope | None:
-        file = specifier.startswith(".") and self.file(posixpath.join(posixpath.dirname(scope.file), specifier))
-        return self._scope(file) if file else None
+    def _shared(self, base: Origin) -> str | None:
+        """The entry of a base class whose members are not repeated under its subclasses."""
+        if 0 < self._heirs[base] <= MAX_HEIRS:
+            return None
+        return self._names[base][0] if base in self._names else self._unexported_bases.get(base)
 
-    def _exports(self, scope: _Scope) -> dict[str, _Origin | str]:
-        """Where each exported name is declared. What comes from another package is the clause that says so."""
-        if scope not in self._exported:
-            table = self._exported[scope] = {}  # filled in place, for modules that export each other
-            for name, (module, theirs) in scope.exports.items():
-                if origin := self._imported(scope, module, theirs, 0) if module else self._local(scope, theirs, 0):
-                    table[name] = origin
-            for star in filter(None, (self._module(scope, each) for each in scope.stars)):
-                table |= {
-                    name: it for name, it in self._exports(star).items() if name not in table and name != "default"
-                }
-        return self._exported[scope]
+    def _symbol(self, origin: Origin, names: list[str]) -> Symbol:
+        symbol = entry(self._program, names[0], origin, self._shared)
+        symbol.aliases = names[1:]
+        if origin in self._defaults:
+            symbol.signature = f"// the default export\n{symbol.signature}"
+        for member in symbol.members:
+            own = member.name.removeprefix(symbol.name)
+            member.aliases += (owner + own for owner in self._owners.get(origin, ()))
+        for each in (symbol, *symbol.members) if self._javascript_docs else ():
+            each.doc = each.doc or self._javascript_docs.get(each.name.rpartition(".")[2], "")
+        return annotated(symbol)
 
-    def _local(self, scope: _Scope, name: str, hops: int) -> _Origin | str | None:
-        if name in scope.declared:
-            return scope, name
-        if name in scope.imports:
-            return self._imported(scope, *scope.imports[name], hops)
-        return self._local(scope.parent, name, hops) if scope.parent else None
+    def _deferred_symbols(self, name: str) -> list[Symbol]:
+        scope, specifier = self._deferred[name]
+        if not (origin := self._program.follow(scope, specifier, REQUIRED)):
+            return []
+        names = ChainMap({}, self._names)
+        found = self._name(name, origin, names, 0)
+        symbols = [each if isinstance(each, Symbol) else self._symbol(each, names[each]) for each in found]
+        if origin not in self._names:
+            self._program.forget(origin.scope)
+        return symbols
 
-    def _imported(self, scope: _Scope, specifier: str, name: str, hops: int) -> _Origin | str | None:
-        module = self._module(scope, specifier)
-        if module is None or hops > _MOST_HOPS:
-            return (
-                None if specifier.startswith(".") else f'{name if name == "*" else f"{{ {name} }}"} from "{specifier}"'
+    def _unexported_name(self, origin: Origin) -> str:
+        name = f"{self._package}.{origin.name}"
+        if name in self._taken:
+            home = origin.scope.tree.package.name if origin.scope.tree.source else self._package
+            name = f"{home}/{posixpath.normpath(origin.scope.file).partition('.')[0]}.{origin.name}"
+        self._taken.add(name)
+        return name
+
+    def _unexported_symbols(self) -> list[Symbol]:
+        """The types that signatures name and the package does not export, such as a function's options."""
+        listed = dict(self._unexported_bases)
+        level = [*self._names, *listed]
+        for depth in range(_MAX_MENTION_DEPTH):
+            known = len(listed)
+            for origin in level:
+                for each in self._mentioned(origin) if not (depth and origin.scope.tree.source) else ():
+                    is_copied = each in self._heirs and each not in self._owners
+                    if each.declarations and not (each in self._names or each in listed or is_copied):
+                        listed[each] = self._unexported_name(each)
+            level = list(listed)[known:]
+        symbols = [self._symbol(origin, [name]) for origin, name in listed.items()]
+        for symbol in symbols:
+            symbol.signature = f"// not exported\n{symbol.signature}"
+        return symbols
+
+    def _mentioned(self, origin: Origin) -> Iterator[Origin]:
+        for kind, statement, scope in origin.declarations:
+            text = (
+                statement.head if kind == "namespace" or (scope.has_bodies and kind == "function") else statement.text
             )
-        if name == "*":
-            return module, "*"
-        if name not in module.exports:
-            return self._exports(module).get(name)
-        source, theirs = module.exports[name]
-        return self._imported(module, source, theirs, hops + 1) if source else self._local(module, theirs, hops + 1)
+            for name in dict.fromkeys(_MENTION.findall(text)) if scope.tree.is_typed else ():
+                found = self._program.follow(scope, "", name) if name else None
+                # In a file of source, a constant or a function may be named by a body, which is no part of the API.
+                if found and not any(
+                    it.scope.has_bodies and it.kind in ("const", "function") for it in found.declarations
+                ):
+                    yield found
+
+    @cached_property
+    def _javascript_docs(self) -> dict[str, str]:
+        """For types that have next to no docs, the JSDoc of the JavaScript, by each name that it has only once."""
+        comments = [
+            any("/**" in it.statement.comment + it.statement.text for it in each.declarations) for each in self._names
+        ]
+        tree = list(trees_of(self._tree.package))[-1]
+        if not self._tree.is_typed or sum(comments) > _THIN_SHARE * len(comments) or not (main := tree.entry(".")):
+            return {}
+        docs: defaultdict[str, set[str]] = defaultdict(set)
+        for _, symbols in _Api(tree, {".": main}, lambda *_: None).pages(lambda *_: None, ""):
+            for each in (it for symbol in symbols for it in (symbol, *symbol.members) if it.doc):
+                docs[each.name.rpartition(".")[2]].add(each.doc)
+        return {name: found.pop() for name, found in docs.items() if len(found) == 1}
 
 
-def _symbol(name: str, origin: _Origin, is_default: bool) -> Symbol:
-    """All the declarations of one name: overloads, or a class and an interface that merge."""
-    scope, own = origin
-    signatures, docs = [], []
-    members: defaultdict[str, list[Statement]] = defaultdict(list)
-    for kind, statement in scope.declared.get(own, ()):
-        docs.append(statement.doc)
-        if kind in _HAS_MEMBERS:
-            unnamed = []
-            for member in statements(statement.body, ";,"):
-                if (named := _MEMBER.match(member.text)) and named[1] not in ("constructor", "new"):
-                    members[named[1]].append(member)
-                elif not re.match(r"(?:private|protected)\b|#", member.text):
-                    unnamed.append(f"    {_code(member, scope)}\n")
-                    docs.append(member.doc)
-            signatures.append(f"{statement.head} {{\n{''.join(unnamed)}}}" if unnamed else statement.head)
-        else:
-            signatures.append(statement.head if kind == "namespace" else _code(statement, scope))
-    signature = "\n".join(dict.fromkeys(signatures))
-    own_members = [
-        Symbol(f"{name}.{member}", "\n".join(_code(each, scope) for each in same), _joined([each.doc for each in same]))
-        for member, same in members.items()
-    ]
-    return Symbol(name, f"// the default export\n{signature}" if is_default else signature, _joined(docs), own_members)
+def _unresolved(scope: Scope, name: str) -> str:
+    """The statement that exports `name` from a package that is not installed or has no types, if one does."""
+    specifier, theirs = scope.exports[name]
+    if not specifier:
+        specifier, theirs = scope.imports.get(theirs, ("", ""))
+    if specifier[:1] in ("", "."):
+        return ""
+    return f'export {"*" if theirs in (WHOLE, REQUIRED) else f"{{ {theirs} }}"} from "{specifier}"'
 
 
-def _alias_members_of_default(package: str, symbols: Sequence[Symbol]) -> None:
-    """Where the default export is an object, users write `axios.get` for a member of its type."""
-    for default in symbols:
-        if typed := re.match(r"// the default export\nconst ([\w$]+): (?:[\w$]+\.)*([\w$]+)", default.signature):
-            types = [typed[2]]
-            for name in types:  # it grows
-                for symbol in (each for each in symbols if each.name == f"{package}.{name}"):
-                    types += (base for base in re.findall(r"extends ([\w$]+)", symbol.signature) if base not in types)
-                    for member in symbol.members:
-                        member.aliases += (
-                            owner + member.name.removeprefix(symbol.name) for owner in (package, typed[1])
-                        )
-
-
-def _code(statement: Statement, scope: _Scope) -> str:
-    """At the margin, and without the body that a function has in a file of source."""
-    is_function = (
-        ".d." not in scope.file and re.search(r"\)[^=()]*$|=>$", statement.head) and not statement.head.endswith(":")
-    )
-    first, _, rest = (statement.head if is_function else statement.text).partition("\n")
-    return f"{first}\n{dedent(rest)}".rstrip()
-
-
-def _joined(docs: list[str]) -> str:
-    return "\n\n".join(dict.fromkeys(filter(None, docs)))
+def _import_name(package: str) -> str:
+    """`@types/scope__name` describes `@scope/name`."""
+    name = package.removeprefix("@types/")
+    return f"@{name.replace('__', '/')}" if name != package and "__" in name else name

@@ -5,11 +5,17 @@ from collections.abc import Iterator
 from textwrap import dedent
 from typing import NamedTuple
 
-_TOKEN = re.compile(
-    r"""(?P<comment>//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z))"""
-    r"""|(?P<word>"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\(?s:.))*+`|[\w$#]++)"""
-    r"""|(?P<open>[(\[{]|<(?![=<]))|(?P<close>[)\]}>])|=>|\\?\S"""  # an escaped quote starts no string
+_COMMENT = r"//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)"
+_LITERAL = (
+    r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\(?s:.))*+`"""
+    r"|(?:(?<=[=(,:!&|?])|(?<=[=,:&|?] )|(?<=return ))/(?:\\.|\[(?:\\.|[^\]\n]){0,99}+\]|[^/\n]){1,300}+/"  # a pattern
 )
+_TOKEN = re.compile(
+    rf"(?P<comment>{_COMMENT})|(?P<word>{_LITERAL}|[\w$#]++)"
+    r"|(?P<open>[(\[{]|<(?![=<]))|(?P<close>[)\]}>])|=>|\\?\S"  # an escaped quote starts no string
+)
+_TO_BRACE = re.compile(rf"(?:[^{{}}/'\"`\\]++|{_COMMENT}|{_LITERAL}|\\?[^{{}}]|\\.)*+")
+_MARGIN = re.compile(r"\n[ \t]*+\*(?: |(?=\n)|\Z)")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 # A line that ends with one of the first, or begins with one of the second, is part of a longer statement.
 _GOES_ON = frozenset(["=", "|", "&", ":", "?", ",", ".", "=>", "extends", "implements", "keyof", "export", "declare"])
@@ -20,8 +26,13 @@ class Statement(NamedTuple):
     """A declaration, or a member of one."""
 
     text: str
-    doc: str
+    comment: str
     block: int  # the offset in `text` of its last outermost `{`, if that closes at its end, or else -1
+
+    @property
+    def doc(self) -> str:
+        lines = _MARGIN.sub("\n", self.comment[3:-2].rstrip(" *\t")).strip(" ").removeprefix("\n")
+        return (dedent(lines) if lines[:1].isspace() else lines).strip()
 
     @property
     def head(self) -> str:
@@ -32,38 +43,69 @@ class Statement(NamedTuple):
         return "" if self.block < 0 else self.text[self.block + 1 : -1]
 
 
-def statements(source: str, separators: str = ";") -> Iterator[Statement]:
-    """Members of an interface or an enum are parted by commas too, which `separators` then holds."""
+class Piece(NamedTuple):
+    """A token, or a whole bracketed group, whose `text` is then its opening bracket."""
+
+    text: str
+    start: int
+    end: int
+    is_comment: bool = False
+
+
+def pieces(source: str) -> Iterator[Piece]:
+    """The outermost tokens and groups."""
     closers: list[str] = []
-    start = end = block = line_end = -1
-    doc = previous = ""
-    for token in _TOKEN.finditer(source):
-        text, kind = token[0], token.lastgroup
-        if not closers and start >= 0:
-            line_end = line_end if line_end >= end else _line_end(source, end)
-            new_line = line_end < token.start() and previous not in _GOES_ON and text not in _CARRIES_ON
-            if text in separators or (new_line and (kind != "comment" or _is_last(source, token.end()))):
-                yield _statement(source, start, end, doc, block if previous == "}" else -1)
-                start, doc = -1, ""
-        if kind == "comment":
-            if start < 0 and text.startswith("/**"):
-                doc = text
-            continue
-        if start < 0:
-            if text in separators:
-                continue
-            start, block = token.start(), -1
-        if kind == "open":
-            block = token.start() if text == "{" and not closers else block
+    at = start = 0
+    while token := _TOKEN.search(source, at):
+        text, kind, at = token[0], token.lastgroup, token.end()
+        if not closers:
+            start = token.start()
+        if text == "{":
+            at = _block_end(source, at)
+        elif kind == "open":
             closers.append(_CLOSERS[text])
-        elif kind == "close":
+        elif closers and (kind == "close" or text == ";"):
             while text != ">" and closers[-1:] == [">"]:  # that `<` was a comparison
                 closers.pop()
             if closers[-1:] == [text]:
                 closers.pop()
-        previous, end = text, token.end()
+            elif not closers:
+                at = token.start()
+            text = source[start]
+        if not closers:
+            yield Piece(text, start, at, kind == "comment")
+    if closers:
+        yield Piece(source[start], start, len(source))
+
+
+def _block_end(source: str, at: int) -> int:
+    """The offset after the brace that closes a block. Most of a file is in blocks, so no tokens are made there."""
+    depth = 1
+    while depth and (skipped := _TO_BRACE.match(source, at)) and skipped.end() < len(source):
+        depth += 1 if source[skipped.end()] == "{" else -1
+        at = skipped.end() + 1
+    return len(source) if depth else at
+
+
+def statements(source: str, separators: str = ";") -> Iterator[Statement]:
+    """Members of an interface or an enum are parted by commas too, which `separators` then holds."""
+    start = end = block = line_end = -1
+    doc = previous = ""
+    for text, begins, ends, is_comment in pieces(source):
+        if start >= 0:
+            line_end = line_end if line_end >= end else _line_end(source, end)
+            new_line = line_end < begins and previous not in _GOES_ON and text not in _CARRIES_ON
+            if text in separators or (new_line and (not is_comment or _is_last(source, ends))):
+                yield _statement(source, start, end, doc, block)
+                start, doc = -1, ""
+        if is_comment:
+            if start < 0 and text.startswith("/**"):
+                doc = text
+        elif start >= 0 or text not in separators:
+            start = begins if start < 0 else start
+            previous, end, block = text, ends, begins if text == "{" else -1
     if start >= 0:
-        yield _statement(source, start, end, doc, block if previous == "}" else -1)
+        yield _statement(source, start, end, doc, block)
 
 
 def _line_end(source: str, start: int) -> int:
@@ -76,5 +118,4 @@ def _is_last(source: str, after: int) -> bool:
 
 
 def _statement(source: str, start: int, end: int, doc: str, block: int) -> Statement:
-    lines = re.sub(r"(?m)^[ \t]*\*(?: |$)", "", doc[3:-2].rstrip(" *\t"))
-    return Statement(source[start:end], dedent(lines.lstrip(" ")).strip(), block - start if block >= 0 else -1)
+    return Statement(source[start:end], doc, block - start if block >= 0 else -1)

@@ -20,7 +20,7 @@ from webseek.corpora.packages.git_index import is_tracked, repository_root
 from webseek.corpora.packages.lookup import choose
 from webseek.corpora.packages.node import pnp
 from webseek.corpora.packages.node.manifests import declared_in
-from webseek.corpora.packages.node.resolution import entry_points, manifest_of
+from webseek.corpora.packages.node.resolution import documented_javascript, manifest_of
 from webseek.corpora.packages.project import has_tracked_link, is_ours, members, real, subfolder, upward
 from webseek.corpora.packages.symbols import Symbol
 from webseek.retrieval.index.corpus import Progress
@@ -75,22 +75,17 @@ def documents(package: Package) -> Iterator[tuple[str, bytes]]:
 
 def files(package: Package) -> dict[str, Path]:
     root, stubs = Path(package.place), Path(package.stubs)
-    found = {path: root / path for path in files_under(root) if _SOURCE.search(path) or is_prose(path)}
+    paths = files_under(root)
+    found = {path: root / path for path in paths if _SOURCE.search(path) or is_prose(path)}
+    found |= {path: root / path for path in documented_javascript(package, paths)}
     stub_paths = files_under(stubs) if package.stubs else []
     return found | {f"node_modules/@types/{path}": stubs / path for path in stub_paths if _SOURCE.search(path)}
 
 
 def api(package: Package, progress: Progress, query: str = "") -> Iterator[tuple[str, list[Symbol]]]:
-    from webseek.corpora.packages.node.api import Declarations
+    from webseek.corpora.packages.node.api import public_api
 
-    name = package.name.removeprefix("@types/")
-    name = f"@{name.replace('__', '/')}" if name != package.name and "__" in name else name
-    for root in map(Path, filter(None, (package.place, package.stubs))):
-        declarations = Declarations(root)
-        entries = {name + path[1:]: file for path, target in entry_points(root) if (file := declarations.file(target))}
-        if entries:
-            return declarations.public_api(entries, progress)
-    return iter(())
+    return public_api(package, dependency, progress, query)
 
 
 def _environments(folders: list[Path], project: Path) -> list[Environment]:

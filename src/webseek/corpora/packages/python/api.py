@@ -61,13 +61,17 @@ class _Api:
             progress(done, len(order))
             module = modules.get(name)
             if module and (symbols := list(self._symbols(module))):
+                symbols[0].consulted = list(modules.consulted)
                 yield name, symbols
             while modules.unparsed:
                 yield modules.unparsed.pop(), None
         written: set[Definition] = set()
         while pending := sorted(self._shared.keys() - written, key=_path):
             written.update(pending)
-            yield from ((_path(base), [self._symbol(_path(base), self._shared[base])]) for base in pending)
+            for base in pending:
+                symbol = self._symbol(_path(base), self._shared[base])
+                symbol.consulted = list(modules.consulted)
+                yield symbol.name, [symbol]
 
     def wrapped(self) -> Package | None:
         """The dependency that most of the public names come from, if there is one."""

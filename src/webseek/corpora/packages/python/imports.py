@@ -32,6 +32,7 @@ class Modules:
         self.texts = {  # of the package's own modules
             name: "".join(f"\n{text_of(file)}" for file in files.values()) for name, (_, files) in self._files.items()
         }
+        self.consulted: dict[str, None] = {}  # the dependencies that were read, in that order
         self._sought: set[str] = set()
         self.get = cache(self._parse)
         self._exports: dict[str, dict[str, None]] = {}
@@ -64,6 +65,7 @@ class Modules:
             return None
         is_own = name in self.texts
         module = Module(name, self.is_package(name), "" if is_own else str(owner), not owner.is_checkout)
+        self.consulted |= {} if is_own else {module.source: None}
         files = self._files[name][1]
         for path, file in files.items():
             try:
