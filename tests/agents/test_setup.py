@@ -97,6 +97,7 @@ def test_each_entry_makes_the_tool_visible_and_passes_keys_by_name(monkeypatch):
     setup(*NAMES)
     assert entry("codex")["omit_tools_from"] == ["deferred", "code_mode"]
     assert {"BRAVE_API_KEY", "EXA_API_KEY", "WORK_TAVILY", "HTTPS_PROXY"} <= set(entry("codex")["env_vars"])
+    assert {"VIRTUAL_ENV", "CONDA_PREFIX"} <= set(entry("codex")["env_vars"])
     assert entry("gemini")["trust"] is True
     assert entry("gemini")["env"]["BRAVE_API_KEY"] == "$BRAVE_API_KEY"
     assert entry("cursor")["env"] == {"BRAVE_API_KEY": "${env:BRAVE_API_KEY}"}

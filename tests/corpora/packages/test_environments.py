@@ -85,6 +85,11 @@ class TestMonorepos:
         assert notes("idna", repo) == ["Used idna 3.10 from b/.venv; a/.venv has 3.4."]
         assert notes("idna", repo / "a") == ["Used idna 3.4 from .venv; ../b/.venv has 3.10."]
 
+    def test_environments_with_one_version_are_named_together(self, repo):
+        for member in "abc":
+            idna(repo / member, "3.4")
+        assert notes("idna", repo) == ["Used idna 3.4 from a/.venv; b/.venv, c/.venv have 3.4."]
+
     def test_another_repository_inside_is_no_member(self, repo):
         idna(write(repo / "clone", {".git": "gitdir: elsewhere"}), "3.4")
         assert versions("idna", repo) == []
@@ -188,6 +193,18 @@ class TestStandardLibraries:
         write(repo / ".venv", {"pyvenv.cfg": f"{config}include-system-site-packages = true"})
         assert installed("six", repo)
 
+    def test_without_an_environment_it_is_the_systems_unless_the_project_is_in_another_language(self, repo):
+        assert notes("shlex", repo)[0].startswith("Used shlex 3.")
+        assert installed("shlex", write(repo, {"pubspec.yaml": ""})) == []
+
+    @pytest.mark.skipif(os.name == "nt", reason="the shim is a shell script")
+    def test_pyenvs_shim_stands_for_the_projects_version(self, repo, outer, monkeypatch):
+        files = {f"versions/{minor}.1/lib/python{minor}/os.py": "" for minor in ("3.9", "3.10")}
+        write(outer, files | {"shims/python3": "", "version": "3.10.1"}).joinpath("shims/python3").chmod(0o755)
+        monkeypatch.setenv("PATH", str(outer / "shims"))
+        assert versions("os", repo) == ["3.10"]
+        assert versions("os", write(repo, {".python-version": "3.9\n"})) == ["3.9"]
+
     @pytest.mark.parametrize("name", ["node:fs", "node:fs/promises", "fs"])
     def test_nodes_modules_are_in_its_types(self, repo, name):
         assert "@types/node, which is not installed" in not_installed("node:fs", repo)
@@ -218,6 +235,18 @@ class TestCheckouts:
     def test_an_editable_install_is_read_from_its_checkout(self, repo, editable):
         assert [each.is_checkout for name in ("pot", "tea-pot") for each in installed(name, repo)] == [True, True]
         assert "def brew()" in contents("pot", repo)
+
+    def test_a_checkout_shows_signatures_and_docs_only(self, repo, lib, monkeypatch):
+        source = (
+            'TOKEN = "SECRET"\ndef brew(key="SECRET"):\n    """Steeps with the token."""\n    raise KeyError("SECRET")'
+        )
+        write(lib, {"pot/__init__.py": source})
+        install_python(repo, "tea-pot", "1.0", {"pot.pth": str(lib)})
+        monkeypatch.chdir(repo)
+        results = search("brew token SECRET", "pot").results
+        text = "".join(each.snippet + webseek.read(each.url).text for each in results)
+        assert "Steeps with the token." in text
+        assert "SECRET" not in text
 
     def test_a_checkout_of_another_name_is_not_read(self, repo, lib, editable):
         write(lib, {"pyproject.toml": '[project]\nname = "private"'})

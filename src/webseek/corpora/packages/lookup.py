@@ -25,12 +25,14 @@ def choose(
         return None
     used, package = usable[0]
     doubts = []
-    rivals = {
-        other.version: f"{listing([each.path], project)} has {_short(other.version)}"
-        for each, other in reversed(found)
-        if each.role != "indirect" and other.name == package.name and other.version != package.version
-    }
-    doubts += list(reversed(rivals.values()))[:_LISTED]
+    rivals = [
+        (each, other)
+        for each, other in found
+        if each.role != "indirect" and other.name == package.name and other.place != package.place
+    ]
+    for version in list(dict.fromkeys(other.version for _, other in rivals))[:_LISTED]:
+        paths = dict.fromkeys(each.path for each, other in rivals if other.version == version)
+        doubts.append(f"{listing(paths, project)} {'has' if len(paths) == 1 else 'have'} {_short(version)}")
     if not (package.is_checkout or package.is_stdlib):
         files = (declared_in(package.name, folder) for folder in upward(used.owner))
         pins = next(filter(None, ([each for each in declared if each.version] for declared in files)), [])

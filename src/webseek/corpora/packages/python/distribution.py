@@ -57,7 +57,9 @@ class Distribution:
         """Whether it lists the module as its own, or imports it from a checkout."""
         if module in self._declared_tops:
             return True
-        may_be_linked = "direct_url.json" in listed(self.place) or self.place.suffix == ".egg-link"
+        may_be_linked = (
+            "direct_url.json," in self._record or ".pth," in self._record or self.place.suffix == ".egg-link"
+        )
         return may_be_linked and module.partition(".")[0] in {each.split("/")[0] for each in self.checkout}
 
     def files(self) -> dict[str, Path]:

@@ -14,7 +14,7 @@ from webseek.corpora.packages.python.managers import conda_name, managed, variab
 from webseek.corpora.packages.python.manifests import FILES, LOCK_FILES
 
 _USUAL_NAMES = (".venv", "venv")
-_OTHER_LANGUAGES = ("package.json", "pubspec.yaml")
+_OTHER_LANGUAGES = ("package.json", "pubspec.yaml", "Cargo.toml", "go.mod", "pom.xml", "build.gradle", "Gemfile")
 
 
 def environments(project: Path) -> list[Environment]:
@@ -28,7 +28,8 @@ def environments(project: Path) -> list[Environment]:
     own += sorted((each for each in rest if project in each.owner.parents), key=lambda each: each.path not in active)
     activated = [Environment(path, project) for path in active if not _is_conda_base(path)]
     found = [*(own or activated), *rest]
-    if not found and not any(conda_name(each) or set(LOCK_FILES) & set(listed(each)) for each in inside):
+    is_managed = any(conda_name(folder) or set(LOCK_FILES) & set(listed(folder)) for folder in inside)
+    if not found and not is_managed and _may_be_python(project):
         stray = (each.path for folder in above for each in _environments_of(folder, project, active))
         found = [Environment(path, project, "guess") for path in (*stray, *active)][:1]
     unique: dict[Path, Environment] = {}
@@ -63,6 +64,7 @@ def python_version(environment: Path) -> str:
     config = _config(environment)
     records = [config.get("version_info") or config.get("version") or ""]
     records += (name.removeprefix("python-") for name in listed(environment / "conda-meta") if name[:7] == "python-")
+    records += (f"3.{dll[1]}" for name in listed(environment) if (dll := re.fullmatch(r"python3(\d+)\.dll", name)))
     if version := next((found[0] for each in records if (found := re.match(r"\d+\.\d+(?:\.\d+)?", each))), ""):
         return version
     programs = (real(environment / "bin" / name).name for name in ("python3", "python"))
@@ -71,13 +73,23 @@ def python_version(environment: Path) -> str:
 
 
 def system_python(project: Path) -> list[Environment]:
-    """The Python on PATH, whose standard library serves a project that has no environment."""
+    """The Python on PATH, or else webseek's own. Its standard library serves a project that has no environment."""
+    prefixes = []
+    if program := shutil.which("python3") or shutil.which("python"):
+        folder = real(program).parent
+        prefixes.append(folder.parent if folder.name in ("bin", "Scripts") else folder)
+        if folder.name == "shims":  # pyenv's
+            files = (*(each / ".python-version" for each in upward(project)), folder.parent / "version")
+            wanted = " ".join([os.environ.get("PYENV_VERSION", ""), *map(text_of, files)]).split()[:1]
+            versions = folder.parent / "versions"
+            prefixes += (versions / it for it in listed(versions) for name in wanted if f"{it}.".startswith(f"{name}."))
+    usable = filter(standard_library, (*prefixes, real(sys.base_prefix)))
+    return [Environment(prefix, project, "guess") for prefix in usable][:1] if _may_be_python(project) else []
+
+
+def _may_be_python(project: Path) -> bool:
     present = {name for folder in upward(project) for name in listed(folder)}
-    program = shutil.which("python3") or shutil.which("python")
-    if not program or (present.intersection(_OTHER_LANGUAGES) and present.isdisjoint(FILES)):
-        return []
-    folder = real(program).parent
-    return [Environment(folder.parent if folder.name in ("bin", "Scripts") else folder, project, "guess")]
+    return present.isdisjoint(_OTHER_LANGUAGES) or not present.isdisjoint(FILES)
 
 
 def _is_in_project(folder: Path, project: Path) -> bool:
