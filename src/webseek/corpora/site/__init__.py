@@ -1,0 +1,1 @@
+"""Searching a site through the index that it publishes. Each kind of index has a file, and `kinds.py` lists them."""

@@ -1,0 +1,63 @@
+"""The pages of a site that have been read, and searching them with the ranker that serves docs folders."""
+
+import sqlite3
+import zlib
+from collections.abc import Sequence
+from contextlib import closing
+
+import msgspec
+from msgspec import Struct
+
+from webseek.core.masking import Masker
+from webseek.corpora.site import catalog, contents, kinds
+from webseek.corpora.site.base import SiteIndex
+from webseek.corpora.site.catalog import Catalog, Entry
+from webseek.extract.document import Document
+from webseek.extract.marks import markdown_marks
+from webseek.fetch.listings import html_links
+from webseek.retrieval.hits import SectionHit
+from webseek.retrieval.index import candidates, schema
+from webseek.retrieval.index.entries import IndexedDocument, index_document
+
+_NO_SECRETS = Masker({})  # for documents that are masked already
+
+
+class IndexedPage(Struct):
+    """A page that is ready to be searched."""
+
+    url: str  # after redirects
+    rows: bytes  # a compressed IndexedDocument
+
+
+class Lesson(Struct):
+    """What reading one page adds to the choice of pages in later searches."""
+
+    summary: Entry
+    links: Catalog
+
+
+def index_page(url: str, document: Document) -> IndexedPage:
+    return IndexedPage(url, zlib.compress(msgspec.msgpack.encode(index_document(document, url, _NO_SECRETS)), 1))
+
+
+def index_entry(entry: Entry) -> IndexedPage:
+    """The page that a full-text index holds."""
+    document = catalog.document_of(entry)
+    document.marks = markdown_marks(document.text)
+    return index_page(entry.url, document)
+
+
+def study(url: str, document: Document, html: bytes | None, masker: Masker) -> tuple[IndexedPage, Lesson]:
+    """A page that was read, and its lesson. `html` has its links, and is None if they are not wanted."""
+    links = [] if html is None else html_links(html.decode("utf-8", "replace"), url) or document.links
+    linked = kinds.checked(SiteIndex([each for each in contents.linked_pages(links) if each.url != url]), url)
+    return index_page(url, document), Lesson(catalog.summary(url, document), catalog.catalog_of(linked, masker))
+
+
+def search(question: str, pages: Sequence[IndexedPage], count: int) -> list[SectionHit]:
+    """The `count` sections of `pages` that best answer `question`."""
+    with closing(sqlite3.connect(":memory:")) as db:
+        schema.create_tables(db)
+        for page in pages:
+            schema.insert(db, page.url, msgspec.msgpack.decode(zlib.decompress(page.rows), type=IndexedDocument))
+        return candidates.search(question, [candidates.OpenIndex(db)], count)

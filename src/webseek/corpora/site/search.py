@@ -1,0 +1,219 @@
+"""One direct search of a site: find its index, choose pages, read the best few, and rank their sections."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Protocol
+from weakref import WeakValueDictionary
+
+from msgspec.structs import replace
+
+from webseek.core import urls
+from webseek.core.domains import DomainFilter, Rule
+from webseek.core.errors import ReadError, WebseekError
+from webseek.core.masking import Masker
+from webseek.core.urls import Address
+from webseek.corpora.search import Matches
+from webseek.corpora.site import catalog, pages
+from webseek.corpora.site.catalog import Catalog, Choice, Entry
+from webseek.corpora.site.discovery import Discovery, Offer
+from webseek.corpora.site.pages import IndexedPage, Lesson
+from webseek.extract.parsing import off_the_loop
+from webseek.fetch.direct import Fetcher, OutOfRequests
+from webseek.fetch.page import FetchedPage
+from webseek.fetch.polite import MAX_AT_ONCE, SiteClient
+from webseek.fetch.site_cache import SiteCache
+
+USUAL_REQUESTS = 8  # of one search, with those that find the index
+MAX_REMEMBERED_PAGES = 100  # of one site
+
+_LEAST_PAGES = 3
+_SEARCHED_PAGES = 8  # by the site's index, whether or not they have to be fetched
+_RECALLED_PAGES = 4  # by the text of those that were read before
+_FIRST_WAVE = 2
+_MAX_READ_ELSEWHERE = 8
+_EXPANSION = 4  # characters of text in a compressed byte
+
+_discovering: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
+
+
+class PageLoader(Protocol):
+    """The engine's way to a page, which `web_read` shares."""
+
+    async def load(self, address: Address, fetcher: Fetcher) -> FetchedPage: ...
+
+    async def cached(self, address: Address) -> FetchedPage | None:
+        """The page if it is in the page cache. No request is made."""
+
+
+async def remember_read(cache: SiteCache, address: Address) -> None:
+    """Note a page that is in the page cache, so that the next search of its site takes it in."""
+    url, known = address._replace(fragment="").url, await cache.get("read", address.netloc, list[str]) or []
+    if url not in known:
+        await cache.put("read", address.netloc, [url, *known][:_MAX_READ_ELSEWHERE])
+
+
+class SiteSearch:
+    """Searches the site of `client`. `matches` ranks whatever `gather` has read so far."""
+
+    def __init__(
+        self,
+        question: str,
+        count: int,
+        client: SiteClient,
+        cache: SiteCache,
+        loader: PageLoader,
+        masker: Masker,
+        scope: DomainFilter,
+        *,
+        within_root: bool = False,
+    ) -> None:
+        """Only pages in `scope` are read, and with `within_root` only those of the start page's own docs."""
+        self._question = question
+        self._count = count
+        self._client = client
+        self._cache = cache
+        self._loader = loader
+        self._masker = masker
+        self._scope = scope
+        self._within_root = within_root
+        self._offer: Offer | None = None
+        self._total = 0
+        self._pages: dict[str, IndexedPage] = {}  # by `page_key`, as are the next two
+        self._tried: set[str] = set()
+        self._lessons: dict[str, Lesson] = {}
+        self._unstorable: set[str] = set()
+        self._is_done = False
+
+    async def gather(self) -> None:
+        """Get the pages to search. Raises ReadError if the site cannot be searched."""
+        client = self._client
+        await Fetcher(client.network, client.guard, client.domains, policy=client.policy).check(client.start)
+        key = (asyncio.get_running_loop(), self._cache.namespace, client.start.netloc)
+        async with _discovering.setdefault(key, asyncio.Lock()):  # an agent often asks several questions at once
+            self._offer = offer = await Discovery(client, self._cache, self._masker).offer()
+        if self._within_root and (root := urls.parse(offer.survey.root)):
+            self._scope = self._scope.narrowed((Rule(root.host, urls.plain_path(root.path)),), ())
+        self._lessons = await self._cache.get("lessons", client.start.netloc, dict[str, Lesson]) or {}
+        known = set(self._lessons)
+        await self._take_in_reads()
+
+        # A search that had to find the index has already waited, and can afford a second round of requests.
+        budget = max(_LEAST_PAGES, USUAL_REQUESTS - client.requests) if client.requests else MAX_AT_ONCE
+        if not offer.indexes and budget > MAX_AT_ONCE:  # the first pages may link to better ones
+            budget -= await self._read(await self._choose(), _FIRST_WAVE)
+        await self._read(await self._choose(), budget)
+        self._is_done = True
+        if new := {key: each for key, each in self._lessons.items() if key not in known | self._unstorable}:
+            stored = await self._cache.get("lessons", client.start.netloc, dict[str, Lesson]) or {}
+            latest = list((stored | new).items())[-MAX_REMEMBERED_PAGES:]
+            await self._cache.put("lessons", client.start.netloc, dict(latest))
+
+    async def matches(self) -> Matches:
+        found = list({page.url: page for page in self._pages.values()}.values())
+        work = partial(pages.search, self._question, found, self._count)
+        hits = await off_the_loop(work, _EXPANSION * sum(len(page.rows) for page in found)) if found else []
+        return Matches(hits, self._notes(len(found)), self._is_done, searched=bool(found) or self._is_done)
+
+    async def _choose(self) -> Choice:
+        assert self._offer
+        catalogs = self._offer.indexes
+        if not self._knows_text:
+            catalogs = [self._offer.survey.links, *catalogs, *(each.links for each in self._lessons.values())]
+        read = [each.summary for each in self._lessons.values()]
+        size = _EXPANSION * sum(len(each.entries) for each in catalogs) + sum(len(each.text) for each in read)
+        choice = await off_the_loop(partial(catalog.choose, self._question, catalogs, read, self._scope), size)
+        self._total = choice.total
+        return choice
+
+    @property
+    def _knows_text(self) -> bool:
+        return bool(self._offer and any(each.has_terms and each.size > 1 for each in self._offer.indexes))
+
+    async def _read(self, choice: Choice, budget: int) -> int:
+        """Take in the chosen pages, fetching at most `budget` of them. Returns how many were fetched."""
+        wanted = [*choice.listed, *(Entry(url, "", "", "") for url in choice.read[:_RECALLED_PAGES])]
+        steps, fetched, place = [], 0, 0
+        for at, entry in enumerate(wanted):
+            address, key = urls.parse(entry.url), urls.page_key(entry.url)
+            if address is None or not await self._may_read(address):
+                continue
+            is_listed, place = at < len(choice.listed), place + 1
+            is_among_best = place <= _SEARCHED_PAGES or not is_listed
+            # Where the index has no text, the best pages that are still unread are the ones to learn from.
+            may_fetch = is_listed and fetched < budget and (is_among_best or not self._knows_text)
+            if key in self._tried or not (is_among_best or may_fetch):
+                continue
+            if page := await self._cache.get("page", entry.url, IndexedPage):
+                if not (is_among_best and (final := urls.parse(page.url)) and await self._may_read(final)):
+                    continue
+                self._pages[key] = page
+            elif entry.document:
+                steps.append(self._from_index(entry))
+            elif may_fetch:
+                steps.append(self._fetch(address))
+                fetched += 1
+            else:
+                continue
+            self._tried.add(key)
+        await asyncio.gather(*steps)
+        return fetched
+
+    async def _may_read(self, address: Address) -> bool:
+        client = self._client
+        if not (client.is_on_site(address) and self._scope.admits(address)) or client.policy.refusal(address):
+            return False
+        with suppress(ReadError, OutOfRequests):
+            return (await client.robots(address)).allows(address)
+        return False
+
+    async def _from_index(self, entry: Entry) -> None:
+        page = await off_the_loop(partial(pages.index_entry, entry), _EXPANSION * len(entry.document))
+        self._pages[urls.page_key(entry.url)] = page
+
+    async def _fetch(self, address: Address) -> None:
+        fetcher = self._client.fetcher()
+        fetcher.domains = self._scope
+        with suppress(WebseekError, OutOfRequests):
+            page = await self._loader.load(address, fetcher)
+            await self._study(address, page, fetcher.last.body if fetcher.last else b"")
+
+    async def _take_in_reads(self) -> None:
+        """Learn from the pages of this site that `web_read` has fetched."""
+        read = await self._cache.get("read", self._client.start.netloc, list[str]) or []
+        for address in filter(None, (urls.parse(url) for url in read if urls.page_key(url) not in self._lessons)):
+            if await self._may_read(address) and (page := await self._loader.cached(address)):
+                with suppress(ReadError):
+                    await self._study(address, page, b"")
+
+    async def _study(self, address: Address, fetched: FetchedPage, html: bytes) -> None:
+        url, key = fetched.url.partition("#")[0], urls.page_key(address.url)
+        work = partial(pages.study, url, fetched.document, None if self._knows_text else html, self._masker)
+        self._pages[key], lesson = await off_the_loop(work, len(fetched.document.text) + len(html))
+        self._lessons[key] = replace(lesson, summary=replace(lesson.summary, url=address.url))
+        if fetched.storable:
+            await self._cache.put("page", address.url, self._pages[key])
+        else:
+            self._unstorable.add(key)
+
+    def _notes(self, searched: int) -> list[str]:
+        """What the reader must know about the part of the site that was not searched."""
+        host = self._client.start.host
+        indexes: Sequence[Catalog] = self._offer.indexes if self._offer else []
+        notes = []
+        if self._client.is_rate_limited:
+            notes.append(f"{host} asks for fewer requests (HTTP 429), so no more of it was read.")
+        if not self._is_done:
+            notes.append(f"{host} was slow, so only {searched} of its pages were searched. Search again for more.")
+        elif not self._total:
+            notes.append(f"{host} lists no page under that path. Try a shorter one.")
+        elif self._knows_text and any(each.has_documents for each in indexes):
+            if any(each.is_flattened for each in indexes) and searched:
+                notes.append(f"The text from {host} is from its search index, without line breaks. Read a page for code.")
+        elif searched < self._total and (self._tried or not self._knows_text):
+            how = "its index" if self._knows_text else "their titles"
+            notes.append(f"Only {searched} of {self._total:,} known pages of {host} were searched, chosen by {how}.")
+        if any(each.is_cut for each in indexes):
+            notes.append(f"The index of {host} is too large, so only its first pages were considered.")
+        return notes
