@@ -14,6 +14,7 @@ from webseek.config.load import Config
 from webseek.core import backend
 from webseek.core.errors import ConfigError, DisabledError, WebseekError
 from webseek.core.model import Caller, Outcome, Page, Query, ReadRequest
+from webseek.core.policy import DOCS_ONLY, FetchPolicy
 from webseek.engine.render import render, render_page
 from webseek.engine.search.plan import budget
 from webseek.system import parent
@@ -67,8 +68,17 @@ class ToolCall(Struct):
             )
             about = "" if request.offset else request.about
             return replace(request, about=about, tokens=_FETCH_TOKENS, stay_on_host=True)
-        query = to_query(self._given("query", "allowed_domains", "blocked_domains"), Caller(project=self.project))
+        query = to_query(self._given("query", "allowed_domains", "blocked_domains"), self._searcher())
         return replace(query, tokens=min(budget(None, config), _MOST_TOKENS))
+
+    def _searcher(self) -> Caller:
+        """The caller of a WebSearch. Permission to search is no permission to fetch, so it has WebFetch's rules."""
+        try:
+            permissions = Permissions(self.project, argv=parent.arguments())
+        except ConfigError as error:
+            policy = FetchPolicy("Claude Code", "WebFetch", error=str(error))
+            return Caller(project=self.project, policy=policy, sites=DOCS_ONLY)
+        return Caller(project=self.project, policy=permissions.policy, sites=permissions.sites)
 
     def _given(self, *names: str) -> dict[str, Any]:
         return {name: self.tool_input.get(name) for name in names}

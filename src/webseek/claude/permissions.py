@@ -1,4 +1,4 @@
-"""The user's deny and ask rules in Claude Code, for the routes that its own permission check does not cover.
+"""The user's permission rules in Claude Code, for the routes that its own permission check does not cover.
 
 Source: https://code.claude.com/docs/en/permissions.
 """
@@ -13,7 +13,7 @@ from pathlib import Path
 from webseek.core import urls
 from webseek.core.data import dig
 from webseek.core.errors import ConfigError, UsageError
-from webseek.core.policy import Effect, FetchPolicy, FetchRule
+from webseek.core.policy import Effect, FetchPolicy, FetchRule, SiteAccess
 from webseek.formats import jsonc
 from webseek.system import files, paths
 from webseek.system.parent import option_values
@@ -50,6 +50,7 @@ class Permissions:
         denied += _rules([{"deny": _FLAG_RULE.findall(flagged)}], "deny")
         rules = (*_fetch_rules(denied, "deny"), *_fetch_rules(asked, "ask"))
         self.policy = FetchPolicy("Claude Code", "WebFetch", (rules,))
+        self.sites = SiteAccess(tuple(_granted(argv)), from_results=True)
 
     def check_search(self) -> None:
         if not self.allow_search:
@@ -57,6 +58,16 @@ class Permissions:
                 "The user's Claude Code settings deny WebSearch or ask before it, so nothing was sent. "
                 "They can lift that rule in /permissions."
             )
+
+
+def _granted(argv: Sequence[str]) -> list[HostRule]:
+    """The allow rules for WebFetch that the user or an administrator wrote. A project's own files grant nothing."""
+    managed = [*map(_settings, _managed_files())]
+    tables = [dig(settings, "permissions") for settings in managed]
+    if not any(dig(settings, "allowManagedPermissionRulesOnly") for settings in managed):
+        flagged = " ".join(option_values(argv, "--allowedTools", "--allowed-tools"))
+        tables += [_table(_user_folder() / "settings.json"), {"allow": _FLAG_RULE.findall(flagged)}]
+    return _fetch_rules((rule for rule in _rules(tables, "allow") if rule[0] == "WebFetch"), "allow")
 
 
 def _fetch_rules(rules: Iterable[tuple[str, str]], effect: Effect) -> list[HostRule]:
@@ -69,21 +80,33 @@ def _fits(name: str, pattern: str) -> bool:
     return "[" not in pattern and fnmatchcase(name, pattern)
 
 
+def _user_folder() -> Path:
+    return paths.expand(os.environ.get("CLAUDE_CONFIG_DIR", "").strip() or "~/.claude")
+
+
 def _settings_files(cwd: str) -> Iterator[Path]:
-    user = paths.expand(os.environ.get("CLAUDE_CONFIG_DIR", "").strip() or "~/.claude")
-    yield from (user / "settings.json", user / "remote-settings.json")
+    yield _user_folder() / "settings.json"
     project = Path(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
     yield project / ".claude" / "settings.json"
     repository = next((folder for folder in (project, *project.parents) if os.path.lexists(folder / ".git")), project)
     yield from (folder / ".claude" / "settings.local.json" for folder in {project, repository})
+    yield from _managed_files()
+
+
+def _managed_files() -> Iterator[Path]:
+    yield _user_folder() / "remote-settings.json"
     managed = Path(_MANAGED.get(sys.platform, "/etc/claude-code"))
     yield from (managed / "managed-settings.json", *managed.glob("managed-settings.d/*.json"))
 
 
 def _table(path: Path) -> object:
+    return dig(_settings(path), "permissions")
+
+
+def _settings(path: Path) -> object:
     """A file that cannot be read may hold rules, so it refuses the call."""
     try:
-        return dig(jsonc.load(files.read_text(path) or ""), "permissions")
+        return jsonc.load(files.read_text(path) or "")
     except (ValueError, RecursionError):
         raise ConfigError(f"{path} is not valid JSON, so its permission rules are unknown. Correct it.") from None
 

@@ -62,6 +62,7 @@ class Settings(Struct, frozen=True):
     allowed_domains: list[str] = []
     blocked_domains: list[str] = []
     docs: list[str] = []
+    search_sites: bool = True
     country: str = ""
     language: str = ""
     cache_ttl: Annotated[int, Meta(ge=0, le=365 * 86_400)] = 3_600

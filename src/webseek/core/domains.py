@@ -25,6 +25,9 @@ class Rule(NamedTuple):
 
     host: str
     path: str = ""
+    # These two match nothing. They say where a direct search of the site starts.
+    port: int | None = None
+    scheme: str = ""  # "http", if that was typed
 
     @classmethod
     def parse(cls, typed: str, strict: bool = True) -> Self:
@@ -39,7 +42,8 @@ class Rule(NamedTuple):
         if address is None or (strict and re.search(r"^-|-$", address.host)):
             cause = next((f": {cause}" for pattern, cause in _MISTAKES if re.search(pattern, bare)), "")
             raise UsageError(f"{refusal}{cause}. Write it like example.com or github.com/org.")
-        rule = cls(address.host, urls.plain_path(address.path))
+        scheme = "http" if re.match(r"(?i)(site:)?http://", text) else ""
+        rule = cls(address.host, urls.plain_path(address.path), address.port, scheme)
         if strict and rule.is_ending and _LEAD.sub("", text) == text:
             raise UsageError(
                 f"{refusal}: it has no dot. Write a site like example.com, or a whole ending with its dot, like .ru."
@@ -55,6 +59,12 @@ class Rule(NamedTuple):
         if address.host != self.host and not address.host.endswith(f".{self.host}"):
             return False
         return not self.path or f"{urls.plain_path(address.path)}/".lower().startswith(f"{self.path}/".lower())
+
+    @property
+    def in_full(self) -> str:
+        """As `str`, but with its scheme and port, which a search provider would not understand."""
+        host, slash, path = str(self).partition("/")
+        return f"{self.scheme and 'http://'}{host}{f':{self.port}' if self.port else ''}{slash}{path}"
 
     def __str__(self) -> str:
         """As it can be typed again, and as it can stand in a query: with no space, quote or bracket in its path."""

@@ -67,3 +67,21 @@ class FetchPolicy(Struct, frozen=True):
 
 
 UNRESTRICTED = FetchPolicy()
+
+
+class SiteAccess(Struct, frozen=True):
+    """The sites that a caller's search may contact directly, beside those in `docs`.
+
+    It is apart from `FetchPolicy`, whose allow rules are only exceptions and may come from a project.
+    """
+
+    granted: tuple[FetchRule, ...] = ()  # what the user has let the caller fetch without being asked
+    from_results: bool = False  # also a site that a provider's result names, starting from that result
+
+    def grants(self, address: Address) -> bool:
+        return any(rule.covers(address) for rule in self.granted)
+
+
+ANY_SITE = SiteAccess((FetchRule("allow"),), from_results=True)
+NAMED_BY_RESULTS = SiteAccess(from_results=True)
+DOCS_ONLY = SiteAccess()

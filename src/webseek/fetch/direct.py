@@ -126,6 +126,7 @@ class Fetcher:
         self.previous: Sequence[Exchange] = ()  # those of a stored copy, which is to be validated
         self.reload = False  # caches on the way are told to ask the site too
         self.accepts_markdown = True
+        self.may_render = True  # a page that needs its scripts may go to a browser or a hosted reader
         self.failed = False  # a request got no answer, or an error that may pass
         self.rendered = False  # the page was rendered by its scripts
         self.answered = False  # a page has arrived

@@ -5,6 +5,7 @@ import ipaddress
 import re
 import socket
 from collections.abc import Iterable
+from contextlib import suppress
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 
 from webseek.core.domains import Rule, parse_allowance
@@ -13,6 +14,7 @@ from webseek.core.urls import Address
 
 Ip = IPv4Address | IPv6Address
 
+_LOOK_UP_SECONDS = 2.0
 _NAT64 = IPv6Network("64:ff9b::/96")
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
 _IETF_PROTOCOLS = IPv4Network("192.0.0.0/24")  # older Pythons call most of it global
@@ -71,6 +73,20 @@ class Guard:
         else:
             fix = "A caller with no API token reads the public web only."
         return ReadError(f"{host} {why}, so it was not read. {fix}", "refused")
+
+
+async def is_private(target: Address, guard: Guard, *, resolve: bool = True) -> bool:
+    """Whether the host is private: by its name, by `allow_hosts`, or with `resolve` by its addresses in DNS."""
+    try:
+        found = [ipaddress.ip_address(target.host)]
+    except ValueError:
+        if _LOCAL_NAME.fullmatch(target.host) or guard.names(target):
+            return True
+        found = []
+        with suppress(OSError, UnicodeError):
+            async with asyncio.timeout(_LOOK_UP_SECONDS):
+                found = await _resolve(target.host) if resolve else []
+    return any(not is_public(ip) and ip not in _VPN_FAKE_ADDRESSES for ip in found)
 
 
 async def _resolve(host: str) -> list[Ip]:

@@ -6,7 +6,6 @@ import re
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from difflib import SequenceMatcher
-from html import unescape
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import quote, urljoin
@@ -14,13 +13,12 @@ from urllib.parse import quote, urljoin
 from webseek.core import urls
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
-from webseek.extract.markdown import LINK
 from webseek.extract.parsing import isolated
 from webseek.fetch.direct import Fetcher, OutOfRequests, Response
+from webseek.fetch.listings import MAX_LISTED, docs_root, html_links, llms_links, sitemap
 
 REPAIR_REQUESTS = 3
 REPAIR_SECONDS = 3.0
-MAX_LISTED = 100_000  # addresses taken from one list
 SHOWN = 3
 
 _COMPARED = 300  # by spelling, which is slow
@@ -35,10 +33,7 @@ _PAGE_ENDING = re.compile(r"(/index)?(\.(html?|mdx?|rst|php|aspx))*$")
 _MARKS = ".,;:!?)]}>'\"`*_|。，、；：！？）」』】”’»…"
 _LAST_MARK = re.compile(f"(?:{'|'.join(re.escape(form) for mark in _MARKS for form in (mark, quote(mark)))})$")
 _MAX_MARKS = 4
-_HREF = re.compile(r"<a\s[^<>]*?href\s*=\s*[\"']([^\"'<>]+)", re.IGNORECASE)
-_LOCATION = re.compile(r"<loc>\s*(?:<!\[CDATA\[)?([^<>\s\]]+)")
 _SITEMAP_LINE = re.compile(r"^sitemap:\s*(\S+)", re.IGNORECASE | re.MULTILINE)
-_VERSIONED = re.compile(r"(/[^/]+)??/(?:[a-z]{2}(?:-[a-z]{2})?/(?:latest|stable|v?\d[\w.]*)|docs?|documentation)(?=/)")
 
 
 class NearMiss(ReadError):
@@ -167,9 +162,8 @@ async def _list_at(url: str, fetcher: Fetcher) -> Response | None:
 def _usual_lists(wanted: Address) -> list[str]:
     """Where the site may list its pages. Docs under a path, such as /en/stable, may have their own list there."""
     root = f"{wanted.scheme}://{wanted.netloc}"
-    docs_root = _VERSIONED.match(wanted.path)
-    if docs_root:
-        return [f"{root}{docs_root[0]}/llms.txt", f"{root}/llms.txt", f"{root}/sitemap.xml"]
+    if docs := docs_root(wanted.path):
+        return [f"{root}{docs}/llms.txt", f"{root}/llms.txt", f"{root}/sitemap.xml"]
     folder = re.match(r"/[^/]+(?=/.)", wanted.path)
     last = f"{root}{folder[0]}/sitemap.xml" if folder else f"{root}/robots.txt"
     return [f"{root}/llms.txt", f"{root}/sitemap.xml", last]
@@ -179,13 +173,12 @@ def _search(body: bytes, url: str, content_type: str, wanted: Address) -> tuple[
     """The addresses in a page or a list that are like `wanted`, and the further lists that it names."""
     text = body.decode("utf-8", "replace")
     if "html" in content_type:
-        links = [unescape(href) for href in _HREF.findall(text)]
+        links, is_index = [link.url for link in html_links(text, url)], False
     else:
-        links = [*map(unescape, _LOCATION.findall(text)), *(link["target"] for link in LINK.finditer(text))]
-        links += _SITEMAP_LINE.findall(text)
+        links, is_index = sitemap(body)
+        links += [*(link.url for link in llms_links(text, url)), *_SITEMAP_LINE.findall(text)]
     pages: dict[str, str] = {}
     lists: list[str] = []
-    is_index = "<sitemapindex" in text[:1000]
     named = links if is_index else [link for link in links if link.endswith((".txt", ".xml"))]
     for link in dict.fromkeys([*named[:_COMPARED], *_shortlist(_Path.of(wanted.path), links)]):
         address = _absolute(link, url)

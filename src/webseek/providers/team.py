@@ -10,12 +10,15 @@ from msgspec.structs import replace
 
 from webseek.core import limits
 from webseek.core.model import Hit, Query
+from webseek.core.policy import ANY_SITE, DOCS_ONLY, NAMED_BY_RESULTS
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports
 from webseek.providers.http import HttpProvider, retry_after
 from webseek.providers.source import Terms
 
 CAUSE_HEADER = "x-webseek-cause"  # distinguishes errors that share an HTTP status
 SENDER_HEADER = "x-webseek-sender"
+SITES_HEADER = "x-webseek-sites"  # narrows the sites that the server searches directly for this call
+SITE_ACCESS = {"any": ANY_SITE, "results": NAMED_BY_RESULTS, "docs": DOCS_ONLY}
 THIS_PROCESS = os.urandom(8).hex()  # lets a server detect that it is its own provider
 _CAUSES = {
     "loop": "it is this very server; take it out of the server's own settings",
@@ -31,6 +34,7 @@ class _Result(Struct):
     title: str = ""
     snippet: str = ""
     published: str | None = None
+    provider: str = ""
 
 
 class _Outcome(Struct):
@@ -66,10 +70,12 @@ class TeamServer(HttpProvider):
         return super().problem() if self.url else "has no address; run `webseek setup --server URL`"
 
     def request(self, query: Query) -> Request:
+        allowed = [rule.in_full for rule in query.allowed]
+        sites = next((name for name, access in SITE_ACCESS.items() if access == query.caller.sites), "docs")
         arguments = {
             "query": query.text,
             # Rules past the server's limit are still enforced here, as all of them are.
-            "allowed_domains": list(map(str, query.allowed)) if len(query.allowed) <= limits.MAX_DOMAINS else [],
+            "allowed_domains": allowed if len(allowed) <= limits.MAX_DOMAINS else [],
             "blocked_domains": list(map(str, query.blocked[: limits.MAX_DOMAINS])),
             "count": query.count,
             "since": query.since,
@@ -79,9 +85,8 @@ class TeamServer(HttpProvider):
             "language": query.language,
             "cache": None if query.cache else False,
         }
-        return Request(
-            "POST", self.endpoint("/v1/search"), {SENDER_HEADER: THIS_PROCESS, **self.bearer()}, json=arguments
-        )
+        headers = {SENDER_HEADER: THIS_PROCESS, SITES_HEADER: sites, **self.bearer()}
+        return Request("POST", self.endpoint("/v1/search"), headers, json=arguments)
 
     def parse(self, reply: Reply) -> Found:
         cause = reply.headers.get(CAUSE_HEADER, "")
@@ -92,7 +97,7 @@ class TeamServer(HttpProvider):
         self.check(reply)
         outcome = reply.decode(_Outcome)
         web = [each for each in outcome.results if not each.url.startswith("file:")]  # its files are not readable here
-        hits = [Hit(each.url, each.title, each.snippet, each.published) for each in web]
+        hits = [Hit(each.url, each.title, each.snippet, each.published, provider=each.provider) for each in web]
         return Found(hits, outcome.answer, notes=outcome.notes, cached=outcome.cached)
 
     async def search(self, query: Query, call: Call) -> Found:

@@ -8,14 +8,17 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext, suppress
 
+from msgspec.structs import replace
 from starlette.requests import Request
 
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError, DisabledError
 from webseek.core.model import Caller
+from webseek.core.policy import DOCS_ONLY
 from webseek.engine.engine import Engine
 from webseek.engine.reloading import ReloadingEngine
 from webseek.engine.state.ledger import LimitReached
+from webseek.providers.team import SITE_ACCESS, SITES_HEADER
 from webseek.server import users
 from webseek.server.exchange import Refusal
 from webseek.server.options import Options
@@ -55,7 +58,12 @@ class Service:
             raise Refusal(403, "Requests from other web pages are refused. Call this server from a program.")
 
     def caller(self, request: Request, gateway: bool = False) -> Caller:
-        """Who sent the request. Where the server has no tokens, that is the admin or any user of this machine."""
+        """Who sent the request, and which sites its search may contact. The gateway knows no agent's permissions."""
+        sites = DOCS_ONLY if gateway else SITE_ACCESS.get(request.headers.get(SITES_HEADER, "any"), DOCS_ONLY)
+        return replace(self._sender(request, gateway), sites=sites)
+
+    def _sender(self, request: Request, gateway: bool) -> Caller:
+        """Where the server has no tokens, the sender is the admin or any user of this machine."""
         token = presented_token(request, gateway)
         if self._options.admin_only or not self.tokens.required:
             if users.is_admin(token):
@@ -101,7 +109,7 @@ class Service:
             async with self.engines.use() as engine:
                 yield engine
         except ConfigError as error:
-            if caller == ADMIN:
+            if caller.trusted and not caller.user:
                 raise
             if isinstance(error, DisabledError):
                 raise DisabledError("Search is switched off on this server. Ask its admin.") from None

@@ -24,7 +24,7 @@ from webseek.system.pool import KEEP_SECONDS, LANE_REQUESTS, Pool, RequestTrace,
 USER_AGENT = f"webseek/{__version__}"
 CONNECT_SECONDS = 4.0
 MAX_KEPT_SITES = 24
-_KEPT_FOR_A_SITE = 3
+_KEPT_FOR_A_SITE = 4
 _NO_ROUTE = (errno.ENETUNREACH, errno.ENETDOWN)
 
 # A scheme, a host with its port, and the address connected to. httpx alone knows a pinned connection only by its

@@ -32,7 +32,6 @@ _LEAST_PAGES = 3
 _SEARCHED_PAGES = 8  # by the site's index, whether or not they have to be fetched
 _RECALLED_PAGES = 4  # by the text of those that were read before
 _FIRST_WAVE = 2
-_MAX_READ_ELSEWHERE = 8
 _EXPANSION = 4  # characters of text in a compressed byte
 
 _discovering: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
@@ -45,13 +44,6 @@ class PageLoader(Protocol):
 
     async def cached(self, address: Address) -> FetchedPage | None:
         """The page if it is in the page cache. No request is made."""
-
-
-async def remember_read(cache: SiteCache, address: Address) -> None:
-    """Note a page that is in the page cache, so that the next search of its site takes it in."""
-    url, known = address._replace(fragment="").url, await cache.get("read", address.netloc, list[str]) or []
-    if url not in known:
-        await cache.put("read", address.netloc, [url, *known][:_MAX_READ_ELSEWHERE])
 
 
 class SiteSearch:

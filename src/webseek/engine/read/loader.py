@@ -115,7 +115,7 @@ async def _load_plain(context: ReadContext, resources: Resources, user: str) -> 
         return await _load_as_html(context, resources, user)
     if problem.kind in ("needs_script", "unavailable") and (alternate := await _load_alternate(page, context)):
         return alternate
-    if problem.kind == "needs_script":
+    if problem.kind == "needs_script" and context.fetcher.may_render:
         try:
             return await _render(page, context, resources, user)
         except ReadError as error:

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Iterable, Sequence
 from datetime import date
-from itertools import islice
+from itertools import chain, islice, zip_longest
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,6 +14,7 @@ from webseek.core.domains import DomainFilter
 from webseek.core.masking import Masker
 from webseek.core.model import Hit, Since
 from webseek.core.text import clean, one_line, shorten
+from webseek.engine.search.targets import SITE
 
 MAX_TEXT_CHARS = 400_000  # of one page, for choosing passages from
 _MAX_HITS = 100
@@ -47,9 +48,10 @@ def filter_hits(
     for hit in islice(hits, _MAX_HITS):
         if (address := urls.parse(hit.url)) is None:
             continue
+        page = address.url if hit.provider == SITE else address.identity  # a team's server sends a site's sections
         if not domains.admits(address):
             filtered.ruled_out += 1
-        elif len(pages) == wanted or (page := address.identity) in pages:
+        elif len(pages) == wanted or page in pages:
             continue
         elif masker.known(hit.url + address.url) != hit.url + address.url:
             filtered.secret += 1
@@ -133,6 +135,27 @@ def fuse(rankings: Sequence[Sequence[Hit]]) -> list[Hit]:
             fuller, other = sorted((best.get(page, hit), hit), key=lambda each: -len(each.text or each.snippet))
             best[page] = replace(fuller, published=fuller.published or other.published)
     return [best[page] for page in sorted(scores, key=lambda page: -scores[page])]
+
+
+def in_turns(rankings: Sequence[Sequence[Hit]]) -> list[Hit]:
+    """The first hit of each ranking, then the second of each, and so on. No address comes twice."""
+    return list({hit.url: hit for hit in chain.from_iterable(zip_longest(*rankings)) if hit}.values())
+
+
+def with_sites(web: Sequence[Hit], sections: Sequence[Hit], count: int) -> list[Hit]:
+    """One ranking of a provider's pages and a site's sections, by reciprocal rank fusion.
+
+    A page that both have found is shown by its sections, and the best of those gains the page's score.
+    """
+    scored = [(1 / (_FUSION_K + rank), hit) for rank, hit in enumerate(sections)]
+    best = {urls.page_key(hit.url): at for at, hit in reversed(list(enumerate(sections)))}
+    for rank, hit in enumerate(web):
+        score, at = 1 / (_FUSION_K + rank), best.get(urls.page_key(hit.url))
+        if at is None:
+            scored.append((score, hit))
+        else:
+            scored[at] = scored[at][0] + score, scored[at][1]
+    return [hit for _, hit in sorted(scored, key=lambda each: -each[0])][:count]
 
 
 def with_docs(web: Sequence[Hit], docs: Sequence[Hit], count: int) -> list[Hit]:

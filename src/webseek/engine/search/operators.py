@@ -10,6 +10,7 @@ from webseek.core.limits import MAX_DOMAINS, MIN_QUERY_CHARS
 _TERM = re.compile(r'(?<!\S)"[^"]*"|(?<![^\s(])(-?)site:"?([^\s()"]+)"?[,;]?', re.IGNORECASE)
 _GAP = "\0"  # where a term was; the text has no control characters of its own
 _JOINED_GAPS = re.compile(r"(?:(?:OR|AND|\|) )?\0(?: (?:OR|AND|\|)(?= ))?")
+_LOCALHOST = re.compile(r"(?i)(?:https?://)?(?:localhost|\[[\da-f:]+\])(?:[:/]|$)")
 _ENDINGS = ("com", "org", "net", "edu", "gov", "io", "dev")
 
 
@@ -39,6 +40,7 @@ def take_site_rules(text: str) -> tuple[str, tuple[Rule, ...], tuple[Rule, ...]]
 def _rule(typed: str) -> Rule | None:
     """The domain rule in a `site:` term, or None if it names no site, as in Maven's goal `site:deploy`."""
     try:
-        return Rule.parse(typed, strict=False) if "." in typed or typed.lower() in _ENDINGS else None
+        is_site = "." in typed or typed.lower() in _ENDINGS or _LOCALHOST.match(typed)
+        return Rule.parse(typed, strict=False) if is_site else None
     except UsageError:
         return None

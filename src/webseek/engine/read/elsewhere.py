@@ -1,0 +1,107 @@
+"""Passages from other pages of a site, for a question that was put to the wrong page."""
+
+import asyncio
+import re
+from functools import partial
+
+from msgspec.structs import replace
+
+from webseek.core import urls
+from webseek.core.deadline import Deadline
+from webseek.core.model import Hit, Page, ReadRequest, Result
+from webseek.core.text import count_tokens
+from webseek.core.urls import Address
+from webseek.engine.render import render_page
+from webseek.engine.resources import Resources
+from webseek.engine.search.targets import SiteTarget, in_docs
+from webseek.extract import parsing
+from webseek.fetch.listings import docs_root
+from webseek.fetch.page import FetchedPage
+from webseek.fetch.site_cache import SiteCache
+
+MAX_READ_PAGES = 8  # of one site, that are kept in mind for its next search
+
+_COUNT = 6
+_LEAST_TOKENS = 150
+_WAIT_SECONDS = 10.0  # when the page itself has nothing to show
+_HOME_PATH = re.compile(r"(?:/[^/.]+|/v?[\d.]+)?/?|.*/index\.html?")
+
+
+class Elsewhere:
+    """The rest of one page's site. It is searched at most once, however often the page's part is selected."""
+
+    def __init__(self, request: ReadRequest, address: Address, resources: Resources) -> None:
+        self._request = request
+        self._address = address
+        self._resources = resources
+        self._found: tuple[list[Hit], list[str]] | None = None
+
+    @classmethod
+    async def of(cls, request: ReadRequest, fetched: FetchedPage, resources: Resources) -> "Elsewhere | None":
+        """The rest of the site, if this read may look there. The page is noted for later searches of its site."""
+        config, address = resources.config, urls.parse(fetched.url)
+        if address is None or fetched.document.verbatim or address.path.lower().endswith(".pdf"):
+            return None
+        is_listed = request.caller.trusted and in_docs(address, config)
+        if not (config.settings.search_sites or is_listed):
+            return None
+        if request.cache and fetched.storable and not fetched.reader:
+            await _note_read(SiteCache(resources.state, request.caller, config.settings.cache_ttl), address)
+        is_whole_page = not (request.offset or request.find or address.fragment)
+        is_thread = bool(fetched.reader) and address.site != "github.com" and not fetched.rendered
+        if request.about.strip() and is_whole_page and not is_thread and (is_listed or not fetched.private):
+            return cls(request, address, resources)
+        return None
+
+    @property
+    def is_home_page(self) -> bool:
+        path = self._address.path
+        if self._address.site == "github.com":
+            return path.strip("/").count("/") == 1
+        return bool(_HOME_PATH.fullmatch(path)) or docs_root(f"{path}/") == path.rstrip("/")
+
+    async def has_matches(self, page: Page, deadline: Deadline) -> bool:
+        """Search the site, and return whether other pages match. `page` waits only briefly if it has text to show."""
+        from webseek.engine.search.sites import WAIT_SECONDS, SiteContext, SiteSearches
+
+        if self._found is None:
+            request, resources, address = self._request, self._resources, self._address
+            domains = resources.config.domains
+            context = SiteContext(request.about, 2 * _COUNT, request.caller, domains, request.cache, resources, deadline)
+            searches = SiteSearches(context)
+            searches.start([SiteTarget(address, in_docs(address, resources.config), within_root=True)])
+            self._found = [], []
+            if searches:
+                try:
+                    found = await searches.findings(WAIT_SECONDS if page.text and not page.outline else _WAIT_SECONDS)
+                except asyncio.CancelledError:
+                    searches.cancel()
+                    raise
+                others = [hit for hit in found.hits if urls.page_key(hit.url) != urls.page_key(address.url)]
+                self._found = others[:_COUNT], found.notes
+        return bool(self._found[0])
+
+    @staticmethod
+    def has_room(page: Page, tokens: int) -> bool:
+        return tokens - count_tokens(render_page(page)) >= _LEAST_TOKENS
+
+    async def added_to(self, page: Page, tokens: int) -> Page:
+        """`page` with the other pages' best passages, in the room that it leaves of `tokens`."""
+        from webseek.retrieval.select import fit
+
+        hits, notes = self._found or ([], [])
+        noted = replace(page, notes=[*page.notes, *notes])
+        if not (hits and self.has_room(noted, tokens)):
+            return page
+        work = partial(fit, self._request.about, hits, tokens - count_tokens(render_page(noted)))
+        chosen = await parsing.off_the_loop(work, sum(len(hit.text) for hit in hits))
+        results = [Result(hit.title, hit.url, hit.snippet, None, hit.provider) for hit in chosen if hit.snippet]
+        while results and count_tokens(render_page(replace(noted, elsewhere=results))) > tokens:
+            results.pop()
+        return replace(noted, elsewhere=results) if results else page
+
+
+async def _note_read(cache: SiteCache, address: Address) -> None:
+    url, known = address._replace(fragment="").url, await cache.get("read", address.netloc, list[str]) or []
+    if url not in known:
+        await cache.put("read", address.netloc, [url, *known][:MAX_READ_PAGES])
