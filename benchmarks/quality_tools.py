@@ -15,7 +15,7 @@ from urllib.parse import quote, urlsplit
 
 _SETTINGS = """
 chain = ["local"]
-cache_ttl = 0
+cache_ttl = {cache_ttl}
 read = {{ allow_hosts = ["127.0.0.1"], readers = [] }}
 providers.local = {{ type = "searxng", url = "{origin}" }}
 """
@@ -99,10 +99,12 @@ class Tools:
 
 
 @contextmanager
-def running(docs: Path | None = None, project: Path | None = None) -> Iterator[Tools]:
+def running(docs: Path | None = None, project: Path | None = None, cache_ttl: int = 0) -> Iterator[Tools]:
     with _Web(("127.0.0.1", 0), _Handler) as web, tempfile.TemporaryDirectory() as home:
         threading.Thread(target=web.serve_forever, daemon=True).start()
-        settings = _SETTINGS.format(origin=web.origin) + (f"docs = [{json.dumps(str(docs))}]" if docs else "")
+        settings = _SETTINGS.format(origin=web.origin, cache_ttl=cache_ttl) + (
+            f"docs = [{json.dumps(str(docs))}]" if docs else ""
+        )
         Path(home, "config.toml").write_text(settings, "utf-8")
         environment = {"PATH": os.environ["PATH"], "HOME": home, "WEBSEEK_HOME": home}
         command = [sys.executable, "-m", "webseek", "mcp"]

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from webseek.core.domains import Rule
 from webseek.core.errors import ReadKind, WebseekError
-from webseek.core.policy import UNRESTRICTED, FetchPolicy
+from webseek.core.policy import ANY_SITE, UNRESTRICTED, FetchPolicy, SiteAccess
 
 Since = Literal["day", "week", "month", "year"]
 FailureKind = Literal[
@@ -23,6 +23,7 @@ class Caller(Struct, frozen=True):
     project: str = ""  # the folder in which the caller works. Over HTTP there is none
     policy: FetchPolicy = UNRESTRICTED  # restricts the pages that are read, and hides no search result
     any_file: bool = False  # may read any file, as the user's own command may, and not only those in `docs`
+    sites: SiteAccess = ANY_SITE  # those that its searches may contact directly
 
 
 class Query(Struct, frozen=True):
@@ -133,6 +134,7 @@ class Page(Struct, frozen=True):
     reader: str | None = None  # the site reader, browser or hosted reader that served it
     context: str = ""  # what `text` stands under: its headings, and the opening of a block or table that it continues
     outline: str = ""  # the sections that can be read by `#anchor`; it comes with the first part of a long page
+    elsewhere: list[Result] = []  # passages from other pages of the site, if `about` was put to the wrong page
 
 
 class ReadRequest(Struct, frozen=True):

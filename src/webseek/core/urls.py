@@ -12,6 +12,7 @@ PACKAGE_SCHEME = "pkg:"  # of the addresses in a package's docs and source
 
 _HOST = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
 _TRACKING = re.compile(r"(utm_\w+|gclid|fbclid|msclkid|mc_[ce]id)(=|$)")
+_PAGE_FORM = re.compile(r"(?:/index)?(?:\.html?)?(?:\.mdx?)?(?=\?)")
 _URL_PUNCTUATION = "%/:?#[]@!$&'()*+,;=~"
 
 
@@ -100,3 +101,8 @@ def plain_path(path: str) -> str:
 def identity(url: str) -> str:
     address = parse(url)
     return address.identity if address else url
+
+
+def page_key(url: str) -> str:
+    """A key that is equal for one page's addresses in all their forms: a folder, its `index.html`, its Markdown."""
+    return _PAGE_FORM.sub("", identity(url))

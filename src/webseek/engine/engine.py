@@ -108,7 +108,7 @@ class Engine:
 
     async def aclose(self) -> None:
         await asyncio.gather(*(provider.aclose() for provider in self.chain.built.values()), return_exceptions=True)
-        await self.network.aclose()
+        await self.resources.aclose()
         if self._owns_store:
             self.state.close()
 

@@ -27,7 +27,8 @@ def search_once(query: Query, config: Config, on_index: OnIndex | None = None) -
     chain = Chain(config)
     plan = make_plan(query, config, chain)
     with closing(open_store(config.settings.store)) as store:
-        needs_engine = plan.docs or plan.packages or query.caller.user or store.remote or config.settings.debug
+        has_more_sources = plan.has_local_sources or plan.sites.direct or plan.sites.by_results
+        needs_engine = has_more_sources or query.caller.user or store.remote or config.settings.debug
         if plan.cache_key and not needs_engine and (outcome := _from_cache(store, plan)):
             return outcome
         return with_engine(lambda engine: engine.run_plan(plan, on_index), config, chain, store)

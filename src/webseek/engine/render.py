@@ -13,6 +13,7 @@ from webseek.retrieval.budget import always_listed, quote, short_title, shorten_
 _NOTHING_FOUND = "The search worked but found nothing. Try other words or fewer filters."
 _ANSWER_LABEL = "A model's answer (its own words, not a quotation):"
 _OUTLINE_LABEL = "To read one part, end the address with its anchor:"
+_ELSEWHERE_LABEL = "From other pages of this site:"
 _SHORTEST_SNIPPET = 60  # below this, fewer sources say more than shorter snippets
 _ANSWER_SHARES = 5  # an answer is cut to this many snippets' length
 _PROVIDERS_SIZE = 30
@@ -62,6 +63,10 @@ def render_page(page: Page, alone: bool = True) -> str:
     lines += [f"Note: {one_line(note)}" for note in page.notes]
     if page.outline:
         lines += [_OUTLINE_LABEL, quote(page.outline)]
+    if page.elsewhere:
+        lines.append(_ELSEWHERE_LABEL)
+        for number, result in enumerate(page.elsewhere, 1):
+            lines += [source_line(number, result), quote(result.snippet.strip("\n"))]
     if page.next_offset is not None:
         lines.append(
             f"There is more: read {'again' if alone else 'this address alone'} with offset {page.next_offset}."

@@ -1,4 +1,4 @@
-"""Requests for the pages of one site that webseek chooses itself: within `robots.txt`, four at once, none after a 429."""
+"""Requests for pages that webseek chooses itself: within `robots.txt`, four at once, none after a 429."""
 
 import asyncio
 import math
@@ -33,7 +33,7 @@ class Disallowed(ReadError):
 
 
 class SiteClient:
-    """Makes the requests of one search or crawl, on the site of `start` alone. Past `limit`, OutOfRequests is raised."""
+    """Makes the requests of one search or crawl, on the site of `start` alone. Past `limit` come OutOfRequests."""
 
     def __init__(
         self,

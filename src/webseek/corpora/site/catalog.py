@@ -63,7 +63,9 @@ def catalog_of(index: SiteIndex, masker: Masker) -> Catalog:
     entries = [entry_of(page, masker) for page in index.pages if masker.known(page.url) == page.url]
     has_documents = any(each.document for each in entries)
     has_terms = any(each.text for each in entries)
-    return Catalog(_pack(entries), len(entries), index.further, has_terms, has_documents, index.is_flattened, index.is_cut)
+    return Catalog(
+        _pack(entries), len(entries), index.further, has_terms, has_documents, index.is_flattened, index.is_cut
+    )
 
 
 def entry_of(page: ListedPage, masker: Masker) -> Entry:

@@ -65,7 +65,11 @@ class Discovery:
             client.limit = MAX_REQUESTS
         indexes = await self._indexes(survey)
         if not (indexes or survey.links.size):
-            raise await self._give_up(start.url, _NOTHING) if self._is_conclusive else ReadError("Its index failed to load.")
+            raise (
+                await self._give_up(start.url, _NOTHING)
+                if self._is_conclusive
+                else ReadError("Its index failed to load.")
+            )
         client.limit = MAX_REQUESTS
         return Offer(survey, indexes)
 

@@ -7,11 +7,12 @@ from urllib.parse import urljoin
 from msgspec.structs import replace
 
 from webseek.core import urls
-from webseek.core.limits import MAX_SITE_PAGES
 from webseek.core.urls import Address
 from webseek.corpora.site import contents, inventory, javadoc, llms, llms_full, mdbook, mkdocs, sitemap, sphinx
 from webseek.corpora.site.base import IndexFile, IndexKind, SiteIndex, StartPage
 from webseek.extract.links import absolute
+
+MAX_SITE_PAGES = 20_000  # taken from one index
 
 # The cheapest first: full text, and then the ways to choose pages.
 KINDS: dict[str, IndexKind] = {

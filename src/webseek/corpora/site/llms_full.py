@@ -1,4 +1,4 @@
-"""`llms-full.txt`: all pages in one Markdown file. No standard says how a page gives its address, so there are several."""
+"""`llms-full.txt`: all pages in one Markdown file. Generators differ in how a page gives its address."""
 
 import re
 

@@ -202,7 +202,7 @@ class SiteSearch:
             notes.append(f"{host} lists no page under that path. Try a shorter one.")
         elif self._knows_text and any(each.has_documents for each in indexes):
             if any(each.is_flattened for each in indexes) and searched:
-                notes.append(f"The text from {host} is from its search index, without line breaks. Read a page for code.")
+                notes.append(f"The text from {host} is from its index, without line breaks. Read a page for code.")
         elif searched < self._total and (self._tried or not self._knows_text):
             how = "its index" if self._knows_text else "their titles"
             notes.append(f"Only {searched} of {self._total:,} known pages of {host} were searched, chosen by {how}.")

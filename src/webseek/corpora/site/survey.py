@@ -1,4 +1,4 @@
-"""What a site's start page shows: where its indexes are, which folder holds its docs, and the pages that it links to."""
+"""What a site's start page shows: where its indexes are, which folder holds its docs, and what it links to."""
 
 import re
 from urllib.parse import urljoin, urlsplit

@@ -27,10 +27,14 @@ from webseek.retrieval.fragments import LINE_RANGE
 class CachedLoader:
     """Loads one page for one caller, from the cache if it is still valid there."""
 
-    def __init__(self, request: ReadRequest, domains: DomainFilter, resources: Resources, fetcher: Fetcher | None = None) -> None:
+    def __init__(
+        self, request: ReadRequest, domains: DomainFilter, resources: Resources, fetcher: Fetcher | None = None
+    ) -> None:
         config = resources.config
         guard = Guard(config.settings.read.allow_hosts, request.caller.trusted)
-        self.fetcher = fetcher or Fetcher(resources.network, guard, domains, request.stay_on_host, request.caller.policy)
+        self.fetcher = fetcher or Fetcher(
+            resources.network, guard, domains, request.stay_on_host, request.caller.policy
+        )
         self._request = request
         self._resources = resources
         self._masker = config.masker

@@ -67,7 +67,9 @@ class Elsewhere:
         if self._found is None:
             request, resources, address = self._request, self._resources, self._address
             domains = resources.config.domains
-            context = SiteContext(request.about, 2 * _COUNT, request.caller, domains, request.cache, resources, deadline)
+            context = SiteContext(
+                request.about, 2 * _COUNT, request.caller, domains, request.cache, resources, deadline
+            )
             searches = SiteSearches(context)
             searches.start([SiteTarget(address, in_docs(address, resources.config), within_root=True)])
             self._found = [], []

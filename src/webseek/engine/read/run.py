@@ -16,11 +16,12 @@ from webseek.config.load import Config
 from webseek.core import urls
 from webseek.core.deadline import Deadline
 from webseek.core.errors import ReadError, UsageError
-from webseek.core.limits import MAX_PAGE_BYTES, MAX_QUERY_CHARS, MAX_URL_CHARS, MIB
+from webseek.core.limits import MAX_PAGE_BYTES, MAX_QUERY_CHARS, MAX_URL_CHARS, MIB, MIN_TOKENS
 from webseek.core.model import Page, ReadRequest
 from webseek.core.text import one_line
 from webseek.corpora.folder import is_indexed
 from webseek.engine.read.cached_loader import CachedLoader, format_age
+from webseek.engine.read.elsewhere import Elsewhere
 from webseek.engine.read.page_cache import Offsets, masked
 from webseek.engine.read.selection import part_of
 from webseek.engine.resources import Resources
@@ -37,6 +38,9 @@ from webseek.system import paths
 READ_SECONDS = 30.0
 MAX_FIND_CHARS = 500
 _LEAST_SELECTING_SECONDS = 0.1  # so that a page which arrives at the last moment is not lost
+# The budget is divided by these for a page with no good answer, when other pages of its site match.
+_WEAK_MATCH_SHARE = 2
+_OUTLINE_SHARE = 6
 _CHANGED = "The page has changed since that offset was given"
 _WRAPPED = re.compile(r"""[<(\["'`]+((?:https?://|pkg:).*?)[>)\]"'`][.,;:]?""")
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#].*)?|localhost(:\d+)?([/?#].*)?")
@@ -52,9 +56,23 @@ class LoadedPage:
     document: Document
     fragment: str
     record_offset: Callable[[int], Awaitable[None]]
+    elsewhere: Elsewhere | None = None
 
     async def select(self, tokens: int | None, deadline: Deadline) -> Page:
-        """The requested part, within `tokens` or else the default budget."""
+        """The requested part, within `tokens` or else the default budget. The wrong page gets others' passages too."""
+        page, is_answered = await self._own_part(tokens, deadline)
+        elsewhere, room = self.elsewhere, budget(tokens, self.config)
+        if elsewhere is None or (is_answered and not (elsewhere.is_home_page and elsewhere.has_room(page, room))):
+            return page
+        if not await elsewhere.has_matches(page, deadline):
+            return page
+        if not is_answered:
+            share = room // (_OUTLINE_SHARE if page.outline else _WEAK_MATCH_SHARE)
+            page, _ = await self._own_part(max(MIN_TOKENS, share), deadline)
+        return await elsewhere.added_to(page, room)
+
+    async def _own_part(self, tokens: int | None, deadline: Deadline) -> tuple[Page, bool]:
+        """The part of the page itself, and whether it answers the question."""
         request = self.request
         # The caller is left out: a worker process could not unpickle its agent's rule classes.
         asked = ReadRequest("", request.about, offset=request.offset, find=one_line(request.find))
@@ -69,7 +87,7 @@ class LoadedPage:
             raise ReadError(message, "timeout") from None
         if page.next_offset is not None:
             await self.record_offset(page.next_offset)
-        return page
+        return page, not any(note.startswith("Nothing ") for note in page.notes)
 
 
 async def load(request: ReadRequest, resources: Resources, deadline: Deadline) -> LoadedPage:
@@ -105,7 +123,8 @@ async def load(request: ReadRequest, resources: Resources, deadline: Deadline) -
         note = f"{_CHANGED}, so text may be skipped or repeated. Read it again from the start."
         document = replace(document, notes=[note, *document.notes])
     record = partial(offsets.record, [_identity(place), _identity(fetched.url)], version=fetched.version)
-    return LoadedPage(request, config, page, document, part, record)
+    elsewhere = await Elsewhere.of(request, fetched, resources)
+    return LoadedPage(request, config, page, document, part, record, elsewhere)
 
 
 def _identity(place: Path | str) -> str:

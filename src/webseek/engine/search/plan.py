@@ -24,8 +24,9 @@ from webseek.core.version import __version__
 from webseek.engine.search.chain import Chain
 from webseek.engine.search.operators import take_site_rules
 from webseek.engine.search.packages import take_packages
+from webseek.engine.search.targets import SitePlan, plan_sites
 from webseek.providers.base import Provider
-from webseek.providers.registry import DOCS
+from webseek.providers.registry import DOCS, TEAM
 from webseek.system import paths
 
 if TYPE_CHECKING:
@@ -56,6 +57,11 @@ class Plan(Struct, frozen=True):
     history: bool
     notes: list[str]
     narrowed: bool = False  # by filters or operators, so finding nothing is no sign of a broken provider
+    sites: SitePlan = SitePlan()
+
+    @property
+    def has_local_sources(self) -> bool:
+        return bool(self.docs or self.packages)
 
 
 def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
@@ -73,16 +79,20 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
         notes += config.domain_warnings
     domains = config.domains.narrowed(query.allowed, query.blocked).narrowed(sites, blocked_sites)
     filters = (domains.allow_lists, query.blocked, blocked_sites, query.since, query.country, query.language)
+    named = (*sites, *query.allowed)
     query = replace(query, allowed=query.allowed or sites)
     wanted = chain.for_query(query)
     problems = {provider.name: problem for provider in wanted if (problem := chain.problem(provider))}
     providers = [provider for provider in wanted if provider.name not in problems]
     docs = _docs(query, config, domains, notes, not providers, bool(packages)) if query.caller.trusted else []
-    if not (providers or docs or packages):
+    has_server = any(chain.type_of(provider.name) == TEAM for provider in providers)
+    indexed = [each for each in docs if isinstance(each, Address)]
+    site_plan = plan_sites(query, named, domains, config, indexed, has_server=has_server)
+    if not (providers or docs or packages or site_plan.direct):
         if not_installed and not problems:
             raise UsageError(" ".join(not_installed))
         error = _nothing_to_ask(query, chain, problems)
-        raise type(error)(" ".join([str(error), *not_installed]))
+        raise type(error)(" ".join([str(error), *not_installed, *site_plan.refusals]))
 
     tokens = budget(query.tokens, config)
     sent = replace(
@@ -93,6 +103,7 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
         blocked=domains.blocked,
         country=query.country or settings.country or None,
         language=query.language or settings.language or None,
+        caller=replace(query.caller, sites=site_plan.on_server),
     )
     slowest = max((provider.time_limit for provider in providers), default=0)
     cached = query.cache and settings.cache_ttl > 0 and bool(providers)
@@ -112,6 +123,7 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
         history=settings.keeps_history(for_client=bool(query.caller.user)),
         notes=notes,
         narrowed=any(filters) or re.search(_NARROWING_TERM, words) is not None,
+        sites=site_plan,
     )
 
 

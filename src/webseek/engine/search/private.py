@@ -25,6 +25,8 @@ async def without_providers_if_private(plan: Plan, resources: Resources) -> Plan
         return plan
     servers = [each for each in plan.providers if resources.chain.type_of(each.name) == TEAM]
     if not (servers or plan.sites.direct or plan.has_local_sources):
-        why = " ".join(plan.sites.refusals) or "To search it, name it alone with `search_sites` on, or add it to `docs`."
+        why = (
+            " ".join(plan.sites.refusals) or "To search it, name it alone with `search_sites` on, or add it to `docs`."
+        )
         raise UsageError(f"{host} is a private host, so no provider was asked. {why}")
     return replace(plan, providers=servers, unusable=[], cache_key=None)

@@ -1,4 +1,4 @@
-"""One search in flight: the cache, then the web and the local docs side by side, under one deadline."""
+"""One search in flight: the cache, then the web, named sites and local docs side by side, under one deadline."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from webseek.engine.search.cache import WebResults
 from webseek.engine.search.packages import PACKAGE
 from webseek.engine.search.plan import Plan
 from webseek.engine.search.race import Race, order_providers
+from webseek.engine.search.targets import SITE
 from webseek.engine.state.pacing import Slot
 from webseek.engine.status import explain
 from webseek.providers.registry import DOCS
@@ -23,6 +24,7 @@ from webseek.store.resilient import STORE_TIMEOUT_SECONDS
 
 if TYPE_CHECKING:
     from webseek.engine.search.local import LocalFindings, LocalSearch
+    from webseek.engine.search.sites import SiteSearches
 
 OnIndex = Callable[[int, int], None]  # files done and files in all, while local docs are indexed
 
@@ -44,15 +46,25 @@ class Search:
         self._entry: CacheEntry | None = None
 
     async def run(self, on_index: OnIndex | None) -> Outcome:
+        if self._plan.sites.named and self._plan.providers:
+            from webseek.engine.search.private import without_providers_if_private
+
+            self._plan = await without_providers_if_private(self._plan, self._resources)
         plan = self._plan
         web, held = await self._begin()
         self._cached = web is not None
         race = Race(plan, self._resources, self._deadline, held) if plan.providers and web is None else None
         local_searches = self._start_local(on_index)
+        sites = self._start_sites()
         try:
             web = await self._search_web(race) if race else (web or WebResults())
             web_answered = race.answered if race else self._cached
-            local = {each.name: await each.findings(web_answered) for each in local_searches}
+            from_sites = await self._site_findings(sites, web)
+            local = {each.name: await each.findings(web_answered) for each in local_searches} | from_sites
+        except BaseException:
+            if sites is not None:
+                sites.cancel()
+            raise
         finally:
             for each in local_searches:
                 each.cancel()
@@ -120,12 +132,33 @@ class Search:
 
         return local.start(self._plan, self._resources.config, self._deadline, on_index)
 
+    def _start_sites(self) -> SiteSearches | None:
+        if not (self._plan.sites.direct or self._plan.sites.by_results):
+            return None
+        from webseek.engine.search.sites import searches_for
+
+        return searches_for(self._plan, self._resources, self._deadline)
+
+    async def _site_findings(self, sites: SiteSearches | None, web: WebResults) -> dict[str, LocalFindings]:
+        """The sites' results. The web's wait for them only briefly, and not at all if they may not be mixed."""
+        if sites is None:
+            return {}
+        from webseek.engine.search.sites import WAIT_SECONDS, named_by
+
+        if not web.may_mix:
+            sites.cancel()
+            return {}
+        sites.start(named_by(web.hits, self._plan, self._resources))
+        return {SITE: await sites.findings(WAIT_SECONDS if web.hits else None)} if sites else {}
+
     async def _combine(
         self, web: WebResults, web_answered: bool, offline: bool, local: dict[str, LocalFindings]
     ) -> Outcome:
         """Merge the web and local results, and explain what failed."""
         plan, found, error = self._plan, web.hits, None
         docs, packages = (local[name].hits if name in local else [] for name in (DOCS, PACKAGE))
+        if sections := local[SITE].hits if SITE in local else []:
+            found = hits.with_sites(found, sections, plan.query.count)
         if docs and web.may_mix:
             found = hits.with_docs(found, docs, plan.query.count)
         if packages:
@@ -134,6 +167,10 @@ class Search:
             found = await passages.choose(plan, found, self._deadline)
 
         notes = web.notes + [note for each in local.values() for note in each.notes]
+        if not found:
+            notes += plan.sites.refusals
+        if sections and plan.query.since:
+            notes.append("A site's own pages have no dates, so these results may be older.")
         attempts = self._attempts + [each.attempt for each in local.values()]
         causes = explain.causes(self._attempts)
         if web_answered:
@@ -142,7 +179,8 @@ class Search:
         elif found:
             if self._attempts:
                 what = "The web is unreachable" if offline else "Web search failed"
-                notes.append(f"{what}, so these results are from local docs only. {causes}")
+                source = "the site itself" if sections else "local docs"
+                notes.append(f"{what}, so these results are from {source} only. {causes}")
         elif self._attempts or any(each.failed for each in local.values()):
             # A failed search shows only its error, so that must also say why nothing local could serve.
             failure = explain.failure(self._attempts, offline) if self._attempts else "Nothing was found."

@@ -12,7 +12,6 @@ from webseek.core import urls
 from webseek.core.deadline import Deadline
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError, WebseekError
-from webseek.core.limits import MAX_SEARCHED_SITES
 from webseek.core.model import Attempt, Caller, Hit, ReadRequest, Status
 from webseek.core.urls import Address
 from webseek.corpora.search import Matches
@@ -23,7 +22,7 @@ from webseek.engine.resources import Resources
 from webseek.engine.search import hits
 from webseek.engine.search.local import LocalFindings
 from webseek.engine.search.plan import Plan
-from webseek.engine.search.targets import SITE, SiteTarget, in_docs
+from webseek.engine.search.targets import MAX_SEARCHED_SITES, SITE, SiteTarget, in_docs
 from webseek.extract import parsing
 from webseek.fetch.direct import Fetcher
 from webseek.fetch.guard import Guard, is_private
@@ -139,7 +138,9 @@ class SiteSearches:
         """
         deadline, masker = self._context.deadline, self._context.resources.config.masker
         wait = deadline.within(deadline.left() if seconds is None else seconds)
-        await asyncio.wait(self._running, timeout=wait.seconds - min(wait.seconds * _RANKING_SHARE, _MAX_RANKING_SECONDS))
+        await asyncio.wait(
+            self._running, timeout=wait.seconds - min(wait.seconds * _RANKING_SHARE, _MAX_RANKING_SECONDS)
+        )
         found = await asyncio.gather(*(self._matches(task, wait) for task in self._running))
         rankings = [[replace(hit.masked(masker.known), provider=SITE) for hit in each.hits] for each in found]
         notes = list(dict.fromkeys(masker.known(note) for each in found for note in each.notes))

@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from webseek.config.load import Config
 from webseek.core.domains import DomainFilter, Rule
-from webseek.core.limits import MAX_SEARCHED_SITES
 from webseek.core.model import Query
 from webseek.core.policy import ANY_SITE, DOCS_ONLY, NAMED_BY_RESULTS, SiteAccess
-from webseek.core.urls import Address
+from webseek.core.urls import Address, plain_path
 
 SITE = "site"  # the provider that such results name
+MAX_SEARCHED_SITES = 3
 
 _FILE = re.compile(r"(?i)\.(?:html?|mdx?|txt|php|aspx)$")
 _LOOPBACK = re.compile(r"localhost|.*\.localhost|127(\.\d+){3}|::1")
@@ -39,9 +39,18 @@ class SitePlan(Struct, frozen=True):
 
 
 def plan_sites(
-    query: Query, named: Sequence[Rule], domains: DomainFilter, config: Config, *, has_server: bool
+    query: Query,
+    named: Sequence[Rule],
+    domains: DomainFilter,
+    config: Config,
+    indexed: Sequence[Address],
+    *,
+    has_server: bool,
 ) -> SitePlan:
-    """The plan for the rules that the call itself has `named`. The settings' domain lists start no direct search."""
+    """The plan for the rules that the call itself has `named`. The settings' domain lists start no direct search.
+
+    A site that is `indexed` whole for this call needs none either.
+    """
     named = tuple(rule for rule in named if not rule.is_ending)
     starts = {start: rule for rule in named if domains.admits(start := start_of(rule))}
     hosts = {start.netloc for start in starts}
@@ -57,7 +66,7 @@ def plan_sites(
     direct, by_results, refusals = [], [], []
     for start, rule in list(starts.items())[: 2 * MAX_SEARCHED_SITES]:
         listed = caller.trusted and in_docs(start, config)
-        if not (is_on or listed):
+        if not (is_on or listed) or any(_holds(site, start) for site in indexed):
             continue
         if refusal := caller.policy.refusal(start):
             refusals.append(f"{start.host} itself was not searched. {refusal}")
@@ -81,6 +90,10 @@ def start_of(rule: Rule) -> Address:
 
 def in_docs(address: Address, config: Config) -> bool:
     return any(_same_host(each, address) for each in config.docs_sites)
+
+
+def _holds(site: Address, start: Address) -> bool:
+    return _same_host(site, start) and Rule(start.host, plain_path(site.path)).covers(start)
 
 
 def _same_host(one: Address, other: Address) -> bool:
