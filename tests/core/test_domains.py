@@ -39,7 +39,8 @@ def admits(url, allowed=(), blocked=()):
 )
 def test_domains_mean_what_they_look_like(typed, meant):
     assert str(Rule.parse(typed)) == meant
-    assert Rule.parse(meant) == Rule.parse(typed)
+    assert Rule.parse(meant)[:2] == Rule.parse(typed)[:2]
+    assert Rule.parse(Rule.parse(typed).in_full) == Rule.parse(typed)
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,8 @@ def test_parallel_writes_an_ending_with_its_dot(serve):
     assert server.seen[0].json["advanced_settings"]["source_policy"]["exclude_domains"] == [".ru"]
 
 
-def test_keyless_parallel_gets_the_whole_of_a_long_query(serve):
+def test_keyless_parallel_gets_the_whole_of_a_long_query(serve, monkeypatch):
+    monkeypatch.setenv("WEBSEEK_SEARCH_SITES", "false")
     server = serve("parallel", replies.parallel_keyless(URLS), keyless=True)
     text = " ".join(f"word{n}" for n in range(100))
     assert ask(text, allowed=["one.example"]).notes == []

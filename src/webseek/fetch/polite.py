@@ -88,8 +88,8 @@ class SiteClient:
 
     async def before_sending(self) -> None:
         """Count one request, or raise if it must not be sent."""
-        if self._cache and await self._cache.get("pause", self.start.site, bool, DAY_SECONDS):
-            self.is_rate_limited = True
+        is_paused = await self._cache.get("pause", self.start.site, bool, DAY_SECONDS) if self._cache else None
+        self.is_rate_limited |= bool(is_paused)
         if self.is_rate_limited:
             raise RateLimited(f"{self.start.host} asks for fewer requests (HTTP 429).")
         if self.requests >= self.limit:

@@ -4,9 +4,10 @@ import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from webseek.core import urls
 from webseek.core.deadline import Deadline
@@ -36,7 +37,7 @@ _RANKING_SHARE = 0.25  # of a wait, kept back for ranking what has been read
 _MAX_RANKING_SECONDS = 1.5
 
 
-class SiteContext(NamedTuple):
+class SiteContext(Struct, frozen=True):
     """What the search of any site needs to know."""
 
     question: str
@@ -99,7 +100,7 @@ class _PublishedIndex:
         return await PageCache(self._request, self._context.resources, verbatim=False).get(address)
 
     def _start_at(self, start: Address) -> None:
-        question, count, caller, domains, use_cache, resources, _ = self._context
+        question, count, caller, domains, use_cache, resources, _ = astuple(self._context)
         config = resources.config
         cache = SiteCache(resources.state, caller, config.settings.cache_ttl, reload=not use_cache)
         guard = Guard(config.settings.read.allow_hosts, caller.trusted)

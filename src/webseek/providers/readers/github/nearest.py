@@ -11,7 +11,8 @@ from msgspec import Struct
 
 from webseek.core.errors import ReadError
 from webseek.extract.parsing import isolated
-from webseek.fetch.nearest import MAX_LISTED, closest, not_found, repairing
+from webseek.fetch.listings import MAX_LISTED
+from webseek.fetch.nearest import closest, not_found, repairing
 from webseek.providers.base import Failure
 from webseek.providers.readers.base import ReadContext
 from webseek.providers.readers.github.api import Api
