@@ -104,11 +104,13 @@ class _Api:
             elif (clause := _unresolved(provider, name)) and name != REQUIRED:
                 found.append(Symbol(f"{prefix}.{name}", clause))
         # Modules come last: `z.object` is then another name of `object`, and not the other way round.
-        for name, origin in sorted(origins.items(), key=lambda it: (it[1].name == WHOLE, it[0] in ("default", "="))):
+        order = sorted(origins, key=lambda name: (origins[name].name == WHOLE, name == "default", name != REQUIRED))
+        for name in order:
+            origin = origins[name]
             if name not in ("default", REQUIRED):
                 found += self._name(f"{prefix}.{name}", origin, names, depth)
             elif origin.name != WHOLE:
-                if not depth and origin not in names:
+                if not depth and origin not in names and origin.name not in origins:
                     self._defaults.add(origin)
                 own = origin.name if origin.name != "default" else re.split("[./]", prefix)[-1]
                 found += [] if origin in names else [origin]

@@ -68,7 +68,7 @@ def entry(program: Program, name: str, origin: Origin, shared: Callable[[Origin]
                     docs.append(member.doc)
             calls += (text for text in unnamed if "[" not in text.partition("(")[0])
             inside = "".join(f"    {text}\n" for text in unnamed)
-            head = signatures.at_margin(statement.head)
+            head = signatures.head(statement, scope)
             lines.append(f"{head} {{\n{inside}}}" if unnamed else f"{head} {{…}}" if head[-1] in "=:&" else head)
         elif kind in ("namespace", "type"):
             lines.append(signatures.at_margin(statement.head if kind == "namespace" else statement.text))

@@ -21,6 +21,11 @@ def signature(statement: Statement, scope: Scope, assigns: str = "=") -> str:
     return at_margin(text)
 
 
+def head(statement: Statement, scope: Scope) -> str:
+    """What stands before a block of members. A checkout's is without the arguments of `extends mixin(…)`."""
+    return at_margin(statement.head if scope.tree.shows_values else re.sub(r"(?s)(?<=\w)\(.*\)", "(…)", statement.head))
+
+
 def at_margin(text: str) -> str:
     first, _, rest = text.partition("\n")
     return f"{first}\n{dedent(rest)}".rstrip() if rest else first
