@@ -8,6 +8,7 @@ import random
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -100,8 +101,17 @@ def is_own_entry(name, url, package):
     return found[-1] == parts[-1] and not (package in PYTHON and found[-2][:1].isupper())
 
 
+def wait_for_index(client, package):
+    """A large package answers from a part of its index at first."""
+    while any(
+        "still being indexed" in note for note in client.search("error", package=package, providers=["docs"]).notes
+    ):
+        time.sleep(2)
+
+
 def missed_names(client, package):
     """How many names were asked for, and each that missed with what came first. Run it in the package's project."""
+    wait_for_index(client, package)
     names, missed = public_names(package), {}
     for name in names:
         results = client.search(name, package=package, providers=["docs"]).results

@@ -3,6 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
+import webseek
 from support.projects import install_node, install_python
 from webseek.corpora.packages.corpus import ECOSYSTEMS
 from webseek.corpora.packages.node.declarations import statements
@@ -347,6 +348,15 @@ def test_the_module_that_matches_the_query_comes_first_and_no_name_depends_on_th
         assert {symbol.name: symbol for symbol in ordered} == found
 
 
+@pytest.mark.parametrize("data_files", [0, 5])
+def test_a_reply_says_when_a_package_makes_its_api_from_data(tmp_path, monkeypatch, data_files):
+    data = {f"pot/data/{number}.json": "{}" for number in range(data_files)}
+    install_python(tmp_path, "pot", "1.0", {"pot/__init__.py": "def client(name): return type(name, (), {})", **data})
+    monkeypatch.chdir(tmp_path)
+    notes = webseek.search("client", package="pot", providers=["docs"]).notes
+    assert any("pot 1.0 makes classes and methods at run time" in note for note in notes) == bool(data_files)
+
+
 def test_a_thin_npm_layer_has_the_entries_of_what_it_wraps(tmp_path, typescript):
     core = "export interface Tap { /** Opens. */ open(): void }\nexport const mains: Tap;"
     install_node(tmp_path, "pot-core", "3.1", {"types/all.d.ts": core}, types="types/all.d.ts")
@@ -359,7 +369,9 @@ def test_base_types_are_followed_into_other_types_packages(tmp_path):
         /** Sends JSON: res.json(null) */ json(body?: any): this;
         /** Sets the status: res.status(404) */ status(code: number, ...more: string[]): this;
     }"""
-    index = "import * as core from 'pot-core';\ndeclare namespace e { interface Response extends core.Response {} }\nexport = e;"
+    index = """import * as core from 'pot-core';
+        declare namespace e { interface Response extends core.Response {} }
+        export = e;"""
     install_node(tmp_path, "pot", "1.0", {"index.js": "module.exports = 1"})
     install_node(tmp_path, "@types/pot", "1.0", {"index.d.ts": index})
     install_node(tmp_path, "@types/pot-core", "5.0", {"index.d.ts": core})
@@ -373,7 +385,9 @@ def test_base_types_are_followed_into_other_types_packages(tmp_path):
 
 
 def test_each_required_export_is_a_page_of_its_own_and_the_one_that_matches_comes_first(tmp_path, typescript):
-    client = "declare class {0} {{ {1}(): void }}\ndeclare namespace {0} {{ export import Types = {0}; interface In {{}} }}\nexport = {0};"
+    client = """declare class {0} {{ {1}(): void }}
+        declare namespace {0} {{ export import Types = {0}; interface In {{}} }}
+        export = {0};"""
     files = {
         "index.d.ts": "export import Tap = require('./clients/tap');\nexport import Sink = require('./clients/sink');",
         "clients/tap.d.ts": client.format("Tap", "open"),
@@ -415,7 +429,10 @@ def test_paths_that_exports_closes_are_not_listed(typescript):
 
 
 def test_augmentations_merge_and_one_deprecated_overload_deprecates_no_name(typescript):
-    index = '/// <reference path="more.d.ts" />\nexport = _;\ndeclare const _: _.Static;\ndeclare namespace _ { interface Static {} }'
+    index = """/// <reference path="more.d.ts" />
+        export = _;
+        declare const _: _.Static;
+        declare namespace _ { interface Static {} }"""
     more = """declare module "./index" { interface Static {
         /** @deprecated Pass cups. */ brew(): void;
         /** Brews. */ brew(cups: number): void;

@@ -92,8 +92,8 @@ class PackageDocs:
             if symbols is None:
                 yield address_of(module), _LEFT_OUT
                 continue
-            sources = {each.source.rpartition(" ")[0] for symbol in symbols for each in (symbol, *symbol.members)}
-            if new := sorted(sources - quoted):
+            sources = (label.rpartition(" ")[0] for symbol in symbols for label in symbol.consulted)
+            if new := [name for name in sources if name not in quoted]:
                 record_dependencies(refresh.folder, self.package, ecosystem, new)
                 quoted.update(new)
             stem = re.sub(r"[^\w.-]+", ".", module).strip(".")[:100]

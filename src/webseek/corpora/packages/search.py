@@ -18,6 +18,7 @@ from webseek.corpora.packages.corpus import ECOSYSTEMS, PackageDocs, import_name
 from webseek.corpora.packages.lookup import listing
 from webseek.corpora.packages.node import environment as node
 from webseek.corpora.packages.python import environment as python
+from webseek.corpora.packages.python.generated_names import makes_api_from_data
 from webseek.corpora.packages.source_search import with_source
 from webseek.corpora.search import Matches, Source, search_corpora
 from webseek.retrieval.hits import SectionHit
@@ -25,6 +26,10 @@ from webseek.retrieval.index.corpus import Progress
 from webseek.retrieval.index.storage import Storage
 from webseek.retrieval.weights import WEIGHTS, Weights
 
+_MADE_AT_RUN_TIME = (
+    "{} makes classes and methods at run time, from data files, so its docs here lack those. "
+    "For one of them, search the web, or the package's stubs if the project has them."
+)
 _FIRST_LOOK_SECONDS = 0.7  # in which the indexing job starts, and may index a README and the likeliest modules
 
 
@@ -92,6 +97,9 @@ def search_packages(
         if is_indexed and not hits:
             notes.insert(0, f"The docs of {' and '.join(map(label_of, packages))} have nothing on this.")
         doubts = [note for each in packages for note in each.notes]
+        notes += (
+            _MADE_AT_RUN_TIME.format(label_of(each)) for each in packages if makes_api_from_data(each, python.files)
+        )
         return docs._replace(hits=hits, notes=doubts + docs.notes + notes, searched=docs.searched or bool(hits))
 
     docs = in_docs(min(wait, _FIRST_LOOK_SECONDS))

@@ -37,6 +37,7 @@ def public_api(
             if symbols:
                 for symbol in (each for top in symbols for each in (top, *top.members)):
                     symbol.source = symbol.source or str(wrapped)
+                symbols[0].consulted.insert(0, str(wrapped))
                 yield module, symbols
 
 
