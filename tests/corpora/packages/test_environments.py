@@ -158,6 +158,14 @@ class TestPythonEnvironments:
         write(idna(repo, "3.10"), {"pyvenv.cfg": config})
         assert versions("idna", repo) == [version]
 
+    @needs_git
+    def test_a_venv_file_names_the_environment_until_git_tracks_it(self, repo, outer):
+        write(repo, {".venv": f"{idna(outer, '3.10', 'elsewhere')}\r\n"})
+        assert versions("idna", repo) == ["3.10"]
+        git(repo, "init")
+        git(repo, "add", ".")
+        assert versions("idna", repo) == []
+
     def test_an_environment_of_any_name_is_found(self, repo):
         idna(repo, "3.10", ".env-dev")
         assert versions("idna", repo) == ["3.10"]

@@ -1,6 +1,6 @@
 """Where Python's package managers keep a project's environment when it is not in the project's folder.
 
-Only the user's own settings say where to look. The project can at most pick an environment there by its name.
+Only the user's own settings say where to look. A clone can at most pick an environment there by its name.
 """
 
 import hashlib
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from webseek.corpora.packages.base import listed, parsed, table, text_of
+from webseek.corpora.packages.git_index import is_tracked
 from webseek.corpora.packages.project import home, real
 from webseek.corpora.packages.python.manifests import CONDA_FILES
 from webseek.formats import toml
@@ -31,10 +32,12 @@ _XDG = {"cache": ".cache", "config": ".config", "data": ".local/share"}
 def managed(folder: Path) -> Iterator[Path]:
     """The places that a manager would use for the project in `folder`, the likeliest first. They may not exist."""
     present = set(listed(folder))
+    if (redirect := text_of(folder / ".venv").partition("\n")[0].strip()) and not is_tracked(folder / ".venv"):
+        yield folder / redirect  # a file in place of the environment names it (PEP 832)
     if "pyproject.toml" in present:
         yield from _poetry(folder)
         yield from _pdm(folder)
-    if "Pipfile" in present:
+    if present & {"Pipfile", "pyproject.toml"}:
         yield from _pipenv(folder)
     if present & {"pyproject.toml", "hatch.toml"}:
         yield from _hatch(folder)
@@ -72,8 +75,10 @@ def _poetry(folder: Path) -> list[Path]:
 def _pipenv(folder: Path) -> list[Path]:
     data = variable("XDG_DATA_HOME") or home() / _XDG["data"]
     store = variable("WORKON_HOME") or (home() / ".virtualenvs" if sys.platform == "win32" else data / "virtualenvs")
-    named = os.environ.get("PIPENV_CUSTOM_VENV_NAME"), text_of(folder / ".venv").strip()
-    keys = {_key(str(file)) for file in (folder / "Pipfile", os.path.normcase(folder / "Pipfile"))}
+    custom = os.environ.get("PIPENV_CUSTOM_VENV_NAME") if "Pipfile" in listed(folder) else None
+    named = custom, text_of(folder / ".venv").strip()
+    files = (str(folder / name) for name in ("Pipfile", "pyproject.toml"))
+    keys = {_key(spelling) for file in files for spelling in (file, os.path.normcase(file))}
     return [store / name for name in listed(store) if name in named or any(f"-{key}" in name for key in keys)]
 
 
