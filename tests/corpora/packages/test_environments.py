@@ -166,9 +166,14 @@ class TestPythonEnvironments:
         git(repo, "add", ".")
         assert versions("idna", repo) == []
 
-    def test_an_environment_of_any_name_is_found(self, repo):
-        idna(repo, "3.10", ".env-dev")
+    @pytest.mark.parametrize("name", [".env-dev", "."])
+    def test_an_environment_of_any_name_is_found(self, repo, name):
+        idna(repo, "3.10", name)
         assert versions("idna", repo) == ["3.10"]
+
+    def test_an_environment_that_merely_lies_beside_the_project_is_not_used(self, outer):
+        idna(outer, "3.4", "other")
+        assert versions("idna", write(outer / "app", {"main.py": ""})) == []
 
     def test_path_tells_the_active_environment_when_an_agent_drops_the_variable(self, repo, outer, monkeypatch):
         active = write(idna(outer, "3.10"), {"bin/python": "", "bin/python.exe": ""})

@@ -159,14 +159,16 @@ def files_under(root: Path) -> list[str]:
     if inside := member(root):
         return inside.paths()
     found: list[str] = []
-    for folder, folders, files in os.walk(root):
-        here = Path(folder)
+    for folder, folders, files in os.walk(root) if is_plain(root) else ():
         folders[:] = sorted(
             name
             for name in folders
-            if name[0] != "." and name not in ("node_modules", "__pycache__") and is_plain(here / name)
+            if name[0] != "."
+            and name not in ("node_modules", "__pycache__")
+            # os.walk enters no link, but it does enter a junction.
+            and (os.name != "nt" or is_plain(Path(folder, name)))
         )
-        prefix = f"{here.relative_to(root).as_posix()}/".removeprefix("./")
+        prefix = f"{folder[len(str(root)) :]}/".replace(os.sep, "/").lstrip("/")
         found += (prefix + name for name in sorted(files) if name[0] != ".")
         if len(found) > MAX_DOCS_FILES:
             break

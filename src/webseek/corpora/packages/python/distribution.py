@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -62,14 +63,14 @@ class Distribution:
         )
         return may_be_linked and module.partition(".")[0] in {each.split("/")[0] for each in self.checkout}
 
-    def files(self) -> dict[str, Path]:
-        """Its files and those of its stubs, by their path under site-packages."""
+    def files(self, is_wanted: Callable[[str], bool]) -> dict[str, Path]:
+        """Its wanted files and those of its stubs, by their path under site-packages."""
         root = self.site if self.place.suffix == ".egg-link" else self.info.parent
-        found = {path: root / path for path in self._recorded}
-        modules = {} if found else {top: root / top for top in self._tops}
+        found = {path: root / path for path in self._recorded if is_wanted(path)}
+        modules = {} if self._recorded else {top: root / top for top in self._tops}
         modules |= {f"{top}-stubs": _stored(self.site / f"{top}-stubs", "__init__.pyi") for top in self._tops}
         for name, path in (modules | self.checkout).items():
-            found |= module_files(name, path)
+            found |= {each: file for each, file in module_files(name, path).items() if is_wanted(each)}
         return found
 
     @cached_property

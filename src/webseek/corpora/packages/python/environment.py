@@ -82,7 +82,7 @@ def files(package: Package) -> dict[str, Path]:
         return {path: file for path, file in module_files(place.name, place).items() if _is_source(path)}
     distribution = Distribution(place)
     metadata = {name: distribution.info / name for name in ("METADATA", "PKG-INFO")}
-    return metadata | {path: file for path, file in distribution.files().items() if _is_source(path) or is_prose(path)}
+    return metadata | distribution.files(lambda path: _is_source(path) or is_prose(path))
 
 
 def _is_source(path: str) -> bool:

@@ -30,7 +30,8 @@ def environments(project: Path) -> list[Environment]:
     found = [*(own or activated), *rest]
     is_managed = any(conda_name(folder) or set(LOCK_FILES) & set(listed(folder)) for folder in inside)
     if not found and not is_managed and _may_be_python(project):
-        stray = (each.path for folder in above for each in _environments_of(folder, project, active))
+        places = (subfolder(folder, name, project) for folder in above for name in _USUAL_NAMES)
+        stray = (path for path in places if path and _own_sites(path))
         found = [Environment(path, project, "guess") for path in (*stray, *active)][:1]
     unique: dict[Path, Environment] = {}
     for each in (*found, *(Environment(each.path, project, "foreign") for each in activated)):
@@ -106,7 +107,7 @@ def _environments_of(folder: Path, project: Path, active: list[Path]) -> list[En
     present = listed(folder)
     chosen = os.environ.get("UV_PROJECT_ENVIRONMENT", "").strip() if "uv.lock" in present else ""
     usual = [subfolder(folder, name, project) for name in (chosen, *_USUAL_NAMES, ".pixi/envs/default") if name]
-    marked = [name for name in present if _is_environment(folder / name)] if folder != home() else []
+    marked = [name for name in (".", *present) if _is_environment(folder / name)] if folder != home() else []
     found = [*usual, *map(real, managed(folder)), *(subfolder(folder, name, project) for name in marked)]
     paths = [path for path in dict.fromkeys(found) if path and _own_sites(path)]
     selected = real(folder / Path(text_of(folder / ".pdm-python").strip()).parent.parent)

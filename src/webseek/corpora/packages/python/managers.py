@@ -43,8 +43,8 @@ def managed(folder: Path) -> Iterator[Path]:
         yield from _hatch(folder)
     if name := conda_name(folder):
         yield from _conda(name)
-    if name := re.match(r"\s*(\w[\w.-]*)\s", text_of(folder / ".python-version") + "\n"):
-        version = (variable("PYENV_ROOT") or home() / ".pyenv") / "versions" / name[1]
+    if pinned := re.match(r"\s*(\w[\w.-]*)\s", text_of(folder / ".python-version") + "\n"):
+        version = (variable("PYENV_ROOT") or home() / ".pyenv") / "versions" / pinned[1]
         if "pyvenv.cfg" in listed(version):  # made by pyenv-virtualenv
             yield version
 
