@@ -142,7 +142,9 @@ class Client:
     async def _search(self, text: str, options: SearchOptions, began: float) -> Outcome:
         providers = tuple(name.strip().lower() for name in _texts(options.pop("providers", None), "providers"))
         docs = _texts(options.pop("docs", None), "docs")
-        query = replace(to_query({"query": text, **options}, Caller(project=os.curdir)), providers=providers, docs=docs)
+        # The text may be a model's, so only a program that names packages itself may download any.
+        caller = Caller(project=os.curdir, any_package=bool(options.get("package")))
+        query = replace(to_query({"query": text, **options}, caller), providers=providers, docs=docs)
         async with self._engine.use() as engine:
             outcome = Outcome(**asdict(await engine.search(query, began=began)))
             vars(outcome)["tokens"] = budget(query.tokens, engine.config)  # beside the fields, so not in the JSON

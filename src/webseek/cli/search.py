@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--provider", action="append", default=[], metavar="NAME", help="ask this provider instead of the chain")
     add("--merge", action="store_true", help="ask several providers at once and fuse their rankings")
     add("--docs", action="append", default=[], metavar="DIR", help="also search this folder of documents")
-    add("--package", action="append", default=[], metavar="NAME", help="search this installed package's docs first")
+    add("--package", action="append", default=[], metavar="NAME[@VERSION]", help="search this package's docs first")
     add("--offline", action="store_true", help="search only local docs")
     add("--read", action="store_true", help="read the top pages and return the passages that answer the query")
     add("--tokens", type=int, metavar="N", help="maximum size of the output, in tokens")
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
             merge=args.merge,
             docs=tuple(args.docs),
             packages=to_packages(args.package),
-            caller=Caller(project=os.curdir),
+            caller=Caller(project=os.curdir, any_package=True),
             offline=args.offline,
             cache=not args.no_cache,
         )

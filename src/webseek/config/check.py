@@ -140,7 +140,7 @@ def _value(prefix: str, key: str, value: object, kind: Any, strict: bool) -> obj
             value = [item for item in value.split(",") if item.strip()]
         elif bool in (kind, *get_args(kind)):
             value = SWITCH.get(value.lower(), value)
-        elif key == "claude_hook":
+        elif key in ("claude_hook", "downloads"):
             value = value.lower()
     try:
         if isinstance(value, str) and _DECIMAL.fullmatch(value) and _is_number(kind):

@@ -63,6 +63,7 @@ class Settings(Struct, frozen=True):
     blocked_domains: list[str] = []
     docs: list[str] = []
     search_sites: bool = True
+    downloads: Literal["project", "any", "none"] = "project"
     country: str = ""
     language: str = ""
     cache_ttl: Annotated[int, Meta(ge=0, le=365 * 86_400)] = 3_600

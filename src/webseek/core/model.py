@@ -23,6 +23,7 @@ class Caller(Struct, frozen=True):
     project: str = ""  # the folder in which the caller works. Over HTTP there is none
     policy: FetchPolicy = UNRESTRICTED  # restricts the pages that are read, and hides no search result
     any_file: bool = False  # may read any file, as the user's own command may, and not only those in `docs`
+    any_package: bool = False  # may download any package, as the user may, and not only the project's
     sites: SiteAccess = ANY_SITE  # those that its searches may contact directly
 
 

@@ -45,6 +45,7 @@ class Matches(NamedTuple):
     complete: bool  # none is still being indexed
     searched: bool = True  # False if every one was missing, too large or impossible to index
     is_enough: bool = False  # worth replying with now, rather than waiting for the rest of the index
+    opening: Sequence[str] = ()  # notes that go before all others
 
 
 def search_folders(

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from webseek.core.errors import ReadError
+from webseek.core.errors import ReadError, UsageError
 from webseek.core.masking import Masker
 from webseek.core.text import quoted
-from webseek.corpora.packages.address import REGISTRIES, PackageAddress
+from webseek.corpora.packages.address import PackageAddress
 from webseek.corpora.packages.base import Package, read_plain
 from webseek.corpora.packages.corpus import PackageDocs, import_name
+from webseek.corpora.packages.registry.spec import parse
 from webseek.corpora.packages.search import installed, not_installed
 from webseek.corpora.packages.sources import is_source_path, source_files
 from webseek.retrieval.index import database
@@ -22,7 +23,6 @@ from webseek.retrieval.index.storage import Storage
 from webseek.retrieval.names import last_part
 from webseek.retrieval.question import parse_question
 
-_ECOSYSTEM_OF = {prefix: ecosystem for ecosystem, prefix in REGISTRIES.items()}
 _RETRY_SECONDS = 0.1
 _ENTRY = """
     SELECT address, anchor FROM names JOIN sections ON section = sections.id JOIN documents ON document = documents.id
@@ -44,7 +44,7 @@ def open_address(
     address: PackageAddress, project: Path, storage: Storage, masker: Masker, deadline: float
 ) -> PackageFile:
     """The file at `address`. Docs that are not indexed yet are waited for until `deadline`."""
-    packages = _packages(address.spec, project)
+    packages = _packages(address.spec, project, storage)
     if is_source_path(path := unquote(address.path)):
         return _source_file(address, path, packages)
     storage = storage.writable()
@@ -66,14 +66,22 @@ def open_address(
             raise ReadError(f"{names} is still being indexed, and has no {part} yet. Try again shortly.", "timeout")
 
 
-def _packages(spec: str, project: Path) -> list[Package]:
-    prefix, _, name = spec.partition(":")
-    ecosystem, name = (_ECOSYSTEM_OF[prefix], name) if prefix in _ECOSYSTEM_OF else ("", spec)
-    if not name:
+def _packages(spec: str, project: Path, storage: Storage) -> list[Package]:
+    try:
+        wanted = parse(spec)
+        if wanted.version:
+            from webseek.corpora.packages.registry.resolve import on_disk
+
+            if packages := on_disk(spec, project, storage):
+                return packages
+            raise ReadError(f"{quoted(spec)} is not on disk. Search that version first.", "not_found")
+    except UsageError as error:
+        raise ReadError(str(error), "not_found") from None
+    if not wanted.name:
         raise ReadError("The address names no package. Write it as a search result gives it.", "not_found")
-    if packages := [each for each in installed(name[:214], project) if ecosystem in ("", each.ecosystem)]:
+    if packages := [each for each in installed(wanted.name, project) if wanted.ecosystem in ("", each.ecosystem)]:
         return packages
-    raise ReadError(not_installed(name, project), "not_found")
+    raise ReadError(not_installed(wanted.name, project), "not_found")
 
 
 def _source_file(address: PackageAddress, path: str, packages: list[Package]) -> PackageFile:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from webseek.core.errors import UsageError, WebseekError
 from webseek.core.masking import Masker
 from webseek.core.model import Attempt, Hit, Status
 from webseek.corpora.folder import user_storage
+from webseek.corpora.packages.base import Package
 from webseek.corpora.search import Matches, search_folders
 from webseek.engine.search.packages import PACKAGE
 from webseek.engine.search.plan import Plan
@@ -22,6 +23,7 @@ from webseek.retrieval.index.corpus import Progress
 
 # How long after the search began the web's results may be kept waiting for a first index.
 _INDEX_SECONDS = {DOCS: 1.5, PACKAGE: 3.5}
+_DOWNLOAD_SECONDS = 10.0  # the same, where a version must first be downloaded
 _LOOK_UP_SECONDS = 1.5  # for searching what is indexed by then
 
 
@@ -29,6 +31,7 @@ class LocalFindings(NamedTuple):
     hits: list[Hit]
     notes: list[str]
     attempt: Attempt
+    opening: Sequence[str] = ()  # notes that go before all others
 
     @property
     def failed(self) -> bool:
@@ -48,7 +51,8 @@ class LocalSearch:
         self._deadline = deadline
         # Waiting for an index ends early enough to search it.
         self._last_wait = deadline.at - min(_LOOK_UP_SECONDS, deadline.seconds / 4)
-        self._first_wait = min(deadline.began + _INDEX_SECONDS[name], self._last_wait)
+        seconds = _DOWNLOAD_SECONDS if name == PACKAGE and _names_versions(plan) else _INDEX_SECONDS[name]
+        self._first_wait = min(deadline.began + seconds, self._last_wait)
         self._first = asyncio.create_task(self._ask(self._first_wait))
 
     async def findings(self, web_answered: bool) -> LocalFindings:
@@ -69,11 +73,12 @@ class LocalSearch:
         if matches.hits:
             status = "ok"
         notes = [self._masker.known(note) for note in matches.notes]
+        opening = [self._masker.known(line) for line in matches.opening]
         if self._is_alone and not matches.searched:
-            raise UsageError(" ".join(notes))
+            raise UsageError(" ".join(opening + notes))
         attempt = Attempt(self.name, status, self._deadline.elapsed_ms(), detail=" ".join(notes).removesuffix("."))
         hits: list[Hit] = [replace(hit.masked(self._masker.known), provider=self.name) for hit in matches.hits]
-        return LocalFindings(hits, notes, attempt)
+        return LocalFindings(hits, notes, attempt, opening)
 
     def cancel(self) -> None:
         self._first.cancel()
@@ -89,16 +94,28 @@ class LocalSearch:
         return matches, "empty" if matches.complete else "timeout"
 
 
+def _names_versions(plan: Plan) -> bool:
+    return not all(isinstance(each, Package) for each in plan.packages)
+
+
 def start(plan: Plan, config: Config, deadline: Deadline, on_index: Progress | None) -> list[LocalSearch]:
     """Start the local searches that the plan asks for."""
     masker, storage = config.masker, user_storage(config.docs)
     text, count = plan.query.text, plan.query.count
-    searches = {}
+    searches: dict[str, Callable[[float], Matches]] = {}
     if plan.packages:
         from webseek.corpora.packages.search import search_packages
 
         search = partial(search_packages, masker=masker, is_patient=plan.query.timeout is not None)
-        searches[PACKAGE] = partial(search, text, plan.packages, storage, count, on_index)
+        installed = [each for each in plan.packages if isinstance(each, Package)]
+        searches[PACKAGE] = partial(search, text, installed, storage, count, on_index)
+        if _names_versions(plan):
+            from webseek.engine.search.versions import VersionSearch
+
+            def search_docs(packages: Sequence[Package], wait: float) -> Matches:
+                return search(text, packages, storage, count, on_index, wait)
+
+            searches[PACKAGE] = VersionSearch(plan.packages, plan.query, config.settings, storage, search_docs)
     if plan.docs:
         searches[DOCS] = partial(search_folders, text, plan.docs, storage, count, on_index, masker=masker)
     return [LocalSearch(name, search, masker, deadline, plan) for name, search in searches.items()]

@@ -31,6 +31,7 @@ from webseek.system import paths
 
 if TYPE_CHECKING:
     from webseek.corpora.packages.base import Package
+    from webseek.corpora.packages.registry.request import VersionRequest
 
 DEFAULT_TIMEOUT_SECONDS = 50.0
 _FALLBACK_SECONDS = 5.0  # what a default deadline adds to the longest provider timeout
@@ -49,7 +50,7 @@ class Plan(Struct, frozen=True):
     width: int  # how many good answers are wanted
     domains: DomainFilter
     docs: list[Path | Address]  # folders, and sites and repositories that are indexed whole
-    packages: list[Package]
+    packages: list[Package | VersionRequest]
     tokens: int
     timeout: float
     cache_key: str | None
@@ -230,6 +231,8 @@ def _nothing_to_ask(query: Query, chain: Chain, problems: dict[str, str]) -> Exc
 def _cache_key(query: Query, domains: DomainFilter, providers: list[Provider], *more: object) -> str:
     """A digest of everything that affects the web results."""
     sources = [(type(provider).__name__, provider.name, provider.settings) for provider in providers]
-    web_part = replace(query, docs=(), packages=(), timeout=None, caller=replace(query.caller, project=""))
+    web_part = replace(
+        query, docs=(), packages=(), timeout=None, caller=replace(query.caller, project="", any_package=False)
+    )
     shape = (__version__, web_part, domains, sources, more)
     return hashlib.sha256(msgspec.json.encode(shape)).hexdigest()

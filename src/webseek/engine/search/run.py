@@ -171,6 +171,7 @@ class Search:
             notes += plan.sites.refusals
         if sections and plan.query.since:
             notes.append("A site's own pages have no dates, so these results may be older.")
+        opening = local[PACKAGE].opening if PACKAGE in local else ()
         attempts = self._attempts + [each.attempt for each in local.values()]
         causes = explain.causes(self._attempts)
         if web_answered:
@@ -184,8 +185,9 @@ class Search:
         elif self._attempts or any(each.failed for each in local.values()):
             # A failed search shows only its error, so that must also say why nothing local could serve.
             failure = explain.failure(self._attempts, offline) if self._attempts else "Nothing was found."
-            error = " ".join(dict.fromkeys([failure, *plan.notes, *notes]))
-        return cache.outcome_of(plan, replace(web, hits=found, notes=notes), attempts, self._cached, error)
+            error = " ".join(dict.fromkeys([failure, *opening, *plan.notes, *notes]))
+        outcome = cache.outcome_of(plan, replace(web, hits=found, notes=notes), attempts, self._cached, error)
+        return replace(outcome, notes=[*opening, *outcome.notes])
 
     async def _write(self, batch: Batch) -> None:
         if batch.patches or batch.entry or batch.history:
