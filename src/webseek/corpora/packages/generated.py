@@ -11,8 +11,10 @@ from webseek.extract.markdown import code_blocks, fenced
 
 _PAGE_CHARS = MIB  # a longer module is written in parts
 _LISTED_MEMBERS = 200
+_SIGNATURE_LINE = 500
+_PARAMETER_LINES = re.compile(r"\(\n((?: .*+\n)++)\)")
 _FIELD = re.compile(
-    r":(?:param(?:eter)?|arg(?:ument)?|key(?:word)?|[ic]?var) ([^:\n]{1,80}):|(?=:\w+(?: [\w.]+)?: |@\w+ )"
+    r":(?:param(?:eter)?|arg(?:ument)?|key(?:word)?|[ic]?var) ([^:\n]{1,80}):|(?=:\w+(?: [\w.]+)?:(?: |$)|@\w+ )"
 )
 _LIST_TITLE = re.compile(r"(?i)(?:\w+ )?(?:arg(?:ument)?s|param(?:eter)?s|attributes|options|raises):")
 
@@ -40,7 +42,7 @@ def _mark(symbol: Symbol, aliases: Iterable[str]) -> Mark:
 
 def _entry(symbol: Symbol, level: int, language: str) -> Iterator[str]:
     yield f"{'#' * level} {symbol.name} {{#{symbol.name}}}"
-    if code := "\n".join(filter(None, [symbol.signature, _origin(symbol, language)])):
+    if code := "\n".join(filter(None, [_compact(symbol.signature), _origin(symbol, language)])):
         yield fenced(code, language)
     if symbol.doc:
         yield _prose(clean(symbol.doc))
@@ -50,6 +52,17 @@ def _entry(symbol: Symbol, level: int, language: str) -> Iterator[str]:
         yield f"It also has the members of {', '.join(symbol.bases)}."
     for member in symbol.members:
         yield from _entry(member, level + 1, language)
+
+
+def _compact(signature: str) -> str:
+    """`signature` with each short list of parameters on one line, which takes a third fewer tokens."""
+
+    def joined(parameters: re.Match[str]) -> str:
+        line = " ".join(each.strip() for each in parameters[1].split("\n")).strip().removesuffix(",")
+        has_comment = re.search(r"#|//|/\*", line)
+        return parameters[0] if has_comment or len(line) > _SIGNATURE_LINE else f"({line})"
+
+    return _PARAMETER_LINES.sub(joined, signature)
 
 
 def _origin(symbol: Symbol, language: str) -> str:
@@ -70,6 +83,10 @@ def _prose(doc: str) -> str:
     return "".join(parts)
 
 
+def _is_prose(line: str) -> bool:
+    return bool(re.match(r"[\w(`:'\"]", line))
+
+
 def _with_lists(text: str) -> str:
     """`text` with each documented parameter as an item of a list, so that one can be shown without the others."""
     lines: list[str] = []
@@ -85,7 +102,7 @@ def _with_lists(text: str) -> str:
             title_indent, item_indent = indent, -1
         elif code and title_indent >= 0 and (item_indent < 0 or indent <= item_indent):
             line, item_indent = f"- {code.removeprefix('- ').removeprefix('* ')}", indent
-        elif indent and lines and lines[-1].startswith("- ") and code[:1].isalnum() and not lines[-1].endswith("::"):
+        elif indent and lines and lines[-1].startswith("- ") and _is_prose(code) and not lines[-1].endswith("::"):
             line = f"{lines.pop()} {code}"
         lines.append(line)
     return "\n".join(lines)

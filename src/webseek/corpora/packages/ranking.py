@@ -62,6 +62,7 @@ def search(text: str, indexes: Sequence[OpenIndex], count: int, weights: Weights
             if len(hits) < count and identity not in hits and (hit := candidates[key].hit).url not in urls:
                 urls.add(hit.url)
                 hit = replace(hit, snippet=snippet_of(hit.text), statistics=statistics, package=key.source.label)
+                hit = replace(hit, heading_in_title=hit.heading_in_title or is_api_entry(hit))  # its address has it
                 hits[identity] = _with_namesakes(hit, key)
     return list(hits.values())
 
@@ -88,7 +89,8 @@ def _publicity(hit: SectionHit, weights: Weights) -> float:
     """The factor for how much an entry is meant for users."""
     if not is_api_entry(hit):
         return 1
-    return (weights.internal if hit.mark.internal else 1) * weights.submodule ** min(_module_depth(hit), 3)
+    factor = (weights.internal if hit.mark.internal else 1) * (weights.inherited if hit.mark.inherited else 1)
+    return factor * weights.submodule ** min(_module_depth(hit), 3)
 
 
 def _module_depth(hit: SectionHit) -> int:

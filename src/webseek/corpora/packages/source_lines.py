@@ -1,8 +1,10 @@
 """The lines of one source file that bear on a question: a message, a definition, or a place that has its words."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence, Set
+from functools import cached_property
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from webseek.core.text import shorten
@@ -12,6 +14,9 @@ _MAX_LINE_SIZE = 240
 _MAX_OCCURRENCES = 400  # of one word in one file
 _CLUSTER_CHARS = 350
 _LOOK_AROUND = 400  # lines, for the definition that a place belongs to
+_NEAR_LINES = 40  # a line that is further from the match is outside its address
+_QUOTED_WORDS = 3
+_WEIGHED_CLUSTERS = 12
 _GAP = "…"
 
 _DEFINITION = re.compile(
@@ -30,27 +35,33 @@ class Place(NamedTuple):
     """Some lines of a file, numbered from 0, and how well they match."""
 
     lines: Sequence[int]
+    focus: int  # the line that matched
     score: float
 
 
 class SourceFile:
+    """The text of a Python, JavaScript or TypeScript file. It is searched by its layout, and never parsed."""
+
     def __init__(self, text: str, *, is_python: bool) -> None:
         self._text = text.replace("\r\n", "\n")
         self._lines = self._text.split("\n")
+        self._starts = list(accumulate((len(line) + 1 for line in self._lines), initial=0))
         self._is_python = is_python
         # Letters outside ASCII stay as they are, since folding them could move offsets.
         self._folded = self._text.encode().lower().decode()
 
-    def messages(self, phrases: Sequence[str], words: Sequence[str]) -> Iterator[Place]:
-        """The strings that have one of `phrases`, each scored by the share of `words` that it has."""
+    def messages(self, phrases: Sequence[str], words: Set[str]) -> Iterator[Place]:
+        """The strings that have one of `phrases`, each scored by the share of `words` that it has.
+
+        A word counts half outside a phrase. One short phrase proves nothing, unless it is the whole question.
+        """
         offsets = sorted({at for phrase in phrases for at in islice(self._offsets(phrase), 20)})
-        strings = [each.span() for each in _TRIPLE_QUOTED.finditer(self._text)] if self._is_python and offsets else []
         for number, at in {self._line_at(at): at for at in offsets}.items():
             before = self._text[self._line_start(at) : at]
-            if span := next((each for each in strings if each[0] <= at < each[1]), None):
-                if not self._text[self._line_start(span[0]) : span[0]].strip(" \trRu"):
-                    continue  # a docstring
-                first, last = self._line_at(span[0]), self._line_at(span[1])
+            if span := next((each for each in self._long_strings if at in each), None):
+                if span in self._docstrings:
+                    continue
+                first, last = self._line_at(span.start), self._line_at(span.stop)
             elif before.lstrip().startswith(_COMMENT) or not re.search("[\"'`]", before):
                 continue
             else:
@@ -58,8 +69,11 @@ class SourceFile:
                 last = max(number + 1, self._statement_end(first))
             shown = range(max(first, number - 4), min(last + 1, number + _MAX_LINES - 2, len(self._lines)))
             found = " ".join(self._lines[max(0, number - 1) : number + 2]).lower()
-            context = self._use_of(first) or [*self._enclosing(first), *self._condition(first)]
-            yield Place([*context, first, *shown], sum(word in found for word in words) / len(words))
+            quoted = {word for phrase in phrases if phrase in found for word in phrase.split()}.intersection(words)
+            if len(quoted) >= min(_QUOTED_WORDS, len(words)):
+                context = self._use_of(first) or [*self._enclosing(first), *self._condition(first)]
+                share = (len(quoted) + sum(word in found for word in words)) / (2 * len(words))
+                yield Place([*context, first, *shown], number, share)
 
     def definitions(self, name: str) -> Iterator[Place]:
         """Where `name` is given a value that is spelt out, with the constant that the value names."""
@@ -69,13 +83,12 @@ class SourceFile:
             rf"""(?:_?default_?)?{spelling}["']?(?:: ?[\w\[\]|., ]+?)?(?: ?=(?![=>])|:)(?P<value>.*)"""
         )
         last_word = name.rpartition("_")[2].lower()
-        docstrings = self._docstrings()
         for number, at in {self._line_at(at): at for at in self._offsets(last_word)}.items():
             line = self._lines[number]
             if (
                 len(line) > _MAX_LINE_SIZE
                 or not (found := pattern.search(line))
-                or any(at in each for each in docstrings)
+                or any(at in each for each in self._docstrings)
             ):
                 continue
             last = self._statement_end(number)
@@ -87,7 +100,7 @@ class SourceFile:
                 is_local = any("def " in self._lines[each] or "function" in self._lines[each] for each in enclosing)
                 is_default = "default" in f"{line} {value}".lower()
                 lines = [*declared, *enclosing, *self._comment_above(number), *range(number, last + 1)]
-                yield Place(lines, 1 + is_default + bool(declared) - is_local / 2)
+                yield Place(lines, number, 1 + is_default + bool(declared) - is_local / 2)
 
     def declarations(self, name: str) -> Iterator[Place]:
         """The functions, classes and methods that are called `name`, with the start of their docs."""
@@ -98,19 +111,19 @@ class SourceFile:
             if len(line) < 4 * _MAX_LINE_SIZE and pattern.search(line) and (_DEFINITION.match(line) or is_signature):
                 body = range(number, min(len(self._lines), number + (_MAX_LINES if self._is_python else 1)))
                 lines = [*self._enclosing(number), *self._comment_above(number), *body]
-                yield Place(lines, 1 + bool(self._comment_above(number) or self._is_python))
+                yield Place(lines, number, 1 + bool(self._comment_above(number) or self._is_python))
 
     def clusters(self, weights: Mapping[str, float], *, with_docstrings: bool) -> list[Place]:
         """The places where different words are near each other, best first. Each scores the sum of their `weights`."""
         found = sorted((at, word) for word in weights for at in self._offsets(word))
-        skipped = [] if with_docstrings else self._docstrings()
+        skipped = [] if with_docstrings else self._docstrings
         spans = []
         for index, (start, _) in enumerate(found):
             near = {word: at for at, word in reversed(found[index : index + 30]) if at < start + _CLUSTER_CHARS}
             spans.append((sum(map(weights.__getitem__, near)), start, max(near.values())))
         places: list[Place] = []
         taken: list[int] = []
-        for score, start, end in sorted(spans, key=lambda span: (-span[0], span[2] - span[1])):
+        for _, start, end in sorted(spans, key=lambda span: (-span[0], span[2] - span[1])):
             if any(abs(start - other) < 2 * _CLUSTER_CHARS for other in taken) or any(
                 start in each for each in skipped
             ):
@@ -119,38 +132,47 @@ class SourceFile:
             is_comment = not self._is_python and self._lines[first].lstrip().startswith(_COMMENT)
             owner = self._documented(last) if is_comment else self._enclosing(first)
             shown = range(first, min(max(last + 1, first + 2), first + _MAX_LINES - 1, len(self._lines) - 1) + 1)
-            places.append(Place([*owner, *shown], score))
+            text = " ".join(self._lines[each] for each in (*owner, *shown)).lower()
+            places.append(Place([*owner, *shown], first, sum(weights[word] for word in weights if word in text)))
             taken.append(start)
-            if len(places) == 3:
+            if len(places) == _WEIGHED_CLUSTERS:
                 break
-        return places
+        return sorted(places, key=lambda place: -place.score)[:3]
 
     def shown(self, place: Place) -> tuple[str, int, int]:
-        """The text of a place with its gaps marked, and the numbers of its first and last lines, from 1."""
+        """The text of a place with its gaps marked, and its first and last lines near the match, from 1."""
         numbers = sorted({number for number in place.lines if self._lines[number].strip()})
         margin = min(map(self._indent, numbers))
         lines = []
         for before, number in zip([numbers[0], *numbers], numbers, strict=False):
-            lines += [_GAP] if "".join(self._lines[before + 1 : number]).strip() else []
+            if number - before > _NEAR_LINES:
+                lines.append(f"{_GAP} {{#L{number + 1}}}")
+            elif "".join(self._lines[before + 1 : number]).strip():
+                lines.append(_GAP)
             lines.append(shorten(self._lines[number][margin:].rstrip(), _MAX_LINE_SIZE))
-        return "\n".join(lines), numbers[0] + 1, numbers[-1] + 1
+        near = [number + 1 for number in numbers if abs(number - place.focus) <= _NEAR_LINES]
+        return "\n".join(lines), near[0], near[-1]
 
     def _offsets(self, needle: str) -> Iterator[int]:
         return (each.start() for each in islice(re.finditer(re.escape(needle), self._folded), _MAX_OCCURRENCES))
 
     def _line_at(self, offset: int) -> int:
-        return self._text.count("\n", 0, offset)
+        return bisect_right(self._starts, offset) - 1
 
     def _line_start(self, offset: int) -> int:
-        return self._text.rfind("\n", 0, offset) + 1
+        return self._starts[self._line_at(offset)]
 
     def _indent(self, number: int) -> int:
         return len(self._lines[number]) - len(self._lines[number].lstrip())
 
+    @cached_property
+    def _long_strings(self) -> list[range]:
+        return [range(*each.span()) for each in _TRIPLE_QUOTED.finditer(self._text)] if self._is_python else []
+
+    @cached_property
     def _docstrings(self) -> list[range]:
-        strings = _TRIPLE_QUOTED.finditer(self._text) if self._is_python else ()
-        spans = (each.span() for each in strings)
-        return [range(*span) for span in spans if not self._text[self._line_start(span[0]) : span[0]].strip(" \trRu")]
+        before = {each: self._text[self._line_start(each.start) : each.start] for each in self._long_strings}
+        return [each for each, text in before.items() if not text.strip(" \trRu")]
 
     def _statement_start(self, number: int) -> int:
         first = number

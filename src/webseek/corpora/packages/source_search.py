@@ -22,7 +22,7 @@ from webseek.corpora.packages.corpus import label_of
 from webseek.corpora.packages.source_lines import Place, SourceFile
 from webseek.corpora.packages.sources import source_files
 from webseek.extract.markdown import fenced
-from webseek.retrieval.analyzer import MAX_WORDS, STOP_WORDS, identifiers, keywords, name_parts, stem_prefix
+from webseek.retrieval.analyzer import MAX_WORDS, STOP_WORDS, identifiers, name_parts, stem_prefix
 from webseek.retrieval.hits import SectionHit
 from webseek.retrieval.index.candidates import mentions
 from webseek.retrieval.index.corpus import address_of
@@ -36,8 +36,8 @@ _OPENED_FILES = 8  # for each kind of place
 _MAX_NAMES = 4
 _PHRASE_WORDS = 3
 _WHOLE_MESSAGE = 0.7  # the share of the question's words from which it counts as that message
-_PART_OF_MESSAGE = 0.5
-_BESIDE_DOCS = 2  # the most places of one kind, once the docs are complete
+_PART_OF_MESSAGE = 0.3
+_BESIDE_DOCS = 2  # the most places beside an answer in the docs, and entries beside one in the source
 _MINIFIED_LINE = 1_000  # bytes, on average
 _DECLARATIONS = re.compile(r"\.d\.[cm]?ts$|\.pyi$")
 _ASKS_FOR_VALUE = re.compile(r"(?i)\b(?:defaults?|values?|defined|definition|setting)\b")
@@ -85,14 +85,14 @@ def with_source(
     scan = _scan(packages, wanted, phrases, with_declarations=not is_indexed)
     best = partial(_best_hits, scan, cache(partial(_open, masker=masker)))
 
-    asked = keywords(text)
+    asked = set(_plain_words(text)) - STOP_WORDS
     messages = best(dict.fromkeys(phrases, 1), lambda file: file.messages(phrases, asked))
     messages = [each for each in messages if each[0] >= max(_PART_OF_MESSAGE, messages[0][0])][:_BESIDE_DOCS]
     first = [hit for share, hit in messages if share >= _WHOLE_MESSAGE]
     second = [hit for share, hit in messages if share < _WHOLE_MESSAGE][:1]
     for name in settings:
         found = (best({each.lower(): 1}, partial(SourceFile.definitions, name=each)) for each in _spellings(name))
-        hits = [hit for _, hit in next(filter(None, found), [])[:1]]
+        hits = [hit for _, hit in next(filter(None, found), [])[:1] if not _is_shown(hit, docs)]
         (second if docs and mentions(docs[0], name) else first).extend(hits)
     for name in declared:
         if not is_indexed or not any(mentions(each, name) for each in docs):
@@ -103,22 +103,35 @@ def with_source(
     clusters = [hit for _, hit in best(rarity, lambda file: file.clusters(rarity, with_docstrings=not is_indexed))]
     of_files = TermStatistics(scan.files, {term.indexed: having[word] for word, term in words.items()})
     statistics = docs[0].statistics if docs and is_indexed and docs[0].statistics else of_files
-    merged = _merged(question, docs, [] if first and is_indexed else clusters, statistics, is_indexed, weights)
+    if first and is_indexed:
+        merged = list(docs[:_BESIDE_DOCS])
+    else:
+        merged = _merged(question, docs, clusters, statistics, is_indexed, weights)
     hits = _without_overlaps([*first, *merged[:1], *second, *merged[1:]])[:count]
     notes = [f"Only part of the source of {label_of(each)} was searched." for each in scan.unread if not hits]
     return SourceMatches([replace(hit, statistics=statistics) for hit in hits], notes)
+
+
+def _is_shown(definition: SectionHit, docs: Sequence[SectionHit]) -> bool:
+    """Whether the best of the docs has the constant's value already."""
+    line = definition.text.split("\n")[1]
+    return bool(docs) and " = " in line and line in docs[0].text
 
 
 def _has_entry(docs: Sequence[SectionHit], name: str) -> bool:
     return any(is_short_for(name, each) for hit in docs for each in (*hit.mark.names, hit.heading.strip("`")))
 
 
+def _plain_words(text: str) -> list[str]:
+    return [plain for word in text.lower().split()[:MAX_WORDS] if (plain := word.strip(".,:;!?\"'`()"))]
+
+
 def _phrases(text: str) -> list[str]:
     """The runs of words by which a message is recognized, though values were put into it."""
-    words = [word.strip(".,:;!?\"'`()") for word in text.lower().split()[:MAX_WORDS]]
+    words = _plain_words(text)
     size = min(_PHRASE_WORDS, max(2, len(words)))
     runs = (words[at : at + size] for at in range(len(words) - size + 1))
-    return list(dict.fromkeys(" ".join(run) for run in runs if all(run) and len({*run} - STOP_WORDS) > 1))
+    return list(dict.fromkeys(" ".join(run) for run in runs if len({*run} - STOP_WORDS) > 1))
 
 
 def _spellings(name: str) -> list[str]:
