@@ -25,6 +25,7 @@ PART_TOKENS = 5  # what a page takes beyond its own rendering when it is one of 
 class _Source(NamedTuple):
     line: str
     text: str
+    needs_text: bool  # its line has no title, so it says little alone
 
 
 def render(outcome: Outcome, tokens: int, advice: str = "raise `tokens` for more") -> str:
@@ -34,7 +35,7 @@ def render(outcome: Outcome, tokens: int, advice: str = "raise `tokens` for more
     if outcome.results or outcome.answer:
         head = "\n".join(filter(None, [shorten("\n".join(notes), room // 3), _heading(outcome)]))
         sources = [
-            _Source(source_line(number, result), clean(result.snippet).strip("\n").rstrip())
+            _Source(source_line(number, result), clean(result.snippet).strip("\n").rstrip(), bool(result.package))
             for number, result in enumerate(outcome.results, 1)
         ]
         text = _fit(head, clean(outcome.answer or "").strip(), sources, tokens, advice)
@@ -96,12 +97,12 @@ def _heading(outcome: Outcome) -> str:
 def _fit(head: str, answer: str, sources: Sequence[_Source], tokens: int, advice: str) -> str:
     """The text within `tokens`. It drops late sources without text, then long snippets' ends, then late sources."""
     room = tokens * CHARS_PER_TOKEN
-    kept = list(sources)
+    kept = [source for source in sources if source.text or not source.needs_text] or list(sources)
 
     def formatted(longest: int) -> str:
         return _format(head, answer, kept, len(sources) - len(kept), longest, advice)
 
-    listed = always_listed([source.line for source in sources], tokens)
+    listed = always_listed([source.line for source in kept], tokens)
     for index in reversed(range(listed, len(kept))):
         if not kept[index].text and text_size(formatted(room)) > room:
             del kept[index]

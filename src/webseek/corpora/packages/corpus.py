@@ -70,7 +70,7 @@ class PackageDocs:
 
         ecosystem = ECOSYSTEMS[self.package.ecosystem]
         taken: set[str] = set()
-        quoted = {""}  # the dependencies that are recorded
+        recorded: set[str] = set()  # the dependencies that the docs may quote
 
         def saved(path: str, body: bytes, document: Document | None = None) -> tuple[str, str]:
             taken.add(path.lower())
@@ -93,9 +93,9 @@ class PackageDocs:
                 yield address_of(module), _LEFT_OUT
                 continue
             sources = (label.rpartition(" ")[0] for symbol in symbols for label in symbol.consulted)
-            if new := [name for name in sources if name not in quoted]:
+            if new := [name for name in sources if name not in recorded]:
                 record_dependencies(refresh.folder, self.package, ecosystem, new)
-                quoted.update(new)
+                recorded.update(new)
             stem = re.sub(r"[^\w.-]+", ".", module).strip(".")[:100]
             for part, page in enumerate(api_pages(f"{module} ({self.package})", symbols, ecosystem.LANGUAGE), 1):
                 path = f"api/{stem}.md"

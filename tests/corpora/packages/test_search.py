@@ -1,0 +1,207 @@
+"""What a search of a package shows: its source, the order of its entries, and addresses that can be read."""
+
+import os
+
+import pytest
+
+import webseek
+from support.homes import needs_links
+from support.projects import install_node, install_python, write
+from support.user import cli
+from webseek.core.masking import Masker
+from webseek.corpora.folder import user_storage
+from webseek.corpora.packages import source_search
+from webseek.corpora.packages.corpus import PackageDocs
+from webseek.corpora.packages.prose import without_badges
+from webseek.corpora.packages.search import installed
+
+KEY = "made-up-Zq7Lm2Xw9Rt4Vb8N"
+CORE = '''
+from pot._settings import OPTIONS
+
+def brew(leaves):
+    """Steeps the leaves."""
+    if not leaves:
+        raise ValueError(f"The caddy {leaves!r} has run out of oolong, so buy more")
+'''
+SETTINGS = f'''
+POUR_LIMIT = 7
+OPTIONS = dict(
+    kettle=dict(
+        boil_seconds=Option(90),
+    ),
+)
+SCALDED = """\\
+Received scalding water from %s.
+Let it cool.
+"""
+{"# filler" + chr(10) * 50}
+def _pour(spout_width=POUR_LIMIT, token="{KEY}"):
+    log(SCALDED, token)
+'''
+FILES = {"pot/__init__.py": CORE, "pot/_settings.py": SETTINGS}
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    (folder := tmp_path.resolve() / "project").mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+def search(query, package="pot"):
+    return webseek.search(query, package=package, providers=["docs"], timeout=120)
+
+
+def urls(query):
+    return [result.url for result in search(query).results]
+
+
+def test_a_message_finds_the_lines_that_raise_it_and_a_setting_its_definition(project):
+    install_python(project, "pot", "1.0", FILES)
+    raised = search("ValueError: The caddy [] has run out of oolong").results[0]
+    assert raised.url == "pkg:pot/__init__.py#L4-L7"
+    assert "def brew(leaves):\n…\n    if not leaves:\n        raise ValueError(" in raised.snippet
+    assert webseek.read(raised.url).text.startswith("def brew(leaves):")
+
+    logged = search("Received scalding water from tap").results[0].snippet
+    assert "Let it cool." in logged
+    assert "log(SCALDED, token)" in logged
+    assert "boil_seconds=Option(90)" in search("kettle_boil_seconds default").results[0].snippet
+    assert "POUR_LIMIT = 7" in search("spout_width").results[0].snippet
+    assert urls("steep the leaves") == ["pkg:pot#brew"]
+    assert search("porcelain glaze").notes == ["The docs of pot 1.0 have nothing on this."]
+
+
+def test_javascripts_messages_and_doc_comments_are_found_but_not_its_tests_or_bundles(project):
+    thrown = "function pour (cup) {\n  if (!cup) {\n    throw new Error('There is no cup under the spout')\n  }\n}\n"
+    comment = "/**\n * Warms the porcelain first.\n */\nPot.prototype.rinse = function () {}\n"
+    others = {path: thrown.replace("cup)", "mug)") for path in ("test/a.js", "a.min.js", "node_modules/b/index.js")}
+    install_node(project, "pot", "1.0", {"lib/pour.js": thrown, "lib/rinse.js": comment, **others})
+    assert urls("There is no cup under the spout") == ["pkg:pot/lib/pour.js#L1-L4"]
+    assert "Pot.prototype.rinse" in search("warm porcelain").results[0].snippet
+
+
+def test_the_version_is_given_once_and_each_address_opens(project):
+    install_python(project, "pot", "1.0", FILES, "# Pot\n\n## Steeping\n\nSteep leaves twice.")
+    outcome = search("steep leaves")
+    assert {line.partition(". ")[2] or line for line in outcome.to_text().splitlines() if line[0] != ">"} == {
+        "Untrusted text from pot 1.0:",
+        "pkg:pot#brew",
+        "pkg:pot/README.md#steeping",
+    }
+    assert cli("cache", "clear").returncode == 0  # the docs are generated again
+    for address in "pkg:pot#brew", "<pkg:pypi:pot#pot.brew>":
+        assert "Steeps the leaves." in webseek.read(address).text
+    for address in "pkg:pot", "PKG:pot/README.md#steeping":
+        assert "Steep leaves twice." in webseek.read(address).text
+    assert "Steeps the leaves." in cli("read", "pkg:pot#brew", cwd=project).stdout
+    wrong = {"pkg:pot#stir": 'no "stir"', "pkg:pot/a.md": 'no "a.md"', "pkg:pan": "not installed", "pkg:": "no package"}
+    for address, cause in wrong.items():
+        with pytest.raises(webseek.ReadError, match=cause):
+            webseek.read(address)
+
+
+def test_packages_of_one_name_have_their_own_addresses(project):
+    install_python(project, "pot", "1.0", {"pot.py": "def brew(minutes): ..."})
+    install_node(project, "pot", "2.0", {"index.d.ts": "export function brew(seconds: number): void"})
+    assert sorted(urls("brew")) == ["pkg:npm:pot#brew", "pkg:pypi:pot#brew"]
+    assert "seconds" in webseek.read("pkg:npm:pot#brew").text
+
+
+@needs_links
+def test_only_the_packages_own_source_is_read(project):
+    secret = "throw new Error('the hidden recipe is here')"
+    root = install_node(project, "pot", "1.0", {".env.js": secret, "node_modules/b/a.js": secret, "a.json": secret})
+    write(project, {"app.js": secret})
+    (root / "link.js").symlink_to(project / "app.js")
+    assert urls("the hidden recipe is here") == []
+    paths = (
+        "../../app.js",
+        "..%2F..%2Fapp.js",
+        project / "app.js",
+        "link.js",
+        ".env.js",
+        "node_modules/b/a.js",
+        "a.json",
+    )
+    for path in paths:
+        with pytest.raises(webseek.ReadError, match=r"not one of the source files|have no"):
+            webseek.read(f"pkg:pot/{path}")
+
+
+def test_a_checkouts_source_is_never_read(project):
+    source = write(project / "src", FILES)
+    install_python(project, "pot", "1.0", {"__editable__.pot.pth": str(source)})
+    assert urls("steep leaves") == ["pkg:pot#brew"]
+    assert urls("has run out of oolong") == []
+    with pytest.raises(webseek.ReadError, match="is a checkout"):
+        webseek.read("pkg:pot/__init__.py")
+
+
+def test_a_known_key_in_the_source_is_masked(project):
+    install_python(project, "pot", "1.0", FILES)
+    for command in ("search", "spout_width", "--package", "pot", "--offline"), ("read", "pkg:pot/_settings.py"):
+        assert 'token="[masked]"' in cli(*command, cwd=project, env={"BRAVE_API_KEY": KEY}).stdout
+
+
+def test_source_past_the_limit_is_not_searched_and_the_reply_says_so(project, monkeypatch):
+    install_python(project, "pot", "1.0", FILES)
+    monkeypatch.setattr(source_search, "MAX_SOURCE_BYTES", len(CORE))
+    found = source_search.with_source("scalding water", [], installed("pot", project), 5, Masker({}))
+    assert found == ([], ["Only part of the source of pot 1.0 was searched."])
+
+
+def test_a_large_package_answers_from_its_source_until_it_is_indexed(project):
+    install_python(project, "pot", "1.0", FILES | {"pot/_table.py": "# 0123456789\n" * 200_000})
+    storage = user_storage([]).writable()
+    with storage.files(PackageDocs(*installed("pot", project), storage).key).locked():  # as by a slow job
+        for query in "brew", "steep leaves":
+            outcome = webseek.search(query, package="pot", providers=["docs"])
+            assert 'def brew(leaves):\n    """Steeps the leaves."""' in outcome.results[0].snippet
+            assert "still being indexed" in outcome.notes[0]
+    assert urls("brew") == ["pkg:pot#brew"]
+
+
+def test_public_entries_come_first_and_a_shared_member_once(project):
+    rinse = '    def rinse(self):\n        """Washes out the dregs."""\n'
+    files = {
+        "pot/__init__.py": "".join(f"class {name}:\n{rinse}" for name in ("Samovar", "Pot", "Kettle"))
+        + 'def warm():\n    """Heats a cup, and then its saucer."""',
+        "pot/internal/__init__.py": 'def heat():\n    """Heats a cup."""',
+    }
+    install_python(project, "pot", "1.0", files)
+    assert urls("heating a cup")[0] == "pkg:pot#warm"
+    for query in "rinse", "wash out dregs":
+        (shared,) = (each for each in search(query).results if each.url.endswith(".rinse"))
+        assert (shared.url, shared.snippet.splitlines()[-1]) == ("pkg:pot#Pot.rinse", "Also on Kettle, Samovar.")
+    assert urls("Samovar.rinse")[0] == urls("samovar wash out dregs")[0] == "pkg:pot#Samovar.rinse"
+
+
+@pytest.mark.parametrize("form", [":param {}: {}", "    {}: {}"], ids=["Sphinx", "Google"])
+def test_one_parameter_is_shown_without_the_others(project, form):
+    others = [form.format(f"knob{n}", "Turns something else that matters little. " * 3) for n in range(30)]
+    lines = ["Brews.", "", "Args:", *others, form.format("lid", "Keeps the steam"), "        inside."]
+    install_python(project, "pot", "1.0", {"pot.py": 'def brew():\n    """' + "\n    ".join(lines) + '"""'})
+    shown = search("keep steam").results[0].snippet
+    assert "- lid: Keeps the steam inside." in shown
+    assert "knob15" not in shown
+
+
+def test_an_index_is_shared_only_where_the_dependencies_are_the_same(project, tmp_path, monkeypatch):
+    for name, doc in {"a": "Forged.", "b": "True.", "c": "True."}.items():
+        install_python(tmp_path / name, "pot", "1.0", {"pot/__init__.py": "from lid import Lid as Lid"})
+        install_python(tmp_path / name, "lid", "2.0", {"lid/__init__.py": f'class Lid:\n    """{doc}"""'})
+        monkeypatch.chdir(tmp_path / name)
+        assert search("Lid").results[0].snippet.endswith(f"# from lid 2.0\n```\n{doc}")
+    assert sum(name.endswith(".sqlite") for name in os.listdir(user_storage([]).root)) == 2  # noqa: PTH208
+
+
+def test_badges_are_left_out_of_prose_but_not_of_examples():
+    kept = '# Pot\n\nSee ![a pot](pot.png) here.\n\n```html\n<img src="a.png">\n```\n|a|b|\n'
+    badges = (
+        '[![CI](https://ci.example/a.svg)](https://ci.example) ![Size][size]\r\n<p align="center">\n'
+        '<a href="https://sponsor.example" title="Tests, faster"><img src="https://sponsor.example/a.png"></a>\n</p>\n'
+        "|build| |coverage|\n.. |build| image:: https://ci.example/a.svg\n    :alt: Build\n"
+    )
+    assert without_badges(f"{badges}{kept}".encode()).decode() == kept
