@@ -86,7 +86,7 @@ def is_own_entry(name, url):
 
 def missed_names(client, project, package):
     names = public_names(project, package)
-    found = {name: client.search(name, package=package, providers=["docs"], timeout=300).results for name in names}
+    found = {name: client.search(name, package=package, providers=["docs"]).results for name in names}
     return len(names), [name for name, results in found.items() if not (results and is_own_entry(name, results[0].url))]
 
 
@@ -117,7 +117,7 @@ def main(project):
     )
     for package, rows in questions().items():
         seconds, kib = map(float, printed(sys.executable, "-P", "-c", FIRST_SEARCH, package))
-        with webseek.Client() as client:
+        with webseek.Client(timeout=300) as client:
             asked, missed = missed_names(client, project, package)
             times, ours, plain = [], 0, 0
             for question, pattern in rows:

@@ -91,6 +91,8 @@ def test_a_server_looks_at_no_package(team, provider):
     assert '"package"' not in over_mcp(team, ANN, "tools/list").text + team.get("/openapi.json").text
     team.search("package:pytest fixtures", ANN)
     assert [seen.params["q"] for seen in provider.seen] == ["package:pytest fixtures"]
+    for url in "pkg:pytest#fixture", "pkg:pytest/__init__.py":
+        assert "never over HTTP" in over_mcp(team, ANN, "tools/call", name="web_read", arguments={"url": url}).text
 
 
 def test_a_failed_read_names_its_kind(server):

@@ -50,7 +50,8 @@ def project(tmp_path, monkeypatch):
 
 
 def search(query, package="pot"):
-    return webseek.search(query, package=package, providers=["docs"], timeout=120)
+    with webseek.Client(timeout=120) as client:
+        return client.search(query, package=package, providers=["docs"])
 
 
 def urls(query):

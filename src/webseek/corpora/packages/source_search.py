@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from webseek.core.limits import MAX_SOURCE_BYTES
 from webseek.core.masking import Masker
 from webseek.core.text import clean
+from webseek.corpora.packages import ranking
 from webseek.corpora.packages.address import PackageAddress
 from webseek.corpora.packages.base import Package, read_plain
 from webseek.corpora.packages.corpus import label_of
@@ -40,6 +41,7 @@ _PART_OF_MESSAGE = 0.3
 _BESIDE_DOCS = 2  # the most places beside an answer in the docs, and entries beside one in the source
 _MINIFIED_LINE = 1_000  # bytes, on average
 _DECLARATIONS = re.compile(r"\.d\.[cm]?ts$|\.pyi$")
+_DOC_COMMENT = re.compile(r"(?m)^ *(?:/\*\*|\* )")
 _ASKS_FOR_VALUE = re.compile(r"(?i)\b(?:defaults?|values?|defined|definition|setting)\b")
 
 
@@ -106,6 +108,11 @@ def with_source(
     if first and is_indexed:
         merged = list(docs[:_BESIDE_DOCS])
     else:
+        if docs and is_indexed:  # code is of use only for a word that the best of the docs lacks
+            lacking = [word for word in words if word not in f"{docs[0].heading} {docs[0].text}".lower()]
+            clusters = [
+                hit for hit in clusters if _DOC_COMMENT.search(hit.text) or any(w in hit.text.lower() for w in lacking)
+            ]
         merged = _merged(question, docs, clusters, statistics, is_indexed, weights)
     hits = _without_overlaps([*first, *merged[:1], *second, *merged[1:]])[:count]
     notes = [f"Only part of the source of {label_of(each)} was searched." for each in scan.unread if not hits]
@@ -226,4 +233,8 @@ def _merged(
 
 def _without_overlaps(hits: Sequence[SectionHit]) -> list[SectionHit]:
     """Packages ship the same code in several builds, and one place may be found in several ways."""
-    return list({hit.url: hit for hit in {each.text: each for each in hits}.values()}.values())
+    kept: dict[str, SectionHit] = {}
+    for hit in hits:
+        if ranking.is_api_entry(hit) or all(hit.text != each.text for each in kept.values()):
+            kept.setdefault(re.sub(r"(?<=#L)(\d+)-L\d+$", r"\1", hit.url), hit)
+    return list(kept.values())
