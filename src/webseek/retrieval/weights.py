@@ -44,9 +44,8 @@ class Weights(Struct, frozen=True):
 
     # Factors on the entries and the source of a package.
     internal: float = 0.5
-    inherited: float = 0.9
-    submodule: float = 0.85  # for each module below the top one: what most users need is exported there
-    source: float = 1.0  # lines of source are shown only if they then score above all of the docs
+    submodule: float = 0.9  # for each module below the top one: what most users need is exported there
+    source: float = 0.7  # lines of source, where the docs have something too
 
 
 WEIGHTS = Weights()

@@ -41,6 +41,7 @@ def description() -> dict[str, Any]:
     (outcome, pages), schemas = msgspec.json.schema_components(
         (Outcome, Pages), ref_template="#/components/schemas/{name}"
     )
+    del schemas["Result"]["properties"]["package"]  # a server searches none
     search_tool, read_tool = over_http(WEB_SEARCH, cache=_CACHE, **CODES), over_http(WEB_READ, cache=_CACHE)
     search = _operation(search_tool, outcome, {"200": "The results, if any.", "502": "Every provider failed."})
     read = _operation(read_tool, pages, {"200": "The pages.", "422": "Every page was refused or could not be read."})

@@ -24,6 +24,7 @@ from webseek.retrieval.index.corpus import Progress
 # How long after the search began the web's results may be kept waiting for a first index.
 _INDEX_SECONDS = {DOCS: 1.5, PACKAGE: 3.5}
 _DOWNLOAD_SECONDS = 10.0  # the same, where a version must first be downloaded
+_PATIENT_SECONDS = 60  # whoever sets such a timeout would rather have all of a large package searched
 _LOOK_UP_SECONDS = 1.5  # for searching what is indexed by then
 
 
@@ -106,7 +107,8 @@ def start(plan: Plan, config: Config, deadline: Deadline, on_index: Progress | N
     if plan.packages:
         from webseek.corpora.packages.search import search_packages
 
-        search = partial(search_packages, masker=masker, is_patient=plan.query.timeout is not None)
+        is_patient = (plan.query.timeout or config.settings.timeout or 0) >= _PATIENT_SECONDS
+        search = partial(search_packages, masker=masker, is_patient=is_patient)
         installed = [each for each in plan.packages if isinstance(each, Package)]
         searches[PACKAGE] = partial(search, text, installed, storage, count, on_index)
         if _names_versions(plan):
