@@ -87,7 +87,7 @@ def with_source(
     scan = _scan(packages, wanted, phrases, with_declarations=not is_indexed)
     best = partial(_best_hits, scan, cache(partial(_open, masker=masker)))
 
-    asked = set(_plain_words(text)) - STOP_WORDS
+    asked = {word for word in _plain_words(text) if word not in STOP_WORDS and re.search(r"\w", word)}
     messages = best(dict.fromkeys(phrases, 1), lambda file: file.messages(phrases, asked))
     messages = [each for each in messages if each[0] >= max(_PART_OF_MESSAGE, messages[0][0])][:_BESIDE_DOCS]
     first = [hit for share, hit in messages if share >= _WHOLE_MESSAGE]
@@ -114,7 +114,8 @@ def with_source(
                 hit for hit in clusters if _DOC_COMMENT.search(hit.text) or any(w in hit.text.lower() for w in lacking)
             ]
         merged = _merged(question, docs, clusters, statistics, is_indexed, weights)
-    hits = _without_overlaps([*first, *merged[:1], *second, *merged[1:]])[:count]
+    lead = [hit for hit in merged[:1] if hit in docs]
+    hits = _without_overlaps([*first, *lead, *second, *merged])[:count]
     notes = [f"Only part of the source of {label_of(each)} was searched." for each in scan.unread if not hits]
     return SourceMatches([replace(hit, statistics=statistics) for hit in hits], notes)
 
