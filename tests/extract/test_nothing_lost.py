@@ -92,7 +92,7 @@ def test_find_goes_on_past_the_places_that_it_counts():
 
 def test_a_question_that_was_cut_is_not_said_to_match_nothing():
     question = " ".join(f"word{n}" for n in range(60)) + " fuse"
-    assert "the first 48 keywords" in part(Document("", "A fuse."), about=question).notes[0]
+    assert "the first 48 keywords" in part(Document("", "A fuse. " * 900), about=question).notes[0]
 
 
 def test_an_offset_inside_a_fence_line_keeps_code_and_prose_apart():
@@ -112,9 +112,9 @@ def test_an_offset_inside_the_header_of_a_table_keeps_the_header():
 
 
 def test_find_falls_back_to_about():
-    document = Document("", "## Lid\n\nIt lifts.\n\n## Power\n\nThe fuse is blue.")
+    document = Document("", f"## Lid\n\n{'It lifts. ' * 900}\n\n## Power\n\nThe fuse is blue.")
     page = part(document, find="no such words", about="fuse")
-    assert page.notes == ["The text to find does not occur on this page."]
+    assert page.notes[0] == "The text to find does not occur on this page."
     assert "The fuse is blue." in page.text
     assert "It lifts." not in page.text
 

@@ -208,7 +208,7 @@ class TestFind:
 
 
 def test_a_question_that_nothing_answers_gets_one_line_and_the_outline():
-    page = part(about="zzqx")
+    page = part(about="zzqx", tokens=70)
     assert (page.text, page.notes) == ("", ["Nothing on this page matches the question."])
     assert "#care--repair" in page.outline
 
@@ -253,7 +253,9 @@ def test_the_text_asked_for_may_be_a_flag(tmp_path, option):
 
 
 def test_an_id_that_a_page_gives_twice_leads_to_each_section():
-    document = Document("", "## Types {#types}\n\nOf the lid.\n\n## Types {#types}\n\nOf the spout.")
+    document = Document(
+        "", "## Types {#types}\n\nOf the lid." + " Yes." * 2000 + "\n\n## Types {#types}\n\nOf the spout."
+    )
     assert part(document, about="spout").text == "## Types {#types-2}\nOf the spout."
     assert "Of the spout." in part(document, fragment="types-2").text
 

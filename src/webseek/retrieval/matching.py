@@ -13,6 +13,7 @@ from webseek.retrieval.names import VERSION
 from webseek.retrieval.question import Term
 
 _WORD = re.compile(r"[^\W_]{0,64}")
+_PHRASE_WORD = re.compile(r"[^\W_]+")
 _Occurrences = Iterator[tuple[int, bool]]  # the offset of each, and whether it is a whole word
 
 
@@ -24,10 +25,15 @@ class Haystack:
         self._text = "\n" + "\n".join(folded) + "\n"
         self._starts = list(accumulate((len(text) + 1 for text in folded), initial=1))
         self._partial = partial
+        self._texts = texts
 
     def counts(self, term: Term) -> dict[int, float]:
         """How often `term` occurs in each text that has it, by that text's index."""
         counts: dict[int, float] = {}
+        if term.is_cased:
+            exact = re.compile(rf"(?<![\w%-]){re.escape(term.text)}(?!\w)")
+            found = ((index, len(exact.findall(text))) for index, text in enumerate(self._texts) if term.text in text)
+            return {index: count for index, count in found if count}
         for at, is_whole in self._occurrences(term):
             if is_whole or self._partial:
                 index = bisect_right(self._starts, at) - 1
@@ -36,8 +42,16 @@ class Haystack:
 
     def _occurrences(self, term: Term) -> _Occurrences:
         if term.kind == "literal":
-            return self._literal(term.text)
+            return self._phrase(term.text) if " " in term.text else self._literal(term.text)
         return self._english(term.text) if term.text.isascii() else self._other_script(term.text)
+
+    def _phrase(self, phrase: str) -> _Occurrences:
+        """Its words in a row, whatever spaces, punctuation or markup are between them."""
+        words = r"[\W_]{1,40}+".join(map(re.escape, _PHRASE_WORD.findall(phrase))) or re.escape(phrase)
+        for found in re.finditer(rf"{words}(?![^\W_])", self._text):
+            start = found.start()
+            if not self._text[start - 1].isalnum() and found.end() < self._starts[bisect_right(self._starts, start)]:
+                yield start, True
 
     def _literal(self, literal: str) -> _Occurrences:
         text, is_version, is_signs = self._text, VERSION.fullmatch(literal), is_operator(literal)

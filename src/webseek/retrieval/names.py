@@ -38,13 +38,24 @@ def members_in(question: str) -> list[tuple[str, str]]:
 
 def is_titled(heading: str, question: str) -> bool:
     """Whether `question` is all of the heading before its arguments, as for the setting `timeout client <time>`."""
-    return _AFTER_SUBJECT.split(heading, maxsplit=1)[0].lower().split() == question.lower().split()
+    words = question.lower().split()
+    return (
+        bool(words)
+        and words[0] in heading.lower()
+        and _AFTER_SUBJECT.split(heading, maxsplit=1)[0].lower().split() == words
+    )
 
 
 def subjects(heading: Heading) -> list[str]:
     """The names that a heading is the entry for: those of its mark, its anchor, and the name in its signature."""
     words = _NAME.findall(_AFTER_SUBJECT.split(_CATEGORY.sub("", heading.text), maxsplit=1)[0])
     return [*heading.mark.names, heading.anchor, *(words[-1:] if len(words) <= _MAX_SUBJECT_WORDS else [])]
+
+
+def may_be_entry(heading: Heading, name: str) -> bool:
+    """A quick test that every entry for `name` passes."""
+    spelt = f"{heading.text} {heading.anchor} {heading.mark.version} {heading.mark.names}"
+    return last_part(name) in spelt.lower()
 
 
 def is_entry(heading: Heading, name: str) -> bool:

@@ -6,26 +6,46 @@ the other passages until they are weak, and what is missing of the best sections
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, zip_longest
 from typing import NamedTuple
 
-from webseek.retrieval.names import defines, is_entry, is_titled
+from webseek.retrieval.analyzer import keywords
+from webseek.retrieval.names import defines, is_entry, is_titled, may_be_entry
 from webseek.retrieval.question import Question
-from webseek.retrieval.score import Section, TermStatistics, score, sections_of
+from webseek.retrieval.score import Scorer, Section, TermStatistics
 from webseek.retrieval.split import Heading, Passage, SplitPage
 from webseek.retrieval.weights import WEIGHTS, Weights
 
 _CLEARLY_BETTER = 1.2  # times as high a score
+_LOOK_UP_WORDS = 3  # a question with more words than this beside its names may have guessed them
 _ASIDE_CHARS = 60  # as in "New in version 3.5."
 
 Place = tuple[int, int]  # the index of a page, and of a passage in it
 
 
 class Ranking(NamedTuple):
-    order: list[Place]  # the passages that are worth showing, best first
-    scores: list[list[float]]  # of every passage, by page
+    """Passages are numbered through all the pages."""
+
+    question: Question
+    scorer: Scorer
+    passages: list[int]  # those that are worth showing, best first
+    values: list[float]  # the score of every passage
     named: set[Heading]  # the entries that the question names
-    asides: set[Place]  # short, and with none of the question's words: of use only beside their neighbours
+    asides: set[int]  # short, and with none of the question's words: of use only beside their neighbours
+    doubtful: set[int]  # barely worth showing
+    matching: set[int]  # those whose own text has a term
+    coverage: float  # the share of the question's words, by rarity, in and beside the best passage
+    absent: set[str]  # the terms that occur nowhere
+
+    @property
+    def order(self) -> list[Place]:
+        return [self.scorer.places[at] for at in self.passages]
+
+    @property
+    def scores(self) -> list[list[float]]:
+        """The score of every passage, by page."""
+        edges = pairwise(accumulate((len(page.passages) for page in self.scorer.pages), initial=0))
+        return [self.values[start:end] for start, end in edges]
 
 
 def rank(
@@ -35,10 +55,15 @@ def rank(
     weights: Weights = WEIGHTS,
 ) -> Ranking:
     """The passages of all `candidates`, ranked together. Without `statistics`, they are taken as the whole corpus."""
-    passages = [passage for page in candidates for passage in page.passages]
-    places = [(number, index) for number, page in enumerate(candidates) for index in range(len(page.passages))]
-    sections = sections_of(candidates)
-    scores, coverage, by_word, matching = score(question, candidates, sections, statistics, weights)
+    return rank_with(Scorer(candidates, statistics, weights), question)
+
+
+def rank_with(scorer: Scorer, question: Question, context: Sequence[float] | None = None) -> Ranking:
+    """The scorer's passages, ranked. If `question` is part of a prompt, `context` has their scores for all of it."""
+    candidates, passages, sections, weights = scorer.pages, scorer.passages, scorer.sections, scorer.weights
+    scores, strength, coverage, by_word, matching, absent = scorer.score(question)
+    if context and (gain := weights.context / (max(context) or 1)):
+        scores = [value and value * (1 + gain * other) for value, other in zip(scores, context, strict=True)]
 
     owners = {owner for owner, _ in question.members}
     names = [name for name in question.names if name not in owners and weights.named]
@@ -47,19 +72,24 @@ def rank(
     entry = sorted(entry or _definitions(passages, names), key=scores.__getitem__, reverse=True)
 
     # Where even the best passage has few of the question's words, the answer may be in one that has fewer still.
-    least = weights.weak * min(1, coverage) * max(scores, default=0)
+    least = weights.weak * min(1, strength) * max(scores, default=0)
     strong = sorted((at for at, value in enumerate(scores) if value > least), key=scores.__getitem__, reverse=True)
+    is_look_up = len(keywords(question.text)) - len(keywords(" ".join(names))) <= _LOOK_UP_WORDS and len(names) < 3
     if entry:  # the rest are its look-alikes, unless they are clearly better or have a word that it lacks
         with_other_words = set[int]().union(*(having for having in by_word if having.isdisjoint(entry)))
-        strong = [at for at in strong if scores[at] > _CLEARLY_BETTER * scores[entry[0]] or at in with_other_words]
+        rival = (_CLEARLY_BETTER if is_look_up else weights.look_alike) * scores[entry[0]]
+        strong = [at for at in strong if scores[at] > rival or at in with_other_words]
     top = {at for at in strong if _CLEARLY_BETTER * scores[at] >= scores[strong[0]]}
-    rest_of_top = _short_sections(top, passages, sections, weights.short_section)
-    order = dict.fromkeys([*(entry[:1] if question.is_one_word else []), *strong[:1], *entry, *strong, *rest_of_top])
+    rest_of_top = list(_short_sections(top, passages, sections, weights.short_section))
+    in_turn = [at for pair in zip_longest(strong, entry) for at in pair if at is not None]
+    first = [*entry[: question.is_one_word], *strong[:1]]
+    order = dict.fromkeys([*first, *([*entry, *strong] if is_look_up else in_turn), *rest_of_top])
 
     wanted = matching.union(strong[:1], entry, (section.passages[0] for section in sections))
-    asides = {places[at] for at in order if at not in wanted and len(passages[at].text) < _ASIDE_CHARS}
-    edges = pairwise(accumulate((len(page.passages) for page in candidates), initial=0))
-    return Ranking([places[at] for at in order], [scores[start:end] for start, end in edges], named, asides)
+    asides = {at for at in order if at not in wanted and len(passages[at].text) < _ASIDE_CHARS}
+    sure = weights.doubtful / (weights.weak or 1) * least
+    doubtful = {at for at in strong if scores[at] < sure}.difference(entry, rest_of_top)
+    return Ranking(question, scorer, list(order), scores, named, asides, doubtful, matching, coverage, absent)
 
 
 def _named_headings(
@@ -69,7 +99,7 @@ def _named_headings(
     headings = {heading for section in sections for heading in section.path}
     headings.difference_update(heading for page in pages for heading in page.hidden if heading.level <= 1)
     return (
-        {heading for heading in headings for name in names if is_entry(heading, name)}
+        {heading for name in names for heading in headings if may_be_entry(heading, name) and is_entry(heading, name)}
         or set(_member_headings(question, pages, sections))
         or {heading for heading in headings if is_titled(heading.text, question.text)}
     )

@@ -1,13 +1,14 @@
 """The score of each passage: BM25 over its text and headings, with shares of its neighbour's and its section's."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import groupby
 from math import log
 from typing import NamedTuple
 
-from webseek.retrieval.analyzer import keywords, stem
+from webseek.retrieval.analyzer import keywords, stem, tokenize
 from webseek.retrieval.matching import Haystack
 from webseek.retrieval.names import without_arguments
 from webseek.retrieval.question import Question, Term
@@ -38,9 +39,21 @@ class Scores(NamedTuple):
     """Passages are numbered through all the pages."""
 
     values: list[float]
-    coverage: float  # of the best passage: 1 if it has each word of the question once
+    strength: float  # of the best passage: 1 if it has each word of the question once
+    coverage: float  # the share of those words, by rarity, that the best passage or the ones beside it have
     by_word: list[set[int]]  # for each of those words, the passages that have it in their text or headings
     matching: set[int]  # the passages whose own text has any term
+    absent: set[str]  # the terms that occur nowhere
+
+
+class _Match(NamedTuple):
+    """What one term adds to the scores of passages and of sections."""
+
+    passages: dict[int, float]
+    sections: dict[int, float]
+    idf: float
+    in_texts: set[int]  # the passages that have it in their own text
+    in_headings: set[int]  # the sections that have it in a heading over them
 
 
 def sections_of(pages: Sequence[SplitPage]) -> list[Section]:
@@ -54,54 +67,146 @@ def sections_of(pages: Sequence[SplitPage]) -> list[Section]:
     return sections
 
 
-def score(
-    question: Question,
-    pages: Sequence[SplitPage],
-    sections: Sequence[Section],
-    statistics: TermStatistics | None,
-    weights: Weights,
-) -> Scores:
-    passages = [passage for page in pages for passage in page.passages]
-    texts = [passage.text for passage in passages]
-    for section in sections:  # a signature's arguments count for the first passage under it, not for all
-        if section.path:
-            heading = section.path[-1].text
-            texts[section.passages[0]] += " " + heading.removeprefix(without_arguments(heading))
-    section_of = [number for number, section in enumerate(sections) for _ in section.passages]
-    in_texts, in_headings = Haystack(texts, weights.partial), _Headings(sections, weights)
-    of_passages = _Bm25([max(weights.min_length, len(text)) for text in texts], statistics, weights)
-    of_sections = _Bm25([sum(len(texts[at]) for at in each.passages) for each in sections], statistics, weights)
+class Scorer:
+    """Scores the passages of some pages for any number of questions. Each term is looked up once."""
 
-    topic = set[str]() if statistics else _topic(pages)
-    by_word, matching = [], set[int]()
-    for term in question.terms:
-        if not (weight := _term_weight(term, topic, weights)):
-            continue
-        in_passage, over_section = in_texts.counts(term), in_headings.counts(term)
-        in_section: dict[int, float] = defaultdict(float)
-        for at, count in in_passage.items():
-            in_section[section_of[at]] += count
-        over_passage = {at: count for number, count in over_section.items() for at in sections[number].passages}
-        of_passages.add(term, weight, in_passage, over_passage)
-        of_sections.add(term, weight, in_section, over_section)
-        matching.update(in_passage)
-        if weight == 1:
-            by_word.append({*in_passage, *over_passage})
+    def __init__(self, pages: Sequence[SplitPage], statistics: TermStatistics | None, weights: Weights) -> None:
+        self.pages, self.weights = pages, weights
+        self.passages = [passage for page in pages for passage in page.passages]
+        self.places = [(number, index) for number, page in enumerate(pages) for index in range(len(page.passages))]
+        self.sections = sections = sections_of(pages)
+        self._is_whole_pages = statistics is None
+        self.topic = set[str]() if statistics else _topic(pages)
+        texts = [passage.text for passage in self.passages]
+        for section in sections:  # a signature's arguments count for the first passage under it, not for all
+            if section.path:
+                heading = section.path[-1].text
+                texts[section.passages[0]] += " " + heading.removeprefix(without_arguments(heading))
+        self._section_of = [number for number, section in enumerate(sections) for _ in section.passages]
+        self._texts, self._headings = Haystack(texts, weights.partial), _Headings(sections, weights)
+        sizes = list(map(len, texts))
+        self._of_passages = _Bm25([max(weights.min_length, size) for size in sizes], statistics, weights)
+        self._of_sections = _Bm25(
+            [sum(sizes[span.start : span.stop]) for _, _, span, _ in sections], statistics, weights
+        )
+        self._matches: dict[Term, _Match] = {}
 
-    values = []
-    for section, section_score in zip(sections, of_sections.scores, strict=True):
-        factor = pages[section.page].prior * weights.end_of_page**section.depth
-        if section.path and not question.is_about_history and _is_deprecated(section.path[-1]):
-            factor *= weights.deprecated
-        padded = [0, *of_passages.scores[section.passages.start : section.passages.stop], 0]
-        for before, own, after in zip(padded, padded[1:], padded[2:], strict=False):
-            values.append((own + weights.neighbour * max(before, after) + weights.section * section_score) * factor)
-        if section.path:
-            values[section.passages[0]] *= weights.opening
-    _discount_contents(values, passages, sections, weights)
-    for _, of_page in groupby(sections, lambda section: section.page):
-        _raise_best_answer(values, passages, list(of_page), weights)
-    return Scores(values, max(of_passages.scores, default=0) / (of_passages.full_match or 1), by_word, matching)
+    @cached_property
+    def has_entries(self) -> bool:
+        return any(section.path and section.path[-1].mark.role == "entry" for section in self.sections)
+
+    def score(self, question: Question) -> Scores:
+        weights = self.weights
+        own, of_sections = [0.0] * len(self.passages), defaultdict[int, float](float)
+        absent = {term.text for term in question.terms if not self._match(term).passages}
+        guessed = _only_in_wrong_names(question, absent)
+        words, matching = [], set[int]()
+        for term in question.terms:
+            weight = weights.guessed if term.text in guessed else _term_weight(term, self.topic, weights)
+            if not weight:
+                continue
+            match = self._match(term)
+            for at, value in match.passages.items():
+                own[at] += weight * value
+            for number, value in match.sections.items():
+                of_sections[number] += weight * value
+            matching |= match.in_texts
+            if weight == 1 and not (term.kind == "literal" and term.text in absent):
+                words.append(match)
+
+        values = self._with_surroundings(question, own, of_sections)
+        for at in {at for year in question.years for at in self._match(year).passages}:
+            values[at] *= weights.year
+        for _, of_page in groupby(self.sections, lambda section: section.page):
+            _raise_best_answer(values, self.passages, list(of_page), weights)
+        if weights.phrase:
+            self._raise_phrases(values, question.phrases)
+        rarity = sum(match.idf for match in words)
+        strength = max(own, default=0) * (1 + weights.k1) / (rarity or 1)
+        coverage = 0.0
+        if best := max(values, default=0):
+            at = values.index(best)
+            near = [match for match in words if not match.passages.keys().isdisjoint((at - 1, at, at + 1))]
+            coverage = sum(match.idf for match in near) / rarity if rarity else 1
+        return Scores(values, strength, coverage, [set(match.passages) for match in words], matching, absent)
+
+    def best_headings(self, question: Question) -> set[Heading]:
+        """The headings that have most of the question's words, if that is at least half of them."""
+        terms = [term for term in question.terms if term.kind == "word" and term.text not in self.topic]
+        counts = Counter(heading for term in terms for heading in self._headings.having(term))
+        most = max(counts.values(), default=0)
+        return {heading for heading, count in counts.items() if count == most and 2 * count > len(terms)}
+
+    def heading_shares(self, question: Question) -> dict[Heading, float]:
+        """For each heading that has a word of the question, the share of its own words that the question has."""
+        terms = [term for term in question.terms if term.kind == "word"]
+        counts = Counter(heading for term in terms for heading in self._headings.having(term))
+        return {heading: min(1, count / _word_count(heading.text)) for heading, count in counts.items()}
+
+    def _match(self, term: Term) -> _Match:
+        if term not in self._matches:
+            in_passage, over_section = self._texts.counts(term), self._headings.counts(term)
+            in_section: dict[int, float] = defaultdict(float)
+            for at, count in in_passage.items():
+                in_section[self._section_of[at]] += count
+            over_passage = {
+                at: count for number, count in over_section.items() for at in self.sections[number].passages
+            }
+            idf, passages = self._of_passages.scores(term, in_passage, over_passage)
+            _, sections = self._of_sections.scores(term, in_section, over_section)
+            self._matches[term] = _Match(passages, sections, idf, set(in_passage), set(over_section))
+        return self._matches[term]
+
+    def _with_surroundings(self, question: Question, own: list[float], of_sections: dict[int, float]) -> list[float]:
+        """Each passage's own score, with what it gains and loses by where it stands."""
+        weights, values = self.weights, [0.0] * len(own)
+        neighbour, shares = weights.neighbour, self.heading_shares(question) if self._is_whole_pages else {}
+        for number, section_score in of_sections.items():
+            page, path, span, depth = self.sections[number]
+            factor = self.pages[page].prior * weights.end_of_page**depth
+            if path and not question.is_about_history and _is_deprecated(path[-1]):
+                factor *= weights.deprecated
+            if path and path[-1] not in self.pages[page].hidden:
+                factor *= 1 + weights.titled * shares.get(path[-1], 0) ** 2
+            padded, shared = [0, *own[span.start : span.stop], 0], weights.section * section_score
+            values[span.start : span.stop] = [
+                (value + neighbour * (before if before > after else after) + shared) * factor
+                for before, value, after in zip(padded, padded[1:], padded[2:], strict=False)
+            ]
+            if path:
+                values[span.start] *= weights.opening
+        for at in self._contents:
+            values[at] *= weights.contents
+        return values
+
+    def _raise_phrases(self, values: list[float], phrases: Sequence[Term]) -> None:
+        """Puts the passages with a quoted phrase above all others, and those with more of the phrases first."""
+        best, having = max(values, default=0), Counter[int]()
+        for match in map(self._match, phrases):
+            having.update({*match.in_texts, *(self.sections[number].passages[0] for number in match.in_headings)})
+        for at, count in having.items():
+            if values[at]:
+                values[at] = best * count + values[at] / 2
+
+    @cached_property
+    def _contents(self) -> list[int]:
+        """The passages that are lines of a table of contents."""
+        headings = {heading.text for section in self.sections for heading in section.path}
+        return [
+            at
+            for at, (text, block, _, _) in enumerate(self.passages)
+            if (block.kind == "item" and item_text(text) in headings) or is_page_index(text)
+        ]
+
+
+def _only_in_wrong_names(question: Question, absent: set[str]) -> set[str]:
+    """The stems that the question has only inside identifiers that occur nowhere, as a wrong guess does."""
+    wrong = [term.text for term in question.terms if term.kind == "literal" and term.text in absent]
+    wrong = [name for name in wrong if "_" in name or "." in name]
+    rest = question.text.lower()
+    for name in wrong:
+        rest = rest.replace(name, " ")
+    return {stem(word) for name in wrong for word in tokenize(name)} - {*map(stem, tokenize(rest))}
 
 
 def _topic(pages: Sequence[SplitPage]) -> set[str]:
@@ -117,17 +222,12 @@ def _term_weight(term: Term, topic: set[str], weights: Weights) -> float:
     return hints.get(term.kind, 1)
 
 
+def _word_count(heading: str) -> int:
+    return max(1, sum(not word.isdigit() for word in keywords(without_arguments(heading))))
+
+
 def _is_deprecated(heading: Heading) -> bool:
     return heading.mark.deprecated or bool(_EARLIER_MAJOR_VERSION.search(heading.text))
-
-
-def _discount_contents(
-    values: list[float], passages: Sequence[Passage], sections: Sequence[Section], weights: Weights
-) -> None:
-    headings = {heading.text for section in sections for heading in section.path}
-    for at, (text, block, *_) in enumerate(passages):
-        if values[at] and ((block.kind == "item" and item_text(text) in headings) or is_page_index(text)):
-            values[at] *= weights.contents
 
 
 def _raise_best_answer(
@@ -152,8 +252,11 @@ class _Headings:
             for heading in path:
                 outer = weights.title if heading.level == TITLE_LEVEL else weights.outer_heading
                 under[heading].append((number, 1 if heading.level == path[-1].level else outer))
-        self._under = list(under.values())
+        self._headings, self._under = list(under), list(under.values())
         self._haystack = Haystack([without_arguments(heading.text) for heading in under], weights.partial)
+
+    def having(self, term: Term) -> list[Heading]:
+        return [self._headings[index] for index, count in self._haystack.counts(term).items() if count >= 1]
 
     def counts(self, term: Term) -> dict[int, float]:
         """How often the headings over each section have `term`."""
@@ -173,19 +276,16 @@ class _Bm25:
         self._lengths = [1 - weights.b + weights.b * size / mean for size in sizes]
         self._statistics = statistics
         self._k1 = weights.k1
-        self.scores = [0.0] * len(sizes)
-        self.full_match = 0.0  # the score of a text that has each word of the question once
 
-    def add(self, term: Term, weight: float, in_texts: dict[int, float], in_headings: dict[int, float]) -> None:
-        """Counts one term, given how often each text has it, and how often that text's headings do."""
+    def scores(
+        self, term: Term, in_texts: dict[int, float], in_headings: dict[int, float]
+    ) -> tuple[float, dict[int, float]]:
+        """A term's IDF and its score in each text, given how often each text and that text's headings have it."""
         counts = dict(in_headings)
         for index, count in in_texts.items():
             counts[index] = counts.get(index, 0) + count / self._lengths[index]
-        total, having = len(self.scores), len(counts)
+        total, having = len(self._lengths), len(counts)
         if self._statistics:
             total, having = self._statistics.sections, self._statistics.having.get(term.indexed, 0)
         idf = log(1 + (total - having + 0.5) / (having + 0.5))
-        if weight == 1:
-            self.full_match += idf / (1 + self._k1)
-        for index, count in counts.items():
-            self.scores[index] += weight * idf * count / (count + self._k1)
+        return idf, {index: idf * count / (count + self._k1) for index, count in counts.items()}

@@ -1,25 +1,35 @@
 """Choosing the passages that answer a question, within a budget. One selector serves every kind of page."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate
+from typing import NamedTuple
 
 from webseek.core.model import Hit
-from webseek.core.text import CHARS_PER_TOKEN, clean, text_size
+from webseek.core.text import CHARS_PER_TOKEN, clean, shorten, text_size
 from webseek.extract.document import Document
+from webseek.retrieval.agenda import Agenda, Pick, Queue, agenda_for
 from webseek.retrieval.budget import FRAME_SIZE, always_listed, quoted_size, shorten_quoted, source_line
-from webseek.retrieval.excerpt import Excerpt
+from webseek.retrieval.fill import Filling
 from webseek.retrieval.hits import PageHit, SectionHit, without_text
-from webseek.retrieval.question import parse_question
-from webseek.retrieval.rank import Ranking, rank
-from webseek.retrieval.split import MAX_PAGE_PASSAGES, Passage, SplitPage, split_markdown
+from webseek.retrieval.omissions import list_note, omissions_note, unmatched_note
+from webseek.retrieval.score import Scorer
+from webseek.retrieval.split import MAX_PAGE_PASSAGES, SplitPage, split_markdown
 from webseek.retrieval.verbatim import split_verbatim
 from webseek.retrieval.weights import WEIGHTS, Weights
 
 _SHORTEST_SNIPPET = 80
 _SNIPPETS_SHARE = 0.4  # of the budget, for results that have no passages to show
-_REPEAT = 0.75  # the share of a passage's word pairs that, once shown, make it a repeat
 _LEADING_SECTIONS = 3
-_MAX_MISSES = 40  # passages that did not fit, before the budget counts as full
+_SHARE_NOTE_SIZE = 40
+_LIST_NOTE_SIZE = 40
+_ANCHORS_SIZE = 150  # kept for the anchors that have more, out of a large budget
+_ANCHORS_SHARE = 50
+
+
+class Chosen(NamedTuple):
+    text: str
+    note: str  # says what is left out
+    coverage: float  # the share of the question's words, by rarity, that the best passages have
 
 
 def select(question: str, page: SplitPage, tokens: int, weights: Weights = WEIGHTS) -> str:
@@ -27,7 +37,30 @@ def select(question: str, page: SplitPage, tokens: int, weights: Weights = WEIGH
 
     They show in `tokens`, and take less if the rest is weak. Empty if nothing matches.
     """
-    return _choose(rank(parse_question(question), [page], None, weights), [page], [0], tokens * CHARS_PER_TOKEN)[0]
+    room = tokens * CHARS_PER_TOKEN
+    return Filling(agenda_for(question, Scorer([page], None, weights), room), [0], room).texts()[0]
+
+
+def select_with_note(question: str, page: SplitPage, tokens: int, whole: str, weights: Weights = WEIGHTS) -> Chosen:
+    """As `select`, with a note inside the same budget. The note calls `page` `whole`. A page that fits is complete."""
+    room, size = tokens * CHARS_PER_TOKEN, sum(len(passage.text) for passage in page.passages)
+    agenda = agenda_for(question, Scorer([page], None, weights), room)
+    if size < room:
+        everything = Filling(_with_everything(agenda._replace(rounds=[], brief=())), [0], room - _SHARE_NOTE_SIZE)
+        if all(map(everything.excerpts[0].has_all_of, range(len(page.passages)))):
+            return Chosen(everything.texts()[0], "", agenda.coverage)
+    kept = _SHARE_NOTE_SIZE + text_size(unmatched_note(agenda)) + _LIST_NOTE_SIZE * bool(agenda.members)
+    kept = min(room // 3, kept + min(_ANCHORS_SIZE, room // _ANCHORS_SHARE))
+    filling = Filling(agenda, [0], room - kept)
+    (text,), most = filling.texts(), kept + filling.room - len("\nNote: ")
+    share = (filling.excerpts[0].size() or len(text)) / max(1, size)
+    note = omissions_note(agenda, filling.excerpts[0], share, whole, most)
+    return Chosen(text, shorten(note, most), agenda.coverage)
+
+
+def _with_everything(agenda: Agenda) -> Agenda:
+    rest = Queue([Pick(at, alone=True) for at in range(len(agenda.ranking.values))])
+    return agenda._replace(rounds=[*agenda.rounds, [rest]])
 
 
 def split_page(document: Document, start: int = 0, end: int | None = None) -> SplitPage:
@@ -55,6 +88,13 @@ def fit(question: str, hits: Sequence[Hit], tokens: int, weights: Weights = WEIG
 
     A hit with no passages keeps its snippet.
     """
+    return fit_with_notes(question, hits, tokens, weights)[0]
+
+
+def fit_with_notes(
+    question: str, hits: Sequence[Hit], tokens: int, weights: Weights = WEIGHTS
+) -> tuple[list[Hit], list[str]]:
+    """As `fit`, with notes on what is left out of the pages that were read."""
     lines = [source_line(number, hit) for number, hit in enumerate(hits, 1)]
     listed = always_listed(lines, tokens)
     line_costs = [text_size(line) + 1 for line in lines]  # what a source costs before it shows any text
@@ -72,8 +112,21 @@ def fit(question: str, hits: Sequence[Hit], tokens: int, weights: Weights = WEIG
 
     indexed = {index: hit for index, hit in enumerate(hits) if isinstance(hit, SectionHit) and index not in unread}
     statistics = next((hit.statistics for hit in indexed.values()), None)
-    ranking = _with_each_section(rank(parse_question(question), pages, statistics, weights), pages, list(indexed))
-    chosen = _choose(ranking, pages, line_costs, room - spent(shown))
+    agenda = _with_each_section(agenda_for(question, Scorer(pages, statistics, weights), room), list(indexed))
+    read = [index for index, hit in enumerate(hits) if isinstance(hit, PageHit)]
+    notes = [
+        f"Only the first {MAX_PAGE_PASSAGES:,} passages of result {index + 1} were searched."
+        for index in read
+        if len(pages[index].passages) >= MAX_PAGE_PASSAGES
+    ]
+    if read and agenda.parts > 1:
+        notes += filter(None, [unmatched_note(agenda)])
+    if read and sum(len(hit.text) for hit in hits) < room:
+        agenda = _with_everything(agenda)
+    room -= sum(map(text_size, notes)) + (_LIST_NOTE_SIZE if read and agenda.members else 0)
+    filling = Filling(agenda, line_costs, room - spent(shown))
+    notes += filter(None, [list_note(agenda, filling.excerpts) if read else ""])
+    chosen = filling.texts()
     shown |= {index: text for index, text in enumerate(chosen) if text}
 
     unmatched = {index: snippets[index] for index, text in enumerate(chosen) if not text and index not in unread}
@@ -82,7 +135,7 @@ def fit(question: str, hits: Sequence[Hit], tokens: int, weights: Weights = WEIG
     else:
         unmatched = {index: snippet or pages[index].passages[0].text.strip() for index, snippet in unmatched.items()}
     shown |= _share_out(unmatched, line_costs, min(room - spent(shown), int(room * _SNIPPETS_SHARE)))
-    return [without_text(hit, shown.get(index, "")) for index, hit in enumerate(hits)]
+    return [without_text(hit, shown.get(index, "")) for index, hit in enumerate(hits)], notes
 
 
 def _split_hit(hit: Hit) -> SplitPage:
@@ -93,17 +146,23 @@ def _split_hit(hit: Hit) -> SplitPage:
     return split_page(Document(hit.title, hit.text))
 
 
-def _with_each_section(ranking: Ranking, pages: Sequence[SplitPage], indexed: Sequence[int]) -> Ranking:
-    """`ranking` with a passage of each section from an index, since each is a result in its own right.
+def _with_each_section(agenda: Agenda, indexed: Sequence[int]) -> Agenda:
+    """`agenda` with a passage of each section from an index, since each is a result in its own right.
 
     A section that opens with a signature also gets the summary that follows it.
     """
-    best = [(page, ranking.scores[page].index(max(ranking.scores[page]))) for page in indexed]
-    starts = {page: [passage.block.kind for passage in pages[page].passages[:2]] for page in indexed}
-    summaries = [(page, 1) for page in indexed if starts[page] == ["code", "paragraph"]]
-    openings = [(page, 0) for page in indexed[:_LEADING_SECTIONS]]
-    order = [*ranking.order[:1], *summaries, *best[:_LEADING_SECTIONS], *ranking.order, *openings, *best]
-    return ranking._replace(order=list(dict.fromkeys(order)), asides=ranking.asides.difference(summaries))
+    if not indexed:
+        return agenda
+    ranking, pages = agenda.ranking, agenda.ranking.scorer.pages
+    scores, starts = ranking.scores, [0, *accumulate(len(page.passages) for page in pages)]
+    best = [starts[page] + scores[page].index(max(scores[page])) for page in indexed]
+    kinds = {page: [passage.block.kind for passage in pages[page].passages[:2]] for page in indexed}
+    summaries = [starts[page] + 1 for page in indexed if kinds[page] == ["code", "paragraph"]]
+    openings = [starts[page] for page in indexed[:_LEADING_SECTIONS]]
+    before = [*ranking.passages[:1], *summaries, *best[:_LEADING_SECTIONS]]
+    first, last = (Queue([*map(Pick, each)]) for each in (before, [*openings, *best]))
+    ranking = ranking._replace(asides=ranking.asides.difference(summaries))
+    return agenda._replace(rounds=[[first], *agenda.rounds, [last]], ranking=ranking)
 
 
 def _share_out(snippets: dict[int, str], line_costs: Sequence[int], room: int) -> dict[int, str]:
@@ -118,34 +177,3 @@ def _share_out(snippets: dict[int, str], line_costs: Sequence[int], room: int) -
             kept[index] = snippet
             room -= quoted_size(snippet)
     return kept
-
-
-def _choose(ranking: Ranking, pages: Sequence[SplitPage], line_costs: Sequence[int], room: int) -> list[str]:
-    """The text to show of each page: the best passages that fit in `room`, less what another page has said."""
-    order, _, named, asides = ranking
-    excerpts = [Excerpt(page, named) for page in pages]
-    said: dict[tuple[str, str], int] = {}  # each pair of words, with the page that showed it first
-    misses = 0
-    for page, index in order:
-        excerpt = excerpts[page]
-        if (page, index) in asides and not excerpt.touches(index):
-            continue
-        pairs = _word_pairs(pages[page].passages[index])
-        known = {pair for pair in pairs if said.get(pair, page) != page}
-        for other in excerpt.code_beside(index):  # the same example again, as for another kind of module
-            known |= pairs & _word_pairs(other)
-        if len(known) > _REPEAT * len(pairs):
-            continue
-        line_cost = 0 if excerpt.chosen else line_costs[page]
-        if (cost := excerpt.take(index, room - line_cost)) is not None:
-            room -= cost + line_cost
-            said.update(dict.fromkeys(pairs.difference(said), page))
-        elif (page, index) == order[0]:  # part of the best is worth more than all of something else
-            return [excerpt.squeezed(index, room - line_cost) if each is excerpt else "" for each in excerpts]
-        elif (misses := misses + 1) > _MAX_MISSES:
-            break
-    return [excerpt.text() for excerpt in excerpts]
-
-
-def _word_pairs(passage: Passage) -> set[tuple[str, str]]:
-    return set(pairwise([*passage.text.lower().split(), ""]))

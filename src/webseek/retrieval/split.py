@@ -10,6 +10,7 @@ from webseek.core.text import text_size
 from webseek.extract.document import Mark
 from webseek.extract.markdown import LINK, MAX_SIGNATURES, Section, code_blocks, fence_of, split_sections, unlinked
 from webseek.retrieval.analyzer import STOP_WORDS
+from webseek.retrieval.manpage import manpage_sections
 
 MAX_PAGE_PASSAGES = 100_000  # more than the largest page of prose has
 PASSAGE_SIZE = 700  # a longer block is cut into several passages
@@ -20,6 +21,7 @@ TITLE_LEVEL = -1  # of a page's title, as the outermost heading of a section fro
 _RUN_OVER = 1.4  # prose is not cut to leave a last sentence that makes no sense alone
 _LABEL_SIZE = 80
 _CAPTION_CHARS = 200  # a paragraph this short says what the code after it is, with or without a colon
+_SHORTEST_SENTENCE = 25  # a shorter one, such as "Optional.", says too little
 _SIGNATURE_CHARS = 300
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
 _RULE = re.compile(r"-{3,}+|\*{3,}+")
@@ -87,8 +89,9 @@ def split_markdown(
     passages: list[Passage] = []
     for section, path in zip(sections, _paths(sections, marks or {}), strict=True):
         if body := text[max(start, section.body) : min(end, section.end)]:
-            found = _passages(body, path, is_index=is_index)
-            passages += islice(found, MAX_PAGE_PASSAGES - len(passages))
+            for heading, part in manpage_sections(body) or [("", body)]:
+                inner = (*path, Heading(max(2, section.level + 1), heading)) if heading else path
+                passages += islice(_passages(part, inner, is_index=is_index), MAX_PAGE_PASSAGES - len(passages))
     return passages
 
 
@@ -110,6 +113,19 @@ def pieces(text: str, *, prose: bool) -> Iterator[str]:
         start = stop
     if start < len(text) or not text:
         yield text[start:]
+
+
+def first_sentence(text: str, most: int) -> int:
+    """The length of the first sentence of `text`, or of as many of its words as have `most` characters."""
+    if end := _SENTENCE_END.search(text, _SHORTEST_SENTENCE, most):
+        return end.start() + len(end[0].rstrip())
+    return len(text) if len(text) <= most else max(text.rfind(" ", 0, most), most // 2)
+
+
+def without_announcement(text: str) -> int:
+    """The length of `text` less a last sentence that only announces what follows, such as "For example:"."""
+    ends = [end.start() + len(end[0].rstrip()) for end in _SENTENCE_END.finditer(text)]
+    return ends[-1] if ends and text.rstrip().endswith(COLONS) else len(text)
 
 
 def item_text(item: str) -> str:

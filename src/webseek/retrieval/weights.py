@@ -14,6 +14,7 @@ class Weights(Struct, frozen=True):
     joined: float = 0.3
     part: float = 0.3
     partial: float = 0.3  # inside a longer word
+    guessed: float = 0.2  # a word of an identifier that the text lacks
     topic: float = 0.3  # a word that every page's title has, such as the product's name
     outer_heading: float = 0.5  # in a heading above the passage's own
     title: float = 1.0  # in the title of an indexed section's page
@@ -25,7 +26,10 @@ class Weights(Struct, frozen=True):
 
     # Factors on a passage's score.
     opening: float = 1.2  # a section's first passage says what the section is about, in whatever words
+    titled: float = 0.25  # it gains up to this share if the question has all the words of its heading
     end_of_page: float = 0.8  # a page puts what most readers want first
+    year: float = 1.1  # it has a year that was appended to the question
+    context: float = 0.3  # it gains up to this share for matching the rest of the prompt too
     later_result: float = 0.9  # for each search result above its own
     contents: float = 0.0  # a line of a table of contents matches all that its heading does, and says nothing
     deprecated: float = 0.5
@@ -33,9 +37,19 @@ class Weights(Struct, frozen=True):
     stub: float = 0.5  # an empty section of an index, rising to 1 for a long one
 
     # Which passages are shown.
+    phrase: bool = True  # those that have a quoted phrase come first
     named: bool = True  # the entry for a name in the question comes whole, and without its look-alikes
     weak: float = 0.5  # of the best score: what falls below it is not worth its tokens
+    doubtful: float = 0.65  # and what falls below this is shown only in a reply that is still short
+    short_reply: int = 3_200  # characters
+    look_alike: float = 0.8  # of a named entry's score, if the name may be a guess among other words
     short_section: int = 1_500  # the rest of a best section comes too, if it has fewer characters than this
+
+    # For a prompt that asks several things, for a list or for a summary.
+    broad: float = 0.3  # of a part's best score: what falls below it waits until every part is served
+    filler: float = 0.1  # and what falls below this is never shown
+    list_share: float = 2.0  # of the budget, for a list or a summary, beside 1 for each other part
+    whole_prompt: float = 0.25  # and for what matches the prompt as a whole
 
     # The order of an index's sections.
     page_sum: float = 0.5  # a page scores the sum of its sections, each counting this much of the one before

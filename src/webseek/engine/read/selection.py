@@ -1,5 +1,7 @@
 """The part of a document that a caller asked for, within the budget. It is pure, so a worker process can run it."""
 
+from typing import NamedTuple
+
 from msgspec.structs import replace
 
 from webseek.core.errors import UsageError
@@ -20,10 +22,34 @@ _CONTEXT_SHARE = 4
 _NOTES_SHARE = 4
 _WIDEST_COUNT = f"Found in {MAX_PLACES:,} places or more; these are {MAX_PLACES:,} to {MAX_PLACES:,}."
 _WIDEST_LINE_MARK = "{#L9999999-L9999999}"
+_ANSWERED = 0.6  # of the question's words
+_PARTS_PER_BUDGET = 3  # a prompt with more parts than this may have more than the default budget
+
+
+class Selection(NamedTuple):
+    page: Page
+    coverage: float = 1  # the share of the question's words, by rarity, that the best passages have
+
+    @property
+    def is_answered(self) -> bool:
+        return self.coverage >= _ANSWERED
+
+
+def grown_budget(question: str, tokens: int, most: int) -> int:
+    """The budget for a caller that named none: `tokens`, or more for a question of many parts."""
+    from webseek.retrieval.instruction import parse_instruction
+
+    parts = sum(1 if part.form == "question" else 2 for part in parse_instruction(question).parts)
+    return max(tokens, min(most, 2 * tokens, tokens * parts // _PARTS_PER_BUDGET))
 
 
 def part_of(document: Document, page: Page, fragment: str, request: ReadRequest, tokens: int) -> Page:
     """`page` with the text that `request` and `fragment` ask for. Its rendering takes at most `tokens`."""
+    return select_part(document, page, fragment, request, tokens).page
+
+
+def select_part(document: Document, page: Page, fragment: str, request: ReadRequest, tokens: int) -> Selection:
+    """As `part_of`, with how well the page answers `request.about`."""
     layout, size = Layout(document), len(document.text)
     if request.offset > size:
         raise UsageError(f"offset is past the end of the page, which has {size:,} characters.")
@@ -40,11 +66,11 @@ def part_of(document: Document, page: Page, fragment: str, request: ReadRequest,
     if request.find.strip():
         found = _places(layout, page, request.find, span, start, tokens)
         if found.text or not request.about.strip():
-            return found
+            return Selection(found)
         page = found
     if request.about.strip():
         return _passages(layout, page, request.about, (start, span[1]), tokens)
-    return _window(layout, page, span, start, tokens)
+    return Selection(_window(layout, page, span, start, tokens))
 
 
 def _window(layout: Layout, page: Page, span: Span, start: int, tokens: int) -> Page:
@@ -87,25 +113,36 @@ def _places(layout: Layout, page: Page, wanted: str, span: Span, start: int, tok
     return replace(_noted(page, f"{count}."), text=found.text, next_offset=found.next_offset)
 
 
-def _passages(layout: Layout, page: Page, question: str, span: Span, tokens: int) -> Page:
-    from webseek.retrieval.analyzer import MAX_WORDS, is_cut
-    from webseek.retrieval.select import select, split_within_limit
+def _passages(layout: Layout, page: Page, question: str, span: Span, tokens: int) -> Selection:
+    from webseek.retrieval.select import select_with_note, split_within_limit
 
-    document, start = layout.document, span[0]
-    split, end = split_within_limit(document, *span)
+    start, size = span[0], len(layout.text)
+    split, end = split_within_limit(layout.document, *span)
     if end < span[1]:
-        searched = f"Only characters {start:,} to {end:,} of {len(layout.text):,} were searched"
+        searched = f"Only characters {start:,} to {end:,} of {size:,} were searched"
         page = replace(_noted(page, f"{searched}. Ask again with offset {end} for the rest."), next_offset=end)
-        return replace(page, text=select(question, split, page_room(page, tokens)))
-    if text := select(question, split, page_room(page, tokens)):
-        return replace(page, text=text)
+    name = "the page" if (start, end) == (0, size) else "this part"
+    text, note, coverage = select_with_note(question, split, page_room(page, tokens), name)
+    if (
+        end - start < tokens * CHARS_PER_TOKEN
+        and (whole := _window(layout, page, span, start, tokens)).next_offset is None
+    ):
+        return Selection(whole, coverage)
+    if text:
+        return Selection(replace(_noted(page, note or "All the text, without its links."), text=text), coverage)
+    return Selection(page if end < span[1] else _no_match(layout, page, question, span, tokens), 0)
+
+
+def _no_match(layout: Layout, page: Page, question: str, span: Span, tokens: int) -> Page:
+    from webseek.retrieval.analyzer import MAX_WORDS, is_cut
+
     asked = f"the first {MAX_WORDS} keywords of the question" if is_cut(question) else "the question"
     page = _noted(page, f"Nothing {_where(layout, span)} matches {asked}.")
     # The outline's own label takes some of the room.
     if contents := _outline(layout, span, page_room(replace(page, outline="#"), tokens)):
         return replace(page, outline=contents)
     frame = count_tokens(page.url + page.title + "".join(page.notes))
-    return _window(layout, page, span, start, min(tokens, frame + _OUTLINE_TOKENS))
+    return _window(layout, page, span, span[0], min(tokens, frame + _OUTLINE_TOKENS))
 
 
 def _outline(layout: Layout, span: Span, tokens: int) -> str:
