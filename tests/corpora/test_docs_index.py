@@ -168,7 +168,7 @@ def test_processes_can_build_at_once(docs, index, find):
 def test_a_missing_or_empty_folder_is_a_note_and_the_others_are_searched(tmp_path, docs, index):
     empty = write(tmp_path / "empty", {"photo.png": "", "blank.md": ""})
     hits, (missing, nothing), *state = search_folders("fridge", [tmp_path / "nowhere", empty, docs], index, 1)
-    assert (len(hits), state) == (1, [True, True])
+    assert (len(hits), state[:2]) == (1, [True, True])
     assert not search_folders("fridge", [tmp_path / "nowhere"], index, 1).searched
     assert "no docs folder" in missing
     assert "nothing to index" in nothing

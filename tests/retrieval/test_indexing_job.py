@@ -13,10 +13,12 @@ import pytest
 import webseek
 from support.projects import install_node, install_python, write
 from support.user import chain, cli, webseek_home
+from webseek.config.load import Config
 from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.core.masking import Masker
-from webseek.corpora.folder import Folder, user_storage
+from webseek.corpora.folder import Folder
 from webseek.corpora.search import search_folders
+from webseek.corpora.storage import user_storage
 from webseek.retrieval.index import database
 from webseek.retrieval.index.storage import Storage
 
@@ -115,7 +117,9 @@ def test_the_least_recently_used_index_is_evicted_but_never_a_pinned_one(tmp_pat
     for age, name in enumerate(["pinned", "used", "unused"]):
         search_folders("tea", [folders[name]], storage, 1)
         os.utime(files[name].folder, (time.time() - 60 + age,) * 2)
-    storage = storage._replace(pinned=user_storage([folders["pinned"]]).pinned, max_bytes=2.5 * files["used"].size())
+    storage = storage._replace(
+        pinned=user_storage(Config({"docs": [str(folders["pinned"])]})).pinned, max_bytes=2.5 * files["used"].size()
+    )
     for name in ("used", "new"):
         search_folders("tea", [folders[name]], storage, 1)
     assert [name for name in files if files[name].database.exists()] == ["pinned", "used", "new"]

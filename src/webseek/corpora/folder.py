@@ -11,7 +11,7 @@ from webseek.core.errors import ReadError, UsageError
 from webseek.core.limits import MAX_DOCS_FILES, MAX_PAGE_BYTES, MIB
 from webseek.core.text import quoted
 from webseek.retrieval.index.corpus import RawDocument, Refresh, address_of, folder_url
-from webseek.retrieval.index.storage import Storage, default_root, digest
+from webseek.retrieval.index.storage import digest
 
 _DOCUMENT = re.compile(r".+\.(?:x?html?|md|markdown|mdx|rst|txt|pdf)|readme", re.IGNORECASE)
 _GENERATED = re.compile(r"(?:genindex(?:-.+)?|\w+-modindex|404)\.html")
@@ -38,7 +38,7 @@ class Folder:
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self.key = _key(self.root)
+        self.key = key_of(self.root)
         self._files = dict(sorted(list_files(self.root).items()))
         self.revision = digest(ascii(self._files))
 
@@ -68,12 +68,7 @@ class Folder:
         return {address_of(path): stamp for path, stamp in self._files.items()}
 
 
-def user_storage(configured: Iterable[Path]) -> Storage:
-    """The user's indexes, with those of the folders in the `docs` setting pinned."""
-    return Storage(default_root(), [_key(Path(os.path.realpath(folder))) for folder in configured])
-
-
-def _key(root: Path) -> str:
+def key_of(root: Path) -> str:
     return f"docs-{digest(str(root))}"
 
 
@@ -83,7 +78,7 @@ def is_indexed(root: Path, file: Path) -> bool:
     if real == root or not real.is_relative_to(root):
         return False
     *folders, name = real.relative_to(root).parts
-    return all(map(_is_open_folder, folders)) and _is_document(real.parent, name) and _stamp(real) is not None
+    return all(map(is_open_folder, folders)) and _is_document(real.parent, name) and _stamp(real) is not None
 
 
 def list_files(root: Path, most: int = MAX_DOCS_FILES) -> dict[str, str]:
@@ -100,7 +95,7 @@ def list_files(root: Path, most: int = MAX_DOCS_FILES) -> dict[str, str]:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
                 # A Windows junction passes for a plain folder.
-                if _is_open_folder(entry.name) and Path(entry).resolve() == Path(entry):
+                if is_open_folder(entry.name) and Path(entry).resolve() == Path(entry):
                     pending.append(f"{prefix}{entry.name}/")
             elif _is_document(folder, entry.name) and (stamp := _stamp(entry)):
                 files[prefix + entry.name] = stamp
@@ -112,12 +107,17 @@ def list_files(root: Path, most: int = MAX_DOCS_FILES) -> dict[str, str]:
     return files
 
 
-def _is_open_folder(name: str) -> bool:
+def is_open_folder(name: str) -> bool:
     return not name.startswith(".") and name.lower() not in _SKIPPED_FOLDERS
 
 
+def is_generated(name: str) -> bool:
+    """Whether a file is a generator's index or error page, which would match every question."""
+    return bool(_GENERATED.fullmatch(name))
+
+
 def _is_document(folder: Path, name: str) -> bool:
-    if name.startswith(".") or not _DOCUMENT.fullmatch(name) or _GENERATED.fullmatch(name):
+    if name.startswith(".") or not _DOCUMENT.fullmatch(name) or is_generated(name):
         return False
     return name not in _GENERATED_BESIDE_SEARCH or not os.path.lexists(folder / "searchindex.js")
 

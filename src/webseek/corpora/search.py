@@ -35,6 +35,10 @@ class Source(NamedTuple):
     corpus: Corpus
     subject: str  # of the notes about it: `The docs folder "/srv/docs"`
     label: str = ""  # replaces the page's title in results
+    admits: Callable[[str], bool] | None = None  # which addresses may be shown, if not all
+    may_update: bool = True
+    is_usable: bool = False  # its index as it stands is worth replying from, while an update runs
+    explain: Callable[[LiveIndex, bool], str] | None = None  # a note on the index, given whether that is empty
 
 
 class Matches(NamedTuple):
@@ -57,10 +61,11 @@ def search_folders(
     wait: float | None = None,
     *,
     masker: Masker = _NO_SECRETS,
+    sites: Sequence[Source] = (),
 ) -> Matches:
-    """The `count` sections in `folders` that best answer `question`. Waits up to `wait` seconds for indexing."""
+    """The `count` sections in `folders` and `sites` that best answer `question`. Waits `wait` seconds for indexing."""
     deadline = time.monotonic() + (inf if wait is None else wait)
-    sources, notes = [], []
+    sources, notes = [*sites], []
     for folder in {folder.resolve(): folder for folder in folders}.values():
         if not folder.is_dir():
             notes.append(f"There is no docs folder {quoted(folder)}. Name a folder of {_KINDS} files.")
@@ -85,7 +90,7 @@ def search_corpora(
     search: IndexSearch = candidates.search,
 ) -> Matches:
     """The best `count` sections of what is indexed by `deadline`. The indexing goes on, and stores no secret."""
-    indexes = {LiveIndex(source.corpus, storage, masker): source for source in sources}
+    indexes = {LiveIndex(source.corpus, storage, masker, source.may_update): source for source in sources}
     wait_for(list(indexes), deadline, progress)
     try:
         return _search(question, indexes, count, search)
@@ -100,7 +105,7 @@ def search_corpora(
 
 
 def _search(question: str, indexes: dict[LiveIndex, Source], count: int, search: IndexSearch) -> Matches:
-    opened, notes = [], []
+    opened, notes, unavailable = [], [], 0
     with ExitStack() as stack:
         for index, source in indexes.items():
             left_out, is_empty = [], True
@@ -108,14 +113,17 @@ def _search(question: str, indexes: dict[LiveIndex, Source], count: int, search:
                 db = stack.enter_context(database.reading(index.files))
                 left_out, is_empty = database.left_out(db), schema.is_empty(db)
             if not is_empty:
-                opened.append(OpenIndex(db, index.base, source.label))
-            if note := _note(source.subject, index, left_out, is_empty):
+                opened.append(OpenIndex(db, index.base, source.label, source.admits))
+            explanation = source.explain(index, is_empty) if source.explain and not index.has_failed else ""
+            unavailable += index.has_failed or bool(explanation and is_empty and index.is_settled)
+            if note := explanation or _note(source.subject, index, left_out, is_empty):
                 notes.append(note)
         hits = search(question, opened, count) if opened else []
     if not hits and is_cut(question):
         notes.append(f"Only the first {MAX_WORDS} keywords were looked for in the docs.")
-    complete = all(index.is_complete or index.has_failed for index in indexes)
-    return Matches(hits, notes, complete, searched=bool(hits) or not all(index.has_failed for index in indexes))
+    complete = all(index.is_settled for index in indexes)
+    is_enough = bool(hits) and all(index.is_settled or source.is_usable for index, source in indexes.items())
+    return Matches(hits, notes, complete, bool(hits) or unavailable < len(indexes), is_enough)
 
 
 def _note(subject: str, index: LiveIndex, left_out: list[str], is_empty: bool) -> str:
@@ -126,7 +134,7 @@ def _note(subject: str, index: LiveIndex, left_out: list[str], is_empty: bool) -
         return (
             f"{subject} {extent}: it could not be indexed within {limits}, or be saved in {index.files.folder.parent}."
         )
-    if not index.is_complete:
+    if not index.is_settled:
         done, total = index.progress
         state = f" ({done:,} of {total:,} files)" if done < total else ""
         return f"{subject} is still being indexed{state}, so results may be missing. Search again shortly."

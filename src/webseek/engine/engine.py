@@ -101,9 +101,9 @@ class Engine:
 
     async def clear_cache(self) -> int:
         """Forget cached results and delete the unpinned indexes. Returns how many results went."""
-        from webseek.corpora.folder import user_storage
+        from webseek.corpora.storage import user_storage
 
-        await asyncio.to_thread(user_storage(self.config.docs).clear)
+        await asyncio.to_thread(user_storage(self.config).clear)
         return await self.state.clear()
 
     async def aclose(self) -> None:

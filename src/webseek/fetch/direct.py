@@ -165,7 +165,7 @@ class Fetcher:
         except httpx2.InvalidURL:
             raise ReadError("This is not a valid web address. Check its host.", "not_found") from None
         addresses = await self._guard.addresses(target, proxied)
-        if not all(is_public(ip_address(each)) for each in addresses) or (not addresses and self._guard.names(target)):
+        if not all(is_public(ip_address(each)) for each in addresses) or (not addresses and self._guard.allows(target)):
             self.private = True
         return addresses
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 
+from webseek.config.docs import is_under
 from webseek.core.domains import Rule, parse_allowance
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
@@ -34,9 +35,11 @@ def is_public(ip: Ip) -> bool:
 
 
 class Guard:
-    """Lets through public addresses and `allow_hosts`, which do not apply to a caller who is not `trusted`."""
+    """Lets through public addresses and, for a `trusted` caller, `allow_hosts` and the pages of `docs` sites."""
 
-    def __init__(self, allow_hosts: Iterable[str], trusted: bool = True) -> None:
+    def __init__(self, allow_hosts: Iterable[str], trusted: bool = True, docs: Iterable[Address] = ()) -> None:
+        # Whoever owns a public name can point it anywhere. Over TLS, the certificate shows that it is still that host.
+        self._docs = [each for each in docs if trusted and (each.scheme == "https" or _LOCAL_NAME.fullmatch(each.host))]
         self._allowances = [parse_allowance(entry) for entry in allow_hosts if trusted]
         self._trusted = trusted
 
@@ -50,15 +53,19 @@ class Guard:
         except (OSError, UnicodeError):
             if not proxied:
                 raise ReadError(f"{target.host} cannot be found in DNS. Check the address and the network.") from None
-            if _LOCAL_NAME.fullmatch(target.host) and not self.names(target):
+            if _LOCAL_NAME.fullmatch(target.host) and not self.allows(target):
                 raise self._refusal(target.host, "is a local name", target.host) from None
             self._check(target, [IPv4Address(".".join(octets)) for octets in _SPELLED_ADDRESS.findall(target.host)])
             return []
         self._check(target, found)
         return [str(ip) for ip in found]
 
+    def allows(self, target: Address) -> bool:
+        """Whether `target` may be read whatever its host resolves to."""
+        return self.names(target) or any(is_under(target, each) for each in self._docs)
+
     def _check(self, target: Address, found: Iterable[Ip]) -> None:
-        named = self.names(target)
+        named = self.allows(target)
         for ip in found:
             if named or is_public(ip) or any(not isinstance(net, Rule) and ip in net for net in self._allowances):
                 continue

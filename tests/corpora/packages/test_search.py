@@ -8,12 +8,13 @@ import webseek
 from support.homes import needs_links
 from support.projects import install_node, install_python, write
 from support.user import cli
+from webseek.config.load import Config
 from webseek.core.masking import Masker
-from webseek.corpora.folder import user_storage
 from webseek.corpora.packages import source_search
 from webseek.corpora.packages.corpus import PackageDocs
 from webseek.corpora.packages.prose import without_badges
 from webseek.corpora.packages.search import installed
+from webseek.corpora.storage import user_storage
 
 KEY = "made-up-Zq7Lm2Xw9Rt4Vb8N"
 CORE = '''
@@ -155,7 +156,7 @@ def test_source_past_the_limit_is_not_searched_and_the_reply_says_so(project, mo
 
 def test_a_large_package_answers_from_its_source_until_it_is_indexed(project):
     install_python(project, "pot", "1.0", FILES | {"pot/_table.py": "# 0123456789\n" * 200_000})
-    storage = user_storage([]).writable()
+    storage = user_storage(Config()).writable()
     with storage.files(PackageDocs(*installed("pot", project), storage).key).locked():  # as by a slow job
         for query in "brew", "steep leaves":
             outcome = webseek.search(query, package="pot", providers=["docs"])
@@ -195,7 +196,7 @@ def test_an_index_is_shared_only_where_the_dependencies_are_the_same(project, tm
         install_python(tmp_path / name, "lid", "2.0", {"lid/__init__.py": f'class Lid:\n    """{doc}"""'})
         monkeypatch.chdir(tmp_path / name)
         assert search("Lid").results[0].snippet.endswith(f"# from lid 2.0\n```\n{doc}")
-    assert sum(name.endswith(".sqlite") for name in os.listdir(user_storage([]).root)) == 2  # noqa: PTH208
+    assert sum(name.endswith(".sqlite") for name in os.listdir(user_storage(Config()).root)) == 2  # noqa: PTH208
 
 
 def test_badges_are_left_out_of_prose_but_not_of_examples():

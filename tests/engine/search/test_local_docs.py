@@ -9,8 +9,10 @@ import webseek
 from support.fakes import searxng, unused_url
 from support.projects import write
 from support.user import chain, cli_json, search, statuses, webseek_home
+from webseek.config.load import Config
 from webseek.core.limits import MAX_PAGE_BYTES
-from webseek.corpora.folder import Folder, user_storage
+from webseek.corpora.folder import Folder
+from webseek.corpora.storage import user_storage
 
 WEB = "https://web.example/"
 
@@ -25,7 +27,7 @@ def docs(tmp_path):
 def slow_index(docs, tmp_path):
     """Holds the index's lock, as a running job does, until it is closed."""
     with ExitStack() as stack:
-        stack.enter_context(user_storage([]).writable().files(Folder(tmp_path).key).locked())
+        stack.enter_context(user_storage(Config()).writable().files(Folder(tmp_path).key).locked())
         yield stack
 
 

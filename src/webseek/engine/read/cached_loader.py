@@ -31,7 +31,7 @@ class CachedLoader:
         self, request: ReadRequest, domains: DomainFilter, resources: Resources, fetcher: Fetcher | None = None
     ) -> None:
         config = resources.config
-        guard = Guard(config.settings.read.allow_hosts, request.caller.trusted)
+        guard = Guard(config.settings.read.allow_hosts, request.caller.trusted, config.docs_sites)
         self.fetcher = fetcher or Fetcher(
             resources.network, guard, domains, request.stay_on_host, request.caller.policy
         )

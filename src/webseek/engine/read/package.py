@@ -11,9 +11,9 @@ from webseek.config.load import Config
 from webseek.core.deadline import Deadline
 from webseek.core.errors import ReadError
 from webseek.core.model import Caller
-from webseek.corpora.folder import user_storage
 from webseek.corpora.packages.address import PackageAddress
 from webseek.corpora.packages.read import open_address
+from webseek.corpora.storage import user_storage
 from webseek.engine.read.page_cache import masked
 from webseek.extract import parsing
 from webseek.fetch.page import FetchedPage
@@ -35,7 +35,7 @@ async def read_package(typed: str, caller: Caller, config: Config, deadline: Dea
     until = deadline.within(deadline.left() * _INDEXING_SHARE).at
     try:
         async with asyncio.timeout(deadline.left()):
-            storage = user_storage(config.docs)
+            storage = user_storage(config)
             found = await asyncio.to_thread(open_address, address, project, storage, config.masker, until)
             verbatim = found.is_source or bool(LINE_RANGE.fullmatch(address.anchor))
             document = await parsing.parse(found.body, found.file.as_uri(), verbatim=verbatim)

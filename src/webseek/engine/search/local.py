@@ -13,9 +13,10 @@ from webseek.core.deadline import Deadline
 from webseek.core.errors import UsageError, WebseekError
 from webseek.core.masking import Masker
 from webseek.core.model import Attempt, Hit, Status
-from webseek.corpora.folder import user_storage
+from webseek.corpora.docs import search_docs
 from webseek.corpora.packages.base import Package
-from webseek.corpora.search import Matches, search_folders
+from webseek.corpora.search import Matches
+from webseek.corpora.storage import user_storage
 from webseek.engine.search.packages import PACKAGE
 from webseek.engine.search.plan import Plan
 from webseek.providers.registry import DOCS
@@ -101,7 +102,7 @@ def _names_versions(plan: Plan) -> bool:
 
 def start(plan: Plan, config: Config, deadline: Deadline, on_index: Progress | None) -> list[LocalSearch]:
     """Start the local searches that the plan asks for."""
-    masker, storage = config.masker, user_storage(config.docs)
+    masker, storage = config.masker, user_storage(config)
     text, count = plan.query.text, plan.query.count
     searches: dict[str, Callable[[float], Matches]] = {}
     if plan.packages:
@@ -114,10 +115,10 @@ def start(plan: Plan, config: Config, deadline: Deadline, on_index: Progress | N
         if _names_versions(plan):
             from webseek.engine.search.versions import VersionSearch
 
-            def search_docs(packages: Sequence[Package], wait: float) -> Matches:
+            def search_resolved(packages: Sequence[Package], wait: float) -> Matches:
                 return search(text, packages, storage, count, on_index, wait)
 
-            searches[PACKAGE] = VersionSearch(plan.packages, plan.query, config.settings, storage, search_docs)
+            searches[PACKAGE] = VersionSearch(plan.packages, plan.query, config.settings, storage, search_resolved)
     if plan.docs:
-        searches[DOCS] = partial(search_folders, text, plan.docs, storage, count, on_index, masker=masker)
+        searches[DOCS] = partial(search_docs, plan.query, plan.docs, plan.domains, config, on_index, time.time())
     return [LocalSearch(name, search, masker, deadline, plan) for name, search in searches.items()]

@@ -12,14 +12,14 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from webseek.config.docs import site_address
+from webseek.config.docs import folder_of, site_address
 from webseek.config.load import Config
 from webseek.core import limits
 from webseek.core.domains import DomainFilter, Rule
 from webseek.core.errors import ConfigError, UsageError
 from webseek.core.model import Attempt, Query
 from webseek.core.text import clean, one_line, quoted, without_colour
-from webseek.core.urls import Address, plain_path
+from webseek.core.urls import Address
 from webseek.core.version import __version__
 from webseek.engine.search.chain import Chain
 from webseek.engine.search.operators import take_site_rules
@@ -209,7 +209,7 @@ def _named_docs(typed: str, config: Config) -> Path | Address:
 
 def _has_pages_in(site: Address, domains: DomainFilter) -> bool:
     """Whether the domain rules admit `site`, or some folder of it."""
-    whole = Rule(site.host, plain_path(site.path))
+    whole = Rule(site.host, folder_of(site))
     folders = [site._replace(path=rule.path) for rules in domains.allow_lists for rule in rules]
     return any(whole.covers(each) and domains.admits(each) for each in [site, *folders])
 

@@ -4,17 +4,20 @@ import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from webseek.config.docs import is_in_index
 from webseek.core import urls
 from webseek.core.deadline import Deadline
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError, WebseekError
-from webseek.core.model import Attempt, Caller, Hit, ReadRequest, Status
+from webseek.core.model import Attempt, Caller, Hit, Query, ReadRequest, Status
 from webseek.core.urls import Address
+from webseek.corpora.docs import search_docs
 from webseek.corpora.search import Matches
 from webseek.corpora.site.search import SiteSearch
 from webseek.engine.read.cached_loader import CachedLoader
@@ -23,7 +26,7 @@ from webseek.engine.resources import Resources
 from webseek.engine.search import hits
 from webseek.engine.search.local import LocalFindings
 from webseek.engine.search.plan import Plan
-from webseek.engine.search.targets import MAX_SEARCHED_SITES, SITE, SiteTarget, in_docs
+from webseek.engine.search.targets import MAX_SEARCHED_SITES, SITE, SiteTarget, in_docs, start_of
 from webseek.extract import parsing
 from webseek.fetch.direct import Fetcher
 from webseek.fetch.guard import Guard, is_private
@@ -61,9 +64,49 @@ class SiteSource(Protocol):
 
 def source_for(target: SiteTarget, context: SiteContext) -> SiteSource | None:
     """The way to search `target`, or None if there is none."""
+    config = context.resources.config
+    if indexed := [each for each in config.docs_sites if context.caller.trusted and is_in_index(target.start, each)]:
+        return _WholeIndex(indexed[0], context)
     if target.start.site == "github.com":
-        return None
+        return _repository_search(target, context)
     return _PublishedIndex(target, context)
+
+
+def _repository_search(target: SiteTarget, context: SiteContext) -> SiteSource | None:
+    from webseek.corpora.repository.client import GitHubClient
+    from webseek.corpora.repository.files import Repository
+    from webseek.corpora.repository.search import RepositorySearch
+
+    if (repository := Repository.at(target.start)) is None:
+        return None
+    if target.within_root:  # a read of one of its files or folders
+        repository = repository._replace(path="")
+    config, caller = context.resources.config, context.caller
+    cache = SiteCache(context.resources.state, caller, config.settings.cache_ttl, reload=not context.cache)
+    guard = Guard(config.settings.read.allow_hosts, caller.trusted)
+    client = GitHubClient(context.resources.network, guard, context.domains, caller.policy, cache)
+    is_readme_shown = target.within_root and "/blob/" not in target.start.path
+    return RepositorySearch(
+        context.question, context.count, repository, client, cache, config.masker, without_readme=is_readme_shown
+    )
+
+
+class _WholeIndex:
+    """Searches a site in the `docs` setting through its own index."""
+
+    def __init__(self, start: Address, context: SiteContext) -> None:
+        query = Query(context.question, count=context.count)
+        self._search = partial(
+            search_docs, query, [start], context.domains, context.resources.config, None, time.time()
+        )
+        self._deadline = context.deadline
+        self._matches: Matches | None = None
+
+    async def gather(self) -> None:
+        self._matches = await asyncio.to_thread(self._search, self._deadline.left())
+
+    async def matches(self) -> Matches:
+        return self._matches or await asyncio.to_thread(self._search, 0)
 
 
 class _PublishedIndex:
@@ -189,8 +232,9 @@ def named_by(results: Sequence[Hit], plan: Plan, resources: Resources) -> list[S
     """The sites that may be searched because a provider named them, each from its first result's address."""
     targets: dict[str, SiteTarget] = {}
     for address in filter(None, (urls.parse(hit.url) for hit in results)):
-        is_wanted = any(rule.covers(address) for rule in plan.sites.by_results)
-        if is_wanted and not plan.query.caller.policy.refusal(address):
-            target = SiteTarget(address._replace(fragment=""), in_docs(address, resources.config))
-            targets.setdefault(address.site, target)
+        rule = next((rule for rule in plan.sites.by_results if rule.covers(address)), None)
+        if rule and not plan.query.caller.policy.refusal(address):
+            # A repository is searched from the part of the result's address that the call named.
+            start = start_of(rule) if address.site == "github.com" else address._replace(fragment="")
+            targets.setdefault(address.site, SiteTarget(start, in_docs(address, resources.config)))
     return list(targets.values())[:MAX_SEARCHED_SITES]

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
+from webseek.config.docs import is_in_index
 from webseek.config.load import Config
 from webseek.core.domains import DomainFilter, Rule
 from webseek.core.model import Query
@@ -66,7 +67,7 @@ def plan_sites(
     direct, by_results, refusals = [], [], []
     for start, rule in list(starts.items())[: 2 * MAX_SEARCHED_SITES]:
         listed = caller.trusted and in_docs(start, config)
-        if not (is_on or listed) or any(_holds(site, start) for site in indexed):
+        if not (is_on or listed) or any(is_in_index(start, site) for site in indexed):
             continue
         if refusal := caller.policy.refusal(start):
             refusals.append(f"{start.host} itself was not searched. {refusal}")
@@ -89,6 +90,9 @@ def start_of(rule: Rule) -> Address:
 
 
 def in_docs(address: Address, config: Config) -> bool:
+    """Whether `docs` has the host of `address`. On GitHub, which is many people's, it must have the repository."""
+    if address.site == "github.com":
+        return any(_holds(each, address) for each in config.docs_sites)
     return any(_same_host(each, address) for each in config.docs_sites)
 
 

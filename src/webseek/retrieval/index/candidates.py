@@ -3,7 +3,8 @@
 import re
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from math import inf, log
 from typing import NamedTuple
 from urllib.parse import quote
@@ -23,14 +24,15 @@ from webseek.retrieval.score import TermStatistics
 from webseek.retrieval.split import Heading, blocks
 from webseek.retrieval.weights import WEIGHTS, Weights
 
-_MAX_CANDIDATES = 100  # from each index
+_MAX_CANDIDATES = 40  # from each index. Scoring them is most of a search's time
 _STUB_CHARS = 600  # a section of this size has lost half of an empty one's discount
 _ENTRIES_FOR_A_NAME = 2  # in a question that says more than the name
 _SNIPPET_SIZE = 160
 _HEADING_SIZE = 60
 
 # The weights are those of the title, the parents, the heading and the body.
-_MATCHING = "SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY bm25(terms, 2, 0.5, 1.5, 1) LIMIT ?"
+_MATCHING = "SELECT rowid, -bm25(terms, 2, 0.5, 1.5, 1) AS score FROM terms WHERE terms MATCH ? ORDER BY score DESC"
+_ADDRESS = "SELECT address FROM sections JOIN documents ON document = documents.id WHERE sections.id = ?"
 _COUNT = "SELECT count(*) FROM terms WHERE terms MATCH ?"
 _NAMED = "SELECT id, level, heading, anchor, mark FROM names JOIN sections ON section = id WHERE name = ? LIMIT 5000"
 _SECTION = """
@@ -43,6 +45,7 @@ class OpenIndex(NamedTuple):
     db: sqlite3.Connection
     base: str = ""  # a document's URL is this and its address
     label: str = ""  # shown in place of the pages' titles, such as a package and its version
+    admits: Callable[[str], bool] | None = None  # which addresses may be shown, if not all
 
 
 class Key(NamedTuple):
@@ -60,16 +63,20 @@ def search(text: str, indexes: Sequence[OpenIndex], count: int, weights: Weights
     """The `count` sections of all `indexes` that best answer a question. The entries that it names come first."""
     question = parse_question(text)
     statistics = term_statistics(question, indexes)
-    candidates = {key: load(key) for index in indexes for key in matching(question, index)}
-    ranked = _ranked(question, candidates, statistics, weights)
-    named = dict.fromkeys(named_entries(question, indexes, ranked) if weights.named else ())
+    matches = {key: score for index in indexes for key, score in matching(question, index).items()}
+    candidates = {key: load(key) for key in matches}
+    ranked = _ranked(candidates, _own_scores(question, candidates, matches, statistics, weights), weights)
+    named = dict.fromkeys(filter(_is_admitted, named_entries(question, indexes, ranked)) if weights.named else ())
     # After the entry for a name of several parts, only what has that very name is of use.
     name = text.strip("`() ")
     is_look_up = bool(named) and identifiers(text) == [name]
     hits: dict[str, SectionHit] = {}
+    texts = set[tuple[str, str]]()  # a manual may repeat its chapters on one long page
     for key in [*named, *ranked]:
         hit = (candidates.get(key) or load(key)).hit
-        if hit.url not in hits and (key in named or not is_look_up or mentions(hit, name)):
+        is_repeat = hit.url in hits or ((hit.heading, hit.text) in texts and len(hit.text) > _STUB_CHARS)
+        if not is_repeat and (key in named or not is_look_up or mentions(hit, name)):
+            texts.add((hit.heading, hit.text))
             hits[hit.url] = replace(hit, snippet=snippet_of(hit.text), statistics=statistics)
         if len(hits) == count:
             break
@@ -82,12 +89,20 @@ def _phrase(terms: str) -> str:
     return f'"{terms}"' if is_whole else f'"{terms}"*'
 
 
-def matching(question: Question, index: OpenIndex, most: int = _MAX_CANDIDATES) -> list[Key]:
+def matching(question: Question, index: OpenIndex, most: int = _MAX_CANDIDATES) -> dict[Key, float]:
+    """The sections that FTS5 finds best, with its scores."""
     phrases = [term.indexed for term in question.terms if term.kind in ("word", "literal", "joined")]
     phrases += (index_terms(" ".join(name_parts(name))) for name in identifiers(question.text))
     if not (query := " OR ".join(map(_phrase, dict.fromkeys(phrases)))):
-        return []
-    return [Key(index, section) for (section,) in index.db.execute(_MATCHING, [query, most])]
+        return {}
+    rows = index.db.execute(f"{_MATCHING} LIMIT ?", [query, -1 if index.admits else most]).fetchall()
+    found = ((Key(index, section), score) for section, score in rows)
+    return dict(islice((each for each in found if _is_admitted(each[0])), most))
+
+
+def _is_admitted(key: Key) -> bool:
+    admits = key.source.admits
+    return admits is None or admits(key.source.db.execute(_ADDRESS, [key.section]).fetchone()[0])
 
 
 def term_statistics(question: Question, indexes: Sequence[OpenIndex]) -> TermStatistics:
@@ -125,15 +140,29 @@ def load(key: Key) -> Candidate:
     return Candidate(address, bool(is_changelog), hit)
 
 
-def _ranked(
-    question: Question, candidates: dict[Key, Candidate], statistics: TermStatistics, weights: Weights
-) -> list[Key]:
-    """The candidates, best first. A section scores as its best passage, and gains from the others of its page."""
-    splits = [each.hit.split(prior_of(question, each, weights)) for each in candidates.values()]
-    ranking = rank(question, splits, statistics, weights)
+def _own_scores(
+    question: Question,
+    candidates: dict[Key, Candidate],
+    matches: dict[Key, float],
+    statistics: TermStatistics,
+    weights: Weights,
+) -> dict[Key, float]:
+    """Each section's score: that of its best passage, blended with FTS5's for the whole section."""
+    priors = {key: prior_of(question, each, weights) for key, each in candidates.items()}
+    ranking = rank(question, [each.hit.split(priors[key]) for key, each in candidates.items()], statistics, weights)
     own = {key: max(scores, default=0) for key, scores in zip(candidates, ranking.scores, strict=True)}
+    # FTS5's scores are on a scale of their own in each index.
+    for index in {key.source for key in own}:
+        whole = {key: matches[key] * priors[key] for key in own if key.source == index}
+        scale = sum(own[key] for key in whole) / (sum(whole.values()) or 1)
+        own |= {key: own[key] + scale * score for key, score in whole.items()}
+    return own
+
+
+def _ranked(candidates: dict[Key, Candidate], own: dict[Key, float], weights: Weights) -> list[Key]:
+    """The candidates, best first. A section gains from the others of its page."""
     pages: dict[tuple[OpenIndex, str], list[Key]] = defaultdict(list)
-    scores = {}
+    scores: dict[Key, float] = {}
     for key in sorted(own, key=own.__getitem__, reverse=True):
         pages[key.source, candidates[key].address].append(key)
     for (index, address), keys in pages.items():

@@ -55,7 +55,7 @@ class Corpus(Protocol):
         """One document. Several threads call this. OSError or ReadError leaves the document out, with a note."""
 
     def base(self, folder: Path, /) -> str:
-        """The URL, ending in a slash, that addresses are relative to. `folder` is that of `Refresh`."""
+        """What a document's URL has before its address, if anything. `folder` is that of `Refresh`."""
 
 
 def address_of(path: str) -> str:

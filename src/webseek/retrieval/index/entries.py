@@ -21,7 +21,7 @@ from webseek.retrieval.verbatim import split_verbatim
 
 _PART_CHARS = 10_000
 _MIN_CONTENTS_LINES = 10
-_CHANGELOG = re.compile(r"(?i)(?:^|/)(?:change(?:s|log)|history|news|release[-_]?notes)(?:\.\w+)?$")
+_CHANGELOG = re.compile(r"(?i)(?:^|/)(?:change(?:s|log)|history|news|release[-_]?notes)(?:\.\w+|/)?$")
 
 
 class IndexedSection(NamedTuple):

@@ -25,24 +25,31 @@ _MAX_FAILURES = 2  # a job that was killed is replaced once
 class LiveIndex:
     """The index of one corpus, for the length of one search."""
 
-    def __init__(self, corpus: Corpus, storage: Storage, masker: Masker) -> None:
+    def __init__(self, corpus: Corpus, storage: Storage, masker: Masker, may_update: bool = True) -> None:
         self.files = storage.files(corpus.key)
         self.base = corpus.base(self.files.folder)
         self.is_complete = self.has_failed = False
+        self.is_stopped = False  # it is out of date, nobody is updating it, and this search may not
+        self._may_update = may_update
         self.progress = 0, 0  # of the documents that are new, changed or gone
         self._corpus, self._storage, self._masker = corpus, storage, masker
         self._job: Popen[bytes] | None = None
         self._failures = 0
         self.files.touch()
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether there is nothing more to wait for."""
+        return self.is_complete or self.has_failed or self.is_stopped
+
     def advance(self) -> bool:
-        """Make sure that the index is current or being updated. Returns whether there is nothing more to wait for."""
-        if not (self.is_complete or self.has_failed):
+        """Make sure that the index is current or being updated. Returns `is_settled`."""
+        if not self.is_settled:
             try:
                 self._advance()
             except (OSError, sqlite3.Error):
                 self.has_failed = True
-        return self.is_complete or self.has_failed
+        return self.is_settled
 
     def discard(self, error: sqlite3.DatabaseError) -> None:
         """Have an index rebuilt that could not be read, because it is damaged or has just been evicted."""
@@ -71,6 +78,9 @@ class LiveIndex:
                     database.Writer(self.files, self._masker).close()
             if database.state(self.files, self._masker).is_current(self._corpus.revision):
                 self.is_complete = True
+                return
+            if not self._may_update:
+                self.is_stopped = True
                 return
             if self._corpus.is_quick(self._known_stamps()):
                 from webseek.retrieval.index.update import update

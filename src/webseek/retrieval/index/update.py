@@ -66,9 +66,11 @@ class _Update:
             known = database.stamps(writer.db)
             listing = self._threads.submit(self._list, known)
             try:
+                prepared = 0
                 for batch in self._batches(listing):
                     self._write(writer, batch)
-                    if batch:
+                    if batch or prepared != self._preparing[0]:  # a long refresh may find nothing changed
+                        prepared = self._preparing[0]
                         on_commit()
             finally:
                 self._threads.shutdown(wait=False, cancel_futures=True)

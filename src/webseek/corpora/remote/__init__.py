@@ -1,0 +1,1 @@
+"""Sites and repositories that are indexed whole, because `docs` or `--docs` names them."""

@@ -1,0 +1,1 @@
+"""The docs of a public repository on GitHub."""
