@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from textwrap import dedent
 from typing import NamedTuple
 
-_COMMENT = r"//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)"
-_LITERAL = (
+COMMENT = r"//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)"
+LITERAL = (
     r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\(?s:.))*+`"""
     r"|(?:(?<=[=(,:!&|?])|(?<=[=,:&|?] )|(?<=return ))/(?:\\.|\[(?:\\.|[^\]\n]){0,99}+\]|[^/\n]){1,300}+/"  # a pattern
 )
 _TOKEN = re.compile(
-    rf"(?P<comment>{_COMMENT})|(?P<word>{_LITERAL}|[\w$#]++)"
+    rf"(?P<comment>{COMMENT})|(?P<word>{LITERAL}|[\w$#]++)"
     r"|(?P<open>[(\[{]|<(?![=<]))|(?P<close>[)\]}>])|=>|\\?\S"  # an escaped quote starts no string
 )
-_TO_BRACE = re.compile(rf"(?:[^{{}}/'\"`\\]++|{_COMMENT}|{_LITERAL}|\\?[^{{}}]|\\.)*+")
+_TO_BRACE = re.compile(rf"(?:[^{{}}/'\"`\\]++|{COMMENT}|{LITERAL}|\\?[^{{}}]|\\.)*+")
 _MARGIN = re.compile(r"\n[ \t]*+\*(?: |(?=\n)|\Z)")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 # A line that ends with one of the first, or begins with one of the second, is part of a longer statement.

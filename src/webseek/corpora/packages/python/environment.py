@@ -69,10 +69,11 @@ def documents(package: Package) -> Iterator[tuple[str, bytes]]:
 def api(package: Package, progress: Progress, query: str = "") -> Iterator[tuple[str, list[Symbol] | None]]:
     from webseek.corpora.packages.python.api import public_api
 
-    return public_api(package, _sources, dependency, progress, query)
+    return public_api(package, sources, dependency, progress, query)
 
 
-def _sources(package: Package) -> dict[str, Path]:
+def sources(package: Package) -> dict[str, Path]:
+    """Its Python files, by their path under site-packages."""
     return {path: file for path, file in files(package).items() if _is_source(path)}
 
 
