@@ -4,6 +4,7 @@ import json
 import re
 import tempfile
 from contextlib import suppress
+from functools import partial
 from html import escape
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from webseek.core.text import clean
 from webseek.corpora.packages.base import Package
 from webseek.corpora.packages.node.api import public_api
 from webseek.corpora.packages.node.declarations import statements
+from webseek.corpora.packages.python.api import public_api as python_api
 from webseek.extract.formats import extract
 
 SYNTAX = [
@@ -44,6 +46,26 @@ PDF_SYNTAX = [
     "BT ",
     "(",
     " 0 R",
+]
+SCRIPTS = [
+    "exports.NAME = function (key = 'SECRET') { return 'SECRET' }",
+    "module.exports = { NAME: 'SECRET', pour() { return /[}]SECRET/ }, other: require('./other') }",
+    "export const NAME = async (key = `SECRET`) => call('SECRET')",
+    "export class NAME { lid = 'SECRET'; static { run('SECRET') } get size() { return 'SECRET' } }",
+    "function NAME() {}\nNAME.prototype.key = 'SECRET'\nmodule.exports = NAME",
+    "export default { NAME: ['SECRET'] }",
+]
+PYTHON = [
+    *(f"from {module} import {name}" for module in (".", ".a", "._b") for name in ("*", "Pot", "Cup as Pot", "a")),
+    *("class Pot(Cup):\n    size = Pot", "class Cup(Pot):\n    def pour(self, n=SIZE): ...", "class Pot(Pot): ..."),
+    *(
+        "Pot = Cup",
+        "Cup = Pot()",
+        "SIZE = SIZE",
+        "__all__ = ['Pot', 'Cup']",
+        "__all__ += a.__all__",
+        "import pot.a as a",
+    ),
 ]
 DECLARED = [
     "export declare function NAME<T extends A<B>>(a: T, b?: () => void): T;", "export const NAME: 'a;' | `${b}}`;",
@@ -169,12 +191,41 @@ def typescript(chance):
     _symbols(broken, chance.jumble(TYPESCRIPT + DECLARED, 10))
 
 
-def _symbols(index, other):
+def javascript(chance):
+    """Any script ends without an error, and a checkout's entries have none of its values."""
+    source = "\n".join(each.replace("NAME", f"n{at}") for at, each in enumerate(chance.choices(SCRIPTS, k=4)))
+    assert "SECRET" not in repr(_symbols(source, "", ".js", is_checkout=True)), "a checkout's value is shown"
+    _symbols(chance.spliced(source, TYPESCRIPT), chance.jumble(TYPESCRIPT + SCRIPTS, 10), ".js")
+
+
+def python(chance):
+    """Modules that import and extend each other in any way end without an error, and no name depends on the query."""
     with tempfile.TemporaryDirectory() as folder:
-        for name, text in (("index.d.ts", index), ("other.d.ts", other)):
+        files = {f"pot/{name}.py": Path(folder, name).resolve() for name in ("__init__", "a", "_b")}
+        for file in files.values():
+            file.write_text("\n".join(chance.choices(PYTHON, k=5)), encoding="utf-8")
+        api = partial(python_api, Package("python", "pot", "1", folder, ""), lambda _: files, lambda *_: None)
+        first, second = (
+            {it.name for _, page in api(lambda *_: None, query) for it in page or ()} for query in ("", "Cup")
+        )
+        assert first == second, "a name depends on the order"
+
+
+def _symbols(index, other, suffix=".d.ts", is_checkout=False):
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in ((f"index{suffix}", index), (f"other{suffix}", other)):
             Path(folder, name).write_text(text, encoding="utf-8")
-        modules = public_api(Package("node", "pot", "1", folder, ""), lambda *_: None, lambda *_: None)
+        modules = public_api(
+            Package("node", "pot", "1", folder, "", is_checkout=is_checkout), lambda *_: None, lambda *_: None
+        )
         return [symbol for _, symbols in modules for symbol in symbols]
 
 
-TARGETS = {"json-yaml": structured, "notebooks-feeds": notebooks_and_feeds, "pdf": pdf_lines, "typescript": typescript}
+TARGETS = {
+    "json-yaml": structured,
+    "notebooks-feeds": notebooks_and_feeds,
+    "pdf": pdf_lines,
+    "typescript": typescript,
+    "javascript": javascript,
+    "python": python,
+}

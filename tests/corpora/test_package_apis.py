@@ -239,6 +239,11 @@ def test_a_base_with_many_subclasses_has_its_members_once(python):
     assert not found["pot._Base.pour"].internal
 
 
+def test_a_second_name_for_a_class_names_its_members_too(python):
+    found = python({"pot/__init__.py": "class Pot:\n    def pour(self): ...\nVessel = Pot"})
+    assert (found["pot.Vessel"].signature, found["pot.Pot.pour"].aliases) == ("Vessel = Pot", ["pot.Vessel.pour"])
+
+
 VALUES = '''
 from typing import Annotated
 from .sizes import CUPS

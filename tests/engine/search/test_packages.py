@@ -126,8 +126,8 @@ def test_a_name_that_is_not_installed_gets_the_nearest_and_the_web(project, fake
 def test_the_command_runs_nothing_of_the_projects(project):
     trap = f"open({str(project / 'ran')!r}, 'w')"
     site = install_python(project, "pot", "1.0", {"pot/__init__.py": f"{trap}\ndef brew(): ..."})
-    write(site, {"a.pth": f"import os; {trap}", "sitecustomize.py": trap, "griffe.py": trap})
-    write(project, {"griffe.py": trap})
+    write(site, {"a.pth": f"import os; {trap}", "sitecustomize.py": trap, "msgspec.py": trap})
+    write(project, {"msgspec.py": trap})
     done = cli("search", "brew", "--package", "pot", "--offline", cwd=project, env={"PYTHONSAFEPATH": "1"})
     assert "pkg:pot#brew" in done.stdout
     assert not (project / "ran").exists()

@@ -12,7 +12,7 @@ from webseek.corpora.packages.priority import matching_first
 from webseek.corpora.packages.python import signatures
 from webseek.corpora.packages.python.imports import Dependency, Modules, PublicNames, Sources, is_public
 from webseek.corpora.packages.python.modules import Definition, Module
-from webseek.corpora.packages.symbols import MAX_HEIRS, Symbol, alias_by_receiver, annotated
+from webseek.corpora.packages.symbols import MAX_HEIRS, Parameter, Symbol, alias_by_receiver, annotated
 from webseek.retrieval.index.corpus import Progress
 
 _CLASS = re.compile(r"class (\w+)(?:\[[^\]\n]*\])?\(([^()]{1,500})")
@@ -85,8 +85,11 @@ class _Api:
     def _symbols(self, module: Module) -> Iterator[Symbol]:
         if module.doc and is_public(module.name) and module.name.rpartition(".")[2] not in module.definitions:
             yield annotated(Symbol(module.name, "", module.doc, kind="module"))
+        synonyms = defaultdict(list)  # `Client = OpenAI`
+        for name, definitions in module.definitions.items():
+            synonyms[definitions[0].value].append(name)
         foreign = [star for star in module.stars if star not in self._modules.texts]
-        starred = (name for star in foreign for name in self._modules.exports(star))
+        starred = (name for star in foreign for name in self._modules.starred(star))
         for name in dict.fromkeys([*module.definitions, *module.imports, *starred, *(module.listed or ())]):
             names = self._names.of((module.name, name))
             is_unlisted = not names and name in module.definitions and is_public(f"{module.name}.{name}")
@@ -94,6 +97,9 @@ class _Api:
                 names = [f"{module.name}.{name}"]
             if names and (module.name, name) not in self._known and (symbol := self._exported(module, name, names[0])):
                 symbol.aliases = names[1:]
+                for other in (each for twin in synonyms[name] for each in self._names.of((module.name, twin))):
+                    for member in symbol.members:
+                        member.aliases.append(other + member.name.removeprefix(symbol.name))
                 yield annotated(symbol, is_internal=is_unlisted)
 
     def _exported(self, module: Module, name: str, public: str) -> Symbol | None:
@@ -158,7 +164,8 @@ class _Api:
 
     def _calls(self, symbol: Symbol, definitions: _Definitions, constructs: bool = False) -> list[str]:
         """A signature for each overload, then the value of each constant that is a default. Sets the parameters."""
-        lines, constants, parameters = [], {}, {}
+        lines, constants = [], {}
+        parameters: dict[str, Parameter] = {}
         forms = signatures.overloads(definitions)
         for form in forms:
             written = signatures.parameters_of(form, definitions)

@@ -35,7 +35,6 @@ class Modules:
         self.consulted: dict[str, None] = {}  # the dependencies that were read, in that order
         self._sought: set[str] = set()
         self.get = cache(self._parse)
-        self._exports: dict[str, dict[str, None]] = {}
 
     def _register(self, package: Package) -> None:
         for path, file in sorted(self._sources(package).items(), key=lambda item: not item[0].endswith(".pyi")):
@@ -74,15 +73,26 @@ class Modules:
                 self.unparsed += [path] if is_own else []
         return module
 
-    def exports(self, name: str) -> dict[str, None]:
+    def starred(self, name: str) -> list[str]:
         """What `from name import *` gives, as far as that is meant to be public."""
-        if name not in self._exports:
-            names = self._exports[name] = {}  # filled in place, for modules that import each other
-            if module := self.get(name):
-                starred = (each for star in module.stars for each in list(self.exports(star)))
-                candidates = [*(module.listed or ()), *module.definitions, *module.imports, *starred]
-                names.update(dict.fromkeys(each for each in candidates if is_exported(module, each)))
-        return self._exports[name]
+        reached, names = [name], []
+        for module in filter(None, map(self.get, reached)):  # it grows
+            names += [*(module.listed or ()), *module.definitions, *module.imports]
+            reached += (star for star in module.stars if star not in reached)
+        return [each for each in dict.fromkeys(names) if self.provides(name, each)]
+
+    def provides(self, source: str, name: str, seen: set[str] | None = None, hops: int = 0) -> bool:
+        """Whether `from source import *` gives `name`. A module whose text rules that out is not parsed."""
+        seen = set() if seen is None else seen
+        text = self.texts.get(source)
+        if source in seen or (text is not None and name not in text and "import *" not in text):
+            return False
+        seen.add(source)
+        if not ((module := self.get(source)) and is_exported(module, name)):
+            return False
+        if name in module.definitions or name in module.imports or name in (module.listed or ()):
+            return True
+        return any(self.provides(star, name, seen, hops + 1) for star in module.stars if hops < _MAX_HOPS)
 
     def resolve(self, place: Place, hops: int = 0) -> Place:
         """The place that defines what is found at `place`, or the last one that can be reached."""
@@ -93,7 +103,7 @@ class Modules:
             if module.imports.get(name, place) != place:
                 return self.resolve(module.imports[name], hops + 1)
             for star in module.stars if f"{place[0]}.{name}" not in self._files else ():
-                if name in self.exports(star):
+                if self.provides(star, name):
                     return self.resolve((star, name), hops + 1)
         return (f"{place[0]}.{name}", "") if name and f"{place[0]}.{name}" in self._files else place
 
@@ -200,10 +210,10 @@ class PublicNames:
         if module.name not in self.facades or source == module.name:
             return False
         if not source:
-            return any(star in self._modules.texts and name in self._modules.exports(star) for star in module.stars)
+            return any(star in self._modules.texts and self._modules.provides(star, name) for star in module.stars)
         there = self._modules.get(source) if source in self._modules.texts else None
         return there is not None and (
-            theirs in there.definitions or theirs in there.imports or theirs in self._modules.exports(source)
+            theirs in there.definitions or theirs in there.imports or self._modules.provides(source, theirs)
         )
 
     def is_reexported(self, module: str, name: str) -> bool:

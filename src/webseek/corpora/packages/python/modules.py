@@ -188,7 +188,9 @@ class _Reader:
                 annotation, doc, deprecated = self._annotation(declared)
                 new = Definition(self._module, name, "value", doc or self._variable_doc(node, following), annotation)
                 if value is not None and each is target and (not owner or _is_constant(value)):
-                    new.value = self._value(value)
+                    aliased, prose, _ = self._annotation(value) if isinstance(value, ast.Subscript) else ("", "", False)
+                    new.value = aliased if prose and self._module.shows_values else self._value(value)
+                    new.doc = new.doc or prose
                 labels = {"instance": owner, "deprecated": deprecated, "stub": self._is_stub}
                 new.labels.update(label for label, applies in labels.items() if applies)
                 yield new
