@@ -53,7 +53,7 @@ class Order:
     def package(self, version: str) -> Package | None:
         """That version on disk: the project's own copy, or else a download."""
         installed, ecosystem = self.request.installed, self.request.ecosystem
-        if installed and versions.parse(installed.version, ecosystem) == versions.parse(version, ecosystem):
+        if installed and versions.is_same(installed.version, version, ecosystem):
             return installed
         return self.shelf.package(version)
 

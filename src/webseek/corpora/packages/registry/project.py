@@ -14,9 +14,10 @@ from webseek.corpora.packages.declared import declared
 from webseek.corpora.packages.project import home, upward
 
 _PIP_OPTION = re.compile(
-    r"(?m)^[ \t]*(?:(?:--)?(?:(?:extra[-_])?index[-_]url|find[-_]links)[ \t=:]+|-[if][ \t=]*)([^\s#]\S*(?:\s+\w+://\S+)*)"
+    r"(?m)^[ \t]*+(?:(?:--)?(?:(?:extra[-_])?index[-_]url|find[-_]links)[ \t=:]++(?:\n[ \t]++)?|-[if][ \t=]*+)"
+    r"([^\s#]\S*+(?:\s++\w++://\S++)*+)"
 )
-_NPMRC = re.compile(r"""(?m)^[ \t]*["']?(?:(@[^\s:]+):)?registry["']?[ \t]*[= \t][ \t]*["']?([^\s"';#]+)""")
+_NPMRC = re.compile(r"""(?m)^[ \t]*+["']?(?:(@[^\s:]++):)?registry["']?[= \t]++["']?([^\s"';#]+)""")
 _YARN_DEFAULT = re.compile(r"https://\w+\.yarnpkg\.\w{3}/")  # in every yarn.lock: an alias of npm's default
 _UV_KEYS = ("index", "index-url", "extra-index-url", "find-links")
 

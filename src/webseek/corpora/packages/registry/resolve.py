@@ -129,7 +129,8 @@ class Resolver:
         releases = order.shelf.releases()
         is_usable = self._is_usable and order.is_accepted(releases)
         releases = releases if is_usable else Releases()
-        found = [self._find(each, releases) if is_usable else None for each in order.to_look_up]
+        found = [self._find(each, releases) for each in order.to_look_up]
+        found = [each if is_usable or each is request.installed else None for each in found]
         found = [request.installed, *found] if order.starts_at_installed else found
         package, old = found[-1], found[0] if request.start is not None else None
         notes, between = [], None
@@ -143,7 +144,12 @@ class Resolver:
             notes.append(f"{request} {cause}")
         elif not self._is_done:
             cause = self._failure or "The registry has not answered yet."
-            notes.append(f"{request} is answered from what is on disk, and a newer release may exist. {cause}")
+            caveat = (
+                ", and a newer release may exist"
+                if request.version == LATEST or versions.is_partial(request.version)
+                else ""
+            )
+            notes.append(f"{request} is answered from what is on disk{caveat}. {cause}")
         if package and old:
             between = versions.between(old.version, package.version, releases.versions, request.ecosystem)
             if between is None:
@@ -173,8 +179,8 @@ class Resolver:
         latest = self._order.shelf.choose(LATEST, releases) or "unknown"
         facts = f"(installed: {shorten(one_line(installed), 40)}; latest: {latest})"
         version = self._order.shelf.choose(request.version, releases)
-        if package:
-            version = next(iter(versions.matching(f"{package.version}", [version], request.ecosystem)), package.version)
+        if package and not versions.is_same(version, package.version, request.ecosystem):
+            version = package.version
         word = "yanked" if request.ecosystem == "python" else "deprecated"
         status = releases.statuses.get(version)
         if not (package or status):

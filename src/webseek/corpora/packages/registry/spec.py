@@ -19,7 +19,7 @@ _NAMES = {
     "python": re.compile(r"[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?", re.ASCII),
     "node": re.compile(r"(?:@[A-Za-z0-9][\w.~-]*/)?[A-Za-z0-9][\w.~-]*", re.ASCII),
 }
-_VERSION = re.compile(r"v?(\d+(?:!\d+)?(?:[.+_-]?[A-Za-z0-9]|--)*?)(?:\.[x*]){0,2}", re.ASCII | re.IGNORECASE)
+_VERSION = re.compile(r"(?!.*\.\.)\d(?:[\w.!+-]*[A-Za-z0-9])?", re.ASCII)
 _ARCHIVE = re.compile(r"\.(?:whl|zip|egg|tar|t?[gxl]z|t?bz2?|lzma|zst)$", re.IGNORECASE)
 _FORMS = "Write NAME@1.2.3, NAME@1, NAME@latest, NAME@1..2 or NAME@..latest."
 
@@ -68,6 +68,6 @@ def is_version(version: str) -> bool:
 def _version(typed: str) -> str:
     if typed.lower() == LATEST:
         return LATEST
-    if not (is_version(typed) and (found := _VERSION.fullmatch(typed))):
+    if not is_version(version := re.sub(r"(?i)^v|(?:\.[x*]){1,2}$", "", typed)):
         raise UsageError(f"{quoted(typed)} is not a version. {_FORMS}")
-    return found[1]
+    return version

@@ -42,6 +42,15 @@ def ordered(versions: Iterable[str], ecosystem: str) -> list[str]:
     return [by_key[key] for key in sorted(by_key)]
 
 
+def is_same(one: str, other: str, ecosystem: str) -> bool:
+    """Whether both are spellings of one version, as 4.2 and 4.2.0 are in Python."""
+    return (
+        (parsed := parse(one, ecosystem)) is not None
+        and (also := parse(other, ecosystem)) is not None
+        and parsed.key == also.key
+    )
+
+
 def is_partial(version: str) -> bool:
     """Whether `version` stands for its newest release, as `5` and `4.2` do."""
     return bool(_PARTIAL.fullmatch(version))
@@ -51,8 +60,7 @@ def matching(wanted: str, versions: Iterable[str], ecosystem: str) -> list[str]:
     """Those of `versions` that `wanted` names: itself, or all that begin with a partial version."""
     candidates = {version: parsed for version in versions if (parsed := parse(version, ecosystem))}
     if not is_partial(wanted):
-        exact = parse(wanted, ecosystem)
-        return [version for version, parsed in candidates.items() if exact and parsed.key == exact.key]
+        return [version for version in candidates if is_same(version, wanted, ecosystem)]
     prefix = tuple(map(int, wanted.split(".")))
     return [version for version, parsed in candidates.items() if (*parsed.release, 0)[: len(prefix)] == prefix]
 
