@@ -152,7 +152,9 @@ def test_the_next_provider_answers_for_a_hanging_command_which_is_then_ended(age
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_no_child_is_left_when_webseek_is_stopped(name, agent):
     program = agent(stdout=[], exit=None, helper=True)
-    with subprocess.Popen([*WEBSEEK, "search", "widgets"], stderr=subprocess.PIPE, text=True) as process:
+    # A shell's background job ignores SIGINT, and so would its children.
+    options = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), "text": True}
+    with subprocess.Popen([*WEBSEEK, "search", "widgets"], stderr=subprocess.PIPE, **options) as process:
         assert eventually(lambda: program.starts)
         process.send_signal(getattr(signal, name))
         assert "Traceback" not in process.communicate(timeout=30)[1]
