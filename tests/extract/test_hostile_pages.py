@@ -4,6 +4,7 @@ import os
 import select
 import signal
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache, partial
@@ -75,6 +76,11 @@ def workers():
 class TestWorkers:
     def test_one_process_serves_job_after_job(self, workers):
         assert workers.run_blocking(os.getpid) == workers.run_blocking(os.getpid) != os.getpid()
+
+    def test_a_job_that_only_waits_long_does_not_replace_it(self, workers):
+        first = workers.run_blocking(os.getpid)
+        workers.run_blocking(partial(time.sleep, 2.1))
+        assert workers.run_blocking(os.getpid) == first
 
     def test_memory_is_capped_and_a_crash_costs_one_job(self, workers):
         with pytest.raises((MemoryError, WorkerDied)):

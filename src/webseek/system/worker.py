@@ -5,6 +5,7 @@ import os
 import pickle
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
@@ -37,11 +38,13 @@ def _receive(incoming: BinaryIO, jobs: Jobs) -> None:
 
 
 def _answer(seconds: float, work: Callable[[], object]) -> bytes:
+    """The pickled result or exception of `work`, and the seconds of CPU that it took."""
     faulthandler.dump_traceback_later(seconds, exit=True)  # a watchdog that needs no GIL, which C code may keep
+    began = time.process_time()
     try:
-        return pickle.dumps((work(), None))
+        return pickle.dumps((work(), None, time.process_time() - began))
     except Exception as error:
-        return pickle.dumps((None, error))
+        return pickle.dumps((None, error, time.process_time() - began))
     finally:
         faulthandler.cancel_dump_traceback_later()
 
@@ -53,7 +56,6 @@ if sys.platform == "win32":
 
 else:
     import resource
-    import time
 
     def cap_memory(most: int) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -18,7 +18,9 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 _IDLE_SECONDS = 600.0
-_WORN_SECONDS = 2.0  # after a job this long, a worker may hold much memory that it will not give back
+# After this much work a worker may hold memory that it will not give back. Wall time would replace every worker of a
+# busy machine after its first job, and so make the machine busier.
+_HEAVY_CPU_SECONDS = 2.0
 _INHERITED = ("SYSTEMROOT", "PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE")
 
 
@@ -53,14 +55,14 @@ class _Worker:
         self.process = start_module("webseek.system.worker", str(memory), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.idle_timer: threading.Timer | None = None
 
-    def ask(self, work: Callable[[], T], seconds: float) -> tuple[T, Exception | None]:
+    def ask(self, work: Callable[[], T], seconds: float) -> tuple[T, Exception | None, float]:
         assert self.process.stdin
         assert self.process.stdout
         began = time.monotonic()
         try:
             pickle.dump((seconds, work), self.process.stdin)
             self.process.stdin.flush()
-            answer: tuple[T, Exception | None] = pickle.load(self.process.stdout)
+            answer: tuple[T, Exception | None, float] = pickle.load(self.process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             raise (TimeoutError if time.monotonic() - began >= seconds else WorkerDied) from None
         return answer
@@ -147,10 +149,10 @@ class Workers:
             share = self._shares[job.user] if job.user else nullcontext()
         with share, self._slots:
             worker = self._assign(job)
-            began, fit = time.monotonic(), False
+            fit = False
             try:
-                result, error = worker.ask(job.work, self._seconds)
-                fit = time.monotonic() - began < _WORN_SECONDS and not isinstance(error, MemoryError)
+                result, error, cpu_seconds = worker.ask(job.work, self._seconds)
+                fit = cpu_seconds < _HEAVY_CPU_SECONDS and not isinstance(error, MemoryError)
             finally:
                 self._release(job, worker, fit)
         if error:
