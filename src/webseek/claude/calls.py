@@ -47,6 +47,7 @@ class ToolCall(Struct):
     tool_input: dict[str, Any] = {}
     cwd: str = ""
     event: str = "run"  # or "describe", which asks what to add to the tool's description
+    permissions: dict[str, Any] = {}  # the session's rules for fetching, which bind a search's downloads
 
     @property
     def project(self) -> str:
@@ -74,7 +75,7 @@ class ToolCall(Struct):
     def _searcher(self) -> Caller:
         """The caller of a WebSearch. Permission to search is no permission to fetch, so it has WebFetch's rules."""
         try:
-            permissions = Permissions(self.project, argv=parent.arguments())
+            permissions = Permissions(self.project, self.permissions, parent.arguments())
         except ConfigError as error:
             policy = FetchPolicy("Claude Code", "WebFetch", error=str(error))
             return Caller(project=self.project, policy=policy, sites=DOCS_ONLY)

@@ -11,6 +11,7 @@ let howToDescribe
 // It uses the plugin's running MCP server, and starts a new process if that fails.
 async function ask($, e, event = 'run') {
   const call = { event, tool_name: e.tool, tool_input: event === 'run' ? e : {}, cwd: await $.session.cwd() }
+  if (event === 'run' && e.tool === 'WebSearch') call.permissions = await sessionRules($)
   try {
     const link = await $.mcp.connect('webseek')
     if (link.isConnected) {
@@ -31,6 +32,11 @@ const reply = (verdict, result) =>
 
 const isForTheWeb = (rule) => /^\s*Web/.test(rule)
 
+async function sessionRules($) {
+  const { deny = [], ask = [] } = (await $.settings.read()).permissions ?? {}
+  return { deny: deny.filter(isForTheWeb), ask: ask.filter(isForTheWeb) }
+}
+
 // Every address that web_read could find in its arguments. Checking an extra one is harmless: it only finds rules,
 // which the server then applies to the real addresses.
 function possibleUrls(e) {
@@ -43,8 +49,7 @@ function possibleUrls(e) {
 // Passes on the permission rules that only the session knows: those of --settings, a managed policy and
 // --disallowedTools. The server reads the settings files itself.
 async function withPermissions($, e, next) {
-  const { deny = [], ask = [] } = (await $.settings.read()).permissions ?? {}
-  const permissions = { deny: deny.filter(isForTheWeb), ask: ask.filter(isForTheWeb) }
+  const permissions = await sessionRules($)
   for (const url of possibleUrls(e)) {
     const { decision, rule } = await $.tool.check({ tool: 'WebFetch', input: { url, prompt: '' } }).catch(() => ({}))
     if (rule) permissions[decision]?.push(rule)
