@@ -106,7 +106,7 @@ def wait_for_index(client, package):
     while any(
         "still being indexed" in note for note in client.search("error", package=package, providers=["docs"]).notes
     ):
-        time.sleep(2)
+        time.sleep(3)
 
 
 def missed_names(client, package):

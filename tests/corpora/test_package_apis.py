@@ -244,6 +244,13 @@ def test_a_second_name_for_a_class_names_its_members_too(python):
     assert (found["pot.Vessel"].signature, found["pot.Pot.pour"].aliases) == ("Vessel = Pot", ["pot.Vessel.pour"])
 
 
+def test_a_member_is_named_through_the_properties_that_lead_to_it(python):
+    source = "class {}:\n    @property\n    def {}(self) -> {}: ...\n"
+    classes = source.format("TeaClient", "pots", "Pots") + source.format("Pots", "lids", "Lids")
+    found = python({"pot/__init__.py": f"{classes}class Lids:\n    def lift(self): ..."})
+    assert found["pot.Lids.lift"].aliases == ["TeaClient.pots.lids.lift", "client.pots.lids.lift"]
+
+
 VALUES = '''
 from typing import Annotated
 from .sizes import CUPS

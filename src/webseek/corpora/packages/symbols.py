@@ -18,7 +18,7 @@ _DEPRECATED = re.compile(
     r"|^\.\. deprecated::[ \w.]*+\s*+(?!using|passing|calling|[^.]{0,80}\b(?:parameter|argument|keyword|flag)s?\b)"
 )
 _INTERNAL_NAME = re.compile(r"[./](?:internals?|impl|private|benchmarks)[./]|[./]_(?!_\w+__$)\w")
-_RECEIVER = re.compile(r"(?<![\w$.])([a-z_$][\w$]*+)\.([\w$]++)\(")
+_RECEIVER = re.compile(r"(?<![\w$.])((?:[a-z_$][\w$]*+\.){1,3})([\w$]++)\(")
 
 
 class Parameter(Struct, frozen=True):
@@ -53,6 +53,7 @@ class Symbol(Struct):
 
 def annotated(symbol: Symbol, is_internal: bool = False) -> Symbol:
     """`symbol`, with it and its members marked as deprecated or internal where their docs or names say so."""
+    symbol.aliases = list(dict.fromkeys(symbol.aliases))
     symbol.deprecated |= bool(_DEPRECATED.search(symbol.doc))
     symbol.internal |= is_internal or bool(_INTERNAL_NAME.search(symbol.name)) or ":meta private:" in symbol.doc
     for member in symbol.members:
@@ -64,8 +65,8 @@ def alias_by_receiver(symbol: Symbol) -> None:
     """Name a class's members as its own examples do: `res.json` for `Response.json`."""
     own = {member.name.rpartition(".")[2]: member for member in symbol.members}
     calls = {call for name, member in own.items() for call in _RECEIVER.findall(member.doc) if call[1] == name}
-    receivers = Counter(receiver for receiver, _ in sorted(calls) if receiver not in ("self", "cls", "this"))
-    for receiver, count in receivers.most_common(1):
+    receivers = Counter(path[:-1] for path, _ in sorted(calls) if not path.startswith(("self.", "cls.", "this.")))
+    for receiver, count in receivers.most_common(2):
         if count > 1 and receiver != symbol.name.partition(".")[0]:
             for name, member in own.items():
                 member.aliases.append(f"{receiver}.{name}")

@@ -16,6 +16,9 @@ from webseek.corpora.packages.symbols import MAX_HEIRS, Parameter, Symbol, alias
 from webseek.retrieval.index.corpus import Progress
 
 _CLASS = re.compile(r"class (\w+)(?:\[[^\]\n]*\])?\(([^()]{1,500})")
+_PROPERTY = re.compile(r"property\n    def ([a-z]\w*)\(self\) -> \"?([A-Z]\w*)\"?:")
+_MAX_PATHS = 8  # a class that more properties return is not known by any of them
+_MAX_PATH_STEPS = 4
 _CONSTANT_CHARS = 80  # of a constant's value beside the signature that names it
 _MAX_CLASS_NESTING = 3
 _SHOWN_SPECIAL = ("__call__",)
@@ -48,7 +51,10 @@ class _Api:
         self.borrowed: list[Definition] = []  # what it re-exports from dependencies
         self._own_count = 0
         self._subclasses: defaultdict[str, list[str]] = defaultdict(list)  # by bare names, from the text
-        for text in modules.texts.values():
+        self._properties: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)  # module and name, by their type
+        for module, text in modules.texts.items():
+            for name, returned in dict.fromkeys(_PROPERTY.findall(text)):
+                self._properties[returned].append((module, name))
             for name, bases in _CLASS.findall(text):
                 for base in re.findall(r"(\w+)\s*(?:\[[^\]]*\]+\s*)?(?:,|$)", bases):
                     self._subclasses[base].append(name)
@@ -97,10 +103,28 @@ class _Api:
                 names = [f"{module.name}.{name}"]
             if names and (module.name, name) not in self._known and (symbol := self._exported(module, name, names[0])):
                 symbol.aliases = names[1:]
-                for other in (each for twin in synonyms[name] for each in self._names.of((module.name, twin))):
+                others = [each for twin in synonyms[name] for each in self._names.of((module.name, twin))]
+                others += self._access_paths(module.definitions[name][0]) if name in module.definitions else ()
+                for other in dict.fromkeys(others):
                     for member in symbol.members:
                         member.aliases.append(other + member.name.removeprefix(symbol.name))
                 yield annotated(symbol, is_internal=is_unlisted)
+
+    def _access_paths(self, definition: Definition, steps: int = 1) -> Iterator[str]:
+        """The chains of properties that lead to a class, such as `OpenAI.chat.completions`."""
+        properties = self._properties.get(definition.name, [])
+        for there, name in properties if len(properties) <= _MAX_PATHS and steps <= _MAX_PATH_STEPS else ():
+            module = self._modules.get(there)
+            if not module or definition not in self._modules.lookup(module, definition.name):
+                continue
+            for owner, *_ in module.definitions.values():
+                if owner is not definition and any(
+                    it.annotation == definition.name for it in owner.members.get(name, ())
+                ):
+                    roots = [*self._access_paths(owner, steps + 1)][:_MAX_PATHS] or [owner.name]
+                    if any(each.endswith("Client") for each in (owner.name, *owner.bases)):
+                        roots.append("client")  # as an SDK's users call theirs
+                    yield from (f"{root}.{name}" for root in roots)
 
     def _exported(self, module: Module, name: str, public: str) -> Symbol | None:
         """The entry for a name in `module`, or None if another module has it."""
