@@ -1,8 +1,8 @@
 """The order in which passages are offered to a reply, so that each thing that a prompt asks for gets its share."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import zip_longest
-from statistics import fmean
+from itertools import accumulate, zip_longest
+from statistics import fmean, median
 from typing import NamedTuple
 
 from webseek.retrieval.analyzer import keywords, stem
@@ -15,9 +15,10 @@ from webseek.retrieval.score import Scorer
 from webseek.retrieval.split import COLONS, Heading, first_sentence, without_announcement
 
 _SENTENCE_CHARS = 220
-_OPENING_CHARS = 200  # the least that a section's heading and opening take in a summary
+_OPENING_MARKUP_CHARS = 20
 _NAME_MARKUP_CHARS = 8
 _NAMES_SHARE = 0.8  # of the room
+_STANDS_OUT = 1.5  # times the median score
 _MAX_MEMBER_PASSAGES = 200
 _ENTRY_KINDS = frozenset(map(stem, ["function", "method", "class", "api", "member", "constant", "public", "module"]))
 _RELEASE_WORDS = frozenset(map(stem, ["changed", "changelog", "new", "release", "notes", "upgrade", "happened"]))
@@ -95,7 +96,9 @@ def _for_parts(instruction: Instruction, whole: Ranking, scorer: Scorer, room: i
             members |= dict.fromkeys(listed)
             likeliest = listed if is_general else _likeliest(listed, ranking, room)
             names.append(Queue(_names(likeliest, scorer)))
-            queues.append(Queue([*_growing(likeliest, scorer), *_names(listed, scorer)], weights.list_share))
+            few = [] if is_general else _standing_out(likeliest, ranking)
+            picks = [*_growing(few, scorer), *_growing(likeliest, scorer), *_names(listed, scorer)]
+            queues.append(Queue(picks, weights.list_share))
         elif part.form == "summary" or is_general:
             queues.append(Queue(_summary(None if is_general else ranking, scorer, room), weights.list_share))
         coverages.append(1 if is_general else ranking.coverage)
@@ -144,6 +147,14 @@ def _likeliest(members: list[Member], ranking: Ranking, room: int) -> list[Membe
     return [member for member in members if member_score(member, values) >= least]
 
 
+def _standing_out(members: list[Member], ranking: Ranking) -> list[Member]:
+    """The few members that match far better than most, as for "which of them are deprecated", cut to where they do."""
+    values = ranking.values
+    best = {member: max(member.passages, key=values.__getitem__) for member in members}
+    least = _STANDS_OUT * median(values[at] for at in best.values())
+    return [Member(range(at, at + 1)) for at in best.values() if values[at] > least and at in ranking.matching]
+
+
 def _summary(ranking: Ranking | None, scorer: Scorer, room: int) -> list[Pick]:
     """The opening of every section, outer ones first, or of those under the heading that `ranking` is about."""
     sections = scorer.sections
@@ -158,7 +169,9 @@ def _summary(ranking: Ranking | None, scorer: Scorer, room: int) -> list[Pick]:
         seen.update(new)
     ordered = sorted(zip(depths, sections, strict=True), key=lambda each: each[0])
     members = [Member(section.passages) for _, section in ordered]
-    fitting = max(1, room // _OPENING_CHARS)
+    openings = zip(ordered, _sentences(members, scorer), strict=True)
+    sizes = (sum(len(each.text) for each in section.path[-1:]) + (pick.length or 0) for (_, section), pick in openings)
+    fitting = max(1, sum(total <= room for total in accumulate(size + _OPENING_MARKUP_CHARS for size in sizes)))
     return [*_growing(members[:fitting], scorer), *_growing(members[fitting:], scorer)]
 
 

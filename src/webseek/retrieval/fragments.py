@@ -12,6 +12,7 @@ LINE_RANGE = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?", re.IGN
 _PAGE_RANGE = re.compile(r"(?:^|&)page=(\d{1,9})(?:-(\d{1,9}))?(?:&|$)", re.IGNORECASE)
 # https://wicg.github.io/scroll-to-text-fragment/#syntax
 _TEXT_DIRECTIVE = re.compile(r"(?:^|&)text=(?:([^,&]*)-,)?([^,&]+)")
+_RULE = "\n\n---\n\n"
 _WHOLE_PAGE = ("", "top", "readme")
 
 
@@ -60,7 +61,7 @@ def _anchor(layout: Layout, name: str) -> Span | None:
     if index is None or unquote(layout.sections[index].anchor) != wanted:
         for each in (name, wanted, f"user-content-{wanted}"):
             if each in targets:
-                return _rest_of_section(layout, layout.line_start(targets[each]))
+                return _entry(layout, layout.line_start(targets[each]))
     return None if index is None else _rest_of_section(layout, layout.sections[index].start)
 
 
@@ -74,6 +75,14 @@ def _quoted_text(layout: Layout, directives: str) -> Span | None:
             start = layout.line_start(layout.line_at(found.start()))
             return _rest_of_section(layout, block[0] if block and start - block[0] < 1_000 else start)
     return None
+
+
+def _entry(layout: Layout, start: int) -> Span:
+    """From `start` to the end of its section, or to the next rule if rules set its entries apart."""
+    _, end = _rest_of_section(layout, start)
+    if layout.text.endswith(_RULE, 0, start) and (rule := layout.text.find(_RULE, start, end)) >= 0:
+        return start, end if span_at(layout.code, rule) else rule + 1
+    return start, end
 
 
 def _rest_of_section(layout: Layout, start: int) -> Span:

@@ -90,6 +90,7 @@ _BACKGROUND = re.compile(r"(?i)(?:i|i'm|i've|we|we're|we've|our|my|context|backg
 _SETTING = re.compile(r"(?i)(?:in|for|on|with|using|from|according to|when|if|given|as of) ")
 # This asks more about the things that were named before it.
 _FOLLOW_UP = re.compile(r"(?i)with |(?:\w+ )?(?:when|what|how) (?:each|it|they)\b")
+_WITH_ATTRIBUTES = re.compile(r"(?i)(?<=\w) with (?:its|their|an?) .*")
 _NARROW = re.compile(r"(?i)(?:how|why|is|does|do|can) ")
 _REQUEST = re.compile(r"(?i)\?|\b(?:need|want|looking|interested|how|what|which|why|like to)\b")
 _ABOUT_THE_REPLY = re.compile(
@@ -151,7 +152,8 @@ def parse_instruction(prompt: str) -> Instruction:
         parts = [part for part in parts if has_topic(part.text) or part.form != "question"] or parts[:1]
     if len(parts) > MAX_PARTS:
         parts[MAX_PARTS - 1 :] = [Part(" ".join(part.text for part in parts[MAX_PARTS - 1 :]))]
-    text = " ".join(part.text for sentence in sentences for part in _parts(sentence, with_setting=True))
+    subjects = [" ".join(part.text for part in _parts(sentence, with_setting=True)) for sentence in sentences]
+    text = " ".join([*filter(has_topic, subjects)] or subjects)
     if not _has_words(text):
         return Instruction("", [Part("", "list" if parts and parts[0].form == "list" else "summary")], is_broad=True)
     if len(parts) == 1 and parts[0].form == "question":
@@ -172,7 +174,7 @@ def _has_words(text: str, besides: frozenset[str] = frozenset()) -> bool:
 def _is_instruction(prompt: str) -> bool:
     if _CLEAR_TASK.match(prompt) or _SUMMARY.search(prompt) or _ABOUT_THE_TASK.search(prompt):
         return True
-    if _SECOND_QUESTION.search(prompt) or (_ALL.match(prompt) and prompt[:1].isupper()):
+    if _SECOND_QUESTION.search(prompt) or _REFERS_BACK.search(prompt) or (_ALL.match(prompt) and prompt[:1].isupper()):
         return True
     if (verb := _LEADING_VERB.match(prompt)) and prompt[0].isupper() and prompt.startswith(" the ", verb.end()):
         return True
@@ -203,7 +205,7 @@ def _parts(sentence: str, *, with_setting: bool = False) -> Iterator[Part]:
         elif _REFERS_BACK.search(bare):
             yield Part(subject if with_setting else "", "list")
         elif _ALL.search(bare) and not _NARROW.match(bare) and not (number and _EACH.match(bare)):
-            yield Part(subject, "list")
+            yield Part(subject if with_setting else _WITH_ATTRIBUTES.sub("", subject), "list")
         elif number and _FOLLOW_UP.match(bare) and not with_setting:
             continue
         else:  # "A and B" are two things, unless they are a word each in a longer clause

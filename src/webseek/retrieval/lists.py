@@ -14,7 +14,7 @@ _MIN_MEMBERS = 3
 _BEST_MEMBERS = 5
 _LONG_LIST = 30  # members; a longer one is no likelier to be the one that is meant
 _NEARLY_AS_GOOD = 0.8  # one list is often printed as several
-_INSIDE_NAMED = 1.5  # the factor for a list in an entry that the question names
+_INSIDE_NAMED = 1.5  # the factor for a list under a heading that the question names
 _NAME_CHARS = 70
 _END_OF_NAME = re.compile(r"\n| \| |: | [—–-] |\. ")
 
@@ -51,12 +51,13 @@ def best_lists(ranking: Ranking) -> list[Member]:
     """The members of the list that ranks best, and of any that rank nearly as well."""
     passages, sections = ranking.scorer.passages, ranking.scorer.sections
     shares = ranking.scorer.heading_shares(ranking.question)
+    named = ranking.named | ranking.scorer.rarest_headings(ranking.question)
     runs = ((section.path, run) for section in sections for run in _runs(passages, section))
     rated = []
     for path, members in [*_sibling_sections(sections), *runs]:
         if len(members) >= _MIN_MEMBERS:
             title = shares.get(path[-1], 0) if path else 0
-            factor = (1 + title) * (1 if ranking.named.isdisjoint(path) else _INSIDE_NAMED)
+            factor = (1 + title) * (1 if named.isdisjoint(path) else _INSIDE_NAMED)
             rated.append((factor * _rating(members, ranking.values), members))
     rated.sort(key=lambda each: each[0], reverse=True)
     chosen: list[Member] = []

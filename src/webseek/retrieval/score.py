@@ -137,6 +137,12 @@ class Scorer:
         most = max(counts.values(), default=0)
         return {heading for heading, count in counts.items() if count == most and 2 * count > len(terms)}
 
+    def rarest_headings(self, question: Question) -> set[Heading]:
+        """The headings with the rarest of the question's words that any heading has."""
+        terms = [term for term in question.terms if term.kind == "word" and term.text not in self.topic]
+        terms.sort(key=lambda term: self._match(term).idf, reverse=True)
+        return set(next(filter(None, map(self._headings.having, terms)), ()))
+
     def heading_shares(self, question: Question) -> dict[Heading, float]:
         """For each heading that has a word of the question, the share of its own words that the question has."""
         terms = [term for term in question.terms if term.kind == "word"]

@@ -36,7 +36,9 @@ _TABLE_HEAD = re.compile(r"( *\|[^\n]*)\n *\|[-:| ]+\n")
 _PADDING = re.compile(r"(?<=[^ \n]) {2,}+(?=\|)|(?<=\|) {2,}+")
 _SENTENCE_ENDS = ".!?。！？।؟"
 # Not after an initial or a title such as "Dr.", nor before a lower-case letter.
-_SENTENCE_END = re.compile(r"[.!?](?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)[\"'”’)]?\s++(?![a-z])|[。！？।؟]\s*+")
+_SENTENCE_END = re.compile(
+    r"[.!?](?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!e\.g\.|i\.e\.)[\"'”’)]?\s++(?![a-z])|[。！？।؟]\s*+"
+)
 _LEADER = re.compile(r"\. \. \. ?\d+$", re.MULTILINE)
 _LINE_END = re.compile(r"\n")
 

@@ -21,12 +21,12 @@ class Weights(Struct, frozen=True):
 
     # The shares of other scores that a passage adds to its own.
     neighbour: float = 0.3  # an answer runs on from the paragraph that has the question's words
-    section: float = 0.5
+    section: float = 0.7
     answer: float = 1.0  # a thread's question has the words, so its best answer gets this share of its score
 
     # Factors on a passage's score.
     opening: float = 1.2  # a section's first passage says what the section is about, in whatever words
-    titled: float = 0.25  # it gains up to this share if the question has all the words of its heading
+    titled: float = 0.2  # it gains up to this share if the question has all the words of its heading
     end_of_page: float = 0.8  # a page puts what most readers want first
     year: float = 1.1  # it has a year that was appended to the question
     context: float = 0.3  # it gains up to this share for matching the rest of the prompt too
@@ -47,7 +47,7 @@ class Weights(Struct, frozen=True):
 
     # For a prompt that asks several things, for a list or for a summary.
     broad: float = 0.3  # of a part's best score: what falls below it waits until every part is served
-    filler: float = 0.1  # and what falls below this is never shown
+    filler: float = 0.02  # and what falls below this is never shown
     list_share: float = 2.0  # of the budget, for a list or a summary, beside 1 for each other part
     whole_prompt: float = 0.25  # and for what matches the prompt as a whole
 

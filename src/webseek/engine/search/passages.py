@@ -112,21 +112,21 @@ def reuse_note() -> str:
     return f"Cached copies of the pages, up to {MAX_FRESH_SECONDS // 60} minutes old."
 
 
-async def choose(plan: Plan, hits: list[Hit], deadline: Deadline) -> list[Hit]:
-    """`hits` with the passages that answer the query as their snippets."""
+async def choose(plan: Plan, hits: list[Hit], deadline: Deadline) -> tuple[list[Hit], list[str]]:
+    """`hits` with the passages that answer the query as their snippets, and notes on what is left out."""
     size = sum(text_size(hit.title + hit.url + hit.snippet) for hit in hits)
     page_text = sum(len(hit.text) for hit in hits)
     if not page_text and size <= plan.tokens * CHARS_PER_TOKEN:
-        return hits
+        return hits, []
     from webseek.extract.parsing import off_the_loop
     from webseek.retrieval.hits import without_text
-    from webseek.retrieval.select import fit
+    from webseek.retrieval.select import fit_with_notes
 
     try:
         async with asyncio.timeout(deadline.left()):
-            return await off_the_loop(partial(fit, plan.query.text, hits, plan.tokens), page_text)
+            return await off_the_loop(partial(fit_with_notes, plan.query.text, hits, plan.tokens), page_text)
     except (TimeoutError, ReadError):
-        return [without_text(hit, hit.snippet) for hit in hits]
+        return [without_text(hit, hit.snippet) for hit in hits], []
 
 
 async def _page_or_cause(loader: CachedLoader, deadline: Deadline) -> FetchedPage | ReadKind:

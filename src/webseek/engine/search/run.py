@@ -116,7 +116,8 @@ class Search:
             )
             notes += page_notes
         answer = next((each.answer for each in winners if each.answer), None)
-        chosen = await passages.choose(plan, found, self._deadline)
+        chosen, left_out = await passages.choose(plan, found, self._deadline)
+        notes += left_out
         may_mix = all(each.may_mix for each in terms)
         results = WebResults(chosen, answer, [*notes, age_note] if age_note else notes, may_mix)
         if ttl >= 1 and all(each.may_cache for each in terms):
@@ -164,7 +165,7 @@ class Search:
         if packages:
             found = hits.with_packages(found, packages, plan.query.count)
         if found is not web.hits:
-            found = await passages.choose(plan, found, self._deadline)
+            found, _ = await passages.choose(plan, found, self._deadline)
 
         notes = web.notes + [note for each in local.values() for note in each.notes]
         if not found:

@@ -56,6 +56,8 @@ class Flow:
         self.blocks: list[Block] = []
         self.pieces: list[str] = []  # of the paragraph being written
         self.ids: list[str] = []  # met since the last block
+        self.last_anchor = ("", 0)  # the latest empty `<a>`, and how many pieces of text came before it
+        self.trailing = ""  # the name of such an anchor, if it ended the last paragraph
         self.depth = 0
         self.plain = False  # no links and no code marks
         self.link_chars = 0
@@ -131,6 +133,14 @@ class Flow:
             self.ids.append(name)
         if element.tag == "a" and (name := element.attr("name")):
             self.ids.append(name)
+        if element.tag == "a" and self.pieces and (name := name or element.attr("id")) and not element.text:
+            self.last_anchor = name, len(self.pieces)
+
+    def reclaim_anchor(self) -> None:
+        """Gives the next block the anchor that ended the last paragraph, which was only left unclosed."""
+        if self.blocks and self.trailing in self.blocks[-1].ids:
+            self.blocks[-1].ids.remove(self.trailing)
+            self.ids.append(self.trailing)
 
     def add(self, text: str, kind: Kind = "prose", *, tight: bool = False) -> None:
         self.blocks.append(Block(text, self.ids, kind, tight))
@@ -139,6 +149,9 @@ class Flow:
     def flush(self) -> None:
         if not self.pieces:
             return
+        (name, before), self.last_anchor = self.last_anchor, ("", 0)
+        if name:
+            self.trailing = "" if "".join(self.pieces[before:]).strip() else name
         text, self.pieces = "".join(self.pieces).replace("\u2011", "-"), []  # a hyphen that does not break
         if text.isspace():  # as between most blocks
             return

@@ -111,6 +111,7 @@ class _Writer(Flow):
         return blocks[:-1] if blocks and blocks[-1].kind == "rule" else blocks
 
     def rule(self, _: Element) -> None:
+        self.reclaim_anchor()
         self.blocks.append(Block("---", [], "rule"))
 
     def heading(self, heading: Element) -> None:
