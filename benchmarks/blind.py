@@ -13,13 +13,13 @@ from statistics import fmean
 from typing import Any
 
 import quality_baselines as baselines
-from quality import HTML, REPOSITORY, extracted
+from quality import HTML, MANUALS, REPOSITORY, extracted
 from quality_metrics import has_answer
 from quality_tools import Page, Tools, running
 from webseek.corpora.folder import list_files
 
 DATA = REPOSITORY.parent / "shared/data/blind"
-SETS = ("Instructions", "Page", "Manual")
+SETS = ("Instructions", "More", "Page", "Manual")
 BASELINES = {"BM25, paragraphs": baselines.bm25_paragraphs, "Start of the page": baselines.page_heads}
 MANUAL_BUDGET = 1500
 _INDEXING_SECONDS = 600
@@ -54,10 +54,19 @@ def report(title: str, scores: dict[str, list[list[float]]]) -> None:
         print(f"  {system:20}{' / '.join(f'{fmean(column):.3f}' for column in zip(*by_row, strict=True))}", flush=True)
 
 
-def measure_instructions(data: Path, manuals: Path) -> None:
+def more_instructions() -> list[Any]:
+    """The project's own instructions, on installed manuals."""
+    lines = Path(__file__).with_name("quality_instructions.tsv").read_text("utf-8").splitlines()[1:]
+    return [
+        {"page": page, "prompt": prompt.replace("\\n", "\n"), "facts": [[fact] for fact in facts]}
+        for page, prompt, *facts in (line.split("\t") for line in lines)
+    ]
+
+
+def measure_instructions(asked: list[Any], manuals: Path) -> None:
     scores: dict[str, list[list[float]]] = defaultdict(list)
     with running() as tools:
-        for row in rows(data, "instructions"):
+        for row in asked:
             for system, texts in replies(tools, row["prompt"], page_at(manuals, row["page"]), (1500, 4000)).items():
                 found = [[has_answer(text, fact, gap="") for fact in row["facts"]] for text in texts]
                 scores[system].append([measure(facts) for facts in found for measure in (fmean, all)])
@@ -105,7 +114,9 @@ def main() -> None:
     if missing := {row["manual"] for row in rows(args.data, "questions") if not (args.manuals / row["root"]).is_dir()}:
         parser.error(f"Unpack these Debian packages into {args.manuals} with `dpkg -x`: {' '.join(sorted(missing))}")
     if "Instructions" in args.only:
-        measure_instructions(args.data, args.manuals)
+        measure_instructions(rows(args.data, "instructions"), args.manuals)
+    if "More" in args.only:
+        measure_instructions(more_instructions(), MANUALS)
     if "Page" in args.only:
         measure_page(args.data, args.manuals)
     if "Manual" in args.only:

@@ -14,6 +14,7 @@ from webseek.core.model import Page, ReadRequest
 from webseek.core.reply_limit import ReplyLimit
 from webseek.core.text import count_tokens, one_line
 from webseek.engine.read.run import LoadedPage, load
+from webseek.engine.read.selection import grown_budget
 from webseek.engine.render import PART_TOKENS, render_page, render_pages
 from webseek.engine.resources import Resources
 from webseek.engine.search.plan import budget
@@ -41,7 +42,10 @@ async def read_all(
 ) -> list[Page]:
     """The pages, for requests that differ only in address and file access. A lone one raises if it fails."""
     asked = requests[0].tokens
-    wanted = budget(asked, resources.config)
+    config = resources.config
+    wanted = budget(asked, config)
+    if asked is None and requests[0].about and "tokens" not in config.sources:
+        wanted = asked = grown_budget(requests[0].about, wanted, config.settings.max_tokens)
     total = limit.cap(wanted)
     is_capped = total < wanted
     several = len(requests) > 1
@@ -50,7 +54,6 @@ async def read_all(
     parts = await asyncio.gather(*(_read(replace(each, tokens=tokens), resources, loading) for each in requests))
     _raise_common_error(parts)
 
-    total = max([total, *(part.tokens for part in parts if part.loaded and tokens is None)])  # a default may grow
     pages = await _share(parts, total, deadline) if several else [parts[0].page]
     while True:
         # A part with an offset already says how to get the rest. Passages have none.
