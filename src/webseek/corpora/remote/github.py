@@ -5,7 +5,7 @@ from functools import partial
 
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
-from webseek.corpora.remote.corpus import MAX_INDEXED_PAGES
+from webseek.corpora.remote.status import MAX_INDEXED_PAGES
 from webseek.corpora.remote.sync import Sync, in_parallel
 from webseek.corpora.repository.client import GitHubClient, at_its_ref
 from webseek.corpora.repository.files import Files, Repository, listed, unpack

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from webseek.core.errors import WebseekError
 from webseek.core.urls import Address
-from webseek.corpora.remote.corpus import Access, Status
+from webseek.corpora.remote.status import Access, Status
 from webseek.corpora.remote.github import download_repository
 from webseek.corpora.remote.site import download_site
 from webseek.corpora.remote.sync import Sync

@@ -9,7 +9,8 @@ from webseek.core import urls
 from webseek.core.domains import DomainFilter
 from webseek.core.model import Query
 from webseek.core.urls import Address
-from webseek.corpora.remote.corpus import Access, RemoteCorpus, Status, key_of
+from webseek.corpora.remote.corpus import RemoteCorpus, key_of
+from webseek.corpora.remote.status import Access, Status
 from webseek.corpora.search import Source
 from webseek.retrieval.index.live import LiveIndex
 from webseek.retrieval.index.storage import Storage

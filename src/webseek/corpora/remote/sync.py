@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from webseek.core.errors import ReadError
 from webseek.core.urls import Address
-from webseek.corpora.remote.corpus import write_json
+from webseek.corpora.remote.status import write_json
 from webseek.corpora.site.base import IndexFile
 from webseek.extract.document import Document
 from webseek.fetch.direct import Response, StatusError

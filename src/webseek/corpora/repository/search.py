@@ -13,7 +13,7 @@ from webseek.core import urls
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError
 from webseek.core.masking import Masker
-from webseek.corpora.remote.corpus import MAX_INDEXED_PAGES
+from webseek.corpora.remote.status import MAX_INDEXED_PAGES
 from webseek.corpora.repository.client import GitHubClient, at_its_ref
 from webseek.corpora.repository.files import Files, Repository, listed, unpack
 from webseek.corpora.search import Matches

@@ -20,7 +20,7 @@ from webseek.retrieval.hits import SectionHit
 from webseek.retrieval.names import is_entry, is_short_for, last_part, subjects
 from webseek.retrieval.question import Question, parse_question
 from webseek.retrieval.rank import rank
-from webseek.retrieval.score import TermStatistics
+from webseek.retrieval.score import TermStatistics, is_deprecated
 from webseek.retrieval.split import Heading, blocks
 from webseek.retrieval.weights import WEIGHTS, Weights
 
@@ -151,12 +151,18 @@ def _own_scores(
     priors = {key: prior_of(question, each, weights) for key, each in candidates.items()}
     ranking = rank(question, [each.hit.split(priors[key]) for key, each in candidates.items()], statistics, weights)
     own = {key: max(scores, default=0) for key, scores in zip(candidates, ranking.scores, strict=True)}
+    dated = {key for key, each in candidates.items() if not question.is_about_history and _is_dated(each.hit)}
     # FTS5's scores are on a scale of their own in each index.
     for index in {key.source for key in own}:
         whole = {key: matches[key] * priors[key] for key in own if key.source == index}
+        whole |= {key: whole[key] * weights.deprecated for key in whole.keys() & dated}
         scale = sum(own[key] for key in whole) / (sum(whole.values()) or 1)
         own |= {key: own[key] + scale * score for key, score in whole.items()}
     return own
+
+
+def _is_dated(hit: SectionHit) -> bool:
+    return is_deprecated(Heading(hit.level, hit.heading, hit.anchor, hit.mark))
 
 
 def _ranked(candidates: dict[Key, Candidate], own: dict[Key, float], weights: Weights) -> list[Key]:
