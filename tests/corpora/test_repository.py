@@ -66,6 +66,13 @@ def test_of_a_large_repository_a_few_files_are_read_and_the_reply_says_so(web):
     assert len(web.asked("api.")) == len(web.asked("codeload.")) == 1
 
 
+def test_the_start_of_a_large_archive_is_searched_by_its_text(web):
+    web.pages |= repositories.large(MANY, first=3)
+    outcome = search(QUESTION)
+    assert "7311" in outcome.results[0].snippet and "Only 9 of the 24" in outcome.notes[0]
+    assert f"{RAW}/HEAD/docs/networking.md" not in web.asked()
+
+
 def test_without_quota_the_usual_files_are_read_and_the_api_is_left_alone(web):
     web.pages |= repositories.large() | {f"{REST}/git/trees/HEAD": sites.used_up()}
     for word in ("kettle", "install"):
@@ -125,7 +132,7 @@ class TestArchives:
         with pytest.raises(ReadError, match="damaged"):
             unpack(Repository("acme/widget"), body)
 
-    def test_one_that_unpacks_past_the_limit_is_refused(self, monkeypatch):
+    def test_one_that_unpacks_past_the_limit_is_cut(self, monkeypatch):
         monkeypatch.setattr(files, "MAX_UNPACKED_ARCHIVE_BYTES", 4_096)
-        with pytest.raises(ReadError, match="too large"):
-            unpack(Repository("acme/widget"), repositories.tarball(FILES))
+        found = unpack(Repository("acme/widget"), repositories.tarball(FILES))
+        assert not found.is_whole and "README.md" in found.contents and "docs/themes.rst" not in found.contents

@@ -7,7 +7,7 @@ import tarfile
 from support.fakes import Reply, by_request
 from support.sites import RAW, REST
 from support.web import text
-from webseek.core.limits import MAX_PAGE_BYTES
+from webseek.core.limits import MAX_PAGE_BYTES, MIB
 
 ARCHIVE = "codeload.github.com/acme/widget/tar.gz"
 FILES = {
@@ -20,9 +20,9 @@ FILES = {
 }
 
 
-def tarball(files, links=()):
+def tarball(files, links=(), level=6):
     packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz", pax_headers={"comment": "0123abc"}) as archive:
+    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=level, pax_headers={"comment": "0123abc"}) as archive:
         for path, content in files.items():
             member = tarfile.TarInfo(f"widget-main/{path}")
             member.size = len(body := content.encode())
@@ -56,9 +56,11 @@ def small(files=FILES, ref="HEAD", **headers):
     return {f"{ARCHIVE}/{ref}": validated(tarball(files), **headers)}
 
 
-def large(files=FILES, ref="HEAD"):
+def large(files=FILES, ref="HEAD", first=0):
+    """Only the `first` files come before the limit on the archive's size."""
+    padded = dict(list(files.items())[:first]) | {"a.bin": "x" * (MAX_PAGE_BYTES + MIB)} | files
     return {
-        f"{ARCHIVE}/{ref}": Reply(headers={"content-length": MAX_PAGE_BYTES + 1}),
+        f"{ARCHIVE}/{ref}": Reply(tarball(padded, level=0)),
         f"{REST}/git/trees/{ref}": validated(listing(files)),
         **{f"{RAW}/{ref}/{path}": text(content) for path, content in files.items()},
     }

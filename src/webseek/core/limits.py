@@ -22,6 +22,9 @@ MAX_SETTING_NUMBER = 10**15  # JavaScript, and so the dashboard, would round one
 
 MAX_FILE_SECTIONS = 50_000  # of one document in a docs folder
 MAX_DOCS_FILES = 50_000  # in one folder
+MAX_INDEXED_PAGES = 10_000  # of one site or repository
+MAX_REPOSITORY_FILE_BYTES = 2 * MIB
+MAX_UNPACKED_ARCHIVE_BYTES = 128 * MIB  # of a repository. A larger one is read file by file
 MAX_PACKAGES = 5  # in one search
 MAX_SOURCE_BYTES = 64 * MIB  # of one package, that a search scans
 MAX_PROJECT_DEPTH = 4  # folders below a repository's root or the working directory, in a search for environments

@@ -73,6 +73,14 @@ class StatusError(ReadError):
         self.response = response
 
 
+class TooLarge(ReadError):
+    """A reply past MAX_PAGE_BYTES. `start` has as much of it as was downloaded, if any was."""
+
+    def __init__(self, start: Response | None = None) -> None:
+        super().__init__(f"The page is over the limit of {MAX_PAGE_BYTES // MIB} MiB. Try another source.", "too_large")
+        self.start = start
+
+
 class Exchange(Struct, frozen=True):
     """What a cache keeps of one request and its response."""
 
@@ -126,6 +134,7 @@ class Fetcher:
         self.previous: Sequence[Exchange] = ()  # those of a stored copy, which is to be validated
         self.reload = False  # caches on the way are told to ask the site too
         self.accepts_markdown = True
+        self.wants_start = False  # of a reply that is too large, even one that says so in its headers
         self.may_render = True  # a page that needs its scripts may go to a browser or a hosted reader
         self.failed = False  # a request got no answer, or an error that may pass
         self.rendered = False  # the page was rendered by its scripts
@@ -281,8 +290,6 @@ class Fetcher:
             try:
                 head, body = await self._exchange(request, addresses.pop(0))
                 return Response(target.url, head.status_code, dict(head.headers), body)
-            except BodyTooLarge:
-                raise _too_large() from None
             except NetworkError as error:
                 if error.connected or not addresses:
                     kind: ReadKind = "timeout" if error.timed_out else "unavailable"
@@ -308,10 +315,13 @@ class Fetcher:
             if response.status_code not in (200, 203):
                 seconds = _REDIRECT_BODY_SECONDS if response.has_redirect_location else _ERROR_BODY_SECONDS
                 body = await read_start(response, MAX_ERROR_BYTES, seconds)
-            elif int(response.headers.get("content-length", 0)) > MAX_PAGE_BYTES:
-                raise _too_large()
+            elif int(response.headers.get("content-length", 0)) > MAX_PAGE_BYTES and not self.wants_start:
+                raise TooLarge
             else:
-                body = await read_body(response, MAX_PAGE_BYTES)
+                try:
+                    body = await read_body(response, MAX_PAGE_BYTES)
+                except BodyTooLarge as error:
+                    raise TooLarge(Response(str(request.url), 200, dict(response.headers), error.start)) from None
             return response, body
 
 
@@ -340,7 +350,3 @@ def _moved_to(origin: Address, location: str) -> Address:
     if target is None:
         raise ReadError("It redirects to something that is not a web address, so it was not read.", "refused")
     return target._replace(fragment=target.fragment or origin.fragment)
-
-
-def _too_large() -> ReadError:
-    return ReadError(f"The page is over the limit of {MAX_PAGE_BYTES // MIB} MiB. Try another source.", "too_large")

@@ -170,7 +170,7 @@ class Scorer:
         for number, section_score in of_sections.items():
             page, path, span, depth = self.sections[number]
             factor = self.pages[page].prior * weights.end_of_page**depth
-            if path and not question.is_about_history and _is_deprecated(path[-1]):
+            if path and not question.is_about_history and is_deprecated(path[-1]):
                 factor *= weights.deprecated
             if path and path[-1] not in self.pages[page].hidden:
                 factor *= 1 + weights.titled * shares.get(path[-1], 0) ** 2
@@ -232,7 +232,7 @@ def _word_count(heading: str) -> int:
     return max(1, sum(not word.isdigit() for word in keywords(without_arguments(heading))))
 
 
-def _is_deprecated(heading: Heading) -> bool:
+def is_deprecated(heading: Heading) -> bool:
     return heading.mark.deprecated or bool(_EARLIER_MAJOR_VERSION.search(heading.text))
 
 

@@ -76,8 +76,9 @@ class BodyError(NetworkError):
 
 
 class BodyTooLarge(BodyError):
-    def __init__(self, max_bytes: int) -> None:
+    def __init__(self, max_bytes: int, start: bytes = b"") -> None:
         super().__init__(f"the reply is over the limit of {max_bytes // MIB} MiB")
+        self.start = start  # what had arrived
 
 
 class Network:
@@ -210,7 +211,7 @@ async def read_body(response: httpx2.Response, max_bytes: int) -> bytes:
         async for chunk in response.aiter_bytes():
             body += chunk
             if len(body) > max_bytes:
-                raise BodyTooLarge(max_bytes)
+                raise BodyTooLarge(max_bytes, bytes(body))
     except httpx2.DecodingError:
         raise BodyError("the reply could not be decompressed") from None
     except httpx2.TransportError:

@@ -1,22 +1,14 @@
 """A site or repository as a corpus. Only the indexing job contacts it, so a search imports no HTTP client."""
 
 import os
-import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Self
 
-import msgspec
-from msgspec import Struct
-
-from webseek.core.domains import DomainFilter
 from webseek.core.urls import Address
+from webseek.corpora.remote.status import Access
 from webseek.extract.document import Document
 from webseek.retrieval.index.corpus import Refresh
 from webseek.retrieval.index.storage import digest
-
-from webseek.corpora.remote.status import Access
 
 
 class RemoteCorpus:
@@ -46,5 +38,3 @@ class RemoteCorpus:
 
 def key_of(start: Address) -> str:
     return f"site-{digest(f'{start.scheme} {start.identity}')}"
-
-

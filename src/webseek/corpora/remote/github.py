@@ -1,15 +1,17 @@
 """Downloading all the docs of a repository on GitHub."""
 
 from collections import deque
+from contextlib import suppress
 from functools import partial
 
 from webseek.core.errors import ReadError
+from webseek.core.limits import MAX_INDEXED_PAGES
 from webseek.core.urls import Address
-from webseek.corpora.remote.status import MAX_INDEXED_PAGES
 from webseek.corpora.remote.sync import Sync, in_parallel
 from webseek.corpora.repository.client import GitHubClient, at_its_ref
 from webseek.corpora.repository.files import Files, Repository, listed, unpack
 from webseek.extract.parsing import isolated
+from webseek.fetch.direct import TooLarge
 from webseek.fetch.polite import MAX_AT_ONCE, RateLimited
 from webseek.retrieval.index.storage import digest
 
@@ -27,11 +29,8 @@ class _Download:
 
     async def run(self) -> None:
         if self._repository.tree.url not in self._sync.previous:  # else it is known to be large
-            try:
+            with suppress(TooLarge):
                 return await self._from(self._repository.archive)
-            except ReadError as error:
-                if error.kind != "too_large":
-                    raise
         return await self._from(self._repository.tree)
 
     async def _from(self, source: Address) -> None:
@@ -42,6 +41,8 @@ class _Download:
             return
         is_archive = source == repository.archive
         files = await isolated(unpack if is_archive else listed, repository, response.body)
+        if is_archive and not files.is_whole:
+            raise TooLarge
         sync.gaps += (gaps := files.gaps(MAX_INDEXED_PAGES))
         paths = deque(list(files.contents)[:MAX_INDEXED_PAGES])
         await in_parallel(MAX_AT_ONCE, partial(self._add_each, paths, files, is_archive))

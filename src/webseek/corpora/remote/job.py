@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from webseek.core.errors import WebseekError
 from webseek.core.urls import Address
-from webseek.corpora.remote.status import Access, Status
 from webseek.corpora.remote.github import download_repository
 from webseek.corpora.remote.site import download_site
+from webseek.corpora.remote.status import Access, Status
 from webseek.corpora.remote.sync import Sync
 from webseek.corpora.repository.client import GitHubClient
 from webseek.corpora.repository.files import Repository

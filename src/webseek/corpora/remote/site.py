@@ -11,10 +11,10 @@ from urllib.parse import urljoin
 from webseek.config.docs import folder_of
 from webseek.core import urls
 from webseek.core.errors import ReadError
+from webseek.core.limits import MAX_INDEXED_PAGES
 from webseek.core.masking import Masker
 from webseek.core.urls import Address
 from webseek.corpora.folder import is_generated
-from webseek.corpora.remote.status import MAX_INDEXED_PAGES
 from webseek.corpora.remote.sync import Stored, Sync, in_parallel, stamp_of
 from webseek.corpora.site import kinds
 from webseek.corpora.site.base import IndexFile, ListedPage, SiteIndex

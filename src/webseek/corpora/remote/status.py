@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -11,12 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from webseek.core.domains import DomainFilter
-from webseek.core.urls import Address
-from webseek.extract.document import Document
-from webseek.retrieval.index.corpus import Refresh
 from webseek.retrieval.index.storage import digest
-
-MAX_INDEXED_PAGES = 10_000  # of one site or repository
 
 _STATUS_FILE = "status.json"
 _RETRY_SECONDS = 60  # after a failure, so that a host that is out of reach does not slow every search

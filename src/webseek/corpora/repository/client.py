@@ -43,7 +43,9 @@ class GitHubClient:
         if not self.domains.admits(repository.home) and not repository.is_admitted(repository.path, self.domains):
             raise ReadError("The domain rules keep this address out, so it was not read.", "refused")
 
-    async def get(self, address: Address, headers: Mapping[str, str] | None = None) -> Response:
+    async def get(
+        self, address: Address, headers: Mapping[str, str] | None = None, *, wants_start: bool = False
+    ) -> Response:
         """Raises ReadError, which is RateLimited once that host has asked for fewer requests."""
         if (client := self._clients.get(address.host)) is None:
             client = SiteClient(
@@ -52,6 +54,7 @@ class GitHubClient:
             self._clients[address.host] = client
         try:
             fetcher = PoliteFetcher(client, obeys_robots=False)
+            fetcher.wants_start = wants_start
             return await fetcher.get(address, {"Accept": "*/*", **(headers or {})}, api=True)
         except StatusError as error:
             limits = error.response.headers

@@ -1,7 +1,7 @@
 """Which files of a repository are its docs, and the cheapest way to get them.
 
-A small repository comes as one archive, which costs no API quota. Of a large one, the API lists the files in one
-request, and each is read by its raw address.
+A small repository comes as one archive, which costs no API quota. Of a large one, only the start of the
+archive is taken. The API lists its other files in one request, and each is read by its raw address.
 """
 
 import io
@@ -20,7 +20,7 @@ from msgspec.structs import replace
 from webseek.core import urls
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError
-from webseek.core.limits import MIB
+from webseek.core.limits import MAX_REPOSITORY_FILE_BYTES, MAX_UNPACKED_ARCHIVE_BYTES
 from webseek.core.text import quoted
 from webseek.core.urls import Address
 from webseek.extract.document import Document, Link
@@ -29,8 +29,6 @@ from webseek.providers.readers.github.api import API, REPOSITORY, shown
 from webseek.providers.readers.github.code import RAW
 
 ARCHIVES = "https://codeload.github.com"
-MAX_REPOSITORY_FILE_BYTES = 2 * MIB
-MAX_UNPACKED_ARCHIVE_BYTES = 128 * MIB  # a larger repository is read file by file
 
 _ROUTE = re.compile(rf"github\.com{REPOSITORY}(?:/(?:tree|blob)/(?P<ref>[^/]+)(?:/(?P<path>.+))?)?")
 _MAX_REF_SEGMENTS = 3  # as in `release/2.x/next`
@@ -136,7 +134,7 @@ class Files(NamedTuple):
 
     contents: dict[str, bytes]  # from an archive the file itself, and from a listing its hash
     too_large: list[str]
-    is_whole: bool = True  # GitHub cuts a listing at 100,000 entries
+    is_whole: bool = True  # False for the start of an archive, and for a listing that GitHub has cut
 
     def gaps(self, most: int) -> list[str]:
         """Sentences on the docs that are missing when `most` files are taken."""
@@ -149,15 +147,17 @@ class Files(NamedTuple):
         return gaps
 
 
-def unpack(repository: Repository, archive: bytes) -> Files:
-    """The docs in a .tar.gz. Nothing is written to disk, and no link is followed. Raises ReadError."""
+def unpack(repository: Repository, archive: bytes, is_cut: bool = False) -> Files:
+    """The docs in a .tar.gz, or in the start of one that `is_cut`. Raises ReadError.
+
+    Nothing is written to disk, and no link is followed.
+    """
     contents, too_large = {}, []
     try:
         decompressor = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
         tar = decompressor.decompress(archive, MAX_UNPACKED_ARCHIVE_BYTES)
-        if len(tar) == MAX_UNPACKED_ARCHIVE_BYTES:
-            raise ReadError("The repository's archive is too large.", "too_large")
-        if not decompressor.eof:
+        is_cut = is_cut or len(tar) == MAX_UNPACKED_ARCHIVE_BYTES
+        if not (decompressor.eof or is_cut):
             raise EOFError
         with tarfile.open(fileobj=io.BytesIO(tar), mode="r:", errors="replace") as members:
             for member in members:
@@ -166,11 +166,12 @@ def unpack(repository: Repository, archive: bytes) -> Files:
                     continue
                 if member.size > MAX_REPOSITORY_FILE_BYTES or member.issparse():
                     too_large.append(path)
-                else:
-                    contents[path] = tar[member.offset_data : member.offset_data + member.size]
+                elif (end := member.offset_data + member.size) <= len(tar):
+                    contents[path] = tar[member.offset_data : end]
     except (zlib.error, tarfile.TarError, EOFError, ValueError):
-        raise ReadError("The repository's archive is damaged.") from None
-    return Files(_sorted(repository, contents), too_large)
+        if not is_cut:
+            raise ReadError("The repository's archive is damaged.") from None
+    return Files(_sorted(repository, contents), too_large, not is_cut)
 
 
 class _Node(Struct):

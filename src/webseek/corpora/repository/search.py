@@ -1,10 +1,9 @@
-"""One direct search of a repository: all the docs of a small one, or a few files of a large one, chosen by name."""
+"""One direct search of a repository: the docs in its archive, and of a large one also a few files chosen by name."""
 
 import asyncio
 import posixpath
 from contextlib import suppress
 from functools import partial
-from urllib.parse import unquote
 from weakref import WeakValueDictionary
 
 from msgspec import Struct
@@ -12,8 +11,8 @@ from msgspec import Struct
 from webseek.core import urls
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError
+from webseek.core.limits import MAX_INDEXED_PAGES
 from webseek.core.masking import Masker
-from webseek.corpora.remote.status import MAX_INDEXED_PAGES
 from webseek.corpora.repository.client import GitHubClient, at_its_ref
 from webseek.corpora.repository.files import Files, Repository, listed, unpack
 from webseek.corpora.search import Matches
@@ -23,7 +22,7 @@ from webseek.corpora.site.catalog import Catalog, Entry
 from webseek.corpora.site.pages import IndexedPage
 from webseek.extract.document import mask_document
 from webseek.extract.parsing import isolated, off_the_loop
-from webseek.fetch.direct import Response
+from webseek.fetch.direct import Response, TooLarge
 from webseek.fetch.freshness import Freshness
 from webseek.fetch.polite import RateLimited
 from webseek.fetch.site_cache import SiteCache
@@ -34,6 +33,7 @@ _SEARCHED_FILES = 16  # of an archive, chosen by their text
 _FETCHED_FILES = 6  # of a listing
 _RECALLED_FILES = 4  # by the text of those that were read before
 _MAX_REMEMBERED_FILES = 100
+_PATH_CHARS = 100
 _EXPANSION = 4  # characters of text in a compressed byte
 _USUAL_FILES = ("README.md", "README.rst", "CHANGELOG.md", "docs/index.md")
 
@@ -41,13 +41,14 @@ _downloading: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueD
 
 
 class _Contents(Struct):
-    """A repository's docs. The catalog has their text if it came from an archive."""
+    """A repository's docs."""
 
     repository: Repository  # with its ref settled
-    catalog: Catalog
-    overview: list[str]  # the URLs of its README and changelog
+    unpacked: Catalog  # with their text
+    listed: Catalog  # the others, of which only the names are known
+    overview: list[str]  # the URLs of its README and changelog, if they are among the others
     gaps: list[str]
-    is_guess: bool = False
+    is_guess: bool = False  # the others could not be listed
 
 
 class RepositorySearch:
@@ -82,19 +83,14 @@ class RepositorySearch:
             contents = await self._cache.get("repository", name, _Contents)
             self._contents = contents = contents or await at_its_ref(self._repository, self._download)
         read = await self._cache.get("files read", name, dict[str, Entry]) or {}
-        choose = partial(catalog.choose, self._question, [contents.catalog], list(read.values()), DomainFilter())
-        choice = await off_the_loop(choose, _EXPANSION * len(contents.catalog.entries))
-        chosen = [entry for entry in choice.listed if self._is_wanted(entry.url)]
-        if contents.catalog.has_documents:
-            self._entries = chosen[:_SEARCHED_FILES]
-        else:
-            is_history = parse_question(self._question).is_about_history
-            first = [url for url in contents.overview if (is_history or _is_readme(url)) and self._is_wanted(url)]
-            best = list(dict.fromkeys([*first, *(entry.url for entry in chosen)]))[:_FETCHED_FILES]
-            recalled = [url for url in choice.read if self._is_wanted(url)][:_RECALLED_FILES]
-            summaries = await asyncio.gather(*map(self._read, dict.fromkeys([*best, *recalled])))
-            if new := {each.url: each for each in summaries if each}:
-                await self._cache.put("files read", name, dict(list((read | new).items())[-_MAX_REMEMBERED_FILES:]))
+        self._entries = (await self._choose(contents.unpacked, []))[0][:_SEARCHED_FILES]
+        named, recalled = await self._choose(contents.listed, list(read.values()))
+        is_history = parse_question(self._question).is_about_history
+        first = [url for url in contents.overview if (is_history or _is_readme(url)) and self._is_wanted(url)]
+        best = list(dict.fromkeys([*first, *(entry.url for entry in named)]))[:_FETCHED_FILES]
+        summaries = await asyncio.gather(*map(self._read, dict.fromkeys([*best, *recalled[:_RECALLED_FILES]])))
+        if new := {each.url: each for each in summaries if each}:
+            await self._cache.put("files read", name, dict(list((read | new).items())[-_MAX_REMEMBERED_FILES:]))
         self._is_done = True
 
     async def matches(self) -> Matches:
@@ -102,31 +98,51 @@ class RepositorySearch:
         read = sorted(self._pages, key=lambda page: page.url)  # so that ties do not depend on timing
         work = partial(_search, self._question, self._entries, read, self._count)
         hits = await off_the_loop(work, _EXPANSION * size) if size else []
-        has_text = bool(self._contents and self._contents.catalog.has_documents and self._is_done)
+        has_text = bool(self._contents and self._contents.unpacked.size and self._is_done)
         return Matches(hits, self._notes(), self._is_done, searched=has_text or bool(size))
 
     async def _download(self, repository: Repository) -> _Contents:
+        files, responses, problem = Files({}, [], is_whole=False), [], ""
         try:
-            response = await self._client.get(repository.archive)
-            contents = await isolated(_from_archive, repository, response.body, self._masker)
+            try:
+                archive, is_cut = await self._client.get(repository.archive, wants_start=True), False
+            except TooLarge as error:
+                if error.start is None:
+                    raise
+                archive, is_cut = error.start, True
+            responses.append(archive)
+            files, unpacked = await isolated(_from_archive, repository, archive.body, is_cut, self._masker)
         except ReadError as error:
             if error.kind == "not_found" or isinstance(error, RateLimited):
                 raise
+            unpacked = Catalog()
+        others = files
+        if not files.is_whole:
             try:
-                response = await self._client.get(repository.tree)
-                contents = await isolated(_from_listing, repository, response.body, self._masker)
-            except ReadError as failure:
-                if failure.kind == "not_found":
+                responses.append(await self._client.get(repository.tree))
+                others = await isolated(listed, repository, responses[-1].body)
+            except ReadError as error:
+                if error.kind == "not_found":
                     raise
-                return _guessed(repository, str(failure).removesuffix(" Try another source."), self._masker)
-        if _is_storable(response):
+                others, problem = _usual_files(repository), str(error).removesuffix(" Try another source.")
+        contents = await off_the_loop(
+            partial(_contents, repository, unpacked, set(files.contents), others, problem, self._masker),
+            _PATH_CHARS * len(others.contents),
+        )
+        if all(map(_is_storable, responses)) and (unpacked.size or not problem):
             await self._cache.put("repository", self._repository.home.url, contents)
         return contents
+
+    async def _choose(self, files: Catalog, read: list[Entry]) -> tuple[list[Entry], list[str]]:
+        """The best of `files`, and the URLs of the best of those that were `read` before."""
+        choose = partial(catalog.choose, self._question, [files], read, DomainFilter())
+        choice = await off_the_loop(choose, _EXPANSION * len(files.entries))
+        return [each for each in choice.listed if self._is_wanted(each.url)], [*filter(self._is_wanted, choice.read)]
 
     def _is_wanted(self, url: str) -> bool:
         assert self._contents
         repository, address = self._contents.repository, urls.parse(url)
-        if self._without_readme and url in self._contents.overview and _is_readme(url):
+        if self._without_readme and _is_readme(url) and repository.is_overview(repository.path_of(url)):
             return False
         is_refused = address is None or self._client.policy.refusal(address)
         return not is_refused and repository.is_admitted(repository.path_of(url), self._client.domains)
@@ -156,16 +172,17 @@ class RepositorySearch:
         name, contents, count = self._repository.name, self._contents, len(self._pages)
         if contents is None or not self._is_done:
             return [f"GitHub was slow, so only {count} files of {name} were searched. Search again for more."]
+        unpacked, total = contents.unpacked.size, contents.unpacked.size + contents.listed.size
         if contents.is_guess:
-            note = f"The files of {name} could not be listed, so only {count} with usual names were searched."
-        elif not contents.catalog.size:
+            note = f"The files of {name} could not be listed, so only {unpacked + count:,} were searched."
+        elif not total:
             note = f"{name} has no README, docs or changelog{' under that path' if self._repository.path else ''}."
-        elif contents.catalog.has_documents or count >= contents.catalog.size:
+        elif unpacked + count >= total:
             note = f"Not all of {name} was searched." if contents.gaps else ""
         else:
             note = (
-                f"Only {count} of the {contents.catalog.size:,} docs files of {name} were searched, chosen by name. "
-                "Use words that a file's name would have."
+                f"Only {unpacked + count:,} of the {total:,} docs files of {name} were searched. "
+                "The others are chosen by name, so try words that a file's name would have."
             )
         return [" ".join(filter(None, [note, *contents.gaps, self._refusal]))] if note else []
 
@@ -178,36 +195,31 @@ def _is_storable(response: Response) -> bool:
     return Freshness.of(response.status, response.headers, 0, 0).storable
 
 
-def _from_archive(repository: Repository, archive: bytes, masker: Masker) -> _Contents:
-    files, found = unpack(repository, archive), []
+def _from_archive(repository: Repository, archive: bytes, is_cut: bool, masker: Masker) -> tuple[Files, Catalog]:
+    """The files in the archive, without their content, and a catalog that has it."""
+    files, found = unpack(repository, archive, is_cut), []
     for path, body in list(files.contents.items())[:MAX_INDEXED_PAGES]:
         with suppress(ReadError):  # it is empty, or is no text
             found.append(ListedPage(repository.page(path), document=repository.document(path, body)))
-    return _contents(repository, files, found, masker)
+    return files._replace(contents=dict.fromkeys(files.contents, b"")), catalog.catalog_of(SiteIndex(found), masker)
 
 
-def _from_listing(repository: Repository, reply: bytes, masker: Masker) -> _Contents:
-    return _by_name(repository, listed(repository, reply), masker)
-
-
-def _guessed(repository: Repository, cause: str, masker: Masker) -> _Contents:
-    """The usual places of a README and a changelog, for when there is neither an archive nor a listing."""
-    is_file = bool(posixpath.splitext(repository.path)[1][1:].isalpha())
+def _usual_files(repository: Repository) -> Files:
+    """The usual places of a README and a changelog, for when there is no listing."""
+    is_file = posixpath.splitext(repository.path)[1][1:].isalpha()
     paths = [repository.path] if is_file else [posixpath.join(repository.path, name) for name in _USUAL_FILES]
-    contents = _by_name(repository, Files(dict.fromkeys(paths, b""), []), masker)
-    contents.gaps, contents.is_guess = [cause], True
-    return contents
+    return Files(dict.fromkeys(paths, b""), [])
 
 
-def _by_name(repository: Repository, files: Files, masker: Masker) -> _Contents:
-    paths = list(files.contents)[:MAX_INDEXED_PAGES]
-    return _contents(repository, files, [ListedPage(repository.page(path), unquote(path)) for path in paths], masker)
-
-
-def _contents(repository: Repository, files: Files, found: list[ListedPage], masker: Masker) -> _Contents:
-    overview = [repository.page(path) for path in files.contents if repository.is_overview(path)]
-    gaps = [*map(masker.known, files.gaps(MAX_INDEXED_PAGES))]
-    return _Contents(repository, catalog.catalog_of(SiteIndex(found), masker), overview, gaps)
+def _contents(
+    repository: Repository, unpacked: Catalog, taken: set[str], files: Files, problem: str, masker: Masker
+) -> _Contents:
+    """`taken` are the paths that were in the archive."""
+    paths = [path for path in files.contents if path not in taken][:MAX_INDEXED_PAGES]
+    names = catalog.catalog_of(SiteIndex([ListedPage(repository.page(path), path) for path in paths]), masker)
+    overview = [repository.page(path) for path in paths if repository.is_overview(path)]
+    gaps = [problem] if problem else files.gaps(MAX_INDEXED_PAGES)
+    return _Contents(repository, unpacked, names, overview, [*map(masker.known, gaps)], is_guess=bool(problem))
 
 
 def _study(repository: Repository, url: str, body: bytes, masker: Masker) -> tuple[IndexedPage, Entry]:
