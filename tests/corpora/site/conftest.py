@@ -1,0 +1,13 @@
+import pytest
+
+from support.web import Web
+
+
+@pytest.fixture
+def web(tmp_path, monkeypatch):
+    """The web, with no provider."""
+    monkeypatch.setenv("PATH", "")  # no browser of the developer's is found
+    with Web(tmp_path) as web:
+        monkeypatch.setenv("SSL_CERT_FILE", web.ca_file)  # the system's roots take long to load
+        web.configure(keyless=False)
+        yield web
