@@ -243,3 +243,33 @@ def test_web_search_is_refused_under_a_rule_for_websearch_but_not_under_ccs(clau
     assert "asyncio-task" in claude(*NO_WEB_SEARCH, **options)["tool_result"]["text"]
     permit(home, deny=["WebSearch"])
     assert "nothing was sent" in claude(*NO_WEB_SEARCH, **options)["tool_result"]["text"]
+
+
+@pytest.mark.parametrize("allowed_by", ["user", "flag", "project"])
+def test_site_is_searched_with_no_provider_only_where_the_user_allows_web_fetch(claude, home, tmp_path, allowed_by):
+    script = f"""
+import sys, time
+sys.path.insert(0, {str(ROOT / "tests")!r})
+from support import docs_sites, fakes
+scripts = {{place.removeprefix(docs_sites.HOST): reply for place, reply in docs_sites.site().items()}}
+def logged(handler):
+    open({str(tmp_path / "contacted")!r}, "w").close()
+    fakes.by_path(scripts)(handler)
+fakes.Fake(logged, port=18500)
+time.sleep(120)
+"""
+    (tmp_path / "site_.py").write_text(script)
+    configure(keyless=False, read={"allow_hosts": ["127.0.0.1"]})
+    rule = "WebFetch(domain:127.0.0.1)"
+    if allowed_by != "flag":
+        (folder := home / ("project/.claude" if allowed_by == "project" else ".claude")).mkdir(parents=True)
+        (folder / "settings.json").write_text(json.dumps({"permissions": {"allow": [rule]}}))
+    report = claude(
+        *("--before", shlex.join([sys.executable, str(tmp_path / "site_.py")])),
+        given={"query": "site:127.0.0.1:18500/v2 OR site:unknown.example how do I descale the kettle"},
+        flags=("--allowedTools", rule) if allowed_by == "flag" else (),
+    )
+    is_granted = allowed_by != "project"
+    assert ("with citric acid" in report["tool_result"]["text"]) == is_granted, report
+    assert (tmp_path / "contacted").exists() == is_granted
+    assert not any("unknown.example" in host for host in report["refused_hosts"])

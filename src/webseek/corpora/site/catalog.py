@@ -25,6 +25,9 @@ _SHORTLIST = 40
 _MAX_HEADINGS = 5_000  # of one page
 _SNAKE_CASE = re.compile(r"\b[a-z0-9]++_\w++")
 _CHANGELOG = re.compile(r"(?i)change(?:s|log)|history|release|whats-?new|announce|/news|migrat|/blog/")
+# Among pages that match equally little, these names mark the ways further in, and the dead ends.
+_HUB = re.compile(r"(?i)manual|guide|contents|\btoc\b|reference|doc(?:s|umentation)\b|faq")
+_BOILERPLATE = re.compile(r"(?i)licen[cs]e|authors|copyright|credits|legal|privacy|terms|contact|sponsor|login|sign-?[iu]")
 # The weights of a word in a page's title, in any heading, in its best heading, and in its text.
 _TITLE, _HEADINGS, _BEST_HEADING, _TEXT = 1.0, 0.5, 0.8, 1.5
 _CHANGELOG_FACTOR = 0.6
@@ -97,10 +100,18 @@ def choose(question: str, catalogs: Sequence[Catalog], read: Sequence[Entry], sc
     scores = _scores(question, pages)
     # Where only titles are known, a page that shares no word with the question may still answer it.
     knows_text = any(each.has_terms for each in catalogs)
-    listed = [pages[at] for at in _best(scores) if scores[at] or not knows_text]
+    if not knows_text:
+        scores = [score + _promise(page) for score, page in zip(scores, pages, strict=True)]
+    listed = [pages[at] for at in _best(scores) if scores[at]]
     read = _within(scope, read)
     scores = _scores(question, read)
     return Choice(listed, [read[at].url for at in _best(scores) if scores[at]], len(pages))
+
+
+def _promise(page: Entry) -> float:
+    """A score for a page's name alone, which is less than any match."""
+    name = page.url.rstrip("/").rpartition("/")[2]
+    return 0 if _BOILERPLATE.search(name) else 0.02 if _HUB.search(name) else 0.01
 
 
 def _merged(catalogs: Sequence[Catalog]) -> list[Entry]:

@@ -4,6 +4,7 @@ import sqlite3
 import zlib
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import pairwise
 
 import msgspec
 from msgspec import Struct
@@ -12,13 +13,17 @@ from webseek.core.masking import Masker
 from webseek.corpora.site import catalog, contents, kinds
 from webseek.corpora.site.base import SiteIndex
 from webseek.corpora.site.catalog import Catalog, Entry
-from webseek.extract.document import Document
+from webseek.extract.document import Document, Link
+from webseek.extract.links import MAX_LINKS
+from webseek.extract.markdown import unlinked
 from webseek.extract.marks import markdown_marks
 from webseek.fetch.listings import html_links
+from webseek.retrieval.analyzer import tokenize
 from webseek.retrieval.hits import SectionHit
 from webseek.retrieval.index import candidates, schema
 from webseek.retrieval.index.entries import IndexedDocument, index_document
 
+_CONTENTS_SHARE = 0.6
 _NO_SECRETS = Masker({})  # for documents that are masked already
 
 
@@ -51,7 +56,16 @@ def study(url: str, document: Document, html: bytes | None, masker: Masker) -> t
     """A page that was read, and its lesson. `html` has its links, and is None if they are not wanted."""
     links = [] if html is None else html_links(html.decode("utf-8", "replace"), url) or document.links
     linked = kinds.checked(SiteIndex([each for each in contents.linked_pages(links) if each.url != url]), url)
+    if _is_contents(document, links):  # it would match every question that its pages do, and answer none
+        document = Document(document.title, "")
     return index_page(url, document), Lesson(catalog.summary(url, document), catalog.catalog_of(linked, masker))
+
+
+def _is_contents(document: Document, links: Sequence[Link]) -> bool:
+    """Whether most of the page's text is that of its links."""
+    words = tokenize(unlinked(document.text))
+    linked = {pair for link in links[:MAX_LINKS] for pair in pairwise(tokenize(link.text))}
+    return sum(pair in linked for pair in pairwise(words)) > _CONTENTS_SHARE * len(words)
 
 
 def search(question: str, pages: Sequence[IndexedPage], count: int) -> list[SectionHit]:

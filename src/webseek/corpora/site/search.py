@@ -196,7 +196,9 @@ class SiteSearch:
         notes = []
         if self._client.is_rate_limited:
             notes.append(f"{host} asks for fewer requests (HTTP 429), so no more of it was read.")
-        if not self._is_done:
+        if not (self._is_done or searched):
+            notes.append(f"{host} itself was not searched in time. Search again shortly.")
+        elif not self._is_done:
             notes.append(f"{host} was slow, so only {searched} of its pages were searched. Search again for more.")
         elif not self._total:
             notes.append(f"{host} lists no page under that path. Try a shorter one.")
