@@ -17,9 +17,9 @@ class Resources:
         self.ledger = ledger
         self.state = ledger.state
         self.network = Network(config.settings.proxy, config.settings.ca_file)
-        self._adopted: set[asyncio.Task[None]] = set()
+        self._adopted: set[asyncio.Task[object]] = set()
 
-    def adopt(self, task: asyncio.Task[None]) -> None:
+    def adopt(self, task: asyncio.Task[object]) -> None:
         """Keep a task that may outlast its call, until it ends or the engine closes."""
         self._adopted.add(task)
         task.add_done_callback(self._adopted.discard)

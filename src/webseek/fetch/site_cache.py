@@ -29,20 +29,20 @@ class SiteCache:
             OWNER_BYTES if caller.trusted and not caller.user else CLIENT_BYTES,
         )
         self._state = state
-        self._ttl = ttl
+        self.ttl = min(ttl, DAY_SECONDS)
         self._reload = reload
 
     async def get(self, kind: str, name: str, shape: type[T], max_age: int | None = None) -> T | None:
         """The entry, or None. `max_age` replaces `ttl`, for an entry that says to leave a site alone."""
-        if self._ttl and (max_age or not self._reload):
-            stored = await self._state.cached(self.namespace, _hash(kind, name), max_age or self._ttl)
+        if self.ttl and (max_age or not self._reload):
+            stored = await self._state.cached(self.namespace, _hash(kind, name), max_age or self.ttl)
             with suppress(msgspec.DecodeError, UnicodeError):
                 return msgspec.msgpack.decode(stored, type=shape) if stored else None
         return None
 
     async def put(self, kind: str, name: str, value: object, seconds: int | None = None) -> None:
-        if self._ttl:
-            seconds = seconds or min(self._ttl, DAY_SECONDS)
+        if self.ttl:
+            seconds = seconds or self.ttl
             await self._state.cache(self.namespace, _hash(kind, name), msgspec.msgpack.encode(value), seconds)
 
 

@@ -81,6 +81,14 @@ def test_the_webs_results_do_not_wait_for_a_site_that_hangs(web, fake, monkeypat
     assert "not searched in time" in outcome.notes[0]
 
 
+def test_a_provider_that_hangs_until_the_deadline_does_not_lose_the_sites_results(web, fake):
+    web.pages = site("mkdocs")
+    web.configure(keyless=False, cache_ttl=60)
+    search(ASKED)  # so that the next search of the site is quick on any machine
+    with_provider(web, fake(hang), cache_ttl=60)
+    assert urls(search(ASKED, timeout=1.5))[0] == BEST
+
+
 def test_with_no_other_results_a_slow_site_is_waited_for(web, fake, monkeypatch):
     monkeypatch.setattr("webseek.engine.search.sites.WAIT_SECONDS", 0.01)
     web.pages = site() | pages(delay=0.2)

@@ -31,7 +31,7 @@ _BOILERPLATE = re.compile(r"(?i)licen[cs]e|authors|copyright|credits|legal|priva
 # The weights of a word in a page's title, in any heading, in its best heading, and in its text.
 _TITLE, _HEADINGS, _BEST_HEADING, _TEXT = 1.0, 0.5, 0.8, 1.5
 _CHANGELOG_FACTOR = 0.6
-_K1, _B = 1.2, 0.3
+_K1, _B = 1.2, 0.1
 
 
 class Entry(Struct, array_like=True):
@@ -117,11 +117,15 @@ def _promise(page: Entry) -> float:
 def _merged(catalogs: Sequence[Catalog]) -> list[Entry]:
     """One entry for each page, under the address that came first."""
     pages: dict[str, Entry] = {}
+    keys: dict[str, str] = {}
     for catalog in catalogs:
         for entry in msgspec.msgpack.decode(zlib.decompress(catalog.entries), type=list[Entry]) if catalog.size else ():
-            if (known := pages.setdefault(urls.page_key(entry.url), entry)) is not entry:
+            if entry.url not in keys:
+                keys[entry.url] = urls.page_key(entry.url)
+            if (known := pages.setdefault(keys[entry.url], entry)) is not entry:
                 known.title = known.title or entry.title
-                known.headings += f"\n{entry.title}\n{entry.headings}"
+                for more in (entry.title, entry.headings):  # every page repeats the navigation
+                    known.headings += "" if more in known.headings else f"\n{more}"
                 known.text, known.document = known.text or entry.text, known.document or entry.document
     # An `llms-full.txt` that names no addresses serves only if no real page is known.
     return [each for each in pages.values() if not each.url.endswith("/llms-full.txt")] or list(pages.values())

@@ -17,6 +17,7 @@ from webseek.corpora.site.survey import Survey, survey_of
 from webseek.extract.parsing import isolated
 from webseek.fetch.direct import OutOfRequests, Response, StatusError
 from webseek.fetch.freshness import Freshness
+from webseek.fetch.listings import docs_root
 from webseek.fetch.polite import Disallowed, SiteClient
 from webseek.fetch.site_cache import DAY_SECONDS, SiteCache
 
@@ -47,7 +48,7 @@ class Discovery:
     async def offer(self) -> Offer:
         """What the site offers. Raises ReadError if that is nothing, and the site is then left alone for a day."""
         client, start = self._client, self._client.start
-        for place in (start.netloc, start.url):
+        for place in [start.url] if docs_root(start.path) else [start.url, start.netloc]:
             if why := await self._cache.get("fruitless", place, str, DAY_SECONDS):
                 raise ReadError(why)
         client.limit = MAX_FRUITLESS_REQUESTS
@@ -60,7 +61,8 @@ class Discovery:
                 raise
             raise await self._give_up(start.url, str(error).removesuffix(" Try another source.")) from None
         if survey.is_forum:
-            raise await self._give_up(start.netloc, _NOTHING)
+            is_whole_host = survey.root == urljoin(survey.root, "/") and not docs_root(start.path)
+            raise await self._give_up(start.netloc if is_whole_host else start.url, _NOTHING)
         if survey.links.size or survey.declared:
             client.limit = MAX_REQUESTS
         indexes = await self._indexes(survey)

@@ -1,6 +1,7 @@
 """The pages of a site that have been read, and searching them with the ranker that serves docs folders."""
 
 import sqlite3
+import time
 import zlib
 from collections.abc import Sequence
 from contextlib import closing
@@ -39,6 +40,7 @@ class Lesson(Struct):
 
     summary: Entry
     links: Catalog
+    read_at: float = msgspec.field(default_factory=time.time)
 
 
 def index_page(url: str, document: Document) -> IndexedPage:

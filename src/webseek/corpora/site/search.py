@@ -1,6 +1,7 @@
 """One direct search of a site: find its index, choose pages, read the best few, and rank their sections."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -87,7 +88,7 @@ class SiteSearch:
             self._offer = offer = await Discovery(client, self._cache, self._masker).offer()
         if self._within_root and (root := urls.parse(offer.survey.root)):
             self._scope = self._scope.narrowed((Rule(root.host, urls.plain_path(root.path)),), ())
-        self._lessons = await self._cache.get("lessons", client.start.netloc, dict[str, Lesson]) or {}
+        self._lessons = await self._stored_lessons()
         known = set(self._lessons)
         await self._take_in_reads()
 
@@ -98,8 +99,7 @@ class SiteSearch:
         await self._read(await self._choose(), budget)
         self._is_done = True
         if new := {key: each for key, each in self._lessons.items() if key not in known | self._unstorable}:
-            stored = await self._cache.get("lessons", client.start.netloc, dict[str, Lesson]) or {}
-            latest = list((stored | new).items())[-MAX_REMEMBERED_PAGES:]
+            latest = list((await self._stored_lessons() | new).items())[-MAX_REMEMBERED_PAGES:]
             await self._cache.put("lessons", client.start.netloc, dict(latest))
 
     async def matches(self) -> Matches:
@@ -107,6 +107,10 @@ class SiteSearch:
         work = partial(pages.search, self._question, found, self._count)
         hits = await off_the_loop(work, _EXPANSION * sum(len(page.rows) for page in found)) if found else []
         return Matches(hits, self._notes(len(found)), self._is_done, searched=bool(found) or self._is_done)
+
+    async def _stored_lessons(self) -> dict[str, Lesson]:
+        stored = await self._cache.get("lessons", self._client.start.netloc, dict[str, Lesson]) or {}
+        return {key: each for key, each in stored.items() if time.time() - each.read_at < self._cache.ttl}
 
     async def _choose(self) -> Choice:
         assert self._offer

@@ -160,7 +160,7 @@ class SiteSearches:
 
     def __init__(self, context: SiteContext) -> None:
         self._context = context
-        self._running: dict[asyncio.Task[None], tuple[SiteTarget, SiteSource]] = {}
+        self._running: dict[asyncio.Task[Matches], tuple[SiteTarget, SiteSource]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._running)
@@ -170,7 +170,7 @@ class SiteSearches:
         for target in targets:
             if source := source_for(target, self._context):
                 parsing.get_ready()
-                task = asyncio.create_task(self._gather(source))
+                task = asyncio.create_task(self._search(source))
                 task.add_done_callback(lambda done: done.cancelled() or done.exception())  # it may outlast the call
                 self._running[task] = target, source
                 self._context.resources.adopt(task)
@@ -197,17 +197,18 @@ class SiteSearches:
         for task in self._running:
             task.cancel()
 
-    async def _gather(self, source: SiteSource) -> None:
+    async def _search(self, source: SiteSource) -> Matches:
         async with asyncio.timeout(self._context.deadline.left()):
             await source.gather()
+            return await source.matches()
 
-    async def _matches(self, task: asyncio.Task[None], wait: Deadline) -> Matches:
+    async def _matches(self, task: asyncio.Task[Matches], wait: Deadline) -> Matches:
         target, source = self._running[task]
         host = target.start.host
         try:
             if task.done() and not task.cancelled():
                 with suppress(TimeoutError):
-                    task.result()
+                    return task.result()
             async with asyncio.timeout(wait.at - time.monotonic()):
                 return await source.matches()
         except TimeoutError:
