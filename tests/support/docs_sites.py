@@ -75,7 +75,8 @@ def _mdbook():
 def _llms_full(start):
     example = "```\n# Example\nSource: /v2/example.html\n```"
     parts = (
-        f"{start.format(title=title, url=f'https://{ROOT}/{name}.html')}\n\n## {heading} {{#{anchor}}}\n\n{said}\n\n{example}"
+        start.format(title=title, url=f"https://{ROOT}/{name}.html")
+        + f"\n\n## {heading} {{#{anchor}}}\n\n{said}\n\n{example}"
         for name, title, anchor, heading, said in PAGES
     )
     return text("\n\n".join(parts))

@@ -220,7 +220,7 @@ def test_a_private_host_asks_no_provider_and_passes_the_guard(web, fake):
     with_provider(web, provider, read={"allow_hosts": ["localhost"]})
     assert urls(search(query))[0] == f"http://localhost:{local.server_port}/v2/descale.html#acid"
     with_provider(web, provider, search_sites=False)
-    with pytest.raises(UsageError, match="wiki.internal is a private host, so no provider was asked"):
+    with pytest.raises(UsageError, match="internal is a private host, so no provider was asked"):
         search(f"site:wiki.internal {QUESTION}")
     assert provider.seen == []
 

@@ -27,7 +27,9 @@ _SNAKE_CASE = re.compile(r"\b[a-z0-9]++_\w++")
 _CHANGELOG = re.compile(r"(?i)change(?:s|log)|history|release|whats-?new|announce|/news|migrat|/blog/")
 # Among pages that match equally little, these names mark the ways further in, and the dead ends.
 _HUB = re.compile(r"(?i)manual|guide|contents|\btoc\b|reference|doc(?:s|umentation)\b|faq")
-_BOILERPLATE = re.compile(r"(?i)licen[cs]e|authors|copyright|credits|legal|privacy|terms|contact|sponsor|login|sign-?[iu]")
+_BOILERPLATE = re.compile(
+    r"(?i)licen[cs]e|authors|copyright|credits|legal|privacy|terms|contact|sponsor|login|sign-?[iu]"
+)
 # The weights of a word in a page's title, in any heading, in its best heading, and in its text.
 _TITLE, _HEADINGS, _BEST_HEADING, _TEXT = 1.0, 0.5, 0.8, 1.5
 _CHANGELOG_FACTOR = 0.6
