@@ -155,8 +155,7 @@ def test_yanked_releases_other_pythons_and_source_distributions(use, fake, home,
     use(manager, pypi=f"{index.url}/simple/")
     # A user who builds this package from source when installing it must not have it built here.
     settings = home / ".config" / manager / ("pip.conf" if manager == "pip" else "uv.toml")
-    prefix, suffix = ("", "no-binary = pot\n") if manager == "pip" else ('no-binary-package = ["pot"]\n', "")
-    plain = settings.read_text()
+    from_source = {"pip": "no-binary = pot\n", "uv": '[pip]\nonly-binary = [":all:"]\nno-binary = ["pot"]\n'}
 
     assert get("pypi:pot@1.1").opening == 'pot 1.1 (installed: none; latest: 1.0): it is yanked: "It leaks (see: #7)"'
     assert get("pypi:pot@1").package.version == "1.0"
@@ -164,7 +163,7 @@ def test_yanked_releases_other_pythons_and_source_distributions(use, fake, home,
     assert get("pypi:pot@1.7").notes == [
         "pypi:pot@1.7 was not downloaded. The registry has no version 1.7. The nearest are 1.0, 1.1."
     ]
-    settings.write_text(prefix + plain + suffix)
+    settings.write_text(settings.read_text() + from_source[manager])
     assert "It has no wheel" in get("pypi:pot@0.5").notes[0]
     assert not mark.exists()
     assert not [seen for seen in index.seen if seen.path.endswith(".tar.gz")]

@@ -6,6 +6,8 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from webseek.corpora.packages.registry.manager import Dependency, Listing, Manager, Output
 from webseek.corpora.packages.registry.pip import NO_SUCH_PACKAGE, NO_WHEEL
 from webseek.corpora.packages.registry.store import Status
@@ -58,13 +60,24 @@ class Uv(Manager):
 
     async def _wheel(self, command: str, wanted: Dependency, *options: str) -> Output:
         """Resolve to a wheel. It is only read, so one for another Python serves where none fits this one."""
-        # A `no-binary` in the user's settings outranks `:all:`, but not a package's own name.
-        arguments = (command, f"{wanted.name}{wanted.versions}", f"--only-binary={wanted.name}", *options)
+        arguments = (command, f"{wanted.name}{wanted.versions}", *await self._wheels_only(wanted.name), *options)
         output = await self._pip(*arguments)
         hint = re.search(r"ABI tags?: .*`cp3(\d+)|satisfy Python ?>=? ?3\.(\d+)", output.err)
         if not output.ok and hint:
             return await self._pip(*arguments, f"--python-version=3.{hint[1] or hint[2]}")
         return output
+
+    async def _wheels_only(self, name: str) -> list[str]:
+        """The options that rule out building `name`, whatever the user's settings say.
+
+        uv merges them with those settings, and a name in either list is an exception to `:all:` in the other. So with
+        `only-binary = [":all:"]` and `no-binary = [NAME]` it would build NAME, unless `no-binary` has `:all:` too.
+        """
+        settings = re.sub(r"\s", "", (await self._pip("install", name, "--show-settings")).out)
+        found = re.search(r"no_binary:(.*?),no_build:(\w+)", settings)
+        if found and found[2] == "All" and f'"{canonicalize_name(name)}"' not in found[1]:
+            return ["--only-binary=:all:"]
+        return [f"--only-binary={name}", "--no-binary=:all:"]
 
     async def _indexes(self, variables: Mapping[str, str], *options: str) -> list[str]:
         options += ("--offline", "--emit-index-url", "--emit-find-links")
