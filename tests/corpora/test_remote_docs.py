@@ -140,6 +140,11 @@ def test_an_internal_host_in_the_setting(fake):
     assert search("daemon", offline=True).results
 
 
+def test_doctor_says_why_a_site_cannot_be_indexed(web):
+    web.configure(keyless=False, docs=[START])
+    assert f"The docs at {START} could not be indexed" in " ".join(cli("doctor").stdout.split())
+
+
 def test_blocked_pages_are_not_requested(web):
     web.configure(keyless=False, blocked_domains=[f"{HOST}/guide/deep"])
     web.pages |= guide()

@@ -48,7 +48,7 @@ def capabilities() -> Capabilities:
         for each in chain.providers
     ]
     asked = {each.name for each in chain.asked}
-    if config.docs:
+    if config.settings.docs:
         providers.append(ProviderRoute(registry.DOCS, "docs", None))
         asked.add(registry.DOCS)
     route = next((each.route for each in providers if config.settings.enabled and each.name in asked), None)

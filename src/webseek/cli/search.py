@@ -23,9 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--since", metavar="day|week|month|year", help="only recent pages")
     add("--provider", action="append", default=[], metavar="NAME", help="ask this provider instead of the chain")
     add("--merge", action="store_true", help="ask several providers at once and fuse their rankings")
-    add("--docs", action="append", default=[], metavar="DIR", help="also search this folder of documents")
+    add("--docs", action="append", default=[], metavar="DIR|URL", help="also search this folder, site or repository")
     add("--package", action="append", default=[], metavar="NAME[@VERSION]", help="search this package's docs first")
-    add("--offline", action="store_true", help="search only local docs")
+    add("--offline", action="store_true", help="search only local docs and stored indexes")
     add("--read", action="store_true", help="read the top pages and return the passages that answer the query")
     add("--tokens", type=int, metavar="N", help="maximum size of the output, in tokens")
     add("--timeout", type=float, metavar="S", help="seconds for the whole search")
@@ -53,7 +53,11 @@ def run(args: argparse.Namespace) -> int:
             offline=args.offline,
             cache=not args.no_cache,
         )
-        with output.index_progress() if query.docs or query.packages or config.docs else nullcontext() as on_index:
+        with (
+            output.index_progress()
+            if query.docs or query.packages or config.settings.docs
+            else nullcontext() as on_index
+        ):
             outcome = search_once(query, config, on_index)
     if args.json:
         output.print_json(outcome)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from webseek.config.load import Config
 from webseek.core.domains import DomainFilter
+from webseek.core.errors import UsageError
 from webseek.core.masking import shown_url
 from webseek.core.model import Outcome, Query
 from webseek.doctor.report import KNOWN_GOOD_QUERY, Check, Verdict, origin
@@ -47,7 +48,7 @@ async def check_providers(
         tried = await asyncio.gather(
             *(check_provider(engine, each, past.get(each.name), spend) for each in chain.providers)
         )
-        docs = [await _try_docs(engine, on_index)] if config.docs else []
+        docs = [await _try_docs(engine, on_index)] if config.settings.docs else []
     finally:
         await engine.aclose()
 
@@ -116,7 +117,10 @@ def _history(past: ProviderReport | None) -> str:
 async def _try_docs(engine: Engine, on_index: Callable[[int, int], None]) -> Check:
     if missing := [str(folder) for folder in engine.config.docs if not paths.is_folder(folder)]:
         return Check("providers", DOCS, "fail", f"{', '.join(missing)} is missing. Correct `docs` in the settings.")
-    attempt = (await _search(engine, Query(KNOWN_GOOD_QUERY, offline=True), on_index)).attempts[0]
+    try:
+        attempt = (await _search(engine, Query(KNOWN_GOOD_QUERY, providers=(DOCS,)), on_index)).attempts[0]
+    except UsageError as error:  # none of them could be searched
+        return Check("providers", DOCS, "fail", str(error))
     if attempt.detail:
         return Check("providers", DOCS, "warn", f"Local docs: {attempt.detail}.", attempt.ms)
     return Check("providers", DOCS, "ok", f"Searched in {attempt.ms} ms. Queries stay on this machine.", attempt.ms)

@@ -54,6 +54,12 @@ def test_without_the_web_the_index_is_waited_for(docs, slow_index):
     assert statuses(search()) == {"a": "unavailable", "docs": "ok"}
 
 
+def test_offline_an_unfinished_index_is_explained_once(docs, slow_index):
+    error = search(docs=tuple(docs), offline=True, timeout=1).error
+    assert error.count("Nothing was found.") == 1 and error.count("Try again") + error.count("Search again") == 1
+    assert "doctor" not in error
+
+
 def test_an_index_that_cannot_be_kept_fails_no_search(fake, docs):
     chain(fake(searxng(WEB)), docs=docs)
     (webseek_home() / "indexes").write_text("a file is in the way")

@@ -31,7 +31,7 @@ def warning(config: Config) -> str | None:
         problems = [(each.name, chain.problem(each)) for each in chain.for_query(Query(""))]
     except WebseekError as error:
         return str(error)
-    if chain.asked or (config.docs and not problems):
+    if chain.asked or (config.settings.docs and not problems):
         return None
     causes = " ".join(f"{name}: {problem}." for name, problem in problems)
     return f"No web provider can be asked. {causes or 'Set a key with `webseek keys set NAME`.'}"
