@@ -39,7 +39,7 @@ Trial = Callable[[Weights], float]
 PACKAGE_SETS = {"Pkg500": 500, "Pkg1500": 1500}
 SETS = (*quality.SETS, "Page", "Manual", "Search", *PACKAGE_SETS)
 _FACTORS = "guessed year topic opening end_of_page later_result contents deprecated changelog stub same_page"
-_FACTORS += " internal submodule"
+_FACTORS += " internal inherited submodule"
 OFF = {name: int(name in _FACTORS.split()) for name in Weights.__struct_fields__ if name not in ("k1", "b")}
 _PAGE_BUDGET = 470  # 500, less the frame
 

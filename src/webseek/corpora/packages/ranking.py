@@ -89,7 +89,8 @@ def _publicity(hit: SectionHit, weights: Weights) -> float:
     """The factor for how much an entry is meant for users."""
     if not is_api_entry(hit):
         return 1
-    return (weights.internal if hit.mark.internal else 1) * weights.submodule ** min(_module_depth(hit), 3)
+    factor = (weights.internal if hit.mark.internal else 1) * (weights.inherited if hit.mark.inherited else 1)
+    return factor * weights.submodule ** min(_module_depth(hit), 3)
 
 
 def _module_depth(hit: SectionHit) -> int:

@@ -108,8 +108,9 @@ def with_source(
     if first and is_indexed:
         merged = list(docs[:_BESIDE_DOCS])
     else:
-        if docs and is_indexed:  # code is of use only for a word that the best of the docs lacks
-            lacking = [word for word in words if word not in f"{docs[0].heading} {docs[0].text}".lower()]
+        if docs and is_indexed:  # code is of use only for a word that the docs lack
+            in_docs = " ".join(f"{hit.heading} {hit.text}" for hit in docs).lower()
+            lacking = [word for word in words if word not in in_docs]
             clusters = [
                 hit for hit in clusters if _DOC_COMMENT.search(hit.text) or any(w in hit.text.lower() for w in lacking)
             ]
@@ -205,7 +206,9 @@ def _hit(file: _File, source: SourceFile, place: Place) -> SectionHit:
     code, first, last = source.shown(place)
     address = PackageAddress(file.package.spec or file.package.name, address_of(file.path), f"L{first}-L{last}")
     text, label = fenced(clean(code)), label_of(file.package)
-    return SectionHit(str(address), f"{file.path} · {label}", text, text=text, whole=True, package=label)
+    hit = SectionHit(str(address), f"{file.path} · {label}", text, text=text, whole=True, package=label)
+    # A doc comment is ranked as an entry is, under the name of what it stands over.
+    return replace(hit, heading=code.rpartition("\n")[2].partition("(")[0]) if _DOC_COMMENT.search(code) else hit
 
 
 def _merged(
