@@ -112,7 +112,7 @@ def fit_with_notes(
 
     indexed = {index: hit for index, hit in enumerate(hits) if isinstance(hit, SectionHit) and index not in unread}
     statistics = next((hit.statistics for hit in indexed.values()), None)
-    agenda = _with_each_section(agenda_for(question, Scorer(pages, statistics, weights), room), list(indexed))
+    agenda = _with_each_section(agenda_for(question, Scorer(pages, statistics, weights), room), indexed)
     read = [index for index, hit in enumerate(hits) if isinstance(hit, PageHit)]
     notes = [
         f"Only the first {MAX_PAGE_PASSAGES:,} passages of result {index + 1} were searched."
@@ -146,12 +146,12 @@ def _split_hit(hit: Hit) -> SplitPage:
     return split_page(Document(hit.title, hit.text))
 
 
-def _with_each_section(agenda: Agenda, indexed: Sequence[int]) -> Agenda:
+def _with_each_section(agenda: Agenda, hits: dict[int, SectionHit]) -> Agenda:
     """`agenda` with a passage of each section from an index, since each is a result in its own right.
 
     A section that opens with a signature also gets the summary that follows it.
     """
-    if not indexed:
+    if not (indexed := list(hits)):
         return agenda
     ranking, pages = agenda.ranking, agenda.ranking.scorer.pages
     scores, starts = ranking.scores, [0, *accumulate(len(page.passages) for page in pages)]
@@ -160,6 +160,9 @@ def _with_each_section(agenda: Agenda, indexed: Sequence[int]) -> Agenda:
     summaries = [starts[page] + 1 for page in indexed if kinds[page] == ["code", "paragraph"]]
     openings = [starts[page] for page in indexed[:_LEADING_SECTIONS]]
     before = [*ranking.passages[:1], *summaries, *best[:_LEADING_SECTIONS]]
+    if any(hit.package for hit in hits.values()):  # any entry may be the answer, so no example takes all the room
+        before = [*ranking.passages[:1], *summaries[:1], *best, *summaries]
+        agenda = agenda._replace(parts=max(agenda.parts, min(len(indexed), _LEADING_SECTIONS)))
     first, last = (Queue([*map(Pick, each)]) for each in (before, [*openings, *best]))
     ranking = ranking._replace(asides=ranking.asides.difference(summaries))
     return agenda._replace(rounds=[[first], *agenda.rounds, [last]], ranking=ranking)
