@@ -58,7 +58,7 @@ class Weights(Struct, frozen=True):
 
     # Factors on the entries and the source of a package.
     internal: float = 0.5
-    inherited: float = 0.8  # a member says more about the class that defines it
+    inherited: float = 0.75  # a member says more about the class that defines it
     submodule: float = 0.8  # for each module below the top one: what most users need is exported there
     source: float = 1.0  # lines of source are shown only if they then score above all of the docs
 

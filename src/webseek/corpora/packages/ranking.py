@@ -36,6 +36,7 @@ _MENTIONS = 3  # after the entries for a question that is only a name
 _MAX_NAMED = 60
 _LISTED_OWNERS = 5
 _MEMBER_LEVEL = 3
+_MAX_DEPTH = 3
 _ORIGIN = re.compile(r"\n(?:#|//) from |\n`{3,}$")  # and the fence, which end a signature
 _NAMESAKES = "SELECT anchor FROM names JOIN sections ON section = id WHERE name = ? AND instr(body, ?) LIMIT 1000"
 
@@ -90,7 +91,9 @@ def _publicity(hit: SectionHit, weights: Weights) -> float:
     if not is_api_entry(hit):
         return 1
     factor = (weights.internal if hit.mark.internal else 1) * (weights.inherited if hit.mark.inherited else 1)
-    return factor * weights.submodule ** min(_module_depth(hit), 3)
+    depth = _module_depth(hit)
+    depth += depth > 0 and hit.level >= _MEMBER_LEVEL  # users seldom call the methods of a class that is tucked away
+    return factor * weights.submodule ** min(depth, _MAX_DEPTH)
 
 
 def _module_depth(hit: SectionHit) -> int:
