@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.projects import install_python
+from support.projects import install_python, write
 from support.tools import npm_bin
 from support.user import ROOT, WEBSEEK, configure
 from webseek.agents.hosts import plugin
@@ -273,3 +273,11 @@ time.sleep(120)
     assert ("with citric acid" in report["tool_result"]["text"]) == is_granted, report
     assert (tmp_path / "contacted").exists() == is_granted
     assert not any("unknown.example" in host for host in report["refused_hosts"])
+
+
+def test_a_sessions_rule_against_fetching_binds_a_download_through_websearch(claude, home):
+    configure(keyless=False)
+    write(home, {"project/requirements.txt": "pot\n", ".config/pip/pip.conf": f"[global]\nindex-url = {SITE}/simple\n"})
+    flags = ("--settings", json.dumps({"permissions": {"deny": ["WebFetch(domain:127.0.0.1)"]}}))
+    text = claude(given={"query": "package:pot@2 brew"}, flags=flags)["tool_result"]["text"]
+    assert "pip would contact 127.0.0.1. The user's Claude Code settings deny WebFetch" in text
