@@ -48,10 +48,15 @@ def isolate_everything() -> None:
     _serving = True
 
 
-def get_ready() -> None:
-    """Load what a page will need while it is on its way: once the request has left, and in a worker if need be."""
+def get_ready(*modules: str, heavy: bool = False) -> None:
+    """Load what a page will need while it is on its way: once the request has left, and in a worker if need be.
+
+    The workers also import `modules`. With `heavy`, one is started for large input too.
+    """
+    if heavy:
+        _heavy.get_ready(partial(_preload, modules))
     if _serving:
-        _ordinary.get_ready(partial(_extract, b"<p>Ready.", "", "text/html"))
+        _ordinary.get_ready(partial(_preload, modules))
     for module in ("turbohtml" if _serving else "webseek.extract.html.page", "webseek.retrieval.select"):
         if module not in sys.modules:
             asyncio.get_running_loop().call_later(_SENDING_SECONDS, import_module, module)
@@ -92,6 +97,12 @@ async def off_the_loop(work: Callable[[], T], chars: int) -> T:
         if not _serving:
             return await asyncio.to_thread(work)
         return await (_ordinary if chars <= _ORDINARY_CHARS else _heavy).run(work, user.get())
+
+
+def _preload(modules: tuple[str, ...]) -> None:
+    for module in modules:
+        import_module(module)
+    _extract(b"<p>Ready.", "", "text/html")
 
 
 def _extract(body: bytes, url: str, content_type: str = "", verbatim: bool = False) -> Document:

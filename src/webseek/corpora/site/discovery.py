@@ -14,7 +14,7 @@ from webseek.corpora.site import kinds
 from webseek.corpora.site.base import IndexFile
 from webseek.corpora.site.catalog import Catalog, catalog_of
 from webseek.corpora.site.survey import Survey, survey_of
-from webseek.extract.parsing import isolated
+from webseek.extract.parsing import get_ready, isolated
 from webseek.fetch.direct import OutOfRequests, Response, StatusError
 from webseek.fetch.freshness import Freshness
 from webseek.fetch.listings import docs_root
@@ -82,6 +82,7 @@ class Discovery:
     async def _survey(self, start: Address) -> Survey:
         if survey := await self._cache.get("survey", start.url, Survey):
             return survey
+        get_ready(__name__, "webseek.corpora.site.pages", heavy=True)  # an index is often large
         response = await self._start_page(start)
         robots = await self._client.robots(urls.parse(response.url) or start)
         survey = await isolated(_survey_of, response.body, response._replace(body=b""), robots.sitemaps, self._masker)

@@ -169,7 +169,6 @@ class SiteSearches:
         parsing.user.set(self._context.caller.user)
         for target in targets:
             if source := source_for(target, self._context):
-                parsing.get_ready()
                 task = asyncio.create_task(self._search(source))
                 task.add_done_callback(lambda done: done.cancelled() or done.exception())  # it may outlast the call
                 self._running[task] = target, source
