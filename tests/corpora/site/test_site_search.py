@@ -15,9 +15,11 @@ from webseek.config.load import Config
 from webseek.core.domains import parse_rules
 from webseek.core.errors import UsageError
 from webseek.core.model import Query
+from webseek.corpora.site.discovery import MAX_REQUESTS
 from webseek.engine.engine import Engine
 from webseek.engine.once import with_engine
 from webseek.engine.render import render_page
+from webseek.fetch.robots import MAX_ROBOTS_BYTES
 
 ASKED = f"site:{ROOT} {QUESTION}"
 BEST = f"https://{ROOT}/descale.html#acid"
@@ -110,6 +112,17 @@ def test_a_site_that_forbids_robots_or_cannot_say_is_asked_nothing_else(web, rob
     web.pages = site() | {f"{HOST}/robots.txt": robots}
     assert f"{HOST} itself was not searched" in search(ASKED).error
     assert web.asked() == [f"{HOST}/robots.txt"]
+
+
+def test_rules_past_the_limit_of_robots_txt_are_ignored(web):
+    web.pages = site() | {f"{HOST}/robots.txt": text(f"User-agent: *\n#{'a' * MAX_ROBOTS_BYTES}\nDisallow: /")}
+    assert urls(search(ASKED))[0] == BEST
+
+
+def test_redirects_count_towards_the_limit_on_requests(web):
+    web.pages = large_site(None) | {place: moved(f"kettle-{(n + 1) % 30}.html") for n, place in enumerate(MANY)}
+    assert search(ASKED).results == []
+    assert len(web.asked()) == MAX_REQUESTS
 
 
 def test_a_redirect_to_another_host_is_reported_and_not_followed(web):
