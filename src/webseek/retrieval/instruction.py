@@ -47,7 +47,7 @@ _ABOUT_THE_TASK = re.compile(
       | (?:a\ |an\ )(?:\w+\ )?(?:summary|overview)(?:\ of)? | summari[sz]e | tl;?dr
       | (?:short|brief|one-line)\ (?:description|explanation)s? | code\ (?:examples?|snippets?|samples?)
       | step[- ]by[- ]step | word\ for\ word | in\ (?:full|detail)
-      | if\ (?:any|available|present|there\ (?:are|is)\ any)
+      | if\ (?:any|available|present|there\ (?:are|is)\ any)(?!\ \w)
       | verbatim | please | briefly
     )(?![\w(-])"""
 )

@@ -21,12 +21,12 @@ class Weights(Struct, frozen=True):
 
     # The shares of other scores that a passage adds to its own.
     neighbour: float = 0.3  # an answer runs on from the paragraph that has the question's words
-    section: float = 0.7
+    section: float = 0.5
     answer: float = 1.0  # a thread's question has the words, so its best answer gets this share of its score
 
     # Factors on a passage's score.
     opening: float = 1.2  # a section's first passage says what the section is about, in whatever words
-    titled: float = 0.2  # it gains up to this share if the question has all the words of its heading
+    titled: float = 0.25  # it gains up to this share if the question has all the words of its heading
     end_of_page: float = 0.8  # a page puts what most readers want first
     year: float = 1.1  # it has a year that was appended to the question
     context: float = 0.3  # it gains up to this share for matching the rest of the prompt too

@@ -22,7 +22,7 @@ _CONTEXT_SHARE = 4
 _NOTES_SHARE = 4
 _WIDEST_COUNT = f"Found in {MAX_PLACES:,} places or more; these are {MAX_PLACES:,} to {MAX_PLACES:,}."
 _WIDEST_LINE_MARK = "{#L9999999-L9999999}"
-_ANSWERED = 0.6  # of the question's words
+_ANSWERED = 0.35  # of the question's words; a page that has the answer seldom falls below it
 _PARTS_PER_BUDGET = 3  # a prompt with more parts than this may have more than the default budget
 
 
