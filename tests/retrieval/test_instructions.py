@@ -151,3 +151,8 @@ def test_the_default_budget_grows_with_the_parts_up_to_twice():
     prompts = ["lid", "Explain lids, fuses, plugs, spouts", "Explain " + ", ".join(f"part{n}" for n in range(11))]
     assert [grown_budget(prompt, 1500, 100_000) for prompt in prompts] == [1500, 2000, 3000]
     assert grown_budget(prompts[2], 1500, 1800) == 1800
+
+
+def test_parts_past_the_limit_are_ranked_as_one():
+    parts = parse_instruction("Explain " + ", ".join(f"part{n}" for n in range(14))).parts
+    assert [part.text for part in parts[10:]] == ["part10", "part11 part12 part13"]
