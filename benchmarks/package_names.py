@@ -56,7 +56,7 @@ for name in sys.argv[1:]:
             value = None
         if not inspect.ismodule(value):
             print(f"{name}.{each}")
-            if inspect.isclass(value):
+            if inspect.isclass(value) and "_backends" not in vars(value):  # not transformers' stand-in for a model
                 methods = [m for m, v in vars(value).items() if m[0] != "_" and inspect.isfunction(v)]
                 print(*(f"{each}.{method}" for method in methods[:2]))
 """
