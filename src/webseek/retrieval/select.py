@@ -104,7 +104,9 @@ def fit_with_notes(
     def spent(texts: dict[int, str]) -> int:
         return sum(line_costs[index] + quoted_size(text) for index, text in texts.items())
 
-    pages = [_split_hit(hit)._replace(prior=weights.later_result**index) for index, hit in enumerate(hits)]
+    pages = [
+        _split_hit(hit)._replace(prior=weights.later_result**at) for at, hit in zip(_places(hits), hits, strict=True)
+    ]
     snippets = [clean(hit.snippet).strip() for hit in hits]
     unread = {index: snippets[index] for index, page in enumerate(pages) if not page.passages}
     share = max(_SNIPPETS_SHARE, len(unread) / len(hits)) if hits else 0
@@ -136,6 +138,15 @@ def fit_with_notes(
         unmatched = {index: snippet or pages[index].passages[0].text.strip() for index, snippet in unmatched.items()}
     shown |= _share_out(unmatched, line_costs, min(room - spent(shown), int(room * _SNIPPETS_SHARE)))
     return [without_text(hit, shown.get(index, "")) for index, hit in enumerate(hits)], notes
+
+
+def _places(hits: Sequence[Hit]) -> list[int]:
+    """Each hit's place among the results.
+
+    The sections of docs share one, since their order came from this ranker's scores and would count twice.
+    """
+    sections = [at for at, hit in enumerate(hits) if isinstance(hit, SectionHit) and not hit.package]
+    return [sections[0] if at in sections else at for at in range(len(hits))]
 
 
 def _split_hit(hit: Hit) -> SplitPage:

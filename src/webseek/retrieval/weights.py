@@ -52,9 +52,10 @@ class Weights(Struct, frozen=True):
     whole_prompt: float = 0.25  # and for what matches the prompt as a whole
 
     # The order of an index's sections.
-    page_sum: float = 0.5  # a page scores the sum of its sections, each counting this much of the one before
+    whole_section: float = 1.0  # FTS5's score for all of a section, beside that of its best passage
+    page_sum: float = 0.25  # a page scores the sum of its sections, each counting this much of the one before
     same_page: float = 0.75  # a page's later sections make way for other pages
-    inbound_links: float = 0.15  # pages that many others link to are the ones that people look for
+    inbound_links: float = 0.1  # pages that many others link to are the ones that people look for
 
     # Factors on the entries and the source of a package.
     internal: float = 0.5

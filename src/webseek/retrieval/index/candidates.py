@@ -156,7 +156,7 @@ def _own_scores(
     for index in {key.source for key in own}:
         whole = {key: matches[key] * priors[key] for key in own if key.source == index}
         whole |= {key: whole[key] * weights.deprecated for key in whole.keys() & dated}
-        scale = sum(own[key] for key in whole) / (sum(whole.values()) or 1)
+        scale = weights.whole_section * sum(own[key] for key in whole) / (sum(whole.values()) or 1)
         own |= {key: own[key] + scale * score for key, score in whole.items()}
     return own
 
