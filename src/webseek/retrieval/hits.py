@@ -49,6 +49,10 @@ class SectionHit(Hit, frozen=True):
         return replace(self, **{name: mask(getattr(self, name)) for name in shown})
 
 
+class ReportHit(SectionHit, frozen=True):
+    """A hit whose snippet was written to fit the reply, and is shown as it is."""
+
+
 def without_text(hit: Hit, snippet: str) -> Hit:
     """A plain hit that shows `snippet`, and holds nothing else of its page."""
     return Hit(hit.url, hit.title, snippet, hit.published, provider=hit.provider, whole=hit.whole, package=hit.package)

@@ -36,6 +36,9 @@ CASES = {
     "GitHubRelease": Case(
         f"{HOME}/releases/tag/v2", {f"{REST}/releases/tags/v2": Reply({"tag_name": "v2", "body": "7311"})}
     ),
+    "GitHubReleaseList": Case(
+        f"{HOME}/releases?per_page=100", {f"{REST}/releases": Reply([{"tag_name": "v2", "body": "7311"}])}
+    ),
     "Gist": Case("gist.github.com/ann/12", {"api.github.com/gists/12": Reply({"files": {"a": {"content": "7311"}}})}),
     "StackExchangeReader": Case(
         "stackoverflow.com/questions/11", {at: page for at, page in sites.stack_question().items() if STACK in at}

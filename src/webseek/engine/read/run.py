@@ -104,7 +104,7 @@ async def load(request: ReadRequest, resources: Resources, deadline: Deadline) -
     elif _is_in_package(place):
         from webseek.engine.read.package import read_package
 
-        fetched = await read_package(place, request.caller, config, deadline)
+        fetched = await read_package(place, request, resources, deadline)
     else:
         fetched = await CachedLoader(replace(request, url=place), config.domains, resources).page(
             deadline, version=version

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from webseek.config.load import Config
 from webseek.core.deadline import Deadline
 from webseek.core.errors import UsageError, WebseekError
 from webseek.core.masking import Masker
@@ -17,6 +16,7 @@ from webseek.corpora.docs import search_docs
 from webseek.corpora.packages.base import Package
 from webseek.corpora.search import Matches
 from webseek.corpora.storage import user_storage
+from webseek.engine.resources import Resources
 from webseek.engine.search.packages import PACKAGE
 from webseek.engine.search.plan import Plan
 from webseek.providers.registry import DOCS
@@ -100,8 +100,9 @@ def _names_versions(plan: Plan) -> bool:
     return not all(isinstance(each, Package) for each in plan.packages)
 
 
-def start(plan: Plan, config: Config, deadline: Deadline, on_index: Progress | None) -> list[LocalSearch]:
+def start(plan: Plan, resources: Resources, deadline: Deadline, on_index: Progress | None) -> list[LocalSearch]:
     """Start the local searches that the plan asks for."""
+    config = resources.config
     masker, storage = config.masker, user_storage(config)
     text, count = plan.query.text, plan.query.count
     searches: dict[str, Callable[[float], Matches]] = {}
@@ -118,7 +119,7 @@ def start(plan: Plan, config: Config, deadline: Deadline, on_index: Progress | N
             def search_resolved(packages: Sequence[Package], wait: float) -> Matches:
                 return search(text, packages, storage, count, on_index, wait)
 
-            searches[PACKAGE] = VersionSearch(plan.packages, plan.query, config.settings, storage, search_resolved)
+            searches[PACKAGE] = VersionSearch(plan, resources, storage, search_resolved)
     if plan.docs:
         searches[DOCS] = partial(search_docs, plan.query, plan.docs, plan.domains, config, on_index, time.time())
     return [LocalSearch(name, search, masker, deadline, plan) for name, search in searches.items()]

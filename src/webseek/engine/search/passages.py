@@ -9,11 +9,14 @@ from collections.abc import Collection, Container
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec.structs import replace
+
 from webseek.core import urls
 from webseek.core.deadline import Deadline
 from webseek.core.errors import ReadError, ReadKind, WebseekError
+from webseek.core.limits import MIN_TOKENS
 from webseek.core.model import Attempt, Hit, PageRead, ReadRequest
-from webseek.core.text import CHARS_PER_TOKEN, shorten, text_size
+from webseek.core.text import CHARS_PER_TOKEN, count_tokens, shorten, text_size
 from webseek.engine.read import reader_failures
 from webseek.engine.resources import Resources
 from webseek.engine.search.plan import Plan
@@ -28,6 +31,7 @@ _STRAGGLER_SECONDS = 0.7  # and then it has this long after half of them
 _TICK_SECONDS = 0.1
 _CHOOSING_SECONDS = 0.5  # kept back from the deadline
 _ADDRESS_SIZE = 50
+_REPORT_NOTES_TOKENS = 130  # for the notes above a change report
 
 
 class PagesRead(NamedTuple):
@@ -119,8 +123,14 @@ async def choose(plan: Plan, hits: list[Hit], deadline: Deadline) -> tuple[list[
     if not page_text and size <= plan.tokens * CHARS_PER_TOKEN:
         return hits, []
     from webseek.extract.parsing import off_the_loop
-    from webseek.retrieval.hits import without_text
+    from webseek.retrieval.hits import ReportHit, without_text
     from webseek.retrieval.select import fit_with_notes
+
+    if reports := [hit for hit in hits if isinstance(hit, ReportHit)]:  # the others get the room that these leave
+        left = plan.tokens - sum(count_tokens(hit.url + hit.snippet) for hit in reports) - _REPORT_NOTES_TOKENS
+        others = [hit for hit in hits if hit not in reports] if left >= MIN_TOKENS else []
+        chosen, notes = await choose(replace(plan, tokens=left), others, deadline) if others else ([], [])
+        return [*reports, *chosen], notes
 
     try:
         async with asyncio.timeout(deadline.left()):

@@ -131,7 +131,7 @@ class Search:
             return []
         from webseek.engine.search import local
 
-        return local.start(self._plan, self._resources.config, self._deadline, on_index)
+        return local.start(self._plan, self._resources, self._deadline, on_index)
 
     def _start_sites(self) -> SiteSearches | None:
         if not (self._plan.sites.direct or self._plan.sites.by_results):

@@ -29,6 +29,7 @@ SITE_READERS = (
     Row("github", ".github.threads:GitHubThread", "github"),
     Row("github", ".github.changes:GitHubChanges", "github"),
     Row("github", ".github.releases:GitHubRelease", "github"),
+    Row("github", ".github.releases:GitHubReleaseList", "github.*per_page="),
     Row("github", ".github.gists:Gist", "github"),
     Row("stackexchange", ".stackexchange:StackExchangeReader", r"/(questions|q|a)/\d"),
     Row("discourse", ".discourse:Discourse", "/t/"),

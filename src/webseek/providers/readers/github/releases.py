@@ -1,7 +1,8 @@
-"""A release on GitHub."""
+"""A release on GitHub, or a list of them."""
 
 import re
 from contextlib import suppress
+from functools import partial
 from urllib.parse import quote, unquote
 
 import msgspec
@@ -10,8 +11,9 @@ from msgspec import Struct
 from webseek.core.errors import ReadError
 from webseek.core.text import one_line
 from webseek.extract.document import Document, Mark
+from webseek.extract.markdown import split_sections
 from webseek.extract.marks import by_anchor
-from webseek.extract.parsing import isolated
+from webseek.extract.parsing import isolated, off_the_loop
 from webseek.fetch.nearest import closest, not_found, repairing
 from webseek.fetch.page import FetchedPage
 from webseek.providers.base import Failure
@@ -55,6 +57,37 @@ class GitHubRelease(GitHubReader):
         return FetchedPage(f"{api.home}/releases/tag/{quote(release.tag_name)}", _document(release, api))
 
 
+class GitHubReleaseList(GitHubReader):
+    """The page lists ten releases whatever its query says, so the API is asked only for an address with `per_page`."""
+
+    reads = "a list of releases on GitHub"
+    verified = "docs, clients' source"
+    lacks = "only ten releases are listed"
+    route = re.compile(rf"github\.com{REPOSITORY}/releases")
+
+    async def read_place(self, place: re.Match[str], context: ReadContext, api: Api) -> FetchedPage | None:
+        query = "&".join(re.findall(r"\b(?:per_)?page=\d{1,3}\b", context.target.query))
+        releases = [each for each in await api.get(f"/releases?{query}", list[_Release]) if not each.draft]
+        size = sum(len(each.body or "") for each in releases)
+        return FetchedPage(context.target.url, await off_the_loop(partial(_list_document, releases, api.repo), size))
+
+
+def _list_document(releases: list[_Release], repo: str) -> Document:
+    lines, marks = [f"# {repo}: releases"], {}
+    for release in releases:
+        marks[len(lines) + 1] = Mark("release", version=_version(release))
+        body = shown(release.body)
+        for each in reversed([each for each in split_sections(body) if each.level]):  # below the release's heading
+            body = f"{body[: each.start]}{'#' * min(each.level + 2, 6)} {each.heading}{body[each.body :]}"
+        lines += ["", one_line(f"## {release.tag_name} {(release.published_at or '')[:10]}"), "", *body.split("\n")]
+    text = "\n".join(lines)
+    return Document(f"{repo}: releases", text, marks=by_anchor(text, marks))
+
+
+def _version(release: _Release) -> str:
+    return re.sub(r"^(?:.*[@/]|.*?-(?=v?\d+\.))?v?(?=\d)", "", release.tag_name)  # as in `pkg@1.2` or `pkg-v1.2`
+
+
 def _document(release: _Release, api: Api) -> Document:
     title, tag = one_line(f"{api.repo}: {release.name or release.tag_name}"), quote(release.tag_name)
     facts = [f"Tag {release.tag_name}", (release.published_at or "")[:10], "pre-release" if release.prerelease else ""]
@@ -65,8 +98,7 @@ def _document(release: _Release, api: Api) -> Document:
         names = one_line(", ".join(asset.name for asset in release.assets))
         parts.append(f"Files, under {api.home}/releases/download/{tag}/ : {names}")
     text = "\n\n".join(filter(None, parts))
-    version = re.sub(r"^(?:.*[@/]|.*?-(?=v?\d+\.))?v?(?=\d)", "", release.tag_name)  # as in `pkg@1.2` or `pkg-v1.2`
-    return Document(title, text, marks=by_anchor(text, {0: Mark("release", version=version)}))
+    return Document(title, text, marks=by_anchor(text, {0: Mark("release", version=_version(release))}))
 
 
 async def _nearest(tag: str, context: ReadContext, api: Api) -> list[str]:

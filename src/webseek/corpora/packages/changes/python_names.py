@@ -1,0 +1,191 @@
+"""Whether a dotted name works in one version of a Python package, even though its API does not list it.
+
+It may have moved and still be imported in its old place, come from a base class, or be served by `__getattr__`.
+"""
+
+import ast
+import builtins
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from webseek.corpora.packages.base import Package, text_of
+from webseek.corpora.packages.changes.model import GONE, WORKS, Verdict
+from webseek.corpora.packages.python import environment
+from webseek.corpora.packages.python.imports import Modules
+from webseek.corpora.packages.python.modules import Definition, Module
+
+_COMPILED = re.compile(r"(?m)^([\w/]+)(?:\.[\w-]+)?\.(?:so|pyd),")
+_MAX_HOPS = 20
+_MAX_ANCESTORS = 100
+
+
+class PythonNames:
+    """Looks names up as the interpreter would. What cannot be told from the source counts as working."""
+
+    def __init__(self, package: Package) -> None:
+        self._modules = Modules(package, environment.sources, environment.dependency)
+        compiled = {path.replace("/", ".") for path in _COMPILED.findall(text_of(Path(package.place) / "RECORD"))}
+        self._opaque = compiled - self._modules.texts.keys()
+        parts = (name.split(".") for name in (*self._modules.texts, *compiled))
+        self.modules = {".".join(each[:end]) for each in parts for end in range(1, len(each) + 1)}
+        self._served = cache(self._served_by)
+        self._tree = cache(self._parse)
+
+    def look_up(self, name: str, hops: int = 0) -> Verdict:
+        module, *rest = name.split(".")
+        while rest and f"{module}.{rest[0]}" in self.modules and not self._is_shadowed(module, rest):
+            module += f".{rest.pop(0)}"
+        if module not in self.modules:
+            return WORKS if self._modules.owner(module) else GONE  # another distribution may have it now
+        if not rest or module in self._opaque or hops > _MAX_HOPS:
+            return WORKS
+        if not (source := self._modules.get(module)):
+            return GONE
+        there, theirs = self._modules.resolve((module, rest[0]))
+        if not theirs:
+            return self.look_up(".".join([there, *rest[1:]]), hops + 1) if there in self.modules else WORKS
+        if definitions := self._modules.definitions((there, theirs)):
+            works = len(rest) == 1 or self._has_member(definitions, rest[1:])
+            return Verdict(works, ".".join([there, theirs, *rest[1:]]))
+        if (there, theirs) != (module, rest[0]) or self._may_bind(source, rest[0]):
+            return WORKS
+        return self._from_getattr(module, rest[0], hops)
+
+    def _is_shadowed(self, module: str, rest: list[str]) -> bool:
+        """Whether a package defines or imports something under the name of one of its modules."""
+        return len(rest) > 1 and bool(self._modules.definitions(self._modules.resolve((module, rest[0]))))
+
+    def _may_bind(self, module: Module, name: str) -> bool:
+        """Whether the module may have `name` by means that its syntax tree does not show."""
+        text = self._modules.texts[module.name]
+        stars = [self._modules.get(star) for star in module.stars]
+        is_unparsed = not (module.definitions or module.imports) and bool(re.search(rf"\b{name}\b", text))
+        return (
+            is_unparsed
+            or name in (module.listed or ())
+            or any(not star or (star.listed is None and name in star.imports) for star in stars)
+            or bool(re.search(rf"\bglobal [\w, ]*\b{name}\b", text))
+            or (bool(re.search(r"\b(?:globals|locals)\(\)(?:\[|\.update)", text)) and _is_quoted(name, text))
+        )
+
+    def _has_member(self, definitions: list[Definition], path: list[str]) -> bool:
+        if definitions[0].kind != "class":
+            target = self._modules.lookup(definitions[0].module, definitions[0].name)
+            return not target or target[0].kind != "class" or self._has_member(target, path)
+        name, classes = path[0], [each for each in definitions if each.kind == "class"]
+        for each in classes:  # it grows
+            text = self._modules.texts.get(each.module.name, "")
+            if name in each.members:
+                return len(path) == 1 or self._has_member(each.members[name], path[1:])
+            if _assigns(each, name, text) or ("__getattr__" in each.members and _is_quoted(name, text)):
+                return True
+            for base in (base.partition("[")[0] for base in each.bases):
+                found = [it for it in self._modules.lookup(each.module, base) if it.kind == "class" and it is not each]
+                if not found and self._unread_base_may_have(each.module, base, name):
+                    return True
+                classes += (it for it in found if it not in classes and len(classes) < _MAX_ANCESTORS)
+        return False
+
+    def _unread_base_may_have(self, module: Module, base: str, name: str) -> bool:
+        """Of the standard library, only what this process has loaded is asked, so that no package chooses an import."""
+        first, *rest = base.split(".")
+        home, imported = module.imports.get(first, ("builtins", first))
+        found: object = builtins if home == "builtins" else sys.modules.get(home)
+        if home.partition(".")[0] not in sys.stdlib_module_names:
+            return True
+        for step in filter(None, [imported, *rest]):
+            found = getattr(found, step, None)
+        return found is None or hasattr(found, name)
+
+    def _from_getattr(self, module: str, name: str, hops: int) -> Verdict:
+        served, forwarded = self._served(module, "__getattr__")
+        for spelling in (f"{module}:{name}", f"{module}.{name}", name):
+            if spelling in served:
+                return served[spelling]
+        return WORKS if any(self.look_up(f"{each}.{name}", hops + 1).works for each in forwarded) else GONE
+
+    def _served_by(self, module: str, function: str, hops: int = 0) -> tuple[dict[str, Verdict], list[str]]:
+        """The strings that a module's `__getattr__` tests for, and the modules to which it passes any other name."""
+        module, function = self._modules.resolve((module, function))
+        scope, source = self._tree(module), self._modules.get(module)
+        served: dict[str, Verdict] = {}
+        forwarded: list[str] = []
+        if not source or function not in scope or hops > 2:
+            return served, forwarded
+        node = scope[function]
+        for branch in (each for each in ast.walk(node) if isinstance(each, ast.If)):
+            match branch:
+                case ast.If(ast.Compare(ops=[ast.Eq() | ast.In()]), [*_, ast.Raise() as raised]):
+                    verdict = Verdict(False, message=_first_sentence(raised))
+                case ast.If(ast.Compare(ops=[ast.Eq() | ast.In()]), body):
+                    verdict = Verdict(True, warns=any("warn" in ast.dump(each) for each in body))
+                case _:
+                    continue
+            served = dict.fromkeys(_keys(branch.test, scope), verdict) | served
+        served = dict.fromkeys(_keys(node, scope), WORKS) | served
+        for each in ast.walk(node):
+            match each:
+                case ast.Call(ast.Name("getattr"), [ast.Name(holder), ast.Name(), *_]):
+                    there, theirs = self._modules.resolve((module, holder))
+                    forwarded += [] if theirs else [there]
+                case ast.Call(ast.Name(called)) if called != function:
+                    theirs_served, theirs_forwarded = self._served(module, called, hops + 1)
+                    served, forwarded = theirs_served | served, forwarded + theirs_forwarded
+        return served, forwarded
+
+    def _parse(self, module: str) -> dict[str, ast.AST]:
+        """The functions of a module, and the values of its variables."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                pending: list[ast.AST] = [*ast.parse(self._modules.texts.get(module, "")).body]
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return {}
+        scope: dict[str, ast.AST] = {}
+        for node in pending:  # it grows
+            match node:
+                case ast.FunctionDef(name):
+                    scope[name] = node
+                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), value=ast.expr() as value):
+                    scope[name] = value
+                case ast.If() | ast.Try():
+                    pending += ast.iter_child_nodes(node)
+        return scope
+
+
+def _keys(node: ast.AST, scope: dict[str, ast.AST]) -> Iterator[str]:
+    """The strings in `node` and in the module's tables that it names, without the values of dictionaries."""
+    pending, seen = [node], set()
+    for each in pending:  # it grows
+        match each:
+            case ast.Constant(str(text)):
+                yield text
+            case ast.Dict(keys):
+                pending += filter(None, keys)
+            case ast.Name(name) if name not in seen and not isinstance(scope.get(name), ast.FunctionDef | None):
+                seen.add(name)
+                pending.append(scope[name])
+            case _:
+                pending += ast.iter_child_nodes(each)
+
+
+def _first_sentence(raised: ast.Raise) -> str:
+    """The start of an exception's message, unless that is computed."""
+    match raised.exc:
+        case ast.Call(args=[ast.Constant(str(text)) | ast.JoinedStr([ast.Constant(str(text)), *_]), *_]):
+            return found[0] if (found := re.match(r".{15,200}?\.(?= |$)", text)) else ""
+    return ""
+
+
+def _assigns(owner: Definition, name: str, text: str) -> bool:
+    """Whether any method of a class sets the attribute, or its module does."""
+    body = re.search(rf"(?m)^class {owner.name}\b.*(?:\n(?![\w@]).*)*+", text)
+    assignment = rf"\.{name}\b(?:: [^=\n]+|(?:, [\w.]+)*) = "
+    return bool((body and re.search(rf"\b(?:self|cls){assignment}", body[0])) or f"\n{owner.name}.{name} = " in text)
+
+
+def _is_quoted(name: str, text: str) -> bool:
+    return f'"{name}"' in text or f"'{name}'" in text
