@@ -24,7 +24,7 @@ MAX_READ_PAGES = 8  # of one site, that are kept in mind for its next search
 _COUNT = 6
 _LEAST_TOKENS = 150
 _WAIT_SECONDS = 10.0  # when the page itself has nothing to show
-_HOME_PATH = re.compile(r"(?:/[^/.]+|/v?[\d.]+)?/?|.*/index\.html?")
+_HOME_PATH = re.compile(r"(?:/[a-z]{2}(?:-[A-Za-z]{2})?)?(?:/(?:v?[\d.]+|latest|stable))?/?|.*/index\.html?")
 
 
 class Elsewhere:
