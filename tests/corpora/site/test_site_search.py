@@ -247,6 +247,12 @@ def test_a_question_to_the_home_page_is_answered_from_another_page(web):
     assert len(render_page(page)) <= 2_000
 
 
+def test_a_page_with_only_a_stray_match_gets_the_answer_from_elsewhere(web):
+    web.pages = site("sitemap")
+    page = read(f"{ROOT}/brew.html", about="descale with citric acid in water")
+    assert ("80 degrees" in page.text, page.elsewhere[0].url) == (True, BEST)
+
+
 def test_a_pages_own_answer_is_not_displaced_and_an_ordinary_page_with_one_costs_nothing(web):
     said = "".join(f"<p>Descale the kettle in step {n} of the {n}0 steps that follow here.</p>" for n in range(3))
     web.pages = site() | {f"{ROOT}/": Reply(INDEXES["sphinx"][0].body.replace("</main>", f"{said}</main>"))}

@@ -23,7 +23,7 @@ MAX_READ_PAGES = 8  # of one site, that are kept in mind for its next search
 
 _COUNT = 6
 _LEAST_TOKENS = 150
-_WAIT_SECONDS = 10.0  # when the page itself has nothing to show
+_WAIT_SECONDS = 10.0  # when the page itself has no answer
 _HOME_PATH = re.compile(r"(?:/[a-z]{2}(?:-[A-Za-z]{2})?)?(?:/(?:v?[\d.]+|latest|stable))?/?|.*/index\.html?")
 
 
@@ -60,8 +60,8 @@ class Elsewhere:
             return path.strip("/").count("/") == 1
         return bool(_HOME_PATH.fullmatch(path)) or docs_root(f"{path}/") == path.rstrip("/")
 
-    async def has_matches(self, page: Page, deadline: Deadline) -> bool:
-        """Search the site, and return whether other pages match. `page` waits only briefly if it has text to show."""
+    async def has_matches(self, deadline: Deadline, *, is_patient: bool) -> bool:
+        """Search the site, and return whether other pages match. Unless `is_patient`, the wait is brief."""
         from webseek.engine.search.sites import WAIT_SECONDS, SiteContext, SiteSearches
 
         if self._found is None:
@@ -75,7 +75,7 @@ class Elsewhere:
             self._found = [], []
             if searches:
                 try:
-                    found = await searches.findings(WAIT_SECONDS if page.text and not page.outline else _WAIT_SECONDS)
+                    found = await searches.findings(max(_WAIT_SECONDS, WAIT_SECONDS) if is_patient else WAIT_SECONDS)
                 except asyncio.CancelledError:
                     searches.cancel()
                     raise

@@ -23,7 +23,7 @@ from webseek.corpora.folder import is_indexed
 from webseek.engine.read.cached_loader import CachedLoader, format_age
 from webseek.engine.read.elsewhere import Elsewhere
 from webseek.engine.read.page_cache import Offsets, masked
-from webseek.engine.read.selection import part_of
+from webseek.engine.read.selection import Selection, select_part
 from webseek.engine.resources import Resources
 from webseek.engine.search.plan import budget
 from webseek.extract import parsing
@@ -38,7 +38,8 @@ from webseek.system import paths
 READ_SECONDS = 30.0
 MAX_FIND_CHARS = 500
 _LEAST_SELECTING_SECONDS = 0.1  # so that a page which arrives at the last moment is not lost
-# The budget is divided by these for a page with no good answer, when other pages of its site match.
+_STRAY_MATCH = 0.3  # passages with a smaller share of the question's words are no answer, and give way to other pages
+# The budget is then divided by one of these for the page itself.
 _WEAK_MATCH_SHARE = 2
 _OUTLINE_SHARE = 6
 _CHANGED = "The page has changed since that offset was given"
@@ -60,34 +61,37 @@ class LoadedPage:
 
     async def select(self, tokens: int | None, deadline: Deadline) -> Page:
         """The requested part, within `tokens` or else the default budget. The wrong page gets others' passages too."""
-        page, is_answered = await self._own_part(tokens, deadline)
-        elsewhere, room = self.elsewhere, budget(tokens, self.config)
-        if elsewhere is None or (is_answered and not (elsewhere.is_home_page and elsewhere.has_room(page, room))):
+        own = await self._own_part(tokens, deadline)
+        page, elsewhere, room = own.page, self.elsewhere, budget(tokens, self.config)
+        if elsewhere is None or (own.is_answered and not elsewhere.is_home_page):
             return page
-        if not await elsewhere.has_matches(page, deadline):
+        gives_way = own.coverage < _STRAY_MATCH
+        if not (gives_way or elsewhere.has_room(page, room)):
             return page
-        if not is_answered:
+        if not await elsewhere.has_matches(deadline, is_patient=gives_way):
+            return page
+        if gives_way:
             share = room // (_OUTLINE_SHARE if page.outline else _WEAK_MATCH_SHARE)
-            page, _ = await self._own_part(max(MIN_TOKENS, share), deadline)
+            page = (await self._own_part(max(MIN_TOKENS, share), deadline)).page
         return await elsewhere.added_to(page, room)
 
-    async def _own_part(self, tokens: int | None, deadline: Deadline) -> tuple[Page, bool]:
-        """The part of the page itself, and whether it answers the question."""
+    async def _own_part(self, tokens: int | None, deadline: Deadline) -> Selection:
+        """The part of the page itself, and how well it answers the question."""
         request = self.request
         # The caller is left out: a worker process could not unpickle its agent's rule classes.
         asked = ReadRequest("", request.about, offset=request.offset, find=one_line(request.find))
-        work = partial(part_of, self.document, self.page, self.fragment, asked, budget(tokens, self.config))
+        work = partial(select_part, self.document, self.page, self.fragment, asked, budget(tokens, self.config))
         try:
             async with asyncio.timeout(max(deadline.left(), _LEAST_SELECTING_SECONDS)):
-                page = await parsing.off_the_loop(work, len(self.document.text))
+                selection = await parsing.off_the_loop(work, len(self.document.text))
         except TimeoutError:
             message = (
                 f"Selecting passages timed out after {deadline.seconds:.3g} s. Read a part of the page, or use `find`."
             )
             raise ReadError(message, "timeout") from None
-        if page.next_offset is not None:
-            await self.record_offset(page.next_offset)
-        return page, not any(note.startswith("Nothing ") for note in page.notes)
+        if selection.page.next_offset is not None:
+            await self.record_offset(selection.page.next_offset)
+        return selection
 
 
 async def load(request: ReadRequest, resources: Resources, deadline: Deadline) -> LoadedPage:
