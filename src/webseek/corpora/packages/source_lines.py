@@ -171,8 +171,8 @@ class SourceFile:
 
     @cached_property
     def _docstrings(self) -> list[range]:
-        before = {each: self._text[self._line_start(each.start) : each.start] for each in self._long_strings}
-        return [each for each, text in before.items() if not text.strip(" \trRu")]
+        first_on_line = {self._line_start(each.start): each for each in reversed(self._long_strings)}
+        return [each for start, each in first_on_line.items() if not self._text[start : each.start].strip(" \trRu")]
 
     def _statement_start(self, number: int) -> int:
         first = number
