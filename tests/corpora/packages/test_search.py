@@ -5,9 +5,10 @@ import os
 import pytest
 
 import webseek
+from support.fakes import searxng
 from support.homes import needs_links
 from support.projects import install_node, install_python, write
-from support.user import cli
+from support.user import chain, cli
 from webseek.config.load import Config
 from webseek.core.masking import Masker
 from webseek.corpora.packages import source_search
@@ -15,6 +16,7 @@ from webseek.corpora.packages.corpus import PackageDocs
 from webseek.corpora.packages.prose import without_badges
 from webseek.corpora.packages.search import installed
 from webseek.corpora.storage import user_storage
+from webseek.engine.search import local
 
 KEY = "made-up-Zq7Lm2Xw9Rt4Vb8N"
 CORE = '''
@@ -50,9 +52,9 @@ def project(tmp_path, monkeypatch):
     return folder
 
 
-def search(query, package="pot"):
+def search(query, providers=("docs",)):
     with webseek.Client(timeout=120) as client:
-        return client.search(query, package=package, providers=["docs"])
+        return client.search(query, package="pot", providers=providers)
 
 
 def urls(query):
@@ -162,6 +164,15 @@ def test_a_large_package_answers_from_its_source_until_it_is_indexed(project):
             outcome = webseek.search(query, package="pot", providers=["docs"])
             assert 'def brew(leaves):\n    """Steeps the leaves."""' in outcome.results[0].snippet
             assert "still being indexed" in outcome.notes[0]
+    assert urls("brew") == ["pkg:pot#brew"]
+
+
+def test_a_slow_search_of_the_source_is_waited_for_when_the_web_has_nothing(project, fake, monkeypatch):
+    install_python(project, "pot", "1.0", FILES)
+    chain(fake(searxng()))
+    monkeypatch.setattr(local, "_INDEX_SECONDS", {"package": 0})
+    monkeypatch.setattr(local, "_LOOK_UP_SECONDS", 0)
+    assert "def brew(leaves)" in search("brew", providers=None).results[0].snippet
     assert urls("brew") == ["pkg:pot#brew"]
 
 

@@ -105,7 +105,7 @@ def with_source(
     clusters = [hit for _, hit in best(rarity, lambda file: file.clusters(rarity, with_docstrings=not is_indexed))]
     of_files = TermStatistics(scan.files, {term.indexed: having[word] for word, term in words.items()})
     statistics = docs[0].statistics if docs and is_indexed and docs[0].statistics else of_files
-    if first and is_indexed:
+    if first and (is_indexed or question.is_one_word):
         merged = list(docs[:_BESIDE_DOCS])
     else:
         if docs and is_indexed:  # code is of use only for a word that the docs lack

@@ -57,14 +57,16 @@ class LocalSearch:
         self._first_wait = min(deadline.began + seconds, self._last_wait)
         self._first = asyncio.create_task(self._ask(self._first_wait))
 
-    async def findings(self, web_answered: bool) -> LocalFindings:
+    async def findings(self, web_answered: bool, web_has_hits: bool) -> LocalFindings:
         """The results, once the web search has ended. Indexing is waited for only if the web gave no answer."""
         now = time.monotonic()
         wait_until = max(now, self._first_wait) if web_answered else self._last_wait
         matches: Matches | None = None
         status: Status = "timeout"
+        # A slow look-up is given up only for results that are waiting.
+        give_up = min(wait_until + _LOOK_UP_SECONDS, self._deadline.at) if web_has_hits else self._deadline.at
         try:
-            async with asyncio.timeout(min(wait_until + _LOOK_UP_SECONDS, self._deadline.at) - now):
+            async with asyncio.timeout(give_up - now):
                 matches, status = await self._first
                 if status == "timeout" and not matches.is_enough and wait_until > self._first_wait:
                     matches, status = await self._ask(wait_until)

@@ -60,7 +60,8 @@ class Search:
             web = await self._search_web(race) if race else (web or WebResults())
             web_answered = race.answered if race else self._cached
             from_sites = await self._site_findings(sites, web)
-            local = {each.name: await each.findings(web_answered) for each in local_searches} | from_sites
+            local = {each.name: await each.findings(web_answered, bool(web.hits)) for each in local_searches}
+            local |= from_sites
         except BaseException:
             if sites is not None:
                 sites.cancel()
