@@ -156,3 +156,8 @@ def test_the_default_budget_grows_with_the_parts_up_to_twice():
 def test_parts_past_the_limit_are_ranked_as_one():
     parts = parse_instruction("Explain " + ", ".join(f"part{n}" for n in range(14))).parts
     assert [part.text for part in parts[10:]] == ["part10", "part11 part12 part13"]
+
+
+def test_a_version_note_does_not_stand_for_its_entry():
+    text = f"## hijack\n\nNew in version 2.2.\n\nTakes over the logger. {PROSE}\n\n{PROSE * 9}{OTHERS}"
+    assert "Takes over the logger." in reply(text, "Explain hijack, box 101 and box 102", 400)

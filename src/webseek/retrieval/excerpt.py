@@ -1,5 +1,6 @@
 """The passages chosen from one page: what comes with each, what it costs, and how they are shown."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import pairwise, zip_longest
@@ -10,6 +11,8 @@ from webseek.retrieval.budget import QUOTE, quoted_size, shorten_quoted
 from webseek.retrieval.split import COLONS, PASSAGE_SIZE, Heading, Passage, SplitPage
 
 _GAP = "…"
+# Such a line opens many entries, and says nothing without the text after it.
+_VERSION_NOTE = re.compile(r"(?:New in|Added in|Since|Released)\b.{0,40}\d\.?")
 _HEADING_SIZE = 160
 _PARENT_SIZE = 60
 _MAX_LEAD_INS = 4  # in a chain, as from a nested item to the paragraph that announces its list
@@ -126,7 +129,12 @@ class Excerpt:
 
     def _announces(self, index: int) -> bool:
         passage = self._passages[index]
+        if _VERSION_NOTE.fullmatch(passage.text) and index + 1 < len(self._passages):
+            return self._passages[index + 1].block.path is passage.block.path and self._opens_section(index)
         return passage.block.kind != "code" and passage.text.rstrip().endswith(COLONS)
+
+    def _opens_section(self, index: int) -> bool:
+        return not index or self._passages[index - 1].block.path is not self._passages[index].block.path
 
     def _is_cut_code(self, index: int) -> bool:
         """Whether this passage is code that goes on in the next."""
