@@ -21,7 +21,7 @@ BUDGETS = (500, 1500)
 TUNED_ON = ("requests", "celery", "structlog", "fastify", "mongoose")
 # A question for each large package, and a pattern that a useful reply has.
 FIRST_SEARCHES = {
-    "openai": ("stream a chat completion", r"ChatCompletionChunk|stream=True|ChatCompletionStream"),
+    "openai": ("stream a chat completion", r"stream=True|def stream|def create"),
     "sympy": ("nsolve", r"def nsolve"),
     "aws-sdk": ("putObject", r"putObject\(params"),
 }

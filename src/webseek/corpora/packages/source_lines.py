@@ -25,6 +25,8 @@ _DEFINITION = re.compile(
     r"|(?!(?:if|for|while|switch|catch|return|else)\b)[\w$]++\(.*\) ?\{$)"
 )
 _COMMENT = ("#", "//", "/*", "*")
+# A line that only passes names on.
+_IMPORT = re.compile(r"""\s*+(?:import |from \S++ import |export [{*]|["']?\w++["']?(?: as \w++)?,$)|.*\brequire\(""")
 _TRIPLE_QUOTED = re.compile(r"""(?s)("{3}|'{3}).*?\1""")
 _ASSIGNED = re.compile(r"\s*+(?:(?:export|const|let|var) )*+([A-Z][A-Z\d_]{2,})(?:: ?[\w\[\]]++)? ?=")
 _CONSTANT = re.compile(r"(?<![\w.$])_?[A-Z][A-Z\d]*+_[A-Z\d_]++(?![\w(.])")
@@ -116,14 +118,17 @@ class SourceFile:
     def clusters(self, weights: Mapping[str, float], *, with_docstrings: bool) -> list[Place]:
         """The places where different words are near each other, best first. Each scores the sum of their `weights`."""
         found = sorted((at, word) for word in weights for at in self._offsets(word))
+        found = [each for each in found if not _IMPORT.match(self._lines[self._line_at(each[0])][:_MAX_LINE_SIZE])]
         skipped = [] if with_docstrings else self._docstrings
         spans = []
         for index, (start, _) in enumerate(found):
             near = {word: at for at, word in reversed(found[index : index + 30]) if at < start + _CLUSTER_CHARS}
-            spans.append((sum(map(weights.__getitem__, near)), start, max(near.values())))
+            spans.append(
+                (sum(weights[word] * self._wholeness(at) for word, at in near.items()), start, max(near.values()))
+            )
         places: list[Place] = []
         taken: list[int] = []
-        for _, start, end in sorted(spans, key=lambda span: (-span[0], span[2] - span[1])):
+        for score, start, end in sorted(spans, key=lambda span: (-span[0], span[2] - span[1])):
             if any(abs(start - other) < 2 * _CLUSTER_CHARS for other in taken) or any(
                 start in each for each in skipped
             ):
@@ -132,8 +137,9 @@ class SourceFile:
             is_comment = not self._is_python and self._lines[first].lstrip().startswith(_COMMENT)
             owner = self._documented(last) if is_comment else self._enclosing(first)
             shown = range(first, min(max(last + 1, first + 2), first + _MAX_LINES - 1, len(self._lines) - 1) + 1)
-            text = " ".join(self._lines[each] for each in (*owner, *shown)).lower()
-            places.append(Place([*owner, *shown], first, sum(weights[word] for word in weights if word in text)))
+            name, text = (" ".join(self._lines[each] for each in lines).lower() for lines in (owner, shown))
+            score += sum(weights[word] for word in weights if word in name and word not in text)
+            places.append(Place([*owner, *shown], first, score))
             taken.append(start)
             if len(places) == _WEIGHED_CLUSTERS:
                 break
@@ -155,6 +161,10 @@ class SourceFile:
 
     def _offsets(self, needle: str) -> Iterator[int]:
         return (each.start() for each in islice(re.finditer(re.escape(needle), self._folded), _MAX_OCCURRENCES))
+
+    def _wholeness(self, offset: int) -> float:
+        """A word in prose says more than one inside an identifier, which a file repeats many times."""
+        return 1 if self._text[offset - 1 : offset].isspace() and self._text[offset].islower() else 0.7
 
     def _line_at(self, offset: int) -> int:
         return bisect_right(self._starts, offset) - 1

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from webseek.core.limits import MAX_SOURCE_BYTES
+from webseek.core.limits import MAX_SOURCE_BYTES, MIB
 from webseek.core.masking import Masker
 from webseek.core.text import clean
 from webseek.corpora.packages import ranking
@@ -39,6 +39,7 @@ _PHRASE_WORDS = 3
 _WHOLE_MESSAGE = 0.7  # the share of the question's words from which it counts as that message
 _PART_OF_MESSAGE = 0.3
 _BESIDE_DOCS = 2  # the most places beside an answer in the docs, and entries beside one in the source
+_BUNDLE_BYTES = 2 * MIB  # a larger script is generated, and repeats the others
 _MINIFIED_LINE = 1_000  # bytes, on average
 _DECLARATIONS = re.compile(r"\.d\.[cm]?ts$|\.pyi$")
 _DOC_COMMENT = re.compile(r"(?m)^ *(?:/\*\*|\* )")
@@ -167,7 +168,8 @@ def _scan(
             if (room := room - len(body)) < 0:
                 unread.append(package)
                 break
-            if len(body) > _MINIFIED_LINE * (body.count(b"\n") + 1):
+            is_bundle = len(body) > _BUNDLE_BYTES and path.endswith("js")
+            if is_bundle or len(body) > _MINIFIED_LINE * (body.count(b"\n") + 1):
                 continue
             found: dict[str, int] = {}
             for each in sorted(needles, key=len):
