@@ -133,7 +133,7 @@ def test_a_secret_is_masked_in_title_text_and_address_also_on_a_hit(site, monkey
 
 def test_selecting_ends_at_the_deadline_too(site, monkeypatch):
     def slow_selection(frame, event, _):
-        if event == "call" and frame.f_code.co_name == "part_of":
+        if event == "call" and frame.f_code.co_name == "select_part":
             time.sleep(2)
 
     site.script = markdown("Nothing of note is said here.\n\n" * 4_000)
