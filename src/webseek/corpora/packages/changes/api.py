@@ -49,21 +49,18 @@ class Api:
         if name in self._named or "." not in name:
             return self._named.get(name)
         owner = self.find(parent(name))
-        return owner and self.members(self.holder(owner)).get(last_part(name))
+        return owner and self.members(owner).get(last_part(name))
 
     def members(self, symbol: Symbol) -> dict[str, Symbol]:
-        """Its own and inherited members, by their names within it."""
+        """Its own and inherited members, and for a JavaScript constant those of its type."""
         if symbol.name not in self._members:
-            owners = [symbol, *filter(None, map(self._named.get, symbol.bases))]
+            typed = self._named.get(self._type(symbol)) if self.is_node and symbol.kind == "value" else None
+            bases = [*symbol.bases, *([typed.name, *typed.bases] if typed else [])]
+            owners = [symbol, *filter(None, map(self._named.get, bases))]
             self._members[symbol.name] = {
                 member.name.removeprefix(f"{owner.name}."): member for owner in owners[::-1] for member in owner.members
             }
         return self._members[symbol.name]
-
-    def holder(self, symbol: Symbol) -> Symbol:
-        """What has the members of `symbol`: itself, or the type of a constant."""
-        is_constant = symbol.kind == "value" and not (symbol.members or symbol.bases)
-        return (is_constant and self._named.get(self._type(symbol))) or symbol
 
     def outline(self) -> Iterator[tuple[str, Entry]]:
         for symbol in (each for top in self.symbols for each in (top, *top.members)):

@@ -20,7 +20,7 @@ from webseek.corpora.packages.symbols import Symbol
 DEFAULT_EXPORT = "the default export"
 
 _NOTICE = re.compile(
-    r"""deprecated\(\s*['"]([^'"]+)|(?:@deprecated|deprecated::[ \d.]*)\s*+(.+?)(?:\n\n|\n@|\Z)""", re.S
+    r"""deprecated\([\s(]*['"]([^'"]+)|(?:@deprecated|deprecated::[ \d.]*)\s*+(.+?)(?:\n\n|\n@|\Z)""", re.S
 )
 _ADVICE_SIZE = 110
 
@@ -60,7 +60,8 @@ class _Difference:
 
     def changes(self) -> Iterator[Change]:
         yield from self._removed_modules()
-        found = [each for symbol in self._old.symbols if symbol.kind != "module" for each in self._symbol(symbol)]
+        symbols = (each for each in self._old.symbols if self._old.is_node or each.kind != "module")
+        found = [each for symbol in symbols for each in self._symbol(symbol)]
         own = {(change.name, change.kind, change.parameter) for change, origin in found if origin == change.name}
         for change, origin in found:
             is_repeat = origin != change.name and (origin, change.kind, change.parameter) in own
@@ -96,14 +97,13 @@ class _Difference:
         return GONE if _is_default(old) and name in self._names.modules else self._names.look_up(name)
 
     def _members(self, old: Symbol, new: Symbol | None, kept: str) -> Iterator[tuple[Change, str]]:
-        holder = self._old.holder(old) if self._old.is_node else old
-        theirs = self._new.members(self._new.holder(new)) if new else {}
-        if self._old.is_node and not (theirs or (new and new.kind == "class")):
+        theirs = self._new.members(new) if new else {}
+        if self._old.is_node and not (theirs or (new and re.search(r"\b(?:class|enum) ", new.signature))):
             return  # a computed type, whose members only a compiler can list
         gone: set[str] = set()
-        for own, member in self._old.members(holder).items():
-            name = f"{old.name}.{own}"
-            if parent(own) in gone or own == "__call__":
+        for own, member in self._old.members(old).items():
+            name = f"{kept if _is_default(old) else old.name}.{own}"
+            if parent(own) in gone or own in ("__call__", "prototype"):
                 gone.add(own)
                 continue
             if own in theirs:
@@ -115,6 +115,7 @@ class _Difference:
                 changes = [Change(name, "removed", _notice(member))]
             base = member.inherited_from
             origin = member.name if not base else f"{base if '.' in base else f'{parent(old.name)}.{base}'}.{own}"
+            origin = name if _is_default(old) else origin
             is_listed = _is_public(old) and not member.internal and not own.startswith("_")
             yield from ((replace(each, is_listed=is_listed), origin) for each in changes)
 

@@ -19,6 +19,7 @@ from webseek.corpora.packages.python.imports import Modules
 from webseek.corpora.packages.python.modules import Definition, Module
 
 _COMPILED = re.compile(r"(?m)^([\w/]+)(?:\.[\w-]+)?\.(?:so|pyd),")
+_ANNOTATED = re.compile(r"(?:\w+\.)?Annotated\[([\w.]+),")
 _MAX_HOPS = 20
 _MAX_ANCESTORS = 100
 
@@ -74,7 +75,10 @@ class PythonNames:
 
     def _has_member(self, definitions: list[Definition], path: list[str]) -> bool:
         if definitions[0].kind != "class":
-            target = self._modules.lookup(definitions[0].module, definitions[0].name)
+            module, annotated = definitions[0].module, _ANNOTATED.match(definitions[0].value)
+            target = self._modules.lookup(module, annotated[1] if annotated else definitions[0].name)
+            if annotated and not target:
+                return self._unread_base_may_have(module, annotated[1], path[0])
             return not target or target[0].kind != "class" or self._has_member(target, path)
         name, classes = path[0], [each for each in definitions if each.kind == "class"]
         for each in classes:  # it grows
@@ -96,7 +100,7 @@ class PythonNames:
         home, imported = module.imports.get(first, ("builtins", first))
         found: object = builtins if home == "builtins" else sys.modules.get(home)
         if home.partition(".")[0] not in sys.stdlib_module_names:
-            return True
+            return home != "_typeshed"  # whose classes are protocols that only stubs name
         for step in filter(None, [imported, *rest]):
             found = getattr(found, step, None)
         return found is None or hasattr(found, name)

@@ -28,8 +28,9 @@ _MINOR_LABEL = re.compile(
     r"|contributors|added|(?:new |minor )features|^features$|translations)\b"
 )
 _MINOR_ITEM = re.compile(r"(?i)\W*(?:fix\w*|add\w*|docs?|chore|tests?|ci|build|perf|refactor|style|deps|bump)\b")
+_HOUSEKEEPING = re.compile(r"(?i)\b(?:docs|tests?|benchmarks?|internal|unused|redundant|repo|xfail|workarounds?)\b")
 _CREDIT = re.compile(
-    r"(?:,? by \[?@[\w-]+\]?| in \[?#\d+\]?| \(?\[?(?:#\d+|[0-9a-f]{7,40})\]?\)?,?"
+    r"(?:,? by \[?@[\w-]+\]?| in \[?[\w/-]{0,60}#\d+\]?| \(?\[?(?:#\d+|[0-9a-f]{7,40})\]?\)?,?"
     r"|(?: in)? https://\S+/(?:pull|issues)/\d+){1,8}\.?$"
 )
 _NUMBER = re.compile(r"(?<![\w.])v?(\d+(?:\.\d+){0,2})(?!\d)")
@@ -128,7 +129,7 @@ def _entries(text: str, section: Section, headings: list[str], version: str) -> 
         entries.append((indent, words, [label for _, label in labels]))
         labels += [(indent, words)] if len(words) <= _LABEL_CHARS and (kind == "item" or words[-1:] in ":*") else []
     for (indent, words, above), following in zip(entries, [*entries[1:], None], strict=False):
-        if len(words.split()) > 1 and not (following and following[2][-1:] == [words]):
+        if (" " in words or "`" in words) and not (following and following[2][-1:] == [words]):
             topics = [
                 each for each in (*(headings[-1:] if indent < 0 or not version else ()), *above) if _is_topic(each)
             ]
@@ -150,12 +151,16 @@ def _is_removal_label(label: str) -> bool:
 def _severity(text: str, labels: list[str]) -> Severity:
     if text.startswith("deps:") and not _BREAKING.search(text):
         return Severity.OTHER
-    if _BREAKING.search(text) or any(map(_BREAKING.search, labels)):
+    if (_BREAKING.search(text) and not text.startswith("Fix ")) or any(map(_BREAKING.search, labels)):
         return Severity.BREAKING
     if any(map(_is_removal_label, labels)):
         return Severity.REMOVAL
     if any(map(_DEPRECATION.search, labels)):
         return Severity.DEPRECATION
-    if _MINOR_ITEM.match(text) or any(_MINOR_LABEL.search(each) for each in labels if len(each.split()) < 5):
+    if (
+        _MINOR_ITEM.match(text)
+        or _HOUSEKEEPING.search(text[:100])
+        or any(_MINOR_LABEL.search(each) for each in labels if len(each.split()) < 5)
+    ):
         return Severity.DEPRECATION if re.match(r"(?i)\W*deprecate", text) else Severity.OTHER
     return Severity.REMOVAL if _REMOVAL.search(text) else Severity(bool(_DEPRECATION.search(text)))

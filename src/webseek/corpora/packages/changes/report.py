@@ -23,6 +23,7 @@ _KINDS: tuple[ChangeKind, ...] = get_args(ChangeKind)
 _HEADINGS = {"removed": "Removed", "changed": "Changed", "default": "New defaults", "deprecated": "Deprecated"}
 _COUNTED = {"removed": "removed", "changed": "signature changes", "default": "new defaults", "deprecated": "deprecated"}
 _CODE = re.compile(r"`([\w$.]+)")
+_MAJOR = re.compile(r"\d+(?:\.0)*+(?![.\d])")
 _USES_SHARE = 0.6  # of a summary, if release notes would fill the rest
 _NAMES_SIZE = 500  # for removed names that the project does not use
 _NOTE_SIZE = 260
@@ -94,7 +95,7 @@ class Report:
         heading = "Release notes:" if topic else "Breaking changes and deprecations in the release notes:"
         second = _section(heading, note_lines, room - for_names, "notes")
         room -= sum(map(quoted_size, second))
-        heading = "Other API differences:" if topic else "Removed, and not found in this project:"
+        heading = "Other differences:" if topic else f"Removed{', and not found in this project' * bool(self.usage)}:"
         third = _section(heading, others, room if topic else min(room, _NAMES_SIZE), "" if topic else "removed")
         return "\n".join([*first, *second, *third, ending]), remarks
 
@@ -143,9 +144,9 @@ class Report:
         named = {each: {part for code in _CODE.findall(each.text) for part in _endings(code)} for each in notes}
         counts = Counter(word for each in named.values() for word in each)
 
-        def importance(note: Note) -> tuple[bool, bool, int]:
+        def importance(note: Note) -> tuple[bool, bool, int, bool]:
             telling = {word for word in named[note] if counts[word] <= max(3, len(notes) // 20)}
-            return bool(telling & affected), bool(telling & words), note.severity
+            return bool(telling & affected), bool(telling & words), note.severity, bool(_MAJOR.match(note.version))
 
         return sorted(notes, key=importance, reverse=True)
 

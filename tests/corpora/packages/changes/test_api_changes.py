@@ -1,0 +1,208 @@
+"""The API differences between two versions, and a project's uses of them."""
+
+import pytest
+
+from support.projects import install_node, install_python, write
+from webseek.corpora.packages.changes import project_files, uses
+from webseek.corpora.packages.changes.difference import compare
+from webseek.corpora.packages.changes.requirements import changed_requirements
+from webseek.corpora.packages.changes.uses import find_uses
+from webseek.corpora.packages.search import installed
+
+OLD = """
+class Pot:
+    def __init__(self, size, lid=None, hot=False): ...
+    def brew(self, cups=1) -> "Cup": ...
+    def warm_up_slowly(self): ...
+class Cup:
+    def sip(self): ...
+    def fill(self): ...
+def pour(cup, speed=1): ...
+def stir(): ...
+"""
+NEW = """
+class _Vessel:
+    def fill(self): ...
+class Pot:
+    def __init__(self, size, *, hot=True): ...
+    def brew(self, cups=1) -> "Cup": ...
+class Cup(_Vessel): ...
+def pour(mug, speed=1, *, height): ...
+"""
+OLD_TYPES = """
+export interface Options { fast?: boolean; loud?: boolean }
+export declare class Pot { brew(options?: Options): this; warm(): void; pour(a: number, b?: number): void }
+export declare function make(size: number): Pot;
+export declare function stir(): void;
+export declare function mix(a: number): void;
+"""
+NEW_TYPES = """
+export interface Options { fast?: boolean }
+export declare class Pot { brew(options?: Options): this; pour(litres: number): void }
+export declare function make(size: number, lid: boolean): Pot;
+export { mix } from "./moved";
+"""
+
+
+def versions(folder, old, new, install=install_python, **manifest):
+    install(folder / "old", "pot", "1.0.0", old)
+    install(folder / "new", "pot", "2.0.0", new, **manifest)
+    return [installed("pot", folder / each)[0] for each in ("old", "new")]
+
+
+def listed(pair):
+    return {f"{each.name} {each.kind} {each.detail}".strip() for each in compare(*pair).changes if each.is_listed}
+
+
+def usage(folder, pair, files):
+    return find_uses(write(folder / "app", files), *pair, compare(*pair), 100)
+
+
+def used(folder, pair, files):
+    found = usage(folder, pair, files).uses.items()
+    return {(change.name, f"{use.file}:{use.line}{'?' * use.is_guess}") for change, places in found for use in places}
+
+
+@pytest.fixture
+def python(tmp_path):
+    return versions(tmp_path, {"pot/__init__.py": OLD, "pot/_raw.py": "LEAF = 1"}, {"pot/__init__.py": NEW})
+
+
+@pytest.fixture
+def node(tmp_path):
+    new = {"index.d.ts": NEW_TYPES, "moved.d.ts": "export declare function mix(renamed: number): void;"}
+    return versions(tmp_path, {"index.d.ts": OLD_TYPES}, new, install_node)
+
+
+def test_python_names_and_parameters(python):
+    assert listed(python) == {
+        "pot.stir removed",
+        "pot.Cup.sip removed",
+        "pot.Pot.warm_up_slowly removed",
+        "pot.Pot changed parameter `lid` was removed",
+        "pot.Pot changed parameter `hot` is now keyword-only",
+        "pot.Pot default parameter `hot` defaults to `True`, not `False`",
+        "pot.pour changed parameter `cup` is now `mug`",
+        "pot.pour changed new required parameter `height`",
+    }
+
+
+@pytest.mark.parametrize(
+    ("tools", "expected"),
+    [
+        ("from pot._new import stir\nX = 1", set()),
+        ("from pot._new import *", set()),
+        ("def __getattr__(name):\n    if name == 'stir':\n        return print", set()),
+        ("import pot._new as new\ndef __getattr__(name):\n    return getattr(new, name)", set()),
+        (
+            "def __getattr__(name):\n    if name in OLD:\n        warn(name)\nOLD = {'stir': 1}",
+            {"deprecated importing it warns"},
+        ),
+        ("def __getattr__(name):\n    if name == 'shake':\n        return print", {"removed"}),
+        ("from pot._new import serve\n__getattr__ = serve(__name__)", {"removed Use the spoon package now."}),
+        ("def stir(:", set()),
+        ("X = 1", {"removed"}),
+    ],
+)
+def test_a_name_that_still_imports_is_no_removal(tmp_path, tools, expected):
+    helper = "def stir(): ...\ndef serve(module):\n    def get(name):\n        if name == 'pot.tools:stir':\n"
+    helper += "            raise ImportError('Use the spoon package now. Really.')\n"
+    files = {"pot/__init__.py": "def keep(): ...", "pot/_new.py": helper}
+    pair = versions(tmp_path, files | {"pot/tools.py": "def stir(): ..."}, files | {"pot/tools.py": tools})
+    assert listed(pair) == {f"pot.tools.stir {each}" for each in expected}
+
+
+def test_members_that_a_built_in_base_or_another_method_provides_stay(tmp_path):
+    old = "class Bag:\n    size = 0\n    def keys(self): ...\n    def seal(self): ..."
+    new = "class Bag(dict):\n    def _load(self):\n        self.size = 1"
+    assert listed(versions(tmp_path, {"pot.py": old}, {"pot.py": new})) == {"pot.Bag.seal removed"}
+
+
+def test_python_uses_follow_imports_variables_results_and_subclasses(tmp_path, python):
+    main = """import pot as p
+from pot import stir as whisk
+from pot._raw import LEAF
+big = p.Pot(1, hot=True)
+small = p.Pot(1, lid=2, hot=True)
+big.brew().sip()
+def drink(cup: p.Cup | None, other, whisk):
+    cup.sip(); cup.fill(); whisk()
+    other.sip()
+    other.warm_up_slowly()
+class Mug(p.Cup):
+    pass
+p.pour(big, height=1)
+"""
+    other = "\ufefffrom main import Mug\r\n\r\nMug().sip()  # pot.stir()\r\n"
+    assert used(tmp_path, python, {"main.py": main, "lib/other.py": other}) == {
+        ("pot.stir", "main.py:2"),
+        ("pot._raw", "main.py:3"),
+        ("pot._raw.LEAF", "main.py:3"),
+        ("pot.Pot", "main.py:5"),
+        ("pot.Cup.sip", "main.py:6"),
+        ("pot.Cup.sip", "main.py:8"),
+        ("pot.Pot.warm_up_slowly", "main.py:10?"),
+        ("pot.Cup.sip", "lib/other.py:3"),
+    }
+
+
+def test_typescript_names_members_and_argument_counts(node):
+    assert {each.partition(":")[0] for each in listed(node)} == {
+        "pot.stir removed",
+        "pot.Pot.warm removed",
+        "pot.Options.loud removed",
+        "pot.Pot.pour changed now takes at most 1 argument",
+        "pot.make changed now needs 2 arguments",
+    }
+
+
+def test_javascript_uses_follow_every_kind_of_import(tmp_path, node):
+    files = {
+        "a.ts": """import { make as build, type Pot, mix } from "pot";
+const mine = build<Map<string, number>>(1, true);
+mine
+  .brew({ loud: true })
+  .warm();
+function serve(it: Pot) { it.pour(1); return `${it.pour(1, 2)}`; }
+// mine.warm()
+mix("mine.warm()");
+""",
+        "b.cjs": "const { stir } = require('pot');\nconst p = require('pot');\np.make(1);\nfoo(pot => pot.warm());",
+        "c.vue": "<template><p>it's</p></template>\n<script>\nimport * as all from 'pot'\nall.stir()\n</script>",
+        "d.js": "import { stir } from 'potato';\nstir();",
+    }
+    assert used(tmp_path, node, files) == {
+        ("pot.Options.loud", "a.ts:4"),
+        ("pot.Pot.warm", "a.ts:5"),
+        ("pot.Pot.pour", "a.ts:6"),
+        ("pot.stir", "b.cjs:1"),
+        ("pot.make", "b.cjs:3"),
+        ("pot.Pot.warm", "b.cjs:4?"),
+        ("pot.stir", "c.vue:4"),
+    }
+
+
+def test_an_es_module_breaks_only_require_and_requirements_are_compared(tmp_path):
+    files = {"index.d.ts": OLD_TYPES}
+    pair = versions(tmp_path, files, files, install_node, type="module", peerDependencies={"lid": "^2"})
+    sources = {"a.js": "require('pot').stir()", "b.js": "import { stir } from 'pot'"}
+    assert used(tmp_path, pair, sources) == {("pot", "a.js:1")}
+    assert [each.text for each in changed_requirements(*pair)] == [
+        "module format: ES module only (was CommonJS)",
+        "peer dependency lid: ^2 (new)",
+    ]
+
+
+def test_environments_vendored_code_and_build_output_are_skipped(tmp_path, python):
+    folders = [".venv", "env", "vendor", "node_modules/x", "build", "src/build"]
+    files = {f"{each}/a.py": "from pot import stir" for each in folders} | {"env/pyvenv.cfg": "", "setup.py": ""}
+    assert used(tmp_path, python, files) == {("pot.stir", "src/build/a.py:1")}
+
+
+def test_what_was_left_out_is_said(tmp_path, python, monkeypatch):
+    files = {"a.py": "import pot\n(", "big.py": "import pot\n" + "#" * 2**20, "deep/b.py": "import pot"}
+    assert "Left out: 2 of its files" in usage(tmp_path, python, files).notes[0]
+    for module, limit in ((project_files, "MAX_USE_FOLDERS"), (uses, "MAX_USE_BYTES")):
+        with monkeypatch.context() as patch:
+            patch.setattr(module, limit, 1)
+            assert "too large to search whole" in usage(tmp_path, python, files).notes[0]
