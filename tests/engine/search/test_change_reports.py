@@ -45,7 +45,7 @@ def web(tmp_path, monkeypatch):
 
 @pytest.fixture
 def upgrade(tmp_path, monkeypatch, web):
-    """`upgrade(files, *urls)` puts pot 2.0 on disk, for a project that has 1.0. It returns a way to ask for the report."""
+    """`upgrade(files, *urls)` puts pot 2.0 on disk, for a project that has 1.0. It returns a search function."""
     project = write(tmp_path / "project", {".git/HEAD": "", "app.py": "import pot\n\npot.brew(lid=True)\n"})
     install_python(project, "pot", "1.0", {"pot/__init__.py": "def brew(cups=1, lid=False): ...\ndef stir(): ..."})
     monkeypatch.chdir(project)

@@ -20,6 +20,10 @@ class Case(NamedTuple):
     says: str = "7311"
     readers: tuple = ()
 
+    @property
+    def place(self):
+        return self.address.partition("?")[0]
+
 
 CASES = {
     "GitHubFolder": Case(HOME, {REST: sites.repository(), f"{REST}/contents/": Reply([{"name": "7311.py"}])}),
@@ -69,7 +73,7 @@ CHANGED = {
 @pytest.fixture(params=CASES)
 def case(request, web):
     case = CASES[request.param]
-    web.pages |= {case.address: sites.SHELL if case.readers else PLAIN, **case.pages}
+    web.pages |= {case.place: sites.SHELL if case.readers else PLAIN, **case.pages}
     web.configure(read={"readers": case.readers})
     return case
 
@@ -98,7 +102,7 @@ def test_it_serves_the_page_under_its_name_and_ours(web, case):
 def test_it_serves_a_short_link_to_its_address(web, case):
     web.pages["short.example/a"] = moved(f"https://{case.address}")
     assert case.says in read("short.example/a").text
-    assert web.asked().count(case.address) == 1
+    assert web.asked().count(case.place) == 1
 
 
 def test_it_serves_a_search_that_reads(web, case, fake):
