@@ -124,12 +124,12 @@ def test_a_search_that_reads_says_what_a_page_lacks_and_does_not_keep_it(web, fa
 
 
 def test_allowing_the_site_is_enough(web, case):
-    web.configure(read={"readers": case.readers}, allowed_domains=[case.address])
+    web.configure(read={"readers": case.readers}, allowed_domains=[case.place])
     assert case.says in read(case.address).text
 
 
 def test_nothing_is_asked_for_an_address_that_is_blocked(web, case):
-    web.configure(read={"readers": case.readers}, blocked_domains=[case.address])
+    web.configure(read={"readers": case.readers}, blocked_domains=[case.place])
     assert (refusal(case.address).kind, web.requests) == ("refused", [])
 
 
@@ -161,7 +161,7 @@ def assert_honest_without_it(case):
 
 def test_a_route_that_hangs_is_dropped_in_time_for_the_plain_page(web):
     case = CASES["GitHubThread"]
-    web.pages |= {case.address: PLAIN, **dict.fromkeys(case.pages, hang)}
+    web.pages |= {case.place: PLAIN, **dict.fromkeys(case.pages, hang)}
     web.configure(providers={"github": {"timeout": 0.3}})
     assert "in time" in assert_honest_without_it(case)
     assert web.hung_up.wait(20)
