@@ -18,7 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="address; all but loopback need API tokens (default: %(default)s)",
     )
     add("--port", type=int, default=defaults.port, metavar="P", help="port; 0 picks a free one (default: %(default)s)")
-    add("--upstream", metavar="URL", help="be a gateway in front of this Anthropic-style API")
+    add("--upstream", metavar="URL", help="be a gateway in front of this model API")
+    add("--hosted-search", action="store_true", help="run the Responses API's web_search tool for the upstream")
     add("--tls-cert", metavar="FILE", help="serve HTTPS with this PEM certificate")
     add("--tls-key", metavar="FILE", help="the private key, unless the certificate file holds it")
     add(
@@ -46,11 +47,15 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--tls-key needs its certificate. Add --tls-cert FILE.")
     if args.upstream == "":
         raise UsageError("--upstream is empty. Give the address of the backend.")
+    if args.hosted_search and not args.upstream:
+        raise UsageError("--hosted-search needs the model's server. Add --upstream URL.")
     from webseek.server.listener import Listener, log_to_stderr
 
     log_to_stderr()
     options = Options(args.host.strip(), args.port, args.upstream, args.tls_cert, args.tls_key)
-    listener = Listener(options._replace(max_calls=args.max_calls, workers=args.workers))
+    listener = Listener(
+        options._replace(max_calls=args.max_calls, workers=args.workers, hosted_search=args.hosted_search)
+    )
     listener.record()
     url, tokens = listener.url, listener.service.tokens
     access = f"clients: {', '.join(tokens.names) or 'none yet'}" if tokens.required else "this machine, public web only"
@@ -62,6 +67,8 @@ def run(args: argparse.Namespace) -> int:
     ]
     if listener.upstream:
         lines.append(f"  gateway    ANTHROPIC_BASE_URL={url}, in front of {listener.upstream}")
+    if args.hosted_search:
+        lines.append(f'             base_url = "{url}/v1" for Codex and other clients of the Responses API')
     print("\n".join(lines), file=sys.stderr, flush=True)
     listener.run()
     return 0

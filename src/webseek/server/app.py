@@ -15,19 +15,20 @@ from webseek.server.dashboard.routes import Dashboard
 from webseek.server.exchange import Refusal, json_reply
 from webseek.server.gateway import anthropic
 from webseek.server.gateway.relay import Relay
+from webseek.server.gateway.responses import wire
 from webseek.server.gateway.route import Gateway
 from webseek.server.mcp.http import McpEndpoint
 from webseek.server.service import Service
 
 
 class App:
-    def __init__(self, service: Service, relay: Relay | None, max_relays: int) -> None:
+    def __init__(self, service: Service, relay: Relay | None, max_relays: int, hosted_search: bool) -> None:
         self._service = service
         self._relay = relay
         self._mcp = McpEndpoint(service)
         self._router = Router(
             [*Api(service).routes, *self._mcp.routes, *Dashboard(service).routes],
-            default=Gateway(service, relay, max_relays),
+            default=Gateway(service, relay, max_relays, hosted_search),
             redirect_slashes=False,
             lifespan=self._lifespan,
         )
@@ -64,6 +65,8 @@ def refused(path: str, error: WebseekError) -> Response:
         body = Outcome("", error=message)
     elif path == "/v1/read":
         body = {"pages": [Page("", error=message, kind=error.kind if isinstance(error, ReadError) else None)]}
+    elif path in wire.PATHS:
+        body = wire.error(refusal.status, message)
     else:
         body = anthropic.error(refusal.status, message)
     if refusal.status in (401, 403):

@@ -67,7 +67,7 @@ class Listener:
         config = Config()
         relay = Relay(options.upstream, config.settings) if options.upstream else None
         if relay and is_loopback(relay.upstream.host) and relay.upstream.port == options.port:
-            raise UsageError("--upstream is this server's own address. Give the backend that Claude Code used before.")
+            raise UsageError("--upstream is this server's own address. Give the backend that the agent used before.")
         admin_token()
         most_connections = _room_for_connections(options)
         # Calls and relays that hung on every connection would leave none for another client, or for /healthz.
@@ -75,7 +75,7 @@ class Listener:
         with ExitStack() as unless_started:
             self._tally = unless_started.enter_context(closing(Tally(tally_path)))
             self.service = Service(config, options._replace(max_calls=min(options.max_calls, room)), self._tally)
-            app = GracePeriod(App(self.service, relay, min(MAX_RELAYS, room)), refused)
+            app = GracePeriod(App(self.service, relay, min(MAX_RELAYS, room), options.hosted_search), refused)
             settings = _uvicorn_config(app, options)
             self._socket = listening or _listen(options.host, options.port)
             unless_started.pop_all()

@@ -13,4 +13,5 @@ class Options(NamedTuple):
     tls_key: str | None = None
     max_calls: int = 1_000  # searches and reads at once
     workers: int = 1
+    hosted_search: bool = False  # the gateway runs the Responses API's `web_search` tool
     admin_only: bool = False  # the server that `webseek config` starts

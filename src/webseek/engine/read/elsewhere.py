@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from webseek.core import urls
 from webseek.core.deadline import Deadline
 from webseek.core.model import Hit, Page, ReadRequest, Result
+from webseek.core.policy import DOCS_ONLY
 from webseek.core.text import count_tokens
 from webseek.core.urls import Address
 from webseek.engine.render import render_page
@@ -43,7 +44,7 @@ class Elsewhere:
         if address is None or fetched.document.verbatim or address.path.lower().endswith(".pdf"):
             return None
         is_listed = request.caller.trusted and in_docs(address, config)
-        if not (config.settings.search_sites or is_listed):
+        if not (is_listed or (config.settings.search_sites and request.caller.sites != DOCS_ONLY)):
             return None
         if request.cache and fetched.storable and not fetched.reader:
             await _note_read(SiteCache(resources.state, request.caller, config.settings.cache_ttl), address)

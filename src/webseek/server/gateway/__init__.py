@@ -1,1 +1,1 @@
-"""The gateway at ANTHROPIC_BASE_URL."""
+"""The gateway: it stands in front of a model's API, and runs the searches that the upstream cannot."""

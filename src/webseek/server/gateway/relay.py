@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
 
 import httpx2
 from starlette.types import Receive, Scope, Send
@@ -17,6 +18,7 @@ MAX_RELAYS = 1_000  # requests at once
 _CONNECT_SECONDS = 10.0  # the only timeout: a model may think in silence for as long as its client will wait
 _HOP_BY_HOP = {b"connection", b"keep-alive", b"te", b"trailer", b"transfer-encoding", b"upgrade", b"proxy-connection"}
 _OURS = {b"host", b"expect", b"proxy-authorization", GATEWAY_HEADER.encode()}
+_OF_THE_BODY = {b"content-length", b"content-type", b"accept-encoding", b"idempotency-key"}
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -53,6 +55,14 @@ class Relay:
             extensions={"timeout": {"connect": _CONNECT_SECONDS}},
         )
         await while_connected(receive, self._exchange(request, send), body_read)
+
+    @asynccontextmanager
+    async def post(self, scope: Scope, body: bytes) -> AsyncIterator[tuple[httpx2.Response, Headers]]:
+        """Send the client's request with another JSON body. Yields the unread reply and its end-to-end headers."""
+        kept = [(name, value) for name, value in _end_to_end(scope["headers"]) if name not in _OURS | _OF_THE_BODY]
+        headers = httpx2.Headers([*kept, (b"content-type", b"application/json")])
+        async with self._network.open("POST", self._target(scope), headers, body) as response:
+            yield response, _end_to_end(response.headers.raw)
 
     async def aclose(self) -> None:
         await self._network.aclose()

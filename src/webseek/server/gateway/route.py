@@ -1,4 +1,6 @@
-"""The gateway at ANTHROPIC_BASE_URL: it answers Claude Code's search sub-request and relays everything else."""
+"""The gateway's route: it answers Claude Code's search sub-request, runs hosted search, and relays everything else."""
+
+from contextlib import suppress
 
 from msgspec.structs import replace
 from starlette.requests import Request
@@ -12,6 +14,8 @@ from webseek.server.exchange import Refusal, body_start, json_reply, next_chunk,
 from webseek.server.gateway import anthropic
 from webseek.server.gateway.anthropic import Json, SearchRequest
 from webseek.server.gateway.relay import Relay
+from webseek.server.gateway.responses import wire
+from webseek.server.gateway.responses.turn import Turn
 from webseek.server.service import Service
 from webseek.tools.arguments import to_query
 
@@ -19,7 +23,8 @@ _MOST_TOKENS = 8_000  # past 50,000 characters, links included, Claude Code show
 
 
 class Gateway:
-    def __init__(self, service: Service, relay: Relay | None, max_relays: int) -> None:
+    def __init__(self, service: Service, relay: Relay | None, max_relays: int, hosted_search: bool) -> None:
+        self._hosted_search = hosted_search
         self._max_relays = max_relays
         self._service = service
         self._relay = relay
@@ -34,9 +39,23 @@ class Gateway:
             await (events or json_reply(message))(scope, receive, send)
         elif self._relay:
             with self._service.tally.room("relay", caller.user, self._max_relays):
-                await self._relay.forward(scope, receive, send, body, more)
+                request = None
+                if self._hosted_search and scope["method"] == "POST" and scope["path"] in wire.PATHS:
+                    body, more = await _rest_of_conversation(receive, body, more)
+                    request = None if more else wire.intercepted(body)
+                if request and await self._is_enabled():
+                    turn = Turn(request, caller, self._service, self._relay, scope, send)
+                    await while_connected(receive, turn.answer())
+                else:
+                    await self._relay.forward(scope, receive, send, body, more)
         else:
             raise Refusal(404, "webseek has no such route. For the gateway, start it with --upstream URL.")
+
+    async def _is_enabled(self) -> bool:
+        with suppress(ConfigError):
+            async with self._service.engines.use() as engine:
+                return engine.config.settings.enabled
+        return False
 
     async def _answer(self, search: SearchRequest, caller: Caller) -> Json | None:
         """The reply, or None where search is switched off and the upstream's own should run."""
@@ -57,3 +76,12 @@ class Gateway:
         if outcome.error:
             return anthropic.failed(search, "unavailable", text)
         return anthropic.found(search, outcome.results, text)
+
+
+async def _rest_of_conversation(receive: Receive, start: bytes, more: bool) -> tuple[bytes, bool]:
+    """The body until it passes the limit for a conversation, and whether there is more."""
+    body = bytearray(start)
+    while more and len(body) <= wire.MAX_BODY_BYTES:
+        chunk, more = await next_chunk(receive)
+        body += chunk
+    return bytes(body), more
