@@ -13,7 +13,7 @@ _OPENING = ("response.created", "response.queued", "response.in_progress")
 _ENDING = ("response.completed", "response.incomplete", "response.failed")
 _IN_A_PART = ("response.content_part.", "response.output_text.", "response.refusal.", "response.reasoning_text.")
 # The upstream would repeat our versions of these.
-_ECHOED = {"tools": [], "tool_choice": "auto", "max_tool_calls": None, "max_output_tokens": None}
+_ECHOED: Json = {"tools": [], "tool_choice": "auto", "max_tool_calls": None, "max_output_tokens": None}
 
 
 class Output:
@@ -86,8 +86,7 @@ class Round:
 
     def translate(self, event: Json) -> Iterator[Json]:
         """The client's events for one of the upstream's."""
-        kind, item = str(event.get("type")), event.get("item")
-        response = event["response"] if isinstance(event.get("response"), dict) else {}
+        kind, item, response = str(event.get("type")), _object(event, "item"), _object(event, "response")
         if not self._output.id or (self._is_first and kind in _OPENING):
             opening = kind if self._output.id else "response.created"
             self._output.update(response)
@@ -95,11 +94,13 @@ class Round:
             yield {"type": opening, "response": self._output.snapshot(**fields)}
         if kind in _ENDING:
             yield from self._end(kind.removeprefix("response."), response)
-        elif kind == "response.output_item.added" and isinstance(item, dict):
+        elif kind.startswith("response.output_item.") and not item:
+            return
+        elif kind == "response.output_item.added":
             self._slots.append(slot := _Slot(item, event.get("output_index")))
             if item.get("type") != "function_call" or item.get("name"):  # or else it may yet turn out to be ours
                 yield from self._show(slot, item)
-        elif kind == "response.output_item.done" and isinstance(item, dict):
+        elif kind == "response.output_item.done":
             yield from self._finish(item, event.get("output_index"))
         elif "item_id" in event or "output_index" in event:
             found = self._find(event.get("output_index"), event.get("item_id")) or next(reversed(self._slots), None)
@@ -117,7 +118,7 @@ class Round:
             if (slot := self._find(None, item.get("id"), item.get("call_id"))) and not slot.is_done:
                 yield from self._finish(item, slot.upstream_index)
         self._output.update(response)
-        self._output.usage = _summed(self._output.usage, response.get("usage") or {})
+        self._output.usage = _summed(self._output.usage, _object(response, "usage"))
         self.response, self.status = response, status
 
     def _find(self, upstream_index: object, *ids: object) -> _Slot | None:
@@ -164,6 +165,10 @@ class Round:
             return part
         others = [each for each in objects(part.get("annotations")) if each.get("type") != "url_citation"]
         return part | {"annotations": self._sources.citations(str(part.get("text"))) + others}
+
+
+def _object(parent: Json, name: str) -> Json:
+    return value if isinstance(value := parent.get(name), dict) else {}
 
 
 def _summed(total: Any, more: Any) -> Any:
