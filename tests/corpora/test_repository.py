@@ -127,7 +127,11 @@ class TestArchives:
         assert (found.contents, found.too_large) == ({"docs/a.md": b"A"}, ["docs/big.md"])
         assert "Only 0 of its 1 files" in found.gaps(0)[0]
 
-    @pytest.mark.parametrize("body", [b"<html>", gzip.compress(b"no tar"), repositories.tarball(FILES)[:-20]])
+    @pytest.mark.parametrize(
+        "body",
+        [b"<html>", gzip.compress(b"no tar"), repositories.tarball(FILES)[:-20]],
+        ids=["not gzip", "not tar", "cut short"],
+    )
     def test_a_damaged_one_is_refused(self, body):
         with pytest.raises(ReadError, match="damaged"):
             unpack(Repository("acme/widget"), body)
