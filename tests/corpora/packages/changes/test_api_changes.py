@@ -132,6 +132,8 @@ def drink(cup: p.Cup | None, other, whisk):
 class Mug(p.Cup):
     pass
 p.pour(big, height=1)
+cup = p.pour(big, height=1)
+cup.sip()
 """
     other = "\ufefffrom main import Mug\r\n\r\nMug().sip()  # pot.stir()\r\n"
     assert used(tmp_path, python, {"main.py": main, "lib/other.py": other}) == {
@@ -142,6 +144,7 @@ p.pour(big, height=1)
         ("pot.Cup.sip", "main.py:6"),
         ("pot.Cup.sip", "main.py:8"),
         ("pot.Pot.warm_up_slowly", "main.py:10?"),
+        ("pot.Cup.sip", "main.py:15?"),
         ("pot.Cup.sip", "lib/other.py:3"),
     }
 

@@ -90,9 +90,9 @@ class Api:
 
 def _declared_result(symbol: Symbol) -> str:
     """The type after the parameters of a TypeScript function's first overload, or after a value's colon."""
-    text = next((each.text for each in statements(symbol.signature)), "")
     opening = "(" if symbol.kind == "function" else ":"
-    return next((text[each.end :].lstrip(":=> ") for each in pieces(text) if each.text == opening), "")
+    forms = (each.text for each in statements(symbol.signature))
+    return next((it[each.end :].lstrip(":=> ") for it in forms for each in pieces(it) if each.text == opening), "")
 
 
 def parent(name: str) -> str:

@@ -20,7 +20,7 @@ from webseek.corpora.packages.symbols import Symbol
 DEFAULT_EXPORT = "the default export"
 
 _NOTICE = re.compile(
-    r"""deprecated\([\s(]*['"]([^'"]+)|(?:@deprecated|deprecated::[ \d.]*)\s*+(.+?)(?:\n\n|\n@|\Z)""", re.S
+    r"""deprecated\([\s(]*['"]([^'"]+)|(?:@deprecated|deprecated::[ \d.]*+)\s*+(.+?)(?:\n\n|\n@|\Z)""", re.S
 )
 _ADVICE_SIZE = 110
 
@@ -90,15 +90,16 @@ class _Difference:
         changes += self._changed(old.name, old, new) if new else ()
         for change in changes:
             yield replace(change, is_listed=_is_public(old)), change.name
-        if kept:
-            yield from self._members(old, new, kept[0])
+        if kept or _is_default(old):  # with `export =`, its members were the module's, which may still have some
+            yield from self._members(old, new, (kept or names)[0])
 
     def _look_up(self, name: str, old: Symbol) -> Verdict:
         return GONE if _is_default(old) and name in self._names.modules else self._names.look_up(name)
 
     def _members(self, old: Symbol, new: Symbol | None, kept: str) -> Iterator[tuple[Change, str]]:
         theirs = self._new.members(new) if new else {}
-        if self._old.is_node and not (theirs or (new and re.search(r"\b(?:class|enum) ", new.signature))):
+        is_computed = not (theirs or re.search(r"\b(?:class|enum) ", new.signature)) if new else not _is_default(old)
+        if self._old.is_node and is_computed:
             return  # a computed type, whose members only a compiler can list
         gone: set[str] = set()
         for own, member in self._old.members(old).items():

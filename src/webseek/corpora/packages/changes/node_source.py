@@ -99,9 +99,9 @@ class _Reader:
         if words[start] in ("require", "import") and words[at] == "(" and (module := self._module(at + 1)):
             reference, at = module._replace(is_required=words[start] == "require"), at + 3
         elif words[start] == "this" and (known := self._bound.get(f"this.{words[at + 1]}")):
-            reference, at = known.at(line), at + 2
+            reference, at = known.at(line, words[at + 1]), at + 2
         elif known := self._bound.get(words[start]):
-            reference = known.at(line)
+            reference = known.at(line, words[start])
         else:
             reference = Reference("", (Step(line, words[start]),))
         while at < len(words) - 4:

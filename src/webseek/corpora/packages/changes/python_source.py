@@ -129,14 +129,14 @@ class _Reader(ast.NodeVisitor):
         match node:
             case ast.Name(name, ast.Load()):
                 if known := self._scope.get(name):
-                    return known.at(node.lineno)
+                    return known.at(node.lineno, name)
                 for star in () if name in self._scope else self._stars:
                     self._record(star.then(Step(node.lineno, name)))
                 return Reference("", (Step(node.lineno, name),))
             case ast.Name(name):
                 self._scope[name] = None
             case ast.Attribute(ast.Name("self"), name) if known := self._attributes.get(name):
-                return known.at(node.lineno)
+                return known.at(node.lineno, name)
             case ast.Attribute(value, name):
                 owner = self._reference(value) or Reference("", (Step(node.lineno),))
                 return owner.then(Step(node.end_lineno or node.lineno, name))

@@ -13,7 +13,7 @@ class Call(NamedTuple):
 
 
 class Step(NamedTuple):
-    """An attribute, or with `call`, a call."""
+    """An attribute, or with `call`, a call. Its name is then that of the variable that holds its result, if any."""
 
     line: int
     name: str = ""
@@ -32,11 +32,14 @@ class Reference(NamedTuple):
     def then(self, step: Step) -> "Reference":
         return self._replace(steps=(*self.steps, step)) if len(self.steps) < MAX_STEPS else Reference("", (step,))
 
-    def at(self, line: int) -> "Reference":
+    def at(self, line: int, variable: str) -> "Reference":
         """This reference as the variable that holds it is used on `line`."""
-        if not self.steps or self.steps[-1].call:
+        if not self.steps:
             return self
-        return self._replace(steps=(*self.steps[:-1], self.steps[-1]._replace(line=line)))
+        last = self.steps[-1]
+        return self._replace(
+            steps=(*self.steps[:-1], last._replace(name=variable) if last.call else last._replace(line=line))
+        )
 
 
 class Source(NamedTuple):
