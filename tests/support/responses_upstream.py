@@ -50,6 +50,8 @@ class Model:
         self.first_text_at = None
 
     def __call__(self, handler):
+        if not handler.seen.path.endswith("/responses"):
+            return Reply("no such route", 404)(handler)
         request = handler.seen.json
         if complaint := _complaint(request):
             return Reply({"error": {"code": 400, "message": complaint}}, 400)(handler)

@@ -14,7 +14,8 @@ from support.web import moved, read, text
 from webseek.config.load import Config
 from webseek.core.domains import parse_rules
 from webseek.core.errors import UsageError
-from webseek.core.model import Query
+from webseek.core.model import Caller, Query
+from webseek.core.policy import DOCS_ONLY
 from webseek.corpora.site.discovery import MAX_REQUESTS
 from webseek.engine.engine import Engine
 from webseek.engine.once import with_engine
@@ -251,6 +252,12 @@ def test_a_page_with_only_a_stray_match_gets_the_answer_from_elsewhere(web):
     web.pages = site("sitemap")
     page = read(f"{ROOT}/brew.html", about="descale with citric acid in water")
     assert ("80 degrees" in page.text, page.elsewhere[0].url) == (True, BEST)
+
+
+def test_a_read_through_the_gateway_stays_on_its_page(web):
+    web.pages = site("sitemap")
+    page = read(f"{ROOT}/brew.html", about="descale with citric acid in water", caller=Caller(sites=DOCS_ONLY))
+    assert (page.elsewhere, web.asked()) == ([], [f"{ROOT}/brew.html"])
 
 
 def test_a_pages_own_answer_is_not_displaced_and_an_ordinary_page_with_one_costs_nothing(web):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from msgspec import Struct
 
@@ -24,6 +25,7 @@ class Sources:
 
     def __init__(self) -> None:
         self._by_key: dict[str, Source] = {}
+        self._key = cache(_key)  # a stream repeats each text three times
 
     @property
     def all(self) -> list[Source]:
@@ -31,10 +33,10 @@ class Sources:
 
     def add(self, sources: Iterable[Source]) -> None:
         for source in sources:
-            self._by_key.setdefault(_key(source.url), source)
+            self._by_key.setdefault(self._key(source.url), source)
 
     def get(self, url: str) -> Source | None:
-        return self._by_key.get(_key(url))
+        return self._by_key.get(self._key(url))
 
     def citations(self, text: str) -> list[Json]:
         """A `url_citation` for each place where `text` gives the address of one of these pages."""
