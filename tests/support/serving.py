@@ -63,7 +63,7 @@ def bearer(token):
 
 @contextmanager
 def server_thread(verify=False, **options):
-    listener = Listener(Options(port=0, **options))
+    listener = Listener(Options(**{"port": 0, **options}))
     thread = threading.Thread(target=listener.run, daemon=True)
     thread.start()
     try:

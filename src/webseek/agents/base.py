@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
-from webseek.agents.edits import Edit
+from webseek.agents.edits import Edit, Setting
 from webseek.agents.launch import Launch
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
@@ -21,6 +21,21 @@ class Offer(Struct, frozen=True):
     name: str
     question: str
     edits: list[Edit]
+    default: bool = True  # the answer that `--yes` gives
+
+
+class ModelRoute(Struct, frozen=True):
+    """A Responses API server of the user's choice, which may keep the agent's tools from the model."""
+
+    session: str  # the command that uses it
+    provider: str
+    url: str
+    model: str
+    has_key: bool
+    offers_hosted_search: bool
+    via_gateway: bool  # its address is one that setup gives the gateway
+    fix: str = ""  # how to put the gateway in front
+    edits: list[Setting] = []  # the part of `fix` that setup can do
 
 
 class Start(Struct, frozen=True):
@@ -109,6 +124,10 @@ class Agent:
 
     def servers(self) -> list[Server]:
         """All MCP servers in the agent's config."""
+        return []
+
+    def model_routes(self) -> list[ModelRoute]:
+        """The model servers that may not pass on the tools."""
         return []
 
     def remarks(self) -> list[Remark]:

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from webseek.agents import search_servers
-from webseek.agents.base import Agent, Start
+from webseek.agents.base import Agent, ModelRoute, Remark, Start
 from webseek.agents.catalog import AGENTS
 from webseek.agents.environment import lost_variables
 from webseek.agents.hosts import ccs
@@ -20,6 +20,7 @@ from webseek.agents.setup.operations import Install
 from webseek.agents.setup.receipt import Receipt
 from webseek.config.load import Config
 from webseek.core.errors import ConfigError
+from webseek.doctor.model_route import check_route
 from webseek.doctor.probes import Probe, probe
 from webseek.doctor.report import Check, Verdict
 
@@ -66,12 +67,15 @@ async def agent_verdicts(config: Config, search: bool = False) -> list[AgentVerd
     verdicts = []
     for agent in agents:
         own = [(start, found) for (owner, start), found in zip(starts, probes, strict=True) if owner is agent]
-        checks = list(dict.fromkeys(_AgentChecker(agent, config, launch, receipt).checks(own)))
+        # One at a time: a local server holds one model.
+        routes = [(each, await check_route(each, config.settings, search)) for each in agent.model_routes() if own]
+        checks = list(dict.fromkeys(_AgentChecker(agent, config, launch, receipt).checks(own, routes)))
         worst = min(checks, key=lambda check: _WORST_FIRST.index(check.verdict))
         state = worst.verdict if worst.verdict != "note" and (own or worst.verdict == "fail") else "not_set_up"
         shown = checks[0] if state == "not_set_up" else worst
         words = shown.message.removesuffix(shown.fix).strip()
         searched = state in ("ok", "warn") and all(found.searched and not found.declined for _, found in own)
+        searched = searched and not any(problem for _, problem in routes)
         verdicts.append(AgentVerdict(agent.name, agent.label, state, words, shown.fix, checks, searched))
     return verdicts
 
@@ -108,11 +112,15 @@ class _AgentChecker:
         self._agent, self._config, self._launch, self._receipt = agent, config, launch, receipt
         self._repair = f"Run `webseek setup {agent.name}`."
 
-    def checks(self, probed: list[tuple[Start, Probe]]) -> Iterator[Check]:
+    def checks(
+        self, probed: list[tuple[Start, Probe]], routes: list[tuple[ModelRoute, Remark | None]]
+    ) -> Iterator[Check]:
         was_set_up = bool(self._receipt.of(self._agent))
         try:
             for start, found in probed:
                 yield from self._start(start, found)
+            for route, problem in routes:
+                yield self._route(route, problem)
             if starts := self._agent.starts():
                 for remark in lost_variables(starts[0], self._config, self._launch):
                     yield self._check("warn", remark.text, remark.fix)
@@ -150,15 +158,20 @@ class _AgentChecker:
             short = f"Its call timeout is {start.timeout:g} s, and a search may take {deadline:g} s."
             yield self._check("warn", short, f"{self._repair} If you chose that limit, raise it.")
 
+    def _route(self, route: ModelRoute, problem: Remark | None) -> Check:
+        if problem:
+            return self._check("fail" if problem.fatal else "warn", problem.text, problem.fix)
+        return self._check("ok", f"With `{route.session}`, tools reach {route.model} through {route.provider}.")
+
     def _files(self) -> Iterator[Check]:
         install = Install(self._agent, self._launch, self._receipt)
         if stale := install.preview():
             yield self._check("warn", f"{stale[0].path} is out of date.", self._repair)
-        for offer in install.open_offers():
+        for offer in (each for each in install.open_offers() if each.default):  # the others repeat a route's fix
             yield self._check("note", f"`webseek setup {self._agent.name}` offers: {offer.question}")
         for error in install.errors:
             yield self._check("warn", error)
-        for line in self._agent.advice():
+        for line in [] if self._agent.model_routes() else self._agent.advice():  # a route's check says more
             yield self._check("note", line)
 
     def _other_config(self, set_up: bool) -> Iterator[Check]:

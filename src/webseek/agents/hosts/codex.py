@@ -1,16 +1,19 @@
 """Codex."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
 from webseek.agents import places
-from webseek.agents.base import NAME, Start, seconds, words
+from webseek.agents.base import NAME, ModelRoute, Offer, Remark, Start, seconds, words
 from webseek.agents.edits import Edit, OwnedTable
+from webseek.agents.hosts import codex_providers
 from webseek.agents.hosts.mcp_host import McpHost
 from webseek.agents.launch import Launch
+from webseek.core.errors import ConfigError
 from webseek.formats.document import Document
 
 # How long the first turn waits for servers; 0 means no limit. `startup_timeout_sec` does not extend it.
@@ -45,6 +48,42 @@ class Codex(McpHost):
             replace(edit, fields=edit.fields | {"env_vars": names}, forced=(*edit.forced, "env_vars"))
             for edit in super().edits(launch)
             if isinstance(edit, OwnedTable)
+        ]
+
+    def model_routes(self) -> list[ModelRoute]:
+        with suppress(ConfigError):  # reported with the MCP entry, which is in the same file
+            return codex_providers.model_routes(self.file)
+        return []
+
+    def offers(self) -> list[Offer]:
+        """The gateway for each custom provider. Codex then works only while it runs, so `--yes` does not accept."""
+        return [
+            Offer(
+                f"gateway for {route.session}",
+                f"`{route.session}` uses {route.provider}, which may drop the tools. The gateway passes them on. "
+                f"{route.fix} Change these settings now?",
+                list(route.edits),
+                default=False,
+            )
+            for route in self.model_routes()
+            if route.edits
+        ]
+
+    def advice(self) -> list[str]:
+        return [
+            f"`{route.session}` works only while `webseek serve --upstream URL --hosted-search` runs at {route.url}."
+            if route.via_gateway
+            else f"`{route.session}` uses {route.provider}: `webseek doctor` checks that the tools reach its model."
+            for route in self.model_routes()
+        ]
+
+    def remarks(self) -> list[Remark]:
+        return super().remarks() + [
+            Remark(
+                f"[profiles.{name}] in {self.file} is not checked, and current Codex refuses to use it.",
+                f"Move its settings to {self.folder / f'{name}.config.toml'}.",
+            )
+            for name in codex_providers.old_profiles(self.file)
         ]
 
     def inherited_variables(self, entry: dict[str, Any]) -> dict[str, str]:

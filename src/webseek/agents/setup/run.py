@@ -58,7 +58,7 @@ class Setup:
         how = launch.launch_for(config)
         installs = [Install(agent, how, self._receipt) for agent in agents]
         for each in installs:
-            each.accepted = [offer for offer in each.open_offers() if self._ask(offer.name, offer.question, True)]
+            each.accepted = [one for one in each.open_offers() if self._ask(one.name, one.question, one.default)]
         needed = self._show(installs, "is up to date")
         if after != before:
             self._say(f"webseek\n  {paths.config_file()}: set {', '.join(settings)}")
