@@ -4,6 +4,7 @@ MIB = 1 << 20
 
 MIN_QUERY_CHARS = 2
 MAX_QUERY_CHARS = 4_000
+MAX_QUERIES = 5  # in one request to /search
 MAX_DOMAINS = 100  # in each of a call's two lists
 MAX_URL_CHARS = 2_048
 MAX_COUNT = 20

@@ -10,6 +10,7 @@ from starlette.types import Receive, Scope, Send
 
 from webseek.core.errors import ReadError, WebseekError
 from webseek.core.model import Outcome, Page
+from webseek.server import search_route
 from webseek.server.api import Api
 from webseek.server.dashboard.routes import Dashboard
 from webseek.server.exchange import Refusal, json_reply
@@ -18,6 +19,7 @@ from webseek.server.gateway.relay import Relay
 from webseek.server.gateway.responses import wire
 from webseek.server.gateway.route import Gateway
 from webseek.server.mcp.http import McpEndpoint
+from webseek.server.search_route import SearchRoute
 from webseek.server.service import Service
 
 
@@ -27,7 +29,7 @@ class App:
         self._relay = relay
         self._mcp = McpEndpoint(service)
         self._router = Router(
-            [*Api(service).routes, *self._mcp.routes, *Dashboard(service).routes],
+            [*Api(service).routes, *SearchRoute(service).routes, *self._mcp.routes, *Dashboard(service).routes],
             default=Gateway(service, relay, max_relays, hosted_search),
             redirect_slashes=False,
             lifespan=self._lifespan,
@@ -41,7 +43,7 @@ class App:
             await self._service.check_origin(Request(scope), any_site=scope["path"] == "/")
             await self._router(scope, receive, send)
         except WebseekError as error:
-            await refused(scope["path"], error)(scope, receive, send)
+            await refused(scope, error)(scope, receive, send)
         except ClientDisconnect:
             pass
 
@@ -56,15 +58,17 @@ class App:
                 await self._relay.aclose()
 
 
-def refused(path: str, error: WebseekError) -> Response:
+def refused(scope: Scope, error: WebseekError) -> Response:
     """The response for an error, in the format that the route's callers already parse."""
     refusal = Refusal.of(error)
-    message, headers = str(refusal), refusal.headers
+    path, message, headers = scope["path"], str(refusal), refusal.headers
     body: object
     if path == "/v1/search":
         body = Outcome("", error=message)
     elif path == "/v1/read":
         body = {"pages": [Page("", error=message, kind=error.kind if isinstance(error, ReadError) else None)]}
+    elif path in search_route.PATHS:
+        body = search_route.error(Request(scope), refusal.status, message)
     elif path in wire.PATHS:
         body = wire.error(refusal.status, message)
     else:

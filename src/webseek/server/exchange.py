@@ -59,7 +59,10 @@ async def whole_body(request: Request) -> bytes:
 
 
 async def json_object(request: Request) -> dict[str, Any]:
-    body = await whole_body(request)
+    return decode_object(await whole_body(request))
+
+
+def decode_object(body: bytes) -> dict[str, Any]:
     try:
         return msgspec.json.decode(body.decode("utf-8-sig"), type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeError, RecursionError):

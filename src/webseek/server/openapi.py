@@ -9,6 +9,7 @@ from msgspec import Struct
 from webseek.core.limits import MAX_REQUEST_BYTES, MIB
 from webseek.core.model import Outcome, Page
 from webseek.core.version import __version__
+from webseek.server.search_formats import JsonError, JsonReply, JsonRequest, SearxngError, SearxngReply, SearxngRequest
 from webseek.tools.schemas import WEB_READ, WEB_SEARCH, over_http
 
 # What the API takes beyond the tools' arguments, so that a team's laptops can pass on their flags and settings.
@@ -20,6 +21,12 @@ CODES = {
         "pattern": "^[A-Za-z]{2,3}([-_][A-Za-z]{2,4})?$",
         "description": "Give a code such as de or pt-BR",
     },
+}
+_REFERENCE = "#/components/schemas/{name}"
+_SEARCHED = {"200": "The results, if any.", "502": "Every provider failed."}
+_SECURITY = {
+    "token": {"type": "http", "scheme": "bearer"},
+    "password": {"type": "http", "scheme": "basic", "description": "Any user name, and the API token as password"},
 }
 _REFUSALS = {
     "400": "An argument is missing or wrong.",
@@ -38,27 +45,58 @@ class Pages(Struct):
 
 @cache
 def description() -> dict[str, Any]:
-    (outcome, pages), schemas = msgspec.json.schema_components(
-        (Outcome, Pages), ref_template="#/components/schemas/{name}"
-    )
+    types = (Outcome, Pages, SearxngRequest, SearxngReply, SearxngError, JsonRequest, JsonReply, JsonError)
+    (outcome, pages, *_), schemas = msgspec.json.schema_components(types, ref_template=_REFERENCE)
     del schemas["Result"]["properties"]["package"]  # a server searches none
     search_tool, read_tool = over_http(WEB_SEARCH, cache=_CACHE, **CODES), over_http(WEB_READ, cache=_CACHE)
-    search = _operation(search_tool, outcome, {"200": "The results, if any.", "502": "Every provider failed."})
+    search = _operation(search_tool, outcome, _SEARCHED)
     read = _operation(read_tool, pages, {"200": "The pages.", "422": "Every page was refused or could not be read."})
     health = {"operationId": "health", "security": [], "responses": {"200": {"description": "The server is up."}}}
     metrics = {"operationId": "metrics", "responses": {"200": {"description": "Prometheus's text format."}}}
     return {
         "openapi": "3.1.0",
         "info": {"title": "webseek", "version": __version__},
-        "security": [{"token": []}, {}],
+        "security": [{"token": []}, {"password": []}, {}],
         "paths": {
             "/v1/search": {"post": search},
             "/v1/read": {"post": read},
+            "/search": _other_formats(schemas["SearxngRequest"]),
             "/healthz": {"get": health},
             "/metrics": {"get": metrics},
         },
-        "components": {"schemas": schemas, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+        "components": {"schemas": schemas, "securitySchemes": _SECURITY},
     }
+
+
+def _other_formats(searxng: dict[str, Any]) -> dict[str, Any]:
+    """The operations of `/search`. Their errors have another shape than their results."""
+
+    def schema(*kinds: type) -> dict[str, Any]:
+        return {"schema": {"anyOf": [{"$ref": _REFERENCE.format(name=kind.__name__)} for kind in kinds]}}
+
+    def responses(reply: dict[str, Any], error: dict[str, Any]) -> dict[str, Any]:
+        return {
+            status: {"description": meaning, "content": {"application/json": reply if status == "200" else error}}
+            for status, meaning in sorted((_SEARCHED | _REFUSALS).items())
+        }
+
+    bodies = {"application/json": schema(JsonRequest), "application/x-www-form-urlencoded": schema(SearxngRequest)}
+    get = {
+        "operationId": "search_as_searxng",
+        "summary": "Search in SearXNG's format.",
+        "parameters": [
+            {"name": name, "in": "query", "required": name in searxng["required"], "schema": field}
+            for name, field in searxng["properties"].items()
+        ],
+        "responses": responses(schema(SearxngReply), schema(SearxngError)),
+    }
+    post = {
+        "operationId": "search_as_tavily_or_litellm",
+        "summary": "Search in Tavily's or LiteLLM's format, or with a form in SearXNG's.",
+        "requestBody": {"required": True, "content": bodies},
+        "responses": responses(schema(JsonReply, SearxngReply), schema(JsonError, SearxngError)),
+    }
+    return {"get": get, "post": post}
 
 
 def _operation(tool: dict[str, Any], reply: dict[str, Any], statuses: dict[str, str]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What the routes share: the engine, who is calling, and whether there is room for the call."""
 
 import asyncio
+import base64
 import ipaddress
 import logging
 import re
@@ -78,7 +79,8 @@ class Service:
                 401, "`webseek config` started this server for its dashboard. For others, run `webseek serve`."
             )
         header = "X-Webseek-Token: TOKEN" if gateway else "Authorization: Bearer TOKEN"
-        raise Refusal(401, f"This webseek server needs one of its tokens. Send it as `{header}`.")
+        other_way = "" if gateway else ", or as the password of HTTP Basic"
+        raise Refusal(401, f"This webseek server needs one of its tokens. Send it as `{header}`{other_way}.")
 
     @asynccontextmanager
     async def call(self, caller: Caller) -> AsyncIterator[Engine]:
@@ -119,9 +121,17 @@ class Service:
 
 def presented_token(request: Request, gateway: bool = False) -> str:
     """The request's API token. At the gateway, `Authorization` belongs to the upstream and is not used."""
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    bearer = token if scheme.lower() == "bearer" and not gateway else ""
-    return request.headers.get(GATEWAY_HEADER, bearer).strip()
+    authorization = "" if gateway else request.headers.get("authorization", "")
+    return request.headers.get(GATEWAY_HEADER, _token_in(authorization)).strip()
+
+
+def _token_in(authorization: str) -> str:
+    """A bearer token, or the password of HTTP Basic, which a client makes from `http://user:TOKEN@host`."""
+    scheme, _, value = authorization.partition(" ")
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            return base64.b64decode(value).decode().partition(":")[2]
+    return value if scheme.lower() == "bearer" else ""
 
 
 def is_loopback(host: str) -> bool:

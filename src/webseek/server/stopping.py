@@ -11,7 +11,7 @@ from webseek.server.exchange import Refusal
 class GracePeriod:
     """Middleware that ends late requests with a 503 after `start`. uvicorn's own timeout would send a 500."""
 
-    def __init__(self, app: ASGIApp, reply_to: Callable[[str, Refusal], ASGIApp]) -> None:
+    def __init__(self, app: ASGIApp, reply_to: Callable[[Scope, Refusal], ASGIApp]) -> None:
         self._app = app
         self._reply_to = reply_to
         self._when: float | None = None
@@ -41,6 +41,6 @@ class GracePeriod:
                 raise
             if not replying:
                 refusal = Refusal(503, "The server is stopping. Try again when it is back.", "stopping")
-                await self._reply_to(scope["path"], refusal)(scope, receive, send)
+                await self._reply_to(scope, refusal)(scope, receive, send)
         finally:
             self._timeouts.remove(timeout)

@@ -23,7 +23,7 @@ pt portugal, ro romania, rs serbia, ru russia, sa saudi arabia, se sweden, sg si
 tr turkey, tw taiwan, ua ukraine, us united states, vn vietnam, za south africa
 """
 _LANGUAGES = spellings(f"{COMMON_LANGUAGES} zh", {"nb": "no"})
-_COUNTRIES = {pair[:2]: pair[3:] for pair in map(str.strip, _NAMES.split(","))}
+COUNTRIES = {pair[:2]: pair[3:] for pair in map(str.strip, _NAMES.split(","))}
 
 
 class _Result(Struct):
@@ -40,7 +40,7 @@ class _Results(Struct):
 class Tavily(HttpProvider):
     label = "Tavily"
     base_url = "https://api.tavily.com"
-    supports = Supports(domains="fields", since=True, max_chars=400, countries=_COUNTRIES, languages=_LANGUAGES)
+    supports = Supports(domains="fields", since=True, max_chars=400, countries=COUNTRIES, languages=_LANGUAGES)
     cost = "$8 per 1,000; 1,000 a month free"
     verified = "SDK source, recorded replies"
 
