@@ -70,7 +70,7 @@ def test_its_other_commands_parse(page):
 def test_its_settings_load(page):
     webseek_home().mkdir()
     for text in blocks(page, "toml"):
-        if "[project]" not in text:
+        if "[project]" not in text and "[model_providers." not in text:  # a plugin's file, and Codex's
             (webseek_home() / "config.toml").write_text(text, "utf-8")
             assert Config().sources
 

@@ -10,11 +10,11 @@ import webseek
 from support.docs_sites import ANSWER, HOST, INDEXES, QUESTION, ROOT, home, html, pages, site, sitemap
 from support.fakes import Reply, by_path, hang, searxng
 from support.user import search, statuses, urls
-from support.web import moved, read, text
+from support.web import moved, read, read_as, text
 from webseek.config.load import Config
 from webseek.core.domains import parse_rules
 from webseek.core.errors import UsageError
-from webseek.core.model import Caller, Query
+from webseek.core.model import Query
 from webseek.core.policy import DOCS_ONLY
 from webseek.corpora.site.discovery import MAX_REQUESTS
 from webseek.engine.engine import Engine
@@ -256,7 +256,7 @@ def test_a_page_with_only_a_stray_match_gets_the_answer_from_elsewhere(web):
 
 def test_a_read_through_the_gateway_stays_on_its_page(web):
     web.pages = site("sitemap")
-    page = read(f"{ROOT}/brew.html", about="descale with citric acid in water", caller=Caller(sites=DOCS_ONLY))
+    page = read_as(f"{ROOT}/brew.html", about="descale with citric acid in water", sites=DOCS_ONLY)
     assert (page.elsewhere, web.asked()) == ([], [f"{ROOT}/brew.html"])
 
 
