@@ -5,6 +5,7 @@ null if its module cannot be imported here, as for want of a database driver.
 """
 
 import ast
+import ctypes.util
 import importlib
 import inspect
 import json
@@ -88,6 +89,7 @@ def main(site, command, top=""):
     sys.path.insert(0, site)
     warnings.simplefilter("ignore")
     if (Path(site) / "django").exists():  # its models cannot be imported until it is set up
+        ctypes.util.find_library = lambda _: None  # each of its GIS modules would run a compiler to look for GDAL
         import django
         from django.conf import settings
 

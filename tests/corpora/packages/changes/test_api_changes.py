@@ -71,7 +71,7 @@ def python(tmp_path):
 @pytest.fixture
 def node(tmp_path):
     new = {"index.d.ts": NEW_TYPES, "moved.d.ts": "export declare function mix(renamed: number): void;"}
-    return versions(tmp_path, {"index.d.ts": OLD_TYPES}, new, install_node)
+    return versions(tmp_path, {"index.d.ts": OLD_TYPES, "lib/deep.d.ts": "export {}"}, new, install_node)
 
 
 def test_python_names_and_parameters(python):
@@ -172,6 +172,7 @@ mix("mine.warm()");
 """,
         "b.cjs": "const { stir } = require('pot');\nconst p = require('pot');\np.make(1);\nfoo(pot => pot.warm());",
         "c.vue": "<template><p>it's</p></template>\n<script>\nimport * as all from 'pot'\nall.stir()\n</script>",
+        "e.js": "require('pot/lib/deep');\nrequire('pot/lib/never');",
         "d.js": "import { stir } from 'potato';\nstir();",
     }
     assert used(tmp_path, node, files) == {
@@ -182,6 +183,7 @@ mix("mine.warm()");
         ("pot.make", "b.cjs:3"),
         ("pot.Pot.warm", "b.cjs:4?"),
         ("pot.stir", "c.vue:4"),
+        ("pot/lib/deep", "e.js:1"),
     }
 
 

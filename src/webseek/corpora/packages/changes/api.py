@@ -15,6 +15,7 @@ _CONTAINER = re.compile(
     r"(?i)\s*(?:\w+\.)?(?:list|dict|set|tuple|array|record|map(?:ping)?|sequence|iter\w+|callable)\b"
 )
 _PYTHON_RESULT = re.compile(r"\) -> (.+)|\A\w+: (.+)|\A\w+ = ([\w.]+)\(")
+_INTERFACE = re.compile(r"(?m)^interface ")
 _TYPEOF = re.compile(r": typeof ([\w$]+\.[\w$]+)$")
 
 
@@ -54,7 +55,11 @@ class Api:
     def members(self, symbol: Symbol) -> dict[str, Symbol]:
         """Its own and inherited members, and for a JavaScript constant those of its type."""
         if symbol.name not in self._members:
-            typed = self._named.get(self._type(symbol)) if self.is_node and symbol.kind == "value" else None
+            typed = (
+                self._named.get(self._type(symbol))
+                if self.is_node and not _is_type(symbol) and symbol.kind == "value"
+                else None
+            )
             bases = [*symbol.bases, *([typed.name, *typed.bases] if typed else [])]
             owners = [symbol, *filter(None, map(self._named.get, bases))]
             self._members[symbol.name] = {
@@ -81,11 +86,14 @@ class Api:
         for name in () if _CONTAINER.match(annotation) else _TYPE_NAME.findall(annotation):
             if name in ("this", "Self"):
                 return SAME_TYPE
-            if found := next(
-                (each for each in self.by_last_part.get(name, ()) if each.kind in ("class", "type")), None
-            ):
+            if found := next((each for each in self.by_last_part.get(name, ()) if _is_type(each)), None):
                 return found.name
         return ""
+
+
+def _is_type(symbol: Symbol) -> bool:
+    """Whether an annotation can name it. In TypeScript, a constant may share its name with an interface."""
+    return symbol.kind in ("class", "type") or bool(_INTERFACE.search(symbol.signature))
 
 
 def _declared_result(symbol: Symbol) -> str:

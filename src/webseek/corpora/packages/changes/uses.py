@@ -12,6 +12,7 @@ from webseek.core.limits import MAX_USE_BYTES, MAX_USE_FILE_BYTES, MIB
 from webseek.corpora.packages.base import Package, text_of
 from webseek.corpora.packages.changes.api import last_part, parent
 from webseek.corpora.packages.changes.model import SAME_TYPE, Change, Comparison, Entry
+from webseek.corpora.packages.changes.node_names import NodeNames
 from webseek.corpora.packages.changes.node_source import read_node
 from webseek.corpora.packages.changes.project_files import ProjectFiles
 from webseek.corpora.packages.changes.python_names import PythonNames
@@ -141,6 +142,8 @@ class _Matcher:
             is_gone = change.kind == "removed" and not (name in self._aliases and change.detail != "the whole module")
             if is_gone or (change.affects == "require" and reference.is_required):
                 yield change, reference.line, False
+        if "/" in name and name not in self._namespaces:  # a file deep in an npm package
+            yield from ((each, reference.line, False) for each in self._unlisted(name))
         is_guess = is_instance = False
         owner = ""
         for at, step in enumerate(steps):
@@ -223,15 +226,15 @@ class _Matcher:
         return owners[0] if is_setting or len(_PARTS.findall(step.name)) >= _DISTINCTIVE_PARTS else ""
 
     def _is_module(self, name: str) -> bool:
-        return bool(name) and not self._is_node and "._" in name and name in self._python_names[0].modules
+        return bool(name) and not self._is_node and "._" in name and name in self._names[0].modules
 
     @cached_property
-    def _python_names(self) -> tuple[PythonNames, PythonNames]:
-        return PythonNames(self._old), PythonNames(self._new)
+    def _names(self) -> list[NodeNames | PythonNames]:
+        return [NodeNames(each) if self._is_node else PythonNames(each) for each in (self._old, self._new)]
 
     def _unlisted_change(self, name: str) -> list[Change]:
         """The removal of a name that worked though the API does not list it, such as a private one."""
-        old, new = self._python_names
+        old, new = self._names
         if old.look_up(name).works and not (verdict := new.look_up(name)).works:
             return [Change(name, "removed", verdict.message, is_listed=False)]
         return []
