@@ -21,7 +21,7 @@ _SECONDS = 30  # a local server may have to load the model first
 _PADDING_WORDS = 100
 _SHORT = "Does nothing."
 _LONG = _SHORT + " Never call it." * (_PADDING_WORDS // 3 + 1)
-_START_GATEWAY = "Run `webseek serve --upstream URL --hosted-search` there, with your model server's URL."
+_START_GATEWAY = "Keep `webseek serve --upstream URL --hosted-search` running there, with your model server's URL."
 
 
 async def check_route(route: ModelRoute, settings: Settings, may_send: bool) -> Remark | None:
