@@ -338,6 +338,17 @@ def unlisted(): ...
     assert {name for name, each in found.items() if each.internal} == {"pot.unlisted", "pot.internal.tap.drip"}
 
 
+def test_what_a_decorator_registers_keeps_its_entry(python):
+    source = (
+        "@Vessel.register\nclass Pot:\n    def fill(self): ...\n"
+        "@hooks.register\ndef on_boil(): ...\n"
+        "@singledispatch\ndef pour(what): ...\n@pour.register\ndef pour(cups: int): ...\n"
+    )
+    found = python({"pot/__init__.py": source})
+    assert set(found) == {"pot.Pot", "pot.Pot.fill", "pot.on_boil", "pot.pour"}
+    assert found["pot.pour"].signature == "def pour(what)"
+
+
 LAZY = {
     "pot/__init__.py": "if TYPE_CHECKING:\n    from .teas import *\n    from .cups import Cup",
     "pot/teas/__init__.py": "from .green import *\nfrom .mint import *\nfrom .lazy import *",

@@ -21,6 +21,10 @@ def test_celerys_message_finds_its_lines_and_a_setting_its_value(search):
     assert "prefetch_multiplier=Option(4" in search("worker_prefetch_multiplier default", "celery").results[0].snippet
 
 
+def test_celerys_task_has_its_methods(search):
+    assert search("Task.apply_async", "celery").results[0].url == "pkg:celery#Task.apply_async"
+
+
 def test_requests_default_has_its_value(search):
     assert "DEFAULT_POOLSIZE = 10" in search("HTTPAdapter pool_maxsize default", "requests").to_text()
 

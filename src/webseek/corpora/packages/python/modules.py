@@ -128,8 +128,8 @@ class _Reader:
             new.labels.add("stub")
         for decorator in node.decorator_list:
             called = self._text(decorator.func if isinstance(decorator, ast.Call) else decorator)
-            if called.endswith((".setter", ".deleter", ".register")):
-                return ()
+            if called.endswith((".setter", ".deleter")) or called == f"{node.name}.register":
+                return ()  # it adds to an earlier definition of this name
             new.labels.update(label for label in ("overload", "property", "deprecated") if called.endswith(label))
             if called.endswith(_SHOWN_DECORATORS):
                 new.decorators.append(f"@{self._text(decorator) if self._module.shows_values else called}")
