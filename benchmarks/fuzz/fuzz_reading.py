@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from webseek.core.errors import ReadError
 from webseek.core.model import Hit, Outcome, Page, ReadRequest, Result
 from webseek.core.text import clean, count_tokens
-from webseek.engine.read.selection import part_of
+from webseek.engine.read.selection import grown_budget, part_of
 from webseek.engine.render import render, render_page
 from webseek.extract.document import Document
 from webseek.extract.formats import extract
 from webseek.extract.markdown import LINK, split_sections
 from webseek.retrieval.budget import quote
+from webseek.retrieval.instruction import MAX_PARTS, parse_instruction
 from webseek.retrieval.layout import Layout
 from webseek.retrieval.select import fit
 from webseek.retrieval.split import split_markdown
@@ -65,6 +66,12 @@ FRAGMENTS = [
     "&",
     "top",
 ]
+PROMPT = [
+    "List all ", "Extract ", "Summarize ", "Explain the ", "please ", "this page", "I need ", "I'm new. ", "what is ",
+    "how ", "each ", "them all", "with its default", "the difference between ", "daily", "weekly backups", "options",
+    "Be precise. ", "(not ", "In React, ", ", ", " and ", ". ", "? ", ": ", "; ", " (", ")", "\n1. ", "\n- ", "e.g. ",
+    "`", "“", "”", "->>", "-T", " OR ", "since 1.2", "v1.0 to 2.0", "，", "。",
+]  # fmt: skip
 MARK = re.compile(r"\bw\d+x\b")
 
 
@@ -138,6 +145,17 @@ def selection(chance):
         assert re.fullmatch(rf">.*|\d\. .*{URL}\d|\(.*raise `tokens` for more\)", line), "results forge the frame"
 
 
+def instruction(chance):
+    """A prompt is cut into few parts that have only its own words, and the reply to it keeps to its budget."""
+    prompt = numbered(clean(chance.jumble([*PROMPT, *PROMPT, *WORDS, *["§"] * 25], chance.choice([3, 12, 60]))))
+    parsed = parse_instruction(prompt)
+    assert 1 <= len(parsed.parts) <= MAX_PARTS, "no parts, or too many"
+    words = MARK.findall(" ".join([parsed.text, *(each.text for each in parsed.parts)]))
+    assert set(words) <= set(MARK.findall(prompt)), "a word is made up"
+    assert 1_500 <= grown_budget(prompt, 1_500, 100_000) <= 3_000, "the budget shrinks, or more than doubles"
+    part(any_document(chance), chance.choice([100, 250, 1_500]), about=prompt[:4_000])
+
+
 def exact_reading(chance):
     """Paging loses nothing, `find` comes to every place, and a fragment gives a part of the page."""
     document = any_document(chance)
@@ -178,4 +196,4 @@ def _number(word):
     return int(word[1:-1])
 
 
-TARGETS = {"splitter": splitter, "selection": selection, "exact-reading": exact_reading}
+TARGETS = {"splitter": splitter, "selection": selection, "instruction": instruction, "exact-reading": exact_reading}

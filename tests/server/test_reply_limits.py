@@ -61,6 +61,29 @@ def test_codex_gets_reads_and_searches_within_its_bytes(site):
         assert "raise `tokens`" not in text
 
 
+MANY_PARTS = "Explain the widget, the port, " + ", ".join(f"P{n}" for n in range(8))
+
+
+@pytest.mark.parametrize(
+    ("setting", "arguments", "least", "most"),
+    [(None, {}, 2_500, 3_000), (None, {"tokens": 1_500}, 1_200, 1_500), ("1500", {}, 1_200, 1_500)],
+)
+def test_the_default_budget_grows_unless_one_was_set(site, monkeypatch, setting, arguments, least, most):
+    if setting:
+        monkeypatch.setenv("WEBSEEK_TOKENS", setting)
+    with McpSession() as session:
+        text, _ = session.call("web_read", url=f"{site.url}/en", about=MANY_PARTS, **arguments)
+    assert least < len(text) / 4 <= most
+
+
+def test_a_grown_budget_stays_within_the_clients_limit(site):
+    put(".codex/config.toml", "tool_output_token_limit = 1_800\n")
+    with McpSession(client="codex-mcp-client") as session:
+        text, _ = session.call("web_read", url=f"{site.url}/en", about=MANY_PARTS)
+    assert 6_000 < len(text.encode()) <= 1_800 * 4 * 1.2
+    assert "largest result that your client accepts" in text
+
+
 def test_opencode_gets_no_more_lines_than_it_passes_on(site):
     with McpSession(client="opencode") as session:
         texts = list(parts(session, f"{site.url}/lines"))
