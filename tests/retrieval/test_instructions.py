@@ -1,5 +1,7 @@
 """Prompts as agents write them: several parts, "all of X", summaries, ranges of versions, operators and guesses."""
 
+import re
+
 import pytest
 
 from webseek.core.model import Hit, Page, ReadRequest
@@ -35,6 +37,12 @@ def reply(text, about, tokens=400, marks=None):
         ("Explain `a, b`, pour(x, y) and the spout. Be precise.", ["`a, b`", "pour(x, y)", "the spout"]),
         ("Which lids are sold abroad? List them all.", ["list: Which lids are sold abroad"]),
         ("Summarize this page", ["summary: "]),
+        (
+            "What is the difference between fully, partly and barely boiled and still cold?",
+            ["fully boiled", "partly boiled", "barely boiled", "still cold"],
+        ),
+        ("Explain the fill, boil and pour timers", ["the fill timers", "boil timers", "pour timers"]),
+        ("Explain lids, fuses and power cords", ["lids", "fuses", "power cords"]),
     ],
 )
 def test_a_prompt_is_cut_into_what_it_asks_for(prompt, parts):
@@ -78,6 +86,59 @@ def test_a_list_is_shortened_before_it_is_cut_and_then_counted(member):
     assert "entries are shortened" in shown
     cut = reply(text, "List all options", 130)
     assert f"{sum(f'opt{n}x' not in cut.partition('Note:')[0] for n in range(40))} of 40 entries are left out" in cut
+
+
+def settings(*prefixes):
+    names = [f"{prefix}_DIAL{n}" for prefix in prefixes for n in range(5)]
+    names += [f"BOX{n}_SIZE" for n in range(60)]
+    return "## Settings" + "".join(f"\n\n### {name}\n\nOne of the settings. {PROSE}" for name in sorted(names))
+
+
+@pytest.mark.parametrize(
+    ("about", "wanted"), [("List all LID settings", ["LID"]), ("List all lid and fuse settings", ["LID", "FUSE"])]
+)
+@pytest.mark.parametrize("tokens", [300, 700])
+def test_a_filtered_list_has_and_counts_only_its_own_members(about, wanted, tokens):
+    shown = reply(settings("LID", "FUSE", "PLUG"), about, tokens)
+    assert set(re.findall(r"### (\w+)", shown)) == {f"{prefix}_DIAL{n}" for prefix in wanted for n in range(5)}
+    assert "left out" not in shown.lower()
+
+
+def test_members_that_only_their_text_tells_apart_are_not_counted_as_missing():
+    text = settings("LID").replace("BOX7_SIZE\n\n", "BOX7_SIZE\n\nIt is obsolete. ")
+    shown = reply(text, "List all obsolete settings", 200)
+    assert "It is obsolete." in shown
+    assert re.search(r"Left out: \d+ entries that match less", shown)
+
+
+def test_long_answers_to_early_parts_leave_room_for_the_last():
+    names = ["lid_lock", "fuse_size", "plug_kind", "spout_angle"]
+    text = "".join(f"## {name}\n\nSets {name} at once. {PROSE * 2}\n\n" for name in names) + OTHERS
+    shown = reply(text, f"Explain {', '.join(names)}", 350)
+    assert all(f"Sets {name} at once." in shown for name in names)
+
+
+def test_a_part_that_only_names_an_entry_gets_its_opening():
+    text = f"## lid_lock\n\nKeeps it shut. {PROSE}\n\n{PROSE}\n\nSee lid_lock, lid_lock and lid_lock. {PROSE}{OTHERS}"
+    assert "Keeps it shut." in reply(text, "Explain what lid_lock does, box 101 and box 102", 250)
+
+
+def test_a_part_gets_the_table_that_its_answer_refers_to():
+    rows = "| Name | Value |\n|---|---|\n| LOW | 60 |\n| HIGH | 95 |"
+    others = "".join(f"\n\n## Dial {n}\n\nDial {n} shows heat levels, the heat levels." for n in range(20))
+    text = f"## Scale\n\nThe following table has the heat levels by degrees.\n\n{rows}\n\n{PROSE * 6}{others}{OTHERS}"
+    assert "| HIGH | 95 |" in reply(text, "Explain the heat levels by degrees, box 101 and box 102", 250)
+
+
+def test_a_read_without_a_question_says_how_much_it_shows():
+    def read(text, fragment="", offset=0):
+        request = ReadRequest("", offset=offset)
+        return render_page(select_part(Document("Manual", text), Page(""), fragment, request, 400).page)
+
+    assert re.search(r"\nShows \d+% of the page. There is more: read again with offset \d+.$", read(OTHERS))
+    assert read(OTHERS, offset=len(OTHERS) * 9 // 10).endswith("\nShows 10% of the page.")
+    assert read(f"## Lid\n\n{PROSE}\n\n## Cap\n\n{PROSE}", "cap").endswith("\nShows 50% of the page.")
+    assert "Shows" not in read(PROSE)
 
 
 def test_all_functions_are_all_entries_wherever_they_stand():

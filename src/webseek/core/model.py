@@ -136,6 +136,7 @@ class Page(Struct, frozen=True):
     context: str = ""  # what `text` stands under: its headings, and the opening of a block or table that it continues
     outline: str = ""  # the sections that can be read by `#anchor`; it comes with the first part of a long page
     elsewhere: list[Result] = []  # passages from other pages of the site, if `about` was put to the wrong page
+    share: float | None = None  # of the page that `text` is, if that is one stretch of it and not the whole
 
 
 class ReadRequest(Struct, frozen=True):

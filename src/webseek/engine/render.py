@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from webseek.core.model import Outcome, Page
 from webseek.core.text import CHARS_PER_TOKEN, clean, count_tokens, one_line, shorten, text_size
-from webseek.retrieval.budget import always_listed, quote, short_title, shorten_quoted, source_line
+from webseek.retrieval.budget import always_listed, quote, share_note, short_title, shorten_quoted, source_line
 
 _NOTHING_FOUND = "The search worked but found nothing. Try other words or fewer filters."
 _ANSWER_LABEL = "A model's answer (its own words, not a quotation):"
@@ -68,11 +68,10 @@ def render_page(page: Page, alone: bool = True) -> str:
         lines.append(_ELSEWHERE_LABEL)
         for number, result in enumerate(page.elsewhere, 1):
             lines += [source_line(number, result), quote(result.snippet.strip("\n"))]
+    last = [] if page.share is None else [share_note(page.share, "the page")]
     if page.next_offset is not None:
-        lines.append(
-            f"There is more: read {'again' if alone else 'this address alone'} with offset {page.next_offset}."
-        )
-    return "\n".join(lines)
+        last.append(f"There is more: read {'again' if alone else 'this address alone'} with offset {page.next_offset}.")
+    return "\n".join([*lines, " ".join(last)] if last else lines)
 
 
 def page_room(page: Page, tokens: int) -> int:

@@ -1,13 +1,14 @@
 """The order in which passages are offered to a reply, so that each thing that a prompt asks for gets its share."""
 
+import re
 from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import accumulate, zip_longest
+from itertools import accumulate, takewhile, zip_longest
 from statistics import fmean, median
 from typing import NamedTuple
 
 from webseek.retrieval.analyzer import keywords, stem
 from webseek.retrieval.instruction import ATTRIBUTE_WORDS, Instruction, Part, has_topic, parse_instruction
-from webseek.retrieval.lists import Member, best_lists, member_score, sections_where
+from webseek.retrieval.lists import Member, best_lists, member_score, members_called, sections_where
 from webseek.retrieval.question import analyze
 from webseek.retrieval.rank import Ranking, rank_with
 from webseek.retrieval.releases import version_range
@@ -17,8 +18,11 @@ from webseek.retrieval.split import COLONS, Heading, first_sentence, without_ann
 _SENTENCE_CHARS = 220
 _OPENING_MARKUP_CHARS = 20
 _NAME_MARKUP_CHARS = 8
+_PART_MARKUP_CHARS = 120  # the headings over a part's passage
 _NAMES_SHARE = 0.8  # of the room
 _STANDS_OUT = 1.5  # times the median score
+_ANNOUNCES_TABLE = re.compile(r"(?i)\b(?:(?:following|next) table|table below)\b")
+_ANNOUNCED_ROWS = 10
 _MAX_MEMBER_PASSAGES = 200
 _ENTRY_KINDS = frozenset(map(stem, ["function", "method", "class", "api", "member", "constant", "public", "module"]))
 _RELEASE_WORDS = frozenset(map(stem, ["changed", "changelog", "new", "release", "notes", "upgrade", "happened"]))
@@ -46,6 +50,7 @@ class Agenda(NamedTuple):
     unmatched: Sequence[str] = ()  # the parts, or the words of a part, that the pages lack
     members: Sequence[Member] = ()  # of the lists that it asks for
     member_name: str = "entries"
+    unlikely: Container[Member] = ()  # those of a long list that hardly match what was asked for
     parts: int = 1
     brief: Container[Heading] = ()  # headings that are shown in such numbers that their anchors count
 
@@ -79,24 +84,28 @@ def _for_releases(prompt: str, scorer: Scorer) -> Agenda | None:
 
 def _for_parts(instruction: Instruction, whole: Ranking, scorer: Scorer, room: int) -> Agenda:
     weights, is_single = scorer.weights, len(instruction.parts) == 1
-    first, names, queues = [], [], []
+    best, names, queues = [], [], []
     members: dict[Member, None] = {}
+    likely: set[Member] = set()
     unmatched, coverages, named = [], [], set(whole.named)
     relevance = _relative(whole.values)
     for part in instruction.parts:
         ranking = rank_with(scorer, analyze(part.text), None if is_single else whole.values)
         values = _relative(ranking.values)
         relevance = list(map(max, relevance, values))
-        order = list(
-            dict.fromkeys([*ranking.passages, *(at for at in _by_score(values) if values[at] > weights.broad)])
-        )
+        broad = (at for at in _by_score(values) if values[at] > weights.broad)
+        order = list(dict.fromkeys([*_entry_opening(ranking), *ranking.passages, *broad]))
+        order[1:1] = [row for at in order[:1] for row in _announced_rows(at, scorer)]
         is_general = part.form != "question" and not _own_words(part, scorer)
         listed = _list_members(part, ranking, scorer) if part.form == "list" else []
         if listed:
+            called = members_called(_own_words(part, scorer) - ranking.absent, listed, scorer.passages)
+            listed = called or listed
+            likeliest = called or _likeliest(listed, ranking, room)
             members |= dict.fromkeys(listed)
-            likeliest = listed if is_general else _likeliest(listed, ranking, room)
-            names.append(Queue(_names(likeliest, scorer)))
-            few = [] if is_general else _standing_out(likeliest, ranking)
+            likely.update(likeliest)
+            names.append(Queue([*_names(likeliest, scorer), *_sentences(called if is_single else [], scorer)]))
+            few = [] if called else _standing_out(likeliest, ranking)
             picks = [*_growing(few, scorer), *_growing(likeliest, scorer), *_names(listed, scorer)]
             queues.append(Queue(picks, weights.list_share))
         elif part.form == "summary" or is_general:
@@ -105,18 +114,46 @@ def _for_parts(instruction: Instruction, whole: Ranking, scorer: Scorer, room: i
         if not is_general:
             named |= ranking.named
             unmatched += _unmatched(part.text, ranking)
-            first.append(Queue(_picks(order[:1])))
+            best += order[:1]
             queues.append(Queue(_picks(order)))
     if not is_single:
         queues.append(Queue(_picks(whole.passages), weights.whole_prompt))
     filler = [Queue(_picks(at for at in _by_score(relevance) if relevance[at] > weights.filler))]
     ranking = whole._replace(named=named, values=relevance)
-    rounds = [first, names, queues, filler]
+    share = room // len(instruction.parts) - _PART_MARKUP_CHARS
+    starts = [] if is_single else [Queue([_start(at, share, scorer) for at in best])]
+    rounds = [starts, [Queue(_picks(best))], names, queues, filler]
     is_survey = any(part.form != "question" for part in instruction.parts)
     brief = {heading for section in scorer.sections for heading in section.path if is_survey}
-    return Agenda(
-        rounds, ranking, fmean(coverages), unmatched, list(members), parts=len(instruction.parts), brief=brief
-    )
+    agenda = Agenda(rounds, ranking, fmean(coverages), unmatched, list(members))
+    return agenda._replace(unlikely=members.keys() - likely, parts=len(instruction.parts), brief=brief)
+
+
+def _entry_opening(ranking: Ranking) -> list[int]:
+    """The first passage of an entry, if the question is only its name: that is where it says what it does."""
+    question = ranking.question
+    if set(keywords(question.text)) - set(keywords(" ".join(question.names))):
+        return []
+    entries = (each.passages for each in ranking.scorer.sections if not ranking.named.isdisjoint(each.path))
+    return [span[0] for span in entries for best in ranking.passages[:1] if best in span]
+
+
+def _announced_rows(at: int, scorer: Scorer) -> list[int]:
+    """The first rows of the table that a paragraph refers to and stands before. They seldom repeat its words."""
+    passages = scorer.passages
+    if not _ANNOUNCES_TABLE.search(passages[at].text):
+        return []
+    following = range(at + 1, min(len(passages), at + 1 + _ANNOUNCED_ROWS))
+    return list(takewhile(lambda row: passages[row].block.kind == "table", following))
+
+
+def _start(at: int, size: int, scorer: Scorer) -> Pick:
+    """As many sentences of a passage as `size` holds, so that a long answer to one part leaves room for the others."""
+    text = scorer.passages[at].text
+    if len(text) <= size:
+        return Pick(at, alone=True)
+    size = max(size, _SENTENCE_CHARS // 2)
+    return Pick(at, text.rfind(". ", 0, size) + 1 or first_sentence(text, size), alone=True)
 
 
 def _own_words(part: Part, scorer: Scorer) -> set[str]:

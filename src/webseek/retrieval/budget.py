@@ -58,3 +58,8 @@ def always_listed(lines: Sequence[str], tokens: int) -> int:
     """How many leading sources are worth their line even if they have no text to show."""
     share = tokens * CHARS_PER_TOKEN * _LISTED_SHARE
     return max(1, sum(total <= share for total in accumulate(text_size(line) + 1 for line in lines)))
+
+
+def share_note(share: float, whole: str) -> str:
+    """The sentence that says how much of `whole` a reply shows."""
+    return f"Shows {min(99, round(100 * share))}% of {whole}." if share >= 0.01 else f"Shows under 1% of {whole}."

@@ -114,6 +114,12 @@ _CLAUSE_BREAK = re.compile(
     rf"|{_TASK_VERBS})\s)"
 )
 _AND = re.compile(r"\sand\s")
+_COMPARISON = re.compile(r"(?i)^(?:what(?:'s| is| are) )?(?:the )?differences? between ")
+# A modifier, and the last of its series, which has the word that they all modify.
+_SERIES = [
+    (re.compile(r"[a-z]+ly"), re.compile(r"[a-z]+ly (\w+)")),
+    (re.compile(r"(?:the )?[a-z]+(?<!s)"), re.compile(r"[a-z]+ ([a-z]{3,}[^\Wsu]s)")),
+]
 _SECOND_QUESTION = re.compile(r"(?i),? and (?=(?:how|what|which|when|where|why|whether)\b)")
 _MIN_INSTRUCTION_WORDS = 12
 _MAX_PROMPT_CHARS = 4_000  # of one that is cut into parts
@@ -141,7 +147,7 @@ def parse_instruction(prompt: str) -> Instruction:
     requests = [each for each in sentences if not _BACKGROUND.match(each) or _REQUEST.search(each) or ":" in each]
     parts: list[Part] = []
     for sentence in requests or sentences:
-        for part in _parts(sentence):
+        for part in _with_shared_words(list(_parts(sentence))):
             if has_topic(part.text) or not parts or part.form == "summary":
                 parts.append(part)
             elif part.form == "list" and _has_words(part.text) and not _EACH.search(sentence):
@@ -210,8 +216,22 @@ def _parts(sentence: str, *, with_setting: bool = False) -> Iterator[Part]:
             continue
         else:  # "A and B" are two things, unless they are a word each in a longer clause
             halves = _split(_AND, subject)
-            is_two = len(halves) == 2 and (len(clauses) > 1 or min(len(half.split()) for half in halves) > 2)
-            yield from map(Part, halves if is_two and halves[0] != subject else [subject])
+            is_series = len(clauses) > 1 or (len(halves) == 2 and min(len(half.split()) for half in halves) > 2)
+            yield from map(Part, halves if is_series and len(halves) > 1 else [subject])
+
+
+def _with_shared_words(parts: list[Part]) -> list[Part]:
+    """The parts of a sentence, with "daily, weekly and monthly backups" as three kinds of backups."""
+    if len(parts) > 2:  # each thing that is compared is looked up alone
+        parts = [part._replace(text=_COMPARISON.sub("", part.text)) for part in parts]
+    for modifier, last in _SERIES:
+        shared = ""
+        for at, part in reversed(list(enumerate(parts))):
+            if shared and modifier.fullmatch(part.text):
+                parts[at] = part._replace(text=f"{part.text} {shared}")
+            else:
+                shared = found[1] if (found := last.fullmatch(part.text)) else ""
+    return parts
 
 
 def _subject(clause: str) -> str:

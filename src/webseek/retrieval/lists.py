@@ -3,9 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from statistics import fmean
 from typing import NamedTuple
 
+from webseek.retrieval.analyzer import stem, tokenize
+from webseek.retrieval.names import without_arguments
 from webseek.retrieval.rank import Ranking
 from webseek.retrieval.score import Section
 from webseek.retrieval.split import Heading, Passage, first_sentence
@@ -69,6 +72,25 @@ def best_lists(ranking: Ranking) -> list[Member]:
         chosen += new
         covered.update(at for member in new for at in member.passages)
     return chosen
+
+
+def members_called(words: set[str], members: Sequence[Member], passages: Sequence[Passage]) -> list[Member]:
+    """The members that have the stems `words` in their names or the headings above, if those make a list.
+
+    They have all of the words, as for "CSRF cookie settings", or else one each, as for "cache and session settings".
+    """
+    having: dict[str, set[Member]] = {word: set() for word in words}
+    stems = cache(lambda text: words.intersection(map(stem, tokenize(without_arguments(text)))))
+    for member in members:
+        text, block, *_ = passages[member.passages[0]]
+        above = [each.text for each in block.path if not member.heading or each.level <= member.heading.level]
+        for name in [*above, text[: member.name_length(passages)]]:
+            for word in stems(name):
+                having[word].add(member)
+    found = set(members).intersection(*having.values())
+    if len(found) < _MIN_MEMBERS and all(_MIN_MEMBERS <= len(each) < len(members) / 2 for each in having.values()):
+        found = found.union(*having.values())
+    return [member for member in members if member in found] if len(found) >= _MIN_MEMBERS else []
 
 
 def member_score(member: Member, scores: Sequence[float]) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from webseek.core.text import one_line, shorten, text_size
 from webseek.retrieval.agenda import Agenda
+from webseek.retrieval.budget import share_note
 from webseek.retrieval.excerpt import Excerpt
 
 _MAX_UNMATCHED = 4
@@ -24,14 +25,17 @@ def unmatched_note(agenda: Agenda) -> str:
 def list_note(agenda: Agenda, excerpts: Sequence[Excerpt]) -> str:
     """How many members of the lists that were asked for are missing or shortened."""
     places, total = agenda.ranking.scorer.places, len(agenda.members)
-    missing = shortened = 0
+    missing = shortened = unlikely = 0
     for member in agenda.members:
         page, first = places[member.passages[0]]
         span = range(first, first + len(member.passages))
         if not any(map(excerpts[page].has, span)):
             missing += 1
+            unlikely += member in agenda.unlikely
         elif not all(map(excerpts[page].has_all_of, span)):
             shortened += 1
+    if missing and missing == unlikely:
+        return f"Left out: {missing:,} entries that match less."
     if missing:
         return f"{missing:,} of {total:,} {agenda.member_name} are left out."
     return f"{shortened:,} of {total:,} {agenda.member_name} are shortened." if shortened else ""
@@ -47,15 +51,11 @@ def omissions_note(agenda: Agenda, excerpt: Excerpt, share: float, whole: str, m
     return longer if anchors else note
 
 
-def share_note(share: float, whole: str) -> str:
-    return f"Shows {min(99, round(100 * share))}% of {whole}." if share >= 0.01 else f"Shows under 1% of {whole}."
-
-
 def _anchors_with_more(agenda: Agenda, excerpt: Excerpt) -> Iterator[str]:
     """The anchors of the best passages that are not shown, or not in full. That of a cut list comes first."""
     values, passages = agenda.ranking.values, agenda.ranking.scorer.passages
     for member in agenda.members:
-        if not excerpt.has(member.passages[0]):
+        if member not in agenda.unlikely and not excerpt.has(member.passages[0]):
             path = passages[member.passages[0]].block.path
             above = [each for each in path if not member.heading or each.level < member.heading.level]
             yield from (f"#{each.anchor}" for each in above[1:][-1:] if _PLAIN_ANCHOR.fullmatch(each.anchor))

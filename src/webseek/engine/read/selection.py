@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from webseek.core.errors import UsageError
 from webseek.core.model import Page, ReadRequest
 from webseek.core.text import CHARS_PER_TOKEN, count_tokens, quoted, shorten
-from webseek.engine.render import page_room
+from webseek.engine.render import page_room, render_page
 from webseek.extract.document import Document
 from webseek.extract.markdown import outline
 from webseek.retrieval.budget import quoted_size
@@ -74,7 +74,12 @@ def select_part(document: Document, page: Page, fragment: str, request: ReadRequ
 
 
 def _window(layout: Layout, page: Page, span: Span, start: int, tokens: int) -> Page:
+    """The text from `start` on, and its share of the page unless it is all of it."""
+    size = len(layout.text)
+    is_whole = (start, span[1]) == (0, size)
     start = min(layout.past_markup(start), span[1])
+    if not is_whole or window(layout.text, start, page_room(page, tokens), size, layout.blocks)[1] is not None:
+        page = replace(page, share=0)  # this takes the most room to say
     page = replace(page, context=_context(layout, span, start, page_room(page, tokens) // _CONTEXT_SHARE))
     _, cut = window(layout.text, start, page_room(page, tokens), span[1], layout.blocks)
     if cut is not None and start == span[0]:
@@ -83,6 +88,8 @@ def _window(layout: Layout, page: Page, span: Span, start: int, tokens: int) -> 
     end = span[1] if cut is None else cut
     if page.context == _WIDEST_LINE_MARK:
         page = replace(page, context=layout.line_mark(start, end))
+    if page.share is not None:
+        page = replace(page, share=round((end - start) / max(1, size), 3))
     return replace(page, text=layout.shown(start, end), next_offset=cut)
 
 
@@ -122,7 +129,8 @@ def _passages(layout: Layout, page: Page, question: str, span: Span, tokens: int
         searched = f"Only characters {start:,} to {end:,} of {size:,} were searched"
         page = replace(_noted(page, f"{searched}. Ask again with offset {end} for the rest."), next_offset=end)
     name = "the page" if (start, end) == (0, size) else "this part"
-    text, note, coverage = select_with_note(question, split, page_room(page, tokens), name)
+    room = max(1, tokens - count_tokens(render_page(replace(page, text="\n"))))  # passages add no offset to the frame
+    text, note, coverage = select_with_note(question, split, room, name)
     if (
         end - start < tokens * CHARS_PER_TOKEN
         and (whole := _window(layout, page, span, start, tokens)).next_offset is None
