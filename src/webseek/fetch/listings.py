@@ -15,9 +15,12 @@ from webseek.extract.markdown import LINK
 MAX_LISTED = 100_000  # addresses taken from one list
 
 _MAX_TEXT_CHARS = 300
+_MAX_ITEM_CHARS = 1_000
 _ANCHOR = re.compile(r"<(?:a|i?frame)\s([^<>]*+)>", re.IGNORECASE)
 _TARGET = re.compile(r"""(?<![\w-])(?:href|src)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s"']++))""", re.IGNORECASE)
 _ANCHOR_END = re.compile(r"</?a[\s>]", re.IGNORECASE)
+_ITEM_START = re.compile(r"<(?:li|dt|tr)(?:\s[^<>]*+)?>", re.IGNORECASE)
+_ITEM_END = re.compile(r"</(?:li|dd|tr|[uod]l)>|<[uod]l[\s>]", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*+>?")
 _LOCATION = re.compile(r"<loc>\s*+(?:<!\[CDATA\[)?([^<>\s\]]+)")
 _DOCS_ROOT = re.compile(r"(/[^/]+)??/(?:[a-z]{2}(?:-[a-z]{2})?/(?:latest|stable|v?\d[\w.]*)|docs?|documentation)(?=/)")
@@ -65,3 +68,15 @@ def html_links(html: str, url: str) -> list[Link]:
             inner = _ANCHOR_END.split(html[tag.end() : tag.end() + 3 * _MAX_TEXT_CHARS], 1)[0]
             links.append(Link(address, one_line(unescape(_TAG.sub(" ", inner)))[:_MAX_TEXT_CHARS]))
     return links
+
+
+def html_descriptions(html: str, url: str) -> list[Link]:
+    """The links of each list item or table row, with the text around them: an index's term, or a page's summary."""
+    described = []
+    for item in _ITEM_START.split(html, MAX_LISTED)[1:]:
+        item = _ITEM_END.split(item[:_MAX_ITEM_CHARS], 1)[0]
+        before, *linked = _ANCHOR.split(item)[::2]
+        around = " ".join([before, *("".join(_ANCHOR_END.split(each, 1)[1:]) for each in linked)])
+        if linked and (text := one_line(unescape(_TAG.sub(" ", around)))[:_MAX_TEXT_CHARS]):
+            described += [Link(link.url, text) for link in html_links(item, url)]
+    return described

@@ -4,6 +4,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from math import log
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -22,17 +23,25 @@ from webseek.retrieval.analyzer import identifiers, keywords, name_parts, stem, 
 from webseek.retrieval.question import parse_question
 
 _SHORTLIST = 40
+_REMEMBERED_PLACES = 4_096
 _MAX_HEADINGS = 5_000  # of one page
 _SNAKE_CASE = re.compile(r"\b[a-z0-9]++_\w++")
 _CHANGELOG = re.compile(r"(?i)change(?:s|log)|history|release|whats-?new|announce|/news|migrat|/blog/")
 # Among pages that match equally little, these names mark the ways further in, and the dead ends.
-_HUB = re.compile(r"(?i)manual|guide|contents|\btoc\b|reference|doc(?:s|umentation)\b|faq")
+_HUB = re.compile(r"(?i)manual|guide|contents|sitemap|\btoc\b|reference|doc(?:s|umentation)\b|faq")
+_SITE_INDEX = re.compile(
+    r"(?i)/(?:(?:book|the|keyword|concept|term|subject|general)[-_]?index|index[-_]all|quick[-_]?ref(?:erence)?)"
+    r"(?:\.html?|/)?$"
+)
+_ON_ONE_PAGE = re.compile(r"(?i)(?<!index)[/-]all\.html?$")
 _BOILERPLATE = re.compile(
     r"(?i)licen[cs]e|authors|copyright|credits|legal|privacy|terms|contact|sponsor|login|sign-?[iu]"
 )
 # The weights of a word in a page's title, in any heading, in its best heading, and in its text.
 _TITLE, _HEADINGS, _BEST_HEADING, _TEXT = 1.0, 0.5, 0.8, 1.5
 _CHANGELOG_FACTOR = 0.6
+_SIZE = 0.5  # where only titles are known, a page with many sections is the likelier to have any answer
+_WHOLE_MANUAL = 2.0  # a manual on one page has every answer, but is slow: a title that matches goes first
 _K1, _B = 1.2, 0.1
 
 
@@ -62,6 +71,16 @@ class Choice(NamedTuple):
     listed: list[Entry]  # the best pages by what the site's indexes and links say, best first
     read: list[str]  # the best of the pages that were read before, by their text
     total: int  # the pages that there were to choose from
+    site_index: Entry | None = None  # an unread page whose links would improve the choice
+
+
+class _Place(NamedTuple):
+    """What a page's address says."""
+
+    address: urls.Address | None
+    key: str
+    stems: str
+    is_changelog: bool
 
 
 def catalog_of(index: SiteIndex, masker: Masker) -> Catalog:
@@ -104,27 +123,36 @@ def choose(question: str, catalogs: Sequence[Catalog], read: Sequence[Entry], sc
     knows_text = any(each.has_terms for each in catalogs)
     if not knows_text:
         scores = [score + _promise(page) for score, page in zip(scores, pages, strict=True)]
+        if whole := [at for at, page in enumerate(pages) if _ON_ONE_PAGE.search(page.url)]:
+            scores[whole[0]] += _WHOLE_MANUAL
     listed = [pages[at] for at in _best(scores) if scores[at]]
+    site_index = None if knows_text else _unread_site_index(pages, read)
     read = _within(scope, read)
     scores = _scores(question, read)
-    return Choice(listed, [read[at].url for at in _best(scores) if scores[at]], len(pages))
+    return Choice(listed, [read[at].url for at in _best(scores) if scores[at]], len(pages), site_index)
 
 
 def _promise(page: Entry) -> float:
-    """A score for a page's name alone, which is less than any match."""
+    """A page's score whatever the question, by its name and the number of its sections."""
     name = page.url.rstrip("/").rpartition("/")[2]
-    return 0 if _BOILERPLATE.search(name) else 0.02 if _HUB.search(name) else 0.01
+    if _BOILERPLATE.search(name):
+        return 0
+    return (0.02 if _HUB.search(name) else 0.01) + _SIZE * log(1 + page.headings.count("\n"))
+
+
+def _unread_site_index(pages: Sequence[Entry], read: Sequence[Entry]) -> Entry | None:
+    """The page that lists the site's terms, like the index at the back of a book, unless one has been read."""
+    if any(_SITE_INDEX.search(each.url) for each in read):
+        return None
+    return next((each for each in pages if _SITE_INDEX.search(each.url)), None)
 
 
 def _merged(catalogs: Sequence[Catalog]) -> list[Entry]:
     """One entry for each page, under the address that came first."""
     pages: dict[str, Entry] = {}
-    keys: dict[str, str] = {}
     for catalog in catalogs:
         for entry in msgspec.msgpack.decode(zlib.decompress(catalog.entries), type=list[Entry]) if catalog.size else ():
-            if entry.url not in keys:
-                keys[entry.url] = urls.page_key(entry.url)
-            if (known := pages.setdefault(keys[entry.url], entry)) is not entry:
+            if (known := pages.setdefault(_place(entry.url).key, entry)) is not entry:
                 known.title = known.title or entry.title
                 for more in (entry.title, entry.headings):  # every page repeats the navigation
                     known.headings += "" if more in known.headings else f"\n{more}"
@@ -134,7 +162,14 @@ def _merged(catalogs: Sequence[Catalog]) -> list[Entry]:
 
 
 def _within(scope: DomainFilter, entries: Iterable[Entry]) -> list[Entry]:
-    return [each for each in entries if (address := urls.parse(each.url)) and scope.admits(address)]
+    return [each for each in entries if (address := _place(each.url).address) and scope.admits(address)]
+
+
+@lru_cache(maxsize=_REMEMBERED_PLACES)  # parsing each address again was most of the time of a choice
+def _place(url: str) -> _Place:
+    path = urlsplit(url).path
+    stems = _stems(unquote(" ".join(path.split("/")[-3:])))
+    return _Place(urls.parse(url), urls.page_key(url), stems, bool(_CHANGELOG.search(path)))
 
 
 def _best(scores: Sequence[float]) -> list[int]:
@@ -143,7 +178,7 @@ def _best(scores: Sequence[float]) -> list[int]:
 
 def _scores(question: str, pages: Sequence[Entry]) -> list[float]:
     """BM25 over the pages' texts, plus the words of their titles, addresses and headings."""
-    titles = [page.title + _stems(unquote(" ".join(urlsplit(page.url).path.split("/")[-3:]))) for page in pages]
+    titles = [page.title + _place(page.url).stems for page in pages]
     mean = sum(len(page.text) for page in pages) / (len(pages) or 1) or 1
     scores = [0.0] * len(pages)
     by_heading: list[Counter[str]] = [Counter() for _ in pages]
@@ -163,7 +198,7 @@ def _scores(question: str, pages: Sequence[Entry]) -> list[float]:
     discount = 1 if parse_question(question).is_about_history else _CHANGELOG_FACTOR
     return [
         (score + _BEST_HEADING * max(headings.values(), default=0) / 100)
-        * (discount if _CHANGELOG.search(urlsplit(page.url).path) else 1)
+        * (discount if _place(page.url).is_changelog else 1)
         for score, headings, page in zip(scores, by_heading, pages, strict=True)
     ]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from webseek.corpora.site.base import IndexFile, ListedPage, SiteIndex, StartPage
 from webseek.extract.document import Link
-from webseek.fetch.listings import html_links
+from webseek.fetch.listings import html_descriptions, html_links
 
 _NUMBERED = re.compile(
     r"[?&](?:t|f|p|id|tid|topic|thread)=\d"
@@ -14,6 +14,7 @@ _NUMBERED = re.compile(
 )
 _FEED_SHARE = 0.25
 _FEW_POSTS = 5
+_LISTING_LINKS = 50  # in a page with fewer, the text around a link is seldom about its target
 
 
 def is_feed(urls: Sequence[str]) -> bool:
@@ -26,11 +27,12 @@ def locate(page: StartPage) -> list[IndexFile]:
 
 
 def parse(file: IndexFile, body: bytes) -> SiteIndex:
-    return SiteIndex(linked_pages(html_links(body.decode("utf-8", "replace"), file.url)))
+    html = body.decode("utf-8", "replace")
+    return SiteIndex(linked_pages(html_links(html, file.url), html_descriptions(html, file.url)))
 
 
-def linked_pages(links: Iterable[Link]) -> list[ListedPage]:
-    """The pages that `links` lead to. A link to a whole page gives its title, and the others its headings."""
+def linked_pages(links: Iterable[Link], descriptions: Sequence[Link] = ()) -> list[ListedPage]:
+    """The pages that `links` lead to. A link to a whole page gives its title, and all else its headings."""
     pages: dict[str, ListedPage] = {}
     for link in links:
         url, _, fragment = link.url.partition("#")
@@ -39,4 +41,7 @@ def linked_pages(links: Iterable[Link]) -> list[ListedPage]:
             page.headings.append(link.text)
         else:
             page.title = link.text
+    for link in descriptions if len({each.url for each in descriptions}) >= _LISTING_LINKS else ():
+        if described := pages.get(link.url.partition("#")[0]):
+            described.headings.append(link.text)
     return list(pages.values())

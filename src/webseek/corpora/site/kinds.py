@@ -29,7 +29,7 @@ KINDS: dict[str, IndexKind] = {
 
 _USUAL_NAMES = {"llms_full": "llms-full.txt", "llms": "llms.txt", "sitemap": "sitemap.xml"}
 _NOT_A_PAGE = re.compile(
-    r"(?i)\.(?:png|jpe?g|gif|svg|webp|ico|mp[34]|zip|t?gz|xz|bz2|whl|jar|exe|dmg|css|xml|rss|atom|epub|pdf|inv)$"
+    r"(?i)\.(?:png|jpe?g|gif|svg|webp|ico|mp[34]|zip|t?gz|xz|bz2|whl|jar|exe|dmg|css|json|xml|rss|atom|epub|pdf|inv)$"
     r"|/_(?:sources|static|images|modules)/|/(?:genindex|py-modindex|search|print|404)(?:\.html|/)?$|/llms\.txt$"
 )
 

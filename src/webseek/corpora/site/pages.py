@@ -18,7 +18,7 @@ from webseek.extract.document import Document, Link
 from webseek.extract.links import MAX_LINKS
 from webseek.extract.markdown import unlinked
 from webseek.extract.marks import markdown_marks
-from webseek.fetch.listings import html_links
+from webseek.fetch.listings import html_descriptions, html_links
 from webseek.retrieval.analyzer import tokenize
 from webseek.retrieval.hits import SectionHit
 from webseek.retrieval.index import candidates, schema
@@ -56,9 +56,11 @@ def index_entry(entry: Entry) -> IndexedPage:
 
 def study(url: str, document: Document, html: bytes | None, masker: Masker) -> tuple[IndexedPage, Lesson]:
     """A page that was read, and its lesson. `html` has its links, and is None if they are not wanted."""
-    links = [] if html is None else html_links(html.decode("utf-8", "replace"), url) or document.links
-    linked = kinds.checked(SiteIndex([each for each in contents.linked_pages(links) if each.url != url]), url)
-    if _is_contents(document, links):  # it would match every question that its pages do, and answer none
+    markup = (html or b"").decode("utf-8", "replace")
+    links = [] if html is None else html_links(markup, url) or document.links
+    others = [each for each in contents.linked_pages(links, html_descriptions(markup, url)) if each.url != url]
+    linked = kinds.checked(SiteIndex(others), url)
+    if links and _is_contents(document, links):  # it would match every question that its pages do, and answer none
         document = Document(document.title, "")
     return index_page(url, document), Lesson(catalog.summary(url, document), catalog.catalog_of(linked, masker))
 

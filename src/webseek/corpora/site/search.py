@@ -32,7 +32,6 @@ MAX_REMEMBERED_PAGES = 100  # of one site
 _LEAST_PAGES = 3
 _SEARCHED_PAGES = 8  # by the site's index, whether or not they have to be fetched
 _RECALLED_PAGES = 4  # by the text of those that were read before
-_FIRST_WAVE = 2
 _EXPANSION = 4  # characters of text in a compressed byte
 
 _discovering: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
@@ -92,11 +91,17 @@ class SiteSearch:
         known = set(self._lessons)
         await self._take_in_reads()
 
-        # A search that had to find the index has already waited, and can afford a second round of requests.
-        budget = max(_LEAST_PAGES, USUAL_REQUESTS - client.requests) if client.requests else MAX_AT_ONCE
-        if not offer.indexes and budget > MAX_AT_ONCE:  # the first pages may link to better ones
-            budget -= await self._read(await self._choose(), _FIRST_WAVE)
-        await self._read(await self._choose(), budget)
+        # A search that had to find the index has already waited, and can afford more rounds of requests.
+        is_first = bool(client.requests)
+        budget = max(_LEAST_PAGES, USUAL_REQUESTS - client.requests) if is_first else MAX_AT_ONCE
+        choice = await self._choose()
+        if is_first and not offer.indexes:  # the first pages may link to better ones
+            budget -= await self._read(choice, budget // 2)
+            choice = await self._choose()
+            if choice.site_index and budget > 1:
+                budget -= await self._read(choice, 1)
+                choice = await self._choose()
+        await self._read(choice, budget)
         self._is_done = True
         if new := {key: each for key, each in self._lessons.items() if key not in known | self._unstorable}:
             latest = list((await self._stored_lessons() | new).items())[-MAX_REMEMBERED_PAGES:]
@@ -129,13 +134,14 @@ class SiteSearch:
 
     async def _read(self, choice: Choice, budget: int) -> int:
         """Take in the chosen pages, fetching at most `budget` of them. Returns how many were fetched."""
-        wanted = [*choice.listed, *(Entry(url, "", "", "") for url in choice.read[:_RECALLED_PAGES])]
+        listed = [choice.site_index, *choice.listed] if choice.site_index else choice.listed
+        wanted = [*listed, *(Entry(url, "", "", "") for url in choice.read[:_RECALLED_PAGES])]
         steps, fetched, place = [], 0, 0
         for at, entry in enumerate(wanted):
             address, key = urls.parse(entry.url), urls.page_key(entry.url)
             if address is None or not await self._may_read(address):
                 continue
-            is_listed, place = at < len(choice.listed), place + 1
+            is_listed, place = at < len(listed), place + 1
             is_among_best = place <= _SEARCHED_PAGES or not is_listed
             # Where the index has no text, the best pages that are still unread are the ones to learn from.
             may_fetch = is_listed and fetched < budget and (is_among_best or not self._knows_text)
@@ -210,8 +216,9 @@ class SiteSearch:
             if any(each.is_flattened for each in indexes) and searched:
                 notes.append(f"The text from {host} is from its index, without line breaks. Read a page for code.")
         elif searched < self._total and (self._tried or not self._knows_text):
-            how = "its index" if self._knows_text else "their titles"
-            notes.append(f"Only {searched} of {self._total:,} known pages of {host} were searched, chosen by {how}.")
+            part = f"Only {searched} of {self._total:,} known pages of {host} were searched"
+            advice = "The answer may be on another: add the name of its module or chapter to the query."
+            notes.append(f"{part}, chosen by " + ("its index." if self._knows_text else f"their titles. {advice}"))
         if any(each.is_cut for each in indexes):
             notes.append(f"The index of {host} is too large, so only its first pages were considered.")
         return notes

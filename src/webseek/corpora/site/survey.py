@@ -5,12 +5,13 @@ from urllib.parse import urljoin, urlsplit
 
 from msgspec import Struct
 
+from webseek.core import urls
 from webseek.core.masking import Masker
 from webseek.corpora.site import contents, kinds
-from webseek.corpora.site.base import IndexFile, SiteIndex, StartPage
+from webseek.corpora.site.base import IndexFile, ListedPage, SiteIndex, StartPage
 from webseek.corpora.site.catalog import Catalog, catalog_of
 from webseek.fetch.direct import Response
-from webseek.fetch.listings import docs_root, html_links
+from webseek.fetch.listings import docs_root, html_descriptions, html_links
 
 _FORUM = re.compile(r"discourse|phpbb|vbulletin|xenforo|flarum|nodebb|mybb|invision")
 _CONTENTS_LINKS = 5
@@ -30,7 +31,7 @@ class Survey(Struct):
 def survey_of(response: Response, sitemaps: list[str], masker: Masker) -> Survey:
     """The survey of a start page. `sitemaps` are those that `robots.txt` names."""
     page = StartPage(response.url.partition("#")[0], response.body.decode("utf-8", "replace"), response.headers)
-    linked = contents.linked_pages(html_links(page.html, page.url))
+    linked = contents.linked_pages(html_links(page.html, page.url), html_descriptions(page.html, page.url))
     on_site = [address.url for each in linked if (address := kinds.on_site(each.url, page.url))]
     root = _root(page.url, on_site)
     declared, guessed = kinds.locate(page, root)
@@ -42,9 +43,18 @@ def survey_of(response: Response, sitemaps: list[str], masker: Masker) -> Survey
     if named := [url for url in named if url.startswith(root)] or named:
         at = next((at for at, each in enumerate(guessed) if each.kind == "sitemap"), len(guessed))
         guessed = list(dict.fromkeys([*guessed[:at], IndexFile("sitemap", named[0]), *guessed[at:]]))
-    links = catalog_of(kinds.checked(SiteIndex([each for each in linked if each.url != page.url]), page.url), masker)
+    links = catalog_of(kinds.checked(SiteIndex(_with_start_page(page.url, linked)), page.url), masker)
     is_plain = links.size >= _CONTENTS_LINKS and not re.search(r"(?i)<script[^<>]{0,200}src=", page.html) and not named
     return Survey(page.url, root, links, declared, guessed, is_plain_contents=is_plain)
+
+
+def _with_start_page(url: str, linked: list[ListedPage]) -> list[ListedPage]:
+    """The pages that the start page offers. It is one of them if it has sections of its own, or was asked by name."""
+    key = urls.page_key(url)
+    others = [each for each in linked if urls.page_key(each.url) != key]
+    headings = [heading for each in linked if each.url == url for heading in each.headings]
+    is_named = any(kinds.on_site(each.url, url) for each in others) and key != urls.page_key(urljoin(url, "."))
+    return [*others, ListedPage(url, headings=headings)] if is_named or len(headings) >= _CONTENTS_LINKS else others
 
 
 def _root(url: str, links: list[str]) -> str:
