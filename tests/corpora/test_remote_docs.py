@@ -9,7 +9,7 @@ from support.repositories import FILES, validated
 from support.sites import HOME
 from support.user import chain, cli, configure, search, statuses, urls, webseek_home
 from support.web import Web, moved, text
-from webseek.core.policy import DOCS_ONLY
+from webseek.core.policy import DOCS_ONLY, FetchPolicy, FetchRule
 
 HOST = "docs.example.org"
 START = f"https://{HOST}/guide/"
@@ -169,3 +169,17 @@ def test_a_repository_is_indexed_whole_and_only_changes_are_fetched(web, served)
     assert "9000" in search("daemon", docs=docs, cache=False).results[0].snippet
     assert "if-none-match" in web.requests[0].headers
     assert len(web.requests) == (1 if served is repositories.small else 2)
+
+
+@pytest.mark.parametrize("effect", ["deny", "ask"])
+def test_an_agents_rule_stops_a_download_but_not_a_search_of_what_is_indexed(web, effect):
+    web.pages |= guide()
+    web.configure(keyless=False, cache_ttl=0, docs=[START])
+    policy = FetchPolicy("Kit", "fetch", ((FetchRule(effect),),))
+    with pytest.raises(webseek.UsageError, match=r"not been indexed yet\. The user's Kit settings"):
+        search("daemon", policy=policy)
+    assert not web.requests
+    assert search("daemon").results
+    web.requests.clear()
+    assert search("daemon", policy=policy, cache=False).results
+    assert not web.requests

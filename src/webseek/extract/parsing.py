@@ -48,15 +48,15 @@ def isolate_everything() -> None:
     _serving = True
 
 
-def get_ready(*modules: str, heavy: bool = False) -> None:
+def get_ready(*modules: str, heavy: bool = False, pages: int = 1) -> None:
     """Load what a page will need while it is on its way: once the request has left, and in a worker if need be.
 
-    The workers also import `modules`. With `heavy`, one is started for large input too.
+    The workers also import `modules`. With `heavy`, one is started for large input too. `pages` will come at once.
     """
     if heavy:
         _heavy.get_ready(partial(_preload, modules))
     if _serving:
-        _ordinary.get_ready(partial(_preload, modules))
+        _ordinary.get_ready(partial(_preload, modules), pages)
     for module in ("turbohtml" if _serving else "webseek.extract.html.page", "webseek.retrieval.select"):
         if module not in sys.modules:
             asyncio.get_running_loop().call_later(_SENDING_SECONDS, import_module, module)

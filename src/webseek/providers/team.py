@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from webseek.core import limits
-from webseek.core.model import Hit, Query
+from webseek.core.model import Hit, Query, ReadRequest
 from webseek.core.policy import ANY_SITE, DOCS_ONLY, NAMED_BY_RESULTS
 from webseek.providers.base import Call, Failure, Found, Reply, Request, Supports
 from webseek.providers.http import HttpProvider, retry_after
@@ -42,6 +42,15 @@ class _Outcome(Struct):
     answer: str | None = None
     cached: bool = False
     notes: list[str] = []
+
+
+class _Page(Struct):
+    elsewhere: list[_Result] = []
+    notes: list[str] = []
+
+
+class _Pages(Struct):
+    pages: list[_Page]
 
 
 def _server_reads_pages(query: Query) -> bool:
@@ -106,3 +115,24 @@ class TeamServer(HttpProvider):
             return found
         # The server chose these passages from the whole pages, so this machine must not fetch them again.
         return replace(found, hits=[replace(hit, text=hit.snippet or hit.title, whole=True) for hit in found.hits])
+
+    async def elsewhere(self, read: ReadRequest, call: Call) -> Found:
+        """The passages from other pages that the server adds to this read. No provider is asked."""
+        arguments = {
+            "url": read.url,
+            "about": read.about,
+            "tokens": read.tokens,
+            "cache": None if read.cache else False,
+        }
+        reply = await call.send(Request("POST", self.endpoint("/v1/read"), self.bearer(), json=arguments))
+        if reply.status == 422:  # the server could not read the page
+            return Found([])
+        self.check(reply)
+        pages = [page for page in reply.decode(_Pages).pages if page.elsewhere]
+        hits = [
+            Hit(each.url, each.title, each.snippet, text=each.snippet, whole=True, provider=each.provider)
+            for page in pages
+            for each in page.elsewhere
+        ]
+        # Its other notes are about its own copy of the page.
+        return Found(hits, notes=[note for page in pages for note in page.notes if " searched" in note])

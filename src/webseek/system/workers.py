@@ -111,10 +111,10 @@ class Workers:
     def run_blocking(self, work: Callable[[], T]) -> T:
         return self._carry_out(_Job(work))
 
-    def get_ready(self, work: Callable[[], object]) -> None:
-        """Unless a worker is there already, start one on `work`, which loads what later work will need."""
+    def get_ready(self, work: Callable[[], object], count: int = 1) -> None:
+        """Unless a worker is there already, start `count` on `work`, which loads what later work will need."""
         if not self._running:
-            self._starting = [self._submit(_Job(work), after=[])]
+            self._starting = [self._submit(_Job(work), after=[]) for _ in range(min(count, self._count))]
 
     def close(self) -> None:
         for worker in list(self._idle):

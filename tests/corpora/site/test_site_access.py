@@ -5,9 +5,10 @@ import json
 import pytest
 
 from support.docs_sites import ANSWER, HOST, QUESTION, ROOT, site
-from support.fakes import searxng
+from support.fakes import Reply, searxng
 from support.serving import search_subrequest, server_process, server_thread
 from support.user import configure, search, urls
+from support.web import Web, read
 from webseek.cli.hook import answer
 from webseek.core.policy import NAMED_BY_RESULTS
 
@@ -96,3 +97,18 @@ def test_with_a_server_the_server_does_it_within_the_callers_permission(web, pro
         outcome = search(ASKED)
         assert urls(outcome)[0] == f"https://{ROOT}/descale.html#acid"
         assert [each.provider for each in outcome.attempts] == ["team"]
+
+
+def test_with_a_server_the_server_looks_elsewhere_for_a_read(web, provider, fake, tmp_path, monkeypatch):
+    (tmp_path / "laptop").mkdir()
+    with server_process() as server, Web(tmp_path / "laptop") as laptops_web:
+        monkeypatch.setenv("WEBSEEK_HOME", str(tmp_path / "laptop"))
+        laptops_web.pages = site() | {f"{ROOT}/?token=abc": site()[f"{ROOT}/"]}
+        laptops_web.configure(providers={"team": {"type": "webseek", "url": server.url}})
+        best = read(f"{ROOT}/?token=abc", about="descale with citric acid").elsewhere[0]
+        assert (best.url, best.snippet) == (f"https://{ROOT}/descale.html#acid", ANSWER)
+        assert (len(laptops_web.asked()), provider.seen) == (1, [])
+        assert not any("abc" in each.path for each in web.seen)
+        laptops_web.configure(providers={"team": {"type": "webseek", "url": fake(Reply(status=500)).url}})
+        page = read(f"{ROOT}/", about="descale with citric acid")
+        assert (page.title, page.elsewhere, len(laptops_web.asked())) == ("Kettle", [], 2)

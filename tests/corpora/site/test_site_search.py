@@ -40,7 +40,7 @@ def test_allowed_domains_search_up_to_three_hosts_with_every_provider_down(web, 
     roots = [f"{name}.example.org/v2" for name in "abcd"]
     web.pages = {place: reply for root in roots for place, reply in site("mkdocs", root).items()}
     with_provider(web, fake(Reply(status=500)))
-    assert search(QUESTION, allowed=parse_rules(roots)).error
+    assert "name at most 3" in search(QUESTION, allowed=parse_rules(roots)).error
     assert web.asked() == []
     outcome = search(QUESTION, allowed=parse_rules(roots[:3]))
     assert urls(outcome) == [f"https://{root}/descale.html#acid" for root in roots[:3]]
@@ -194,6 +194,47 @@ def test_pages_that_were_read_are_found_by_their_text_with_no_request(web):
     assert urls(search(f"site:{ROOT} unscrew the whistle")) == [f"https://{MANY[-1]}"]
     assert urls(search(f"site:{ROOT} cork handle")) == [f"https://{MANY[-2]}"]
     assert not set(web.asked()) - set(MANY[:-2])
+
+
+def contents_only(items):
+    """A site of sixty chapters whose titles say nothing, and a contents page with `items` last."""
+    chapters = {f"{ROOT}/c{n}.html": Reply(html("Chapter", "<p>Nothing of note is said here.</p>")) for n in range(60)}
+    listed = "".join(f'<li><a href="c{n}.html">Chapter</a>: part {n}</li>' for n in range(60))
+    return {
+        f"{ROOT}/": home(body=f"<ul>{listed}{items}</ul>"),
+        f"{ROOT}/x.html": pages()[f"{ROOT}/descale.html"],
+    } | chapters
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        '<dt><a href="x.html">x(1)</a></dt><dd><p>Descales it.</p></dd>',
+        '<tr><td><a href="x.html">X</a><td>Descaling</tr>',
+        '<li><a href="bookindex.html">Index</a>',
+        "".join(f'<li><a href="x.html#s{n}">Section {n}</a>' for n in range(9)),
+    ],
+)
+def test_a_page_is_chosen_by_its_description_the_books_index_or_its_size(web, items):
+    terms = "".join(f'<dt>{"descaling" if n == 70 else n}, <a href="x.html#s{n}">X</a></dt>' for n in range(80))
+    web.pages = contents_only(items) | {f"{ROOT}/bookindex.html": Reply(html("Index", f"<dl>{terms}</dl>"))}
+    outcome = search(ASKED)
+    assert urls(outcome)[0] == f"https://{ROOT}/x.html#acid"
+    assert "The answer may be on another" in outcome.notes[0]
+    assert len(web.asked()) <= 8
+
+
+def test_the_manual_on_one_page_is_read_when_no_title_matches(web):
+    web.pages = contents_only('<li><a href="all.html">One page</a>')
+    web.pages[f"{ROOT}/all.html"] = web.pages[f"{ROOT}/x.html"]
+    assert urls(search(ASKED))[0] == f"https://{ROOT}/all.html#acid"
+
+
+@pytest.mark.parametrize(("path", "links"), [("/manual.html", ["c1.html"]), ("/", [f"#s{n}" for n in range(6)])])
+def test_the_start_page_is_searched_too(web, path, links):
+    body = "".join(f'<a href="{link}">More</a> ' for link in links) + f"<p>{ANSWER}</p>" * 3
+    web.pages = {ROOT + path: Reply(html("Kettle", body))}
+    assert ANSWER in search(f"site:{ROOT}{path} {QUESTION}").results[0].snippet
 
 
 @pytest.mark.parametrize("how", ["kept", "cache_ttl = 0", "no-store", "cache clear", "another client"])

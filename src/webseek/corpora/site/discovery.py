@@ -18,7 +18,7 @@ from webseek.extract.parsing import get_ready, isolated
 from webseek.fetch.direct import OutOfRequests, Response, StatusError
 from webseek.fetch.freshness import Freshness
 from webseek.fetch.listings import docs_root
-from webseek.fetch.polite import Disallowed, SiteClient
+from webseek.fetch.polite import MAX_AT_ONCE, Disallowed, SiteClient
 from webseek.fetch.site_cache import DAY_SECONDS, SiteCache
 
 MAX_FRUITLESS_REQUESTS = 5
@@ -82,7 +82,7 @@ class Discovery:
     async def _survey(self, start: Address) -> Survey:
         if survey := await self._cache.get("survey", start.url, Survey):
             return survey
-        get_ready(__name__, "webseek.corpora.site.pages", heavy=True)  # an index is often large
+        get_ready(__name__, "webseek.corpora.site.pages", heavy=True, pages=MAX_AT_ONCE)  # an index is often large
         response = await self._start_page(start)
         robots = await self._client.robots(urls.parse(response.url) or start)
         survey = await isolated(_survey_of, response.body, response._replace(body=b""), robots.sitemaps, self._masker)

@@ -138,6 +138,8 @@ class SiteSearch:
         wanted = [*listed, *(Entry(url, "", "", "") for url in choice.read[:_RECALLED_PAGES])]
         steps, fetched, place = [], 0, 0
         for at, entry in enumerate(wanted):
+            if at < len(listed) and place >= _SEARCHED_PAGES and (fetched >= budget or self._knows_text):
+                continue
             address, key = urls.parse(entry.url), urls.page_key(entry.url)
             if address is None or not await self._may_read(address):
                 continue

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
@@ -10,11 +11,13 @@ from webseek.core import urls
 from webseek.core.deadline import Deadline
 from webseek.core.model import Hit, Page, ReadRequest, Result
 from webseek.core.policy import DOCS_ONLY
-from webseek.core.text import count_tokens
+from webseek.core.text import count_tokens, one_line
 from webseek.core.urls import Address
 from webseek.engine.render import render_page
 from webseek.engine.resources import Resources
-from webseek.engine.search.targets import SiteTarget, in_docs
+from webseek.engine.search.hits import filter_hits
+from webseek.engine.search.plan import budget
+from webseek.engine.search.targets import SITE, SiteTarget, in_docs
 from webseek.extract import parsing
 from webseek.fetch.listings import docs_root
 from webseek.fetch.page import FetchedPage
@@ -63,25 +66,17 @@ class Elsewhere:
 
     async def has_matches(self, deadline: Deadline, *, is_patient: bool) -> bool:
         """Search the site, and return whether other pages match. Unless `is_patient`, the wait is brief."""
-        from webseek.engine.search.sites import WAIT_SECONDS, SiteContext, SiteSearches
+        from webseek.engine.search.sites import WAIT_SECONDS
 
         if self._found is None:
-            request, resources, address = self._request, self._resources, self._address
-            domains = resources.config.domains
-            context = SiteContext(
-                request.about, 2 * _COUNT, request.caller, domains, request.cache, resources, deadline
-            )
-            searches = SiteSearches(context)
-            searches.start([SiteTarget(address, in_docs(address, resources.config), within_root=True)])
-            self._found = [], []
-            if searches:
-                try:
-                    found = await searches.findings(max(_WAIT_SECONDS, WAIT_SECONDS) if is_patient else WAIT_SECONDS)
-                except asyncio.CancelledError:
-                    searches.cancel()
-                    raise
-                others = [hit for hit in found.hits if urls.page_key(hit.url) != urls.page_key(address.url)]
-                self._found = others[:_COUNT], found.notes
+            seconds = _WAIT_SECONDS if is_patient else WAIT_SECONDS
+            is_listed = self._request.caller.trusted and in_docs(self._address, self._resources.config)
+            if self._resources.chain.has_team_server and not is_listed:
+                hits, notes = await self._ask_server(deadline.within(seconds))
+            else:
+                hits, notes = await self._search(is_listed, deadline, seconds)
+            others = [hit for hit in hits if urls.page_key(hit.url) != urls.page_key(self._address.url)]
+            self._found = others[:_COUNT], notes
         return bool(self._found[0])
 
     @staticmethod
@@ -102,6 +97,44 @@ class Elsewhere:
         while results and count_tokens(render_page(replace(noted, elsewhere=results))) > tokens:
             results.pop()
         return replace(noted, elsewhere=results) if results else page
+
+    async def _search(self, is_listed: bool, deadline: Deadline, seconds: float) -> tuple[list[Hit], list[str]]:
+        from webseek.engine.search.sites import SiteContext, SiteSearches
+
+        request, resources = self._request, self._resources
+        domains = resources.config.domains
+        context = SiteContext(request.about, 2 * _COUNT, request.caller, domains, request.cache, resources, deadline)
+        searches = SiteSearches(context)
+        searches.start([SiteTarget(self._address, is_listed, within_root=True)])
+        if not searches:
+            return [], []
+        try:
+            found = await searches.findings(seconds)
+        except asyncio.CancelledError:
+            searches.cancel()
+            raise
+        return found.hits, found.notes
+
+    async def _ask_server(self, deadline: Deadline) -> tuple[list[Hit], list[str]]:
+        """Have the team's server search the site. If it fails, the page itself is the whole answer."""
+        from webseek.engine.source_call import metered
+        from webseek.engine.state.pacing import Skipped
+        from webseek.providers.base import Failure
+        from webseek.providers.team import TeamServer
+
+        request, resources = self._request, self._resources
+        config, masker = resources.config, resources.config.masker
+        server = next((each for each in resources.chain.asked if isinstance(each, TeamServer)), None)
+        if server is None or request.caller.policy.restricts:  # the server cannot apply this caller's fetch rules
+            return [], []
+        url = self._address._replace(query="").url  # a query string may hold a signature or a token
+        asked = replace(request, url=url, about=masker.query(request.about), tokens=budget(request.tokens, config))
+        with suppress(Failure, Skipped, TimeoutError):
+            async with asyncio.timeout(deadline.left()), metered(server, resources) as call:
+                found = await server.elsewhere(asked, call)
+            hits = filter_hits(found.hits, SITE, config.domains, masker).hits
+            return hits, [masker.known(one_line(note)) for note in found.notes]
+        return [], []
 
 
 async def _note_read(cache: SiteCache, address: Address) -> None:

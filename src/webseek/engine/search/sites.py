@@ -95,7 +95,7 @@ class _WholeIndex:
     """Searches a site in the `docs` setting through its own index."""
 
     def __init__(self, start: Address, context: SiteContext) -> None:
-        query = Query(context.question, count=context.count)
+        query = Query(context.question, count=context.count, caller=context.caller)
         self._search = partial(
             search_docs, query, [start], context.domains, context.resources.config, None, time.time()
         )

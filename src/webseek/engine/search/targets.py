@@ -55,9 +55,12 @@ def plan_sites(
     named = tuple(rule for rule in named if not rule.is_ending)
     starts = {start: rule for rule in named if domains.admits(start := start_of(rule))}
     hosts = {start.netloc for start in starts}
-    if query.offline or query.providers or len(hosts) > MAX_SEARCHED_SITES:
-        return SitePlan(named)
     caller, is_on = query.caller, config.settings.search_sites
+    if query.offline or query.providers:
+        return SitePlan(named)
+    if len(hosts) > MAX_SEARCHED_SITES:
+        advice = f"The sites themselves were not searched. For that, name at most {MAX_SEARCHED_SITES}."
+        return SitePlan(named, refusals=[advice] if is_on and caller.sites != DOCS_ONLY else [])
     if has_server:
         # The server cannot apply this caller's fetch rules.
         if not (starts and is_on) or caller.policy.restricts:
