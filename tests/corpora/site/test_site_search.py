@@ -219,9 +219,14 @@ def test_a_page_is_chosen_by_its_description_the_books_index_or_its_size(web, it
     terms = "".join(f'<dt>{"descaling" if n == 70 else n}, <a href="x.html#s{n}">X</a></dt>' for n in range(80))
     web.pages = contents_only(items) | {f"{ROOT}/bookindex.html": Reply(html("Index", f"<dl>{terms}</dl>"))}
     outcome = search(ASKED)
-    assert urls(outcome)[0] == f"https://{ROOT}/x.html#acid"
+    assert {url.partition("#")[0] for url in urls(outcome)} == {f"https://{ROOT}/x.html"}
     assert "The answer may be on another" in outcome.notes[0]
     assert len(web.asked()) <= 8
+
+
+def test_a_verb_of_two_words_matches_a_title_of_one(web):
+    web.pages = contents_only('<li><a href="x.html">Cleanup</a>')
+    assert urls(search(f"site:{ROOT} clean up the kettle")) == [f"https://{ROOT}/x.html#acid"]
 
 
 def test_the_manual_on_one_page_is_read_when_no_title_matches(web):

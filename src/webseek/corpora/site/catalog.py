@@ -5,6 +5,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from math import log
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -19,7 +20,7 @@ from webseek.core.masking import Masker
 from webseek.corpora.site.base import IndexFile, ListedPage, SiteIndex
 from webseek.extract.document import Document, mask_document
 from webseek.extract.markdown import split_sections, unlinked
-from webseek.retrieval.analyzer import identifiers, keywords, name_parts, stem, tokenize
+from webseek.retrieval.analyzer import MAX_WORDS, identifiers, keywords, name_parts, stem, tokenize
 from webseek.retrieval.question import parse_question
 
 _SHORTLIST = 40
@@ -33,6 +34,7 @@ _SITE_INDEX = re.compile(
     r"(?i)/(?:(?:book|the|keyword|concept|term|subject|general)[-_]?index|index[-_]all|quick[-_]?ref(?:erence)?)"
     r"(?:\.html?|/)?$"
 )
+_PARTICLES = ("up", "in", "out", "off", "down", "back", "over")
 _ON_ONE_PAGE = re.compile(r"(?i)(?<!index)[/-]all\.html?$")
 _BOILERPLATE = re.compile(
     r"(?i)licen[cs]e|authors|copyright|credits|legal|privacy|terms|contact|sponsor|login|sign-?[iu]"
@@ -140,11 +142,16 @@ def _promise(page: Entry) -> float:
     return (0.02 if _HUB.search(name) else 0.01) + _SIZE * log(1 + page.headings.count("\n"))
 
 
+def is_site_index(url: str) -> bool:
+    """Whether the page lists the site's terms, like the index at the back of a book."""
+    return bool(_SITE_INDEX.search(url))
+
+
 def _unread_site_index(pages: Sequence[Entry], read: Sequence[Entry]) -> Entry | None:
-    """The page that lists the site's terms, like the index at the back of a book, unless one has been read."""
-    if any(_SITE_INDEX.search(each.url) for each in read):
+    """The first such page, unless one has been read."""
+    if any(is_site_index(each.url) for each in read):
         return None
-    return next((each for each in pages if _SITE_INDEX.search(each.url)), None)
+    return next((each for each in pages if is_site_index(each.url)), None)
 
 
 def _merged(catalogs: Sequence[Catalog]) -> list[Entry]:
@@ -211,6 +218,8 @@ def _forms(question: str) -> list[set[str]]:
     """For each word of the question, the ways in which an index may hold it. Sphinx has used both stemmers."""
     porter, names = Stemmer("porter", 0), identifiers(question)
     words = [*keywords(question), *(part for name in names for part in name_parts(name))]
+    pairs = pairwise(tokenize(question)[:MAX_WORDS])
+    words += [verb + particle for verb, particle in pairs if particle in _PARTICLES]  # "back up" is "backup" in a title
     words += _SNAKE_CASE.findall(" ".join(names).lower())
     forms = {stem(word): {word, stem(word), porter.stemWord(word)} for word in words}
     return [{f" {form} " for form in each} for each in forms.values()]

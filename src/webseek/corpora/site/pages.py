@@ -60,7 +60,8 @@ def study(url: str, document: Document, html: bytes | None, masker: Masker) -> t
     links = [] if html is None else html_links(markup, url) or document.links
     others = [each for each in contents.linked_pages(links, html_descriptions(markup, url)) if each.url != url]
     linked = kinds.checked(SiteIndex(others), url)
-    if links and _is_contents(document, links):  # it would match every question that its pages do, and answer none
+    # A list of pages would match every question that its pages do, and answer none.
+    if links and (catalog.is_site_index(url) or _is_contents(document, links)):
         document = Document(document.title, "")
     return index_page(url, document), Lesson(catalog.summary(url, document), catalog.catalog_of(linked, masker))
 

@@ -87,6 +87,8 @@ class SiteSearch:
             self._offer = offer = await Discovery(client, self._cache, self._masker).offer()
         if self._within_root and (root := urls.parse(offer.survey.root)):
             self._scope = self._scope.narrowed((Rule(root.host, urls.plain_path(root.path)),), ())
+        if not (offer.indexes or offer.survey.is_offered):  # every page links back to it
+            self._tried.add(urls.page_key(offer.survey.url))
         self._lessons = await self._stored_lessons()
         known = set(self._lessons)
         await self._take_in_reads()

@@ -26,6 +26,7 @@ class Survey(Struct):
     guessed: list[IndexFile] = []
     is_forum: bool = False
     is_plain_contents: bool = False  # a list of links with no scripts. Such sites seldom have an index
+    is_offered: bool = False  # the start page may hold an answer itself
 
 
 def survey_of(response: Response, sitemaps: list[str], masker: Masker) -> Survey:
@@ -43,9 +44,11 @@ def survey_of(response: Response, sitemaps: list[str], masker: Masker) -> Survey
     if named := [url for url in named if url.startswith(root)] or named:
         at = next((at for at, each in enumerate(guessed) if each.kind == "sitemap"), len(guessed))
         guessed = list(dict.fromkeys([*guessed[:at], IndexFile("sitemap", named[0]), *guessed[at:]]))
-    links = catalog_of(kinds.checked(SiteIndex(_with_start_page(page.url, linked)), page.url), masker)
+    offered = _with_start_page(page.url, linked)
+    links = catalog_of(kinds.checked(SiteIndex(offered), page.url), masker)
     is_plain = links.size >= _CONTENTS_LINKS and not re.search(r"(?i)<script[^<>]{0,200}src=", page.html) and not named
-    return Survey(page.url, root, links, declared, guessed, is_plain_contents=is_plain)
+    is_offered = any(each.url == page.url for each in offered)
+    return Survey(page.url, root, links, declared, guessed, is_plain_contents=is_plain, is_offered=is_offered)
 
 
 def _with_start_page(url: str, linked: list[ListedPage]) -> list[ListedPage]:
