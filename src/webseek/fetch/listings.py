@@ -72,8 +72,10 @@ def html_links(html: str, url: str) -> list[Link]:
 
 def html_descriptions(html: str, url: str) -> list[Link]:
     """The links of each list item or table row, with the text around them: an index's term, or a page's summary."""
-    described = []
+    described: list[Link] = []
     for item in _ITEM_START.split(html, MAX_LISTED)[1:]:
+        if len(described) >= MAX_LISTED:
+            break
         item = _ITEM_END.split(item[:_MAX_ITEM_CHARS], 1)[0]
         before, *linked = _ANCHOR.split(item)[::2]
         around = " ".join([before, *("".join(_ANCHOR_END.split(each, 1)[1:]) for each in linked)])
