@@ -65,7 +65,7 @@ def test_a_reply_is_taken_for_what_it_means(kind, reply, status, said, serve):
     ],
 )
 def test_a_keyless_services_reply_is_taken_for_what_it_means(kind, reply, status, serve):
-    serve(kind, reply, keyless=True)
+    serve(kind, reply, keyless=True, settings={"search_sites": False})
     assert statuses(ask(allowed=["one.example"])) == {kind: status}
 
 
