@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from Stemmer import Stemmer  # type: ignore[import-not-found]
+import snowballstemmer
 
 # Han, kana, Hangul, Thai, Lao, Myanmar and Khmer: no spaces between words, or none before particles.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -28,8 +28,12 @@ _STOP_WORDS = """
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 
-# Snowball's own cache is off because it is not thread-safe.
-_english_stem = lru_cache(maxsize=20_000)(Stemmer("english", 0).stemWord)
+
+@lru_cache(maxsize=20_000)
+def snowball_stem(word: str, algorithm: str = "english") -> str:
+    """The stem that a Snowball algorithm gives. A stemmer is not thread-safe, so each call makes its own."""
+    result: str = snowballstemmer.stemmer(algorithm).stemWord(word)
+    return result
 
 
 def fold(text: str) -> str:
@@ -87,7 +91,7 @@ def stem(word: str) -> str:
     """What a folded word has in common with its other forms."""
     if not word.isascii():
         return (word.removeprefix("ال") if len(word) > 4 else word)[:STEM_CHARS]
-    return str(_english_stem(word)) if len(word) <= _MAX_STEMMED_CHARS else word
+    return str(snowball_stem(word)) if len(word) <= _MAX_STEMMED_CHARS else word
 
 
 def stem_prefix(stemmed: str) -> str:

@@ -12,7 +12,6 @@ from urllib.parse import unquote, urlsplit
 
 import msgspec
 from msgspec import Struct
-from Stemmer import Stemmer  # type: ignore[import-not-found]
 
 from webseek.core import urls
 from webseek.core.domains import DomainFilter
@@ -20,7 +19,7 @@ from webseek.core.masking import Masker
 from webseek.corpora.site.base import IndexFile, ListedPage, SiteIndex
 from webseek.extract.document import Document, mask_document
 from webseek.extract.markdown import split_sections, unlinked
-from webseek.retrieval.analyzer import MAX_WORDS, identifiers, keywords, name_parts, stem, tokenize
+from webseek.retrieval.analyzer import MAX_WORDS, identifiers, keywords, name_parts, snowball_stem, stem, tokenize
 from webseek.retrieval.question import parse_question
 
 _SHORTLIST = 40
@@ -216,12 +215,12 @@ def _idf(having: int, total: int) -> float:
 
 def _forms(question: str) -> list[set[str]]:
     """For each word of the question, the ways in which an index may hold it. Sphinx has used both stemmers."""
-    porter, names = Stemmer("porter", 0), identifiers(question)
+    names = identifiers(question)
     words = [*keywords(question), *(part for name in names for part in name_parts(name))]
     pairs = pairwise(tokenize(question)[:MAX_WORDS])
     words += [verb + particle for verb, particle in pairs if particle in _PARTICLES]  # "back up" is "backup" in a title
     words += _SNAKE_CASE.findall(" ".join(names).lower())
-    forms = {stem(word): {word, stem(word), porter.stemWord(word)} for word in words}
+    forms = {stem(word): {word, stem(word), snowball_stem(word, "porter")} for word in words}
     return [{f" {form} " for form in each} for each in forms.values()]
 
 
