@@ -18,6 +18,7 @@ from support.fakes import Reply, by_path, by_request, searxng, unused_url
 from support.mcp_client import McpSession
 from support.projects import install_node, install_python, write
 from support.registries import registries
+from support.tools import npm_bin
 from support.user import chain, cli, cli_json, configure, search
 from webseek.claude.permissions import HostRule
 from webseek.core.errors import UsageError
@@ -242,6 +243,18 @@ def test_a_lock_file_from_the_default_registry_suits_a_user_with_a_mirror(use, p
     with os.popen(npm) as default:  # it prints a setting, and makes no request
         entry = {"version": "1.0.0", "resolved": f"{default.read().strip()}kettle/-/kettle-1.0.0.tgz"}
     write(project, {"package-lock.json": json.dumps({"packages": {"node_modules/kettle": entry}})})
+    assert get("kettle@latest").package
+
+
+def test_a_yarn_lock_may_name_the_registry_of_the_users_yarn_and_no_other(use, project, home):
+    use("npm")
+    (home / "bin" / "yarn").symlink_to(npm_bin("yarn", "yarn-classic").resolve())
+    with os.popen("yarn config get registry") as default:  # it prints a setting, and makes no request
+        registry = default.read().strip().rstrip("/")
+    entry = 'kettle@^1.0.0:\n  version "1.0.0"\n  resolved "{}/kettle/-/kettle-1.0.0.tgz#00"\n'
+    write(project, {"yarn.lock": entry.format("https://npm.corp.example")})
+    assert 'names a registry at "npm.corp.example"' in get("kettle@latest").notes[0]
+    write(project, {"yarn.lock": entry.format(registry)})
     assert get("kettle@latest").package
 
 

@@ -71,8 +71,15 @@ class Job:
         for named in self._order.named:
             if not any(is_same(named, url) for url in await self._manager.registries(named.scope)):
                 default = default or await self._manager.default_registry()  # the user's may be a mirror of it
-                if not is_same(named, default):
+                if not (is_same(named, default) or await self._is_yarns_own(named)):
                     raise DownloadError(_foreign(named, self._manager.NAME))
+
+    async def _is_yarns_own(self, named: NamedRegistry) -> bool:
+        """Whether `named` is the registry of the user's Yarn, which has its own name for npm's default."""
+        if not (isinstance(self._manager, Npm) and Path(named.file).name == "yarn.lock"):
+            return False
+        url = await self._manager.yarn_registry()
+        return bool(url) and is_same(named, url)
 
     async def _check_policy(self, name: str) -> None:
         if self._request.policy.restricts:

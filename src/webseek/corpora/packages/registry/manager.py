@@ -87,8 +87,9 @@ class Manager(ABC):
     async def fetch(self, wanted: Dependency) -> Path:
         """Download one wheel or tarball without its dependencies. Returns it, or a folder of its files."""
 
-    async def _run(self, *arguments: str, variables: Mapping[str, str] | None = None) -> Output:
-        reading = asyncio.create_task(self._output(arguments, self._variables if variables is None else variables))
+    async def _run(self, *arguments: str, variables: Mapping[str, str] | None = None, program: str = "") -> Output:
+        command = [program, *arguments] if program else [*self._command, *arguments]
+        reading = asyncio.create_task(self._output(command, self._variables if variables is None else variables))
         try:
             while not (await asyncio.wait([reading], timeout=_WATCH_SECONDS))[0]:
                 _check_size(self._scratch)
@@ -97,11 +98,11 @@ class Manager(ABC):
             reading.cancel()
             await asyncio.wait([reading])
 
-    async def _output(self, arguments: Sequence[str], variables: Mapping[str, str]) -> Output:
+    async def _output(self, command: Sequence[str], variables: Mapping[str, str]) -> Output:
         out: list[str] = []
         err: list[str] = []
         try:
-            async with running(resolved([*self._command, *arguments]), variables, self._scratch) as child:
+            async with running(resolved(list(command)), variables, self._scratch) as child:
                 child.write(b"", last=True)
                 async for stream, line in child.lines():
                     (out if stream == STDOUT else err).append(line.removesuffix("\r"))

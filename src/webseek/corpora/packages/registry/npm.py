@@ -46,6 +46,14 @@ class Npm(Manager):
         no_files = (f"--{each}config={self._scratch / each}" for each in ("user", "global"))
         return (await self._npm("config", "get", "registry", *no_files, variables=bare)).out.strip()
 
+    async def yarn_registry(self) -> str:
+        """The registry that Yarn 1 would use, or "" if it is not installed. No request is made."""
+        if not (yarn := find_program("yarn", self._variables["PATH"])):
+            return ""
+        variables = {**self._variables, "COREPACK_ENABLE_NETWORK": "0"}  # or its shim would download Yarn
+        output = await self._run("config", "get", "registry", variables=variables, program=yarn)
+        return output.out.strip() if output.ok else ""
+
     async def listing(self, name: str) -> Listing:
         fields = ("name", "version", "versions", "dist-tags.latest", "deprecated", "dist.tarball")
         found = await self._json("view", name, *fields, missing="The registry has no package of that name.")

@@ -18,7 +18,6 @@ _PIP_OPTION = re.compile(
     r"([^\s#]\S*+(?:\s++\w++://\S++)*+)"
 )
 _NPMRC = re.compile(r"""(?m)^[ \t]*+["']?(?:(@[^\s:]++):)?registry["']?[= \t]++["']?([^\s"';#]+)""")
-_YARN_DEFAULT = re.compile(r"https://\w+\.yarnpkg\.\w{3}/")  # in every yarn.lock: an alias of npm's default
 _UV_KEYS = ("index", "index-url", "extra-index-url", "find-links")
 
 
@@ -44,7 +43,7 @@ def named_registries(name: str, ecosystem: str, project: Path) -> list[NamedRegi
     entries = [each for each in declared(name, project) if each.ecosystem == ecosystem]
     members = (folder for each in entries if not home().is_relative_to(folder := Path(each.file).parent))
     named = [each for folder in dict.fromkeys([*project_folders(project), *members]) for each in read(folder)]
-    locked = (each for each in entries if each.registry and not _YARN_DEFAULT.match(each.registry))
+    locked = (each for each in entries if each.registry)
     named += (NamedRegistry(each.registry, each.file, scope_of(name), is_lock=True) for each in locked)
     return list(dict.fromkeys(named))
 
