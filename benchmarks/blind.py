@@ -1,6 +1,6 @@
 """Instructions and questions that were written before their manuals were opened, asked through `webseek mcp`.
 
-Each reply, frame included, is cut to 4 characters a token. docs/quality.md has the method. Needs lxml.
+Each reply, frame included, is cut to 4 characters a token. benchmarks/quality.md has the method. Needs lxml.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Questions on installed packages, asked through `webseek mcp`, beside ripgrep. docs/quality.md has the method."""
+"""Questions on installed packages, asked through `webseek mcp`, beside ripgrep. quality.md has the method."""
 
 import argparse
 import json

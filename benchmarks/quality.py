@@ -1,7 +1,7 @@
 """How often does the answer reach the model within a budget, and how well are local docs searched?
 
 webseek is asked through its MCP tools, and the baselines get the same pages as it extracts them. Each figure is
-printed as `all (even rows, odd rows)`. docs/quality.md has the method. Needs lxml.
+printed as `all (even rows, odd rows)`. benchmarks/quality.md has the method. Needs lxml.
 """
 
 import argparse
@@ -161,12 +161,12 @@ def main() -> None:
     parser.add_argument("--tokens", nargs="+", type=int, default=BUDGETS)
     parser.add_argument("--show", action="store_true", help="print webseek's replies at the last budget")
     parser.add_argument("--data", type=Path, default=REPOSITORY.parent / "shared/data/quality")
-    parser.add_argument("--plot", type=Path, help="draw the figures here, as in docs/answers-per-token.svg")
+    parser.add_argument("--plot", type=Path, help="draw the figures here, as in benchmarks/answers-per-token.svg")
     args = parser.parse_args()
     if set(args.only) - set(QUESTIONS) and not args.data.is_dir():
         parser.error(f"{args.data} is missing. Pass --data with the folder of question sets, or --only Manuals.")
     if not PYTHON_DOCS.is_dir():
-        parser.error(f"{PYTHON_DOCS} is missing. Install the manuals that docs/quality.md names.")
+        parser.error(f"{PYTHON_DOCS} is missing. Install the manuals that benchmarks/quality.md names.")
     with running() as tools:
         panels = {name: measure_set(name, tools, args) for name in SETS if name in args.only}
     if args.plot:

@@ -1,6 +1,6 @@
 """Searches of whole sites with `site:`, through `webseek mcp` and a provider that finds nothing.
 
-The blind set's manuals are served on loopback. docs/quality.md has the method. Needs lxml, and wget for --only Speed.
+The blind set's manuals are served on loopback. quality.md has the method. Needs lxml, and wget for --only Speed.
 """
 
 import argparse

@@ -17,7 +17,8 @@ from webseek.config.load import Config
 from webseek.config.settings import ProviderSettings, Settings
 
 MANUAL = sorted((ROOT / "docs").glob("*.md"))
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *MANUAL]
+FIGURES = sorted((ROOT / "benchmarks").glob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *MANUAL, *FIGURES]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
 
@@ -92,10 +93,32 @@ def test_the_python_examples_run(provider, capsys):
     assert "> What the page says about widgets." in names["web_search"]("widgets")
 
 
-def test_the_readme_shows_real_output():
+def test_the_readme_shows_real_output(tmp_path):
     (shown,) = blocks(PAGES[0], "text")
-    done = cli("search", "what happens when a provider hangs", "--docs", ROOT / "docs")
-    assert done.stdout.replace(ROOT.as_uri(), "file:///…").startswith(shown)
+    (command,) = re.findall(r"^\$ scripts/run (.*--package.*)", PAGES[0].read_text("utf-8"), re.MULTILINE)
+    done = cli(*shlex.split(command), "--docs", ROOT / "docs", "--timeout", 60, cwd=tmp_path)  # waits for the index
+    version = re.compile(r"(?<=textwrap )3[\w.]*")
+    assert version.sub("3", shown) in version.sub("3", done.stdout)
+
+
+@pytest.mark.parametrize(
+    ("query", "section"),
+    [
+        ("what happens when a provider hangs", "searching.md#what-happens-when-a-provider-hangs"),
+        ("monthly limit", "searching.md#rates-and-monthly-limits"),
+    ],
+)
+def test_a_search_of_the_manual_finds_the_section(query, section):
+    assert section in cli("search", query, "--docs", ROOT / "docs", "--offline").stdout
+
+
+@pytest.mark.parametrize("name", ["CONTRIBUTING.md", "docs/architecture.md"])
+def test_the_paths_that_it_names_exist(name):
+    folders = ("src", "tests", "benchmarks", "scripts")
+    paths = [path.as_posix() for folder in folders for path in (ROOT / folder).rglob("*")]
+    named = re.findall(r"`(\w[\w/]*(?:\.py|\.lua|/))`", prose(ROOT / name))
+    assert named
+    assert [each for each in named if not any(path.endswith("/" + each.rstrip("/")) for path in paths)] == []
 
 
 def test_every_page_command_and_setting_is_listed():

@@ -19,7 +19,8 @@ PAGE = (ROOT / "docs" / "providers.md").read_text(encoding="utf-8")
 
 
 def example(file):
-    return re.search(rf"```\w+\n# {re.escape(file)}\n(.*?)```", PAGE, re.DOTALL)[1]
+    guide = (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8")
+    return re.search(rf"```\w+\n# {re.escape(file)}\n(.*?)```", guide, re.DOTALL)[1]
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Secrets are masked whole, and questions about code are sent as typed. docs/privacy.md states the method."""
+"""Secrets are masked whole, and questions about code are sent as typed. benchmarks/quality.md states the method."""
 
 import random
 import re

@@ -1,4 +1,4 @@
-"""Every figure that docs/architecture.md gives for hedges, cooldowns and pacing, on a clock that the tests drive."""
+"""Every figure that the docs give for hedges, cooldowns and pacing, on a clock that the tests drive."""
 
 import asyncio
 from contextlib import suppress
