@@ -38,7 +38,7 @@ def printed(process):
 
 
 def test_the_documented_example_runs(fake):
-    chain(fake(searxng("https://docs.python.org/3/", "https://b.example/")))
+    chain(fake(searxng("https://docs.python.org/3/", "https://b.example/")), search_sites=False)
     example = re.search(r"```js\n(.*?)```", (ROOT / "docs/babysitter.md").read_text(), re.DOTALL)[1]
     result = {
         "title": "Widget page 1",

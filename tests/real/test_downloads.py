@@ -282,6 +282,7 @@ def test_a_rule_against_fetching_binds_the_download(use, project, servers, manag
         under("127.0.0.1")
     assert servers.requests() == asked
     assert under("blocked.example").results
+    assert servers.requests() != asked
 
 
 def test_a_rule_binds_the_host_that_the_registry_links_to(use, fake, project):

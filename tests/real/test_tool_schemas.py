@@ -43,7 +43,7 @@ def test_pi_searches_the_projects_package_and_reads_the_result_but_no_other_file
 
     found = call(0, query="spin", package="gadget")
     assert "gadget 2.3" in found
-    assert "turns=3" in call(1, url=re.search(r"file:\S+", found)[0], find="turns")
+    assert "turns=3" in call(1, url=re.search(r"pkg:\S+", found)[0], find="turns")
     assert call(1, url=str(tmp_path / ".venv/lib/python3.12/site-packages/gadget-2.3.dist-info/RECORD")).startswith(
         "Error: Only web addresses"
     )

@@ -166,7 +166,8 @@ def test_modules_that_were_left_out_are_named(tmp_path, monkeypatch):
     files = {"__init__.py": "def brew(): ...", "big.py": " " * (MAX_PAGE_BYTES + 1), "torn.py": "def ("}
     install_python(tmp_path, "pot", "1.0", {f"pot/{name}": text for name, text in files.items()})
     monkeypatch.chdir(tmp_path)
-    outcome = offline("brew", package="pot")
+    with webseek.Client(timeout=120) as client:  # long enough to wait for a large package's whole index
+        outcome = client.search("brew", package="pot", providers=["docs"])
     assert outcome.results
     assert outcome.notes[0].endswith('were not searched whole: "pot/big.py", "pot/torn.py".')
 

@@ -9,16 +9,21 @@ import hashlib
 import io
 import json
 import os
+import re
 import shutil
 import socket
 import tarfile
 import urllib.request
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
+from uuid import uuid4
 
 from support.archives import tarball, wheel
 from support.servers import running
+from support.serving import eventually
 from support.tools import NODE_BIN, TOOLS, npm_bin
 
 PYTHON_BIN = TOOLS / "python-registry" / "bin"  # pip, uv and pypi-server
@@ -57,8 +62,17 @@ class Registries(NamedTuple):
         return str(programs)
 
     def requests(self):
-        """Both servers' logs so far, which name every path that was asked for."""
-        return "".join((self.folder / name / "server.log").read_text() for name in ("pypi", "npm"))
+        """Every path that either server has been asked for, one a line."""
+        return "\n".join([*self._paths("pypi", self.pypi), *self._paths("npm", self.npm)])
+
+    def _paths(self, name, url):
+        """A server logs a request after answering it, so a request of our own marks where the log is complete."""
+        marker, log = f"marker-{uuid4().hex}", self.folder / name / "server.log"
+        with closing(HTTPConnection(urlsplit(url).netloc, timeout=60)) as connection:
+            connection.request("GET", f"{urlsplit(url).path}{marker}/")
+            connection.getresponse().read()
+        eventually(lambda: marker in log.read_text())
+        return [path for path in re.findall(r"GET ([^\s'>]+)", log.read_text()) if "marker-" not in path]
 
     def publish_wheel(self, name, version, files, **options):
         file, content = wheel(name, version, files, **options)
