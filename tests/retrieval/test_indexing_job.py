@@ -20,7 +20,7 @@ from webseek.corpora.folder import Folder
 from webseek.corpora.search import search_folders
 from webseek.corpora.storage import user_storage
 from webseek.retrieval.index import database
-from webseek.retrieval.index.storage import Storage
+from webseek.retrieval.index.storage import IndexFiles, Storage
 
 MANY = {f"more/{n}.txt": f"filler{n} " * 200 for n in range(300)}  # too many to index without the job
 SEARCH_AND_LEAVE = (
@@ -152,6 +152,9 @@ def test_identical_installations_share_an_index_and_a_forged_one_does_not(tmp_pa
         install_python(tmp_path / project, "pot", "1.0", {"pot/__init__.py": f'def brew():\n    """{doc}"""'})
         monkeypatch.chdir(tmp_path / project)
         assert doc in offline("brew", package="pot").to_text()
+        for file in (webseek_home() / "indexes").glob("*.sqlite"):
+            with IndexFiles(file.with_suffix("")).locked(90) as is_idle:  # an index stays while its job is ending
+                assert is_idle
 
     search_in("one", "Steeps.")
     search_in("two", "Steeps.")
