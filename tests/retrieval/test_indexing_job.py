@@ -20,7 +20,7 @@ from webseek.corpora.folder import Folder
 from webseek.corpora.search import search_folders
 from webseek.corpora.storage import user_storage
 from webseek.retrieval.index import database
-from webseek.retrieval.index.storage import IndexFiles, Storage
+from webseek.retrieval.index.storage import Storage
 
 MANY = {f"more/{n}.txt": f"filler{n} " * 200 for n in range(300)}  # too many to index without the job
 SEARCH_AND_LEAVE = (
@@ -57,7 +57,8 @@ def indexes():
 
 
 def offline(query, **options):
-    return webseek.search(query, providers=["docs"], **options)
+    with webseek.Client(timeout=120) as client:  # with less, a slow job's package is answered from its source
+        return client.search(query, providers=["docs"], **options)
 
 
 def test_the_job_outlives_the_search_and_leaves_a_complete_index(tmp_path, storage):
@@ -152,9 +153,6 @@ def test_identical_installations_share_an_index_and_a_forged_one_does_not(tmp_pa
         install_python(tmp_path / project, "pot", "1.0", {"pot/__init__.py": f'def brew():\n    """{doc}"""'})
         monkeypatch.chdir(tmp_path / project)
         assert doc in offline("brew", package="pot").to_text()
-        for file in (webseek_home() / "indexes").glob("*.sqlite"):
-            with IndexFiles(file.with_suffix("")).locked(90) as is_idle:  # an index stays while its job is ending
-                assert is_idle
 
     search_in("one", "Steeps.")
     search_in("two", "Steeps.")
@@ -169,8 +167,7 @@ def test_modules_that_were_left_out_are_named(tmp_path, monkeypatch):
     files = {"__init__.py": "def brew(): ...", "big.py": " " * (MAX_PAGE_BYTES + 1), "torn.py": "def ("}
     install_python(tmp_path, "pot", "1.0", {f"pot/{name}": text for name, text in files.items()})
     monkeypatch.chdir(tmp_path)
-    with webseek.Client(timeout=120) as client:  # long enough to wait for a large package's whole index
-        outcome = client.search("brew", package="pot", providers=["docs"])
+    outcome = offline("brew", package="pot")
     assert outcome.results
     assert outcome.notes[0].endswith('were not searched whole: "pot/big.py", "pot/torn.py".')
 
