@@ -61,10 +61,13 @@ def run(name: str, case: Case, seconds: float, most_cases: int | None, stretch: 
     for seed in itertools.islice(itertools.count(), most_cases):
         if time.process_time() - began > seconds:
             break
-        tried += 1
         try:
             try_case(case, seed, stretch)
+            tried += 1
+        except KeyboardInterrupt:  # ends this target, with its totals
+            break
         except (Exception, TooSlow) as error:
+            tried += 1
             faults += 1
             print(f"{name} --seed {seed}: {error!a:.200}", flush=True)
     print(f"{name}: {tried:,} cases, {faults} faults, {time.process_time() - began:.0f} s of CPU", flush=True)
