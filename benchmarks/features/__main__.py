@@ -14,7 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
-sys.path[1:1] = [str(Path(__file__).parents[1]), str(Path(__file__).parents[2] / "tests")]
+sys.path.insert(1, str(Path(__file__).parents[1] / "slow_line"))
+sys.path.insert(1, str(Path(__file__).parents[2] / "tests"))
 
 from interfaces import INTERFACES, Ask, Interface
 from jobs import Call, Job, jobs

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pypdfium2
 import turbohtml
-from slow_line.relay import ROUND_TRIP_SECONDS
+from relay import ROUND_TRIP_SECONDS
 
 from support.tools import TOOLS
 

@@ -1,4 +1,4 @@
-"""The rows. Each has a first call, then others with new questions on the same input, and the text that each must give."""
+"""The rows. Each has a first call, then new questions on the same input, and the text that each reply must have."""
 
 from collections.abc import Iterator
 from functools import partial

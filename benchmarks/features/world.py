@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import trustme
-from slow_line.relay import Relay
+from relay import Relay
 
 from support.fakes import Fake, Reply, Seen, by_request
 from support.tools import TOOLS

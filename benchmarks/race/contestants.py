@@ -79,6 +79,18 @@ WEB_SEARCH_PLUS = Contestant(
     },
     {"routing.json": json.dumps(_ROUTING)},
 )
+# The same holds for pi-web-access.
+_PI_SETTINGS = {
+    "searchRouting": {"providers": ["searxng", "firecrawl"], "fallbackOn": ["transient", "quota", "network"]},
+    "ssrf": {"allowRanges": ["127.0.0.0/8"]},
+}
+PI_WEB_ACCESS = Contestant(
+    "pi-web-access",
+    [NODE, str(npm_package("pi-web-access", "pi-web-access") / "dist/mcp-cli.js")],
+    "web_search",
+    {"SEARXNG_BASE_URL": "{A}", "FIRECRAWL_BASE_URL": "{B}", "FIRECRAWL_API_KEY": "made-up-key-0123456789"},
+    {".pi/web-search.json": json.dumps(_PI_SETTINGS)},
+)
 
 HOOKS = [WEBSEEK, CCS_PEER]
-SERVERS = [WEBSEEK, CCS_PEER, MCP_SEARXNG, WEB_SEARCH_PLUS]
+SERVERS = [WEBSEEK, CCS_PEER, MCP_SEARXNG, WEB_SEARCH_PLUS, PI_WEB_ACCESS]

@@ -24,7 +24,7 @@ sys.path.insert(1, str(Path(__file__).parents[1] / "race"))
 sys.path.insert(1, str(Path(__file__).parents[2] / "tests"))
 
 import trustme
-from contestants import MCP_SEARXNG, SERVERS, WEBSEEK, Contestant
+from contestants import MCP_SEARXNG, PI_WEB_ACCESS, SERVERS, WEBSEEK, Contestant
 from relay import ROUND_TRIP_SECONDS, Relay
 from track import QUERIES, Session, Track
 
@@ -40,6 +40,7 @@ FETCH = Contestant("MCP fetch", _FETCH, "", {})
 READERS: dict[str, Callable[[str, str], Call]] = {
     WEBSEEK.name: lambda url, about: ("web_read", {"url": url, "about": about}),
     MCP_SEARXNG.name: lambda url, _: ("web_url_read", {"url": url}),
+    PI_WEB_ACCESS.name: lambda url, _: ("fetch_content", {"url": url}),
     FETCH.name: lambda url, _: ("fetch", {"url": url}),
 }
 ANSWER = "7311"
