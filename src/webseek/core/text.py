@@ -1,6 +1,7 @@
-"""Making untrusted text safe to show, and measuring it in tokens."""
+"""Decoding untrusted text, making it safe to show, and measuring it in tokens."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
 # Control, invisible and direction-changing characters, lone surrogates, and the tag characters and
 # variation selectors that can spell out hidden instructions. Persian and Indic scripts need the two joiners.
@@ -16,6 +17,13 @@ _COLOUR = r"\x1b\[[\d;]*+[A-Za-z]"
 _PASTED_COLOUR = r"(?:\^\[|\\(?:x1[bB]|u001[bB]|033|e))?\[\d{1,3}(?:;\d{1,3}){0,9}m"
 
 CHARS_PER_TOKEN = 4
+UTF16_BOMS = (BOM_UTF16_LE, BOM_UTF16_BE)
+
+
+def decoded(body: bytes) -> str:
+    """A file's text, with `\\n` for its line endings. It is UTF-8, or UTF-16 with a BOM as PowerShell writes."""
+    text = body.decode("utf-16" if body.startswith(UTF16_BOMS) else "utf-8-sig", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def clean(text: str) -> str:

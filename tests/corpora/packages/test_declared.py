@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.projects import write
+from support.saved import SAVED
 from webseek.corpora.packages.declared import declared
 
 UV = 'version = 1\n\n[[package]]\nname = "other"\nversion = "9"\ndependencies = [{{ name = "tea-pot" }}]\n\n'
@@ -14,6 +15,7 @@ PNPM = "importers:\n  .:\n    dependencies:\n      tea-pot:\n        specifier: 
 PNPM += "packages:\n  tea-pot@0.1.0:\n"
 YARN = '"tea-pot@^0.1.0":\n  version "0.1.0"\n\n"tea-pot@^1.0.0", "tea-pot@^1.2.0":\n  version "1.2.3"\n'
 BUN = '{\n  "packages": {\n    "a/tea-pot": ["tea-pot@0.1.0", "", {}],\n    "tea-pot": ["tea-pot@%s", "", {}],\n  }\n}'
+CONFLICT = "\n<<<<<<< HEAD\n=======\n>>>>>>> main\n"
 
 
 def npm(**entry):
@@ -27,6 +29,16 @@ CASES = [
     ("uv.lock", UV.format('git = "https://git.example/x"'), "1.2.3", "git"),
     ("poetry.lock", POETRY.format("legacy"), "1.2.3", "registry"),
     ("poetry.lock", POETRY.format("directory"), "1.2.3", "path"),
+    ("poetry.lock", POETRY.format("legacy") + "[package.extras]\n\n[extras]\n", "1.2.3", "registry"),
+    ("poetry.lock", POETRY.format("git").replace('"', "'"), "1.2.3", "git"),
+    ("uv.lock", UV.format('editable = "../lib"') + CONFLICT, "", "unknown"),
+    ("Pipfile.lock", '{"develop": {"tea-pot": {' + CONFLICT, "", "unknown"),
+    ("package-lock.json", npm(version="1.2.3") + CONFLICT, "", "unknown"),
+    ("package.json", '{"dependencies": {"tea-pot": "file:../pot",}}', "", "unknown"),
+    ("requirements.txt", "# from C:\\\ntea-pot \\\n  ==1.2.3\n", "1.2.3", "registry"),
+    ("pnpm-lock.yaml", PNPM.format('"workspace:*"', "link:a").replace("tea-pot:", '"tea-pot":'), "", "workspace"),
+    ("yarn.lock", 'tea-pot@^1.0.0: \n  version "1.2.3" \n', "1.2.3", "registry"),
+    ("bun.lock", (BUN % "1.2.3").replace("[", "[\n      "), "1.2.3", "registry"),
     ("pdm.lock", '[[package]]\nname = "tea-pot"\nversion = "1.2.3"\ngit = "x"\n', "1.2.3", "git"),
     (
         "pylock.toml",
@@ -62,12 +74,10 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(
-    "saved", [lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["LF", "BOM CRLF"]
-)
+@pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
 @pytest.mark.parametrize(("file", "text", "version", "source"), CASES, ids=[f"{case[0]} {case[3]}" for case in CASES])
 def test_each_file_gives_the_version_and_source(tmp_path, saved, file, text, version, source):
-    write(tmp_path, {file: "", ".git/HEAD": ""}).joinpath(file).write_bytes(saved(text).encode())
+    write(tmp_path, {file: "", ".git/HEAD": ""}).joinpath(file).write_bytes(saved(text))
     first = declared("tea-pot", tmp_path.resolve())[0]
     assert (first.version, first.source) == (version, source)
     assert declared("tea", tmp_path.resolve()) == []
@@ -76,6 +86,13 @@ def test_each_file_gives_the_version_and_source(tmp_path, saved, file, text, ver
 def test_yarns_version_is_the_one_for_the_projects_range(tmp_path):
     write(tmp_path, {"yarn.lock": YARN, "package.json": '{"dependencies": {"tea-pot": "^1.2.0"}}'})
     assert declared("tea-pot", tmp_path.resolve())[0].version == "1.2.3"
+
+
+def test_of_another_folders_broken_files_only_a_lock_file_counts(tmp_path):
+    write(tmp_path, {".git/HEAD": "", "template/package.json": '{ {{ name }}, "dependencies": {"tea-pot": "1"}}'})
+    assert declared("tea-pot", tmp_path.resolve()) == []
+    write(tmp_path, {"svc/uv.lock": CASES[0][1] + CONFLICT})
+    assert [each.source for each in declared("tea-pot", tmp_path.resolve())] == ["unknown"]
 
 
 def test_a_member_of_the_monorepo_declares_it_with_its_registry(tmp_path):

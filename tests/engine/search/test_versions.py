@@ -68,6 +68,12 @@ def test_a_package_declared_from_elsewhere_is_never_looked_up(tmp_path, web, fil
     assert "never looked up under its name" in notes(write(tmp_path, files), "pot@2", any_package=True)
 
 
+@pytest.mark.parametrize("file", ["package.json", "package-lock.json", "pyproject.toml", "uv.lock"])
+def test_nor_is_one_whose_file_is_in_the_middle_of_a_merge(tmp_path, web, file):
+    write(tmp_path, {file: '<<<<<<< HEAD\nname = "pot"\n=======\n'})
+    assert f"{file} says where it comes from, and cannot be parsed." in notes(tmp_path, "pot@2")
+
+
 def test_nor_is_one_that_was_installed_from_elsewhere(tmp_path, web):
     site = install_python(tmp_path, "pot", "1.0", {"pot.py": ""})
     write(site, {"pot-1.0.dist-info/direct_url.json": '{"url": "https://git.example/pot", "vcs_info": {}}'})

@@ -4,12 +4,14 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
 from webseek.core.limits import MAX_DOCS_FILES, MAX_PAGE_BYTES
+from webseek.core.text import UTF16_BOMS, decoded
 from webseek.corpora.packages.archives import member
 from webseek.corpora.packages.symbols import Symbol
 from webseek.retrieval.index.corpus import Progress
@@ -53,7 +55,7 @@ class Environment(Struct, frozen=True):
     role: Literal["own", "guess", "indirect", "foreign"] = "own"
 
 
-Origin = Literal["registry", "workspace", "path", "git", "url"]
+Origin = Literal["registry", "workspace", "path", "git", "url", "unknown"]
 
 
 class Mention(NamedTuple):
@@ -71,7 +73,7 @@ class Declared(Struct, frozen=True):
     name: str
     version: str  # exact, or empty if only a range is given
     file: str  # the path of the lock file or manifest
-    source: Origin = "registry"  # an npm alias counts as "url"
+    source: Origin = "registry"  # an npm alias counts as "url", and a file that cannot be parsed as "unknown"
     registry: str = ""  # the address of its registry or archive, if a lock file gives one
 
 
@@ -115,19 +117,21 @@ def is_file(path: Path) -> bool:
 
 
 def read_plain(path: Path) -> bytes:
-    """A regular file's bytes. A link, a pipe, a missing file and one past the limit have none."""
-    try:
+    """A regular file's bytes. A link, a pipe, a missing file and one past the limit have none.
+
+    UTF-16 is recoded as UTF-8, so that searching and masking find words in it.
+    """
+    body = b""
+    with suppress(OSError):
         if inside := member(path):
-            return inside.read() if is_plain(path) else b""
-        if is_plain(path) and path.is_file() and path.stat().st_size <= MAX_PAGE_BYTES:
-            return path.read_bytes()
-    except OSError:
-        pass
-    return b""
+            body = inside.read() if is_plain(path) else b""
+        elif is_plain(path) and path.is_file() and path.stat().st_size <= MAX_PAGE_BYTES:
+            body = path.read_bytes()
+    return decoded(body).encode() if body.startswith(UTF16_BOMS) else body
 
 
 def text_of(path: Path) -> str:
-    return read_plain(path).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return decoded(read_plain(path))
 
 
 def parsed(text: str, load: Callable[[str], Any]) -> dict[str, Any]:

@@ -12,7 +12,9 @@ def declared(name: str, project: Path) -> list[Declared]:
     """Every mention of `name`. In each ecosystem, exact versions come first, and then the nearest folder."""
     found: list[Declared] = []
     for ecosystem in (python, node):
-        folders = (*upward(project), *members(project, ecosystem.FILES))
-        mentions = [each for folder in folders for each in ecosystem.declared_in(name, folder)]
+        mentions = [each for folder in upward(project) for each in ecosystem.declared_in(name, folder)]
+        others = (each for folder in members(project, ecosystem.FILES) for each in ecosystem.declared_in(name, folder))
+        # Another folder's manifest that cannot be parsed is likely a template or a test's fixture.
+        mentions += (each for each in others if each.source != "unknown" or "lock" in Path(each.file).name)
         found += sorted(mentions, key=lambda each: each.source == "registry" and not each.version)
     return found

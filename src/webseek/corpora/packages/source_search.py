@@ -18,7 +18,7 @@ from webseek.core.masking import Masker
 from webseek.core.text import clean
 from webseek.corpora.packages import ranking
 from webseek.corpora.packages.address import PackageAddress
-from webseek.corpora.packages.base import Package, read_plain
+from webseek.corpora.packages.base import Package, read_plain, text_of
 from webseek.corpora.packages.corpus import label_of
 from webseek.corpora.packages.source_lines import Place, SourceFile
 from webseek.corpora.packages.sources import source_files
@@ -183,7 +183,7 @@ def _scan(
 
 def _open(file: _File, masker: Masker) -> SourceFile:
     """It is masked whole, since a line that is cut could keep part of a key."""
-    text = masker.known(read_plain(file.file).decode("utf-8-sig", "replace"))
+    text = masker.known(text_of(file.file))
     return SourceFile(text, is_python=file.path.endswith((".py", ".pyi")))
 
 

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from support.projects import write
+from support.saved import SAVED
 from webseek.corpora.packages.registry import environment
 from webseek.corpora.packages.registry.project import named_registries
 
@@ -15,15 +16,18 @@ URL = "https://packages.example/simple"
     ("ecosystem", "file", "text", "scope"),
     [
         ("python", "pyproject.toml", f'[[tool.uv.index]]\nurl = "{URL}"', ""),
-        ("python", "pyproject.toml", f'\ufeff[tool.uv.pip]\r\nextra-index-url = ["{URL}"]', ""),
+        ("python", "pyproject.toml", f'[tool.uv.pip]\nextra-index-url = ["{URL}"]', ""),
         ("python", "pyproject.toml", f'[[tool.poetry.source]]\nname = "x"\nurl = "{URL}"', ""),
         ("python", "pyproject.toml", f'[[tool.pdm.source]]\nurl = "{URL}"', ""),
         ("python", "uv.toml", f'index-url = "{URL}"', ""),
         ("python", "Pipfile", f'[[source]]\nurl = "{URL}"', ""),
         ("python", "requirements-dev.txt", f"# -i https://other.example\n-i {URL}  # ours\nhttpx\n", ""),
-        ("python", "requirements/base.txt", f"--index-url={URL}\r\n", ""),
+        ("python", "requirements/base.txt", f"--index-url={URL}\n", ""),
+        ("python", "requirements.txt", f'--index-url \\\n  "{URL}"\n', ""),
+        ("python", "pip.ini", f"[global]\nINDEX-URL: {URL}\n", ""),
+        ("python", "pyproject.toml", f'[tool.uv]\nindex = [{{\n  url = "{URL}",\n}}]', ""),
         ("python", ".venv/pip.conf", f"[global]\nextra-index-url =\n  {URL}\n", ""),
-        ("node", ".npmrc", f";registry=https://other.example\n registry = {URL}\r\n", ""),
+        ("node", ".npmrc", f";registry=https://other.example\n registry = {URL}\n", ""),
         ("node", ".npmrc", f"@corp:registry={URL}\n//packages.example/:_authToken=x", "@corp"),
         ("node", ".yarnrc", f'"@corp:registry" "{URL}"', "@corp"),
         ("node", ".yarnrc.yml", f"npmScopes:\n  corp:\n    npmRegistryServer: {URL}", "@corp"),
@@ -31,8 +35,9 @@ URL = "https://packages.example/simple"
         ("node", "bunfig.toml", f'[install]\nregistry = {{ url = "{URL}" }}', ""),
     ],
 )
-def test_a_registry_is_found_in_any_of_the_projects_settings(tmp_path, ecosystem, file, text, scope):
-    write(tmp_path, {file: text, ".git/HEAD": "", "app/main.py": ""})
+@pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
+def test_a_registry_is_found_in_any_of_the_projects_settings(tmp_path, saved, ecosystem, file, text, scope):
+    write(tmp_path, {file: "", ".git/HEAD": "", "app/main.py": ""}).joinpath(file).write_bytes(saved(text))
     assert [(each.url, each.scope) for each in named_registries("pot", ecosystem, tmp_path / "app")] == [(URL, scope)]
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from webseek.corpora.packages.base import Declared, Mention, listed, parsed, table, text_of
 
@@ -14,7 +15,7 @@ _EXACT = re.compile(r"=?v?(\d+\.\d+\.\d+(?:[-+][\w.+-]+)?)")
 def declared_in(name: str, folder: Path) -> list[Declared]:
     """What the files in `folder` say about `name`: lock files first, and in each the direct dependency first."""
     present = listed(folder)
-    wanted = next(_ranges(name, text_of(folder / "package.json")), "")
+    wanted = next(_ranges(name, parsed(text_of(folder / "package.json"), json.loads)), "")
     return [
         Declared("node", name, version, str(folder / file), origin, registry)
         for file in FILES
@@ -25,7 +26,10 @@ def declared_in(name: str, folder: Path) -> list[Declared]:
 
 def mentions(name: str, file: str, text: str, wanted: str = "") -> list[Mention]:
     """What the text of the file called `file` says about `name`. `wanted` is the range in package.json."""
-    return list(dict.fromkeys(FILES[file](name, text, wanted))) if name in text else []
+    try:
+        return list(dict.fromkeys(FILES[file](name, text, wanted))) if name in text else []
+    except (ValueError, RecursionError):
+        return [Mention(origin="unknown")] if f'"{name}"' in text or f'node_modules/{name}"' in text else []
 
 
 def _mention(specifier: str) -> Mention:
@@ -42,19 +46,18 @@ def _mention(specifier: str) -> Mention:
     return Mention(origin="url" if re.match(r"https?:|jsr:|(?:npm:)?@?[a-z][\w./-]*@", specifier) else "registry")
 
 
-def _ranges(name: str, text: str) -> Iterator[str]:
-    manifest = parsed(text, json.loads)
+def _ranges(name: str, manifest: dict[str, Any]) -> Iterator[str]:
     if manifest.get("name") == name:
         yield "workspace:."
     yield from (str(group[name]).strip() for key in _GROUPS if name in (group := table(manifest, key)))
 
 
 def _in_manifest(name: str, text: str, wanted: str) -> Iterator[Mention]:
-    return map(_mention, _ranges(name, text))
+    return map(_mention, _ranges(name, table(json.loads(text))))
 
 
 def _in_npm(name: str, text: str, wanted: str) -> Iterator[Mention]:
-    lock = parsed(text, json.loads)
+    lock = table(json.loads(text))
     packages = table(lock, "packages")
     paths = sorted((path for path in packages if f"/{path}".endswith(f"/node_modules/{name}")), key=len)
     for entry in filter(None, [table(packages, path) for path in paths] or [table(lock, "dependencies", name)]):
@@ -71,14 +74,14 @@ def _in_npm(name: str, text: str, wanted: str) -> Iterator[Mention]:
 
 def _in_pnpm(name: str, text: str, wanted: str) -> Iterator[Mention]:
     """Read by line, since a YAML parser takes seconds on a large lock file."""
-    key = re.escape(name)
+    key, text = re.escape(name), text.replace('"', "'")  # as Prettier rewrites it
     for specifier, version in re.findall(rf"(?m)^ +'?{key}'?:\n +specifier: '?(.*?)'?\n +version: '?([^\s(']+)", text):
         yield _mention(specifier if specifier.startswith("workspace:") else version)
     yield from map(_mention, re.findall(rf"(?m)^  '?/?{key}[@/](\d[^\s(_':]*|[a-z+]+:[^\s(']+)", text))
 
 
 def _in_yarn(name: str, text: str, wanted: str) -> Iterator[Mention]:
-    entries = re.findall(rf'(?m)^("?{re.escape(name)}@.*):\n((?:  .*\n?)+)', text)
+    entries = re.findall(rf'(?m)^("?{re.escape(name)}@.*): *\n((?:  .*\n?)+)', text)
     asked = re.compile(rf'[@:]{re.escape(wanted)}(?:[",]|$)')
     for head, body in sorted(entries, key=lambda entry: not asked.search(entry[0])):
         specifier = re.split(r'[",]', head.lstrip('"')[len(name) + 1 :])[0]
@@ -90,7 +93,7 @@ def _in_yarn(name: str, text: str, wanted: str) -> Iterator[Mention]:
 
 def _in_bun(name: str, text: str, wanted: str) -> Iterator[Mention]:
     key = re.escape(name)
-    entries = re.findall(rf'(?m)^ *"((?:[^"\n]+/)?){key}": \["{key}@([^"\n]+)"(?:, "(http[^"\n]*)")?', text)
+    entries = re.findall(rf'"((?:[^"\n]+/)?){key}": ?\[\s*"{key}@([^"\n]+)"(?:,\s*"(http[^"\n]*)")?', text)
     for _, specifier, registry in sorted(entries, key=lambda entry: len(entry[0])):
         yield _mention(specifier)._replace(registry=registry)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from webseek.core.data import dig
 from webseek.corpora.packages.base import Declared, Mention, Origin, listed, parsed, table, text_of
 from webseek.formats import jsonc, toml
 
@@ -53,22 +54,28 @@ def declared_in(name: str, folder: Path) -> list[Declared]:
 def mentions(name: str, file: str, text: str) -> list[Mention]:
     """What the text of the file called `file` says about the normalized `name`."""
     spelling = "[-_.]+".join(map(re.escape, name.split("-")))
-    if not re.search(spelling, text, re.IGNORECASE):
+    if not re.search(rf"(?<![\w-]){spelling}(?![\w-])", text, re.IGNORECASE):
         return []
+    try:
+        return _mentions(name, spelling, file, text)
+    except (ValueError, RecursionError):
+        return [Mention(origin="unknown")]
+
+
+def _mentions(name: str, spelling: str, file: str, text: str) -> list[Mention]:
     if file in ("Pipfile", "Pipfile.lock"):
-        groups = parsed(text, toml.load if file == "Pipfile" else jsonc.load)
+        groups = table(toml.load(text) if file == "Pipfile" else jsonc.load(text))
         return [each for key in groups if key != "scripts" for each in _in_table(name, table(groups, key))]
     if file in LOCK_FILES:
         # Only the package's own table is parsed: a whole lock file can take longer than the search.
-        own = re.compile(rf'(?im)^name *= *"{spelling}"')
+        own = re.compile(rf"""(?im)^[ \t]*+name *= *["']{spelling}["']""")
         blocks = filter(own.search, re.split(r"(?m)^(?=\[\[packages?\]\])", text))
-        entries = (
-            parsed(re.sub(r"(?m)^\[\[packages?\]\]|^(\[+)packages?\.", r"\1", each), toml.load) for each in blocks
-        )
+        entries = (table(dig(each, key, 0)) for each in map(toml.load, blocks) for key in ("package", "packages"))
         return [_locked(entry) for entry in entries if normal(str(entry.get("name"))) == name]
     if file == "pyproject.toml":
-        return list(_in_pyproject(name, parsed(text, toml.load)))
-    lines = (re.split(r"(?:^|\s)(?:#|--hash|\\$)", line)[0].strip() for line in text.splitlines())
+        return list(_in_pyproject(name, toml.load(text)))
+    joined = re.sub(r"(?m)^([ \t]*+#.*)|\\[ \t]*+\n", r"\1", text)  # a backslash continues any line but a comment
+    lines = (re.split(r"(?:^|\s)(?:#|--hash)", line)[0].strip() for line in joined.splitlines())
     if file in CONDA_FILES:
         items = (line[2:].strip(" '\"").rpartition("::")[2] for line in lines if line.startswith("- "))
         # conda's `=1.2` is a range, but `=1.2.3=build` is what `conda env export` writes.

@@ -1,7 +1,6 @@
 """The registries that a project's own files name. They are compared with the user's, and never used."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,9 +11,11 @@ from webseek.core.data import dig
 from webseek.corpora.packages.base import listed, text_of
 from webseek.corpora.packages.declared import declared
 from webseek.corpora.packages.project import home, upward
+from webseek.formats import toml
 
 _PIP_OPTION = re.compile(
-    r"(?m)^[ \t]*+(?:(?:--)?(?:(?:extra[-_])?index[-_]url|find[-_]links)[ \t=:]++(?:\n[ \t]++)?|-[if][ \t=]*+)"
+    r"(?m)^[ \t]*+(?:(?:--)?(?i:(?:extra[-_])?index[-_]url|find[-_]links)[ \t=:]++(?:\n[ \t]++)?|-[if][ \t=]*+)"
+    r"(?:\\\n[ \t]*+)?+"
     r"([^\s#]\S*+(?:\s++\w++://\S++)*+)"
 )
 _NPMRC = re.compile(r"""(?m)^[ \t]*+["']?(?:(@[^\s:]++):)?registry["']?[= \t]++["']?([^\s"';#]+)""")
@@ -79,7 +80,8 @@ def _python_settings(folder: Path) -> Iterator[NamedRegistry]:
     texts += [f"requirements/{name}" for name in listed(folder / "requirements")]
     texts += [f"{at}pip.{suffix}" for at in ("", ".venv/", "venv/") for suffix in ("conf", "ini")]
     for file in (folder / name for name in texts):
-        yield from (NamedRegistry(url, str(file)) for urls in _PIP_OPTION.findall(_text(file)) for url in urls.split())
+        urls = " ".join(_PIP_OPTION.findall(_text(file))).split()
+        yield from (NamedRegistry(url.strip("\"'"), str(file)) for url in urls)
 
 
 def _node_settings(folder: Path) -> Iterator[NamedRegistry]:
@@ -115,8 +117,8 @@ def _text(file: Path) -> str:
 
 def _toml(file: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(_text(file))
-    except (tomllib.TOMLDecodeError, RecursionError):
+        return _table(toml.load(_text(file)))
+    except (ValueError, RecursionError):
         raise UnreadableSettings(file) from None
 
 

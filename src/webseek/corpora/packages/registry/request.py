@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from webseek.core.errors import UsageError, WebseekError
 from webseek.core.policy import UNRESTRICTED, FetchPolicy
-from webseek.core.text import quoted
+from webseek.core.text import one_line, quoted
 from webseek.corpora.packages.base import Declared, Package, text_of
 from webseek.corpora.packages.corpus import ECOSYSTEMS
 from webseek.corpora.packages.declared import declared
@@ -90,6 +90,9 @@ def _request(spec: Spec, ecosystem: str, project: Path) -> VersionRequest:
     name = installed.name if installed else spec.name  # `yaml` is imported, and `PyYAML` is downloaded
     entries = [each for each in declared(name, project) if each.ecosystem == ecosystem]
     origin = _origin(installed, entries) if is_name(name, ecosystem) else "somewhere other than a registry"
+    refusal = origin and f"This project has it from {origin}, so it is never looked up under its name."
+    if broken := next((each.file for each in entries if each.source == "unknown"), None):
+        refusal = f"{one_line(broken)} says where it comes from, and cannot be parsed. Correct it."
     return VersionRequest(
         ecosystem,
         name,
@@ -100,7 +103,7 @@ def _request(spec: Spec, ecosystem: str, project: Path) -> VersionRequest:
         current=installed.version if installed else next((each.version for each in entries if each.version), ""),
         is_known=bool(installed or entries),
         is_local=bool(origin),
-        refusal=origin and f"This project has it from {origin}, so it is never looked up under its name.",
+        refusal=refusal,
     )
 
 
