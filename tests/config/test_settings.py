@@ -75,6 +75,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(variant):
         ("a = " + "[" * 5000, "TOML|too deep"),
         ("#" * (2 << 20), "too large"),
         (CLEAN.encode("utf-16"), "Save it again as UTF-8"),
+        (b"timeout = 5\r\n" + "keyless = false\r\n".encode("utf-16-le"), "has lines in UTF-16"),
     ],
     ids=lambda value: str(value)[:25],
 )

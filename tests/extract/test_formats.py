@@ -9,6 +9,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support.saved import SAVED
 from webseek.core.errors import ReadError
 from webseek.extract.document import Document, Mark
 from webseek.extract.formats import extract, format_of
@@ -181,6 +182,12 @@ def test_a_notebook_is_its_cells_and_what_they_printed():
         "# Tea\n![pot]()\n\n```python\n# now\nbrew()\n```\n\nOutput:\n```\n100%\n[an image]\nValueError: cold\n```",
         targets={"cell=1": 0, "cell=2": 3, "ab": 3},
     )
+
+
+@pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
+def test_a_notebook_is_read_however_it_was_saved(saved):
+    body = saved(json.dumps({"cells": [{"cell_type": "markdown", "source": "# Thé"}]}, indent=1, ensure_ascii=False))
+    assert extract(body, "file:///a.ipynb").text == "# Thé"
 
 
 RSS = """<?xml version="1.0" encoding="ISO-8859-1"?><rss version="2.0"><channel><title>Thé</title>

@@ -1,7 +1,6 @@
 """From the bytes of a page or a file to its title and text."""
 
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import PurePosixPath
 from typing import Literal
 from urllib.parse import unquote, urlsplit
@@ -9,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from msgspec.structs import replace
 
 from webseek.core.errors import ReadError
-from webseek.core.text import clean, one_line, shorten, without_colour
+from webseek.core.text import UTF16_BOMS, clean, one_line, shorten, without_colour
 from webseek.extract.document import Document
 from webseek.extract.links import markdown_links
 from webseek.extract.markdown import fenced, split_sections
@@ -93,7 +92,7 @@ def format_of(body: bytes, url: str, content_type: str = "") -> Format:
     declared = next((kind for ending, kind in _MEDIA_TYPES.items() if media_type.endswith(ending)), None)
     if head.startswith(b"%PDF-") or (b"%PDF-" in head and "pdf" in (by_name, declared)):
         return "pdf"
-    is_wide = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or "utf-16" in content_type.lower()
+    is_wide = head.startswith(UTF16_BOMS) or "utf-16" in content_type.lower()
     if len(_CONTROL.findall(head)) > 2 + len(head) // 20 and not is_wide:
         raise ReadError("This is a binary file. Only HTML, PDF and text such as Markdown or JSON can be read.")
     if _FEED_START.match(head):
@@ -135,7 +134,8 @@ def _decode(body: bytes, charset: str | None) -> str:
     from turbohtml.detect import detect
 
     found = detect(body)
-    return body.decode(f"whatwg-{charset}" if charset and not found.bom else found.codec or "utf-8")
+    codec = f"whatwg-{charset}" if charset and not found.bom else found.codec or "utf-8"
+    return body.decode(codec).removeprefix("\ufeff")
 
 
 def _read_text(text: str, kind: Format, url: str) -> Document | None:

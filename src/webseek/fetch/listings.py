@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from webseek.core.limits import MAX_PAGE_BYTES
-from webseek.core.text import one_line
+from webseek.core.text import decoded, one_line
 from webseek.extract.document import Link
 from webseek.extract.links import absolute
 from webseek.extract.markdown import LINK
@@ -22,7 +22,8 @@ _ANCHOR_END = re.compile(r"</?a[\s>]", re.IGNORECASE)
 _ITEM_START = re.compile(r"<(?:li|dt|tr)(?:\s[^<>]*+)?>", re.IGNORECASE)
 _ITEM_END = re.compile(r"</(?:li|dd|tr|[uod]l)>|<[uod]l[\s>]", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*+>?")
-_LOCATION = re.compile(r"<loc>\s*+(?:<!\[CDATA\[)?([^<>\s\]]+)")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_LOCATION = re.compile(r"<(?:(?!image:)\w++:)?loc>\s*+(?:<!\[CDATA\[)?([^<>\s\]]+)")
 _DOCS_ROOT = re.compile(r"(/[^/]+)??/(?:[a-z]{2}(?:-[a-z]{2})?/(?:latest|stable|v?\d[\w.]*)|docs?|documentation)(?=/)")
 
 
@@ -44,9 +45,9 @@ def sitemap(body: bytes) -> Sitemap:
             body = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(body, MAX_PAGE_BYTES)
         except zlib.error:
             body = b""
-    text = body.decode("utf-8", "replace")
+    text = _COMMENT.sub("", decoded(body))
     found = islice(_LOCATION.finditer(text), MAX_LISTED)
-    return Sitemap([unescape(each[1]) for each in found], "<sitemapindex" in text[:1000])
+    return Sitemap([unescape(each[1]) for each in found], bool(re.search(r"[<:]sitemapindex", text[:1000])))
 
 
 def llms_links(text: str, url: str) -> list[Link]:

@@ -12,6 +12,7 @@ from urllib.parse import quote, urljoin
 
 from webseek.core import urls
 from webseek.core.errors import ReadError
+from webseek.core.text import decoded
 from webseek.core.urls import Address
 from webseek.extract.parsing import isolated
 from webseek.fetch.direct import Fetcher, OutOfRequests, Response
@@ -171,7 +172,7 @@ def _usual_lists(wanted: Address) -> list[str]:
 
 def _search(body: bytes, url: str, content_type: str, wanted: Address) -> tuple[list[str], list[str]]:
     """The addresses in a page or a list that are like `wanted`, and the further lists that it names."""
-    text = body.decode("utf-8", "replace")
+    text = decoded(body)
     if "html" in content_type:
         links, is_index = [link.url for link in html_links(text, url)], False
     else:

@@ -6,6 +6,7 @@ https://www.rfc-editor.org/rfc/rfc9309
 from protego import Protego
 
 from webseek.core.errors import ReadError
+from webseek.core.text import decoded
 from webseek.core.urls import Address
 from webseek.fetch.direct import Fetcher, StatusError
 
@@ -41,4 +42,4 @@ async def robots_text(site: Address, fetcher: Fetcher) -> str:
         if is_missing or (error.kind == "refused" and not fetcher.refusal and fetcher.visited):  # it has moved away
             return ""
         raise
-    return response.body[:MAX_ROBOTS_BYTES].decode("utf-8-sig", "replace")
+    return decoded(response.body[:MAX_ROBOTS_BYTES])

@@ -25,6 +25,8 @@ def read_text(path: Path, max_bytes: int = MAX_SETTINGS_BYTES) -> str | None:
             raw = file.read(max_bytes + 1)
         if len(raw) > max_bytes:
             raise ConfigError(f"{path} is over {max_bytes // MIB} MiB, too large for a settings file. Shorten it.")
+        if raw.endswith(b"\r\0\n\0"):
+            raise ConfigError(f"{path} has lines in UTF-16, as PowerShell's > and >> write. Save it again as UTF-8.")
         return raw.decode("utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
         return None

@@ -1,15 +1,18 @@
 """The contract that every kind of site index keeps."""
 
 import gzip
+import json
 
 import pytest
 
 from support.docs_sites import ANSWER, HOST, INDEXES, QUESTION, ROOT, home, pages, site, sitemap
 from support.fakes import Reply
+from support.saved import SAVED
 from support.user import search
 from support.web import text
 from webseek.corpora.site import kinds
 from webseek.corpora.site.base import IndexFile
+from webseek.fetch import listings
 
 FULL_TEXT = ("llms_full", "mkdocs", "mdbook")
 
@@ -36,6 +39,30 @@ def test_a_damaged_index_is_passed_over_for_the_links(web, kind):
     web.pages = site(kind) | {f"{ROOT}/{name}": text('{"docs": [[{') for name in files}
     web.pages[f"{ROOT}/"] = Reply(start.body + '<a href="descale.html">Descaling</a>')
     assert ANSWER in search(f"site:{ROOT} {QUESTION}").results[0].snippet
+
+
+@pytest.mark.parametrize("saved", ["BOM CRLF", "UTF-16"])
+@pytest.mark.parametrize("kind", ["llms_full", "mkdocs", "mdbook", "sphinx", "llms", "sitemap"])
+def test_an_index_is_read_however_it_was_saved(kind, saved):
+    name, reply = next(iter(INDEXES[kind][1].items()))
+    file = IndexFile(kind, f"https://{ROOT}/{name}")
+    body = reply.body if isinstance(reply.body, str) else json.dumps(reply.body)
+    index = kinds.parse(file, SAVED[saved](body))
+    assert index.pages
+    assert index == kinds.parse(file, body.encode())
+
+
+@pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
+def test_robots_txt_is_obeyed_however_it_was_saved(web, saved):
+    web.pages = site("llms") | {f"{HOST}/robots.txt": text(saved("USER-AGENT : *\n disallow: /*descale # ours\n"))}
+    search(f"site:{ROOT} {QUESTION}")
+    assert any(place.endswith("llms.txt") for place in web.asked())
+    assert not any("descale" in place for place in web.asked())
+
+
+def test_a_sitemap_may_have_a_prefix_comments_and_images():
+    body = b"<ns0:sitemapindex><!-- <ns0:loc>/old</ns0:loc> --><ns0:loc>/a</ns0:loc><image:loc>/b</image:loc>"
+    assert listings.sitemap(body) == (["/a"], True)
 
 
 def test_addresses_on_other_hosts_and_ports_are_ignored():

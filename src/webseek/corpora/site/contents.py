@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from webseek.core.text import decoded
 from webseek.corpora.site.base import IndexFile, ListedPage, SiteIndex, StartPage
 from webseek.extract.document import Link
 from webseek.fetch.listings import html_descriptions, html_links
@@ -27,7 +28,7 @@ def locate(page: StartPage) -> list[IndexFile]:
 
 
 def parse(file: IndexFile, body: bytes) -> SiteIndex:
-    html = body.decode("utf-8", "replace")
+    html = decoded(body)
     return SiteIndex(linked_pages(html_links(html, file.url), html_descriptions(html, file.url)))
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from webseek.core.text import decoded
 from webseek.corpora.site.base import IndexFile, ListedPage, SiteIndex, StartPage
 from webseek.extract.links import absolute
 from webseek.fetch.listings import llms_links
@@ -15,7 +16,7 @@ def announced(page: StartPage, name: str) -> str:
 
 
 def text_of(body: bytes) -> str:
-    text = body.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    text = decoded(body)
     if re.match(r"(?i)\s*+(?:<(?:!doctype|html|head|body|title|meta|\?xml)|\{)", text):  # many sites answer anything
         raise ValueError("not Markdown")
     return text

@@ -5,6 +5,7 @@ from html import unescape
 
 import msgspec
 
+from webseek.core.text import decoded
 from webseek.corpora.site.base import IndexFile, SiteIndex, StartPage, json_object, pages_of_sections
 
 
@@ -35,7 +36,7 @@ def locate(page: StartPage) -> list[IndexFile]:
 
 
 def parse(file: IndexFile, body: bytes) -> SiteIndex:
-    script = body.decode("utf-8", "replace")
+    script = decoded(body)
     text = json_object(script)
     if "JSON.parse('" in script[:100]:
         text = re.sub(r"\\([\\'])", r"\1", text)

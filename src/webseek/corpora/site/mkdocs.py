@@ -5,6 +5,7 @@ from html import unescape
 
 import msgspec
 
+from webseek.core.text import decoded
 from webseek.corpora.site.base import IndexFile, SiteIndex, StartPage, pages_of_sections
 from webseek.extract.markdown import fenced
 
@@ -31,7 +32,7 @@ def locate(page: StartPage) -> list[IndexFile]:
 
 
 def parse(file: IndexFile, body: bytes) -> SiteIndex:
-    sections = msgspec.json.decode(body, type=_Index).docs
+    sections = msgspec.json.decode(decoded(body), type=_Index).docs
     is_html = any(each.text.startswith("<p>") for each in sections)
     # Without HTML, the entry for a page repeats the text of all its sections.
     repeated = set() if is_html else {each.location.partition("#")[0] for each in sections if "#" in each.location}

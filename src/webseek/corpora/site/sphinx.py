@@ -4,6 +4,7 @@ import re
 
 import msgspec
 
+from webseek.core.text import decoded
 from webseek.corpora.site.base import IndexFile, ListedPage, SiteIndex, StartPage, json_object
 
 _STRING_OR_BARE_KEY = re.compile(r'"(?:[^"\\]|\\.)*+"?|(?<=[{,])(\w++)(?=:)')
@@ -36,7 +37,7 @@ def locate(page: StartPage) -> list[IndexFile]:
 
 
 def parse(file: IndexFile, body: bytes) -> SiteIndex:
-    text = json_object(body.decode("utf-8", "replace"))
+    text = json_object(decoded(body))
     if not text.startswith('{"'):  # before Sphinx 5
         text = _STRING_OR_BARE_KEY.sub(lambda found: f'"{found[1]}"' if found[1] else found[0], text)
     index = msgspec.json.decode(text, type=_Index)

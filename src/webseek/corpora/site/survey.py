@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from webseek.core import urls
 from webseek.core.masking import Masker
+from webseek.core.text import decoded
 from webseek.corpora.site import contents, kinds
 from webseek.corpora.site.base import IndexFile, ListedPage, SiteIndex, StartPage
 from webseek.corpora.site.catalog import Catalog, catalog_of
@@ -31,7 +32,7 @@ class Survey(Struct):
 
 def survey_of(response: Response, sitemaps: list[str], masker: Masker) -> Survey:
     """The survey of a start page. `sitemaps` are those that `robots.txt` names."""
-    page = StartPage(response.url.partition("#")[0], response.body.decode("utf-8", "replace"), response.headers)
+    page = StartPage(response.url.partition("#")[0], decoded(response.body), response.headers)
     linked = contents.linked_pages(html_links(page.html, page.url), html_descriptions(page.html, page.url))
     on_site = [address.url for each in linked if (address := kinds.on_site(each.url, page.url))]
     root = _root(page.url, on_site)
