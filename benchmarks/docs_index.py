@@ -25,6 +25,7 @@ print(open("/proc/self/status").read(), "VmHWM:", resource.getrusage(resource.RU
 STARTS = {"a bare interpreter": "pass", "one with the imports done": "import webseek.corpora.search"}
 QUESTIONS = ["TaskGroup", "os.path.join", "how to read a file line by line in python", "sort a dict by value"]
 ROUNDS = 5
+WARM_UP_PAGES = 120  # enough to start the indexing job and its workers
 MIB = 1 << 20
 
 
@@ -46,41 +47,56 @@ def run(code: str, *arguments: str | Path) -> Cost:
     return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak)
 
 
-def build_before(source: Path, docs: Path) -> Cost:
-    """The same build by release 0.2, whose `src` folder is `source`."""
-    code = f"import sys; sys.path.insert(0, {str(source)!r})" + SEARCH.replace("corpora", "docs")
-    with tempfile.TemporaryDirectory() as index:
-        return run(code, QUESTIONS[0], docs, index)
+def build(code: str, docs: Path, index: Path) -> Cost:
+    """The cost of the first search of `docs`. A small build comes first, so that no time goes to compiling modules."""
+    with tempfile.TemporaryDirectory() as small:
+        for number in range(WARM_UP_PAGES):
+            Path(small, f"{number}.html").write_text(f"<p>{QUESTIONS[0]}<!--{' ' * 10_000}-->")
+        run(code, QUESTIONS[0], small, Path(small, ".index"))
+    return run(code, QUESTIONS[0], docs, index)
+
+
+def compare_builds(docs: Path, source: Path, scratch: Path) -> None:
+    """Prints the time of a build beside that of release 0.2, whose `src` folder is `source`."""
+    code = f"import sys; sys.path.insert(0, {str(source.resolve())!r})" + SEARCH.replace("corpora", "reading.docs")
+    before, now = build(code, docs, scratch / "before"), build(SEARCH, docs, scratch / "now")
+    for name, cost in ("0.2", before), ("this version", now):
+        print(f"Build by {name}: {cost.cpu:.1f} s of CPU, {cost.wall:.1f} s in all")
+    print(f"Wall time against 0.2, on {len(os.sched_getaffinity(0))} cores: {now.wall / before.wall:.2f} (goal: 0.5)")
+
+
+def measure(docs: Path, index: Path) -> None:
+    cost = build(SEARCH, docs, index)
+    size = sum(file.stat().st_size for file in index.iterdir())
+    print(
+        f"Build: {cost.cpu:.1f} s of CPU, {cost.wall:.1f} s in all, {cost.peak_bytes // MIB} MiB in one process,"
+        f" {size // MIB} MiB on disk (goal: 30 s and 300 MiB of memory)"
+    )
+    rounds = [
+        (run(SEARCH, question, docs, index), {start: run(code) for start, code in STARTS.items()})
+        for question in QUESTIONS * ROUNDS
+    ]
+    for start in STARTS:
+        ms = 1000 * median(search.wall - starts[start].wall for search, starts in rounds)
+        print(f"Search, beyond the start of {start}: {ms:.0f} ms (goal: 100 ms)")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--docs", type=Path, default=Path("/usr/share/doc/python3.11/html"))
-    parser.add_argument("--before", type=Path, help="the src folder of release 0.2, to compare wall times with")
+    parser.add_argument("--before", type=Path, help="only compare the build with release 0.2's, from this src folder")
     args = parser.parse_args()
-    docs = args.docs
-    if not docs.is_dir():
-        parser.error(f"{docs} is missing. Install Debian's python3.11-doc, or pass --docs.")
-    with tempfile.TemporaryDirectory() as index, tempfile.TemporaryDirectory() as bytecode:
+    if not args.docs.is_dir():
+        parser.error(f"{args.docs} is missing. Install Debian's python3.11-doc, or pass --docs.")
+    if args.before and not (args.before / "webseek" / "reading").is_dir():
+        parser.error(f"{args.before} is not the src folder of release 0.2.")
+    with tempfile.TemporaryDirectory() as scratch:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-        os.environ["PYTHONPYCACHEPREFIX"] = bytecode
-        build = run(SEARCH, QUESTIONS[0], docs, index)
-        size = sum(file.stat().st_size for file in Path(index).iterdir())
-        rounds = [
-            (run(SEARCH, question, docs, index), {start: run(code) for start, code in STARTS.items()})
-            for question in QUESTIONS * ROUNDS
-        ]
-    print(
-        f"Build: {build.cpu:.1f} s of CPU, {build.wall:.1f} s in all, {build.peak_bytes // MIB} MiB in one process,"
-        f" {size // MIB} MiB on disk (goal: 30 s and 300 MiB of memory)"
-    )
-    if args.before:
-        print(
-            f"Wall time of the build, against 0.2: {build.wall / build_before(args.before, docs).wall:.2f} (goal: 0.5)"
-        )
-    for start in STARTS:
-        ms = 1000 * median(search.wall - starts[start].wall for search, starts in rounds)
-        print(f"Search, beyond the start of {start}: {ms:.0f} ms (goal: 100 ms)")
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "bytecode"))
+        if args.before:
+            compare_builds(args.docs, args.before, Path(scratch))
+        else:
+            measure(args.docs, Path(scratch, "index"))
 
 
 if __name__ == "__main__":
