@@ -48,6 +48,29 @@ def test_rst_entries_are_qualified_by_module_and_class():
 
 
 @pytest.mark.parametrize(
+    ("directive", "name"),
+    [
+        ("autofunction:: tea.evolve", "tea.evolve"),
+        ("autoclass::  Kettle(litres)", "tea.filters.Kettle"),
+        ("automethod:: Kettle.heat", "tea.filters.Kettle.heat"),
+        ("autoexception :: Spilt", "tea.filters.Spilt"),
+        ("automodule:: pot", "pot"),
+        ("coroutinefunction:: boil()", "tea.filters.boil"),
+        ("doxygenstruct:: kettle", "kettle"),
+        ("setting:: CUPS", "CUPS"),
+    ],
+)
+def test_rst_text_stands_under_its_own_entry(directive, name):
+    page = read(f".. module:: tea.filters\n\n.. function:: exclude\n\n.. {directive}\n\n   Its text.", "api.rst")
+    assert [mark.names[0] for mark in page.marks.values()] == ["tea.filters.exclude", name]
+    assert page.text.endswith(f"##### {directive.partition('::')[2].strip()}\n\n   Its text.")
+
+
+def test_a_comment_in_an_rst_doctest_is_no_heading():
+    assert read(".. testcode:: group\n\n   # Boil\n   boil()", "api.rst").text == "```\n# Boil\nboil()\n```"
+
+
+@pytest.mark.parametrize(
     ("name", "text"),
     [
         ("CHANGELOG.md", "# Log\n\n## [2.1.0] - 2026-01-02\n\n### Drop Python 3.8\n\nx\n\n## v2.0.0rc1\n\ny"),

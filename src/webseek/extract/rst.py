@@ -12,14 +12,16 @@ from webseek.extract.marks import by_anchor, deprecates_entry, heading_mark
 
 _MAX_LINES = 300_000  # anything longer is data, and is left as it is
 _ADORNMENT = re.compile(r"([-=~^\"'`#*+:._])\1{2,}+")
-_ENTRY = re.compile(
-    r"( *+)\.\. (?:\w+:)?(?:function|class|method|classmethod|staticmethod|attribute|property|data|exception|decorator"
-    r"|macro|type|member|option|envvar|confval):: (.+)"
+_OBJECTS = (  # with the prefixes of autodoc, Breathe and Python's own manual
+    r"(?:auto|doxygen|coroutine|awaitable|abstract|class|static|decorator)?"
+    r"(?:function|class|method|attribute|property|data|exception|decorator|macro|type|member|struct|union|enum|var)"
 )
-_MODULE = re.compile(r"\.\. (?:py:)?(?:current)?module:: (\S+)")
-_UNSCOPED = re.compile(r"\.\. (?:c:|cpp:|(?:\w+:)?(?:option|envvar|confval)::)")
+_GLOBALS = r"automodule|(?:cmd)?option|envvar|confval|setting|templatetag|templatefilter|fieldlookup"
+_ENTRY = re.compile(rf"( *+)\.\. (?:\w+:)?(?:{_OBJECTS}|{_GLOBALS}) ?:: ++(.+)")
+_MODULE = re.compile(r"\.\. (?:py:)?(?:current|auto)?module ?:: ++(\S+)")
+_UNSCOPED = re.compile(rf"\.\. (?:c:|cpp:|doxygen|(?:\w+:)?(?:{_GLOBALS}) ?::)")
 _MAX_OWNER_CHARS = 200
-_CODE = re.compile(r" *+\.\. (?:code|code-block|sourcecode):: *(\S*)")
+_CODE = re.compile(r" *+\.\. (?:(?:code|code-block|sourcecode):: *(\S*)|(?:doctest|testcode|testoutput)::.*)")
 _OPTION = re.compile(r" *+:[\w-]+:(?: .*)?")
 _LABEL = re.compile(r"\.\. _`?([^:`]+)`?:")
 _ROLE = re.compile(r":(?:\w{1,20}:){0,1}(\w{1,20}):`[~!]?([^`<\n]{1,200})(?:<[^`\n]{1,200}>)?`")
@@ -65,7 +67,7 @@ def read_rst(text: str, url: str = "") -> Document | None:
             while at < len(lines) and (not lines[at] or _indent(lines[at]) > margin):
                 at += 1
             if block := dedent("\n".join(lines[start:at])).strip("\n"):
-                out += [*fenced(block, code[1] if code else "").split("\n"), ""]
+                out += [*fenced(block, (code and code[1]) or "").split("\n"), ""]
         elif line or out[-1:] not in ([], [""]):
             out.append(_inline(line))
     text = "\n".join(out)
@@ -85,14 +87,15 @@ class _Entries:
             self._open.pop()
         if module := _MODULE.fullmatch(line):
             self._module = "" if module[1] == "None" else module[1]
-        elif self._open and line.lstrip().startswith(".. deprecated"):
+        if self._open and line.lstrip().startswith(".. deprecated"):
             at = self._open[-1][1]
             if deprecates_entry(" ".join(following)):
                 self.marks[at] = replace(self.marks[at], deprecated=True)
         elif (entry := _ENTRY.fullmatch(line)) and (mark := heading_mark(entry[2], is_entry=True)) and mark.names:
             owner = self.marks[self._open[-1][1]].names[0] if self._open else self._module
             name = mark.names[0]
-            if owner and not _UNSCOPED.search(line) and not name.startswith(f"{owner}."):
+            is_qualified = name.startswith(f"{owner.partition('.')[0]}.")
+            if owner and not (is_qualified or _UNSCOPED.search(line)):
                 member = name.removeprefix(f"{owner.rpartition('.')[2]}.")
                 mark = replace(mark, names=(f"{owner[-_MAX_OWNER_CHARS:]}.{member}", *mark.names))
             self.marks[output_line] = mark
