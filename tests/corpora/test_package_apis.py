@@ -451,6 +451,16 @@ def test_paths_that_exports_closes_are_not_listed(typescript):
     assert set(typescript(files, exports=exports)) == {"pot.lib_index", "pot/spout.lib_spout"}
 
 
+def test_a_folder_in_exports_opens_its_files_and_is_no_module(typescript):
+    exports = {".": "./index.js", "./": "./", "./parts/": {"import": "./lib/"}}
+    found = typescript(declaring("index", "lid", "lib/spout", "deep/leak"), exports=exports)
+    assert {name: each.aliases for name, each in found.items()} == {
+        "pot.index": [],
+        "pot/lid.lid": [],
+        "pot/parts/spout.lib_spout": [],
+    }
+
+
 def test_augmentations_merge_and_one_deprecated_overload_deprecates_no_name(typescript):
     index = """/// <reference path="more.d.ts" />
         export = _;

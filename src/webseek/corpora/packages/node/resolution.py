@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from webseek.corpora.packages.base import Package, files_under, is_file, listed, text_of
+from webseek.corpora.packages.base import Package, files_under, is_file, listed, table, text_of
 
 _EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
 _TYPED = (".d.ts", ".d.mts", ".d.cts", "/index.d.ts", ".ts", ".tsx", ".mts", "/index.ts", "/index.tsx")
@@ -79,8 +79,9 @@ class Tree:
             yield pattern
             return
         ending = r"\.d\.[cm]?ts" if self.is_typed else r"\.[cm]?js"
-        # Without `exports`, every file can be imported, but only those at the top are meant to be.
-        wildcard = "(.+?)" if self._exports else "([^/]+?)(?:/index)?"
+        # Without a pattern in `exports`, every file of a folder can be imported, but only its top ones are meant to be.
+        is_explicit = pattern in table(self._manifest, "exports")
+        wildcard = "(.+?)" if is_explicit else "([^/]+?)" if self._exports else "([^/]+?)(?:/index)?"
         for target in _targets(conditions):
             stem = re.escape(_EXTENSION.sub("", target.removeprefix("./"))).replace(r"\*", wildcard, 1)
             matches = filter(None, map(re.compile(stem + ending).fullmatch, self._files))
@@ -98,7 +99,9 @@ class Tree:
     def _exports(self) -> dict[str, object]:
         exports = self._manifest.get("exports")
         if isinstance(exports, dict) and all(path.startswith(".") for path in exports):
-            return exports
+            folders = {path: to for path, to in exports.items() if path.endswith("/")}  # `"./": "./"` is `"./*": "./*"`
+            patterns = {f"{path}*": [f"{each}*" for each in _targets(to)] for path, to in folders.items()}
+            return patterns | {path: to for path, to in exports.items() if path not in folders}
         return {".": exports} if exports else {}
 
     @cached_property
@@ -127,14 +130,14 @@ def _admits_newest(versions: str) -> bool:
     return any(all(part[0] in ">*" for part in each.replace("= ", "=").split()) for each in versions.split("||"))
 
 
-def _mapped(table: dict[str, object], path: str) -> list[str]:
+def _mapped(mapping: dict[str, object], path: str) -> list[str]:
     """The targets of the most specific key that matches `path`. One that is closed with `null` has none."""
-    if path in table:
-        return _targets(table[path])
-    for key in sorted((key for key in table if "*" in key), key=lambda key: (-key.index("*"), -len(key))):
+    if path in mapping:
+        return _targets(mapping[path])
+    for key in sorted((key for key in mapping if "*" in key), key=lambda key: (-key.index("*"), -len(key))):
         before, _, after = key.partition("*")
         if path.startswith(before) and path.endswith(after) and len(path) >= len(key):
-            return [each.replace("*", path[len(before) : len(path) - len(after)]) for each in _targets(table[key])]
+            return [each.replace("*", path[len(before) : len(path) - len(after)]) for each in _targets(mapping[key])]
     return []
 
 
