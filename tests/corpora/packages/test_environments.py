@@ -206,6 +206,33 @@ class TestStandardLibraries:
         write(repo / ".venv", {"pyvenv.cfg": f"{config}include-system-site-packages = true"})
         assert installed("six", repo)
 
+    @pytest.mark.parametrize(
+        "site",
+        [
+            "usr/lib/python3/dist-packages",
+            "usr/local/lib/python3.12/dist-packages",
+            "usr/local/lib64/python3.12/site-packages",
+            "usr/lib64/python3.12/site-packages",
+            "user/lib/python3.12/site-packages",
+            pytest.param("linked", marks=needs_links),
+        ],
+    )
+    def test_system_site_packages_are_found_in_each_layout(self, repo, outer, site, monkeypatch):
+        monkeypatch.setenv("PYTHONUSERBASE", str(outer / "user"))
+        write(outer, {"usr/lib/python3.12/os.py": ""})
+        for name in ("six", "idna"):
+            write(outer / site, {f"{name}-1.0.egg-info/PKG-INFO": f"Name: {name}\nVersion: 1.0", f"{name}.py": "X = 1"})
+        if site == "linked":  # as Homebrew's is
+            link(outer / "usr/lib/python3.12/site-packages", outer / site)
+        elif "dist-packages" in site:
+            (outer / "usr/lib/python3/dist-packages").mkdir(parents=True, exist_ok=True)
+        config = f"home = {outer / 'usr/bin'}\nversion = 3.12.4\ninclude-system-site-packages = "
+        write(idna(repo, "3.4"), {"pyvenv.cfg": f"{config}false"})
+        assert installed("six", repo) == []
+        write(repo / ".venv", {"pyvenv.cfg": f"{config}true"})
+        assert (versions("six", repo), versions("idna", repo)) == (["1.0"], ["3.4"])
+        assert contents("six", repo).endswith("X = 1")
+
     def test_without_an_environment_it_is_the_systems_unless_the_project_is_in_another_language(self, repo):
         assert notes("shlex", repo)[0].startswith("Used shlex 3.")
         assert installed("shlex", write(repo, {"pubspec.yaml": ""})) == []

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from webseek.corpora.packages.base import Environment, is_plain, listed, text_of
 from webseek.corpora.packages.git_index import repository_root
-from webseek.corpora.packages.project import home, members, real, subfolder, upward
+from webseek.corpora.packages.project import has_tracked_link, home, members, real, subfolder, upward
 from webseek.corpora.packages.python.managers import conda_name, managed, variable
 from webseek.corpora.packages.python.manifests import FILES, LOCK_FILES
 
@@ -40,18 +40,41 @@ def environments(project: Path) -> list[Environment]:
 
 
 def sites(environment: Path) -> list[Path]:
-    """Its site-packages, and then its interpreter's if it was made to see those."""
+    """The folders that it imports from, in order: its own, then the user's and the system's if it includes those."""
     found = _own_sites(environment)
     sees_more = _config(environment).get("include-system-site-packages", "").lower() == "true"
     if found and sees_more and (library := standard_library(environment)):
-        found.append(library / "site-packages")
-    return found
+        minor = _minor_version(environment)
+        shared = (*_user_sites(minor), *_system_sites(library))
+        found += (real(site) for site in shared if os.path.isdir(site) and not has_tracked_link(site))  # noqa: PTH112
+    return list(dict.fromkeys(found))
+
+
+def _user_sites(minor: str) -> list[Path]:
+    """Where `pip install --user` puts packages: on Unix, for a macOS framework build, and on Windows."""
+    if os.environ.get("PYTHONNOUSERSITE"):
+        return []
+    layouts = {
+        home() / ".local": f"lib/python{minor}",
+        home() / "Library" / "Python" / minor: "lib/python",
+        Path(variable("APPDATA") or home() / "AppData" / "Roaming", "Python"): f"Python{minor.replace('.', '')}",
+    }
+    return [Path(variable("PYTHONUSERBASE") or base, inside, "site-packages") for base, inside in layouts.items()]
+
+
+def _system_sites(library: Path) -> list[Path]:
+    """The site folders of the interpreter with this standard library, in Debian's and Fedora's layouts too."""
+    prefix = library.parent.parent
+    libraries = [prefix / folder / library.name for folder in ("local/lib64", "local/lib", "lib64", "lib")]
+    debian = [prefix / "local/lib" / library.name / "dist-packages", prefix / "lib/python3/dist-packages"]
+    if os.path.isdir(debian[1]):  # noqa: PTH112
+        return debian
+    return [each / "site-packages" for each in ([library] if library.name == "Lib" else libraries)]
 
 
 def standard_library(environment: Path) -> Path | None:
     """The standard library of a virtual environment's interpreter, or of a conda environment or Python installation."""
-    version = python_version(environment)
-    minor = ".".join(version.split(".")[:2])
+    minor = _minor_version(environment)
     prefixes = [environment, real(environment / "bin" / "python").parent.parent]
     if programs := _config(environment).get("home"):
         prefixes += [real(environment / programs).parent, real(environment / programs)]
@@ -142,12 +165,16 @@ def _is_conda_base(environment: Path) -> bool:
 
 
 def _own_sites(environment: Path) -> list[Path]:
-    """Only those of its interpreter's version: an upgrade in place leaves the old version's behind."""
-    minor = ".".join(python_version(environment).split(".")[:2])
+    """The site-packages of its interpreter's version. An upgrade in place leaves the old version's behind."""
+    minor = _minor_version(environment)
     names = (f"python{minor}", f"python{minor}t", f"pypy{minor}")
     libraries = ("Lib", *(f"{library}/{name}" for library in ("lib", "lib64") for name in names))
     found = (environment / library / "site-packages" for library in libraries)
     return [site for site in found if os.path.isdir(site) and is_plain(site)]  # noqa: PTH112
+
+
+def _minor_version(environment: Path) -> str:
+    return ".".join(python_version(environment).split(".")[:2])
 
 
 def _config(environment: Path) -> dict[str, str]:
