@@ -118,6 +118,41 @@ def test_members_that_a_built_in_base_or_another_method_provides_stay(tmp_path):
     assert listed(versions(tmp_path, {"pot.py": old}, {"pot.py": new})) == {"pot.Bag.seal removed"}
 
 
+@pytest.mark.parametrize(
+    ("imports", "base", "expected"),
+    [
+        ("", "_Plain.derive(_Other)", "removed"),
+        ("", "_Plain.derive(_Sealing)", ""),
+        ("import six", "six.with_metaclass(type, _Sealing)", ""),
+        ("from collections import namedtuple", "namedtuple('Bag', 'size seal')", ""),
+        ("from typing_extensions import Protocol", "Protocol", "removed"),
+        ("import wave", "wave.Wave_read", "removed"),
+        ("from sacks import Sack", "Sack[int]", "removed unless it is inherited from `Sack`, which was not read"),
+        ("from sacks import Sack", "Sack, _Sealing", ""),
+        ("def _make(): ...", "_make()", "removed unless it is inherited from `_make(…)`, which was not read"),
+    ],
+)
+def test_a_method_of_a_class_whose_base_is_computed_or_not_on_disk(tmp_path, imports, base, expected):
+    start = f"{imports}\nclass _Plain: ...\nclass _Other: ...\nclass _Sealing:\n    def seal(self): ...\n"
+    old, new = f"{start}class Bag({base}):\n    def seal(self): ...", f"{start}class Bag({base}): ..."
+    pair = versions(tmp_path, {"pot.py": old}, {"pot.py": new})
+    found = usage(tmp_path, pair, {"main.py": "import pot\npot.Bag().seal()"}).uses
+    assert [f"{each.kind} {each.detail}".strip() for each in found] == ([expected] if expected else [])
+    assert listed(pair) == ({"pot.Bag.seal removed"} if expected == "removed" else set())
+
+
+def test_members_that_a_base_in_the_standard_library_provides_stay(tmp_path):
+    new = "import logging, wave\nclass Bag(wave.Wave_read, logging.Handler):\n    size = 0"
+    old = f"{new}\n    formatter = None\n    def rewind(self): ..."
+    assert compare(*versions(tmp_path, {"pot.py": old}, {"pot.py": new})).changes == []
+
+
+def test_members_from_a_dependency_that_only_the_old_version_has_on_disk_stay(tmp_path):
+    install_python(tmp_path / "old", "sacks", "1.0", {"sacks.py": "class Sack:\n    def seal(self): ..."})
+    files = {"pot.py": "import sacks\nclass Bag(sacks.Sack): ..."}
+    assert compare(*versions(tmp_path, files, files)).changes == []
+
+
 def test_python_uses_follow_imports_variables_results_and_subclasses(tmp_path, python):
     main = """import pot as p
 from pot import stir as whisk

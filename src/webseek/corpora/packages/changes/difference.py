@@ -109,16 +109,23 @@ class _Difference:
                 continue
             if own in theirs:
                 changes = list(self._changed(name, member, theirs[own]))
-            elif self._new.find(f"{kept}.{own}") or self._names.look_up(f"{kept}.{own}").works:
-                continue
-            else:
+            elif changes := self._removal(name, member, f"{kept}.{own}"):
                 gone.add(own)
-                changes = [Change(name, "removed", _notice(member))]
+            else:
+                continue
             base = member.inherited_from
             origin = member.name if not base else f"{base if '.' in base else f'{parent(old.name)}.{base}'}.{own}"
             origin = name if _is_default(old) else origin
             is_listed = _is_public(old) and not member.internal and not own.startswith("_")
-            yield from ((replace(each, is_listed=is_listed), origin) for each in changes)
+            yield from ((replace(each, is_listed=is_listed and each.is_listed), origin) for each in changes)
+
+    def _removal(self, name: str, member: Symbol, new_name: str) -> list[Change]:
+        """The removal of a member that the new class does not list, or nothing if it still has it."""
+        verdict = WORKS if self._new.find(new_name) else self._names.look_up(new_name)
+        if verdict.unread_base and not member.source:  # one from a dependency is most likely still there
+            doubt = f"unless it is inherited from `{verdict.unread_base}`, which was not read"
+            return [Change(name, "removed", doubt, is_listed=False)]
+        return [] if verdict.works else [Change(name, "removed", _notice(member))]
 
     def _changed(self, name: str, old: Symbol, new: Symbol) -> Iterator[Change]:
         if new.deprecated and not old.deprecated:

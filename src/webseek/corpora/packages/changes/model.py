@@ -24,7 +24,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     parameter: str = ""
     position: int | None = None
     aliases: tuple[str, ...] = ()  # other names of the same thing, which went with it
-    is_listed: bool = True  # False for what is internal, or repeats a base class's change: shown only if it is used
+    is_listed: bool = True  # False if it is internal, uncertain or a base class's: it is then shown only if it is used
 
 
 class Verdict(NamedTuple):
@@ -34,6 +34,7 @@ class Verdict(NamedTuple):
     home: str = ""  # the name under which it is defined now, if that is known
     warns: bool = False  # `__getattr__` serves it with a warning
     message: str = ""  # what `__getattr__` raises for it
+    unread_base: str = ""  # it works only if this base class, which could not be read, has it
 
 
 WORKS, GONE = Verdict(True), Verdict(False)

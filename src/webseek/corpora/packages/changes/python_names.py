@@ -4,7 +4,6 @@ It may have moved and still be imported in its old place, come from a base class
 """
 
 import ast
-import builtins
 import re
 import sys
 import warnings
@@ -14,12 +13,15 @@ from pathlib import Path
 
 from webseek.corpora.packages.base import Package, text_of
 from webseek.corpora.packages.changes.model import GONE, WORKS, Verdict
+from webseek.corpora.packages.project import real
 from webseek.corpora.packages.python import environment
 from webseek.corpora.packages.python.imports import Modules
 from webseek.corpora.packages.python.modules import Definition, Module
 
 _COMPILED = re.compile(r"(?m)^([\w/]+)(?:\.[\w-]+)?\.(?:so|pyd),")
 _ANNOTATED = re.compile(r"(?:\w+\.)?Annotated\[([\w.]+),")
+_CALL = re.compile(r"([\w.]+)\((.*)\)")
+_DOTTED = re.compile(r"[^\W\d][\w.]*")
 _MAX_HOPS = 20
 _MAX_ANCESTORS = 100
 
@@ -50,8 +52,8 @@ class PythonNames:
         if not theirs:
             return self.look_up(".".join([there, *rest[1:]]), hops + 1) if there in self.modules else WORKS
         if definitions := self._modules.definitions((there, theirs)):
-            works = len(rest) == 1 or self._has_member(definitions, rest[1:])
-            return Verdict(works, ".".join([there, theirs, *rest[1:]]))
+            verdict = self._member(definitions, rest[1:]) if rest[1:] else WORKS
+            return verdict._replace(home=".".join([there, theirs, *rest[1:]]))
         if (there, theirs) != (module, rest[0]) or self._may_bind(source, rest[0]):
             return WORKS
         return self._from_getattr(module, rest[0], hops)
@@ -73,37 +75,53 @@ class PythonNames:
             or (bool(re.search(r"\b(?:globals|locals)\(\)(?:\[|\.update)", text)) and _is_quoted(name, text))
         )
 
-    def _has_member(self, definitions: list[Definition], path: list[str]) -> bool:
+    def _member(self, definitions: list[Definition], path: list[str]) -> Verdict:
+        """Whether a class, or the class that a variable stands for, has the attribute at `path`."""
         if definitions[0].kind != "class":
             module, annotated = definitions[0].module, _ANNOTATED.match(definitions[0].value)
             target = self._modules.lookup(module, annotated[1] if annotated else definitions[0].name)
             if annotated and not target:
-                return self._unread_base_may_have(module, annotated[1], path[0])
-            return not target or target[0].kind != "class" or self._has_member(target, path)
-        name, classes = path[0], [each for each in definitions if each.kind == "class"]
+                return self._in_outside_class(module, annotated[1], path[0])
+            return self._member(target, path) if target and target[0].kind == "class" else WORKS
+        name, classes, verdict = path[0], [each for each in definitions if each.kind == "class"], GONE
         for each in classes:  # it grows
             text = self._modules.texts.get(each.module.name, "")
             if name in each.members:
-                return len(path) == 1 or self._has_member(each.members[name], path[1:])
+                return WORKS if len(path) == 1 else self._member(each.members[name], path[1:])
             if _assigns(each, name, text) or ("__getattr__" in each.members and _is_quoted(name, text)):
-                return True
-            for base in (base.partition("[")[0] for base in each.bases):
-                found = [it for it in self._modules.lookup(each.module, base) if it.kind == "class" and it is not each]
-                if not found and self._unread_base_may_have(each.module, base, name):
-                    return True
+                return WORKS
+            for base in each.bases:
+                found, otherwise = self._base(each, base, name)
+                if otherwise == WORKS:
+                    return WORKS
+                verdict = verdict if verdict.works else otherwise
                 classes += (it for it in found if it not in classes and len(classes) < _MAX_ANCESTORS)
-        return False
+        return verdict
 
-    def _unread_base_may_have(self, module: Module, base: str, name: str) -> bool:
-        """Of the standard library, only what this process has loaded is asked, so that no package chooses an import."""
-        first, *rest = base.split(".")
-        home, imported = module.imports.get(first, ("builtins", first))
-        found: object = builtins if home == "builtins" else sys.modules.get(home)
-        if home.partition(".")[0] not in sys.stdlib_module_names:
-            return home != "_typeshed"  # whose classes are protocols that only stubs name
-        for step in filter(None, [imported, *rest]):
-            found = getattr(found, step, None)
-        return found is None or hasattr(found, name)
+    def _base(self, heir: Definition, base: str, name: str) -> tuple[list[Definition], Verdict]:
+        """The readable classes that a base is made of, and whether it has `name` if none of those does."""
+        if found := self._modules.base_class(heir, base):
+            return found, GONE
+        if not (call := _CALL.fullmatch(base)):
+            return [], self._in_outside_class(heir.module, base.partition("[")[0], name)
+        if re.search(rf"""['", ]{name}['", ]""", call[2]):  # a field of `namedtuple("Cup", "size lid")`
+            return [], WORKS
+        # `Manager.from_queryset(QuerySet)` is made of the classes that it names. A plain function may return anything.
+        derived = self._modules.base_class(heir, call[1].rpartition(".")[0])
+        passed = [it for each in _DOTTED.findall(call[2]) for it in self._modules.base_class(heir, each)]
+        return derived + passed, GONE if derived else Verdict(True, unread_base=f"{call[1]}(…)")
+
+    def _in_outside_class(self, module: Module, expression: str, name: str) -> Verdict:
+        """Whether a class that neither the package nor a dependency on disk defines has the attribute `name`."""
+        first, *rest = expression.split(".")
+        home, imported = self._modules.resolve((module.name, first))
+        if (home, imported) == (module.name, first) and first not in module.definitions:
+            home = "builtins"
+        if home == "_typeshed":  # whose classes are protocols that only stubs name
+            return GONE
+        home = "typing" if home == "typing_extensions" else home
+        has_it = _standard_class_has(home, [*filter(None, [imported]), *rest], name)
+        return Verdict(True, unread_base=expression) if has_it is None else Verdict(has_it)
 
     def _from_getattr(self, module: str, name: str, hops: int) -> Verdict:
         served, forwarded = self._served(module, "__getattr__")
@@ -158,6 +176,32 @@ class PythonNames:
                 case ast.If() | ast.Try():
                     pending += ast.iter_child_nodes(node)
         return scope
+
+
+def _standard_class_has(module: str, path: list[str], name: str) -> bool | None:
+    """Whether a class of the standard library has an attribute. None if it is no such class, or cannot be read.
+
+    Nothing is imported, so that no package chooses an import: a class is one that is loaded, or is read from source.
+    """
+    top = module.partition(".")[0]
+    if top not in sys.stdlib_module_names:
+        return None
+    loaded: object = sys.modules.get(module)
+    for step in path:
+        loaded = getattr(loaded, step, None)
+    if loaded is not None and hasattr(loaded, name):
+        return True
+    names = _standard_names(top)
+    verdict = names.look_up(".".join([module, *path, name])) if names else WORKS
+    if verdict.home and not verdict.unread_base:
+        return verdict.works
+    return None if loaded is None else False
+
+
+@cache
+def _standard_names(module: str) -> PythonNames | None:
+    package = environment.standard_module(module, real(sys.base_prefix))
+    return PythonNames(package) if package else None
 
 
 def _keys(node: ast.AST, scope: dict[str, ast.AST]) -> Iterator[str]:

@@ -210,16 +210,6 @@ class _Api:
         value = signatures.value_of(self._modules.lookup(module, expression))
         return value if len(value) <= _CONSTANT_CHARS and not value.endswith("()") else ""
 
-    def _bases(self, definition: Definition) -> Iterator[_Definitions]:
-        for base in definition.bases:
-            name, module = base.partition("[")[0], definition.module
-            if name == definition.name and name in module.imports:  # `class Model(Model)`
-                found = self._modules.definitions(self._modules.resolve(module.imports[name]))
-            else:
-                found = self._modules.lookup(module, name)
-            if classes := [each for each in found if each.kind == "class"]:
-                yield classes
-
     def _ancestors(self, definitions: _Definitions) -> list[_Definitions]:
         """A class and its bases, each before its own bases, and otherwise from left to right."""
         order: list[_Definitions] = []
@@ -228,7 +218,8 @@ class _Api:
         def visit(classes: _Definitions) -> None:
             if classes[0] not in seen and len(seen) < 100:
                 seen.add(classes[0])
-                for base in reversed([base for each in classes for base in self._bases(each)]):
+                bases = [self._modules.base_class(each, base) for each in classes for base in each.bases]
+                for base in filter(None, reversed(bases)):
                     visit(base)
                 order.append(classes)
 

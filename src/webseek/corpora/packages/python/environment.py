@@ -32,18 +32,18 @@ def find(name: str, project: Path) -> Package | None:
     """A module of the standard library, or else a distribution by its name or by a name that it is imported by."""
     if places := environments(project):
         return _stamped(
-            choose(project, places, lambda each: _standard(name, each.path) or _in(name, each.path), declared_in)
+            choose(project, places, lambda each: standard_module(name, each.path) or _in(name, each.path), declared_in)
         )
     return _stamped(
-        choose(project, locations.system_python(project), lambda each: _standard(name, each.path), declared_in)
+        choose(project, locations.system_python(project), lambda each: standard_module(name, each.path), declared_in)
     )
 
 
 def dependency(package: Package, name: str) -> Package | None:
-    """The standard library is left out, unless `package` is a part of it."""
+    """The package that `package` imports as `name`. Only the standard library's own imports lead into it."""
     if not package.environment:
         return unpacked(name, Path(package.place).parent)
-    return _stamped((_standard if package.is_stdlib else _in)(name, Path(package.environment)))
+    return _stamped((standard_module if package.is_stdlib else _in)(name, Path(package.environment)))
 
 
 def unpacked(name: str, folder: Path) -> Package | None:
@@ -90,7 +90,8 @@ def _is_source(path: str) -> bool:
     return bool(_SOURCE.fullmatch(path)) and not _NOT_API.search(path)
 
 
-def _standard(name: str, environment: Path) -> Package | None:
+def standard_module(name: str, environment: Path) -> Package | None:
+    """The top-level module of the environment's standard library that `name` is, or is in."""
     if not _MODULE.fullmatch(name) or not (library := locations.standard_library(environment)):
         return None
     top = name.partition(".")[0]
@@ -121,5 +122,5 @@ def _distribution(name: str, sites: list[Path]) -> Package | None:
 
 
 def _stamped(package: Package | None) -> Package | None:
-    """Every file counts, since one may be edited in place."""
+    """`package` with a stamp of all its files, since any may be edited in place."""
     return replace(package, stamp=stamp_of(*files(package).values())) if package else None

@@ -122,6 +122,15 @@ class Modules:
             return self.lookup(found[0].module, found[0].value.partition("[")[0], hops + 1) or found
         return found
 
+    def base_class(self, heir: Definition, base: str) -> list[Definition]:
+        """The definitions of the class that `heir` names as a base. There are none if it cannot be read."""
+        name, module = base.partition("[")[0], heir.module
+        if name == heir.name and name in module.imports:  # `class Model(Model)`
+            found = self.definitions(self.resolve(module.imports[name]))
+        else:
+            found = self.lookup(module, name)
+        return [each for each in found if each.kind == "class" and each is not heir]
+
     def definitions(self, place: Place) -> list[Definition]:
         """Where only a stub defines the name, the definitions that the source imports follow, for their docs."""
         if not (place[1] and (module := self.get(place[0]))):
