@@ -3,6 +3,7 @@
 import ast
 import io
 import json
+import re
 import subprocess
 import tarfile
 import tempfile
@@ -42,7 +43,8 @@ def pdf(file: Path) -> None:
 
 
 def sphinx_index(folder: Path) -> None:
-    json.loads((folder / "searchindex.js").read_text("utf-8").partition("(")[2].rpartition(")")[0])
+    index = (folder / "searchindex.js").read_text("utf-8").partition("(")[2].rpartition(")")[0]
+    json.loads(index if index.startswith('{"') else re.sub(r"(?<=[{,])(\w+):", r'"\1":', index))  # before Sphinx 5
 
 
 def archive(content: bytes) -> None:

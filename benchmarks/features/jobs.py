@@ -32,8 +32,8 @@ class Job(NamedTuple):
 ATTRS = {
     "make instances immutable": "frozen",
     "run code after the generated initializer": "__attrs_post_init__",
-    "convert an instance to a dictionary": "asdict",
-    "copy an instance with changes": "evolve",
+    "convert an instance to a dict": "asdict",
+    "keyword-only attributes": "kw_only",
 }
 CMAKE = {
     "download a dependency at configure time": "FetchContent",
@@ -136,5 +136,5 @@ def _packages(world: World) -> Iterator[Job]:
         )
         yield Job(f"Package: {name}", floor(0, 0, parse_old), _asking(questions, package=name), project=project)
         least = floor(0, 0, partial(floors.download, world.registry, f"{name}=={new}"), parse_old, parse_new)
-        topics = dict.fromkeys(["what changed", "deprecations", "removed names", "new parameters"], f"@{old}..{new}")
+        topics = dict.fromkeys(["what changed", "deprecations", "removed names", "new parameters"], f"pkg:{name}@..{new}")
         yield Job(f"Upgrade: {name}", least, _asking(topics, package=f"{name}@..{new}"), project=project)

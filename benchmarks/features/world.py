@@ -19,6 +19,8 @@ SITES = {
     "cmake.example": INPUTS / "usr/share/doc/cmake-data/html",
     "r.example": INPUTS / "usr/share/R/doc/manual",
 }
+# Two providers, then where a repository and the packages' release notes are looked for. The proxy leads all to us.
+_OTHER_HOSTS = ["few.example", "many.example", "github.com", "*.github.com", "*.githubusercontent.com", "networkx.org"]
 _MISSING = Reply("no such page", 404)
 
 
@@ -27,7 +29,7 @@ class World(ExitStack):
         super().__init__()
         self.replies: dict[str, Reply] = {}  # by host and path, beside the files of SITES
         authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        authority.issue_cert(*SITES, "few.example", "many.example", "codeload.github.com").configure_cert(tls)
+        authority.issue_cert(*SITES, *_OTHER_HOSTS).configure_cert(tls)
         self._roots = f"{self.enter_context(tempfile.TemporaryDirectory())}/roots.pem"
         authority.cert_pem.write_to_path(self._roots)
         self.far = self.enter_context(Fake(by_request(self._far), tls=tls))
