@@ -83,6 +83,7 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
     detail: str = ""
     wait_ms: int = 0  # the part of `ms` before the provider was asked, as for a rate slot
     hedge: bool = False  # it began because another was overdue
+    past_deadline: bool = False  # its `timeout` was the whole search's, not its own
 
 
 class PageRead(Struct, frozen=True, omit_defaults=True):

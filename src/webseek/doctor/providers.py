@@ -82,7 +82,7 @@ async def check_provider(engine: Engine, provider: Provider, past: ProviderRepor
         if past:  # the month's figures include this search
             now = next(each for each in await engine.provider_reports(or_memory=True) if each.name == past.name)
             past = replace(past, answered=now.answered, failed=now.failed)
-        ms, fix = attempt.ms - attempt.wait_ms, explain.fix(provider, attempt.status, attempt.detail)
+        ms, fix = attempt.ms - attempt.wait_ms, explain.fix(provider, attempt.status, attempt.past_deadline)
         if attempt.status == "ok":
             verdict, result = "ok", f"Answered in {ms} ms."
         elif attempt.status == "empty":

@@ -32,7 +32,7 @@ def slow_index(docs, tmp_path):
 
 
 def test_a_slow_provider_behind_a_failed_one_still_answers(fake, docs):
-    chain(unused_url(), fake(searxng(WEB, delay=4.2)), docs=docs)
+    chain(unused_url(), fake(searxng(WEB, delay=4.2)), extra={"b": {"timeout": 20}}, docs=docs)
     assert statuses(search()) == {"a": "unavailable", "b": "ok", "docs": "ok"}
 
 

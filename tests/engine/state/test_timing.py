@@ -86,6 +86,14 @@ class TestHedges:
         assert "no answer within the search's 7 s" in search(timeout=7).error
         assert clock.now == pytest.approx(7)
 
+    @pytest.mark.parametrize(
+        ("table", "setting"), [({}, "the whole search's `timeout`"), ({"timeout": 5}, "`providers.a.timeout`")]
+    )
+    def test_the_fix_names_the_timeout_that_ran_out(self, chain, table, setting):
+        chain(Script(NEVER, table=table), timeout=7)
+        search()
+        assert setting in report().fix
+
     def test_a_providers_own_timeout_moves_the_chain_on(self, chain):
         chain(Script(NEVER, table={"timeout": 0.5}), Script())
         assert statuses(search()) == {"a": "timeout", "b": "ok"}

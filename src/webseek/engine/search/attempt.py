@@ -42,6 +42,9 @@ class ProviderAttempt:
         self.started = self.ended = time.monotonic()
         self.asked: float | None = None
         self.hedge_delay = resources.ledger.health(provider).hedge_delay(provider)
+        self.patience = resources.ledger.health(provider).patience(provider)
+        self._past_deadline = False
+        self._abandoned = False
         self._plan = plan
         self._deadline = deadline
         self._resources = resources
@@ -72,16 +75,23 @@ class ProviderAttempt:
 
     def miss_deadline(self) -> None:
         """Mark a timeout. It counts against the provider, unless that started late or the deadline was short."""
-        self.status, self.detail = "timeout", f"{explain.PAST_DEADLINE} {self._deadline.seconds:.3g} s"
+        self.status, self.detail = "timeout", f"no answer within the search's {self._deadline.seconds:.3g} s"
+        self._past_deadline = True
         seconds = 0 if self.asked is None else self.ended - self.asked
         overdue = seconds >= self.hedge_delay
         if overdue or (self._plan.query.timeout is None and seconds >= self._deadline.seconds / 2):
             self.failure = Failure("timeout", self.detail, cooldown=overdue)
 
+    def abandon(self, seconds: float) -> None:
+        """Mark that the search stopped waiting after `seconds`, since it had local results."""
+        self.status, self.detail, self._abandoned = "timeout", f"no answer {seconds:.2g} s into the search", True
+
     def report(self) -> Attempt:
         ms, start_ms = round(1000 * (self.ended - self.started)), self._deadline.elapsed_ms(self.started)
         wait_ms = round(1000 * (self.asked - self.started)) if self.asked else 0
-        return Attempt(self.provider.name, self.status, ms, start_ms, self.detail, wait_ms, self.hedge)
+        return Attempt(
+            self.provider.name, self.status, ms, start_ms, self.detail, wait_ms, self.hedge, self._past_deadline
+        )
 
     def patches(self) -> list[Patch]:
         """The changes to the provider's health and usage records."""
@@ -96,7 +106,9 @@ class ProviderAttempt:
                 inconclusive = empty and self._plan.narrowed
                 health.answered(self.provider, seconds, self._stated_rate, None if inconclusive else empty)
             elif self.failure:
-                health.failed(self.failure, user)
+                health.failed(self.failure, user, self._past_deadline)
+            elif self._abandoned:
+                health.lost_to_local_results(self.detail, user)
             elif overtaken:
                 health.lost_to_hedge(user)
 

@@ -20,12 +20,12 @@ from webseek.engine.resources import Resources
 from webseek.engine.search.packages import PACKAGE
 from webseek.engine.search.plan import Plan
 from webseek.providers.registry import DOCS
+from webseek.retrieval.index.candidates import is_on_topic
 from webseek.retrieval.index.corpus import Progress
 
 # How long after the search began the web's results may be kept waiting for a first index.
 _INDEX_SECONDS = {DOCS: 1.5, PACKAGE: 3.5}
 _DOWNLOAD_SECONDS = 10.0  # the same, where a version must first be downloaded
-_PATIENT_SECONDS = 60  # whoever sets such a timeout would rather have all of a large package searched
 _LOOK_UP_SECONDS = 1.5  # for searching what is indexed by then
 
 
@@ -48,6 +48,7 @@ class LocalSearch:
     ) -> None:
         self.name = name
         self._is_alone = not (plan.providers or (plan.docs and plan.packages))
+        self._question = plan.query.text
         self._search = search
         self._masker = masker
         self._deadline = deadline
@@ -55,7 +56,15 @@ class LocalSearch:
         self._last_wait = deadline.at - min(_LOOK_UP_SECONDS, deadline.seconds / 4)
         seconds = _DOWNLOAD_SECONDS if name == PACKAGE and _names_versions(plan) else _INDEX_SECONDS[name]
         self._first_wait = min(deadline.began + seconds, self._last_wait)
-        self._first = asyncio.create_task(self._ask(self._first_wait))
+        self._latest = asyncio.create_task(self._ask(self._first_wait))
+
+    async def has_results(self) -> bool:
+        """Whether what is indexed by now has results that are worth giving without the web's."""
+        if self._latest.done() and self._latest.result()[1] == "timeout":
+            self._latest = asyncio.create_task(self._ask(time.monotonic()))
+        matches, _ = await asyncio.shield(self._latest)
+        # The configured docs are searched for every query, and a section matches by any one word.
+        return any(self.name == PACKAGE or is_on_topic(hit, self._question) for hit in matches.hits)
 
     async def findings(self, web_answered: bool, web_has_hits: bool) -> LocalFindings:
         """The results, once the web search has ended. Indexing is waited for only if the web gave no answer."""
@@ -67,7 +76,7 @@ class LocalSearch:
         give_up = min(wait_until + _LOOK_UP_SECONDS, self._deadline.at) if web_has_hits else self._deadline.at
         try:
             async with asyncio.timeout(give_up - now):
-                matches, status = await self._first
+                matches, status = await self._latest
                 if status == "timeout" and not matches.is_enough and wait_until > self._first_wait:
                     matches, status = await self._ask(wait_until)
         except TimeoutError:
@@ -85,7 +94,7 @@ class LocalSearch:
         return LocalFindings(hits, notes, attempt, opening)
 
     def cancel(self) -> None:
-        self._first.cancel()
+        self._latest.cancel()
 
     async def _ask(self, wait_until: float) -> tuple[Matches, Status]:
         try:
@@ -111,8 +120,7 @@ def start(plan: Plan, resources: Resources, deadline: Deadline, on_index: Progre
     if plan.packages:
         from webseek.corpora.packages.search import search_packages
 
-        is_patient = (plan.query.timeout or config.settings.timeout or 0) >= _PATIENT_SECONDS
-        search = partial(search_packages, masker=masker, is_patient=is_patient)
+        search = partial(search_packages, masker=masker, is_patient=plan.is_patient)
         installed = [each for each in plan.packages if isinstance(each, Package)]
         searches[PACKAGE] = partial(search, text, installed, storage, count, on_index)
         if _names_versions(plan):

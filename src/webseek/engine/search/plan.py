@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 DEFAULT_TIMEOUT_SECONDS = 50.0
 _FALLBACK_SECONDS = 5.0  # what a default deadline adds to the longest provider timeout
+_PATIENT_SECONDS = 60
 _MERGE_WIDTH = 3
 _MAX_TRACE_CHARS = 64_000
 _NARROWING_TERM = r'"[^"]+"|\b(?:filetype|ext|intitle|inurl|intext|before|after|repo|label|is):\S'
@@ -59,6 +60,7 @@ class Plan(Struct, frozen=True):
     notes: list[str]
     narrowed: bool = False  # by filters or operators, so finding nothing is no sign of a broken provider
     sites: SitePlan = SitePlan()
+    is_patient: bool = False  # its timeout was set so long that a whole answer is wanted rather than a quick one
 
     @property
     def has_local_sources(self) -> bool:
@@ -125,6 +127,7 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
         notes=notes,
         narrowed=any(filters) or re.search(_NARROWING_TERM, words) is not None,
         sites=site_plan,
+        is_patient=(query.timeout or settings.timeout or 0) >= _PATIENT_SECONDS,
     )
 
 

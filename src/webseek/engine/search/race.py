@@ -16,6 +16,9 @@ from webseek.providers.base import Provider
 from webseek.store import Patch
 from webseek.store.resilient import STORE_TIMEOUT_SECONDS
 
+WAIT_SECONDS = 3.5  # into a search, for which local results that are ready wait for the web's
+HURRY_SECONDS = WAIT_SECONDS / 2  # from then on they bring hedges forward, so that a second provider has its chance
+
 _CANCEL_SECONDS = 0.1
 _RESERVE = 2  # hedge delays kept for each provider that is still waiting, since those are the last chance
 
@@ -26,6 +29,8 @@ class Race:
     def __init__(self, plan: Plan, resources: Resources, deadline: Deadline, held: Slot | None) -> None:
         """`held` is a rate slot that was taken in advance, for the provider that was expected to go first."""
         self.started: list[ProviderAttempt] = []
+        self.abandoned = False  # it ended early, in favour of local results
+        self._is_hurried = False
         self._plan = plan
         self._held = held
         self._resources = resources
@@ -62,16 +67,25 @@ class Race:
         unused = [self._held.refund()] if self._held else []
         return unused + [patch for attempt in self.started for patch in attempt.patches()]
 
+    def hurry(self) -> None:
+        """Stop waiting for late providers after WAIT_SECONDS, since local results are ready."""
+        self._is_hurried = True
+        self._changed.set()
+
     async def run(self) -> None:
         try:
             while (now := time.monotonic()) < self._deadline.at and len(self.winners) < self._plan.width:
+                if now >= (end := self._end(now)):
+                    self.abandoned = True
+                    return
                 due = [moment for each in self._running.values() if (moment := self._hedge_at(each)) > now]
-                if len(due) + len(self.winners) < self._plan.width and self._start_next():
+                is_ending = end < self._deadline.at and now >= self._deadline.began + WAIT_SECONDS
+                if len(due) + len(self.winners) < self._plan.width and not is_ending and self._start_next():
                     continue
                 if not (due if self.winners else self._running):  # a merge does not wait for stragglers
                     return
                 self._changed.clear()
-                timer = asyncio.get_running_loop().call_later(min([*due, self._deadline.at]) - now, self._changed.set)
+                timer = asyncio.get_running_loop().call_later(min([*due, end]) - now, self._changed.set)
                 try:
                     await self._changed.wait()
                 finally:
@@ -81,6 +95,13 @@ class Race:
         if not self.started:
             too_late = f"the search timed out after {self._deadline.seconds:.3g} s, before it was asked"
             self._skipped = {each.name: too_late for each in self._waiting} | self._skipped
+
+    def _end(self, now: float) -> float:
+        """When to stop waiting. Even in a hurry, each provider that is running gets its usual time."""
+        if not (self._is_hurried and self._running) or self.winners:
+            return self._deadline.at
+        overdue = ((now if each.asked is None else each.asked) + each.patience for each in self._running.values())
+        return min(max(self._deadline.began + WAIT_SECONDS, *overdue), self._deadline.at)
 
     def _start_next(self) -> bool:
         if not self._waiting or (self.answered and self._waiting[0].name in self._skipped):
@@ -109,10 +130,11 @@ class Race:
         start = attempt.asked or attempt.started
         left = self._deadline.at - start
         needed_behind = _RESERVE * sum(self._health[each.name].hedge_delay(each) for each in self._waiting)
-        return start + min(attempt.hedge_delay, max(left / 2, left - needed_behind))
+        delay = min(attempt.hedge_delay, max(left / 2, left - needed_behind))
+        return start + (min(delay, max(attempt.patience, HURRY_SECONDS)) if self._is_hurried else delay)
 
     async def _stop_the_rest(self) -> None:
-        running = dict(self._running)
+        running, seconds = dict(self._running), time.monotonic() - self._deadline.began
         for task, attempt in running.items():
             task.cancel()
             attempt.ended = time.monotonic()
@@ -120,7 +142,9 @@ class Race:
             await asyncio.wait(running, timeout=_CANCEL_SECONDS)
         if not self.winners:
             for attempt in running.values():
-                if attempt.status == "cancelled":
+                if attempt.status == "cancelled" and self.abandoned:
+                    attempt.abandon(seconds)
+                elif attempt.status == "cancelled":
                     attempt.miss_deadline()
 
 

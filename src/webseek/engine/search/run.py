@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -14,7 +16,7 @@ from webseek.engine.search import cache, hits, passages
 from webseek.engine.search.cache import WebResults
 from webseek.engine.search.packages import PACKAGE
 from webseek.engine.search.plan import Plan
-from webseek.engine.search.race import Race, order_providers
+from webseek.engine.search.race import HURRY_SECONDS, Race, order_providers
 from webseek.engine.search.targets import SITE
 from webseek.engine.state.pacing import Slot
 from webseek.engine.status import explain
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
 OnIndex = Callable[[int, int], None]  # files done and files in all, while local docs are indexed
 
 _LAST_WRITE_SECONDS = 0.05
+_POLL_SECONDS = 0.5  # between looks at the local results, while the web is late
+_LAST_SITE_SECONDS = 0.3  # for ranking what a site has yielded, once the web is no longer waited for
 
 
 class Search:
@@ -56,11 +60,21 @@ class Search:
         race = Race(plan, self._resources, self._deadline, held) if plan.providers and web is None else None
         local_searches = self._start_local(on_index)
         sites = self._start_sites()
+        may_hurry = bool(local_searches or sites) and not plan.is_patient
+        watch = asyncio.create_task(self._watch(race, local_searches, sites)) if race and may_hurry else None
         try:
-            web = await self._search_web(race) if race else (web or WebResults())
-            web_answered = race.answered if race else self._cached
-            from_sites = await self._site_findings(sites, web)
-            local = {each.name: await each.findings(web_answered, bool(web.hits)) for each in local_searches}
+            if race:
+                try:
+                    await race.run()
+                finally:
+                    if watch:
+                        watch.cancel()
+                web = await self._web_results(race)
+            web = web or WebResults()
+            web_answered, abandoned = (race.answered, race.abandoned) if race else (self._cached, False)
+            from_sites = await self._site_findings(sites, web, abandoned)
+            is_due, has_results = web_answered or abandoned, bool(web.hits) or abandoned
+            local = {each.name: await each.findings(is_due, has_results) for each in local_searches}
             local |= from_sites
         except BaseException:
             if sites is not None:
@@ -69,7 +83,7 @@ class Search:
         finally:
             for each in local_searches:
                 each.cancel()
-        outcome = await self._combine(web, web_answered, bool(race and race.offline), local)
+        outcome = await self._combine(web, race, local)
         outcome = replace(outcome, pages=self._pages)
         past = cache.history_entry(plan, outcome, self._deadline.elapsed_ms())
         await self._write(Batch(patches=self._patches, entry=self._entry, history=past))
@@ -90,10 +104,16 @@ class Search:
             return None, slot
         return cache.decode(receipt.cached), None
 
-    async def _search_web(self, race: Race) -> WebResults:
-        """Ask the providers, read their pages if that was requested, and select the passages."""
+    async def _watch(self, race: Race, local_searches: list[LocalSearch], sites: SiteSearches | None) -> None:
+        """Hurry the race once it is late, and local docs, a package or a site have results."""
+        await asyncio.sleep(self._deadline.began + HURRY_SECONDS - time.monotonic())
+        while not any([*[await each.has_results() for each in local_searches], sites and sites.has_results]):
+            await asyncio.sleep(_POLL_SECONDS)
+        race.hurry()
+
+    async def _web_results(self, race: Race) -> WebResults:
+        """The results of a race that has ended, with their pages read if that was requested."""
         plan = self._plan
-        await race.run()
         self._attempts += race.reports()
         self._patches = race.patches()
         if not (winners := race.winners[: plan.width]):
@@ -141,7 +161,9 @@ class Search:
 
         return searches_for(self._plan, self._resources, self._deadline)
 
-    async def _site_findings(self, sites: SiteSearches | None, web: WebResults) -> dict[str, LocalFindings]:
+    async def _site_findings(
+        self, sites: SiteSearches | None, web: WebResults, abandoned: bool
+    ) -> dict[str, LocalFindings]:
         """The sites' results. The web's wait for them only briefly, and not at all if they may not be mixed."""
         if sites is None:
             return {}
@@ -151,13 +173,13 @@ class Search:
             sites.cancel()
             return {}
         sites.start(named_by(web.hits, self._plan, self._resources))
-        return {SITE: await sites.findings(WAIT_SECONDS if web.hits else None)} if sites else {}
+        seconds = _LAST_SITE_SECONDS if abandoned else WAIT_SECONDS if web.hits else None
+        return {SITE: await sites.findings(seconds)} if sites else {}
 
-    async def _combine(
-        self, web: WebResults, web_answered: bool, offline: bool, local: dict[str, LocalFindings]
-    ) -> Outcome:
+    async def _combine(self, web: WebResults, race: Race | None, local: dict[str, LocalFindings]) -> Outcome:
         """Merge the web and local results, and explain what failed."""
         plan, found, error = self._plan, web.hits, None
+        web_answered, offline = (race.answered, race.offline) if race else (self._cached, False)
         docs, packages = (local[name].hits if name in local else [] for name in (DOCS, PACKAGE))
         if sections := local[SITE].hits if SITE in local else []:
             found = hits.with_sites(found, sections, plan.query.count)
@@ -176,13 +198,18 @@ class Search:
         opening = local[PACKAGE].opening if PACKAGE in local else ()
         attempts = self._attempts + [each.attempt for each in local.values()]
         causes = explain.causes(self._attempts)
-        if web_answered:
+        source = "the site itself" if sections else "local docs"
+        if found and race and race.abandoned:
+            notes.append(
+                f"Web results are missing: they were late, so these are from {source} only. {causes} "
+                "Search again later if you need the web's."
+            )
+        elif web_answered:
             if causes and not found:
                 notes.append(f"Not every provider could be asked. {causes}")
         elif found:
             if self._attempts:
                 what = "The web is unreachable" if offline else "Web search failed"
-                source = "the site itself" if sections else "local docs"
                 notes.append(f"{what}, so these results are from {source} only. {causes}")
         elif self._attempts or any(each.failed for each in local.values()):
             # A failed search shows only its error, so that must also say why nothing local could serve.

@@ -165,6 +165,12 @@ class SiteSearches:
     def __bool__(self) -> bool:
         return bool(self._running)
 
+    @property
+    def has_results(self) -> bool:
+        """Whether the search of some site has ended with results."""
+        ended = (task for task in self._running if task.done() and not (task.cancelled() or task.exception()))
+        return any(task.result().hits for task in ended)
+
     def start(self, targets: Sequence[SiteTarget]) -> None:
         parsing.user.set(self._context.caller.user)
         for target in targets:

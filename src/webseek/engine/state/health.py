@@ -1,6 +1,7 @@
 """Each source's health, which all processes share, and the hedge delays and cooldowns that follow from it."""
 
 import time
+from math import inf
 from typing import Self
 
 import msgspec
@@ -30,6 +31,9 @@ _LONGEST_COOLDOWN = 24 * HOUR
 REFUSALS = ("auth", "quota", "blocked", "rate_limited")  # not retried during a cooldown, even as a last resort
 _LOSSES_BEFORE_COOLDOWN = 2
 _KEPT_TIMINGS = 31
+_SLOW_LATENCY = 2.5  # a source that usually takes longer is normally slow
+_SLOW_REPLY_MS = 3_500  # and so is one that has lately taken this long
+_RECENT_REPLIES = 3
 EMPTY_STREAK = 3  # searches in a row without a result, after which that is more likely the source than the queries
 
 
@@ -49,6 +53,7 @@ class Health(Struct):
     timings: list[int] = []  # the latest replies, in ms
     fault: str = ""  # why the last search failed, with or without a cooldown
     fault_detail: str = ""
+    past_deadline: bool = False  # the last failure was the end of the whole search's time, not of the source's own
     empties: int = 0  # replies in a row that had no result
     # The same for requests other than searches, such as a reader's.
     read_timings: list[int] = []
@@ -84,9 +89,16 @@ class Health(Struct):
         delay = max(usual + 4 * self._lateness(source), 1.5 * usual, 0.6)
         if source.keyless:  # a hedge spends two small allowances on one query
             delay = max(1.25 * delay, 3.0)
-        if self.cause == SLOW and not self.cooldown:  # wait longer: it may be slower now, not down
+        if self._may_have_slowed:
             delay *= 3 * min(self.strikes, 2)
         return delay
+
+    def patience(self, source: Source) -> float:
+        """The least seconds that this source is given while local results are ready. A slow one has no limit."""
+        usual = self.usual_latency(source)
+        was_slow = usual > _SLOW_LATENCY or any(ms > _SLOW_REPLY_MS for ms in self.timings[-_RECENT_REPLIES:])
+        is_timeout_raised = source.time_limit > source.timeout
+        return inf if was_slow or is_timeout_raised or self._may_have_slowed else max(1.5 * usual, 0.6)
 
     def allowed_rate(self, source: Source) -> float | None:
         return source.settings.rate or self.rate or source.rate
@@ -119,22 +131,35 @@ class Health(Struct):
         if failure.kind in REFUSALS:
             self.failed(failure, user)
 
-    def failed(self, failure: Failure, user: str) -> None:
+    def failed(self, failure: Failure, user: str, past_deadline: bool = False) -> None:
         """Record a failed search, and start a cooldown if the source is to blame."""
-        self.fault, self.fault_detail = failure.kind, failure.detail
+        self.fault, self.fault_detail, self.past_deadline = failure.kind, failure.detail, past_deadline
         if failure.kind in _COOLDOWN_SECONDS and failure.cooldown and not failure.offline:
             query_may_be_why = failure.sent and failure.kind not in REFUSALS and failure.retry_after is None
             self._cool_down(failure.kind, failure.detail, failure.retry_after, user if query_may_be_why else "")
 
-    def lost_to_hedge(self, user: str) -> None:
-        self.fault, self.fault_detail = SLOW, ""
+    def lost_to_local_results(self, detail: str, user: str) -> None:
+        """Record that it was not waited for. Only a source that has already used its whole time is taken to be down."""
+        if self.cause == "timeout":
+            self.failed(Failure("timeout", detail), user)
+        else:
+            self.lost_to_hedge(user, detail)
+
+    def lost_to_hedge(self, user: str, detail: str = "") -> None:
+        self.fault, self.fault_detail, self.past_deadline = SLOW, detail, False
         self.losses += 1
         if self.losses >= _LOSSES_BEFORE_COOLDOWN and not self.cools_down_for(user):
-            self._cool_down(SLOW, "", None, user)
+            self._cool_down(SLOW, detail, None, user)
 
     def recover(self) -> None:
         self.cause = self.detail = self.only_for = self.fault = self.fault_detail = ""
         self.cooldown_until = self.strikes = self.losses = 0
+        self.past_deadline = False
+
+    @property
+    def _may_have_slowed(self) -> bool:
+        """Whether it is back from a cooldown for being late. It is then given longer: it may be slower, not down."""
+        return self.cause == SLOW and not self.cooldown
 
     def _lateness(self, source: Source) -> float:
         return source.latency / 4 if self.lateness is None else self.lateness

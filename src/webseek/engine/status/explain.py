@@ -7,8 +7,6 @@ from webseek.engine.state.health import SLOW, Health
 from webseek.providers.registry import KEYLESS
 from webseek.providers.source import Source
 
-PAST_DEADLINE = "no answer within the search's"
-
 _CAUSES = {
     "auth": "its key was refused",
     "quota": "its allowance is used up",
@@ -54,9 +52,9 @@ def cause(provider: Source, kind: str, detail: str = "") -> str:
     return _CAUSES.get(kind, kind)
 
 
-def fix(provider: Source, kind: str, detail: str = "") -> str:
+def fix(provider: Source, kind: str, past_deadline: bool = False) -> str:
     """What the owner of the settings can do about a failed search. It is not for the model, which cannot."""
-    if detail.startswith(PAST_DEADLINE):
+    if kind == "timeout" and past_deadline:
         return "Check that it is running well, or raise the whole search's `timeout`, in the settings or the call."
     fixes = _FIXES | _FIXES_AT_OWN_ADDRESS if provider.settings.url else _FIXES
     return fixes.get(kind, "").format(table=f"providers.{provider.name}")

@@ -41,12 +41,12 @@ def not_asked(last: Verdict, unusable: Verdict | None, in_chain: bool) -> Verdic
 def of_provider(provider: Source, health: Health, has_found: bool) -> Verdict:
     """The verdict from the provider's last conclusive search, so a cause is still shown after its cooldown."""
     if health.cools_down_for(""):
-        return _cooling_down(provider, health)._replace(fix=explain.fix(provider, health.cause, health.detail))
+        return _cooling_down(provider, health)._replace(fix=explain.fix(provider, health.cause, health.past_deadline))
     kind, detail = (health.fault, health.fault_detail) if health.fault else (health.cause, health.detail)
     if kind:
         failing = _failing(provider, kind, detail)
         waits = f" (only {health.only_for} has to wait)" if health.cooldown else ""
-        return failing._replace(cause=failing.cause + waits, fix=explain.fix(provider, kind, detail))
+        return failing._replace(cause=failing.cause + waits, fix=explain.fix(provider, kind, health.past_deadline))
     if health.empties >= EMPTY_STREAK or (health.empties and not has_found):
         return Verdict("empty", "finds nothing", "it answers, but without results", explain.fix(provider, "empty"))
     return _without_fault(health.timings)

@@ -245,6 +245,13 @@ def mentions(hit: SectionHit, name: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", f"{hit.heading} {hit.anchor} {hit.text}"))
 
 
+def is_on_topic(hit: SectionHit, text: str) -> bool:
+    """Whether a section, with the headings above it, has at least half of the words of the question `text`."""
+    wanted = {term.indexed for term in parse_question(text).terms if term.kind in ("word", "literal")}
+    present = f" {index_terms(' '.join([hit.page_title, *hit.parents, hit.heading, hit.text]))} "
+    return 2 * sum((f" {terms} " if terms.isascii() else terms) in present for terms in wanted) >= len(wanted)
+
+
 def snippet_of(body: str) -> str:
     prose = (unlinked(text) for kind, text in blocks(body) if kind in ("paragraph", "item"))
     return shorten(one_line(next(prose, "")), _SNIPPET_SIZE)
