@@ -170,6 +170,64 @@ def test_later_edits_survive_a_repair_and_a_removal(monkeypatch, tmp_path):
     assert json.loads(claude.read_text()) == {"permissions": {"allow": ["Read"]}}
 
 
+def backups():
+    return sorted(path.read_text() for path in (webseek_home() / "setup-backups").glob("*"))
+
+
+@pytest.mark.parametrize("again", [(), ("--remove",), ("--remove", "--purge")])
+@pytest.mark.parametrize("name", ["claude", "pi", "skill", "agent-flow"])
+def test_an_edit_of_a_file_that_setup_wrote_is_backed_up(name, again):
+    setup(name)
+    put(".webseek/.env", f"BRAVE_API_KEY={KEY}\n")
+    file = catalog.named(name).edits(launch.Launch(launch.command()))[-1].path
+    file.write_text(edited := f"{file.read_text()}\n// My own words.\n")
+    arguments = again or (name,)
+    assert "since it was edited, a copy goes to" in command("setup", "--dry-run", *arguments).out
+    assert backups() == []
+    said = setup(*arguments)
+    assert backups() == [edited] and next((webseek_home() / "setup-backups").iterdir()).name in said
+    assert (not file.exists()) if again else ("My own words" not in file.read_text())
+    assert (webseek_home() / ".env").exists() == ("--purge" not in again)
+
+
+def test_each_edit_has_its_own_backup_and_the_original_still_comes_back():
+    skill = put(".agents/skills/webseek/SKILL.md", "The original.")
+    for text in ("Rewritten.", "Rewritten again."):
+        setup("skill")
+        skill.write_text(text)
+    setup("skill")
+    setup("--remove")
+    assert (skill.read_text(), backups()) == ("The original.", ["Rewritten again.", "Rewritten."])
+
+
+def test_a_file_that_was_not_edited_gets_no_backup(monkeypatch, tmp_path):
+    setup("claude", "pi", "skill")
+    skill = catalog.named("skill").file
+    skill.write_bytes(skill.read_bytes().replace(b"\n", b"\r\n"))
+    move_webseek(monkeypatch, tmp_path)
+    assert "update" in setup()
+    setup("--remove")
+    assert backups() == []
+
+
+def test_without_a_record_of_its_text_a_file_that_differs_is_backed_up():
+    put(".claude/skills/webseek/hooks/register.js", "// Mine.")
+    assert "in case it was edited" in setup("claude")
+    assert backups() == ["// Mine."]
+
+
+def test_an_edit_stays_if_its_backup_cannot_be_written():
+    setup("skill")
+    skill = catalog.named("skill").file
+    skill.write_text(edited := f"{skill.read_text()}Mine.")
+    put(".webseek/setup-backups", "a file is in the way")
+    assert command("setup", "--yes", "skill").code == 3
+    assert skill.read_text() == edited
+    (webseek_home() / "setup-backups").unlink()
+    setup("skill")
+    assert backups() == [edited]
+
+
 def test_a_longer_deadline_lengthens_the_timeouts():
     setup("opencode")
     configure(timeout=200)

@@ -10,6 +10,7 @@ class File(Struct, frozen=True):
     """A file that setup writes whole.
 
     An existing file without `signature` belongs to someone else, so its text is saved for `--remove` to restore.
+    One that the user has edited is backed up before it is replaced or deleted.
     """
 
     path: Path

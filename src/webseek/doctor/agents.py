@@ -166,7 +166,8 @@ class _AgentChecker:
     def _files(self) -> Iterator[Check]:
         install = Install(self._agent, self._launch, self._receipt)
         if stale := install.preview():
-            yield self._check("warn", f"{stale[0].path} is out of date.", self._repair)
+            differs = "differs from what setup writes; setup keeps a copy" if stale[0].backup else "is out of date"
+            yield self._check("warn", f"{stale[0].path} {differs}.", self._repair)
         for offer in (each for each in install.open_offers() if each.default):  # the others repeat a route's fix
             yield self._check("note", f"`webseek setup {self._agent.name}` offers: {offer.question}")
         for error in install.errors:

@@ -1,5 +1,6 @@
 """Computes new file contents from edits and the receipt, and writes them."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -10,11 +11,11 @@ from msgspec.structs import replace
 
 from webseek.agents.base import Agent
 from webseek.agents.edits import Edit, File, OwnedTable
-from webseek.agents.setup.receipt import Receipt, Record
+from webseek.agents.setup.receipt import BACKUPS_NAME, Receipt, Record
 from webseek.agents.setup.undo import Editor
 from webseek.core.errors import ConfigError
 from webseek.formats.document import Document
-from webseek.system import files
+from webseek.system import files, paths
 
 
 class Change(Struct):
@@ -26,6 +27,7 @@ class Change(Struct):
     summary: list[str]  # lines to show the user
     keep_record: bool  # whether the receipt has the record afterwards
     executable: bool = False
+    backup: Path | None = None  # where `old` is saved first, since it may hold the user's edits
 
     @property
     def path(self) -> Path:
@@ -55,7 +57,8 @@ def plan_removal(record: Record) -> Change:
     if old is None or (record.signature and record.signature not in old):
         return Change(record, old, old, [], keep_record=False)
     if record.signature is not None:
-        return Change(record, old, record.former, ["delete" if record.former is None else "restore"], keep_record=False)
+        step = "delete" if record.former is None else "restore"
+        return _with_backup(Change(record, old, record.former, [step], keep_record=False), record.digest)
     editor = Editor(Document(Path(record.path), old), record.undo_log)
     editor.undo()
     new = None if record.created and not editor.document.text.strip() else editor.document.text
@@ -68,7 +71,7 @@ def recover_records(agent: Agent, edits: Iterable[Edit]) -> list[Record]:
     for edit in edits:
         record = Record(agent.name, str(agent.folder), str(edit.path))
         if isinstance(edit, File):
-            records.append(replace(record, signature=edit.signature))
+            records.append(replace(record, signature=edit.signature, digest=_digest(edit.text)))
         elif isinstance(edit, OwnedTable):
             editor = Editor(Document.read(edit.path), [])
             editor.claim(edit)
@@ -101,16 +104,36 @@ def apply(changes: Sequence[Change], receipt: Receipt) -> None:
 
 def _install(record: Record, old: str | None, edits: list[Edit]) -> Change:
     if isinstance(file := edits[0], File):
-        is_foreign = old is not None and file.signature not in old
-        record = replace(record, signature=file.signature, former=old if is_foreign else record.former)
-        step = "replace, keeping the original" if is_foreign else "write" if old is None else "update"
-        return Change(record, old, file.text, [step], keep_record=True, executable=file.executable)
+        return _install_file(record, old, file)
     editor = Editor(Document(Path(record.path), old or ""), [] if old is None else record.undo_log)
     for edit in edits:
         assert not isinstance(edit, File)
         editor.apply(edit)
     record = replace(record, undo_log=editor.undo_log, created=record.created or old is None)
     return Change(record, old, editor.document.text, editor.summary, keep_record=bool(editor.undo_log))
+
+
+def _install_file(record: Record, old: str | None, file: File) -> Change:
+    is_original = old is not None and file.signature not in old and record.former in (None, old)
+    former = old if is_original else record.former
+    written = replace(record, signature=file.signature, former=former, digest=_digest(file.text))
+    step = "replace, keeping the original" if is_original else "write" if old is None else "update"
+    change = Change(written, old, file.text, [step], keep_record=True, executable=file.executable)
+    return change if is_original else _with_backup(change, record.digest)
+
+
+def _with_backup(change: Change, written: str) -> Change:
+    """`change` with a backup, unless the file is as setup wrote it. `written` is that text's digest, if it is known."""
+    if change.old is None or (digest := _digest(change.old)) in (written, _digest(change.new or "")):
+        return change
+    backup = paths.home() / BACKUPS_NAME / f"{change.record.agent}-{digest[:8]}-{change.path.name}"
+    why = "since it was edited" if written else "in case it was edited"
+    return replace(change, backup=backup, summary=[f"{step}; {why}, a copy goes to {backup}" for step in change.summary])
+
+
+def _digest(text: str) -> str:
+    """Line endings do not count, since git and editors change them by themselves."""
+    return hashlib.sha256(text.replace("\r\n", "\n").encode()).hexdigest()[:16]
 
 
 def _is_unmodified_entry(record: Record) -> bool:
@@ -122,6 +145,8 @@ def _other_records(receipt: Receipt, record: Record) -> list[Record]:
 
 
 def _write(change: Change) -> None:
+    if change.backup and change.old is not None:
+        files.write_text(change.backup, change.old, 0o600)
     if change.new is not None:
         files.write_text(change.path, change.new, 0o755 if change.executable and change.old is None else None)
         return

@@ -54,7 +54,7 @@ def plan() -> Purge:
     """
     home, has_state = paths.home(), _has_our_state()
     has_receipt = receipt.is_on_disk()
-    sure, common, foreign = [], [], []
+    sure, common, foreign, backups = [], [], [], []
     for path in _contents(home):
         name = path.relative_to(home).as_posix()
         if (
@@ -65,13 +65,15 @@ def plan() -> Purge:
             sure.append(path)
         elif _STATE.fullmatch(name) or _COMMON.fullmatch(name) or (name.startswith("run/agent-") and path.is_dir()):
             common.append(path)
+        elif name == receipt.BACKUPS_NAME:  # the user's own edits
+            backups.append(path)
         elif name != lock.FILE_NAME:
             foreign.append(path)
     # On Windows a running server keeps state.db open. Deleting it first means that a failure keeps settings and keys.
     sure.sort(key=lambda path: not _STATE.fullmatch(path.name))
     if (has_state or has_receipt) and not foreign:
-        return Purge(sure + common, [], [])
-    return Purge(sure, common, foreign)
+        return Purge(sure + common, [], backups)
+    return Purge(sure, common, foreign + backups)
 
 
 def _contents(home: Path) -> list[Path]:

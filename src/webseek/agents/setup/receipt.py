@@ -14,6 +14,7 @@ from webseek.core.errors import ConfigError
 from webseek.system import files, paths
 
 FORMAT_VERSION = 1
+BACKUPS_NAME = "setup-backups"  # the folder for copies of edited files, in webseek's home
 
 
 class Record(Struct, omit_defaults=True):
@@ -26,6 +27,7 @@ class Record(Struct, omit_defaults=True):
     undo_log: list[Undo] = msgspec.field(default_factory=list, name="marks")
     signature: str | None = None  # only for a file that we write whole
     former: str | None = None  # the text that this file replaced
+    digest: str = ""  # of the text that setup wrote, which tells whether the user has edited it since
 
 
 class Receipt(Struct):
