@@ -20,7 +20,6 @@ from webseek.core.errors import UsageError
 from webseek.core.model import Caller, SearchError, Since
 from webseek.engine.reloading import ReloadingEngine
 from webseek.engine.render import render, render_pages
-from webseek.engine.search.plan import budget
 from webseek.system import loop
 from webseek.tools.answer import require_a_page
 from webseek.tools.arguments import to_query, to_read_requests
@@ -147,7 +146,8 @@ class Client:
         query = replace(to_query({"query": text, **options}, caller), providers=providers, docs=docs)
         async with self._engine.use() as engine:
             outcome = Outcome(**asdict(await engine.search(query, began=began)))
-            vars(outcome)["tokens"] = budget(query.tokens, engine.config)  # beside the fields, so not in the JSON
+            # Beside the fields, so not in the JSON.
+            vars(outcome)["tokens"] = engine.config.settings.reply_tokens(query.tokens)
         if outcome.error:
             raise SearchError(outcome)
         return outcome

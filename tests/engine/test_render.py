@@ -74,6 +74,7 @@ def test_nothing_found_and_failure_read_differently():
     assert "found nothing" in nothing
     assert "failed" not in nothing
     assert failed == "Search failed. No network. Check the proxy."
+    assert render(Outcome("q", error="codex: its search failed."), 100) == "Search failed. codex: its search failed."
 
 
 def test_a_page_says_how_to_go_on():

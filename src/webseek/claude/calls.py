@@ -16,7 +16,6 @@ from webseek.core.errors import ConfigError, DisabledError, WebseekError
 from webseek.core.model import Caller, Outcome, Page, Query, ReadRequest
 from webseek.core.policy import DOCS_ONLY, FetchPolicy
 from webseek.engine.render import render, render_page
-from webseek.engine.search.plan import budget
 from webseek.system import parent
 from webseek.tools.arguments import to_query, to_read_request
 
@@ -70,7 +69,7 @@ class ToolCall(Struct):
             about = "" if request.offset else request.about
             return replace(request, about=about, tokens=_FETCH_TOKENS, stay_on_host=True)
         query = to_query(self._given("query", "allowed_domains", "blocked_domains"), self._searcher())
-        return replace(query, tokens=min(budget(None, config), _MOST_TOKENS))
+        return replace(query, tokens=min(config.settings.reply_tokens(), _MOST_TOKENS))
 
     def _searcher(self) -> Caller:
         """The caller of a WebSearch. Permission to search is no permission to fetch, so it has WebFetch's rules."""

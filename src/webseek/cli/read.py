@@ -17,7 +17,6 @@ from webseek.engine.engine import Engine
 from webseek.engine.once import with_engine
 from webseek.engine.read.several import failed_page
 from webseek.engine.render import render_page
-from webseek.engine.search.plan import budget
 from webseek.extract.trace import MAX_STEPS, Step, tracing
 from webseek.tools.arguments import to_addresses
 
@@ -79,7 +78,7 @@ async def _read_all(requests: list[ReadRequest], engine: Engine, *, among_others
 async def _explain_all(requests: list[ReadRequest], engine: Engine) -> list[Page]:
     """The pages, each read under a trace of its own and so with an equal share of the budget."""
     several = len(requests) > 1
-    share = max(limits.MIN_TOKENS, budget(requests[0].tokens, engine.config) // len(requests))
+    share = max(limits.MIN_TOKENS, engine.config.settings.reply_tokens(requests[0].tokens) // len(requests))
 
     async def explain(request: ReadRequest) -> Page:
         with tracing() as steps:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from webseek.core import limits
+from webseek.core.errors import UsageError
 
 FORMAT_VERSION = 1
 READERS = ("browser", "firecrawl", "jina")
@@ -81,6 +82,12 @@ class Settings(Struct, frozen=True):
     def keeps_history(self, for_client: bool) -> bool:
         """Whether searches are recorded. By default the owner's are, and those of a server's clients are not."""
         return not for_client if self.history is None else self.history
+
+    def reply_tokens(self, asked: int | None = None) -> int:
+        """The tokens that a reply may take: those `asked` for or else the default, within `max_tokens`."""
+        if asked is not None and asked < limits.MIN_TOKENS:
+            raise UsageError(f"tokens must be {limits.MIN_TOKENS} or more.")
+        return min(asked or self.tokens, self.max_tokens)
 
     def type_of(self, provider: str) -> str:
         """A provider's `type`, which is its name unless its table says otherwise."""

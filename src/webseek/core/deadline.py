@@ -32,3 +32,8 @@ class Deadline(Struct, frozen=True):
     def within(self, seconds: float) -> "Deadline":
         """The deadline for one step: `seconds` from now, or this one's end if that is sooner."""
         return Deadline.after(min(seconds, self.left()))
+
+
+def ms_since(began: float) -> int:
+    """The milliseconds since a time on the clock of `time.monotonic`."""
+    return round(1000 * (time.monotonic() - began))

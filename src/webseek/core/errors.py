@@ -11,12 +11,18 @@ WebseekError
 from typing import Literal
 
 ReadKind = Literal["refused", "not_found", "login", "bot_check", "needs_script", "too_large", "timeout", "unavailable"]
+TRY_ELSEWHERE = "Try another source."
 
 
 class WebseekError(Exception):
     """The base of every error that webseek raises."""
 
     exit_code = 1
+
+    @property
+    def cause(self) -> str:
+        """The message without any advice that suits only the call that failed, for quoting in another message."""
+        return str(self)
 
 
 class UsageError(WebseekError):
@@ -40,6 +46,12 @@ class ReadError(WebseekError):
 
     exit_code = 4
 
-    def __init__(self, message: str, kind: ReadKind = "unavailable") -> None:
-        super().__init__(message)
+    def __init__(self, message: str, kind: ReadKind = "unavailable", advice: str = "") -> None:
+        super().__init__(f"{message} {advice}" if advice else message)
         self.kind = kind
+        self.advice = advice
+        self._cause = message
+
+    @property
+    def cause(self) -> str:
+        return self._cause

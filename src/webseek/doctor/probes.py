@@ -12,6 +12,7 @@ from webseek.agents import places
 from webseek.agents.base import Start
 from webseek.claude.hook import NOT_A_FAULT
 from webseek.core.data import dig
+from webseek.core.deadline import ms_since
 from webseek.core.version import __version__
 from webseek.doctor.report import KNOWN_GOOD_QUERY
 from webseek.system.child import Child, TooMuchOutput, running
@@ -83,7 +84,7 @@ async def _mcp(start: Start, child: Child, search: bool, began: float) -> Probe:
         await _request(child, lines, "initialize", _INITIALIZE_PARAMS)
         _send(child, {"method": "notifications/initialized"})
     tools = dig(await _request(child, lines, "tools/list", meta), "tools")
-    ms = _ms_since(began)
+    ms = ms_since(began)
     if not (isinstance(tools, list) and any(dig(tool, "name") == start.tool for tool in tools)):
         raise StartError(f"it does not list {start.tool}")
     for_hook = start.tool == "claude_hook"
@@ -106,14 +107,14 @@ async def _hook(start: Start, child: Child, search: bool, began: float) -> Probe
         raise StartError("its program is gone" if code == _NOT_FOUND_BY_SHELL else f"it exits with {code}")
     reason = dig(output, "hookSpecificOutput", "permissionDecisionReason")
     error = str(reason) if reason and not str(reason).startswith(NOT_A_FAULT) else None
-    return Probe(_ms_since(began), search, error, declined=not reason)
+    return Probe(ms_since(began), search, error, declined=not reason)
 
 
 async def _command(start: Start, child: Child, search: bool, began: float) -> Probe:
     output = await _output(child, "")
     if child.exit_code and not dig(output, "error"):
         raise StartError(f"it exits with {child.exit_code}")
-    return Probe(_ms_since(began), search, dig(output, "error"))
+    return Probe(ms_since(began), search, dig(output, "error"))
 
 
 async def _output(child: Child, stdin: str) -> Any:
@@ -144,7 +145,3 @@ async def _request(child: Child, lines: AsyncIterator[tuple[int, str]], method: 
                 raise StartError(f"it refuses {method}")
             return dig(message, "result")
     raise StartError(f"it ends without answering {method}")
-
-
-def _ms_since(began: float) -> int:
-    return round(1000 * (time.monotonic() - began))

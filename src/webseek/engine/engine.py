@@ -17,7 +17,7 @@ from webseek.engine.render import render
 from webseek.engine.resources import Resources
 from webseek.engine.search import cache
 from webseek.engine.search.chain import Chain
-from webseek.engine.search.plan import Plan, budget, make_plan
+from webseek.engine.search.plan import Plan, make_plan
 from webseek.engine.search.run import OnIndex, Search
 from webseek.engine.state.ledger import Ledger
 from webseek.engine.status import reports
@@ -69,7 +69,7 @@ class Engine:
 
     def render(self, outcome: Outcome, tokens: int | None = None) -> str:
         """The text that a model gets, for a query that asked for `tokens`."""
-        return render(outcome, budget(tokens, self.config))
+        return render(outcome, self.config.settings.reply_tokens(tokens))
 
     async def read(self, request: ReadRequest, began: float | None = None) -> Page:
         """The page, or the part of it that was asked for. Raises ReadError or LimitReached."""

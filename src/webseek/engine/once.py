@@ -11,7 +11,7 @@ from webseek.core.model import Outcome, Page, Query, ReadRequest
 from webseek.engine.render import render
 from webseek.engine.search import cache
 from webseek.engine.search.chain import Chain
-from webseek.engine.search.plan import Plan, budget, make_plan
+from webseek.engine.search.plan import Plan, make_plan
 from webseek.store import Batch, Store, StoreError
 from webseek.store.backends import open_store
 
@@ -36,7 +36,7 @@ def search_once(query: Query, config: Config, on_index: OnIndex | None = None) -
 
 def render_once(outcome: Outcome, tokens: int | None, config: Config) -> str:
     """As `Engine.render`, for a process that may have no engine."""
-    return render(outcome, budget(tokens, config))
+    return render(outcome, config.settings.reply_tokens(tokens))
 
 
 def read_once(request: ReadRequest, config: Config) -> Page:

@@ -40,7 +40,8 @@ def render(outcome: Outcome, tokens: int, advice: str = "raise `tokens` for more
         ]
         text = _fit(head, clean(outcome.answer or "").strip(), sources, tokens, advice)
     else:
-        text = "\n".join([_failure(outcome.error) if outcome.error else _NOTHING_FOUND, *notes])
+        verdict = f"Search failed. {clean(outcome.error).strip()}" if outcome.error else _NOTHING_FOUND
+        text = "\n".join([verdict, *notes])
     return shorten(text, room)
 
 
@@ -78,11 +79,6 @@ def page_room(page: Page, tokens: int) -> int:
     """The tokens that are left for the text of `page` when its rendering may take `tokens`."""
     frame = render_page(replace(page, text="\n", next_offset=_WIDEST_OFFSET))
     return max(1, tokens - count_tokens(frame))
-
-
-def _failure(error: str) -> str:
-    error = clean(error).strip()
-    return error if "search failed" in error.lower() else f"Search failed. {error}"
 
 
 def _heading(outcome: Outcome) -> str:

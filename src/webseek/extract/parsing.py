@@ -11,7 +11,7 @@ from functools import partial
 from importlib import import_module
 from typing import TypeVar
 
-from webseek.core.errors import ReadError, WebseekError
+from webseek.core.errors import TRY_ELSEWHERE, ReadError, WebseekError
 from webseek.core.limits import MIB
 from webseek.extract import trace
 from webseek.extract.document import Document
@@ -151,13 +151,11 @@ def _as_read_error() -> Iterator[None]:
     except WebseekError:
         raise
     except TimeoutError:
-        raise ReadError(
-            f"The page was not parsed within {MAX_PARSE_SECONDS:g} s. Try another source.", "timeout"
-        ) from None
+        raise ReadError(f"The page was not parsed within {MAX_PARSE_SECONDS:g} s.", "timeout", TRY_ELSEWHERE) from None
     except (MemoryError, WorkerDied):
-        message = f"Parsing the page needed over {MAX_PARSE_MEMORY // MIB} MiB, or crashed. Try another source."
-        raise ReadError(message, "too_large") from None
+        message = f"Parsing the page needed over {MAX_PARSE_MEMORY // MIB} MiB, or crashed."
+        raise ReadError(message, "too_large", TRY_ELSEWHERE) from None
     except OSError as error:
         raise ReadError(f"No process could be started to parse the page: {error.strerror}.") from None
     except Exception as error:
-        raise ReadError(f"The page could not be parsed ({type(error).__name__}). Try another source.") from error
+        raise ReadError(f"The page could not be parsed ({type(error).__name__}).", advice=TRY_ELSEWHERE) from error

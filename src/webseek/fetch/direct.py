@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from webseek.core import urls
 from webseek.core.domains import DomainFilter
-from webseek.core.errors import ReadError, ReadKind
+from webseek.core.errors import TRY_ELSEWHERE, ReadError, ReadKind
 from webseek.core.limits import MAX_PAGE_BYTES, MAX_REDIRECTS, MIB
 from webseek.core.policy import UNRESTRICTED, FetchPolicy
 from webseek.core.urls import Address
@@ -69,7 +69,7 @@ class StatusError(ReadError):
             kind, why = _BOT_CHECK
         elif response.status == 403 and "www-authenticate" in response.headers:
             kind, why = _REFUSALS[401]
-        super().__init__(f"{host} answered HTTP {response.status}{why}. Try another source.", kind)
+        super().__init__(f"{host} answered HTTP {response.status}{why}.", kind, TRY_ELSEWHERE)
         self.response = response
 
 
@@ -77,7 +77,7 @@ class TooLarge(ReadError):
     """A reply past MAX_PAGE_BYTES. `start` has as much of it as was downloaded, if any was."""
 
     def __init__(self, start: Response | None = None) -> None:
-        super().__init__(f"The page is over the limit of {MAX_PAGE_BYTES // MIB} MiB. Try another source.", "too_large")
+        super().__init__(f"The page is over the limit of {MAX_PAGE_BYTES // MIB} MiB.", "too_large", TRY_ELSEWHERE)
         self.start = start
 
 

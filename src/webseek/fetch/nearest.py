@@ -88,14 +88,13 @@ def _likeness(want: _Path, have: _Path) -> float:
     return by_name + SequenceMatcher(None, want.whole, have.whole).ratio() / 2
 
 
-def not_found(message: str, nearest: Sequence[str], fetcher: Fetcher) -> ReadError:
+def not_found(error: ReadError, nearest: Sequence[str], fetcher: Fetcher) -> ReadError:
     """The error for a wrong address, naming those of `nearest` that the domain rules let through."""
     addresses = [urls.parse(url) for url in nearest if len(url) <= _MAX_SHOWN_CHARS]
     allowed = [address.url for address in addresses if address and fetcher.domains.admits(address)]
     if allowed:
-        cause = message.removesuffix(" Try another source.")
-        return NearMiss(f"{cause} Nearest addresses: {' or '.join(allowed)}", "not_found")
-    return ReadError(message, "not_found")
+        return NearMiss(f"{error.cause} Nearest addresses: {' or '.join(allowed)}", "not_found")
+    return ReadError(error.cause, "not_found", error.advice)
 
 
 @asynccontextmanager

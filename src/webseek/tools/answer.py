@@ -12,7 +12,6 @@ from webseek.core.reply_limit import ReplyLimit
 from webseek.core.text import quoted
 from webseek.engine.engine import Engine
 from webseek.engine.render import render, render_pages
-from webseek.engine.search.plan import budget
 from webseek.tools.arguments import to_query, to_read_requests
 
 _FOR_MORE = "web_read a result for more"  # once the client's limit binds, raising `tokens` would not help
@@ -36,7 +35,7 @@ def require_a_page(pages: Sequence[Page]) -> None:
 
 
 async def _search(engine: Engine, query: Query, limit: ReplyLimit) -> str:
-    wanted = budget(query.tokens, engine.config)
+    wanted = engine.config.settings.reply_tokens(query.tokens)
     tokens = limit.cap(wanted)
     outcome = await engine.search(replace(query, tokens=tokens) if tokens < wanted else query)
     if outcome.error:

@@ -128,7 +128,9 @@ def _with_backup(change: Change, written: str) -> Change:
         return change
     backup = paths.home() / BACKUPS_NAME / f"{change.record.agent}-{digest[:8]}-{change.path.name}"
     why = "since it was edited" if written else "in case it was edited"
-    return replace(change, backup=backup, summary=[f"{step}; {why}, a copy goes to {backup}" for step in change.summary])
+    return replace(
+        change, backup=backup, summary=[f"{step}; {why}, a copy goes to {backup}" for step in change.summary]
+    )
 
 
 def _digest(text: str) -> str:

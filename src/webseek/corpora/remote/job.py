@@ -55,7 +55,7 @@ async def _update(start: Address, access: Access, sync: Sync, status: Status) ->
         if sync.if_empty and not sync.listed:
             raise sync.if_empty
     except WebseekError as error:
-        status.problem = str(error).removesuffix(" Try another source.")
+        status.problem = error.cause
         if isinstance(error, RateLimited):
             status.retry_at = time.time() + _COOLDOWN_SECONDS
         sync.keep(sync.known)

@@ -124,7 +124,7 @@ class RepositorySearch:
             except ReadError as error:
                 if error.kind == "not_found":
                     raise
-                others, problem = _usual_files(repository), str(error).removesuffix(" Try another source.")
+                others, problem = _usual_files(repository), error.cause
         contents = await off_the_loop(
             partial(_contents, repository, unpacked, set(files.contents), others, problem, self._masker),
             _PATH_CHARS * len(others.contents),

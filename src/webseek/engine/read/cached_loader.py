@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from webseek.core import urls
 from webseek.core.deadline import Deadline
 from webseek.core.domains import DomainFilter
-from webseek.core.errors import ReadError, UsageError
+from webseek.core.errors import TRY_ELSEWHERE, ReadError, UsageError
 from webseek.core.model import ReadRequest
 from webseek.core.text import quoted
 from webseek.core.urls import Address
@@ -49,10 +49,10 @@ class CachedLoader:
             async with asyncio.timeout(deadline.left()):
                 return await self._page(target, deadline, suggest, version)
         except TimeoutError:
-            message = f"{target.host} was not read within {deadline.seconds:.3g} s. Try another source."
-            raise ReadError(message, "timeout") from None
+            message = f"{target.host} was not read within {deadline.seconds:.3g} s."
+            raise ReadError(message, "timeout", TRY_ELSEWHERE) from None
         except ReadError as error:
-            raise ReadError(self._masker.known(str(error)), error.kind) from None
+            raise ReadError(self._masker.known(error.cause), error.kind, error.advice) from None
 
     def _target(self) -> Address:
         """The address to fetch. Raises if it is malformed or holds a secret."""

@@ -16,7 +16,6 @@ from webseek.core.urls import Address
 from webseek.engine.render import render_page
 from webseek.engine.resources import Resources
 from webseek.engine.search.hits import filter_hits
-from webseek.engine.search.plan import budget
 from webseek.engine.search.targets import SITE, SiteTarget, in_docs
 from webseek.extract import parsing
 from webseek.fetch.listings import docs_root
@@ -128,7 +127,9 @@ class Elsewhere:
         if server is None or request.caller.policy.restricts:  # the server cannot apply this caller's fetch rules
             return [], []
         url = self._address._replace(query="").url  # a query string may hold a signature or a token
-        asked = replace(request, url=url, about=masker.query(request.about), tokens=budget(request.tokens, config))
+        asked = replace(
+            request, url=url, about=masker.query(request.about), tokens=config.settings.reply_tokens(request.tokens)
+        )
         with suppress(Failure, Skipped, TimeoutError):
             async with asyncio.timeout(deadline.left()), metered(server, resources) as call:
                 found = await server.elsewhere(asked, call)

@@ -64,7 +64,7 @@ async def load_page(
     except ReadError as error:
         if error.kind == "not_found" and suggest and not isinstance(error, NearMiss):
             async with repairing(fetcher, context.repair_seconds):
-                raise not_found(str(error), await unpunctuated(context.target, fetcher), fetcher) from None
+                raise not_found(error, await unpunctuated(context.target, fetcher), fetcher) from None
         raise
     else:
         return loaded or await _load_plain(context, resources, user)
@@ -172,7 +172,7 @@ async def _with_nearest(error: ReadError, page: Response, context: ReadContext) 
     if error.kind != "not_found" or not context.suggest:
         return error
     nearest = await nearest_on_site(context.target, page, context.fetcher, context.repair_seconds)
-    return not_found(str(error), nearest, context.fetcher)
+    return not_found(error, nearest, context.fetcher)
 
 
 async def _load_alternate(page: Response, context: ReadContext) -> FetchedPage | None:

@@ -25,7 +25,6 @@ from webseek.engine.read.elsewhere import Elsewhere
 from webseek.engine.read.page_cache import Offsets, masked
 from webseek.engine.read.selection import Selection, select_part
 from webseek.engine.resources import Resources
-from webseek.engine.search.plan import budget
 from webseek.extract import parsing
 from webseek.extract.document import Document
 from webseek.fetch.frames import frames_of
@@ -62,7 +61,7 @@ class LoadedPage:
     async def select(self, tokens: int | None, deadline: Deadline) -> Page:
         """The requested part, within `tokens` or else the default budget. The wrong page gets others' passages too."""
         own = await self._own_part(tokens, deadline)
-        page, elsewhere, room = own.page, self.elsewhere, budget(tokens, self.config)
+        page, elsewhere, room = own.page, self.elsewhere, self.config.settings.reply_tokens(tokens)
         if elsewhere is None or (own.is_answered and not elsewhere.is_home_page):
             return page
         gives_way = own.coverage < _STRAY_MATCH
@@ -80,7 +79,9 @@ class LoadedPage:
         request = self.request
         # The caller is left out: a worker process could not unpickle its agent's rule classes.
         asked = ReadRequest("", request.about, offset=request.offset, find=one_line(request.find))
-        work = partial(select_part, self.document, self.page, self.fragment, asked, budget(tokens, self.config))
+        work = partial(
+            select_part, self.document, self.page, self.fragment, asked, self.config.settings.reply_tokens(tokens)
+        )
         try:
             async with asyncio.timeout(max(deadline.left(), _LEAST_SELECTING_SECONDS)):
                 selection = await parsing.off_the_loop(work, len(self.document.text))

@@ -17,7 +17,6 @@ from webseek.engine.read.run import LoadedPage, load
 from webseek.engine.read.selection import grown_budget
 from webseek.engine.render import PART_TOKENS, render_page, render_pages
 from webseek.engine.resources import Resources
-from webseek.engine.search.plan import budget
 from webseek.engine.state.ledger import LimitReached
 from webseek.store import Batch
 
@@ -43,7 +42,7 @@ async def read_all(
     """The pages, for requests that differ only in address and file access. A lone one raises if it fails."""
     asked = requests[0].tokens
     config = resources.config
-    wanted = budget(asked, config)
+    wanted = config.settings.reply_tokens(asked)
     if asked is None and requests[0].about and "tokens" not in config.sources:
         wanted = asked = grown_budget(requests[0].about, wanted, config.settings.max_tokens)
     total = limit.cap(wanted)

@@ -45,7 +45,7 @@ class Plan(Struct, frozen=True):
     """Everything that is decided about a search before any request is sent."""
 
     typed: str  # the query's text, masked
-    query: Query  # masked, without operators, and with the settings' rules, budget, country and language filled in
+    query: Query  # masked, without operators, and with the settings' rules, tokens, country and language filled in
     providers: list[Provider]
     unusable: list[Attempt]  # named, but they cannot be asked
     width: int  # how many good answers are wanted
@@ -97,7 +97,7 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
         error = _nothing_to_ask(query, chain, problems)
         raise type(error)(" ".join([str(error), *not_installed, *site_plan.refusals]))
 
-    tokens = budget(query.tokens, config)
+    tokens = settings.reply_tokens(query.tokens)
     sent = replace(
         query,
         text=words,
@@ -159,13 +159,6 @@ def _searchable_text(query: Query, config: Config) -> tuple[str, str, list[str]]
 
 def _too_long() -> UsageError:
     return UsageError(f"The query is over {limits.MAX_QUERY_CHARS:,} characters. Keep only its key words.")
-
-
-def budget(tokens: int | None, config: Config) -> int:
-    """The tokens that a reply may take: what was asked for, within `max_tokens`."""
-    if tokens is not None and tokens < limits.MIN_TOKENS:
-        raise UsageError(f"tokens must be {limits.MIN_TOKENS} or more.")
-    return min(tokens or config.settings.tokens, config.settings.max_tokens)
 
 
 def _check(query: Query) -> None:

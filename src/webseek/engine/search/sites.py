@@ -219,8 +219,7 @@ class SiteSearches:
         except TimeoutError:
             return Matches([], [f"{host} itself was not searched in time. Search again shortly."], False, False)
         except Exception as error:
-            cause = str(error) if isinstance(error, WebseekError) else f"The cause was a {type(error).__name__}."
-            cause = cause.removesuffix(" Try another source.")
+            cause = error.cause if isinstance(error, WebseekError) else f"The cause was a {type(error).__name__}."
             return Matches([], [f"{host} itself was not searched. {cause}"], True, False)
 
 

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from turbohtml import Document
 
-from webseek.core.errors import ReadError
+from webseek.core.errors import TRY_ELSEWHERE, ReadError
 from webseek.extract.html.tree import text_of
 from webseek.extract.markdown import unlinked
 
@@ -71,7 +71,7 @@ class Signs:
             return
         bare = len(text) < _SHELL_CHARS
         if self._challenge or _CHALLENGE_TITLE.match(title) or (bare and _CHALLENGE_TEXT.search(f"{title} {text}")):
-            raise ReadError("The site answered with a bot check, not the page. Try another source.", "bot_check")
+            raise ReadError("The site answered with a bot check, not the page.", "bot_check", TRY_ELSEWHERE)
         rest = _without_headings(text)
         if says_not_found(title, text, url):
             raise ReadError("The site says that there is no such page. Check the address.", "not_found")

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from webseek.core import urls
-from webseek.core.errors import ReadError
+from webseek.core.errors import TRY_ELSEWHERE, ReadError
 from webseek.core.text import one_line
 from webseek.core.urls import Address
 from webseek.extract.parsing import parse
@@ -51,7 +51,7 @@ class HostedReader(VendorReader):
         if rendered.status >= 400:
             raise StatusError(final.host, Response(final.url, rendered.status, {}, b""))
         if rendered.bot_check:
-            raise ReadError("The site answered with a bot check, not the page. Try another source.", "bot_check")
+            raise ReadError("The site answered with a bot check, not the page.", "bot_check", TRY_ELSEWHERE)
         if not rendered.markdown.strip():
             raise Failure("bad_reply", "the page stayed empty")
         document = await parse(rendered.markdown.encode(), final.url, "text/markdown; charset=utf-8")

@@ -14,6 +14,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from webseek.config.load import Config
+from webseek.core.deadline import ms_since
 from webseek.core.errors import ReadError
 from webseek.core.model import Page
 from webseek.core.text import count_tokens
@@ -142,7 +143,7 @@ class Dashboard:
             began = time.monotonic()
             outcome = await while_connected(request.receive, engine.search(query))
             text = outcome.error or engine.render(outcome, query.tokens)
-        return {"outcome": outcome, "text": text, "tokens": count_tokens(text), "ms": _ms_since(began)}
+        return {"outcome": outcome, "text": text, "tokens": count_tokens(text), "ms": ms_since(began)}
 
     async def _read(self, request: Request) -> object:
         """Read a page from the tool's arguments. Skips the cache, except when continuing from an offset."""
@@ -156,7 +157,7 @@ class Dashboard:
             except ReadError as error:
                 page = Page(engine.config.masker.known(read_request.url), error=str(error), kind=error.kind)
         text = page.error or render_page(page)
-        ms = _ms_since(began)
+        ms = ms_since(began)
         return {"page": page, "failed_readers": failed, "text": text, "tokens": count_tokens(text), "ms": ms}
 
     async def _save(self, shape: type[editor.Change | editor.ListChange], request: Request) -> object:
@@ -185,10 +186,6 @@ def _history_policy(config: Config, team: bool) -> dict[str, object]:
     else:
         words = "Every search is recorded, and only the admin sees them. Open one for its timeline."
     return {"kept": kept, "words": words}
-
-
-def _ms_since(began: float) -> int:
-    return round(1000 * (time.monotonic() - began))
 
 
 def _for_admin(method: str, name: str, handler: Handler) -> Route:

@@ -58,7 +58,7 @@ async def repair(location: Location, context: ReadContext, api: Api, *, raw: boo
     message = "GitHub has no such file or folder, or it is private."
     nearest: list[str] = []
     if not context.suggest:
-        raise not_found(message, nearest, context.fetcher)
+        raise not_found(ReadError(message), nearest, context.fetcher)
     async with repairing(context.fetcher, context.repair_seconds):
         try:
             if location == ("HEAD", ""):
@@ -81,7 +81,7 @@ async def repair(location: Location, context: ReadContext, api: Api, *, raw: boo
             paths = [wanted] if wanted in kinds else await isolated(closest, wanted, list(kinds))
             nearest = [_address(api, ref, path, kinds.get(path, "tree"), raw) for path in paths]
             nearest = nearest or [_address(api, ref, _deepest_folder(wanted, kinds), "tree", raw)]
-    raise not_found(message, nearest, context.fetcher)
+    raise not_found(ReadError(message), nearest, context.fetcher)
 
 
 async def _tree(location: Location, api: Api) -> tuple[str, dict[str, str]]:

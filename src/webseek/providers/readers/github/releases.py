@@ -51,7 +51,7 @@ class GitHubRelease(GitHubReader):
                 if page:  # a tag with no release
                     return None
                 nearest = await _nearest(tag, context, api) if tag and context.suggest else []
-                raise not_found(str(error), nearest, context.fetcher) from None
+                raise not_found(error, nearest, context.fetcher) from None
         if release.draft:
             return None
         return FetchedPage(f"{api.home}/releases/tag/{quote(release.tag_name)}", _document(release, api))
