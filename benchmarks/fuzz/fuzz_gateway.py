@@ -37,7 +37,7 @@ def _sources():
 
 def requests(chance):
     """A request is relayed, refused with a reason, or goes on without the hosted tool."""
-    if body := wire.intercepted(json.dumps(chance.damaged(REQUEST, PIECES)).encode()):
+    if (body := wire.candidate(json.dumps(chance.damaged(REQUEST, PIECES)).encode())) and wire.uses_hosted_search(body):
         try:
             request, _ = wire.parse(body)
         except UsageError:

@@ -283,6 +283,10 @@ def test_results_that_may_not_be_stored_stay_in_memory(start, upstream, fake, mo
     assert "7311" in told(upstream)[0]
     ask(other, input=later)
     assert "no longer kept" in told(upstream)[0]
+    upstream.script = Model([says("See https://a.example/")])
+    previous = ask(gateway, input=later)["id"]
+    cited = (ask(each, previous_response_id=previous)["output"][0]["content"][0] for each in (other, gateway))
+    assert [len(each["annotations"]) for each in cited] == [0, 1]
 
 
 def test_previous_response_id_leads_to_the_last_round(gateway, upstream):
@@ -290,6 +294,15 @@ def test_previous_response_id_leads_to_the_last_round(gateway, upstream):
     second = ask(gateway, previous_response_id=first["id"])
     assert (second["previous_response_id"], upstream.seen[2].json["previous_response_id"]) == ("resp_1", "resp_2")
     assert second["output"][0]["content"][0]["annotations"]
+    third = ask(gateway, previous_response_id=second["id"])
+    assert third["output"][0]["content"][0]["annotations"]
+
+
+def test_a_follow_up_without_the_tool_continues_from_the_last_round_too(gateway, upstream):
+    ask(gateway, tools=[], previous_response_id=ask(gateway)["id"])
+    assert upstream.seen[2].json["previous_response_id"] == "resp_2"
+    ask(gateway, tools=[], previous_response_id="resp_other")
+    assert upstream.seen[3].json == request(tools=[], previous_response_id="resp_other")
 
 
 @pytest.mark.parametrize(("call", "cause"), [(search(), "failed"), (calls("web_search", '{"query": "wid'), "JSON")])

@@ -15,6 +15,7 @@ from webseek.server.gateway import anthropic
 from webseek.server.gateway.anthropic import Json, SearchRequest
 from webseek.server.gateway.relay import Relay
 from webseek.server.gateway.responses import wire
+from webseek.server.gateway.responses.history import Continuation, History
 from webseek.server.gateway.responses.turn import Turn
 from webseek.server.service import Service
 from webseek.tools.arguments import to_query
@@ -42,8 +43,8 @@ class Gateway:
                 request = None
                 if self._hosted_search and scope["method"] == "POST" and scope["path"] in wire.PATHS:
                     body, more = await _rest_of_conversation(receive, body, more)
-                    request = None if more else wire.intercepted(body)
-                if request and await self._is_enabled():
+                    request = None if more else wire.candidate(body)
+                if request and await self._is_intercepted(request, caller):
                     turn = Turn(request, caller, self._service, self._relay, scope, send)
                     await while_connected(receive, turn.answer())
                 else:
@@ -51,10 +52,16 @@ class Gateway:
         else:
             raise Refusal(404, "webseek has no such route. For the gateway, start it with --upstream URL.")
 
-    async def _is_enabled(self) -> bool:
+    async def _is_intercepted(self, request: Json, caller: Caller) -> bool:
+        """Whether search is on, and the request uses hosted search or continues a response that did."""
         with suppress(ConfigError):
             async with self._service.engines.use() as engine:
-                return engine.config.settings.enabled
+                if not engine.config.settings.enabled:
+                    return False
+            if wire.uses_hosted_search(request):
+                return True
+            previous = request.get("previous_response_id")
+            return isinstance(previous, str) and bool(await History(self._service, caller).get(previous, Continuation))
         return False
 
     async def _answer(self, search: SearchRequest, caller: Caller) -> Json | None:

@@ -60,6 +60,7 @@ class History:
     def __init__(self, service: Service, caller: Caller) -> None:
         self._service = service
         self._caller = caller
+        self.has_read_memory = False  # it has returned something that may not be stored
 
     async def keep(self, name: str, value: KeptCall | Continuation, may_store: bool) -> None:
         """Keep `value`. What a provider's terms forbid storing stays in this process's memory."""
@@ -77,6 +78,7 @@ class History:
                 return None
             batch = Batch(lookup=Lookup(KEPT, self._key(name), ttl))
             kept = engine.state.transact_in_memory(batch).cached
+            self.has_read_memory |= bool(kept)
             kept = kept or (await engine.state.transact_or_memory(batch)).cached
         try:
             return msgspec.json.decode(kept or b"", type=kind)

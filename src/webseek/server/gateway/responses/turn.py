@@ -87,9 +87,9 @@ class Turn:
                 break
             items += [calls[at].call_item(self._toolset) if at in calls else it for at, it in enumerate(reply.items)]
             items += outputs
-        if self._request.store is not False and (number or outputs):
+        if self._request.store is not False and (number or outputs or self._sources.all):
             last = Continuation(str(dig(reply.response, "id")), outputs, self._sources.all)
-            await self._history.keep(self._output.id, last, self._may_store)
+            await self._history.keep(self._output.id, last, self._may_store and not self._history.has_read_memory)
         return ending
 
     async def _earlier_items(self) -> list[Json]:

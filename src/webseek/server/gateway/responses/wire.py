@@ -76,14 +76,18 @@ def is_own(item: Json) -> bool:
     return str(item.get("id")).startswith(OWN_ITEM)
 
 
-def intercepted(body: bytes) -> Json | None:
-    """The request, if it offers the hosted tool or holds the gateway's own items. None for one that is relayed.
+def candidate(body: bytes) -> Json | None:
+    """The request, if its text suggests that it concerns hosted search. Most bodies are relayed without parsing."""
+    marks = (b"web_search", OWN_ITEM.encode(), b"previous_response_id")
+    return json_object(body) if any(mark in body for mark in marks) else None
+
+
+def uses_hosted_search(request: Json) -> bool:
+    """Whether it offers the hosted tool or holds the gateway's own items.
 
     Codex sends such items with no tools when it compacts a conversation, and the upstream would refuse them.
     """
-    request = json_object(body) if b"web_search" in body or OWN_ITEM.encode() in body else None
-    tools, items = objects(dig(request, "tools")), objects(dig(request, "input"))
-    return request if any(map(is_hosted, tools)) or any(map(is_own, items)) else None
+    return any(map(is_hosted, objects(request.get("tools")))) or any(map(is_own, objects(request.get("input"))))
 
 
 def parse(body: Json) -> tuple[Request, HostedTool]:
