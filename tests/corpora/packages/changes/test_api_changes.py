@@ -153,6 +153,21 @@ def test_members_from_a_dependency_that_only_the_old_version_has_on_disk_stay(tm
     assert compare(*versions(tmp_path, files, files)).changes == []
 
 
+def test_advice_is_only_what_the_source_says_of_that_name(tmp_path):
+    old = {
+        "pot/a.py": 'log = 1\ndef stir():\n    """\n    .. deprecated:: 1.6\n\n    Stirs.\n    """',
+        "pot/b.py": 'log = 1\ndef whisk():\n    """Whisks.\n\n    .. deprecated:: 1.6\n\n       Shake it.\n    """',
+        "pot/c.py": "def save(fast=False): ...",
+    }
+    new = {"pot/a.py": "", "pot/b.py": "log = 1", "pot/c.py": "log = 1\ndef save(*args, fast=False): ..."}
+    assert listed(versions(tmp_path, old, new)) == {
+        "pot.a.log removed",
+        "pot.a.stir removed",
+        "pot.b.whisk removed Shake it.",
+        "pot.c.save changed parameter `fast` is now keyword-only, and its position goes to `*`",
+    }
+
+
 def test_python_uses_follow_imports_variables_results_and_subclasses(tmp_path, python):
     main = """import pot as p
 from pot import stir as whisk

@@ -20,7 +20,10 @@ from webseek.corpora.packages.symbols import Symbol
 DEFAULT_EXPORT = "the default export"
 
 _NOTICE = re.compile(
-    r"""deprecated\([\s(]*['"]([^'"]+)|(?:@deprecated|deprecated::[ \d.]*+)\s*+(.+?)(?:\n\n|\n@|\Z)""", re.S
+    r"""deprecated\([\s(]*['"]([^'"]+)"""
+    # What follows the directive belongs to it only if it is on the same line, or indented.
+    r"|(?:@deprecated|deprecated::[ \d.]*+(?!\n++\S))\s*+(?!@)(.+?)(?:\n\n|\n@|\Z)",
+    re.S,
 )
 _ADVICE_SIZE = 110
 
@@ -147,7 +150,8 @@ class _Difference:
             return DEFAULT_EXPORT
         if kept:
             return f"still at `{kept[0]}`"
-        namesakes = self._new.by_last_part.get(last_part(name), ())
+        is_common = len(self._old.by_last_part.get(last_part(name), ())) > 1 and not self._old.is_node  # as `logger` is
+        namesakes = () if is_common else self._new.by_last_part.get(last_part(name), ())
         moved = (each for each in namesakes if each.kind == old.kind and _is_public(each))
         home = next((each.name for each in moved if not self._old.find(each.name)), "")
         return _notice(old) or (home and f"there is now `{home}`")

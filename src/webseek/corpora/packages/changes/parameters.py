@@ -35,7 +35,7 @@ def python_changes(name: str, old: Symbol, new: Symbol) -> Iterator[Change]:
             position = None if takes_any_position else position
             yield Change(name, "changed", f"parameter `{each.name}` {how}", "passing", each.name, position)
         else:
-            yield from _kept_parameter(name, each, now, position, after.get(each.name))
+            yield from _kept_parameter(name, each, now, position, after.get(each.name), takes_any_position)
     was_open = any(each[0] == "*" for each in ours) or (old.kind == "class" and not ours)
     for each in theirs.values():
         if each.required and not (each.name in ours or each.name in renamed.values() or was_open):
@@ -44,11 +44,12 @@ def python_changes(name: str, old: Symbol, new: Symbol) -> Iterator[Change]:
 
 
 def _kept_parameter(
-    name: str, old: Parameter, new: Parameter, before: int | None, after: int | None
+    name: str, old: Parameter, new: Parameter, before: int | None, after: int | None, takes_any_position: bool
 ) -> Iterator[Change]:
     subject = f"parameter `{old.name}`"
     if before is not None and after != before:
         how = "is now keyword-only" if after is None else f"moved from position {before + 1} to {after + 1}"
+        how += ", and its position goes to `*`" if after is None and takes_any_position else ""
         yield Change(name, "changed", f"{subject} {how}", "passing", position=before)
     if new.required and not old.required:
         yield Change(name, "changed", f"{subject} is now required", "omitting", old.name, after)
