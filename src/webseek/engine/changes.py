@@ -5,8 +5,6 @@ import time
 from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from webseek.core.deadline import Deadline
 from webseek.core.domains import DomainFilter
 from webseek.core.errors import ReadError, UsageError
@@ -22,9 +20,8 @@ from webseek.corpora.packages.changes.release_notes import Span
 from webseek.corpora.packages.changes.report import Report
 from webseek.corpora.packages.changes.requirements import changed_requirements
 from webseek.corpora.packages.changes.uses import Usage, find_uses
-from webseek.corpora.packages.registry.request import VersionRequest, requests_for
-from webseek.corpora.packages.registry.resolve import Resolution, resolve
-from webseek.corpora.packages.registry.spec import parse
+from webseek.corpora.packages.registry.request import VersionRequest
+from webseek.corpora.packages.registry.resolve import Resolution, on_disk
 from webseek.corpora.storage import user_storage
 from webseek.engine.read.cached_loader import CachedLoader
 from webseek.engine.resources import Resources
@@ -59,20 +56,18 @@ class Reports:
         )
         if request.offline:
             releases = releases._replace(failure="--offline fetches none.")
-        address = PackageAddress(str(request.spec(new.version, "" if request.start == "" else old.version)))
+        address = PackageAddress(request.exact_spec(new.version, "" if request.start == "" else old.version))
         return Report(old, new, str(address), comparison, usage, releases, requirements)
 
     async def document(self, address: PackageAddress, project: Path, until: float) -> Document:
         """The whole report at `address`, from the versions that a search has left on disk."""
         storage = user_storage(self._resources.config)
         try:
-            requests = await asyncio.to_thread(requests_for, parse(address.spec), project)
+            found = await asyncio.to_thread(on_disk, address.spec, project, storage)
         except UsageError as error:
             raise ReadError(str(error), "not_found") from None
-        for each in requests:
-            request = replace(each, refusal="Reading downloads nothing.")
-            if (resolution := await asyncio.to_thread(resolve, request, storage, 0)).old:
-                return (await self.report(request, resolution, until)).document()
+        if found:
+            return (await self.report(*found[0], until)).document()
         raise ReadError(f"{quoted(address.spec)} is not on disk. Search that range of versions first.", "not_found")
 
     async def _compare(

@@ -80,9 +80,9 @@ def test_uses_come_first_then_the_notes_in_range_then_counts_with_an_address(upg
         "Removed, and not found in this project:",
         "- `pot.stir`: removed",
         "Requires: Python: >=3.12 (was any)",
-        "Migration guide: pkg:pot@2.0/pot/UPGRADING.md",
+        "Migration guide: pkg:pot@2.0.0/pot/UPGRADING.md",
         "In all: removed 1 (#removed), signature changes 1 (#changed), changed requirements 1 (#requirements), "
-        "other release notes 1 (#other). Read pkg:pot@..2.0 for all of it, or add an anchor.",
+        "other release notes 1 (#other). Read pkg:pot@..2.0.0 for all of it, or add an anchor.",
     ]
     assert {"Uses were found statically and may be incomplete.", "No release notes were found for 1.2."} < {
         *outcome.notes
@@ -99,6 +99,30 @@ def test_uses_come_first_then_the_notes_in_range_then_counts_with_an_address(upg
     assert ("timeout of cosies" in narrowed, "filtered" in narrowed, "`pot.brew`" in narrowed) == (True, False, True)
     assert 'No change mentions "saucers", so the report is not narrowed.' in ask("saucers").notes
     assert not web.requests
+
+
+def test_an_address_opens_the_version_that_was_searched(upgrade):
+    upgrade()
+    shelf = Shelf("python", "pot", Storage(default_root()))
+    info = {"pot-2.0.1.dist-info/METADATA": "Name: pot\nVersion: 2.0.1", "pot-2.0.1.dist-info/RECORD": "pot.py,,"}
+    write(shelf.library("2.0.1"), {"pot.py": "def brew(mugs=1): ...", **info})
+    shelf.finish("2.0.1", [])
+    shelf.save(Releases(versions=["1.0", "2.0", "2.0.1"]))
+    report, entry = (
+        search("brew", packages=(each,), project=".", offline=True, timeout=120).results[0].url
+        for each in ("pot@..2.0.0", "pot@2.0.0")
+    )
+    assert webseek.read(report).title == "Changes from pot 1.0 to 2.0"
+    assert "brew(cups=1)" in webseek.read(entry).text
+    for partial in ("2", "2.0", "latest"):
+        assert "brew(mugs=1)" in webseek.read(f"pkg:pot@{partial}#brew").text
+
+
+def test_a_download_is_not_read_for_a_project_that_has_its_own_registry(upgrade, tmp_path):
+    upgrade()
+    write(tmp_path / "project", {"requirements.txt": "--index-url https://private.example/simple\npot"})
+    with pytest.raises(webseek.ReadError, match="not on disk"):
+        webseek.read("pkg:pot@2.0.0#brew")
 
 
 def test_a_long_report_keeps_its_ending_beside_the_webs_results(upgrade, web, fake):

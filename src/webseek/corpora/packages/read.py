@@ -72,7 +72,7 @@ def _packages(spec: str, project: Path, storage: Storage) -> list[Package]:
         if wanted.version:
             from webseek.corpora.packages.registry.resolve import on_disk
 
-            if packages := on_disk(spec, project, storage):
+            if packages := [each.package for _, each in on_disk(spec, project, storage) if each.package]:
                 return packages
             raise ReadError(f"{quoted(spec)} is not on disk. Search that version first.", "not_found")
     except UsageError as error:

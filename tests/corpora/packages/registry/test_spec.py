@@ -11,6 +11,8 @@ from webseek.corpora.packages.registry.spec import Spec, parse
     ("typed", "spec"),
     [
         ("httpx", Spec("httpx")),
+        ("pkg:httpx", Spec("httpx")),
+        ("httpx[http2, cli]", Spec("httpx")),
         ("node:fs", Spec("node:fs")),
         ("@types/node", Spec("@types/node")),
         ("npm:debug", Spec("debug", "node")),
@@ -50,6 +52,18 @@ def test_each_form_is_parsed(typed, spec):
 def test_nothing_becomes_an_option_a_path_or_an_address(typed):
     with pytest.raises(UsageError, match="Write NAME@"):
         parse(typed)
+
+
+@pytest.mark.parametrize("typed", ["httpx>=0.27", "httpx[cli] ~= 0.27", "httpx 0.27", "@acme/urn v2", "zod^3"])
+def test_a_requirement_is_told_the_forms_and_is_not_taken_for_a_name(typed):
+    with pytest.raises(UsageError, match="Write NAME@"):
+        parse(typed)
+
+
+@pytest.mark.parametrize(("version", "spelt"), [("24", "24.0.0"), ("4.2", "4.2.0"), ("4.2rc1", "4.2rc1")])
+def test_an_exact_spelling_names_one_release(version, spelt):
+    assert versions.exact(version) == spelt
+    assert versions.matching(spelt, [version, "24.0.1", "4.2.1"], "python") == [version]
 
 
 @pytest.mark.parametrize(

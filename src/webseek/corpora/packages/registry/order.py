@@ -46,9 +46,7 @@ class Order:
         request = self.request
         if request.start != "":
             return request.wanted
-        # A locked `4.2` is that release, and not the newest 4.2.x.
-        exact = f"{request.current}.0" if versions.is_partial(request.current) else request.current
-        return [request.version] if request.installed else [exact, request.version]
+        return [request.version] if request.installed else [versions.exact(request.current), request.version]
 
     def package(self, version: str) -> Package | None:
         """That version on disk: the project's own copy, or else a download."""

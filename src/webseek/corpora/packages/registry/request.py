@@ -12,6 +12,7 @@ from webseek.corpora.packages.base import Declared, Package, text_of
 from webseek.corpora.packages.corpus import ECOSYSTEMS
 from webseek.corpora.packages.declared import declared
 from webseek.corpora.packages.node.resolution import manifest_of
+from webseek.corpora.packages.registry import versions
 from webseek.corpora.packages.registry.project import project_folders
 from webseek.corpora.packages.registry.spec import Spec, is_name
 
@@ -49,11 +50,15 @@ class VersionRequest(Struct, frozen=True):
         """The versions to find: the start of a range, if there is one, and then its end."""
         return [self.version] if self.start is None else [self.start or self.current, self.version]
 
-    def spec(self, version: str, start: str | None = None) -> Spec:
-        return Spec(self.name, self.ecosystem if self.needs_prefix else "", version, start)
+    def exact_spec(self, version: str, start: str | None = None) -> str:
+        """The `package` argument that names exactly these releases, whichever others are on disk."""
+        return self._spec(versions.exact(version), start and versions.exact(start))
+
+    def _spec(self, version: str, start: str | None) -> str:
+        return str(Spec(self.name, self.ecosystem if self.needs_prefix else "", version, start))
 
     def __str__(self) -> str:
-        return str(self.spec(self.version, self.start))
+        return self._spec(self.version, self.start)
 
 
 def requests_for(spec: Spec, project: Path) -> list[VersionRequest]:

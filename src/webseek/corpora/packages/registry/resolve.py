@@ -47,11 +47,10 @@ def resolve(request: VersionRequest, storage: Storage, until: float) -> Resoluti
     return Resolver(request, storage).wait(until)
 
 
-def on_disk(typed: str, project: Path, storage: Storage) -> list[Package]:
-    """The packages that a result's `NAME@VERSION` stands for. Nothing is downloaded."""
-    requests = [each for each in requests_for(parse(typed), project) if not each.is_local]
-    found = ((each, Order(each, storage, []).package(each.version)) for each in requests)
-    return [_addressed(package, each) for each, package in found if package]
+def on_disk(typed: str, project: Path, storage: Storage) -> list[tuple[VersionRequest, Resolution]]:
+    """The versions or ranges that a `pkg:` address names, as a search would choose them. Nothing is downloaded."""
+    requests = (replace(each, refusal="Reading downloads nothing.") for each in requests_for(parse(typed), project))
+    return [(each, resolution) for each in requests if (resolution := resolve(each, storage, 0)).package]
 
 
 class Resolver:
@@ -194,4 +193,4 @@ class Resolver:
 
 def _addressed(package: Package, request: VersionRequest) -> Package:
     """`package` with the name that finds it again in a result's address."""
-    return package if package is request.installed else replace(package, spec=str(request.spec(package.version)))
+    return package if package is request.installed else replace(package, spec=request.exact_spec(package.version))

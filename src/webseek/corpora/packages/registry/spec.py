@@ -10,6 +10,7 @@ from typing import NamedTuple
 from webseek.core.errors import UsageError
 from webseek.core.limits import MAX_PACKAGE_NAME_CHARS, MAX_VERSION_CHARS
 from webseek.core.text import quoted
+from webseek.core.urls import PACKAGE_SCHEME
 from webseek.corpora.packages.address import REGISTRIES
 
 LATEST = "latest"
@@ -21,7 +22,11 @@ _NAMES = {
 }
 _VERSION = re.compile(r"(?!.*\.\.)\d(?:[\w.!+-]*[A-Za-z0-9])?", re.ASCII)
 _ARCHIVE = re.compile(r"\.(?:whl|zip|egg|tar|t?[gxl]z|t?bz2?|lzma|zst)$", re.IGNORECASE)
-_FORMS = "Write NAME@1.2.3, NAME@1, NAME@latest, NAME@1..2 or NAME@..latest."
+_EXTRAS = re.compile(r"(?<=\w)\[[\w ,.-]*\]$")
+_REQUIREMENT = re.compile(
+    r"[\w@/.-]++(?:\[[\w ,.-]*+\])? *+(?:[<>~!^=]++ *+|(?<= ))v?\d"
+)  # `httpx>=0.27`, `httpx 0.27`
+_FORMS = "Write NAME@1.2.3, NAME@1, NAME@latest, NAME@1..2, NAME@..latest, or NAME alone for the installed version."
 
 
 class Spec(NamedTuple):
@@ -39,13 +44,15 @@ class Spec(NamedTuple):
 
 
 def parse(typed: str) -> Spec:
-    """`typed` as a Spec. Raises UsageError. A name with no version is not checked, as it reaches no registry."""
-    text = typed.strip()
+    """`typed` as a Spec. Raises UsageError. A name with no version reaches no registry, so most text passes."""
+    text = typed.strip().removeprefix(PACKAGE_SCHEME)
     prefix, colon, rest = text.partition(":")
     ecosystem = _ECOSYSTEMS.get(prefix.strip().lower(), "") if colon else ""
     text = rest.strip() if ecosystem else text
     if not (mark := re.search(r"(?<=.)@|==", text)):
-        return Spec(text[:MAX_PACKAGE_NAME_CHARS], ecosystem)
+        if _REQUIREMENT.match(text):
+            raise UsageError(f"{quoted(text)} is not a package name. {_FORMS}")
+        return Spec(_EXTRAS.sub("", text[:MAX_PACKAGE_NAME_CHARS]), ecosystem)
     name, versions = text[: mark.start()].strip(), text[mark.end() :]
     if not any(is_name(name, each) for each in ([ecosystem] if ecosystem else _NAMES)):
         raise UsageError(f"{quoted(name)} is not a package name. {_FORMS}")

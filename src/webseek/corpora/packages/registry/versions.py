@@ -56,6 +56,11 @@ def is_partial(version: str) -> bool:
     return bool(_PARTIAL.fullmatch(version))
 
 
+def exact(version: str) -> str:
+    """A release's number in a spelling that is not partial: Python's 4.2 is `4.2.0`."""
+    return version + ".0" * (2 - version.count(".")) if is_partial(version) else version
+
+
 def matching(wanted: str, versions: Iterable[str], ecosystem: str) -> list[str]:
     """Those of `versions` that `wanted` names: itself, or all that begin with a partial version."""
     candidates = {version: parsed for version in versions if (parsed := parse(version, ecosystem))}
