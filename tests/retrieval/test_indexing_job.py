@@ -160,8 +160,23 @@ def test_identical_installations_share_an_index_and_a_forged_one_does_not(tmp_pa
     search_in("two", "Spills.")
     assert len(indexes()) == 2
     search_in("two", "Stirs.")  # its last index has no other user, and goes
-    if sys.platform != "win32":  # under Wine a third file is sometimes listed after the deletion; the cause is unknown
-        assert len(indexes()) == 2
+    eventually(lambda: len(indexes()) == 2)
+
+
+@pytest.mark.parametrize("is_used_again", [False, True])
+def test_a_replaced_index_that_was_busy_goes_at_the_next_eviction(storage, is_used_again):
+    storage = storage.writable()
+    old, new = f"pot-{'0' * 16}", f"pot-{'1' * 16}"
+    files = storage.files(old)
+    database.Writer(files, Masker({})).close()
+    storage.set_alias("site-packages pot", "1.0", old)
+    with files.locked():
+        storage.set_alias("site-packages pot", "1.1", new)
+    assert files.database.exists()
+    if is_used_again:
+        files.touch()
+    storage.evict(keep=storage.files(new))
+    assert files.database.exists() == is_used_again
 
 
 def test_modules_that_were_left_out_are_named(tmp_path, monkeypatch):

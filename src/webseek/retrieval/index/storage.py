@@ -21,6 +21,7 @@ from webseek.system import lock, paths
 
 _INDEX = re.compile(r"(.+-[0-9a-f]{16}\.v\d+)(?:\.sqlite(?:-wal|-shm)?|\.lock)?")
 _UNUSED_SECONDS = 90 * 24 * 60 * 60
+_EXPIRED_DATE = 1_000_000_000  # in 2001: some file systems have no dates before 1980
 _ALIAS = ".alias"
 _OLD_FILES = {"docs": r"docs-[0-9a-f]{16}\.sqlite.*", "packages": r".+-[0-9a-f]{6}-[0-9a-f]{6}(\.\w+)?"}  # before 0.3
 
@@ -51,6 +52,11 @@ class IndexFiles(NamedTuple):
         """Record a use. It dates the folder, since writers and checkpoints change the database's date."""
         with suppress(OSError):
             os.utime(self.folder)
+
+    def expire(self) -> None:
+        """Have the next eviction delete it, unless it is used before then."""
+        with suppress(OSError):
+            os.utime(self.folder, (_EXPIRED_DATE, _EXPIRED_DATE))
 
     def last_used(self) -> float:
         try:
@@ -132,7 +138,9 @@ class Storage(NamedTuple):
         with suppress(OSError):
             file.write_text(f"{digest(stamp)} {key}\n", "utf-8")
         if before and all(_read_alias(other)[1] != before for other in self.root.glob(f"*{_ALIAS}")):
-            self.files(before).delete_if_idle()
+            replaced = self.files(before)
+            if not replaced.delete_if_idle():  # its job is still ending, or on Windows a search has it open
+                replaced.expire()
 
     def _alias_file(self, place: str) -> Path:
         return self.root / f"{digest(place)}{_ALIAS}"
