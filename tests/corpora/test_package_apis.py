@@ -1,5 +1,7 @@
 """What a package's generated docs say of its API, from small packages written here."""
 
+import cProfile
+
 import pytest
 from msgspec.structs import replace
 
@@ -385,6 +387,17 @@ def test_a_thin_npm_layer_has_the_entries_of_what_it_wraps(tmp_path, typescript)
     install_node(tmp_path, "pot-core", "3.1", {"types/all.d.ts": core}, types="types/all.d.ts")
     opened = typescript({"index.d.ts": "export * from 'pot-core';"})["pot.Tap.open"]
     assert (opened.doc, opened.source, opened.aliases) == ("Opens.", "pot-core 3.1", ["pot.mains.open"])
+
+
+def test_a_repeated_star_export_is_followed_once(typescript):
+    def calls(repeats):
+        core = "".join(f"export const cup{n}: Cup;\n" for n in range(500))
+        with cProfile.Profile() as profile:
+            assert len(typescript({"index.d.ts": "export * from './core';" * repeats, "core.d.ts": core})) == 500
+        return sum(entry.callcount for entry in profile.getstats())
+
+    calls(1)  # loads the modules
+    assert calls(501) - calls(1) < 500 * 200  # a statement's own parsing, and not a call for each name
 
 
 def test_base_types_are_followed_into_other_types_packages(tmp_path):

@@ -105,10 +105,10 @@ class Program:
         """Each name that `scope` exports, with the scope whose own statement exports it."""
         if scope not in self._providers:
             table = self._providers[scope] = dict.fromkeys(scope.exports, scope)  # in place, for circular exports
-            others = [self.module(scope, star) for star in scope.stars]
+            others = [self.module(scope, star) for star in dict.fromkeys(scope.stars)]
             if REQUIRED in scope.exports and (assigned := self.follow(scope, *scope.exports[REQUIRED])):
                 others.append(assigned.inside)  # with `export = React`, its members are the module's
-            for other in filter(None, others) if depth < _MAX_STAR_DEPTH else ():
+            for other in filter(None, dict.fromkeys(others)) if depth < _MAX_STAR_DEPTH else ():
                 for name, provider in list(self.providers(other, depth + 1).items()):
                     if name not in ("default", REQUIRED):
                         table.setdefault(name, provider)
