@@ -28,7 +28,7 @@ def decoded(body: bytes) -> str:
 
 def clean(text: str) -> str:
     """`text` as valid Unicode with nothing hidden in it, and `\\n` as its only line break."""
-    if text.isascii() and text.isprintable():
+    if text.isascii() and text.replace("\n", " ").isprintable():
         return text
     return _LINE_BREAK.sub("\n", _UNSEEN.sub("", text))
 

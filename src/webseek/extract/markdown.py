@@ -27,14 +27,15 @@ MAX_SIGNATURES = 12  # of one entry
 
 # A link or an image. One level of brackets may nest in its text, and one of parentheses in its target.
 LINK = re.compile(
-    r"\[(?P<text>(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+)\]"
-    r"\((?P<target>(?:[^()\s]|\([^()\s]*+\))*+)(?: \"[^\"\n]{0,200}\")?\)"
+    r"\[(?P<text>(?:[^\[\]\n]++|\[[^\[\]\n]*+\])*+)\]"
+    r"\((?P<target>(?:[^()\s]++|\([^()\s]*+\))*+)(?: \"[^\"\n]{0,200}\")?\)"
 )
 
 # These start with the line break, not `^`, because `re` scans much faster for a literal.
 _FENCE = re.compile(r"\n[ \t]*+(?:[-*+] +|\d{1,3}\. +)?(?P<marks>`{3,}+|~{3,}+)(?P<info>[^\n]*+)")
 _HEADING = re.compile(r"\n(?:(?P<hashes>#{1,6})[ \t](?P<name>[^\n]*+)|(?P<rule>={3,}+|-{3,}+)[ \t]*+(?=\n|\Z))")
 _ID = re.compile(r"\{ ?#([^\s{}]+) ?\}$|<a (?:name|id)=\"([^\s\"{}]+)\"></a>")
+_IN_ADDRESS = re.compile(r"[/#.:]")
 _NOT_IN_SLUG = re.compile(r"[^\w -]")
 _MAX_HEADING_CHARS = 1_000
 _MAX_SLUG_CHARS = 100
@@ -71,7 +72,7 @@ def unlinked(prose: str) -> str:
     """`prose` with each link reduced to its text. Code such as `calls[0](x)` stays."""
     if "](" not in prose:
         return prose
-    return LINK.sub(lambda link: link["text"] if any(mark in link["target"] for mark in "/#.:") else link[0], prose)
+    return LINK.sub(lambda link: link["text"] if _IN_ADDRESS.search(link["target"]) else link[0], prose)
 
 
 def split_sections(text: str) -> list[Section]:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 import snowballstemmer
 
@@ -13,12 +12,15 @@ OPERATOR_SIGNS = "-+*/%<>=!&|^~?@#:."
 MAX_WORDS = 48  # of a question
 STEM_CHARS = 5  # of a word outside ASCII, whose language we do not know
 
+# For `bytes.translate`, which is far faster than a pattern: ASCII in lower case, with a space for each sign.
+_ASCII_FOLDED = bytes(code if code > 127 or chr(code).isalnum() else ord(" ") for code in range(256)).lower()
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
 _IDENTIFIER = re.compile(r"\w+(?:(?:\.|::|-)\w+)*", re.ASCII)
 _CAMEL_CASE_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_SIGNS = re.compile(f"[{OPERATOR_SIGNS}]{{2,}}")
+_SIGNS = re.compile(f"[{OPERATOR_SIGNS}][{OPERATOR_SIGNS}]+")  # `re` scans faster for this than for `{2,}`
 _MAX_OPERATOR_CHARS = 4
 _MAX_STEMMED_CHARS = 40
+_MAX_CACHED_STEMS = 50_000
 _REWRITTEN_ENDING = re.compile(r"(?<=.)ie$|(?<=..)(?:le|[eily])$")
 
 _STOP_WORDS = """
@@ -29,7 +31,6 @@ _STOP_WORDS = """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 
-@lru_cache(maxsize=20_000)
 def snowball_stem(word: str, algorithm: str = "english") -> str:
     """The stem that a Snowball algorithm gives. A stemmer is not thread-safe, so each call makes its own."""
     result: str = snowballstemmer.stemmer(algorithm).stemWord(word)
@@ -43,9 +44,9 @@ def fold(text: str) -> str:
 
 def tokenize(text: str) -> list[str]:
     """The words of `text`, folded and in order. Unspaced scripts give pairs of characters."""
-    if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
-    return re.findall(f"(?:[^\\W_]|[{_COMBINING}{UNSPACED}])+", paired(fold(text)))
+    if not text.isascii():
+        text = re.sub(f"[^\0-\x7f\\w{_COMBINING}{UNSPACED}]", " ", paired(fold(text)))
+    return text.encode().translate(_ASCII_FOLDED).decode().split()
 
 
 def keywords(question: str) -> list[str]:
@@ -65,7 +66,7 @@ def paired(text: str) -> str:
     def pairs(run: re.Match[str]) -> str:
         return f" {' '.join(run[0][at : at + 2] for at in range(max(1, len(run[0]) - 1)))} "
 
-    return text if text.isascii() else re.sub(f"[{UNSPACED}]+", pairs, text)
+    return text if text.isascii() else re.sub(f"[{UNSPACED}][{UNSPACED}]*", pairs, text)
 
 
 def is_unspaced(word: str) -> bool:
@@ -87,11 +88,25 @@ def is_operator(text: str) -> bool:
     return len(text) <= _MAX_OPERATOR_CHARS and bool(_SIGNS.fullmatch(text) and text.strip("-"))
 
 
+class _Stems(dict[str, str]):
+    """The stem of each word, computed on first use. Unlike `lru_cache`, it keeps no word of unbounded length."""
+
+    def __missing__(self, word: str) -> str:
+        if not word.isascii():
+            return (word.removeprefix("ال") if len(word) > 4 else word)[:STEM_CHARS]
+        if len(word) > _MAX_STEMMED_CHARS:
+            return word
+        if len(self) >= _MAX_CACHED_STEMS:
+            self.clear()
+        return self.setdefault(word, snowball_stem(word))
+
+
+_STEMS = _Stems()
+
+
 def stem(word: str) -> str:
     """What a folded word has in common with its other forms."""
-    if not word.isascii():
-        return (word.removeprefix("ال") if len(word) > 4 else word)[:STEM_CHARS]
-    return str(snowball_stem(word)) if len(word) <= _MAX_STEMMED_CHARS else word
+    return _STEMS[word]
 
 
 def stem_prefix(stemmed: str) -> str:
@@ -102,4 +117,4 @@ def stem_prefix(stemmed: str) -> str:
 def index_terms(text: str) -> str:
     """`text` as a full-text index holds it: its stems in order, and then its operators, spelt in letters and digits."""
     operators = (f"op{signs.encode().hex()}" for signs in _SIGNS.findall(text) if is_operator(signs))
-    return " ".join([*map(stem, tokenize(text)), *operators])
+    return " ".join([*map(_STEMS.__getitem__, tokenize(text)), *operators])

@@ -5,6 +5,7 @@ This is the slow part of indexing. It is pure and its results can be pickled, so
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import groupby, islice
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -13,7 +14,7 @@ from webseek.core.limits import MAX_FILE_SECTIONS
 from webseek.core.masking import Masker
 from webseek.core.text import one_line
 from webseek.extract.document import Document, Mark, mask_document
-from webseek.extract.markdown import LINK, last_signature, split_sections, unlinked
+from webseek.extract.markdown import LINK, Section, last_signature, split_sections, unlinked
 from webseek.retrieval.analyzer import index_terms, name_parts
 from webseek.retrieval.names import last_part, subjects
 from webseek.retrieval.split import UNMARKED, Heading, blocks, is_page_index, item_text, pieces
@@ -47,9 +48,10 @@ def index_document(document: Document, address: str, masker: Masker, base: str =
     if document.verbatim:
         found = _verbatim_sections(title, text)
     else:
-        tops = {section.heading for section in split_sections(text) if section.level == 1}  # several are chapters
+        outline = split_sections(text)
+        tops = {section.heading for section in outline if section.level == 1}  # several are chapters
         title = tops.pop() if len(tops) == 1 else title
-        found = _markdown_sections(title, text, document.marks)
+        found = _markdown_sections(title, text, outline, document.marks)
     sections = list(islice(found, MAX_FILE_SECTIONS))
     urls = {link.url.partition("#")[0] for link in document.links}
     links = {url.removeprefix(base) for url in urls if url.startswith(base)} - {address}
@@ -59,12 +61,19 @@ def index_document(document: Document, address: str, masker: Masker, base: str =
 
 def _section(title: str, parents: Sequence[str], heading: Heading, body: str) -> IndexedSection:
     parts = " ".join(name_parts(heading.anchor if "." in heading.anchor else heading.text))
-    terms = [*map(index_terms, (title, " ".join(parents), f"{heading.text} {parts}", unlinked(body)))]
+    terms = [*_outer_terms(title, *parents), index_terms(f"{heading.text} {parts}"), index_terms(unlinked(body))]
     return IndexedSection(parents, heading, body, {*map(last_part, subjects(heading))}, terms)
 
 
-def _markdown_sections(title: str, text: str, marks: Mapping[str, Mark]) -> Iterator[IndexedSection]:
-    sections = split_sections(text)
+@lru_cache(maxsize=16)
+def _outer_terms(title: str, *parents: str) -> tuple[str, str]:
+    """The terms that neighbouring sections share."""
+    return index_terms(title), index_terms(" ".join(parents))
+
+
+def _markdown_sections(
+    title: str, text: str, sections: Sequence[Section], marks: Mapping[str, Mark]
+) -> Iterator[IndexedSection]:
     for index, section in enumerate(sections):
         parents = [sections[parent].heading for parent in section.parents if sections[parent].level > 1]
         heading = Heading(section.level, section.heading, section.anchor, marks.get(section.anchor, UNMARKED))
