@@ -1,5 +1,7 @@
 """A whole page: what is content, where each term stands, and what is no page at all."""
 
+import time
+
 import pytest
 
 from webseek.core.errors import ReadError
@@ -148,6 +150,20 @@ def test_what_is_missing_or_in_doubt_is_said():
     tabs = "<div><b role=tab aria-selected=true>curl</b><b role=tab>Go</b></div><div role=tabpanel>curl it</div>"
     assert read(tabs).notes == ["These tabs are filled by a script, and are missing: Go."]
     assert "hides most" in read(KEPT["a box that a script reveals"]).notes[0]
+
+
+@pytest.mark.parametrize(
+    "box",
+    ["aside", "div class=menu", "div id=toc", "div role=button", "span class=whitespace-pre", "pre hidden"],
+)
+def test_unclosed_boxes_cost_little_more_than_closed_ones(box):
+    def cpu_seconds(ending):
+        began = time.process_time()
+        read(f"<main>{PROSE}" + f"<{box}>{'Tea is <i>brewed</i> in a pot and kept warm there. ' * 10}{ending}" * 480)
+        return time.process_time() - began
+
+    closed, unclosed = (min(map(cpu_seconds, [ending] * 3)) for ending in (f"</{box.split()[0]}>", ""))
+    assert unclosed < 5 * closed + 0.04  # depth times text is 10 to 25 times
 
 
 WALLS = [

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cache
 from itertools import filterfalse, islice, takewhile
 
 from turbohtml import Element, Text
@@ -18,6 +19,7 @@ from webseek.extract.html.tree import (
     is_short,
     parent_of,
     parents,
+    shallow,
     size,
     text_of,
 )
@@ -66,10 +68,8 @@ _MAX_SIBLINGS = 20
 def remove_landmarks(body: Element) -> None:
     """Removes the menus, footers and dialogs that the page declares by element or ARIA role."""
     total = prose(body)
-    depths: dict[Element | None, int] = {}
-    for landmark in body.select(_LANDMARKS):
-        depths[landmark] = depths.get((parent_of(landmark) or body).closest(_LANDMARKS), 0) + 1
-        if depths[landmark] <= _MAX_LEVELS and not _is_content(landmark, total):  # deeper ones were left unclosed
+    for landmark in shallow(body.select(_LANDMARKS)):
+        if not _is_content(landmark, total):
             remove(landmark, "landmark")
 
 
@@ -77,9 +77,9 @@ def remove_boilerplate(
     root: Element, classes: Classes, navigation: Mapping[Element, str], protected: set[Element]
 ) -> None:
     """Removes what is named and shaped like a part of the site, unless it holds most of the text."""
-    most = max(prose(root) / 2, _MIN_TEXT_CHARS / 2)
-    named = [(it, rule) for it, rule in navigation.items() if _is_removable(it)]
-    for element, rule in [*named, *_candidates(root, classes)]:
+    found = [(it, navigation[it]) for it in shallow([*navigation]) if _is_removable(it)] + _candidates(root, classes)
+    most = max(prose(root), _MIN_TEXT_CHARS) / 2 if found else 0
+    for element, rule in found:
         if element not in protected and prose(element) <= most and not _is_offer(element):
             remove(element, rule)
 
@@ -88,15 +88,15 @@ def remove_side_menus(root: Element, title: Element | None, *, is_declared: bool
     """Walks down through the boxes that lay out the page, and removes the menus beside the one with the text."""
     holder = root
     around_title = {title, *parents(title)} if title else set()
+    prose_of, size_of = cache(prose), cache(size)  # nothing inside a box is removed before the walk is in it
     for _ in range(_MAX_LEVELS):
-        sizes = {box: prose(box) for box in children(holder)}
-        if not sizes or any(box.tag in ("p", "pre", "dl", "h2", "h3") and chars > 10 for box, chars in sizes.items()):
+        boxes = children(holder)
+        if not boxes or any(box.tag in ("p", "pre", "dl", "h2", "h3") and prose_of(box) > 10 for box in boxes):
             return
-        main = max(sizes, key=sizes.__getitem__)
-        if sizes[main] < max(0.5 * prose(holder), _MIN_TEXT_CHARS) or main.tag in ("table", "ul", "ol", "pre"):
+        main = max(boxes, key=prose_of)
+        if prose_of(main) < max(0.5 * prose_of(holder), _MIN_TEXT_CHARS) or main.tag in ("table", "ul", "ol", "pre"):
             return
-        boxes = list(sizes)
-        end, chars = boxes.index(main), size(main)
+        end = boxes.index(main)
         start = next((at for at, box in enumerate(boxes[:end]) if box in around_title), end)
         for box in boxes[:start] if main in around_title or start < end or not is_declared else ():
             if _is_side_box(box, main) and is_menu(box):
@@ -104,7 +104,8 @@ def remove_side_menus(root: Element, title: Element | None, *, is_declared: bool
         is_story = main.select_one("pre, dl") is None and _is_story(main.select("p"))
         for box in boxes[end + 1 :]:
             leads_away = (not is_declared and is_menu(box)) or (is_story and _is_teasers(box) and not _is_offer(box))
-            if leads_away and _is_side_box(box, main) and size(box) < 2 * chars and not _is_further_reading(box):
+            is_beside = leads_away and _is_side_box(box, main) and size(box) < 2 * size_of(main)
+            if is_beside and not _is_further_reading(box):
                 remove(box, "links after the text")
         holder = main
 
@@ -128,24 +129,25 @@ def remove_teasers(root: Element) -> None:
 def _candidates(root: Element, classes: Classes) -> list[tuple[Element, str]]:
     """The boxes that may be boilerplate, each with the name of the rule that says so."""
     by_id = root.select("div[id], ul[id], aside[id], form[id]")
-    asides = root.select("aside, [role=complementary]")
-    most_teasers = 0.8 * size(root)  # more are what the page is there for
+    asides = shallow(root.select("aside, [role=complementary]"))
 
     def named(pattern: re.Pattern[str]) -> list[Element]:
-        found = classes.matching(pattern)
-        found += [it for it in by_id if pattern.fullmatch(it.attr("id") or "") and not _is_section(it)]
+        with_id = shallow([it for it in by_id if pattern.fullmatch(it.attr("id") or "")])
+        found = [*shallow(classes.matching(pattern)), *filterfalse(_is_section, with_id)]
         return [it for it in found if _is_removable(it)]
 
     margins = [it for it in named(_SIDEBAR) + asides if not (_is_among_text(it) or _is_note(it))]
     margins = [it for it in margins if it.select_one("a[href]") or not it.closest(MAIN)]
-    headers = [it for it in root.select("header, #header") if not it.closest(f"{MAIN}, article, section")]
+    headers = [it for it in shallow(root.select("header, #header")) if not it.closest(f"{MAIN}, article, section")]
+    teasers = [it for it in named(_RELATED) if _is_teasers(it)]
+    most_teasers = 0.8 * size(root) if teasers else 0  # more are what the page is there for
     first_links = root.select('a[href^="#"]')[:5]
     by_rule = {
         "skip link": [it for it in first_links if re.match(r"(?:skip|jump) to ", text_of(it), re.IGNORECASE)],
         "table of contents": _own_contents(root),
         "menu": [it for it in named(_MENU) + asides + headers if is_menu(it) and not _is_reading_list(it)],
         "notice": [it for it in named(_NOTICE) if _is_notice(it)],
-        "related pages": [it for it in named(_RELATED) if _is_teasers(it) and size(it) < most_teasers],
+        "related pages": [it for it in teasers if size(it) < most_teasers],
         "form": [it for it in root.select("form") if _is_form(it)],
         "sidebar": [it for it in margins if not it.select_one("pre") and not _lists_facts(it)],
     }

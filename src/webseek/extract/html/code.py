@@ -18,6 +18,7 @@ from webseek.extract.html.tree import (
     is_short,
     parent_of,
     parents,
+    shallow,
     size,
     style_of,
 )
@@ -59,24 +60,24 @@ _BREAKING = frozenset(["div", "p", "tr", "pre"])
 
 def mark_code(root: Element, classes: Classes) -> None:
     """Makes a <pre> of each block of code that is built in another way, and removes the gutters beside them."""
-    for editor in classes.matching(_EDITOR):
+    for editor in shallow(classes.matching(_EDITOR)):
         _from_editor(editor)
     for table in root.select("table"):
         _from_table(table)
-    for gutter in classes.matching(_GUTTER):
+    for gutter in shallow(classes.matching(_GUTTER)):
         if not gutter.closest("pre") and _NUMBERS.fullmatch(gutter.text) and any(map(_holds_pre, parents(gutter, 2))):
             remove(gutter, "line numbers")
     for gutter in root.select("pre[class]"):
         if any(map(_GUTTER.fullmatch, class_of(gutter).split())) and re.fullmatch(r"\s*1\n[\d\s]*", gutter.text):
             remove(gutter, "line numbers")
-    for box in classes.matching(_CODE_BOX):
+    for box in shallow(classes.matching(_CODE_BOX)):
         if not box.select_one("pre") and box.select_one(".line, .cm-line, .view-line, code br"):
             box.tag = "pre"
     for box in root.select("[data-termynal], .w3-code"):
         box.tag = "pre"
         for line in box.select("[data-ty]"):
             line.add_class("line")
-    for box in classes.matching(_TEXT_BOX):
+    for box in shallow(classes.matching(_TEXT_BOX)):
         if box.tag == "div" and _is_bare_code(box):
             box.tag = "pre"
     for box in root.select('div[style*="white-space"], xmp, listing, textarea'):
@@ -85,6 +86,8 @@ def mark_code(root: Element, classes: Classes) -> None:
         ):
             box.tag = "pre"
     for code in root.select("code:not(pre *), tt:not(pre *)"):
+        if "\n" not in code.text and not code.select_one("pre, div, br, .line"):  # as most are
+            continue
         if code.select_one("pre"):
             code.tag = "div"
         elif _is_block(code):

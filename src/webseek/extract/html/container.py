@@ -24,10 +24,10 @@ from webseek.extract.html.tree import (
     Classes,
     children,
     class_of,
+    is_blank,
     is_short,
     parent_of,
     parents,
-    size,
     text_of,
 )
 
@@ -98,22 +98,22 @@ def _introduction(title: Element, spine: set[Element]) -> Element:
     return [title, *(box for box in boxes if box.select_one("p, pre") and not is_menu(box))][-1]
 
 
-def _outermost(root: Element, selector: str) -> dict[Element, int]:
+def _outermost(root: Element, selector: str) -> list[Element]:
     found = root.select(selector)
     members = set(found)
-    return {it: prose(it) for it in found if members.isdisjoint(parents(it)) and size(it)}
+    return [it for it in found if members.isdisjoint(it.ancestors) and not is_blank(it)]
 
 
 def _main(body: Element) -> Element:
     """The element that the page declares as its main part, or `body` if that holds little of the text."""
     mains = _outermost(body, MAIN)
-    holder = _common_ancestor(list(mains)) if mains else body
-    return holder if prose(holder) >= 0.15 * prose(body) else body
+    holder = _common_ancestor(mains) if mains else body
+    return holder if holder == body or prose(holder) >= 0.15 * prose(body) else body
 
 
 def _article(root: Element) -> Element:
     """The part of `root` that the page calls its article, if only boilerplate is outside it."""
-    sizes = _outermost(root, _ARTICLE)
+    sizes = {it: prose(it) for it in _outermost(root, _ARTICLE)}
     if not sizes:
         return root
     best = max(sizes, key=sizes.__getitem__)

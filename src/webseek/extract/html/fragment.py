@@ -14,7 +14,7 @@ from webseek.extract.html.normalize.pictures import describe_pictures
 from webseek.extract.html.normalize.semantics import simplify
 from webseek.extract.html.normalize.tabs import open_panels
 from webseek.extract.html.removal import remove_all
-from webseek.extract.html.tree import Classes, parse
+from webseek.extract.html.tree import Classes, parse, shallow
 from webseek.extract.html.writer import write
 
 _MAX_NAMED_TABS = 8
@@ -59,8 +59,12 @@ def _restore_addresses(page: Node) -> None:
 def _count_lost(listings: list[Element], page: Node) -> int:
     """How many code blocks were removed, not counting copies such as those for a dark theme."""
     kept = set(page.select("pre"))
-    lost = {"".join(it.text.split()) for it in listings if it not in kept} - {""}
-    return len(lost - {"".join(it.text.split()) for it in kept}) if lost else 0
+    lost = _texts([it for it in listings if it not in kept]) - {""}
+    return len(lost - _texts([*kept])) if lost else 0
+
+
+def _texts(listings: list[Element]) -> set[str]:
+    return {"".join(it.text.split()) for it in shallow(listings)}
 
 
 def to_markdown(root: Element, url: str, *, heading_ids: bool = True) -> Document:

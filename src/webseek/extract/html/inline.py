@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 from turbohtml import Element, Node, Text
 
-from webseek.core.text import clean
+from webseek.core.text import one_line
 from webseek.extract.document import Mark
 from webseek.extract.html.tree import class_of, is_blank, is_in_sentence, is_short, parents, size, text_of
 from webseek.extract.links import absolute
@@ -27,6 +27,7 @@ _MAX_LINK_CHARS = 2_000_000  # each link grows by the length of the page's addre
 _MAX_ALT_CHARS = 300
 _MAX_PICTURE_NODES = 30
 _LOOKS_LIKE_A_MARK = re.compile(r"#{1,6}(?: |$)|(?:[-*+] |\d+\. )?(?:```[^`]*$|~~~)|[-=]{3,}$")
+_ESCAPE = re.compile(r"^\\(?=[-#=`~])", re.MULTILINE)
 _DECORATION = re.compile(
     r"avatar|logo\b|\bicon\b|spacer|^(?:image|img|photo|picture)\W*\d*$|\.(?:png|jpe?g|gif|svg)$|^(?:\w+-){3,}\w+$",
     re.I,
@@ -97,7 +98,8 @@ class Flow:
                         self.flush()
                     elif (tag in _BOXES or tag in _MARKS or "-" in tag) and self.pieces and self.would_fuse(node):
                         self.pieces.append(" ")
-                    self.note_id(node)
+                    if tag == "a" or node.attr("id"):
+                        self.note_id(node)
                     handler = self.handlers.get(tag)
                     if handler is None or (self.depth >= _MAX_DEPTH and tag not in ("pre", "br")):
                         pending.append((iter(node), is_block))
@@ -155,12 +157,8 @@ class Flow:
         text, self.pieces = "".join(self.pieces).replace("\u2011", "-"), []  # a hyphen that does not break
         if text.isspace():  # as between most blocks
             return
-        lines = [" ".join(clean(line).split()) for line in text.split(_BREAK)]
-        if len(lines) > 1 and "\xa0" in text:
-            lines = [line and _indent_of(raw) + line for line, raw in zip(lines, text.split(_BREAK), strict=True)]
-        text = "\n".join(f"\\{line}" if _LOOKS_LIKE_A_MARK.match(line) else line for line in lines).strip()
-        if text:
-            self.add(re.sub(r"\n{3,}", "\n\n", text) if len(lines) > 3 else text)
+        if text := _lines(text) if _BREAK in text else _escaped(one_line(text)):
+            self.add(text)
 
     def line_of(self, element: Element, *, plain: bool = False) -> str:
         """The element's text on one line. Its ids go to the next block."""
@@ -253,7 +251,7 @@ class Flow:
             self.walk(code)
             return
         self.plain = True
-        self.wrap(code, lambda text: _BREAK.join(_code_span(line) for line in text.split(_BREAK)))
+        self.wrap(code, lambda text: _BREAK.join(map(_code_span, text.split(_BREAK))))
         self.plain = False
 
     def struck(self, element: Element) -> None:
@@ -344,6 +342,19 @@ def _holds_pictures_only(box: Element) -> bool:
     return next(islice(box.descendants, _MAX_PICTURE_NODES, None), None) is None and is_blank(box)
 
 
+def _lines(paragraph: str) -> str:
+    """The Markdown of a paragraph that has line breaks."""
+    raw = paragraph.split(_BREAK)
+    lines = [*map(one_line, raw)]
+    if "\xa0" in paragraph:
+        lines = [line and _indent_of(given) + line for line, given in zip(lines, raw, strict=True)]
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(map(_escaped, lines)).strip())
+
+
+def _escaped(line: str) -> str:
+    return f"\\{line}" if _LOOKS_LIKE_A_MARK.match(line) else line
+
+
 def _indent_of(line: str) -> str:
     """The indent of a line of code that was pasted into a paragraph with non-breaking spaces."""
     margin = line[: len(line) - len(line.lstrip())].strip(" \t\r\n")
@@ -353,8 +364,10 @@ def _indent_of(line: str) -> str:
 def _code_span(text: str) -> str:
     if not text.strip():
         return text
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{ticks} {text} {ticks}" if len(ticks) > 1 else f"`{text.strip()}`"
+    if "`" not in text:
+        return f"`{text.strip()}`"
+    ticks = "`" * (max(map(len, re.findall("`+", text))) + 1)
+    return f"{ticks} {text} {ticks}"
 
 
 def on_one_line(block: Block) -> str:
@@ -364,4 +377,4 @@ def on_one_line(block: Block) -> str:
         return _code_span(" ".join(block.text.strip().removeprefix("-\n").split("\n")[1:-1]).strip())
     if block.kind == "heading":
         return re.sub(r"^#+ | \{#\S+\}$", "", block.text)
-    return re.sub(r"(?m)^\\(?=[-#=`~])", "", block.text)
+    return _ESCAPE.sub("", block.text) if "\\" in block.text else block.text

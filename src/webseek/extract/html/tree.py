@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import accumulate, islice
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+from itertools import accumulate, chain, islice, takewhile
 
 import turbohtml
 from turbohtml import Comment, Element, Node, Text
@@ -22,6 +23,8 @@ _MAX_ELEMENTS_A_TAG = 5
 _MAX_SHADOW_NESTING = 8
 _MAX_FALLBACK_NODES = 100
 _MAX_TEXT_RUN = 50
+_MAX_CLASS_CHARS = 200
+_MAX_OWN_NESTING = 20
 
 
 def parse(markup: bytes, charset: str | None) -> turbohtml.Document:
@@ -36,9 +39,10 @@ def parse(markup: bytes, charset: str | None) -> turbohtml.Document:
         if len(_parse(start, charset).select("*")) > _MAX_ELEMENTS_A_TAG * start.count(b"<") + _MANY_TAGS:
             raise ReadError("The page nests too many unclosed tags. Try another source.", "too_large")
     page = _parse(markup, charset)
-    _attach_shadow_roots(page)
-    _place_streamed(page)
-    _check_nesting(page)
+    if page.select_one("template"):
+        _attach_shadow_roots(page)
+        _place_streamed(page)
+        _check_nesting(page)
     return page
 
 
@@ -114,10 +118,17 @@ class Classes:
         for attribute, elements in by_attribute.items():
             for name in attribute.split():
                 self.by_name[name] += elements
+        self._names = [name for name in self.by_name if len(name) <= _MAX_CLASS_CHARS]
 
     def matching(self, pattern: re.Pattern[str]) -> list[Element]:
         """Those with a class that `pattern` matches in full, in no set order."""
-        return list({it: None for name in filter(pattern.fullmatch, self.by_name) for it in self.by_name[name]})
+        return list({it: None for name in filter(_matcher(pattern), self._names) for it in self.by_name[name]})
+
+
+@cache
+def _matcher(pattern: re.Pattern[str]) -> Callable[[str], bool]:
+    """`pattern.fullmatch` with a cache, since the pages of one site have the same classes."""
+    return lru_cache(maxsize=1_024)(lambda name: bool(pattern.fullmatch(name)))
 
 
 def class_of(element: Element) -> str:
@@ -135,6 +146,21 @@ def parent_of(node: Node) -> Element | None:
 
 def parents(node: Node, most: int | None = None) -> Iterator[Element]:
     return islice((it for it in node.ancestors if isinstance(it, Element)), most)
+
+
+def shallow(elements: list[Element]) -> list[Element]:
+    """`elements` without those deep inside others of them, which were left unclosed.
+
+    Each of those holds the rest of the page, so examining them all would take the time of depth times text.
+    """
+    if len(elements) <= _MAX_OWN_NESTING:
+        return elements
+    members = set(elements)
+    depths: dict[Node | None, int] = {None: 0}
+    for element in elements:
+        for node in reversed([*takewhile(lambda it: it not in depths, chain([element], element.ancestors))]):
+            depths[node] = depths[node.parent] + (node in members)
+    return [it for it in elements if depths[it] <= _MAX_OWN_NESTING]
 
 
 def children(node: Node) -> list[Element]:

@@ -42,6 +42,7 @@ _EDIT_LINK = re.compile(
     r"\[(?:edit|improve|suggest (?:an )?edits?)(?: this)?(?: page)?(?: on \w+)?\]\(\S+\)", re.IGNORECASE
 )
 _NUMBERING = re.compile(r"(lower|upper)-?(alpha|latin|roman)")
+_BEFORE_LINE = re.compile(r"\n(?=.)")
 _QUOTED = re.compile(r"^>(?: (?=[A-Z])|$)", re.MULTILINE)  # not the sign in "> 5"
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10, "ix": 9, "v": 5,
           "iv": 4, "i": 1}  # fmt: skip
@@ -203,7 +204,7 @@ class _Writer(Flow):
             return False
         indent = " " * len(marker)
         for at, block in enumerate(blocks):
-            block.text = indent + re.sub(r"\n(?=.)", f"\n{indent}", block.text)
+            block.text = indent + f"\n{indent}".join(_BEFORE_LINE.split(block.text))
             if at == 1 and block.kind == "item":
                 block.tight = True
             if block.kind == "prose" and not at:

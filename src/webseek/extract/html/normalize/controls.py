@@ -8,7 +8,7 @@ from turbohtml import Element, Text
 
 from webseek.extract.html.normalize.pictures import ICON_FONT
 from webseek.extract.html.removal import empty, remove, remove_all
-from webseek.extract.html.tree import HEADINGS, Classes, children, is_blank, is_short, replace, size, text_of
+from webseek.extract.html.tree import HEADINGS, Classes, children, is_blank, is_short, replace, shallow, size, text_of
 
 _CONTROL = re.compile(
     r"headerlink|hash-link|header-anchor|doc-anchor|anchorjs-link|selflink|top-link"
@@ -44,7 +44,7 @@ def remove_controls(root: Element, classes: Classes) -> None:
     for tip in root.select('[aria-hidden="true"]:not(pre *)'):
         if is_short(tip, 10) and tip.text.strip() in ("Copy", "Copied", "Copied!", "#", "TOC"):
             empty(tip, "copy label")
-    for button in root.select("button, [role=button]:not(summary), clipboard-copy"):
+    for button in shallow(root.select("button, [role=button]:not(summary), clipboard-copy")):
         if _is_part_of_text(button):
             button.tag = "span" if button.tag == "button" else button.tag
             for box in button.select("div") if is_short(button, 200) else ():

@@ -78,10 +78,12 @@ def remove_hidden(page: Node, classes: Classes, shown: set[Element]) -> bool:
     hidden += [(group, "hidden by style sheet") for group in _hidden_by_rules(page, classes, css, styles)]
     _copy_styles(page, classes, styles)
     _write_generated(page, classes, [(rule.selector_text, rule.style) for rule in rules])
+    if not hidden:
+        return False
     mains = page.select("main")
     total, main_chars, doubted = size(page), sum(map(size, mains[:1])), False
     for group, reason in hidden:
-        elements = [it for it in group if it.parent and it not in shown and it.tag not in ("html", "body")]
+        elements = [it for it in group if it.closest("html") and it not in shown and it.tag not in ("html", "body")]
         in_main = len(mains) == 1 and any(it.closest("main") for it in elements[:1])
         if sum(map(size, elements)) > _MOST * (main_chars if in_main else total) and _is_the_content(elements, page):
             doubted = True

@@ -17,6 +17,7 @@ from webseek.extract.html.tree import (
     is_short,
     parent_of,
     parents,
+    shallow,
     style_of,
     text_of,
 )
@@ -56,7 +57,7 @@ def simplify(root: Element, classes: Classes) -> None:
     _apply_styles(root, classes)
     join_tables(root)
     split_tables(root)
-    for aside in {*classes.matching(_ASIDE), *root.select("[role=tooltip]")}:
+    for aside in shallow([*{*classes.matching(_ASIDE), *root.select("[role=tooltip]")}]):
         if aside.tag in ("span", "small") and not aside.closest("pre, sup, a") and _is_remark(aside):
             opening = next(it for it in aside.descendants if isinstance(it, Text) and it.data.strip())
             opening.replace_with(Text(opening.data.lstrip()))
@@ -139,14 +140,14 @@ def _apply_styles(root: Element, classes: Classes) -> None:
     for element in classes.matching(_BLOCK):
         if element.tag == "span" and not element.closest("pre, code"):
             element.tag = "div"
-    for element in classes.matching(_KEEPS_LINES):
+    for element in shallow(classes.matching(_KEEPS_LINES)):
         if not element.closest("pre"):
             _keep_lines(element)
     for element in dict.fromkeys(struck):
         if not element.closest("pre, del, s"):
             element.wrap_children(Element("del"))
-    badges = classes.matching(_BADGE) + root.select(f":is({HEADINGS}, dt) small")
-    badges += [it for it in classes.matching(_STATUS) if it.text[:1].isalpha()]
+    badges = shallow(classes.matching(_BADGE)) + root.select(f":is({HEADINGS}, dt) small")
+    badges += [it for it in shallow(classes.matching(_STATUS)) if it.text[:1].isalpha()]
     for spaced in [*badges, *(child for row in rows for child in children(row))]:
         if spaced.parent is not None and not spaced.closest("pre, code") and spaced.text[:1] not in "[(,.":
             spaced.insert_before(Text(" "))
