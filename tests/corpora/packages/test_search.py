@@ -218,3 +218,31 @@ def test_badges_are_left_out_of_prose_but_not_of_examples():
         "|build| |coverage|\n.. |build| image:: https://ci.example/a.svg\n    :alt: Build\n"
     )
     assert without_badges(f"{badges}{kept}".encode()).decode() == kept
+
+
+def test_a_member_is_found_after_the_askers_own_variable(project):
+    source = 'def get_object():\n    """Get or create the objects of a User."""\n'
+    source += "class Set:\n    def get_or_create(self): ..."
+    install_python(project, "pot", "1.0", {"pot/__init__.py": source})
+    assert urls("User.objects.get_or_create")[0] == "pkg:pot#Set.get_or_create"
+
+
+def test_each_name_of_a_chain_gets_its_entry_before_any_gets_a_second(project):
+    files = {f"pot/{each}.py": f'def string():\n    """Text of {each}."""' for each in "abc"}
+    install_python(project, "pot", "1.0", {"pot/__init__.py": "class Text:\n    def email(self): ...", **files})
+    assert urls("string().email()")[1] == "pkg:pot#Text.email"
+
+
+@pytest.mark.parametrize(("stubs", "is_noted"), [({}, True), ({"pot/etree.pyi": "def other(): ..."}, False)])
+def test_a_name_that_may_be_in_a_compiled_module_gets_a_note(project, stubs, is_noted):
+    install_python(project, "pot", "1.0", {**FILES, "pot/etree.cpython-312-x86_64-linux-gnu.so": "", **stubs})
+    assert any("is compiled" in note for note in search("etree.parse").notes) == is_noted
+    assert search("brew").notes == []
+
+
+def test_the_standard_library_tells_what_is_compiled_and_has_os_path(project):
+    with webseek.Client(timeout=120) as client:
+        joined = client.search("os.path.join", package="os.path", providers=["docs"])
+        listed = client.search("os.listdir", package="os", providers=["docs"])
+    assert joined.results[0].url == f"pkg:{os.path.__name__}#join"
+    assert any("is compiled" in note for note in listed.notes)

@@ -6,7 +6,7 @@ A page of generated docs is a module, whose entries have little in common, so ea
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 
 from msgspec.structs import replace
 
@@ -47,7 +47,7 @@ def search(text: str, indexes: Sequence[OpenIndex], count: int, weights: Weights
     statistics = term_statistics(question, indexes)
     candidates = {key: load(key) for index in indexes for key in matching(question, index, _MAX_CANDIDATES)}
     ranked = _ranked(question, candidates, statistics, weights)
-    named = [*islice(named_entries(question, indexes, ranked, api_only=True), _MAX_NAMED if weights.named else 0)]
+    named = _named(question, indexes, ranked) if weights.named else []
     candidates |= {key: load(key) for key in named if key not in candidates}
 
     # After the entry for a name, only what has that very name is of use.
@@ -66,6 +66,21 @@ def search(text: str, indexes: Sequence[OpenIndex], count: int, weights: Weights
                 hit = replace(hit, heading_in_title=hit.heading_in_title or is_api_entry(hit))  # its address has it
                 hits[identity] = _with_namesakes(hit, key)
     return list(hits.values())
+
+
+def _named(question: Question, indexes: Sequence[OpenIndex], ranked: Sequence[Key]) -> list[Key]:
+    """The entries for the question's names. In a chain such as `z.string().email()`, each name's best comes first."""
+
+    def entries(name: str) -> list[Key]:
+        return [*islice(named_entries(question._replace(names=[name]), indexes, ranked, api_only=True), _MAX_NAMED)]
+
+    found = []
+    for name in question.names:
+        # What stands before the member may be the asker's own variable, as in `User.objects.get_or_create`.
+        is_by_member = "." in name and (question.is_one_word or identifiers(_member(name)))
+        found.append(entries(name) or (entries(_member(name)) if is_by_member else []))
+    in_order = zip_longest(*found) if question.is_one_word else found
+    return [key for keys in in_order for key in keys if key][:_MAX_NAMED]
 
 
 def is_api_entry(hit: SectionHit) -> bool:

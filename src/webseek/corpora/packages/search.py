@@ -18,18 +18,20 @@ from webseek.corpora.packages.corpus import ECOSYSTEMS, PackageDocs, import_name
 from webseek.corpora.packages.lookup import listing
 from webseek.corpora.packages.node import environment as node
 from webseek.corpora.packages.python import environment as python
-from webseek.corpora.packages.python.generated_names import makes_api_from_data
-from webseek.corpora.packages.source_search import with_source
+from webseek.corpora.packages.python.generated_names import has_compiled_api, makes_api_from_data
+from webseek.corpora.packages.source_search import has_entry, with_source
 from webseek.corpora.search import Matches, Source, search_corpora
 from webseek.retrieval.hits import SectionHit
 from webseek.retrieval.index.corpus import Progress
 from webseek.retrieval.index.storage import Storage
+from webseek.retrieval.question import parse_question
 from webseek.retrieval.weights import WEIGHTS, Weights
 
 _MADE_AT_RUN_TIME = (
     "{} makes classes and methods at run time, from data files, so its docs here lack those. "
     "For one of them, search the web, or the package's stubs if the project has them."
 )
+_COMPILED = "Part of {} is compiled and has no stubs, so its docs here lack that part. For it, search the web."
 _FIRST_LOOK_SECONDS = 0.7  # in which the indexing job starts, and may index a README and the likeliest modules
 
 
@@ -100,6 +102,8 @@ def search_packages(
         notes += (
             _MADE_AT_RUN_TIME.format(label_of(each)) for each in packages if makes_api_from_data(each, python.files)
         )
+        if is_indexed and not (hits and all(has_entry(hits, name) for name in parse_question(question).names)):
+            notes += (_COMPILED.format(label_of(each)) for each in packages if has_compiled_api(each, python.files))
         return docs._replace(hits=hits, notes=doubts + docs.notes + notes, searched=docs.searched or bool(hits))
 
     docs = in_docs(min(wait, _FIRST_LOOK_SECONDS))

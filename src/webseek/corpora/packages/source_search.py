@@ -75,7 +75,7 @@ def with_source(
 ) -> SourceMatches:
     """The hits in `docs`, with the lines of source that say more. Until `is_indexed`, it stands in for them."""
     question = parse_question(text)
-    names = [name for name in question.names if not _has_entry(docs, name)][:_MAX_NAMES]
+    names = [name for name in question.names if not has_entry(docs, name)][:_MAX_NAMES]
     if not weights.source or (question.is_one_word and question.names and not names):
         return SourceMatches(list(docs), [])
     settings = [
@@ -128,7 +128,8 @@ def _is_shown(definition: SectionHit, docs: Sequence[SectionHit]) -> bool:
     return bool(docs) and " = " in line and line in docs[0].text
 
 
-def _has_entry(docs: Sequence[SectionHit], name: str) -> bool:
+def has_entry(docs: Sequence[SectionHit], name: str) -> bool:
+    """Whether one of `docs` is the entry for `name`."""
     return any(is_short_for(name, each) for hit in docs for each in (*hit.mark.names, hit.heading.strip("`")))
 
 
@@ -182,7 +183,7 @@ def _scan(
 
 
 def _open(file: _File, masker: Masker) -> SourceFile:
-    """It is masked whole, since a line that is cut could keep part of a key."""
+    """The file with its keys masked. It is masked whole, since a line that is cut could keep part of a key."""
     text = masker.known(text_of(file.file))
     return SourceFile(text, is_python=file.path.endswith((".py", ".pyi")))
 
@@ -231,7 +232,7 @@ def _merged(
     better = sorted((at for at, score in enumerate(of_source) if score > least), key=lambda at: -of_source[at])
     merged = list(zip(of_docs, docs, strict=True))
     for at in better[: _BESIDE_DOCS if docs and is_indexed else None]:
-        start = int(bool(docs) and (is_indexed or any(_has_entry(docs[:1], name) for name in question.names)))
+        start = int(bool(docs) and (is_indexed or any(has_entry(docs[:1], name) for name in question.names)))
         place = next((each for each in range(start, len(merged)) if merged[each][0] < of_source[at]), len(merged))
         merged.insert(place, (of_source[at], source[at]))
     return [hit for _, hit in merged]

@@ -9,16 +9,15 @@ import sys
 import warnings
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 
-from webseek.corpora.packages.base import Package, text_of
+from webseek.corpora.packages.base import Package
 from webseek.corpora.packages.changes.model import GONE, WORKS, Verdict
 from webseek.corpora.packages.project import real
 from webseek.corpora.packages.python import environment
+from webseek.corpora.packages.python.generated_names import compiled_modules
 from webseek.corpora.packages.python.imports import Modules
 from webseek.corpora.packages.python.modules import Definition, Module
 
-_COMPILED = re.compile(r"(?m)^([\w/]+)(?:\.[\w-]+)?\.(?:so|pyd),")
 _ANNOTATED = re.compile(r"(?:\w+\.)?Annotated\[([\w.]+),")
 _CALL = re.compile(r"([\w.]+)\((.*)\)")
 _DOTTED = re.compile(r"[^\W\d][\w.]*")
@@ -31,7 +30,7 @@ class PythonNames:
 
     def __init__(self, package: Package) -> None:
         self._modules = Modules(package, environment.sources, environment.dependency)
-        compiled = {path.replace("/", ".") for path in _COMPILED.findall(text_of(Path(package.place) / "RECORD"))}
+        compiled = compiled_modules(package)
         self._opaque = compiled - self._modules.texts.keys()
         parts = (name.split(".") for name in (*self._modules.texts, *compiled))
         self.modules = {".".join(each[:end]) for each in parts for end in range(1, len(each) + 1)}

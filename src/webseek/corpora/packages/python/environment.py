@@ -1,5 +1,6 @@
 """Python: the distributions and the standard library of a project's environment."""
 
+import os
 import re
 from collections.abc import Iterator
 from email import message_from_string
@@ -94,7 +95,7 @@ def standard_module(name: str, environment: Path) -> Package | None:
     """The top-level module of the environment's standard library that `name` is, or is in."""
     if not _MODULE.fullmatch(name) or not (library := locations.standard_library(environment)):
         return None
-    top = name.partition(".")[0]
+    top = os.path.__name__ if f"{name}.".startswith("os.path.") else name.partition(".")[0]
     present = listed(library)  # tells letter case on every file system
     if top == "test" or not (f"{top}.py" in present or (top in present and is_file(library / top / "__init__.py"))):
         return None
