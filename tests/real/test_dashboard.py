@@ -7,10 +7,13 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from support import docs_sites
 from support.dashboard import VIEWS, chromium, enter, go, search, visits
 from support.fakes import Reply, by_path, hang, searxng, unused_url
+from support.projects import install_python
 from support.serving import ANN, TOKENS, eventually, server_process
 from support.user import chain, cli, cli_json, webseek_home
+from support.web import Web
 from webseek.config import edit
 from webseek.server.users import admin_token
 
@@ -160,6 +163,47 @@ def test_it_reads_an_address_as_the_command_does(visit, fake):
     enter(page, "Address", f"{site.url}/gone")
     expect(page.locator(".verdict")).to_contain_text("not found")
     expect(page.get_by_role("alert")).to_contain_text("404")
+
+
+def test_it_searches_a_site_as_the_command_does(visit, tmp_path, monkeypatch):
+    with Web(tmp_path) as web:
+        monkeypatch.setenv("SSL_CERT_FILE", web.ca_file)  # the system's roots take long to load
+        web.pages = docs_sites.site("mkdocs")
+        web.configure(keyless=False)
+        page = visit("search")
+        page.get_by_role("button", name="Search a site").click()
+        page.get_by_label("Question for the site").fill(docs_sites.QUESTION)
+        enter(page, "Site", docs_sites.ROOT)
+        expect(page.locator(".results li").first).to_contain_text(docs_sites.ANSWER)
+        expect(page.locator(".timeline li").first).to_contain_text("siteanswered")
+        command = cli("search", docs_sites.QUESTION, "--allow", docs_sites.ROOT)
+        assert page.locator("pre").text_content() + "\n" == command.stdout
+
+
+def test_it_searches_and_reads_a_package_of_the_servers_project(visit, tmp_path, monkeypatch):
+    install_python(tmp_path, "pot", "1.0", {"pot/__init__.py": 'def brew(cups=1):\n    """Steeps the leaves."""'})
+    monkeypatch.chdir(tmp_path)
+    cli("search", "brew", "--package", "pot", "--offline")  # so that the index is there on any machine
+    page = visit("search")
+    page.get_by_role("button", name="Search a package").click()
+    expect(page.locator("#package-tool form")).to_contain_text(tmp_path.name)
+    page.get_by_label("Question for the package").fill("brew")
+    enter(page, "Package", "pto")
+    expect(page.locator(".notice.warn")).to_contain_text('The nearest names are "pot"')
+    enter(page, "Package", "pot")
+    expect(page.locator(".results li").first).to_contain_text("pkg:pot#brew · pot 1.0")
+    page.get_by_label("Read pkg:pot#brew").click()
+    expect(page.locator("#read-tool pre")).to_contain_text("Steeps the leaves.")
+
+
+def test_a_teams_server_says_why_it_searches_no_package(visit, monkeypatch):
+    monkeypatch.setenv("WEBSEEK_TOKENS", TOKENS)
+    page = visit("search")
+    page.get_by_role("button", name="Search a package").click()
+    expect(page.locator("#package-tool form")).to_contain_text("reads no project")
+    expect(page.get_by_label("Package", exact=True)).to_be_disabled()
+    refused = page.server.admin("POST", "search", {"query": "brew", "package": "pot"})
+    assert refused.status_code == 400 and "cannot see your installed packages" in refused.text
 
 
 def test_a_search_goes_on_while_another_view_is_shown(visit, a):

@@ -42,6 +42,11 @@ class Service:
         self._turns: defaultdict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_CALLS_A_TURN))
         self._config = config  # the last that could be loaded
 
+    @property
+    def is_personal(self) -> bool:
+        """Whether this is a user's own server on their machine, and not a team's."""
+        return self._options.admin_only or not self.tokens.required
+
     async def check_origin(self, request: Request, any_site: bool = False) -> None:
         """Refuse requests that a web page could make the user's browser send."""
         with suppress(ConfigError):  # an error in the settings must not cut off the model traffic that passes through
@@ -66,7 +71,7 @@ class Service:
     def _sender(self, request: Request, gateway: bool) -> Caller:
         """Where the server has no tokens, the sender is the admin or any user of this machine."""
         token = presented_token(request, gateway)
-        if self._options.admin_only or not self.tokens.required:
+        if self.is_personal:
             if users.is_admin(token):
                 return ADMIN
             if not self._options.admin_only:

@@ -13,10 +13,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from webseek.agents import places
 from webseek.config.load import Config
 from webseek.core.deadline import ms_since
 from webseek.core.errors import ReadError
-from webseek.core.model import Page
+from webseek.core.model import Caller, Page
 from webseek.core.text import count_tokens
 from webseek.core.version import __version__
 from webseek.doctor.providers import check_provider
@@ -70,6 +71,11 @@ class Dashboard:
             Route("/dashboard/{name:path}", self._file),
         ]
 
+    @property
+    def _caller(self) -> Caller:
+        """The caller of a trial. Its project is the folder that the server was started in; a team's server has none."""
+        return replace(ADMIN, project=str(places.working_folder())) if self._service.is_personal else ADMIN
+
     async def _file(self, request: Request) -> Response:
         name = request.path_params.get("name", "index.html")
         if name not in self._files:
@@ -88,6 +94,7 @@ class Dashboard:
             return {
                 "version": __version__,
                 "team": self._service.tokens.required,
+                "project": places.shown(self._caller.project),
                 "settings": settings.values(chain, config, names),
                 "sources": settings.sources(chain, config, names),
                 "chain": chain.names,
@@ -139,7 +146,7 @@ class Dashboard:
         async with self._service.call(ADMIN) as engine:
             if provider:
                 editor.require_choice(provider, self._choices(engine))
-            query = replace(to_query(arguments, ADMIN), providers=(provider,) if provider else (), cache=False)
+            query = replace(to_query(arguments, self._caller), providers=(provider,) if provider else (), cache=False)
             began = time.monotonic()
             outcome = await while_connected(request.receive, engine.search(query))
             text = outcome.error or engine.render(outcome, query.tokens)
@@ -147,7 +154,7 @@ class Dashboard:
 
     async def _read(self, request: Request) -> object:
         """Read a page from the tool's arguments. Skips the cache, except when continuing from an offset."""
-        read_request = to_read_request(await json_object(request), ADMIN)
+        read_request = to_read_request(await json_object(request), self._caller)
         read_request = replace(read_request, cache=bool(read_request.offset))
         async with self._service.call(ADMIN) as engine:
             began = time.monotonic()
