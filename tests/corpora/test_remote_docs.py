@@ -6,9 +6,10 @@ import webseek
 from support import repositories
 from support.fakes import Reply, searxng
 from support.repositories import FILES, validated
-from support.sites import HOME
+from support.sites import HOME, RAW
 from support.user import chain, cli, configure, search, statuses, urls, webseek_home
 from support.web import Web, moved, text
+from webseek.claude.permissions import HostRule
 from webseek.core.policy import DOCS_ONLY, FetchPolicy, FetchRule
 
 HOST = "docs.example.org"
@@ -182,4 +183,23 @@ def test_an_agents_rule_stops_a_download_but_not_a_search_of_what_is_indexed(web
     assert search("daemon").results
     web.requests.clear()
     assert search("daemon", policy=policy, cache=False).results
+    assert not web.requests
+
+
+def test_a_repositorys_file_that_fails_in_a_refresh_keeps_its_last_copy(web):
+    web.pages |= repositories.large()
+    docs = (f"https://{HOME}",)
+    assert "7311" in search("daemon", docs=docs).results[0].snippet
+    web.pages |= repositories.large(FILES | {"docs/networking.md": "# Networking\n\nThe daemon is gone."})
+    web.pages[f"{RAW}/HEAD/docs/networking.md"] = Reply(status=500)
+    outcome = search("daemon", docs=docs, cache=False)
+    assert "7311" in outcome.results[0].snippet
+    assert "could not be read" in " ".join(outcome.notes)
+
+
+def test_an_agents_rule_for_a_host_that_serves_a_repository_stops_its_download(web):
+    web.pages |= repositories.small()
+    policy = FetchPolicy("Kit", "fetch", ((HostRule("deny", host="codeload.github.com"),),))
+    with pytest.raises(webseek.UsageError, match="The user's Kit settings"):
+        search("daemon", docs=(f"https://{HOME}",), policy=policy)
     assert not web.requests

@@ -1,5 +1,6 @@
 """The calls behind the dashboard. `tests/real/test_dashboard.py` drives the page itself."""
 
+import os
 import re
 
 from support.fakes import Reply
@@ -151,6 +152,8 @@ def test_undo_restores_comments_beside_a_later_change(server):
     before = f"timeout = 20  # patient\n\ntokens = 300\n{config_text()}"
     (webseek_home() / "config.toml").write_bytes(before.encode())
     undo = save(server, {"timeout": None}).json()["result"]["undo"]
+    if os.name == "posix":  # the copy may hold a proxy's login
+        assert (webseek_home() / "config.undo").stat().st_mode & 0o777 == 0o600
     edit.save({"providers.a.rate": 2})
     server.admin("PATCH", "settings", undo)
     assert config_text() == f"{before}rate = 2\n"

@@ -149,6 +149,13 @@ def test_a_known_key_in_the_source_is_masked(project):
         assert 'token="[masked]"' in cli(*command, cwd=project, env={"BRAVE_API_KEY": KEY}).stdout
 
 
+def test_a_line_that_is_cut_keeps_no_part_of_a_key(project):
+    line = f'def _pour(spout_width="{"x" * 200}{KEY}{"y" * 50}"): ...'
+    install_python(project, "pot", "1.0", {"pot/__init__.py": "# filler\n" * 50 + line})
+    shown = cli("search", "spout_width", "--package", "pot", "--offline", env={"BRAVE_API_KEY": KEY}).stdout
+    assert "xx[masked]" in shown
+
+
 def test_source_past_the_limit_is_not_searched_and_the_reply_says_so(project, monkeypatch):
     install_python(project, "pot", "1.0", FILES)
     monkeypatch.setattr(source_search, "MAX_SOURCE_BYTES", len(CORE))

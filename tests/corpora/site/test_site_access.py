@@ -8,9 +8,10 @@ from support.docs_sites import ANSWER, HOST, QUESTION, ROOT, site
 from support.fakes import Reply, searxng
 from support.serving import search_subrequest, server_process, server_thread
 from support.user import configure, search, urls
-from support.web import Web, read
+from support.web import Web, read, read_as
+from webseek.claude.permissions import HostRule
 from webseek.cli.hook import answer
-from webseek.core.policy import NAMED_BY_RESULTS
+from webseek.core.policy import NAMED_BY_RESULTS, FetchPolicy
 
 ASKED = f"site:{ROOT} {QUESTION}"
 ALLOW = {"allow": [f"WebFetch(domain:{HOST})"]}
@@ -112,3 +113,23 @@ def test_with_a_server_the_server_looks_elsewhere_for_a_read(web, provider, fake
         laptops_web.configure(providers={"team": {"type": "webseek", "url": fake(Reply(status=500)).url}})
         page = read(f"{ROOT}/", about="descale with citric acid")
         assert (page.title, page.elsewhere, len(laptops_web.asked())) == ("Kettle", [], 2)
+
+
+def test_a_server_is_sent_no_query_string_and_no_credential_for_a_read(web, fake):
+    server = fake(Reply({"pages": [{}]}))
+    web.pages = site()
+    web.configure(providers={"team": {"type": "webseek", "url": server.url}})
+    read(f"{ROOT}/?signature=abc", about="descale with DB_PASSWORD=Zq7Lm2Xw9Rt4")
+    (sent,) = (seen.body.decode() for seen in server.seen)
+    assert f'"https://{ROOT}/"' in sent
+    assert '"descale with DB_PASSWORD=[masked]"' in sent
+
+
+def test_a_server_contacts_no_site_for_an_agent_with_any_rule_against_fetching(web, provider, tmp_path, monkeypatch):
+    policy = FetchPolicy("Claude Code", "WebFetch", ((HostRule("ask", host="other.example"),),))
+    with server_process() as server:
+        monkeypatch.setenv("WEBSEEK_HOME", str(tmp_path / "laptop"))
+        web.configure(providers={"team": {"type": "webseek", "url": server.url}})
+        assert (search(ASKED, policy=policy).results, web.seen) == ([], [])
+        assert read_as(f"{ROOT}/", about="descale with citric acid", policy=policy).elsewhere == []
+        assert web.asked() == [f"{ROOT}/"]

@@ -9,7 +9,7 @@ import pytest
 import webseek
 from support.docs_sites import ANSWER, HOST, INDEXES, QUESTION, ROOT, home, html, pages, site, sitemap
 from support.fakes import Reply, by_path, hang, searxng
-from support.user import search, statuses, urls
+from support.user import search, statuses, urls, webseek_home
 from support.web import moved, read, read_as, text
 from webseek.config.load import Config
 from webseek.core.domains import parse_rules
@@ -254,6 +254,15 @@ def test_what_is_kept(web, how):
     web.requests.clear()
     assert urls(search(ASKED, user="bob" if how == "another client" else "ann"))[0] == BEST
     assert {place for place in web.asked() if "robots" not in place} == (set() if how == "kept" else first)
+
+
+@pytest.mark.parametrize("cache_ttl", [60, 0])
+def test_with_no_cache_and_no_history_nothing_of_a_site_is_stored(web, cache_ttl):
+    web.configure(keyless=False, cache_ttl=cache_ttl, history=False)
+    web.pages = site()
+    assert urls(search(ASKED))[0] == BEST
+    stored = b"".join(file.read_bytes() for file in webseek_home().glob("state.db*"))
+    assert (ROOT.encode() in stored) == bool(cache_ttl)
 
 
 def test_one_client_cannot_evict_anothers_site(web, monkeypatch):

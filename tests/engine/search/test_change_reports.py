@@ -179,3 +179,16 @@ def test_a_changelog_with_a_page_for_each_version_is_followed(upgrade, web, monk
     assert "- 2.0: The lid is gone for good.\n- 1.5: The cosy is gone for good." in ask().results[0].snippet
     monkeypatch.setattr(note_sources, "MAX_NOTES_PAGES", 2)
     assert "No release notes were found for 1.2, 1.5. At most 2 pages" in " ".join(ask().notes)
+
+
+def test_release_notes_obey_the_domain_rules(upgrade, web):
+    web.configure(keyless=False, blocked_domains=["pot.example"])
+    notes = upgrade({}, "Changelog, https://pot.example/changes.md")().notes
+    assert "changes.md was not read. The domain rules" in " ".join(notes)
+    assert not web.requests
+
+
+def test_reading_a_range_starts_no_download(upgrade):
+    with pytest.raises(webseek.ReadError, match="is not on disk"):
+        webseek.read("pkg:pot@1.0..2.0")
+    assert list(default_root().rglob("*")) == []

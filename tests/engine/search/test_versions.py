@@ -74,6 +74,12 @@ def test_nor_is_one_whose_file_is_in_the_middle_of_a_merge(tmp_path, web, file):
     assert f"{file} says where it comes from, and cannot be parsed." in notes(tmp_path, "pot@2")
 
 
+@pytest.mark.parametrize(("package", "file"), [("pypi:pot@2", "uv.toml"), ("npm:pot@2", ".yarnrc.yml")])
+def test_nor_is_any_while_the_projects_registry_is_unknown(tmp_path, web, package, file):
+    write(tmp_path, {file: 'registry: "https://packages.example'})
+    assert f"{file} may name a registry, and cannot be parsed." in notes(tmp_path, package, any_package=True)
+
+
 def test_nor_is_one_that_was_installed_from_elsewhere(tmp_path, web):
     site = install_python(tmp_path, "pot", "1.0", {"pot.py": ""})
     write(site, {"pot-1.0.dist-info/direct_url.json": '{"url": "https://git.example/pot", "vcs_info": {}}'})
