@@ -26,9 +26,9 @@ GIVE_UP_SECONDS = 120
 
 
 def until_answered(ask: Ask, call: Call, show: bool) -> float:
-    """Milliseconds until a reply holds the expected text. One that says to ask again is followed by another call."""
+    """Milliseconds until a complete reply has the expected text. One that says to ask again is followed by a call."""
     began = time.perf_counter()
-    while call.expected not in (reply := ask(call.tool, call.arguments)):
+    while call.expected not in (reply := ask(call.tool, call.arguments)) or "again shortly" in reply:
         if "again" not in reply or time.perf_counter() - began > GIVE_UP_SECONDS:
             sys.exit(f"{call} was not answered:\n{reply}")
     taken = 1000 * (time.perf_counter() - began)
@@ -37,10 +37,11 @@ def until_answered(ask: Ask, call: Call, show: bool) -> float:
     return taken
 
 
-def has_detached_job(home: str) -> bool:
+def has_detached_job() -> bool:
+    """Whether an indexing, download or comparison job runs in this network namespace."""
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            if b"job" in (process / "cmdline").read_bytes() and home.encode() in (process / "environ").read_bytes():
+            if b".job\0" in (process / "cmdline").read_bytes() and (process / "ns/net").samefile("/proc/self/ns/net"):
                 return True
     return False
 
@@ -50,7 +51,7 @@ def measure(world: World, job: Job, interface: Interface, show: bool) -> tuple[f
     with tempfile.TemporaryDirectory() as home, interface(world.user(home, job.settings), job.project or home) as ask:
         time.sleep(THINK_SECONDS if interface is not INTERFACES["Command"] else 0)
         cold = until_answered(ask, job.calls[0], show)
-        while has_detached_job(home):
+        while has_detached_job():
             time.sleep(0.1)
         return cold, median(until_answered(ask, call, show) for call in job.calls[1:])
 

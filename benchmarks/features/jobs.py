@@ -114,9 +114,9 @@ def _manuals(world: World) -> Iterator[Job]:
         folder = SITES[host]
         least = floor(0, 0, partial(floors.html, sorted(folder.rglob("*.html"))))
         yield Job(f"Folder: {size}", least, _asking(questions), {"docs": f'["{folder}"]'})
-        # The start page, the index, then the chosen pages.
+        # A new connection's robots.txt, the start page, the index, then the chosen pages.
         yield Job(
-            f"Site: {size}", floor(5, 1, partial(floors.sphinx_index, folder)), _asking(questions, f"site:{host} ")
+            f"Site: {size}", floor(6, 1, partial(floors.sphinx_index, folder)), _asking(questions, f"site:{host} ")
         )
         sources = {
             f"docs/{file.relative_to(folder / '_sources').with_suffix('')}": file
@@ -136,5 +136,7 @@ def _packages(world: World) -> Iterator[Job]:
         )
         yield Job(f"Package: {name}", floor(0, 0, parse_old), _asking(questions, package=name), project=project)
         least = floor(0, 0, partial(floors.download, world.registry, f"{name}=={new}"), parse_old, parse_new)
-        topics = dict.fromkeys(["what changed", "deprecations", "removed names", "new parameters"], f"pkg:{name}@..{new}")
+        topics = dict.fromkeys(
+            ["what changed", "deprecations", "removed names", "new parameters"], f"pkg:{name}@..{new}"
+        )
         yield Job(f"Upgrade: {name}", least, _asking(topics, package=f"{name}@..{new}"), project=project)
