@@ -117,7 +117,8 @@ def test_dead_entries_are_named_and_removal_leaves_none(fake, home):
     assert "has a broken WebSearch hook: ~/.ccs/hooks/websearch-transformer.cjs is gone" in lines["claude"]
     assert lines["zed"].startswith("fail: The configuration that setup wrote is gone")
     setup("--remove")
-    assert not any(b"webseek" in file.read_bytes() for file in home.rglob("*.js*"))
+    left = [file for file in home.rglob("*.js*") if b"webseek" in file.read_bytes()]
+    assert {file.parent.name for file in left} == {"setup-backups"}  # the edited files
 
 
 @pytest.mark.skipif(os.name != "posix", reason="the slow server is a shell script")
