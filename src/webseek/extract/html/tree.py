@@ -9,7 +9,7 @@ from itertools import accumulate, chain, islice, takewhile
 import turbohtml
 from turbohtml import Comment, Element, Node, Text
 
-from webseek.core.errors import ReadError
+from webseek.core.errors import TRY_ELSEWHERE, ReadError
 from webseek.core.limits import MAX_PAGE_NESTING
 
 MAX_PAGE_TAGS = 1_000_000
@@ -37,7 +37,7 @@ def parse(markup: bytes, charset: str | None) -> turbohtml.Document:
     if tags > _MANY_TAGS:  # a parser reopens each unclosed <b> in every later paragraph
         start = markup[:_PREVIEW_BYTES]
         if len(_parse(start, charset).select("*")) > _MAX_ELEMENTS_A_TAG * start.count(b"<") + _MANY_TAGS:
-            raise ReadError("The page nests too many unclosed tags. Try another source.", "too_large")
+            raise ReadError("The page nests too many unclosed tags.", "too_large", TRY_ELSEWHERE)
     page = _parse(markup, charset)
     if page.select_one("template"):
         _attach_shadow_roots(page)
@@ -56,7 +56,7 @@ def _parse(markup: bytes, charset: str | None) -> turbohtml.Document:
 
 def _check_nesting(page: turbohtml.Document) -> None:
     if page.xpath("/*" * (MAX_PAGE_NESTING + 1)):
-        raise ReadError(f"The page nests elements over {MAX_PAGE_NESTING} deep. Try another source.", "too_large")
+        raise ReadError(f"The page nests elements over {MAX_PAGE_NESTING} deep.", "too_large", TRY_ELSEWHERE)
 
 
 def _attach_shadow_roots(page: turbohtml.Document) -> None:
