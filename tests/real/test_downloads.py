@@ -339,3 +339,39 @@ def test_without_a_network_the_disk_answers_and_downloads_share_the_cap(use):
     assert [each.name[:14] for each in default_root().glob("download-*")] == ["download-httpx"]
     assert cli("cache", "clear").returncode == 0
     assert not list(default_root().glob("download-*"))
+
+
+def doctor_on_packages():
+    checks = json.loads(cli("doctor", "--json").stdout)["checks"]
+    return {
+        each["subject"]: f"{each['verdict']}: {each['message']}" for each in checks if each["section"] == "packages"
+    }
+
+
+@PYTHON_MANAGERS
+def test_doctor_names_each_manager_and_its_registry_without_asking_it(use, project, manager, servers):
+    use(manager, "npm", pypi=servers.pypi.replace("://", "://ann:hunter2-login@"))
+    configure(keyless=False)
+    write(project, {"requirements.txt": "pot==1.0", "package.json": "{}"})
+    asked = servers.requests()
+    lines = doctor_on_packages()
+    for subject, name, url in (("python", manager, servers.pypi), ("node", "npm", servers.npm)):
+        assert lines[f"{subject} downloads"].startswith(f"ok: By {name} (")
+        assert url.split("/")[2] in lines[f"{subject} downloads"]
+    assert "hunter2" not in str(lines) and servers.requests() == asked
+
+
+def test_doctor_reports_a_failed_download_until_one_succeeds(use, project, tmp_path, monkeypatch):
+    use("pip", pypi=unused_url())
+    configure(keyless=False)
+    write(project, {"requirements.txt": "pot"})
+    assert not get("pot@1.0").package
+    line = doctor_on_packages()["failed download"]
+    assert line.startswith("warn: pot@1.0 was not downloaded") and "no network connection to pip's registry" in line
+    assert line.endswith("`webseek search QUERY --package pot@1.0`.")
+    with monkeypatch.context() as elsewhere:
+        elsewhere.chdir(tmp_path)
+        assert "failed download" not in doctor_on_packages()
+    use("pip")
+    assert get("pot@1.0").package
+    assert "failed download" not in doctor_on_packages()

@@ -14,9 +14,11 @@ from webseek.core.masking import Masker
 from webseek.core.model import SearchError
 from webseek.core.version import __version__
 from webseek.doctor.agents import AgentVerdict, check_agents
+from webseek.doctor.packages import check_packages
 from webseek.doctor.providers import check_providers, paid_providers
 from webseek.doctor.report import Check, Report, pasteable
 from webseek.doctor.settings import check_settings
+from webseek.doctor.sites import check_sites
 from webseek.engine.search.chain import Chain
 from webseek.system import loop
 
@@ -54,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _run_checks(config: Config, args: argparse.Namespace, checks: list[Check]) -> tuple[int, list[AgentVerdict]]:
-    """Append the provider and agent checks to `checks`. Returns the exit code and the agents that are set up."""
+    """Append all but the settings' checks to `checks`. Returns the exit code and the agents that are set up."""
     config.require_enabled()
     chain, spend = Chain(config), args.yes
     if (paid := paid_providers(chain)) and not spend and asking.can_ask():
@@ -62,7 +64,7 @@ def _run_checks(config: Config, args: argparse.Namespace, checks: list[Check]) -
     with output.index_progress() as on_index:
         providers = loop.run(check_providers(config, chain, spend, on_index))
     agents = loop.run(check_agents(config, providers.may_search))
-    checks += providers.checks + agents.checks
+    checks += [*providers.checks, *check_sites(config), *loop.run(check_packages(config)), *agents.checks]
     if not providers.works:
         return SearchError.exit_code, agents.set_up
     return ConfigError.exit_code if any(check.verdict == "fail" for check in agents.checks) else 0, agents.set_up

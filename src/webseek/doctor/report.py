@@ -13,11 +13,12 @@ from webseek.core.masking import Masker, shown_url
 from webseek.core.text import one_line
 
 Verdict = Literal["ok", "note", "warn", "fail"]
+Section = Literal["settings", "providers", "sites", "packages", "agents"]
 KNOWN_GOOD_QUERY = "python programming language"
 
 
 class Check(Struct, frozen=True):
-    section: Literal["settings", "providers", "agents"]
+    section: Section
     subject: str
     verdict: Verdict
     message: str
@@ -32,6 +33,11 @@ class Report(Struct, frozen=True):
     python: str
     system: str
     checks: list[Check]
+
+
+def with_fix(section: Section, subject: str, verdict: Verdict, words: str, fix: str, ms: int | None = None) -> Check:
+    """A check whose message is `words` and then `fix`."""
+    return Check(section, subject, verdict, f"{words} {fix}".strip(), ms, fix)
 
 
 def pasteable(check: Check, masker: Masker) -> Check:

@@ -18,3 +18,10 @@ def declared(name: str, project: Path) -> list[Declared]:
         mentions += (each for each in others if each.source != "unknown" or "lock" in Path(each.file).name)
         found += sorted(mentions, key=lambda each: each.source == "registry" and not each.version)
     return found
+
+
+def declaring_files(ecosystem: str, project: Path) -> list[Path]:
+    """The files that `declared` reads for one ecosystem, the nearest first."""
+    manifests = python if ecosystem == "python" else node
+    folders = (*upward(project), *members(project, manifests.FILES))
+    return [file for folder in folders for file in manifests.files_in(folder)]

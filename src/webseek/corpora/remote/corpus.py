@@ -10,6 +10,8 @@ from webseek.extract.document import Document
 from webseek.retrieval.index.corpus import Refresh
 from webseek.retrieval.index.storage import digest
 
+KEY_PREFIX = "site-"
+
 
 class RemoteCorpus:
     """The pages under `start`, as update `number` leaves them. Their addresses are whole URLs."""
@@ -37,4 +39,4 @@ class RemoteCorpus:
 
 
 def key_of(start: Address) -> str:
-    return f"site-{digest(f'{start.scheme} {start.identity}')}"
+    return f"{KEY_PREFIX}{digest(f'{start.scheme} {start.identity}')}"

@@ -28,7 +28,7 @@ def download(
 ) -> Iterator[tuple[str, str]]:
     """Each document's URL and stamp. Those that have changed are put in `documents` first."""
     sync = Sync(refresh, documents)
-    status = Status(number, complete_at=Status.read(refresh.folder).complete_at, rules=access.rules)
+    status = Status(number, complete_at=Status.read(refresh.folder).complete_at, rules=access.rules, url=start.url)
     with asyncio.Runner(loop_factory=new_loop) as runner:
         task = runner.get_loop().create_task(_update(start, access, sync, status))
         task.add_done_callback(lambda _: sync.queue.put_nowait(None))

@@ -51,6 +51,7 @@ class Status(Struct):
     problem: str = ""  # why it stopped early
     retry_at: float = 0  # set by a site that asked for fewer requests
     gaps: list[str] = []  # sentences on what the index lacks
+    url: str = ""  # of the start page
 
     @classmethod
     def read(cls, folder: Path) -> Self:

@@ -108,6 +108,11 @@ class Storage(NamedTuple):
     def files(self, key: str) -> IndexFiles:
         return IndexFiles(self.root.absolute() / f"{key}.v{VERSION}")
 
+    def stored(self, prefix: str = "") -> list[IndexFiles]:
+        """The indexes on disk whose keys start with `prefix`, in any format's version."""
+        names = {name[1] for name in _matching(self.root, _INDEX.pattern) if name[1].startswith(prefix)}
+        return [IndexFiles(self.root.absolute() / name) for name in sorted(names)]
+
     def evict(self, keep: IndexFiles) -> None:
         """Delete the least recently used indexes but `keep`, until the rest fit the cap and none has expired."""
         sizes = {index: index.size() for index in self._unpinned()}
@@ -146,8 +151,7 @@ class Storage(NamedTuple):
         return self.root / f"{digest(place)}{_ALIAS}"
 
     def _unpinned(self) -> list[IndexFiles]:
-        found = {IndexFiles(self.root.absolute() / name[1]) for name in _matching(self.root, _INDEX.pattern)}
-        return sorted(found - set(map(self.files, self.pinned)))
+        return sorted(set(self.stored()) - set(map(self.files, self.pinned)))
 
     def _remove_old_formats(self) -> None:
         """Only by exact names, since WEBSEEK_HOME may be a project that has folders called the same."""

@@ -12,15 +12,19 @@ _GROUPS = ("dependencies", "devDependencies", "optionalDependencies", "peerDepen
 _EXACT = re.compile(r"=?v?(\d+\.\d+\.\d+(?:[-+][\w.+-]+)?)")
 
 
+def files_in(folder: Path) -> list[Path]:
+    """The lock files and the manifest in `folder`, lock files first."""
+    present = listed(folder)
+    return [folder / file for file in FILES if file in present]
+
+
 def declared_in(name: str, folder: Path) -> list[Declared]:
     """What the files in `folder` say about `name`: lock files first, and in each the direct dependency first."""
-    present = listed(folder)
     wanted = next(_ranges(name, parsed(text_of(folder / "package.json"), json.loads)), "")
     return [
-        Declared("node", name, version, str(folder / file), origin, registry)
-        for file in FILES
-        if file in present
-        for version, origin, registry in mentions(name, file, text_of(folder / file), wanted)
+        Declared("node", name, version, str(file), origin, registry)
+        for file in files_in(folder)
+        for version, origin, registry in mentions(name, file.name, text_of(file), wanted)
     ]
 
 

@@ -37,16 +37,21 @@ def normal(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def declared_in(name: str, folder: Path) -> list[Declared]:
-    """What the files in `folder` say about `name`, lock files first."""
+def files_in(folder: Path) -> list[Path]:
+    """The lock files and manifests in `folder`, lock files first."""
     present = listed(folder)
     files = [folder / each for each in (*LOCK_FILES, "pyproject.toml", "Pipfile", *CONDA_FILES) if each in present]
     lists = [folder / each for each in present if re.fullmatch(r"[\w.-]*requirements[\w.-]*\.txt", each)]
     files += sorted(lists, key=lambda file: len(file.name))
     files += (folder / "requirements" / each for each in listed(folder / "requirements") if each.endswith(".txt"))
+    return files
+
+
+def declared_in(name: str, folder: Path) -> list[Declared]:
+    """What the files in `folder` say about `name`, lock files first."""
     return [
         Declared("python", normal(name), version, str(file), origin, registry)
-        for file in files
+        for file in files_in(folder)
         for version, origin, registry in mentions(normal(name), file.name, text_of(file))
     ]
 

@@ -3,9 +3,11 @@
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from webseek.corpora.packages.base import text_of
 from webseek.corpora.packages.registry.project import project_folders
+from webseek.corpora.packages.registry.request import DownloadError
 from webseek.system.programs import find_program
 
 _COMMON = (
@@ -22,8 +24,23 @@ _OWN = {
     r"|(HTTPS_|NO)?PROXY|OFFLINE)|NODE_EXTRA_CA_CERTS",
 }
 _SETTINGS_FILE = re.compile(r"\w+_(?:CONFIG_FILE|USERCONFIG|GLOBALCONFIG|CONFIG_PREFIX)", re.IGNORECASE)
+_MANAGERS = {"python": ("pip", "uv"), "node": ("npm",)}
 
-MANAGERS = {"python": ("pip", "uv"), "node": ("npm",)}
+
+class Program(NamedTuple):
+    path: str
+    variables: dict[str, str]
+
+
+def find_programs(ecosystem: str, project: Path) -> dict[str, Program]:
+    """The ecosystem's package managers that the user has, by name. Raises DownloadError if there is none."""
+    managers = _MANAGERS[ecosystem]
+    found = {each: Program(path, variables(each, project)) for each in managers if (path := program(each, project))}
+    if not found:
+        raise DownloadError(
+            f"No package manager was found. Put {' or '.join(managers)} on the PATH, outside this project."
+        )
+    return found
 
 
 def program(manager: str, project: Path) -> str | None:

@@ -19,15 +19,16 @@ from webseek.core.limits import MAX_DOWNLOAD_DEPENDENCIES, MAX_DOWNLOAD_SECONDS,
 from webseek.core.text import one_line, quoted
 from webseek.corpora.packages.base import Package
 from webseek.corpora.packages.corpus import ECOSYSTEMS
-from webseek.corpora.packages.registry import versions
+from webseek.corpora.packages.registry import failures, versions
+from webseek.corpora.packages.registry.choice import choose_manager
 from webseek.corpora.packages.registry.manager import Dependency, Manager, Unavailable
 from webseek.corpora.packages.registry.npm import Npm
 from webseek.corpora.packages.registry.order import Order
-from webseek.corpora.packages.registry.project import NamedRegistry, is_same, project_folders, scope_of
+from webseek.corpora.packages.registry.project import NamedRegistry, is_same, scope_of
 from webseek.corpora.packages.registry.reexports import has_types, reexported, types_name
 from webseek.corpora.packages.registry.request import DownloadError, is_local
 from webseek.corpora.packages.registry.spec import LATEST
-from webseek.corpora.packages.registry.store import Releases, write_json
+from webseek.corpora.packages.registry.store import Releases
 from webseek.corpora.packages.registry.unpack import Unpacker
 from webseek.system import lock
 from webseek.system.worker import cap_memory
@@ -184,38 +185,18 @@ def _foreign(named: NamedRegistry, manager: str) -> str:
     )
 
 
-async def _find_manager(order: Order, scratch: Path) -> Manager:
-    """npm; or of pip and uv, the one that the user has given a registry, else the one that the project uses."""
-    programs, variables = order.programs, order.variables
-    if order.request.ecosystem == "node":
-        return Npm(programs["npm"], variables["npm"], scratch)
-    from webseek.corpora.packages.registry.pip import Pip
-    from webseek.corpora.packages.registry.uv import Uv
-
-    kinds: list[type[Pip | Uv]] = [Pip, Uv]
-    if any((folder / "uv.lock").exists() for folder in project_folders(Path(order.request.project))):
-        kinds.reverse()
-    found = [kind(programs[kind.NAME], variables[kind.NAME], scratch) for kind in kinds if kind.NAME in programs]
-    loaded = await asyncio.gather(*(each.load_settings() for each in found), return_exceptions=True)
-    if True in loaded:
-        return found[loaded.index(True)]
-    # One that fails may be the one with the user's mirror, so the other's default registry is no substitute.
-    if error := next((each for each in loaded if isinstance(each, BaseException)), None):
-        raise error
-    return found[0]
-
-
 async def _carry_out(order: Order) -> None:
     with tempfile.TemporaryDirectory(prefix="webseek-", dir=order.temporary, ignore_cleanup_errors=True) as scratch:
         async with asyncio.timeout(MAX_DOWNLOAD_SECONDS):
-            await Job(order, await _find_manager(order, Path(scratch))).run()
+            manager = await choose_manager(order.programs, Path(order.request.project), Path(scratch))
+            await Job(order, manager).run()
 
 
 def main(order: Order) -> None:
     faulthandler.dump_traceback_later(3 * MAX_DOWNLOAD_SECONDS, exit=True)  # for code that never awaits
     cap_memory(MAX_INDEXING_MEMORY)
     os.environ.update(
-        {name: value for each in order.variables.values() for name, value in each.items() if name in _HOME}
+        {name: value for each in order.programs.values() for name, value in each.variables.items() if name in _HOME}
     )
     order.shelf.files.folder.mkdir(parents=True, exist_ok=True)
     with lock.holding(order.lock_file, _LOCK_SECONDS) as is_ours:
@@ -227,12 +208,13 @@ def main(order: Order) -> None:
                     raise TimeoutError
                 if not order.is_done():
                     asyncio.run(_carry_out(order))
+                    failures.forget(order)
         except DownloadError as error:
-            write_json(order.failure_file, str(error))
+            failures.record(order, str(error))
         except TimeoutError:
-            write_json(order.failure_file, f"The download did not end within {MAX_DOWNLOAD_SECONDS} s.")
+            failures.record(order, f"The download did not end within {MAX_DOWNLOAD_SECONDS} s.")
         except OSError as error:
-            write_json(order.failure_file, f"It could not be saved: {error.strerror}. Check the disk.")
+            failures.record(order, f"It could not be saved: {error.strerror}. Check the disk.")
 
 
 if __name__ == "__main__":

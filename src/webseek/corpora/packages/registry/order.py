@@ -6,7 +6,7 @@ from pathlib import Path
 from webseek.corpora.packages.base import Package
 from webseek.corpora.packages.registry import environment, versions
 from webseek.corpora.packages.registry.project import NamedRegistry
-from webseek.corpora.packages.registry.request import DownloadError, VersionRequest
+from webseek.corpora.packages.registry.request import VersionRequest
 from webseek.corpora.packages.registry.store import Releases, Shelf, Status
 from webseek.retrieval.index.storage import Storage, digest
 
@@ -21,19 +21,12 @@ class Order:
         key = digest(repr((request.wanted, request.project, request.policy)))
         self.lock_file = self.shelf.files.folder / f"{key}.lock"  # held while a job works on this order
         self.failure_file = self.shelf.files.folder / f"{key}.failure"
-        self.programs: dict[str, str] = {}
-        self.variables: dict[str, dict[str, str]] = {}
+        self.programs: dict[str, environment.Program] = {}
         self.temporary = ""
 
     def find_managers(self) -> None:
         """Take from this process's environment what the job needs, as it inherits none. Raises DownloadError."""
-        project, managers = Path(self.request.project), environment.MANAGERS[self.request.ecosystem]
-        self.programs = {each: path for each in managers if (path := environment.program(each, project))}
-        if not self.programs:
-            raise DownloadError(
-                f"No package manager was found. Put {' or '.join(managers)} on the PATH, outside this project."
-            )
-        self.variables = {each: environment.variables(each, project) for each in self.programs}
+        self.programs = environment.find_programs(self.request.ecosystem, Path(self.request.project))
         self.temporary = tempfile.gettempdir()
 
     @property

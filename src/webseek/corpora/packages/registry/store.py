@@ -17,6 +17,8 @@ from webseek.retrieval.index.storage import IndexFiles, Storage, digest
 
 T = TypeVar("T")
 
+SHELF_KIND = "releases"  # the start of a shelf's key in the storage
+
 _LIBRARIES = {"python": "site-packages", "node": "node_modules"}
 
 
@@ -44,7 +46,7 @@ class Shelf:
     def __init__(self, ecosystem: str, name: str, storage: Storage) -> None:
         self.ecosystem, self.name, self._storage = ecosystem, name, storage
         self._identity = re.sub(r"[-_.]+", "-", name).lower() if ecosystem == "python" else name
-        self.files = self._entry("releases", "")  # its lock is held by the one job that works on this package
+        self.files = self._entry(SHELF_KIND, "")  # its lock is held by the one job that works on this package
 
     def releases(self) -> Releases:
         return read_json(self.files.folder / "releases.json", Releases) or Releases()
