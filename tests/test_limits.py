@@ -3,13 +3,13 @@
 import gzip
 import json
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from support import sites
-from support.fakes import Reply, by_request, searxng
+from support.caps import MEMORY, cap, capped, capped_program, refused
+from support.fakes import Reply, by_request, endless, searxng
 from support.projects import install_python
 from support.user import WEBSEEK, chain, configure, webseek_home
 from support.web import Web
@@ -19,35 +19,10 @@ from webseek.core.limits import MAX_DOCS_FILES, MIB
 from webseek.providers.decoding import MAX_REPAIRED_ITEMS, convert
 from webseek.system import lock
 
-resource = pytest.importorskip("resource")
+pytest.importorskip("resource")
 
-MEMORY = 400 * MIB
-CPU_SECONDS = 10
 ZEROS = gzip.compress(bytes(MEMORY // 4), 1)
 BOMB = Reply(gzip.compress(ZEROS * 40), headers={"content-encoding": "gzip, gzip"})
-
-
-def cap():
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-
-
-def capped(*arguments, stdin=""):
-    command = [*WEBSEEK, *map(str, arguments)]
-    return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", preexec_fn=cap)
-
-
-def refused(done, code, *words):
-    assert done.returncode == code, done.stderr
-    (line,) = done.stderr.splitlines()
-    assert len(line) < 400
-    return all(word in line for word in words)
-
-
-def endless(handler):
-    handler.wfile.write(b"HTTP/1.1 200 OK\r\ncontent-type: text/html\r\n\r\n")
-    while not handler.server.closing.is_set():
-        handler.wfile.write(b"x" * MIB)
 
 
 @pytest.mark.parametrize(
@@ -63,8 +38,9 @@ def endless(handler):
         (["search", "widgets", *(f"--package=p{n}" for n in range(2_000))], "5 packages"),
         (["search", " ".join(f"site:d{n}.example" for n in range(101))], "100"),
         (["serve", "--workers", "65"], "64"),
+        (["search", "Traceback (most recent call last):\n" + '  File "a.py", line 1, in f\n' * 4_000], "4,000"),
     ],
-    ids=["query", "domains", "timeout", "url", "question", "pages", "find", "packages", "site terms", "workers"],
+    ids=["query", "domains", "timeout", "url", "question", "pages", "find", "packages", "sites", "workers", "trace"],
 )
 def test_arguments(arguments, limit):
     assert refused(capped(*arguments), 1, limit)
@@ -169,7 +145,7 @@ here = pathlib.Path({str(tmp_path)!r})
 indexes = storage.Storage(here / "indexes").writable()
 job.main(corpus.PackageDocs(search.installed("pot", here)[0], indexes), indexes, Masker({{}}))
 """
-    subprocess.run([sys.executable, "-c", program], capture_output=True, preexec_fn=cap)
+    capped_program(program)
     assert any("brew" in page.read_text() for page in tmp_path.glob("indexes/**/*.md")) == is_read
 
 

@@ -80,6 +80,14 @@ def trickle(handler):
     handler.close_connection = True
 
 
+def endless(handler):
+    """Send a body as fast as the client reads it, without end."""
+    handler.wfile.write(b"HTTP/1.1 200 OK\r\ncontent-type: text/html\r\n\r\n")
+    while not handler.server.closing.is_set():
+        handler.wfile.write(b"x" * (1 << 20))
+    handler.close_connection = True
+
+
 def reset(handler):
     handler.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
     handler.connection.close()

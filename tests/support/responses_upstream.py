@@ -73,7 +73,7 @@ class Model:
         }
         write = handler.wfile.write if request.get("stream") else len  # a plain reply takes as long to generate
         write(STREAM_HEAD)
-        for number, event in enumerate(_events(response)):
+        for number, event in enumerate(events(response)):
             is_text = event["type"] == "response.output_text.delta"
             if is_text and self.first_text_at is None:
                 self.first_text_at = time.perf_counter()
@@ -101,7 +101,7 @@ def _complaint(request):
     return "a call has no output" if asked - answered else None
 
 
-def _events(response):
+def events(response):
     opening = response | {"status": "in_progress", "output": [], "usage": None}
     yield {"type": "response.created", "response": opening}
     yield {"type": "response.in_progress", "response": opening}
