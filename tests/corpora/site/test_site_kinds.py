@@ -65,6 +65,30 @@ def test_a_sitemap_may_have_a_prefix_comments_and_images():
     assert listings.sitemap(body) == (["/a"], True)
 
 
+@pytest.mark.parametrize("links", ["", '<a href="install.html">Installing</a>'], ids=["alone", "with a link"])
+@pytest.mark.parametrize(
+    ("index", "cause"),
+    [(Reply("", 503), "failed to load"), (text("{"), "could not be used"), (text(" " * (11 << 20)), "is too large")],
+)
+@pytest.mark.parametrize("is_whole", [False, True], ids=["direct", "whole"])
+def test_an_index_that_fails_is_named_and_tried_again(web, is_whole, index, cause, links):
+    web.configure(keyless=False, cache_ttl=600)
+    asked = {"text": QUESTION, "docs": (f"https://{ROOT}/",)} if is_whole else {"text": f"site:{ROOT} {QUESTION}"}
+    start = Reply(INDEXES["mkdocs"][0].body + links)
+    web.pages = site("mkdocs") | {f"{ROOT}/": start, f"{ROOT}/search/search_index.json": index}
+    for _ in range(2):  # the second is from the cache
+        assert f"Its index {cause}" in " ".join(search(**asked).notes)
+    web.pages = site("mkdocs")
+    assert ANSWER in search(**asked, cache=False).results[0].snippet
+
+
+def test_pages_that_fail_are_named_and_if_all_do_the_search_has_failed(web):
+    web.pages = site("sitemap") | {f"{ROOT}/descale.html": Reply("", 503)}
+    assert search(f"site:{ROOT} {QUESTION}").notes[0].endswith(f"may hold the answer: https://{ROOT}/descale.html.")
+    web.pages |= {f"{ROOT}/{name}.html": Reply("", 503) for name in ("install", "brew")}
+    assert "could not be read" in search(f"site:{ROOT} {QUESTION}").error
+
+
 def test_addresses_on_other_hosts_and_ports_are_ignored():
     listed = [
         "https://evil.example/a",

@@ -125,10 +125,14 @@ class _Download:
         """The pages that the site's indexes name, or None if one had their full text, which is then listed."""
         sync, waiting, tried, listed = self._sync, deque(files), set[str](), list[str]()
         linked = {urls.page_key(each.url) for each in self._inside(links)}
-        while waiting and len(tried) < _MAX_INDEX_FILES:
+        problems, has_index = dict[IndexFile, str](), False
+        while waiting:
             file = waiting.popleft()
             if file.url in tried or not (address := urls.parse(file.url)):
                 continue
+            if len(tried) >= _MAX_INDEX_FILES:
+                sync.gaps.append(f"Pages may be missing. Its index is too large: the limit is {len(tried)} files.")
+                break
             tried.add(file.url)
             try:
                 response, stored = await sync.get(address, self._get_index)
@@ -137,6 +141,10 @@ class _Download:
                 is_passing = error.kind in ("timeout", "unavailable") and sync.previous.get(file.url, None)
                 if isinstance(error, RateLimited) or is_passing:  # an outage is no reason to start crawling
                     raise
+                problems[file] = kinds.problem(file, error)
+                continue
+            if response and not (index.pages or index.further):
+                problems[file] = kinds.problem(file)
                 continue
             pages = [page for page in index.pages if (at := urls.parse(page.url)) and self._is_inside(at)]
             with_text = {urls.page_key(page.url) for page in pages if page.document}
@@ -150,8 +158,11 @@ class _Download:
             listed += (page.url for page in pages if page.url != file.url)
             waiting += index.further
             if not index.further:
-                stored.is_index = True
+                stored.is_index = has_index = True
                 sync.current[file.url] = stored
+        replaced = files if has_index else []  # each of these stands for the whole site
+        if problem := next((why for file, why in problems.items() if why and file not in replaced), ""):
+            sync.gaps.append(f"Pages may be missing. {problem}")
         return listed
 
     async def _get_index(self, address: Address, conditions: Mapping[str, str]) -> Response:
@@ -202,7 +213,7 @@ class _Download:
             if error.kind in ("not_found", "refused"):  # it is gone, forbidden or elsewhere
                 return
             self._failures += 1
-            if isinstance(error, RateLimited) or self._failures > _MAX_FAILURES_IN_A_ROW:
+            if isinstance(error, RateLimited) or self._failures >= _MAX_FAILURES_IN_A_ROW:
                 raise
             if error.kind != "login":
                 sync.keep([address.url, *sync.previous.get(address.url, Stored.unvalidated()).stamps])

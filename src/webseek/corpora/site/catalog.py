@@ -66,6 +66,7 @@ class Catalog(Struct):
     has_documents: bool = False
     is_flattened: bool = False
     is_cut: bool = False
+    problem: str = ""  # why an index that the site has could not be used
 
 
 class Choice(NamedTuple):

@@ -34,6 +34,7 @@ class Offer(NamedTuple):
 
     survey: Survey
     indexes: list[Catalog]  # empty if there are only the start page's links
+    problem: str = ""  # why pages that an index would list are missing
 
 
 class Discovery:
@@ -43,10 +44,10 @@ class Discovery:
         self._client = client
         self._cache = cache
         self._masker = masker
-        self._is_conclusive = True  # no request has failed in a way that may pass
+        self._problems: dict[IndexFile, str] = {}  # of the indexes that could not be used
 
     async def offer(self) -> Offer:
-        """What the site offers. Raises ReadError if that is nothing, and the site is then left alone for a day."""
+        """What the site offers. Raises ReadError if that is nothing. One with no index is left alone for a day."""
         client, start = self._client, self._client.start
         for place in [start.url] if docs_root(start.path) else [start.url, start.netloc]:
             if why := await self._cache.get("fruitless", place, str, DAY_SECONDS):
@@ -66,14 +67,12 @@ class Discovery:
         if survey.links.size or survey.declared:
             client.limit = MAX_REQUESTS
         indexes = await self._indexes(survey)
+        replaced = [*survey.declared, *survey.guessed] if indexes else []  # each of these stands for the whole site
+        problem = next((why for file, why in self._problems.items() if file not in replaced), "")
         if not (indexes or survey.links.size):
-            raise (
-                await self._give_up(start.url, _NOTHING)
-                if self._is_conclusive
-                else ReadError("Its index failed to load.")
-            )
+            raise ReadError(problem) if problem else await self._give_up(start.url, _NOTHING)
         client.limit = MAX_REQUESTS
-        return Offer(survey, indexes)
+        return Offer(survey, indexes, problem)
 
     async def _give_up(self, place: str, why: str) -> ReadError:
         await self._cache.put("fruitless", place, why, DAY_SECONDS)
@@ -109,6 +108,7 @@ class Discovery:
             if found := await self._with_further(await self._load(file), survey):
                 return found
         known = {file: await self._cache.get("index", file.url, Catalog) for file in survey.guessed}
+        self._problems |= {file: each.problem for file, each in known.items() if each and each.problem}
         untried = [file for file, catalog in known.items() if catalog is None]
         if not any(catalog and (catalog.size or catalog.further) for catalog in known.values()):
             count = 1 if survey.is_plain_contents and self._client.requests else _GUESSES
@@ -128,24 +128,31 @@ class Discovery:
         if len(files) > _MAX_SITEMAPS:
             folder = survey.root.removeprefix(urljoin(survey.root, "/")).strip("/") or "docs"
             files = [each for each in files if folder in each.url.split("/", 3)[3]][:_MAX_SITEMAPS]
-        return [each for each in await asyncio.gather(*map(self._load, files)) if each.size]
+        loaded = await asyncio.gather(*map(self._load, files))
+        for file, each in zip(files, loaded, strict=True):
+            if each.further and not each.size:
+                self._problems[file] = "Its sitemaps could not be followed to their end."
+        return [each for each in loaded if each.size]
 
     async def _load(self, file: IndexFile) -> Catalog:
         """The index, which is empty if the site has none there."""
-        if (catalog := await self._cache.get("index", file.url, Catalog)) is not None:
-            return catalog
-        catalog, is_storable = Catalog(), True
+        catalog = await self._cache.get("index", file.url, Catalog) or await self._download(file)
+        if catalog.problem:
+            self._problems[file] = catalog.problem
+        return catalog
+
+    async def _download(self, file: IndexFile) -> Catalog:
+        is_storable = True
         try:
             response = await self._client.get(urls.parse(file.url) or self._client.start, {"Accept": "*/*"})
             is_storable = _is_storable(response)
             catalog = await isolated(_catalog_of, file, response.body, self._masker)
         except OutOfRequests:
-            return catalog
+            return Catalog()
         except ReadError as error:
+            catalog = Catalog(problem=kinds.problem(file, error))
             is_missing = isinstance(error, StatusError) and error.response.status < 500
-            if not (is_missing or error.kind == "too_large"):
-                self._is_conclusive &= error.kind == "refused"
-                return catalog
+            is_storable &= is_missing or error.kind == "too_large"
         if is_storable:
             await self._cache.put("index", file.url, catalog)
         return catalog
@@ -160,4 +167,5 @@ def _survey_of(body: bytes, response: Response, sitemaps: list[str], masker: Mas
 
 
 def _catalog_of(file: IndexFile, body: bytes, masker: Masker) -> Catalog:
-    return catalog_of(kinds.parse(file, body), masker)
+    index = kinds.parse(file, body)
+    return catalog_of(index, masker) if index.pages or index.further else Catalog(problem=kinds.problem(file))

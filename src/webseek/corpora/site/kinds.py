@@ -7,10 +7,13 @@ from urllib.parse import urljoin
 from msgspec.structs import replace
 
 from webseek.core import urls
+from webseek.core.errors import ReadError
+from webseek.core.limits import MAX_PAGE_BYTES, MIB
 from webseek.core.urls import Address
 from webseek.corpora.site import contents, inventory, javadoc, llms, llms_full, mdbook, mkdocs, sitemap, sphinx
 from webseek.corpora.site.base import IndexFile, IndexKind, SiteIndex, StartPage
 from webseek.extract.links import absolute
+from webseek.fetch.direct import StatusError
 
 MAX_SITE_PAGES = 20_000  # taken from one index
 
@@ -53,6 +56,17 @@ def parse(file: IndexFile, body: bytes) -> SiteIndex:
     except (ValueError, LookupError, RecursionError, zlib.error):
         return SiteIndex()
     return checked(index, file.url)
+
+
+def problem(file: IndexFile, error: ReadError | None = None) -> str:
+    """A sentence on why `file` gave no pages, or "" if the site may simply have no such index."""
+    if isinstance(error, StatusError) and error.response.status < 500:
+        return ""
+    if error and error.kind == "too_large":
+        return f"Its index is too large: the limit is {MAX_PAGE_BYTES // MIB} MiB."
+    if error and error.kind != "refused":
+        return "Its index failed to load."
+    return "" if file.kind in _USUAL_NAMES else "Its index could not be used."  # many sites answer any guess
 
 
 def checked(index: SiteIndex, url: str) -> SiteIndex:

@@ -76,6 +76,7 @@ class SiteSearch:
         self._tried: set[str] = set()
         self._lessons: dict[str, Lesson] = {}
         self._unstorable: set[str] = set()
+        self._failed: list[str] = []  # the addresses of pages that could not be read
         self._is_done = False
 
     async def gather(self) -> None:
@@ -113,7 +114,9 @@ class SiteSearch:
         found = list({page.url: page for page in self._pages.values()}.values())
         work = partial(pages.search, self._question, found, self._count)
         hits = await off_the_loop(work, _EXPANSION * sum(len(page.rows) for page in found)) if found else []
-        return Matches(hits, self._notes(len(found)), self._is_done, searched=bool(found) or self._is_done)
+        has_failed = self._failed or (self._offer and self._offer.problem)
+        searched = bool(found) or (self._is_done and not has_failed)
+        return Matches(hits, self._notes(len(found)), self._is_done, searched)
 
     async def _stored_lessons(self) -> dict[str, Lesson]:
         stored = await self._cache.get("lessons", self._client.start.netloc, dict[str, Lesson]) or {}
@@ -181,9 +184,14 @@ class SiteSearch:
     async def _fetch(self, address: Address) -> None:
         fetcher = self._client.fetcher()
         fetcher.domains = self._scope
-        with suppress(WebseekError, OutOfRequests):
+        try:
             page = await self._loader.load(address, fetcher)
             await self._study(address, page, fetcher.last.body if fetcher.last else b"")
+        except ReadError as error:
+            if error.kind not in ("not_found", "refused") and not self._client.is_rate_limited:
+                self._failed.append(address.url)
+        except (WebseekError, OutOfRequests):
+            pass
 
     async def _take_in_reads(self) -> None:
         """Learn from the pages of this site that `web_read` has fetched."""
@@ -210,12 +218,18 @@ class SiteSearch:
         notes = []
         if self._client.is_rate_limited:
             notes.append(f"{host} asks for fewer requests (HTTP 429), so no more of it was read.")
+        if self._offer and self._offer.problem:
+            notes.append(f"Pages of {host} may be missing. {self._offer.problem}")
+        if self._failed:
+            more = f" and {len(self._failed) - 1} more" if len(self._failed) > 1 else ""
+            notes.append(f"These pages could not be read, and may hold the answer: {min(self._failed)}{more}.")
         if not (self._is_done or searched):
             notes.append(f"{host} itself was not searched in time. Search again shortly.")
         elif not self._is_done:
             notes.append(f"{host} was slow, so only {searched} of its pages were searched. Search again for more.")
         elif not self._total:
-            notes.append(f"{host} lists no page under that path. Try a shorter one.")
+            if not notes:
+                notes.append(f"{host} lists no page under that path. Try a shorter one.")
         elif self._knows_text and any(each.has_documents for each in indexes):
             if any(each.is_flattened for each in indexes) and searched:
                 notes.append(f"The text from {host} is from its index, without line breaks. Read a page for code.")
