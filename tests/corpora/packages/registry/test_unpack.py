@@ -1,5 +1,6 @@
 """Unpacking archives that a stranger made."""
 
+import gzip
 import tarfile
 
 import pytest
@@ -41,6 +42,12 @@ def test_size_and_file_count_are_limited(tmp_path, monkeypatch, kind, files):
     monkeypatch.setattr(unpack, "MAX_DOWNLOAD_FILES", 10)
     with pytest.raises(DownloadError, match="over the limit"):
         unpacked(tmp_path, *(wheel("pot", "1", files) if kind == "wheel" else ("p.tgz", tar(files))))
+
+
+def test_a_tarball_that_is_cut_between_two_files_is_damaged(tmp_path):
+    stored = gzip.compress(gzip.decompress(tar({"p/first": "x", "p/second": "x"})), 0)
+    with pytest.raises(DownloadError, match="damaged"):
+        unpacked(tmp_path, "p.tgz", stored[: stored.index(b"p/second")])
 
 
 def test_a_damaged_archive_is_an_error(tmp_path):

@@ -8,10 +8,11 @@ import asyncio
 import faulthandler
 import os
 import pickle
+import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Awaitable, Iterable
 from pathlib import Path
 
 from webseek.core import urls
@@ -30,6 +31,7 @@ from webseek.corpora.packages.registry.request import DownloadError, is_local
 from webseek.corpora.packages.registry.spec import LATEST
 from webseek.corpora.packages.registry.store import Releases
 from webseek.corpora.packages.registry.unpack import Unpacker
+from webseek.retrieval.index.storage import digest
 from webseek.system import lock
 from webseek.system.worker import cap_memory
 
@@ -50,8 +52,10 @@ class Job:
         await self._check_project()
         await self._check_policy(request.name)
         listing = await self._manager.listing(request.name)
+        if not (listed := versions.ordered(listing.versions, request.ecosystem)):
+            raise DownloadError(f"{self._manager.NAME} failed to list its versions. Run it yourself to see why.")
         releases = shelf.releases()
-        releases.at, releases.versions = time.time(), versions.ordered(listing.versions, request.ecosystem)
+        releases.at, releases.versions = time.time(), listed
         releases.tagged_latest = listing.tagged_latest if listing.tagged_latest in releases.versions else ""
         releases.statuses |= listing.statuses
         releases.accepted = sorted({*releases.accepted, *self._order.named_digests})
@@ -62,9 +66,7 @@ class Job:
         chosen = [await self._choose(each, releases) for each in self._order.to_look_up]
         shelf.save(releases)
         missing = [each for each in dict.fromkeys(chosen) if not self._order.package(each)]
-        for result in await asyncio.gather(*map(self._download, missing), return_exceptions=True):
-            if isinstance(result, BaseException):
-                raise result
+        await _finish_all(map(self._download, missing))
 
     async def _check_project(self) -> None:
         """A name from a registry that the user has not set up may belong to a stranger in the one that they have."""
@@ -144,7 +146,7 @@ class Job:
         async def expand(package: Package) -> None:
             if package.ecosystem == "node" and not has_types(package):
                 package = await add_types(package) or package
-            await asyncio.gather(*map(add_dependency, reexported(package)))
+            await _finish_all(map(add_dependency, reexported(package)))
 
         async def add_dependency(wanted: Dependency) -> None:
             if wanted.name in seen:
@@ -177,6 +179,13 @@ class Job:
         return [(Dependency(name, each), is_match) for each, is_match in ranges.items()]
 
 
+async def _finish_all(steps: Iterable[Awaitable[None]]) -> None:
+    """Run `steps` side by side. The first error is raised once all have ended, so that none writes after a clean-up."""
+    for result in await asyncio.gather(*steps, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+
+
 def _foreign(named: NamedRegistry, manager: str) -> str:
     where = f" at {quoted(address.host)}" if (address := urls.parse(named.url)) else ""
     return (
@@ -186,7 +195,11 @@ def _foreign(named: NamedRegistry, manager: str) -> str:
 
 
 async def _carry_out(order: Order) -> None:
-    with tempfile.TemporaryDirectory(prefix="webseek-", dir=order.temporary, ignore_cleanup_errors=True) as scratch:
+    """Call it with the shelf's lock held. Any other scratch folder of that shelf is then a killed job's."""
+    prefix = f"webseek-{digest(str(order.shelf.files.folder))}-"
+    for abandoned in Path(order.temporary).glob(f"{prefix}*"):
+        shutil.rmtree(abandoned, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=order.temporary, ignore_cleanup_errors=True) as scratch:
         async with asyncio.timeout(MAX_DOWNLOAD_SECONDS):
             manager = await choose_manager(order.programs, Path(order.request.project), Path(scratch))
             await Job(order, manager).run()

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from webseek.core.limits import MAX_DOWNLOAD_BYTES, MAX_DOWNLOAD_FILES
+from webseek.core.limits import MAX_DOWNLOAD_BYTES, MAX_DOWNLOAD_FILES, MIB
 from webseek.corpora.packages.registry.request import DownloadError
 from webseek.corpora.packages.registry.store import Status
 from webseek.corpora.packages.registry.unpack import too_large
@@ -18,6 +18,8 @@ from webseek.system.child import STDOUT, TooMuchOutput, running
 from webseek.system.programs import CannotRun, resolved
 
 _WATCH_SECONDS = 0.25
+_MAX_OUTPUT_CHARS = 64 * MIB  # pip prints a line for each file of each release
+_MAX_OUTPUT_LINES = 500_000
 _UNREACHABLE = re.compile(
     r"connection error|timed out|error sending request|Network connectivity is disabled|network was disabled"
     r"|\bE(?:CONN[A-Z]+|NOTFOUND|AI_[A-Z]+|TIMEDOUT|IDLETIMEOUT|NETUNREACH|HOSTUNREACH|NOTCACHED)\b"
@@ -101,11 +103,15 @@ class Manager(ABC):
     async def _output(self, command: Sequence[str], variables: Mapping[str, str]) -> Output:
         out: list[str] = []
         err: list[str] = []
+        size = 0
         try:
             async with running(resolved(list(command)), variables, self._scratch) as child:
                 child.write(b"", last=True)
                 async for stream, line in child.lines():
                     (out if stream == STDOUT else err).append(line.removesuffix("\r"))
+                    size += len(line)
+                    if size > _MAX_OUTPUT_CHARS or len(out) + len(err) > _MAX_OUTPUT_LINES:
+                        raise TooMuchOutput
         except CannotRun:
             raise DownloadError(f"{self.NAME} does not start. Run it yourself to see why.") from None
         except TooMuchOutput:

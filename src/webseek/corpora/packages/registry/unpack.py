@@ -1,6 +1,7 @@
 """Unpacking untrusted wheels and tarballs: regular files only, inside one folder, within limits."""
 
 import errno
+import gzip
 import os
 import re
 import tarfile
@@ -18,6 +19,8 @@ _UNSAFE_PART = re.compile(r"(?i)[. ]*|.*[:\\\x00-\x1f].*|(?:con|prn|aux|nul|com\
 # Installers write these to point outside the environment, and readers of an environment follow them.
 _POINTER = re.compile(r"(?i).*\.(?:pth|egg-link)|direct_url\.json|__editable__.*")
 _MAX_DEPTH = 50
+_HEADER_BYTES = 4_096  # for each member of a tar, on average, with its long name and padding
+_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, tarfile.TarError, zlib.error, EOFError, RuntimeError, ValueError)
 
 Members = Iterator[tuple[str, IO[bytes] | int]]  # each path, with its content, or its size if it is no regular file
 
@@ -40,8 +43,10 @@ class Unpacker:
                 self._count(files=1, size=content if isinstance(content, int) else 0)
                 if not isinstance(content, int):
                     self._write(content, path, folder)
-        except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, RuntimeError, ValueError):
+        except _DAMAGE:
             raise DownloadError("Its archive is damaged.") from None
+        except MemoryError:  # `zipfile` lists all members before one can be counted
+            raise too_large() from None
 
     def _write(self, content: IO[bytes], path: str, folder: Path) -> None:
         parts = [part for part in path.split("/") if part != "."]
@@ -78,12 +83,27 @@ def _wheel(file: Path) -> Members:
                     yield re.sub(r"^[^/]+\.data/(?:pure|plat)lib/", "", member.filename), content
 
 
+class _TarStream(gzip.GzipFile):
+    """A tar that may be read only as far as its members account for. `tarfile` holds a header of any size in memory."""
+
+    allowance = 16 * _HEADER_BYTES
+
+    def read(self, size: int | None = -1) -> bytes:
+        self.allowance -= len(data := super().read(size))
+        if self.allowance < 0:
+            raise tarfile.ReadError
+        return data
+
+
 def _tarball(file: Path) -> Members:
-    with tarfile.open(file, "r|gz") as archive:
+    with _TarStream(file) as stream, tarfile.open(fileobj=stream, mode="r|") as archive:
         for member in archive:
+            stream.allowance += member.size + _HEADER_BYTES
             content = archive.extractfile(member) if member.isreg() else None
             # npm drops the first folder, whatever it is called.
             yield member.name.removeprefix("./").partition("/")[2], content or member.size
+        stream.allowance += MIB
+        stream.read(MIB)  # `tarfile` takes a cut between two members for the end, and `gzip` checks the real one
 
 
 def _folder(root: Path) -> Members:
