@@ -13,7 +13,7 @@ from webseek.core.text import one_line, shorten
 from webseek.server.gateway.relay import Relay
 from webseek.server.gateway.responses import wire
 from webseek.server.gateway.responses.wire import Json
-from webseek.system.net import NetworkError
+from webseek.system.net import NetworkError, read_body
 
 _CLOSING_SECONDS = 0.05  # for the end of a stream after its last event, so that the connection can be used again
 _MESSAGE_SIZE = 1_000
@@ -53,8 +53,7 @@ class Upstream:
                 if response.is_success and "text/event-stream" in response.headers.get("content-type", "").lower():
                     await _stream(response, take)
                 else:
-                    await response.aread()
-                    await take(_as_last_event(response))
+                    await take(_as_last_event(response, await read_body(response, wire.MAX_BODY_BYTES)))
         except (NetworkError, httpx2.HTTPError) as error:
             cause = error if isinstance(error, NetworkError) else "it could not be read"
             raise UpstreamError(502, f"The webseek gateway got no whole reply from its upstream: {cause}.") from None
@@ -77,11 +76,11 @@ async def _stream(response: httpx2.Response, take: Callable[[Json], Awaitable[bo
                 pass
 
 
-def _as_last_event(response: httpx2.Response) -> Json:
-    reply = wire.json_object(response.content)
+def _as_last_event(response: httpx2.Response, body: bytes) -> Json:
+    reply = wire.json_object(body)
     if not response.is_success:
         status = response.status_code if response.is_error else 502
-        raise UpstreamError(status, reply or shorten(one_line(response.text), _MESSAGE_SIZE))
+        raise UpstreamError(status, reply or shorten(one_line(body.decode("utf-8", "replace")), _MESSAGE_SIZE))
     if reply is None or not isinstance(reply.get("output"), list):
         advice = "The upstream's reply is not in the Responses format. Check --upstream."
         raise UpstreamError(502, reply if dig(reply, "error") else advice)

@@ -10,7 +10,7 @@ from webseek.core.errors import UsageError
 from webseek.core.limits import MIB
 
 PATHS = ("/v1/responses", "/responses")
-MAX_BODY_BYTES = 32 * MIB  # of a request, which holds the whole conversation with its images, and of one event
+MAX_BODY_BYTES = 32 * MIB  # of a request, which holds the whole conversation with its images, and of a reply or event
 OWN_ITEM = "ws_seek"  # begins the id of each `web_search_call` that the gateway makes
 CLIENT_CALLS = ("function_call", "custom_tool_call")
 
