@@ -79,6 +79,23 @@ def test_front_matter_gives_the_title_and_loses_nothing():
     assert read("a.md", "---\ntitle: Tea\nsince: 2.1\n---\n\nHot").text == "```yaml\nsince: 2.1\n```\n\nHot"
 
 
+@pytest.mark.parametrize(
+    ("front", "rest"),
+    [
+        ("---\n# Copyright\ntitle: Tea\n---", "```yaml\n# Copyright\n```\n\n"),
+        ("---\n\ntitle: Tea\n---", ""),
+        ('+++\n# Order\ntitle = "Tea"\nweight = 3\n+++', "```toml\n# Order\nweight = 3\n```\n\n"),
+    ],
+    ids=["comment", "blank line", "TOML"],
+)
+def test_front_matter_may_be_toml_or_start_with_a_comment_or_a_blank_line(front, rest):
+    assert read("a.md", f"{front}\nHot") == Document("Tea", f"{rest}Hot")
+
+
+def test_text_between_two_rules_is_not_front_matter():
+    assert read("a.md", slides := "---\n\n# Tea\n\nNote: it is hot.\n\n---\n\nPour") == Document("Tea", slides)
+
+
 def test_rest_gets_headings_code_and_labels():
     source = (
         "===\nTea\n===\n\n.. _how to:\n\nUse\n---\n\nCall :func:`~brew` 2\\ :sup:`8` times::\n\n  # now\n  brew()\n\n"

@@ -47,8 +47,13 @@ _FEED_START = re.compile(
 _XML_ENCODING = re.compile(rb"<\?xml[^>]* encoding=[\"']([\w.:-]+)")
 _CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _SNIFFED_BYTES = 1024
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w-]+:)(.{0,4000}?)\n---[ \t]*\n", re.DOTALL)
-_FRONT_TITLE = re.compile(r"^title: *([^\s>|].*)\n?", re.MULTILINE)
+# After a comment, a key must be in lower case: "# Tea" and "Note: hot" between two rules are a slide.
+_FRONT_MATTER = re.compile(
+    r"(?P<fence>---(?=[ \t]*\n(?:[\w-]+:|(?:(?:#[^\n]*+)?\n)++[a-z][\w-]*:))|\+\+\+)[ \t]*\n"
+    r"(?P<keys>.{0,4000}?)\n(?P=fence)[ \t]*\n",
+    re.DOTALL,
+)
+_FRONT_TITLE = re.compile(r"^title(?::| *=) *([^\s>|].*)\n?", re.MULTILINE)
 _TITLE_SIZE = 300
 
 
@@ -169,10 +174,11 @@ def _verbatim(text: str) -> Document:
 
 
 def _read_markdown(text: str) -> Document:
-    """A Markdown file as a document. Front matter gives the title, and its other keys are shown as YAML."""
+    """A Markdown file as a document. Front matter gives the title, and its other keys are shown as code."""
     if not (front := _FRONT_MATTER.match(text)):
         return Document("", text)
-    title = _FRONT_TITLE.search(front[1])
-    rest = _FRONT_TITLE.sub("", front[1]).strip("\n")
-    blocks = [rest and fenced(rest, "yaml"), text[front.end() :].lstrip("\n")]
+    title = _FRONT_TITLE.search(front["keys"])
+    rest = _FRONT_TITLE.sub("", front["keys"]).strip("\n")
+    language = "toml" if front["fence"] == "+++" else "yaml"
+    blocks = [rest and fenced(rest, language), text[front.end() :].lstrip("\n")]
     return Document(title[1].strip(" \"'") if title else "", "\n\n".join(filter(None, blocks)))
