@@ -11,6 +11,7 @@ from support.user import chain, cli, configure, search, statuses, urls, webseek_
 from support.web import Web, moved, text
 from webseek.claude.permissions import HostRule
 from webseek.core.policy import DOCS_ONLY, FetchPolicy, FetchRule
+from webseek.corpora.remote.status import Status
 
 HOST = "docs.example.org"
 START = f"https://{HOST}/guide/"
@@ -203,3 +204,10 @@ def test_an_agents_rule_for_a_host_that_serves_a_repository_stops_its_download(w
     with pytest.raises(webseek.UsageError, match="The user's Kit settings"):
         search("daemon", docs=(f"https://{HOME}",), policy=policy)
     assert not web.requests
+
+
+@pytest.mark.parametrize(("requests", "wait"), [(5, 600), (500, 5 * 600), (100_000, 24 * 600)])
+def test_a_large_site_waits_up_to_24_times_longer_for_a_refresh(requests, wait):
+    status = Status(ended_at=1_000, requests=requests)
+    assert not status.is_due(1_000 + wait - 1, 600, status.rules, retry_now=False)
+    assert status.is_due(1_000 + wait + 1, 600, status.rules, retry_now=False)

@@ -9,6 +9,7 @@ from support.fakes import Reply, searxng
 from support.serving import search_subrequest, server_process, server_thread
 from support.user import configure, search, urls
 from support.web import Web, read, read_as
+from webseek.agents.permissions.opencode import UrlRule
 from webseek.claude.permissions import HostRule
 from webseek.cli.hook import answer
 from webseek.core.policy import NAMED_BY_RESULTS, FetchPolicy
@@ -133,3 +134,12 @@ def test_a_server_contacts_no_site_for_an_agent_with_any_rule_against_fetching(w
         assert (search(ASKED, policy=policy).results, web.seen) == ([], [])
         assert read_as(f"{ROOT}/", about="descale with citric acid", policy=policy).elsewhere == []
         assert web.asked() == [f"{ROOT}/"]
+
+
+def test_an_agents_rule_holds_for_each_page_that_is_chosen(web):
+    web.pages = site("sitemap")
+    policy = FetchPolicy("opencode", "webfetch", ((UrlRule("deny", pattern="*/descale.html"),),))
+    search(ASKED, policy=policy)
+    assert f"{ROOT}/sitemap.xml" in web.asked()
+    assert f"{ROOT}/descale.html" not in web.asked()
+    assert ANSWER in search(ASKED).results[0].snippet

@@ -9,6 +9,7 @@ import pytest
 import webseek
 from support.docs_sites import ANSWER, HOST, INDEXES, QUESTION, ROOT, home, html, pages, site, sitemap
 from support.fakes import Reply, by_path, hang, searxng
+from support.projects import write
 from support.user import search, statuses, urls, webseek_home
 from support.web import moved, read, read_as, text
 from webseek.config.load import Config
@@ -54,6 +55,14 @@ def test_the_settings_start_no_search_and_can_switch_it_off(web, fake, settings,
     web.pages = site()
     with_provider(web, fake(searxng()), **settings)
     assert (search(query).results, web.asked()) == ([], [])
+
+
+@pytest.mark.parametrize("fields", [{"providers": ("a",)}, {"offline": True}], ids=["--provider", "--offline"])
+def test_a_call_that_names_its_sources_contacts_no_site(web, fake, tmp_path, fields):
+    web.pages = site()
+    with_provider(web, fake(searxng()))
+    docs = write(tmp_path / "docs", {"tea.md": "# Tea"})
+    assert (search(ASKED, docs=(str(docs),), **fields).results, web.asked()) == ([], [])
 
 
 def test_a_path_selects_the_version_and_narrows_the_pages(web):
@@ -254,6 +263,18 @@ def test_what_is_kept(web, how):
     web.requests.clear()
     assert urls(search(ASKED, user="bob" if how == "another client" else "ann"))[0] == BEST
     assert {place for place in web.asked() if "robots" not in place} == (set() if how == "kept" else first)
+
+
+@pytest.mark.parametrize(("hours", "is_kept"), [(23, True), (25, False)])
+def test_an_index_is_kept_for_a_day_at_most(web, monkeypatch, hours, is_kept):
+    web.configure(keyless=False, cache_ttl=7 * 86_400)
+    web.pages = site("mkdocs")
+    search(ASKED)
+    web.requests.clear()
+    real_time = time.time
+    monkeypatch.setattr(time, "time", lambda: real_time() + hours * 3_600)
+    assert urls(search(ASKED))[0] == BEST
+    assert (f"{ROOT}/search/search_index.json" not in web.asked()) == is_kept
 
 
 @pytest.mark.parametrize("cache_ttl", [60, 0])

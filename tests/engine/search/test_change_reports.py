@@ -192,3 +192,10 @@ def test_reading_a_range_starts_no_download(upgrade):
     with pytest.raises(webseek.ReadError, match="is not on disk"):
         webseek.read("pkg:pot@1.0..2.0")
     assert list(default_root().rglob("*")) == []
+
+
+def test_a_known_key_in_a_report_is_masked(upgrade, monkeypatch):
+    monkeypatch.setenv("POT_TOKEN", key := "Zq7Lm2Xw9Rt4Vb8Nc3Kd")
+    ask = upgrade({"pot/CHANGELOG.md": f"## 2.0\n- Removed the key {key} from the lid."})
+    assert "Removed the key [masked] from" in ask().results[0].snippet
+    assert "Removed the key [masked] from" in webseek.read("pkg:pot@..2.0").text

@@ -13,6 +13,7 @@ import webseek
 from support.fakes import searxng
 from support.homes import needs_links
 from support.projects import install_node, install_python, write
+from support.saved import SAVED
 from support.user import chain, cli, webseek_home
 from webseek.corpora.packages.corpus import ECOSYSTEMS
 from webseek.corpora.packages.search import installed
@@ -223,6 +224,16 @@ def test_a_key_inside_a_package_is_not_stored(project, earlier):
         assert "Steeps with [masked]" in cli(*command, env={"BRAVE_API_KEY": KEY}).stdout
     assert stored_with("Steeps with")
     assert stored_with(KEY) == stored_with(KEY[8:].lower()) == []
+
+
+@pytest.mark.parametrize("saved", SAVED)
+def test_a_readme_is_stored_without_keys_and_badges_however_it_was_saved(project, saved):
+    readme = f"# Pot\n\n![Build](https://ci.example/a.svg)\n\nTo brew in the café, send {KEY} along.\n"
+    (install_node(project, "pot", "1.0.0", {}) / "README.md").write_bytes(SAVED[saved](readme))
+    shown = cli("search", "brew", "--package", "pot", "--offline", env={"BRAVE_API_KEY": KEY}).stdout
+    assert "To brew in the café, send [masked] along." in shown
+    assert stored_with(KEY) == stored_with("\0".join(KEY)) == []
+    assert "Build" not in shown
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it looks at /proc")
