@@ -127,6 +127,15 @@ def test_a_wheel_comes_with_the_dependencies_that_it_re_exports_and_no_others(us
     assert "/simple/lid" not in servers.requests()
 
 
+def test_a_dependency_that_the_project_has_from_a_path_is_not_looked_up(use, servers, project):
+    use("uv")
+    write(project, {"requirements.txt": "-e ./strainer\n"})
+    source = "from strainer import sift\n__all__ = ['sift']\n"
+    servers.publish_wheel("urn", "1.0", {"urn/__init__.py": source}, metadata=["Requires-Dist: strainer"])
+    assert "Names that urn takes from strainer are missing: it was not downloaded." in get("pypi:urn@1").package.notes
+    assert "/simple/strainer" not in servers.requests()
+
+
 def test_no_install_script_runs_and_a_deprecation_is_quoted(use, servers, tmp_path):
     use("npm")
     mark = tmp_path / "ran"
@@ -188,7 +197,7 @@ def test_each_failure_is_named_and_shows_no_login(use, fake, manager, typed):
     assert get(typed).notes == [f"{typed} was not downloaded. There is no network connection to {manager}'s registry."]
     locked = fake(Reply("", 401)).url
     use(manager, pypi=f"{locked}/simple/", npm=f"{locked}/")
-    assert "refused the login" in get(typed).notes[0]
+    assert get(typed).notes[0].endswith(f"registry refused the login. Check {manager}'s own settings.")
     use(manager)
     assert "has no package of that name" in get(typed.replace("@", "-none@")).notes[0]
 
