@@ -1,4 +1,4 @@
-"""Past each limit on sites, repositories and packages, the work ends with a note, under a cap on memory and CPU time.
+"""Past each limit on sites, repositories, packages and upgrades, work ends with a note, under a cap on memory and CPU.
 
 A background job sets a cap of its own, so these tests run it in their own capped process. A limit that takes minutes
 to reach is lowered there.
@@ -6,6 +6,7 @@ to reach is lowered there.
 
 import gzip
 import os
+import re
 import struct
 import tarfile
 import zlib
@@ -21,12 +22,15 @@ from support.projects import install_node, install_python, write
 from support.sites import HOME
 from support.user import configure, webseek_home
 from support.web import Web, text
-from webseek.core.limits import MIB
+from webseek.core.limits import MAX_PROJECT_FOLDERS, MAX_USE_FOLDERS, MIB
+from webseek.corpora.packages.registry.store import Releases, Shelf
+from webseek.retrieval.index.storage import Storage, default_root
 
 pytest.importorskip("resource")
 
 START = f"https://{HOST}/"
 ZEROS = gzip.compress(bytes(16 * MIB))
+REMARKS = f"# {'x' * 97}\n" * 10_000  # nearly 1 MiB
 
 
 class Pages(dict):
@@ -256,6 +260,12 @@ print(placed.failure_file.read_text() if placed.failure_file.exists() else place
         assert len(list(webseek_home().glob("indexes/download-*/node_modules/lid*"))) == 20
 
 
+def copies(file, count):
+    """Make `file` appear `count` more times, without filling the disk."""
+    for number in range(count):
+        file.with_stem(f"{file.stem}{number}").hardlink_to(file)
+
+
 class TestAPackage:
     @pytest.mark.parametrize("typed", ["npm:" + "p" * 100_000, "npm:pot@1." + "0" * 100_000], ids=["name", "version"])
     def test_its_name_and_version(self, project, typed):
@@ -299,8 +309,125 @@ job.main(corpus.PackageDocs(search.installed("pot", Path.cwd())[0], indexes), in
         api = self.api()
         assert "brew" in api and "Level3x.at" in api and "Level4x.at" not in api
 
+    def test_the_source_that_is_scanned(self, project):
+        files = {"pot/__init__.py": "", "pot/_part.py": REMARKS} | {f"pot/_part{n}.py": "" for n in range(800)}
+        install_python(project, "pot", "1.0", files)
+        (part,) = project.rglob("_part.py")
+        for empty in part.parent.glob("_part?*.py"):
+            empty.unlink()
+        copies(part, 800)
+        done = capped_program("""
+from pathlib import Path
+from webseek.core.masking import Masker
+from webseek.corpora.packages import search, source_search
+print(source_search.with_source("scalding water", [], search.installed("pot", Path.cwd()), 5, Masker({})))
+""")
+        assert "Only part of the source of pot 1.0 was searched" in done.stdout
+
+    @pytest.mark.parametrize(
+        ("place", "others", "is_found"),
+        [("z/b/c/d", 0, True), ("z/b/c/d/e", 0, False), ("z", MAX_PROJECT_FOLDERS, False)],
+        ids=["within", "deep", "wide"],
+    )
+    def test_the_search_for_its_environment(self, project, place, others, is_found):
+        install_python(write(project / place, {"pyproject.toml": ""}), "pot", "1.0", {"pot.py": "def brew(): ..."})
+        for number in range(others):
+            (project / f"a{number}").mkdir()
+        assert ("brew()" in said("brew", "--package", "pot", "--offline")) == is_found
+
     def test_gits_index(self, project):
         with (project / ".git" / "index").open("wb") as index:
             index.truncate(2 * MEMORY)
         program = "import pathlib\nfrom webseek.corpora.packages.git_index import is_tracked\n"
         assert capped_program(program + "print(is_tracked(pathlib.Path('any').absolute()))").stdout == "True\n"
+
+
+class TestAnUpgrade:
+    """From pot 1.0, which the project has, to 2.0, which is on disk."""
+
+    def prepare(self, project, files=(), metadata="", between=()):
+        write(project, {"app.py": "import pot\npot.stir()"})
+        install_python(project, "pot", "1.0", {"pot/__init__.py": "def brew(): ...\ndef stir(): ..."})
+        shelf, files = (
+            Shelf("python", "pot", Storage(default_root())),
+            {"pot/__init__.py": "def brew(): ...", **dict(files)},
+        )
+        info = {"METADATA": f"Name: pot\nVersion: 2.0\n{metadata}", "RECORD": "".join(f"{path},,\n" for path in files)}
+        write(shelf.library("2.0"), files | {f"pot-2.0.dist-info/{name}": body for name, body in info.items()})
+        shelf.finish("2.0", [])
+        shelf.save(Releases(versions=["1.0", *between, "2.0"]))
+
+    def uses(self):
+        """Run the comparison and the search for uses, without their deadlines. Returns the uses and the notes."""
+        done = capped_program("""
+from pathlib import Path
+from webseek.corpora.packages.changes import difference, uses
+from webseek.corpora.packages.registry import resolve
+from webseek.retrieval.index.storage import Storage, default_root
+((_, found),) = resolve.on_disk("pot@1.0..2.0", Path.cwd(), Storage(default_root()))
+pair = found.old, found.package
+print(uses.find_uses(Path.cwd(), *pair, difference.compare(*pair), 600))
+""")
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def test_a_module_that_fills_the_memory(self, project):
+        files = {
+            "pot/__init__.py": f"def brew(): ...\n[{'1,' * 4_000_000}]",
+            "pot/CHANGELOG.md": "## 2.0\n- Removed a lid.",
+        }
+        self.prepare(project, files)
+        report = said("what changed", "--package", "pot@1.0..2.0", "--offline")
+        assert "Removed a lid" in report and "`pot.brew`: removed" not in report
+
+    def test_the_projects_source(self, project):
+        self.prepare(project)
+        copies(write(project / "src", {"part.py": REMARKS}) / "part.py", 800)
+        assert re.search("app.py.*too large to search whole", self.uses())
+
+    def test_the_projects_folders(self, project):
+        self.prepare(project)
+        for number in range(MAX_USE_FOLDERS):
+            (project / "src" / str(number)).mkdir(parents=True)
+        assert re.search("app.py.*too large to search whole", self.uses())
+
+    def test_a_large_file_and_nested_ones(self, project):
+        self.prepare(project)
+        write(project, {"nested.py": "import pot\n" + "[" * 100_000, "chain.py": "import pot\npot" + ".a" * 100_000})
+        with (project / "large.py").open("wb") as file:
+            file.truncate(2 * MEMORY)
+        assert re.search("app.py.*Left out: 3 of its files", self.uses())
+
+    @pytest.mark.parametrize("heading", ["", "## 1.{}\n"], ids=["one version", "many"])
+    def test_the_entries_of_a_changelog(self, project, heading):
+        entries = "".join(f"{'' if n % 99 else heading.format(n + 1)}- Removed handle {n}.\n" for n in range(100_000))
+        self.prepare(project, {"pot/CHANGELOG.md": f"## 2.0\n{entries}"})
+        report = said("what changed", "--package", "pot@1.0..2.0", "--offline")
+        assert report.count("Removed handle") + int(re.search(r"([\d,]+) more", report)[1].replace(",", "")) == 20_000
+
+    def test_many_large_changelogs(self, project):
+        entries = "- Removed a handle.\n" * 450_000
+        self.prepare(
+            project, {f"pot/{n}/CHANGELOG.md": "" for n in range(60)} | {"pot/CHANGELOG.md": f"## 2.0\n{entries}"}
+        )
+        shallowest, *others = sorted(webseek_home().rglob("CHANGELOG.md"), key=lambda file: len(file.parts))
+        for file in others:
+            file.unlink()
+            file.hardlink_to(shallowest)
+        assert "Removed a handle" in said("what changed", "--package", "pot@1.0..2.0", "--offline")
+
+    def test_the_pages_of_release_notes(self, web, project):
+        between = [f"1.{n}" for n in range(1, 500)]
+        listed = "".join(f'<li><a href="/r/{each}/">Pot {each} notes</a>' for each in between)
+        web.configure(keyless=False, timeout=300)
+        index = Reply(f"<main><h1>Release notes</h1><p>All of them.</p><ul>{listed}</ul></main>")
+        web.pages = Pages({f"{HOST}/r/": index}, lambda path: Reply(html("Notes", "<p>The lid was removed.</p>")))
+        self.prepare(project, metadata=f"Project-URL: Release notes, {START}r/", between=between)
+        done = capped_program("""
+import webseek
+from webseek.engine import changes
+changes._NOTES_SECONDS = 300
+print(webseek.search("what changed", package="pot@1.0..2.0").notes)
+""")
+        assert "At most 40 pages are fetched" in done.stdout
+        assert sum("/r/" in place for place in web.asked()) == 40

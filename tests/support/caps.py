@@ -8,6 +8,9 @@ from webseek.core.limits import MIB
 
 MEMORY = 400 * MIB
 CPU_SECONDS = 10
+PRELUDE = f"""import resource
+resource.setrlimit(resource.RLIMIT_DATA, ({MEMORY}, {MEMORY}))
+resource.setrlimit(resource.RLIMIT_CPU, ({CPU_SECONDS}, {CPU_SECONDS}))"""  # for `server_process`
 
 
 def cap():

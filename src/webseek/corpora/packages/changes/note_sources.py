@@ -11,7 +11,7 @@ from typing import NamedTuple
 from webseek.core import urls
 from webseek.core.data import dig
 from webseek.core.errors import ReadError, WebseekError
-from webseek.core.limits import MAX_NOTES_PAGES
+from webseek.core.limits import MAX_NOTES_PAGES, MAX_PAGE_BYTES
 from webseek.corpora.packages.address import PackageAddress
 from webseek.corpora.packages.base import Package
 from webseek.corpora.packages.changes.release_notes import (
@@ -203,8 +203,8 @@ class _Finder:
 
 
 def _shipped(package: Package) -> list[tuple[str, bytes]]:
-    """Its changelogs, then its migration guides and its README."""
-    found = []
+    """Its changelogs, then its migration guides and its README, as far as they fit in the size of one page."""
+    found: list[tuple[int, int, str, bytes]] = []
     for path, body in ECOSYSTEMS[package.ecosystem].documents(package):
         kinds = [
             _CHANGELOG_FILE.fullmatch(Path(path).name),
@@ -212,7 +212,10 @@ def _shipped(package: Package) -> list[tuple[str, bytes]]:
             path.lower().startswith("readme"),
         ]
         found += [(rank, path.count("/"), path, body) for rank, fits in enumerate(kinds) if fits][:1]
-    return [(path, body) for _, _, path, body in sorted(found)[:_MAX_SHIPPED_FILES]]
+        found.sort()
+        while len(found) > _MAX_SHIPPED_FILES or sum(len(each[-1]) for each in found) > MAX_PAGE_BYTES:
+            found.pop()
+    return [(path, body) for _, _, path, body in found]
 
 
 def _declared_places(package: Package) -> tuple[str, str, str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from itertools import islice
 from typing import Any, NamedTuple
 
 from webseek.core.text import one_line
@@ -35,7 +36,7 @@ _CREDIT = re.compile(
 )
 _NUMBER = re.compile(r"(?<![\w.])v?(\d+(?:\.\d+){0,2})(?!\d)")
 _LABEL_CHARS = 45  # a longer item is a statement of its own, and not a label for those under it
-_MAX_NOTES = 20_000
+_MAX_NOTES = 20_000  # of one document
 
 
 class Severity(IntEnum):
@@ -73,11 +74,14 @@ def releases_in(document: Document, span: Span) -> dict[str, list[Note]]:
     marks = (document.marks.get(each.anchor) for each in sections)
     starts = {at: mark.version for at, mark in enumerate(marks) if mark and mark.role == "release"}
     found: dict[str, list[Note]] = {}
+    room = _MAX_NOTES
     for (at, version), following in zip(starts.items(), [*starts, None][1:], strict=True):
         end = sections[following].start if following else section_span(sections, at)[1]
         text = document.text[sections[at].body : end]
         if span.has(version) and (not LINK.search(text) or re.search(r"[^\W\d]{2}", LINK.sub("", text))):
-            found.setdefault(version, []).extend(notes_in(text, version))
+            found.setdefault(version, []).extend(notes := notes_in(text, version)[:room])
+            if not (room := room - len(notes)):
+                break
     return found
 
 
@@ -85,7 +89,7 @@ def notes_in(text: str, version: str) -> list[Note]:
     """The entries in one version's notes."""
     sections = split_sections(text)
     notes = (note for each in sections for note in _entries(text, each, _headings(each, sections), version))
-    return [note for note, _ in zip(notes, range(_MAX_NOTES), strict=False)]
+    return list(islice(notes, _MAX_NOTES))
 
 
 def guide_notes(text: str, span: Span, is_whole: bool) -> list[Note]:
@@ -97,6 +101,8 @@ def guide_notes(text: str, span: Span, is_whole: bool) -> list[Note]:
         if (is_whole or guides) and concerns(headings[0 if is_whole else guides[0] :], span, default=is_whole):
             entries = _entries(text, section, headings, "")
             notes += (each._replace(severity=each.severity or Severity.REMOVAL) for each in entries)
+        if len(notes) >= _MAX_NOTES:
+            break
     return notes[:_MAX_NOTES]
 
 
@@ -117,7 +123,7 @@ def _entries(text: str, section: Section, headings: list[str], version: str) -> 
     """A section's paragraphs and items. An item's own items join it, unless it is only a label for them."""
     entries: list[tuple[int, str, list[str]]] = []  # the indentation, the text, and the labels above it
     labels: list[tuple[int, str]] = []
-    for kind, block in blocks(text[section.body : section.end]):
+    for kind, block in islice(blocks(text[section.body : section.end]), _MAX_NOTES):
         if kind in ("code", "table"):
             continue
         indent = len(block) - len(block.lstrip()) - (kind == "paragraph")
