@@ -1,6 +1,8 @@
 """The fault storm: searches and reads while providers and sites misbehave, processes are killed and the store breaks.
 
-    scripts/offline .venv/bin/python benchmarks/storm [--searches 4000] [--seed 1]
+Further scenes trouble docs sites, indexing jobs, package managers and the gateway's upstream, one case at a time.
+
+    scripts/offline .venv/bin/python benchmarks/storm [--searches 4000] [--seed 1] [--scene NAME]
 
 Linux only. It has a mount namespace, where the store lives on a small tmpfs that can really be full or read-only, and a
 PID namespace, where any process left behind is seen. The seed fixes each provider's answer to each query and the
@@ -19,15 +21,22 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
+from types import ModuleType
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 
+import docs_sites_in_trouble
+import jobs_in_trouble
+import managers_in_trouble
+import streams_in_trouble
+from episodes import WORKER
+from promises import ON_A_BUSY_MACHINE, PROMISED, Margins, Tally, left_running, planted_in
 from providers_in_trouble import BLOCKED, CHAINS, DEADLINE, KEY, MONTHLY_LIMIT, RATE, Providers
 from settings_in_trouble import save
 from sites_in_trouble import ANSWER, APPS, HOSTILE, PLAIN, prepare, site
@@ -35,9 +44,9 @@ from store_in_trouble import TROUBLES, Trouble, again_and_again, small_disk
 
 from support.fakes import Fake, by_request
 
-WORKER = Path(__file__).with_name("worker.py")
 MOST_IN_A_ROUND = 1_000
 KILLED_SHARE = 0.3
+WHOLE_STORM = 4_000  # searches
 
 
 class Scene(NamedTuple):
@@ -56,27 +65,13 @@ SCENES = {
     "hostile pages": Scene(0.04, chains=("healthy",), searches=15, pages=HOSTILE, processes=2),
     "browser": Scene(0.012, chains=("healthy",), searches=10, pages=APPS, deadline=12, processes=1),
 }
-
-
-class Margins(NamedTuple):
-    late_ms: int  # how far a call may pass its deadline
-    rate_seconds: int  # the stretch over which a rate is judged
-    waiting_seconds: int  # for the children of a killed process to end
-    stall_seconds: float  # a call that waited longer than this for a core is not judged on time
-
-
-PROMISED, ON_A_BUSY_MACHINE = Margins(250, 1, 5, math.inf), Margins(2_000, 8, 30, 0.3)
-
-
-@dataclass
-class Tally:
-    searches: int = 0
-    kills: int = 0
-    stalled: int = 0
-    latest_ms: float = 0
-    statuses: Counter[str] = field(default_factory=Counter)
-    reads: Counter[str] = field(default_factory=Counter)  # by page and ending
-    broken: list[str] = field(default_factory=list)
+# These go through a list of cases, once in the whole storm and in part in a smaller one.
+CASE_SCENES = {
+    "docs sites": docs_sites_in_trouble,
+    "indexing killed": jobs_in_trouble,
+    "package managers": managers_in_trouble,
+    "gateway streams": streams_in_trouble,
+}
 
 
 @dataclass
@@ -117,10 +112,7 @@ class Round:
             call, tally = json.loads(line), self.tally
         except ValueError:
             return "stray output"
-        past_deadline = call["seconds"] - self.scene.deadline
-        excused = call["stalled"] > self.margins.stall_seconds and past_deadline > -call["stalled"]
-        tally.stalled += excused
-        tally.latest_ms = max(tally.latest_ms, 0 if excused else 1000 * past_deadline)
+        excused = tally.time(call, self.scene.deadline, self.margins)
         if call.get("kind") == "settings":  # a new process may find a file in mid-save, and refuse
             tally.searches += not call["asked"].startswith("http")
             tally.statuses["refused in mid-save"] += 1
@@ -156,22 +148,7 @@ def run_round(folder: Path, name: str, scene: Scene, searches: int, margins: Mar
         with scene.trouble(home, Random(name)), ThreadPoolExecutor(scene.processes) as pool:
             list(pool.map(keep_calling, range(scene.processes)))
         tally.broken += providers.overspent(margins.rate_seconds) + providers.strays()
-        for file in filter(Path.is_file, home.rglob("*")):
-            content = file.read_bytes().lower()
-            tally.broken += [f"{each} is in {file.name}" for each in (KEY, BLOCKED) if each.encode() in content]
-        give_up = time.monotonic() + margins.waiting_seconds
-        while other_processes() and time.monotonic() < give_up:
-            time.sleep(0.1)
-        tally.broken += [f"left running: {command[:80]}" for command in other_processes()]
-
-
-def other_processes() -> list[str]:
-    """The command of each live process in the namespace, of which the storm is the first."""
-    commands = []
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            commands += [(process / "cmdline").read_text().replace("\0", " ")] if process.name != "1" else []
-    return list(filter(None, commands))
+        tally.broken += planted_in(home, KEY, BLOCKED) + left_running(margins)
 
 
 def run_scene(name: str, scene: Scene, searches: int, margins: Margins) -> Tally:
@@ -179,19 +156,26 @@ def run_scene(name: str, scene: Scene, searches: int, margins: Margins) -> Tally
     for number in range(rounds := math.ceil(searches / MOST_IN_A_ROUND)):
         with tempfile.TemporaryDirectory() as folder:
             run_round(Path(folder), f"{name} {number}", scene, math.ceil(searches / rounds), margins, tally)
-    if tally.latest_ms > margins.late_ms:
-        tally.broken.append(f"a call ended {tally.latest_ms:.0f} ms past its deadline")
     if scene.pages == APPS and margins == PROMISED and not tally.reads["app read"]:
         tally.broken.append("the browser drew no page")
     return tally
 
 
+def run_cases(name: str, scene: ModuleType, share: float, margins: Margins) -> Tally:
+    tally, cases = Tally(), Random(name).sample(scene.CASES, len(scene.CASES))
+    chosen = list(itertools.islice(itertools.cycle(cases), math.ceil(share * len(cases))))
+    with tempfile.TemporaryDirectory() as folder:
+        scene.run(Path(folder), name, chosen, margins, tally)
+        tally.broken += left_running(margins)
+    return tally
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--searches", type=int, default=4_000)
+    parser.add_argument("--searches", type=int, default=WHOLE_STORM)
     parser.add_argument("--seed", default="1")
     parser.add_argument("--busy", action="store_true", help="allow for a machine that stalls, as CI's may")
-    parser.add_argument("--scene", choices=SCENES, action="append", help="only this one's share")
+    parser.add_argument("--scene", choices=[*SCENES, *CASE_SCENES], action="append", help="only this one's share")
     args = parser.parse_args()
     margins = ON_A_BUSY_MACHINE if args.busy else PROMISED
     print(f"Deadline {DEADLINE} s, rate {RATE} a second, monthly limit {MONTHLY_LIMIT} in each round.\n")
@@ -200,9 +184,14 @@ def main() -> int:
     )
     print("|---|--:|--:|--:|--:|--:|--:|")
     tallies = {}
-    for name in args.scene or SCENES:
-        scene = SCENES[name]
-        tally = tallies[name] = run_scene(f"{args.seed} {name}", scene, math.ceil(args.searches * scene.share), margins)
+    for name in args.scene or [*SCENES, *CASE_SCENES]:
+        if scene := SCENES.get(name):
+            tally = run_scene(f"{args.seed} {name}", scene, math.ceil(args.searches * scene.share), margins)
+        else:
+            tally = run_cases(f"{args.seed} {name}", CASE_SCENES[name], args.searches / WHOLE_STORM, margins)
+        tallies[name] = tally
+        if tally.latest_ms > margins.late_ms:
+            tally.broken.append(f"a call ended {tally.latest_ms:.0f} ms past its deadline")
         failed = tally.statuses.total() - tally.statuses["ok"] - tally.statuses["skipped"]
         counts = [f"{count:,}" for count in (tally.searches, tally.reads.total(), tally.kills, failed)]
         print(f"| {name} | {' | '.join(counts)} | {tally.latest_ms:.0f} ms | {len(tally.broken)} |", flush=True)
@@ -211,7 +200,7 @@ def main() -> int:
     if args.busy:
         print("Calls that ran out of time while waiting for a core:", sum(tally.stalled for tally in tallies.values()))
     for name, tally in tallies.items():
-        for promise in tally.broken[:5]:
+        for promise in tally.broken[:20]:
             print(f"BROKEN, {name}: {promise[:1000]}")
     return int(any(tally.broken for tally in tallies.values()))
 
