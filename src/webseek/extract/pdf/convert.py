@@ -97,7 +97,7 @@ def _pages(pdf: pypdfium2.PdfDocument) -> Iterator[_Page]:
             lines, height = read_lines(page, rules, hides_spaces=hides_spaces), page.get_height()
         for line in lines:
             for part in line.parts():
-                part.text = one_line(unified(part.text.translate(_AS_TYPED)))
+                part.text = one_line(part.text if part.text.isascii() else unified(part.text.translate(_AS_TYPED)))
             line.cells = [cell for cell in line.cells if cell.text]
             size += len(line.text)
         if size > MAX_PAGE_BYTES:
@@ -162,13 +162,15 @@ def _bookmarked(lines: Sequence[Line], bookmarks: Sequence[_Heading]) -> _Headin
     """Each bookmark in place of the lines that spell it. One that no line spells stands after the one before it."""
     headings: _Headings = defaultdict(list)
     after = 0
+    letters = [_letters(line.text) for line in lines] if bookmarks else []
     for bookmark in bookmarks:
         wanted = _letters(bookmark.text[_numbering(bookmark.text) :])
         found = [
             (lines[start].size, -start, text, count)
             for start in range(after, len(lines))
             for count in range(1, min(_HEADING_LINES, len(lines) - start) + 1)
-            if (text := _joined([line.text for line in lines[start : start + count]]))
+            if "".join(letters[start : start + count]).endswith(wanted)
+            and (text := _joined([line.text for line in lines[start : start + count]]))
             and wanted in (_letters(text), _letters(text[_numbering(text) :]))
         ]
         if found:

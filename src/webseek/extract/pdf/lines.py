@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import closing
 from ctypes import c_double, c_int, create_string_buffer
+from functools import lru_cache
 from itertools import pairwise
 from math import hypot
 from typing import NamedTuple
@@ -62,35 +63,77 @@ class _Glyph(NamedTuple):
     size: float
 
 
+class _Layer:
+    """A page's text layer. Its buffers are reused, since making one costs more than PDFium's own work."""
+
+    def __init__(self, page: pypdfium2.PdfTextPage) -> None:
+        self._handle = page.raw
+        self._glyphs: dict[int, _Glyph] = {}
+        self._x, self._y, self._matrix, self._box = c_double(), c_double(), raw.FS_MATRIX(), raw.FS_RECTF()
+        self._font, self._flags = create_string_buffer(128), c_int()
+
+    def glyph(self, at: int) -> _Glyph:
+        if not (glyph := self._glyphs.get(at)):
+            handle, matrix = self._handle, self._matrix
+            raw.FPDFText_GetCharOrigin(handle, at, self._x, self._y)
+            raw.FPDFText_GetMatrix(handle, at, matrix)  # many writers set every font at size 1, and scale it
+            size = abs(raw.FPDFText_GetFontSize(handle, at)) * hypot(matrix.c, matrix.d)
+            glyph = self._glyphs[at] = _Glyph(self._x.value, self._y.value, round(size, 1) or 1.0)
+        return glyph
+
+    def size(self, at: int) -> float:
+        return self.glyph(at).size
+
+    def gap(self, before: int, after: int) -> tuple[float, float]:
+        """The right edge of one character, and the left edge of another."""
+        raw.FPDFText_GetLooseCharBox(self._handle, before, self._box)
+        right = self._box.right
+        raw.FPDFText_GetLooseCharBox(self._handle, after, self._box)
+        return right, self._box.left
+
+    def right(self, at: int) -> float:
+        raw.FPDFText_GetLooseCharBox(self._handle, at, self._box)
+        return float(self._box.right)
+
+    def is_fixed_width(self, at: int) -> bool:
+        self._font.value = b""  # PDFium leaves the buffer alone if the name is missing or too long
+        raw.FPDFText_GetFontInfo(self._handle, at, self._font, len(self._font), self._flags)
+        return not (name := self._font.value) or bool(self._flags.value & 1) or _names_fixed_width(name)
+
+
+@lru_cache(256)
+def _names_fixed_width(font: bytes) -> bool:
+    return _FIXED_WIDTH.search(font) is not None
+
+
 def read_lines(page: pypdfium2.PdfPage, rules: Rules, *, hides_spaces: bool = False) -> list[Line]:
     """The page's lines. With `hides_spaces`, every gap between two letters is measured, which takes longer."""
-    with closing(page.get_textpage()) as layer:
-        text = layer.get_text_range()
-        if len(text) != layer.count_chars():  # PDFium left some out, so places in `text` are not its own
-            text = "".join(chr(min(raw.FPDFText_GetUnicode(layer, at), 0x10FFFF)) for at in range(layer.count_chars()))
-        lines: list[Line] = []
-        for run, start in _runs(layer, _with_underscores(rules, layer, text)):
+    with closing(page.get_textpage()) as text_page:
+        text, count = text_page.get_text_range(), text_page.count_chars()
+        if len(text) != count:  # PDFium left some out, so places in `text` are not its own
+            text = "".join(chr(min(raw.FPDFText_GetUnicode(text_page, at), 0x10FFFF)) for at in range(count))
+        layer, lines = _Layer(text_page), list[Line]()
+        for run, start in _runs(layer, _with_underscores(rules, text_page, text)):
             _part_words(layer, run, start, rules, hides_spaces and not run.fixed_width)
             if not (lines and _continues(lines[-1], run)):
                 lines.append(run)
     for line in lines:
         for part in line.parts():
-            part.text = part.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
+            if not part.text.isascii():
+                part.text = part.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            part.text = part.text.strip()
     return lines
 
 
-def _runs(layer: pypdfium2.PdfTextPage, text: str) -> Iterator[tuple[Line, int]]:
+def _runs(layer: _Layer, text: str) -> Iterator[tuple[Line, int]]:
     """Pieces of lines in one size, each with its offset. PDFium breaks a line at only some superscripts."""
-
-    def size(at: int) -> float:
-        return _glyph(layer, at).size
-
+    size = layer.size
     for line in _LINE.finditer(text):
-        if not (inked := [at for at in range(*line.span()) if not text[at].isspace()]):
+        if not (inked := range(line.end() - len(line[0].lstrip()), line.start() + len(line[0].rstrip()))):
             continue
         cuts = set(line.span())
         if (small := size(inked[0])) < _SMALLER * size(inked[-1]):
-            cuts.add(next(at for at in inked if size(at) > small))
+            cuts.add(next(at for at in inked if not text[at].isspace() and size(at) > small))
         for number in _EXPONENT.finditer(text, line.start() + 1, line.end()):
             if (small := size(number.end() - 1)) < _SMALLER * size(number.start() - 1):
                 cuts |= {next(at for at in range(*number.span()) if size(at) == small), number.end()}
@@ -100,18 +143,11 @@ def _runs(layer: pypdfium2.PdfTextPage, text: str) -> Iterator[tuple[Line, int]]
                 yield _line(layer, text[start:end], first, first + len(words) - 1), start
 
 
-def _part_words(layer: pypdfium2.PdfTextPage, run: Line, start: int, rules: Rules, hides_spaces: bool) -> None:
+def _part_words(layer: _Layer, run: Line, start: int, rules: Rules, hides_spaces: bool) -> None:
     """Cuts `run` into cells, and adds the spaces that PDFium did not see."""
-    box = raw.FS_RECTF()
-
-    def edges_of(left: int, right: int) -> tuple[float, float]:
-        raw.FPDFText_GetLooseCharBox(layer.raw, start + left, box)
-        end = box.right
-        raw.FPDFText_GetLooseCharBox(layer.raw, start + right, box)
-        return end, box.left
 
     def gap(left: int, right: int) -> float:
-        end, begin = edges_of(left, right)
+        end, begin = layer.gap(start + left, start + right)
         return (begin - end) / run.size
 
     text = run.text
@@ -126,14 +162,14 @@ def _part_words(layer: pypdfium2.PdfTextPage, run: Line, start: int, rules: Rule
     cell = Cell("", run.left, run.right, run.baseline, run.size)
     parts = [text[slice(*word)] for word in words[:1]]
     for (_, end), (begin, stop) in pairwise(words):
-        low, high = edges_of(end - 1, begin)
+        low, high = layer.gap(start + end - 1, start + begin)
         is_wide = high - low > run.size * _COLUMN * (2 if text[end - 1] in ".:!?" else 1)  # more follows a sentence
         if is_wide or (rules.vertical and _has_border(rules, low, high, run.baseline)):
             if not run.cells:
-                cell.baseline = _glyph(layer, start + words[0][0]).baseline
+                cell.baseline = layer.glyph(start + words[0][0]).baseline
             cell.text, cell.right = " ".join(parts), low
             run.cells.append(cell)
-            cell, parts = Cell("", high, run.right, _glyph(layer, start + begin).baseline, run.size), []
+            cell, parts = Cell("", high, run.right, layer.glyph(start + begin).baseline, run.size), []
         else:
             cell.gaps.append((low, high))
         parts.append(text[begin:stop])
@@ -146,15 +182,15 @@ def _has_border(rules: Rules, left: float, right: float, baseline: float) -> boo
     return any(rule.start < baseline + 2 < rule.end for rule in between)
 
 
-def _line(layer: pypdfium2.PdfTextPage, text: str, first: int, last: int) -> Line:
-    start, end = _glyph(layer, first), _glyph(layer, last)
+def _line(layer: _Layer, text: str, first: int, last: int) -> Line:
+    start, end = layer.glyph(first), layer.glyph(last)
     # CJK characters have one width in any font, so they are no sign of code.
     is_cjk = has_cjk(text) and 2 * sum(map(has_cjk, text)) > len(text.strip())
-    fixed_width = not is_cjk and all(_is_fixed_width(layer, at) for at in {*range(first, last, 12), last})
+    fixed_width = not is_cjk and all(map(layer.is_fixed_width, {*range(first, last, 12), last}))
     # PDFium marks a hyphen only after a letter, and so not in `UTF-8` or in the `--` of a flag.
-    is_flag = text.endswith("--") and not fixed_width and _is_fixed_width(layer, last)
-    broken = text[-1] in _HYPHEN_MARKS or is_flag or (not fixed_width and bool(re.search(r"\w-$", text)))
-    right, size = layer.get_charbox(last, loose=True)[2], max(start.size, end.size)
+    is_flag = text.endswith("--") and not fixed_width and layer.is_fixed_width(last)
+    broken = text[-1] in _HYPHEN_MARKS or is_flag or (not fixed_width and bool(re.fullmatch(r"\w-", text[-2:])))
+    right, size = layer.right(last), max(start.size, end.size)
     return Line(text[:-1] if broken else text, start.x, right, end.baseline, size, fixed_width, broken)
 
 
@@ -189,26 +225,12 @@ def _continues(line: Line, run: Line) -> bool:
     return True
 
 
-def _glyph(layer: pypdfium2.PdfTextPage, at: int) -> _Glyph:
-    x, y, matrix = c_double(), c_double(), raw.FS_MATRIX()
-    raw.FPDFText_GetCharOrigin(layer, at, x, y)
-    raw.FPDFText_GetMatrix(layer, at, matrix)  # many writers set every font at size 1, and scale it
-    size = abs(raw.FPDFText_GetFontSize(layer, at)) * hypot(matrix.c, matrix.d)
-    return _Glyph(x.value, y.value, round(size, 1) or 1.0)
-
-
-def _is_fixed_width(layer: pypdfium2.PdfTextPage, at: int) -> bool:
-    name, flags = create_string_buffer(128), c_int()
-    raw.FPDFText_GetFontInfo(layer, at, name, len(name), flags)
-    return not name.value or bool(flags.value & 1 or _FIXED_WIDTH.search(name.value))
-
-
-def _with_underscores(rules: Rules, layer: pypdfium2.PdfTextPage, text: str) -> str:
+def _with_underscores(rules: Rules, page: pypdfium2.PdfTextPage, text: str) -> str:
     """Restores underscores, which TeX draws as short rules and the text has as spaces."""
     chars = list(text)
     for height, left, right in rules.horizontal:
         if 2 < right - left < 8:
-            before = layer.get_index(left - 2, height + 2.2, 2, 2)
+            before = page.get_index(left - 2, height + 2.2, 2, 2)
             if before is not None and text[before + 1 : before + 2] == " ":
                 chars[before + 1] = "_"
     return "".join(chars)

@@ -30,13 +30,20 @@ class Rules(NamedTuple):
 
 def read_rules(page: pypdfium2.PdfPage) -> Rules:
     rules = Rules([], [])
-    for path in islice(page.get_objects([raw.FPDF_PAGEOBJ_PATH], max_depth=1), _MAX_PATHS):
+    for path in islice(_paths(page), _MAX_PATHS):
         for left, bottom, right, top in _strokes(path):
             if top - bottom < min(_THICKNESS, right - left):
                 rules.horizontal.append(Rule((top + bottom) / 2, left, right))
             elif right - left < _THICKNESS < top - bottom:
                 rules.vertical.append(Rule((left + right) / 2, bottom, top))
     return Rules(sorted(rules.horizontal), sorted(rules.vertical))
+
+
+def _paths(page: pypdfium2.PdfPage) -> Iterator[pypdfium2.PdfObject]:
+    """`page.get_objects` would wrap every run of text as well."""
+    for index in range(raw.FPDFPage_CountObjects(page)):
+        if raw.FPDFPageObj_GetType(item := raw.FPDFPage_GetObject(page.raw, index)) == raw.FPDF_PAGEOBJ_PATH:
+            yield pypdfium2.PdfObject(item, page=page)
 
 
 def _strokes(path: pypdfium2.PdfObject) -> Iterator[Box]:
