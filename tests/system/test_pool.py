@@ -198,3 +198,11 @@ def test_only_the_last_sites_keep_their_connections(fake):
         return kept
 
     assert asyncio.run(main()) == [False] * 5 + [True] * MAX_KEPT_SITES
+
+
+def test_an_idle_worker_takes_a_job_from_any_queue():
+    workers = Workers(1, 30, 2**30)
+    try:
+        assert workers.run_blocking(os.getpid, "ordinary") == workers.run_blocking(os.getpid, "heavy")
+    finally:
+        workers.close()

@@ -34,9 +34,9 @@ _FORMATTING_NAMES = frozenset(_FORMATTING.split("|"))
 _FORMATTING_TAG = re.compile(rf"<(?!a\b)(?:{_FORMATTING})(?:[\s/][^<>]*+)?>", re.IGNORECASE)  # links cannot pile up
 _VOID = frozenset(["br", "img", "wbr", "input", "hr", "source"])
 
-# Apart, so that no ordinary page waits behind heavy ones.
-_ordinary = Workers(MAX_WORKERS, MAX_PARSE_SECONDS, MAX_PARSE_MEMORY)
-_heavy = Workers(MAX_WORKERS, MAX_PARSE_SECONDS, MAX_PARSE_MEMORY)
+_ORDINARY, _HEAVY = "ordinary", "heavy"  # two queues, so that no ordinary page waits behind heavy ones
+
+_workers = Workers(MAX_WORKERS, MAX_PARSE_SECONDS, MAX_PARSE_MEMORY)
 _serving = False
 
 user: ContextVar[str] = ContextVar("user", default="")  # the client whose call this task serves
@@ -51,12 +51,10 @@ def isolate_everything() -> None:
 def get_ready(*modules: str, heavy: bool = False, pages: int = 1) -> None:
     """Load what a page will need while it is on its way: once the request has left, and in a worker if need be.
 
-    The workers also import `modules`. With `heavy`, one is started for large input too. `pages` will come at once.
+    The workers also import `modules`. `heavy` input needs one in any process. `pages` will come at once.
     """
-    if heavy:
-        _heavy.get_ready(partial(_preload, modules))
-    if _serving:
-        _ordinary.get_ready(partial(_preload, modules), pages)
+    if heavy or _serving:
+        _workers.get_ready(partial(_preload, modules), pages if _serving else 1)
     for module in ("turbohtml" if _serving else "webseek.extract.html.page", "webseek.retrieval.select"):
         if module not in sys.modules:
             asyncio.get_running_loop().call_later(_SENDING_SECONDS, import_module, module)
@@ -71,7 +69,7 @@ def parse_blocking(body: bytes, url: str) -> Document:
     """`parse`, for a thread that indexes files."""
     work = partial(_extract, body, url)
     with _as_read_error():
-        return work() if _is_ordinary(body) else _heavy.run_blocking(work)
+        return work() if _is_ordinary(body) else _workers.run_blocking(work, _HEAVY)
 
 
 async def isolated(work: Callable[..., T], *arguments: object) -> T:
@@ -81,10 +79,10 @@ async def isolated(work: Callable[..., T], *arguments: object) -> T:
     with _as_read_error():
         if ordinary and not _serving:
             return await asyncio.to_thread(work, *arguments)
-        workers, job = _ordinary if ordinary else _heavy, partial(work, *arguments)
+        queue, job = _ORDINARY if ordinary else _HEAVY, partial(work, *arguments)
         if (log := trace.steps.get()) is None:
-            return await workers.run(job, user.get())
-        result, steps = await workers.run(partial(trace.traced, job), user.get())
+            return await _workers.run(job, user.get(), queue)
+        result, steps = await _workers.run(partial(trace.traced, job), user.get(), queue)
         log += steps
         return result
 
@@ -96,7 +94,7 @@ async def off_the_loop(work: Callable[[], T], chars: int) -> T:
     with _as_read_error():
         if not _serving:
             return await asyncio.to_thread(work)
-        return await (_ordinary if chars <= _ORDINARY_CHARS else _heavy).run(work, user.get())
+        return await _workers.run(work, user.get(), _ORDINARY if chars <= _ORDINARY_CHARS else _HEAVY)
 
 
 def _preload(modules: tuple[str, ...]) -> None:

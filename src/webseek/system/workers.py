@@ -13,6 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import nullcontext, suppress
 from pathlib import Path
+from threading import Semaphore
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -73,15 +74,18 @@ class _Worker:
 
 
 class _Job(Generic[T]):
-    def __init__(self, work: Callable[[], T], user: str = "") -> None:
+    def __init__(self, work: Callable[[], T], user: str = "", queue: str = "") -> None:
         self.work = work
         self.user = user
+        self.queue = queue
         self.worker: _Worker | None = None
         self.cancelled = False
 
 
 class Workers:
-    """At most `count` processes, started when needed. Any thread and any event loop may use them.
+    """Processes that are started when needed, and kept for a while. Any thread and any event loop may use them.
+
+    At most `count` jobs of one queue run at once. No job waits for another queue's, and any idle process takes it.
 
     Work and its result are pickled. It raises what it raised there, or TimeoutError after `seconds`, or WorkerDied.
     """
@@ -97,9 +101,9 @@ class Workers:
         if sys.platform != "win32":
             os.register_at_fork(after_in_child=self._start_afresh)
 
-    async def run(self, work: Callable[[], T], user: str = "") -> T:
-        """Cancelling this kills the worker. A named `user` always leaves one worker to the others."""
-        job = _Job(work, user)
+    async def run(self, work: Callable[[], T], user: str = "", queue: str = "") -> T:
+        """Cancelling this kills the worker. A named `user` always leaves one of the queue's places to the others."""
+        job = _Job(work, user, queue)
         try:
             return await asyncio.wrap_future(self._submit(job, after=self._starting))
         finally:
@@ -108,8 +112,8 @@ class Workers:
                 if job.worker:
                     job.worker.process.kill()
 
-    def run_blocking(self, work: Callable[[], T]) -> T:
-        return self._carry_out(_Job(work))
+    def run_blocking(self, work: Callable[[], T], queue: str = "") -> T:
+        return self._carry_out(_Job(work, queue=queue))
 
     def get_ready(self, work: Callable[[], object], count: int = 1) -> None:
         """Unless a worker is there already, start `count` on `work`, which loads what later work will need."""
@@ -121,10 +125,8 @@ class Workers:
             self._retire(worker)
 
     def _start_afresh(self) -> None:
-        self._slots = threading.Semaphore(self._count)
-        self._shares: defaultdict[str, threading.Semaphore] = defaultdict(
-            lambda: threading.Semaphore(max(1, self._count - 1))
-        )
+        self._slots = defaultdict[str, Semaphore](lambda: Semaphore(self._count))
+        self._shares = defaultdict[tuple[str, str], Semaphore](lambda: Semaphore(max(1, self._count - 1)))
         self._lock = threading.Lock()
         self._idle: list[_Worker] = []
         self._running: set[_Worker] = set()
@@ -146,8 +148,9 @@ class Workers:
 
     def _carry_out(self, job: _Job[T]) -> T:
         with self._lock:
-            share = self._shares[job.user] if job.user else nullcontext()
-        with share, self._slots:
+            share = self._shares[job.queue, job.user] if job.user else nullcontext()
+            slots = self._slots[job.queue]
+        with share, slots:
             worker = self._assign(job)
             fit = False
             try:

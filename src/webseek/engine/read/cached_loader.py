@@ -98,7 +98,8 @@ class CachedLoader:
 
     async def _load(self, target: Address, deadline: Deadline, suggest: bool, verbatim: bool) -> FetchedPage:
         fetcher = self.fetcher
-        parsing.get_ready()
+        is_pdf = target.path.lower().endswith(".pdf")
+        parsing.get_ready(*["webseek.extract.pdf.convert"] * is_pdf, heavy=is_pdf)
         page = await load_page(
             target,
             fetcher,
