@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -45,7 +46,9 @@ class Engine:
         self.network = self.resources.network
 
     def warm_up(self) -> None:
-        """Load the first provider and its HTTP stack ahead of a search. Nothing is sent."""
+        """Load the first provider, the HTTP stack and the reader ahead of a call. Nothing is sent."""
+        import_module("webseek.engine.read.several")
+        _ = self.network.tls
         for provider in self.chain.providers[:1]:
             if provider.url:
                 self.network.pool(provider.url)

@@ -1,12 +1,13 @@
 """Choosing the passages that answer a question, within a budget. One selector serves every kind of page."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 from webseek.core.model import Hit
 from webseek.core.text import CHARS_PER_TOKEN, clean, shorten, text_size
-from webseek.extract.document import Document
+from webseek.extract.document import Document, Mark
 from webseek.retrieval.agenda import Agenda, Pick, Queue, agenda_for
 from webseek.retrieval.budget import FRAME_SIZE, always_listed, quoted_size, shorten_quoted, source_line
 from webseek.retrieval.fill import Filling
@@ -76,6 +77,14 @@ def split_page(document: Document, start: int = 0, end: int | None = None) -> Sp
 
 def split_within_limit(document: Document, start: int, end: int) -> tuple[SplitPage, int]:
     """As much of `document.text[start:end]` as the limit on passages allows, and the offset where that ends."""
+    return _split_once(document.title, document.text, document.verbatim, tuple(document.marks.items()), start, end)
+
+
+@lru_cache(maxsize=1)  # an agent asks one page several questions, and splitting takes half of each answer's time
+def _split_once(
+    title: str, text: str, verbatim: bool, marks: tuple[tuple[str, Mark], ...], start: int, end: int
+) -> tuple[SplitPage, int]:
+    document = Document(title, text, verbatim=verbatim, marks=dict(marks))
     while len((page := split_page(document, start, end)).passages) >= MAX_PAGE_PASSAGES:
         # The passages lack some markup, so their size is a little less than that of the text that they cover.
         size = min(sum(len(passage.text) for passage in page.passages), (end - start) * 9 // 10)

@@ -2,7 +2,6 @@
 
 import asyncio
 import errno
-import gc
 import logging
 import socket
 import sys
@@ -28,11 +27,11 @@ from webseek.server.stopping import GracePeriod
 from webseek.server.tally import Tally
 from webseek.server.users import admin_token
 from webseek.system import files, loop, paths
+from webseek.system.worker import collect_less_often
 
 _BACKLOG = 2_048
 _OPEN_FILES = 8_192
 _OWN_FILES = 64  # the store, the parsing workers, the docs index and the like
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # the usual 700 keeps going through the searches that are in flight
 _GRACE_SECONDS = 8  # within the 10 s that a container gets to stop
 _REPEAT_SECONDS = 60
 
@@ -102,8 +101,7 @@ class Listener:
     def serve_here(self) -> None:
         """Serve in this process, until a signal or `stop`."""
         parsing.isolate_everything()
-        gc.freeze()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        collect_less_often()
         with self._socket, closing(self._tally), asyncio.Runner(loop_factory=loop.new_loop) as runner:
             runner.run(self._server.serve(sockets=[]))
 

@@ -1,6 +1,7 @@
 """The program of a worker process: pickled work in, pickled results out, until its parent goes."""
 
 import faulthandler
+import gc
 import os
 import pickle
 import sys
@@ -23,6 +24,7 @@ def main(memory: int) -> None:
     jobs: Jobs = SimpleQueue()
     threading.Thread(target=_receive, args=(incoming, jobs), daemon=True).start()
     cap_memory(memory)
+    collect_less_often()
     while True:
         outgoing.write(_answer(*jobs.get()))
         outgoing.flush()
@@ -47,6 +49,12 @@ def _answer(seconds: float, work: Callable[[], object]) -> bytes:
         return pickle.dumps((None, error, time.process_time() - began))
     finally:
         faulthandler.cancel_dump_traceback_later()
+
+
+def collect_less_often() -> None:
+    """For a process that holds many objects, such as syntax trees: by default, the collector keeps rescanning them."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 if sys.platform == "win32":

@@ -3,7 +3,7 @@
 import asyncio
 import posixpath
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from weakref import WeakValueDictionary
 
 from msgspec import Struct
@@ -21,7 +21,7 @@ from webseek.corpora.site.base import ListedPage, SiteIndex
 from webseek.corpora.site.catalog import Catalog, Entry
 from webseek.corpora.site.pages import IndexedPage
 from webseek.extract.document import mask_document
-from webseek.extract.parsing import isolated, off_the_loop
+from webseek.extract.parsing import get_ready, isolated, off_the_loop
 from webseek.fetch.direct import Response, TooLarge
 from webseek.fetch.freshness import Freshness
 from webseek.fetch.polite import RateLimited
@@ -102,6 +102,7 @@ class RepositorySearch:
         return Matches(hits, self._notes(), self._is_done, searched=has_text or bool(size))
 
     async def _download(self, repository: Repository) -> _Contents:
+        get_ready(__name__, heavy=True)
         files, responses, problem = Files({}, [], is_whole=False), [], ""
         try:
             try:
@@ -228,5 +229,10 @@ def _study(repository: Repository, url: str, body: bytes, masker: Masker) -> tup
 
 
 def _search(question: str, entries: list[Entry], read: list[IndexedPage], count: int) -> list[SectionHit]:
-    unpacked = [pages.index_page(entry.url, catalog.document_of(entry)) for entry in entries]
+    unpacked = [_indexed(entry.url, entry.document) for entry in entries]
     return pages.search(question, [*unpacked, *read], count)
+
+
+@lru_cache(maxsize=2 * _SEARCHED_FILES)  # the next question is likely to choose many of the same files
+def _indexed(url: str, document: bytes) -> IndexedPage:
+    return pages.index_page(url, catalog.document_of(document))

@@ -113,8 +113,9 @@ def summary(url: str, document: Document) -> Entry:
     return Entry(url, _stems(document.title), headings, terms)
 
 
-def document_of(entry: Entry) -> Document:
-    return msgspec.msgpack.decode(zlib.decompress(entry.document), type=Document)
+def document_of(packed: bytes) -> Document:
+    """The document that an entry holds."""
+    return msgspec.msgpack.decode(zlib.decompress(packed), type=Document)
 
 
 def choose(question: str, catalogs: Sequence[Catalog], read: Sequence[Entry], scope: DomainFilter) -> Choice:

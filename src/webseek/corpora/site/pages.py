@@ -49,7 +49,7 @@ def index_page(url: str, document: Document) -> IndexedPage:
 
 def index_entry(entry: Entry) -> IndexedPage:
     """The page that a full-text index holds."""
-    document = catalog.document_of(entry)
+    document = catalog.document_of(entry.document)
     document.marks = markdown_marks(document.text)
     return index_page(entry.url, document)
 

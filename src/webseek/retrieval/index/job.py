@@ -15,7 +15,7 @@ from webseek.retrieval.index import database
 from webseek.retrieval.index.corpus import Corpus
 from webseek.retrieval.index.storage import Storage
 from webseek.retrieval.index.update import update
-from webseek.system.worker import cap_memory
+from webseek.system.worker import cap_memory, collect_less_often
 
 _LOCK_SECONDS = 1  # a search holds the lock for a moment, to learn whether it is free
 _MAX_WORKERS = 8  # one connection writes the rows, and keeps up with no more
@@ -36,6 +36,7 @@ def main(corpus: Corpus, storage: Storage, masker: Masker) -> int:
     """Run the job, and return its exit status."""
     _restart_watchdog()
     cap_memory(MAX_INDEXING_MEMORY)
+    collect_less_often()
     files = storage.files(corpus.key)
     with files.locked(_LOCK_SECONDS) as is_ours:
         if not is_ours:

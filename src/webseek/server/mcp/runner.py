@@ -68,7 +68,7 @@ class Runner:
             runner.run(self._until_closed())
 
     async def _warm_up(self) -> None:
-        """Load what the first search would, while the model is thinking. That search reports any bad setting."""
+        """Load what the first call would, while the model is thinking. That call reports any bad setting."""
         with suppress(WebseekError):
             async with self._engines.use() as engine:
                 engine.warm_up()

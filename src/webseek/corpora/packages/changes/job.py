@@ -17,7 +17,7 @@ from webseek.corpora.packages.base import Package
 from webseek.corpora.packages.changes.model import Comparison
 from webseek.corpora.packages.registry.store import read_json, write_json
 from webseek.retrieval.index.storage import Storage, digest
-from webseek.system.worker import cap_memory
+from webseek.system.worker import cap_memory, collect_less_often
 from webseek.system.workers import start_module
 
 _POLL_SECONDS = 0.02
@@ -75,4 +75,5 @@ class StoredComparison:
 if __name__ == "__main__":
     faulthandler.dump_traceback_later(MAX_INDEXING_SECONDS, exit=True)
     cap_memory(MAX_INDEXING_MEMORY)
+    collect_less_often()
     pickle.load(sys.stdin.buffer).make()
