@@ -171,3 +171,16 @@ def test_fitted_hits_render_without_further_trimming(hits, tokens):
 
 def test_paragraphs_that_look_like_a_table_only_when_joined_stay_text():
     assert [each.text for each in split_markdown("| kettle\n\n|---\nIt boils.")] == ["| kettle\n|---\nIt boils."]
+
+
+def test_an_options_description_comes_with_its_own_line_of_code():
+    options = {
+        "--lid": "Closes the pot.",
+        "--whistle=<tone>": "Sets the sound at boiling point.",
+        "-q": "Says nothing.",
+    }
+    text = "Each has a default.\n\n" + "".join(f"```\n{flag}\n```\n\n{says}\n\n" for flag, says in options.items())
+    passages = split_markdown(text)
+    assert {each.text: passages[at - each.lead].text for at, each in enumerate(passages) if each.lead} == {
+        says: flag for flag, says in options.items()
+    }

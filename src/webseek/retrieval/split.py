@@ -28,6 +28,7 @@ _RULE = re.compile(r"-{3,}+|\*{3,}+")
 _MARKER = r"[ \t]{0,40}(?:[-*+]|\d{1,3}[.)]) "
 _ITEM = re.compile(_MARKER)
 _FLAG_ITEM = re.compile(rf"{_MARKER}`?-")
+_OPTION = re.compile(r"[^\n]*+\n *--?[^\W\d][^\n]*+\n[^\n]*+\n?")  # with its fences
 _NEXT_ITEM = re.compile(rf"\n(?={_MARKER})")
 _BEFORE_LINK = rf"(?:{_MARKER})?(?=\[[^\]\n]{{0,20}}[^\W\d_]{{2}})"  # a link with words, not just an issue's number
 _LINK_ITEM = re.compile(_BEFORE_LINK)
@@ -183,12 +184,19 @@ def _passages(body: str, path: tuple[Heading, ...], *, is_index: bool) -> Iterat
         may_be_signature = kind == "code" and len(text) < _SIGNATURE_CHARS and not leads
         if may_be_signature and count == 1:
             signatures_lead = True
-        after_signature = may_be_signature and signatures_lead
+        after_signature = (may_be_signature and signatures_lead) or (not leads and _is_option(kind, text))
         if kind != "item" and depth <= 1:  # a lead-in announces one block, or one list
             leads = [lead for lead in leads if lead[0]]
-        is_caption = following[0] == "code" and len(text) < _CAPTION_CHARS and not signatures_lead
+        is_caption = (
+            following[0] == "code" and len(text) < _CAPTION_CHARS and not (signatures_lead or _is_option(*following))
+        )
         if kind == "paragraph" and (text.endswith(COLONS) or is_caption or _is_label(text)):
             leads.append((depth, count - 1))
+
+
+def _is_option(kind: Kind, text: str) -> bool:
+    """Whether it is one line of code that names a command's option, which the next paragraph explains."""
+    return kind == "code" and bool(_OPTION.fullmatch(text))
 
 
 def _cut(kind: Kind, text: str, path: tuple[Heading, ...]) -> tuple[Block, list[str]]:
