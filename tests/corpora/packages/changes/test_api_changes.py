@@ -82,7 +82,7 @@ def test_python_names_and_parameters(python):
         "pot.Pot changed parameter `lid` was removed",
         "pot.Pot changed parameter `hot` is now keyword-only",
         "pot.Pot default parameter `hot` defaults to `True`, not `False`",
-        "pot.pour changed parameter `cup` is now `mug`",
+        "pot.pour changed parameter `cup` was removed; `mug` has its position, and may be unrelated",
         "pot.pour changed new required parameter `height`",
     }
 
@@ -261,3 +261,13 @@ def test_what_was_left_out_is_said(tmp_path, python, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(module, limit, 1)
             assert "too large to search whole" in usage(tmp_path, python, files).notes[0]
+
+
+def test_a_result_typed_by_a_type_variable_is_followed_and_a_decorators_notice_is_plain(tmp_path):
+    head = "class Pot:\n    @classmethod\n    def load(cls: type[T]) -> T: ...\n"
+    new = f'{head}    @deprecated("Use `steep`.", category=None)\n    def brew(self): ...'
+    pair = versions(tmp_path, {"pot.py": f"{head}    def brew(self): ..."}, {"pot.py": new})
+    assert listed(pair) == {"pot.Pot.brew deprecated Use `steep`."}
+    assert used(tmp_path, pair, {"main.py": "import pot\nu = pot.Pot.load()\nu.brew()"}) == {
+        ("pot.Pot.brew", "main.py:3")
+    }

@@ -15,6 +15,7 @@ _CONTAINER = re.compile(
     r"(?i)\s*(?:\w+\.)?(?:list|dict|set|tuple|array|record|map(?:ping)?|sequence|iter\w+|callable)\b"
 )
 _PYTHON_RESULT = re.compile(r"\) -> (.+)|\A\w+: (.+)|\A\w+ = ([\w.]+)\(")
+_OWN_TYPE = re.compile(r"\((?:cls: (?:\w+\.)?[Tt]ype\[|self: )'?(\w+)")  # a type variable, as written before `Self`
 _INTERFACE = re.compile(r"(?m)^interface ")
 _TYPEOF = re.compile(r": typeof ([\w$]+\.[\w$]+)$")
 
@@ -80,6 +81,8 @@ class Api:
             written = _declared_result(symbol)
         else:
             written = found[found.lastindex or 0] if (found := _PYTHON_RESULT.search(symbol.signature)) else ""
+            if (own := _OWN_TYPE.search(symbol.signature)) and own[1] == written:
+                return SAME_TYPE
         return self._entry_in(written)
 
     def _entry_in(self, annotation: str) -> str:

@@ -22,7 +22,7 @@ DEFAULT_EXPORT = "the default export"
 _NOTICE = re.compile(
     r"""deprecated\([\s(]*['"]([^'"]+)"""
     # What follows the directive belongs to it only if it is on the same line, or indented.
-    r"|(?:@deprecated|deprecated::[ \d.]*+(?!\n++\S))\s*+(?!@)(.+?)(?:\n\n|\n@|\Z)",
+    r"|(?:@deprecated(?!\()|deprecated::[ \d.]*+(?!\n++\S))\s*+(?!@)(.+?)(?:\n\n|\n@|\Z)",
     re.S,
 )
 _ADVICE_SIZE = 110

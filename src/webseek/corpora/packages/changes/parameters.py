@@ -27,11 +27,12 @@ def python_changes(name: str, old: Symbol, new: Symbol) -> Iterator[Change]:
     for each in (each for each in ours.values() if each.name[0] not in "*_"):
         now, position = theirs.get(each.name), before.get(each.name)
         if each.name in renamed:
-            yield Change(
-                name, "changed", f"parameter `{each.name}` is now `{renamed[each.name]}`", "passing", each.name
+            detail = (
+                f"parameter `{each.name}` was removed; `{renamed[each.name]}` has its position, and may be unrelated"
             )
+            yield Change(name, "changed", detail, "passing", each.name)
         elif not now:
-            how = "is no longer named, and goes to `**`" if takes_any_keyword else "was removed"
+            how = "was removed" + "; `**` takes it, and may reject or ignore it" * takes_any_keyword
             position = None if takes_any_position else position
             yield Change(name, "changed", f"parameter `{each.name}` {how}", "passing", each.name, position)
         else:
