@@ -253,3 +253,13 @@ def test_the_standard_library_tells_what_is_compiled_and_has_os_path(project):
         listed = client.search("os.listdir", package="os", providers=["docs"])
     assert joined.results[0].url == f"pkg:{os.path.__name__}#join"
     assert any("is compiled" in note for note in listed.notes)
+
+
+def test_two_keywords_in_a_string_do_not_displace_the_entry_that_has_them(project):
+    files = {
+        "pot/__init__.py": 'def brew(rinse=False):\n    """Make tea. With `rinse`, the leaves are washed."""\n',
+        "pot/_main.py": 'def usage():\n    print("--rinse", "Rinse leaves first.")\n',
+    }
+    install_python(project, "pot", "1.0", files)
+    assert urls("rinse leaves")[0] == "pkg:pot#brew"
+    assert urls("Rinse leaves first")[0].startswith("pkg:pot/_main.py")

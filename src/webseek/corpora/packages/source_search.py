@@ -91,8 +91,10 @@ def with_source(
     asked = {word for word in _plain_words(text) if word not in STOP_WORDS and re.search(r"\w", word)}
     messages = best(dict.fromkeys(phrases, 1), lambda file: file.messages(phrases, asked))
     messages = [each for each in messages if each[0] >= max(_PART_OF_MESSAGE, messages[0][0])][:_BESIDE_DOCS]
-    first = [hit for share, hit in messages if share >= _WHOLE_MESSAGE]
-    second = [hit for share, hit in messages if share < _WHOLE_MESSAGE][:1]
+    # Two keywords are a phrase of some string by chance, and so do not displace an entry that has them both.
+    is_topic = bool(docs) and len(asked) < _PHRASE_WORDS and all(word in docs[0].text.lower() for word in asked)
+    first = [hit for share, hit in messages if share >= _WHOLE_MESSAGE and not is_topic]
+    second = [hit for share, hit in messages if share < _WHOLE_MESSAGE or is_topic][:1]
     for name in settings:
         found = (best({each.lower(): 1}, partial(SourceFile.definitions, name=each)) for each in _spellings(name))
         hits = [hit for _, hit in next(filter(None, found), [])[:1] if not _is_shown(hit, docs)]
