@@ -143,7 +143,7 @@ def pointers(chance):
     fetcher = _Replay(chance, {f"a.example/{name}": text for name, text in LISTS.items()}, LINKS)
     missing = Response(here.url, 404, {"content-type": "text/html"}, chance.jumble(LINKS, 12).encode(errors="replace"))
     nearest = asyncio.run(nearest_on_site(here, missing, fetcher, 600))
-    assert len(nearest) <= 3 and len(fetcher.visited) <= 3
+    assert len(nearest) <= 3 and len(fetcher.visited) <= 4
     assert all(each.site == here.site for each in (*map(urls.parse, nearest), *fetcher.visited)), "it leaves the site"
 
 

@@ -18,7 +18,7 @@ from webseek.extract.parsing import isolated
 from webseek.fetch.direct import Fetcher, OutOfRequests, Response
 from webseek.fetch.listings import MAX_LISTED, docs_root, html_links, llms_links, sitemap
 
-REPAIR_REQUESTS = 3
+REPAIR_REQUESTS = 4
 REPAIR_SECONDS = 3.0
 SHOWN = 3
 
@@ -134,7 +134,10 @@ async def unpunctuated(asked: Address, fetcher: Fetcher) -> list[str]:
 
 
 async def nearest_on_site(asked: Address, missing: Response, fetcher: Fetcher, seconds: float) -> list[str]:
-    """Addresses like a missing page's: without stray punctuation, or from its links, `llms.txt` or the sitemap."""
+    """Addresses like a missing page's: without stray punctuation, or else from its links, `llms.txt` or the sitemap.
+
+    Sphinx and Javadoc publish neither, but the page of the missing one's folder links to its siblings.
+    """
     wanted = urls.parse(missing.url)
     assert wanted
     found: list[str] = []
@@ -148,7 +151,15 @@ async def nearest_on_site(asked: Address, missing: Response, fetcher: Fetcher, s
                 if listing := await _list_at(lists.pop(0), fetcher):
                     found, named = await isolated(_search, listing.body, listing.url, "", wanted)
                     lists[:0] = named[:1]
+            if not found and (folder := _folder_of(wanted)):
+                page = await fetcher.get(folder, {"Accept": "text/html"})
+                found, _ = await isolated(_search, page.body, page.url, page.content_type, wanted)
     return found
+
+
+def _folder_of(page: Address) -> Address | None:
+    path = re.sub(r"[^/]+/?$", "", page.path)
+    return page._replace(path=path, query="", fragment="") if path != page.path else None
 
 
 async def _list_at(url: str, fetcher: Fetcher) -> Response | None:

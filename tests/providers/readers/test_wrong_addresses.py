@@ -16,7 +16,7 @@ def nearest(web, address):
     """What the error suggests. Beyond `address` and its page or raw file, that may take three requests."""
     error = refusal(address)
     assert error.kind == "not_found"
-    assert len([each for each in web.asked()[1:] if each != address]) <= 3
+    assert len([each for each in web.asked()[1:] if each != address]) <= 4
     return re.findall(r"https://(\S+)", str(error))
 
 
@@ -117,6 +117,10 @@ class TestOtherSites:
         web.pages[f"{DOCS}/sitemap.xml"] = sitemap("/blog.xml", "/guide.xml", tag="sitemapindex")
         web.pages[f"{DOCS}/guide.xml"] = sitemap("/guide/net/ports", "/guide/colours")
         assert nearest(web, f"{DOCS}/guide/port") == [f"{DOCS}/guide/net/ports"]
+
+    def test_with_no_list_the_folders_page_names_the_siblings(self, web):
+        web.pages[f"{DOCS}/net/"] = sites.plain_page('<a href="ports.html">Ports</a> <a href="hosts.html">Hosts</a>')
+        assert nearest(web, f"{DOCS}/net/port.html") == [f"{DOCS}/net/ports.html"]
 
     def test_a_not_found_page_with_status_200_is_repaired_too(self, web):
         web.pages[f"{DOCS}/port"] = Reply("<title>Page not found</title><main><h1>Page not found</h1></main>")
