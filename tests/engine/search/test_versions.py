@@ -34,7 +34,7 @@ def test_without_a_manager_the_installed_version_answers_and_says_so(tmp_path, w
         "Any results from pot are for the installed pot 1.0.",
     ]
     assert [each.url for each in outcome.results] == ["pkg:pot#brew", "https://tea.example/"]
-    assert web.seen[0].params["q"] == "brew please"
+    assert web.seen[0].params["q"] == "pot 2 brew please"
 
     offline = search("brew", packages=("pot@1.0.0",), project=str(tmp_path), offline=True, timeout=120)
     assert offline.notes == [
@@ -105,3 +105,26 @@ def test_a_server_refuses_the_argument_and_ignores_the_operator(web):
     with pytest.raises(UsageError, match="A server cannot see"):
         to_query({"query": "brew", "package": "pypi:pot@2"}, Caller())
     assert search("brew package:pypi:pot@2").notes == []
+
+
+@pytest.mark.parametrize(
+    ("words", "package", "sent"),
+    [
+        ("brew time", "pot", "pot brew time"),
+        ("brew time in Pot?", "pot", "brew time in Pot?"),
+        ("what changed", "pot@..2", "pot 1.0 to 2 what changed"),
+    ],
+)
+def test_providers_are_told_which_package_is_meant(tmp_path, web, words, package, sent):
+    install_python(tmp_path, "pot", "1.0", POT)
+    search(words, project=str(tmp_path), timeout=120)
+    search(words, packages=(package,), project=str(tmp_path), timeout=120)
+    assert [seen.params["q"] for seen in web.seen] == list(dict.fromkeys([words, sent]))
+
+
+def test_providers_are_not_told_the_name_of_the_projects_own_package(tmp_path, web):
+    write(tmp_path / "pot", {"package.json": '{"name": "pot", "version": "1.0.0"}', "README.md": "Brew for a time."})
+    (write(tmp_path, {"package.json": "{}"}) / "node_modules").mkdir()
+    (tmp_path / "node_modules/pot").symlink_to(tmp_path / "pot")
+    assert search("brew time", packages=("pot",), project=str(tmp_path), timeout=120).results[0].url.startswith("pkg:")
+    assert web.seen[0].params["q"] == "brew time"

@@ -52,7 +52,7 @@ class ProviderAttempt:
 
     async def run(self, *, last_resort: bool) -> None:
         """Ask the provider. Only a `last_resort`, with no other provider behind it, waits long for a rate slot."""
-        query, self.shortened, self.dropped_filters = adapt(self._plan.query, self.provider)
+        query, self.shortened, self.dropped_filters = adapt(self._plan.provider_query, self.provider)
         try:
             if self.provider.url:
                 self._resources.network.pool(self.provider.url)  # its imports must not come between slot and send

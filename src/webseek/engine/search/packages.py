@@ -62,6 +62,22 @@ def take_packages(words: str, query: Query) -> PackageRequest:
     return PackageRequest(rest or " ".join(names), packages, notes)
 
 
+def with_names(words: str, packages: Sequence[Package | VersionRequest]) -> str:
+    """The query for a web search, which knows nothing of `packages`. The project's own code is not named."""
+    from webseek.corpora.packages.base import Package
+
+    terms = []
+    for each in packages:
+        if isinstance(each, Package):
+            terms += (
+                [] if each.is_checkout else ["python"] * each.is_stdlib + [each.name.replace("@types/node", "node")]
+            )
+        elif not each.is_local:
+            terms += [each.name, " to ".join(filter(None, each.wanted))]
+    typed = set(re.split(r"[\s,;:?`'\"]+", words.lower()))
+    return " ".join([*(term for term in dict.fromkeys(terms) if term.lower() not in typed), words])
+
+
 def _find(spec: Spec, project: Path) -> Sequence[Package | VersionRequest]:
     if spec.version:
         from webseek.corpora.packages.registry.request import requests_for

@@ -23,7 +23,7 @@ from webseek.core.urls import Address
 from webseek.core.version import __version__
 from webseek.engine.search.chain import Chain
 from webseek.engine.search.operators import take_site_rules
-from webseek.engine.search.packages import take_packages
+from webseek.engine.search.packages import take_packages, with_names
 from webseek.engine.search.targets import SitePlan, plan_sites
 from webseek.providers.base import Provider
 from webseek.providers.registry import DOCS, TEAM
@@ -46,6 +46,7 @@ class Plan(Struct, frozen=True):
 
     typed: str  # the query's text, masked
     query: Query  # masked, without operators, and with the settings' rules, tokens, country and language filled in
+    provider_query: Query  # the same, with the names of its packages
     providers: list[Provider]
     unusable: list[Attempt]  # named, but they cannot be asked
     width: int  # how many good answers are wanted
@@ -108,11 +109,13 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
         language=query.language or settings.language or None,
         caller=replace(query.caller, sites=site_plan.on_server),
     )
+    for_providers = replace(sent, text=config.masker.query(with_names(words, packages))) if packages else sent
     slowest = max((provider.time_limit for provider in providers), default=0)
     cached = query.cache and settings.cache_ttl > 0 and bool(providers)
     return Plan(
         typed=typed,
         query=sent,
+        provider_query=for_providers,
         providers=providers,
         unusable=[Attempt(name, "skipped", 0, detail=problem) for name, problem in problems.items()],
         width=(len(providers) if query.providers else _MERGE_WIDTH) if query.merge else 1,
@@ -121,7 +124,7 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
         packages=packages,
         tokens=tokens,
         timeout=query.timeout or settings.timeout or max(DEFAULT_TIMEOUT_SECONDS, slowest + _FALLBACK_SECONDS),
-        cache_key=_cache_key(sent, domains, providers, settings.read) if cached else None,
+        cache_key=_cache_key(for_providers, domains, providers, settings.read) if cached else None,
         cache_ttl=settings.cache_ttl,
         history=settings.keeps_history(for_client=bool(query.caller.user)),
         notes=notes,
@@ -198,7 +201,7 @@ def _named_docs(typed: str, config: Config) -> Path | Address:
     if not (typed and paths.is_folder(folder := paths.expand(typed))):
         raise UsageError(
             f"{quoted(typed)} is not a folder. Give --docs a folder of HTML, Markdown or text files, "
-            "or an address that starts with https://."
+            "or a web address, such as https://docs.example.com/."
         )
     return folder
 
@@ -217,6 +220,8 @@ def _nothing_to_ask(query: Query, chain: Chain, problems: dict[str, str]) -> Exc
         return UsageError(
             "A caller with no API token can search only the web, and no provider is set up for that here."
         )
+    if query.offline and query.allowed:
+        return UsageError("With --offline, a site can be searched only if it was indexed. Name it in --docs.")
     if query.offline or query.providers or chain.names:
         return UsageError(
             "There are no local docs to search. Add --docs FOLDER, or set `docs` to a folder that exists."
