@@ -34,6 +34,7 @@ def test_its_flags_and_settings_reach_the_server_whose_notes_come_back(laptop, p
 
 def test_the_servers_refusals_name_their_cause(laptop, provider):
     assert "keys set WEBSEEK_TOKEN" in laptop(WEBSEEK_TOKEN="not-a-token")["error"]
+    assert "keys set WEBSEEK_TOKEN" in laptop(WEBSEEK_TOKEN="")["error"]
     chain(provider, enabled=False)
     assert "switched off on the server" in laptop()["error"]
     chain(provider)

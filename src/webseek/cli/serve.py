@@ -50,6 +50,7 @@ def run(args: argparse.Namespace) -> int:
     if args.hosted_search and not args.upstream:
         raise UsageError("--hosted-search needs the model's server. Add --upstream URL.")
     from webseek.server.listener import Listener, log_to_stderr
+    from webseek.server.service import is_loopback
 
     log_to_stderr()
     options = Options(args.host.strip(), args.port, args.upstream, args.tls_cert, args.tls_key)
@@ -65,6 +66,10 @@ def run(args: argparse.Namespace) -> int:
         f"  HTTP API   {url}/v1/search",
         f"  MCP        {url}/mcp",
     ]
+    if not (args.tls_cert or is_loopback(options.host)):
+        lines.insert(
+            1, f"  It listens on {options.host} without TLS, so other machines send their tokens in the clear."
+        )
     if listener.upstream:
         lines.append(f"  gateway    ANTHROPIC_BASE_URL={url}, in front of {listener.upstream}")
     if args.hosted_search:

@@ -64,7 +64,7 @@ def test_the_last_cause_stays_with_its_fix(chain, clock, options):
 def test_a_cooldown_that_binds_one_token_does_not_change_the_order_for_the_rest(chain):
     chain(Script(failure=Failure("unavailable", "HTTP 500")), Script())
     search(user="ann")
-    assert (reports()[0].state, reports()[0].cause) == ("failing", "HTTP 500 (only ann has to wait)")
+    assert (reports()[0].state, reports()[0].cause) == ("failing", "HTTP 500 (only the client ann has this cooldown)")
     assert "starts with a" in summary().order
     assert search().attempts[0].status == "unavailable"
     assert "starts with b" in summary().order

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from webseek.core.model import Attempt
 from webseek.engine.state.health import SLOW, Health
-from webseek.providers.registry import KEYLESS
+from webseek.providers.registry import KEYLESS, TEAM
 from webseek.providers.source import Source
 
 _CAUSES = {
@@ -36,6 +36,7 @@ _FIXES_AT_OWN_ADDRESS = {
     "unavailable": "Check that it is running, and that `{table}.url` is right.",
     "bad_reply": "Check that `{table}.url` is the address of its API.",
 }
+_FIX_FOR_TEAM = "Have its admin run `webseek doctor` there. If it cannot be reached, also check `{table}.url`."
 
 
 def cause(provider: Source, kind: str, detail: str = "") -> str:
@@ -56,6 +57,8 @@ def fix(provider: Source, kind: str, past_deadline: bool = False) -> str:
     """What the owner of the settings can do about a failed search. It is not for the model, which cannot."""
     if kind == "timeout" and past_deadline:
         return "Check that it is running well, or raise the whole search's `timeout`, in the settings or the call."
+    if kind == "unavailable" and (provider.settings.type or provider.name) == TEAM:
+        return _FIX_FOR_TEAM.format(table=f"providers.{provider.name}")
     fixes = _FIXES | _FIXES_AT_OWN_ADDRESS if provider.settings.url else _FIXES
     return fixes.get(kind, "").format(table=f"providers.{provider.name}")
 

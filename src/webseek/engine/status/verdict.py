@@ -45,7 +45,7 @@ def of_provider(provider: Source, health: Health, has_found: bool) -> Verdict:
     kind, detail = (health.fault, health.fault_detail) if health.fault else (health.cause, health.detail)
     if kind:
         failing = _failing(provider, kind, detail)
-        waits = f" (only {health.only_for} has to wait)" if health.cooldown else ""
+        waits = f" (only the client {health.only_for} has this cooldown)" if health.cooldown else ""
         return failing._replace(cause=failing.cause + waits, fix=explain.fix(provider, kind, health.past_deadline))
     if health.empties >= EMPTY_STREAK or (health.empties and not has_found):
         return Verdict("empty", "finds nothing", "it answers, but without results", explain.fix(provider, "empty"))
