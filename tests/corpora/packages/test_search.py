@@ -263,3 +263,10 @@ def test_two_keywords_in_a_string_do_not_displace_the_entry_that_has_them(projec
     install_python(project, "pot", "1.0", files)
     assert urls("rinse leaves")[0] == "pkg:pot#brew"
     assert urls("Rinse leaves first")[0].startswith("pkg:pot/_main.py")
+
+
+def test_a_script_that_is_cut_short_is_still_indexed(project):
+    install_node(
+        project, "pot", "1.0", {"index.js": "/** Makes tea. */\nexport function brew() {}\nexport const a = =>"}
+    )
+    assert urls("brew")[0] == "pkg:pot#brew"

@@ -38,7 +38,7 @@ def _without_body(text: str, assigns: str, shows_values: bool) -> str:
     if assigns in words and not (assigns == ":" and "(" in words[: words.index(":")]):
         at = words.index(assigns)
         value = [word for word in words[at + 1 :] if word != "async"]
-        if "=>" in value and (value[0] in ("(", "<") or value[1] == "=>"):
+        if "=>" in value and (value[0] in ("(", "<") or "=>" in value[:2]):
             end = parts[words.index("=>", at)].end
         elif value[:1] == ["function"] and "{" in value:
             end = parts[words.index("{", at)].start
