@@ -8,6 +8,7 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -16,6 +17,7 @@ import quality_baselines as baselines
 from quality import HTML, MANUALS, REPOSITORY, extracted
 from quality_metrics import has_answer
 from quality_tools import Page, Tools, running
+from webseek.core.errors import ReadError
 from webseek.corpora.folder import list_files
 
 DATA = REPOSITORY.parent / "shared/data/blind"
@@ -95,7 +97,10 @@ def measure_manual(data: Path, manuals: Path, with_baselines: bool) -> None:
                 time.sleep(0.2)
             systems = {"webseek": lambda question: tools.search(question, MANUAL_BUDGET)}
             if with_baselines:
-                pages = [extracted(page_at(root, path))[0] for path in list_files(root) if path.endswith(".html")]
+                pages = []
+                for path in (each for each in list_files(root) if each.endswith(".html")):
+                    with suppress(ReadError):  # it has no text
+                        pages.append(extracted(page_at(root, path))[0])
                 systems |= baselines.manual_searches(pages, MANUAL_BUDGET)
             for system, search in systems.items():
                 scores[system] += ([is_answered(row, search(row["question"])[: 4 * MANUAL_BUDGET])] for row in asked)
