@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from webseek.core.errors import ReadError
 from webseek.core.model import Hit, Outcome, Page, ReadRequest, Result
 from webseek.core.text import clean, count_tokens
-from webseek.engine.read.selection import grown_budget, part_of
+from webseek.engine.read.selection import grown_budget, select_part
 from webseek.engine.render import render, render_page
 from webseek.extract.document import Document
 from webseek.extract.formats import extract
@@ -92,7 +92,7 @@ def any_document(chance):
 
 def part(document, tokens, fragment="", **asked):
     """What a read gives, once it is seen to be within its budget and its frame."""
-    page = part_of(document, Page(URL, document.title), fragment, ReadRequest(URL, **asked), tokens)
+    page = select_part(document, Page(URL, document.title), fragment, ReadRequest(URL, **asked), tokens).page
     shown = render_page(page)
     assert count_tokens(shown) <= tokens, "a page passes its budget"
     ours = [line for line in shown.splitlines() if not line.startswith(">")]

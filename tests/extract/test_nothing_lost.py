@@ -6,7 +6,7 @@ import pytest
 
 from support.pdfs import unicode_pdf
 from webseek.core.model import Page, ReadRequest
-from webseek.engine.read.selection import part_of
+from webseek.engine.read.selection import select_part
 from webseek.extract.document import Document
 from webseek.extract.formats import extract
 
@@ -19,7 +19,7 @@ def read(body, head=""):
 
 
 def part(document, **fields):
-    return part_of(document, Page(URL, document.title), "", ReadRequest("", **fields), 1500)
+    return select_part(document, Page(URL, document.title), "", ReadRequest("", **fields), 1500).page
 
 
 def test_a_wrap_adds_no_space_to_cjk_text_and_radicals_become_characters():

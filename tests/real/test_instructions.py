@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from webseek.core.model import Page, ReadRequest
-from webseek.engine.read.selection import part_of
+from webseek.engine.read.selection import select_part
 from webseek.extract.formats import extract
 
 MANUALS = Path("/usr/share/doc")
@@ -15,7 +15,9 @@ SECRETS = "python3.11/html/library/secrets.html"
 
 def read(path, about="", fragment="", tokens=1500):
     document = extract((MANUALS / path).read_bytes(), f"https://docs.example/{path}", "text/html")
-    return part_of(document, Page("https://docs.example/", document.title), fragment, ReadRequest("", about), tokens)
+    return select_part(
+        document, Page("https://docs.example/", document.title), fragment, ReadRequest("", about), tokens
+    ).page
 
 
 def test_a_page_that_fits_comes_whole():

@@ -9,7 +9,7 @@ from support import pdfs
 from support.user import cli, configure, search
 from webseek.core.model import Page, ReadRequest
 from webseek.core.text import count_tokens
-from webseek.engine.read.selection import part_of
+from webseek.engine.read.selection import select_part
 from webseek.engine.render import render_page
 from webseek.extract.document import Document
 
@@ -50,7 +50,9 @@ SOURCE = Document("", "".join(f"# line {n}\n" for n in range(1, 1001)), verbatim
 
 
 def part(document=KETTLES, fragment="", tokens=1500, **fields):
-    return part_of(document, Page("https://docs.example/", document.title), fragment, ReadRequest("", **fields), tokens)
+    return select_part(
+        document, Page("https://docs.example/", document.title), fragment, ReadRequest("", **fields), tokens
+    ).page
 
 
 def all_parts(document, fragment="", **fields):

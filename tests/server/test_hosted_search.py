@@ -366,6 +366,7 @@ def test_an_upstream_that_is_down(start):
     [
         ({"max_tool_calls": "many"}, "max_tool_calls"),
         ({"background": True}, "background"),
+        ({"conversation": "conv_1"}, "conversation"),
         ({"tools": [HOSTED | {"filters": {"allowed_domains": ["not a domain"]}}]}, "not a domain"),
     ],
 )

@@ -43,13 +43,8 @@ def grown_budget(question: str, tokens: int, most: int) -> int:
     return max(tokens, min(most, 2 * tokens, tokens * parts // _PARTS_PER_BUDGET))
 
 
-def part_of(document: Document, page: Page, fragment: str, request: ReadRequest, tokens: int) -> Page:
-    """`page` with the text that `request` and `fragment` ask for. Its rendering takes at most `tokens`."""
-    return select_part(document, page, fragment, request, tokens).page
-
-
 def select_part(document: Document, page: Page, fragment: str, request: ReadRequest, tokens: int) -> Selection:
-    """As `part_of`, with how well the page answers `request.about`."""
+    """`page` with the text that `request` and `fragment` ask for, rendered in `tokens`, and how well that answers."""
     layout, size = Layout(document), len(document.text)
     if request.offset > size:
         raise UsageError(f"offset is past the end of the page, which has {size:,} characters.")
