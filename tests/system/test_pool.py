@@ -206,3 +206,14 @@ def test_an_idle_worker_takes_a_job_from_any_queue():
         assert workers.run_blocking(os.getpid, "ordinary") == workers.run_blocking(os.getpid, "heavy")
     finally:
         workers.close()
+
+
+def test_an_idle_worker_is_ended_each_time(monkeypatch):
+    monkeypatch.setattr("webseek.system.workers._IDLE_SECONDS", 0.05)
+    workers, give_up = Workers(1, 30, 2**30), time.monotonic() + 60
+    seen = set()
+    while len(seen) < 3 and time.monotonic() < give_up:
+        seen.add(workers.run_blocking(os.getpid))
+        time.sleep(0.2)
+    workers.close()
+    assert len(seen) == 3

@@ -54,7 +54,7 @@ class _Worker:
 
     def __init__(self, memory: int) -> None:
         self.process = start_module("webseek.system.worker", str(memory), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.idle_timer: threading.Timer | None = None
+        self.idle_until = 0.0
 
     def ask(self, work: Callable[[], T], seconds: float) -> tuple[T, Exception | None, float]:
         assert self.process.stdin
@@ -90,6 +90,7 @@ class Workers:
     Work and its result are pickled. It raises what it raised there, or TimeoutError after `seconds`, or WorkerDied.
     """
 
+    _idle: list[_Worker]
     _starting: list[Future[object]]  # what `get_ready` began: that worker is ready sooner than a new one
 
     def __init__(self, count: int, seconds: float, memory: int) -> None:
@@ -121,16 +122,19 @@ class Workers:
             self._starting = [self._submit(_Job(work), after=[]) for _ in range(min(count, self._count))]
 
     def close(self) -> None:
-        for worker in list(self._idle):
-            self._retire(worker)
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for worker in idle:
+            self._end(worker)
 
     def _start_afresh(self) -> None:
         self._slots = defaultdict[str, Semaphore](lambda: Semaphore(self._count))
         self._shares = defaultdict[tuple[str, str], Semaphore](lambda: Semaphore(max(1, self._count - 1)))
         self._lock = threading.Lock()
-        self._idle: list[_Worker] = []
+        self._idle = []
         self._running: set[_Worker] = set()
         self._starting = []
+        self._is_watched = False
 
     def _submit(self, job: _Job[T], after: list[Future[object]]) -> Future[T]:
         future: Future[T] = Future()
@@ -169,8 +173,6 @@ class Workers:
                 raise CancelledError
             if self._idle:
                 worker = self._idle.pop()
-        if worker and worker.idle_timer:
-            worker.idle_timer.cancel()
         if worker and worker.process.poll() is not None:
             self._end(worker)
             worker = None
@@ -186,19 +188,26 @@ class Workers:
         with self._lock:
             job.worker = None
             if fit and not job.cancelled:
-                worker.idle_timer = threading.Timer(_IDLE_SECONDS, self._retire, [worker])
-                worker.idle_timer.daemon = True
-                worker.idle_timer.start()
+                worker.idle_until = time.monotonic() + _IDLE_SECONDS
                 self._idle.append(worker)
+                if not self._is_watched:
+                    self._is_watched = True
+                    threading.Thread(target=self._end_idle_workers, daemon=True).start()
                 return
         self._end(worker)
 
-    def _retire(self, worker: _Worker) -> None:
-        with self._lock:
-            if worker not in self._idle:
-                return
-            self._idle.remove(worker)
-        self._end(worker)
+    def _end_idle_workers(self) -> None:
+        """End each worker when its idle time is up, until none is idle. The first has been idle longest."""
+        while True:
+            with self._lock:
+                if not self._idle:
+                    self._is_watched = False
+                    return
+                left = self._idle[0].idle_until - time.monotonic()
+                expired = self._idle.pop(0) if left <= 0 else None
+            if expired:
+                self._end(expired)
+            time.sleep(max(0, left))
 
     def _end(self, worker: _Worker) -> None:
         self._running.discard(worker)
