@@ -96,7 +96,7 @@ def _reads() -> Iterator[Job]:
         yield Job(
             f"`find`: {size}", least, [Call("read", {"url": url, "find": each}, each) for each in questions.values()]
         )
-    for name, size, questions in (("R-data.pdf", "37 pages", R_DATA), ("R-exts.pdf", "236 pages", R_EXTS)):
+    for name, size, questions in (("R-data.pdf", "41 pages", R_DATA), ("R-exts.pdf", "236 pages", R_EXTS)):
         least = floor(3, 0, partial(floors.pdf, SITES["r.example"] / name))
         yield Job(f"PDF: {size}", least, _about(f"https://r.example/{name}", questions))
 

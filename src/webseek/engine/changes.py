@@ -26,11 +26,13 @@ from webseek.corpora.storage import user_storage
 from webseek.engine.read.cached_loader import CachedLoader
 from webseek.engine.resources import Resources
 from webseek.extract.document import Document
+from webseek.fetch.site_cache import SiteCache
 from webseek.system.workers import WorkerDied, Workers
 
 _NOTES_SECONDS = 6.0  # for all the pages of release notes
 _SCAN_SECONDS = 8.0  # of a project, after which the uses found so far are reported
 _LEAST_SCAN_SECONDS = 0.5
+_MISSING_SECONDS = 900
 
 _scanners = Workers(2, 3 * _SCAN_SECONDS, MAX_INDEXING_MEMORY)
 
@@ -86,5 +88,15 @@ class Reports:
             return comparison, None
 
     async def _read(self, deadline: Deadline, url: str) -> Document:
-        loader = CachedLoader(ReadRequest(url, cache=self._cache, caller=self._caller), self._domains, self._resources)
-        return (await loader.page(deadline, suggest=False)).document
+        """The page. One that does not exist is remembered, since each question on the range would wait for it."""
+        resources = self._resources
+        missing = SiteCache(resources.state, self._caller, resources.config.settings.cache_ttl, reload=not self._cache)
+        if message := await missing.get("missing notes", url, str):
+            raise ReadError(message, "not_found")
+        loader = CachedLoader(ReadRequest(url, cache=self._cache, caller=self._caller), self._domains, resources)
+        try:
+            return (await loader.page(deadline, suggest=False)).document
+        except ReadError as error:
+            if error.kind == "not_found":
+                await missing.put("missing notes", url, resources.config.masker.known(str(error)), _MISSING_SECONDS)
+            raise

@@ -199,3 +199,13 @@ def test_a_known_key_in_a_report_is_masked(upgrade, monkeypatch):
     ask = upgrade({"pot/CHANGELOG.md": f"## 2.0\n- Removed the key {key} from the lid."})
     assert "Removed the key [masked] from" in ask().results[0].snippet
     assert "Removed the key [masked] from" in webseek.read("pkg:pot@..2.0").text
+
+
+def test_a_changelog_that_does_not_exist_is_asked_for_once(upgrade, web):
+    ask = upgrade({}, "Changelog, https://pot.example/changes.md")
+    web.configure(keyless=False, cache_ttl=3600)
+    notes, asked = ask().notes, web.asked()
+    assert "HTTP 404" in notes[-1]
+    assert (ask().notes, web.asked()) == (notes, asked)
+    web.pages["pot.example/changes.md"] = text(CHANGELOG, "text/markdown")
+    assert "filtered" in ask(cache=False).results[0].snippet
