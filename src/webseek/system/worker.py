@@ -24,7 +24,6 @@ def main(memory: int) -> None:
     jobs: Jobs = SimpleQueue()
     threading.Thread(target=_receive, args=(incoming, jobs), daemon=True).start()
     cap_memory(memory)
-    collect_less_often()
     while True:
         outgoing.write(_answer(*jobs.get()))
         outgoing.flush()
@@ -52,7 +51,10 @@ def _answer(seconds: float, work: Callable[[], object]) -> bytes:
 
 
 def collect_less_often() -> None:
-    """For a process that holds many objects, such as syntax trees: by default, the collector keeps rescanning them."""
+    """For a process that holds many objects, such as syntax trees: by default, the collector keeps rescanning them.
+
+    It is not for one that parses pages. Those leave large cycles behind, and its memory would grow.
+    """
     gc.freeze()
     gc.set_threshold(50_000)
 
