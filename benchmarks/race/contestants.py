@@ -82,7 +82,7 @@ WEB_SEARCH_PLUS = Contestant(
 # The same holds for pi-web-access.
 _PI_SETTINGS = {
     "searchRouting": {"providers": ["searxng", "firecrawl"], "fallbackOn": ["transient", "quota", "network"]},
-    "ssrf": {"allowRanges": ["127.0.0.0/8"]},
+    "ssrf": {"allowRanges": ["127.0.0.0/8"], "trustEnvProxy": True},
 }
 PI_WEB_ACCESS = Contestant(
     "pi-web-access",

@@ -116,7 +116,7 @@ def reads(web: Web, contestant: Contestant) -> Figures:
         for row, number in (("A site's first page", 1), ("Its second page", 2)):
             yield row, caller.round_trips(read(f"https://{web.sites[0]}/{number}", QUESTION), expect=ANSWER)
         # By name, through a proxy: webseek asks a private host such as 127.0.0.1 again for each question.
-        caller = web.enter(stack, contestant, HTTPS_PROXY=f"http://{web.sites[0]}")
+        caller = web.enter(stack, contestant, HTTPS_PROXY=f"http://{web.sites[0]}", NODE_USE_ENV_PROXY="1")
         caller.round_trips(read("https://docs.example/1", "option 7"), expect="Option")
         yield "A second question on a page", caller.round_trips(read("https://docs.example/1", QUESTION), expect=ANSWER)
 
