@@ -416,7 +416,8 @@ print(uses.find_uses(Path.cwd(), *pair, difference.compare(*pair), 600))
             file.hardlink_to(shallowest)
         assert "Removed a handle" in said("what changed", "--package", "pot@1.0..2.0", "--offline")
 
-    def test_the_pages_of_release_notes(self, web, project):
+    def test_the_pages_of_release_notes(self, web, project, monkeypatch):
+        monkeypatch.setenv("PATH", "")  # so that no package manager can run
         between = [f"1.{n}" for n in range(1, 500)]
         listed = "".join(f'<li><a href="/r/{each}/">Pot {each} notes</a>' for each in between)
         web.configure(keyless=False, timeout=300)
