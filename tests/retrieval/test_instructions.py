@@ -222,3 +222,8 @@ def test_parts_past_the_limit_are_ranked_as_one():
 def test_a_version_note_does_not_stand_for_its_entry():
     text = f"## hijack\n\nNew in version 2.2.\n\nTakes over the logger. {PROSE}\n\n{PROSE * 9}{OTHERS}"
     assert "Takes over the logger." in reply(text, "Explain hijack, box 101 and box 102", 400)
+
+
+def test_a_prompt_whose_only_request_has_no_topic_is_asked_as_a_whole():
+    (part,) = parse_instruction(")\n1. I'm new. Be precise. weekly backups . (not  and ").parts
+    assert part.form == "question"

@@ -162,7 +162,7 @@ def parse_instruction(prompt: str) -> Instruction:
     text = " ".join([*filter(has_topic, subjects)] or subjects)
     if not _has_words(text):
         return Instruction("", [Part("", "list" if parts and parts[0].form == "list" else "summary")], is_broad=True)
-    if len(parts) == 1 and parts[0].form == "question":
+    if not parts or (len(parts) == 1 and parts[0].form == "question"):
         parts = [Part(text)]
     return Instruction(text, parts, is_broad=len(parts) > 1 or parts[0].form != "question")
 

@@ -12,7 +12,7 @@ from webseek.extract.markdown import code_blocks, fenced
 _PAGE_CHARS = MIB  # a longer module is written in parts
 _LISTED_MEMBERS = 200
 _SIGNATURE_LINE = 500
-_PARAMETER_LINES = re.compile(r"\(\n((?: .*+\n)++)\)")
+_PARAMETER_LINES = re.compile(r"\(\n((?: .*+\n)++)(\))?")  # an unclosed list is consumed, and not scanned again
 _FIELD = re.compile(
     r":(?:param(?:eter)?|arg(?:ument)?|key(?:word)?|[ic]?var) ([^:\n]{1,80}):|(?=:\w+(?: [\w.]+)?:(?: |$)|@\w+ )"
 )
@@ -60,7 +60,7 @@ def _compact(signature: str) -> str:
     def joined(parameters: re.Match[str]) -> str:
         line = " ".join(each.strip() for each in parameters[1].split("\n")).strip().removesuffix(",")
         has_comment = re.search(r"#|//|/\*", line)
-        return parameters[0] if has_comment or len(line) > _SIGNATURE_LINE else f"({line})"
+        return parameters[0] if not parameters[2] or has_comment or len(line) > _SIGNATURE_LINE else f"({line})"
 
     return _PARAMETER_LINES.sub(joined, signature)
 
