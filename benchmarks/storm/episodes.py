@@ -23,6 +23,7 @@ from promises import Margins, Tally, other_processes, planted_in
 from providers_in_trouble import DEADLINE, KEY
 
 from support.docs_sites import ANSWER, QUESTION
+from support.fake_programs import eventually
 
 WORKER = Path(__file__).with_name("worker.py")
 PATIENCE = 120  # seconds: the deadline of a search that is to run to its end, and the time allowed for recovery
@@ -91,19 +92,10 @@ class Episode:
 
     def end(self) -> None:
         self.require(not (rest := self._worker.communicate()[0]), f"stray output: {rest[-600:]}")
-        self.require(comes_true(lambda: not self.jobs()), "a job did not end")
+        self.require(eventually(lambda: not self.jobs(), PATIENCE), "a job did not end")
         left = [*self._temporary.iterdir(), *(file for name in _PARTIAL_FILES for file in self.home.rglob(name))]
         self.require(not left, f"left on disk: {[file.name for file in left]}")
         self.require(not (leaks := planted_in(self.home, KEY)), str(leaks))
-
-
-def comes_true(check: Callable[[], object]) -> bool:
-    give_up = time.monotonic() + PATIENCE
-    while not check():
-        if time.monotonic() > give_up:
-            return False
-        time.sleep(0.02)
-    return True
 
 
 def run_episodes(

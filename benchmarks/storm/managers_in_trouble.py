@@ -3,11 +3,12 @@
 import gzip
 from functools import partial
 
-from episodes import PATIENCE, Episode, comes_true, run_episodes
+from episodes import PATIENCE, Episode, run_episodes
 from providers_in_trouble import KEY
 
 from support.docs_sites import ANSWER
 from support.fake_managers import FakeManager
+from support.fake_programs import eventually
 
 _HALF = 'head -c $(($(wc -c <"$archive") / 2)) "$archive" >"$target"'
 _HANG = ': >"$here/hanging"; sleep 600 & while [ -e "$here/hanging" ]; do sleep 0.1; done; exit 1'
@@ -51,7 +52,7 @@ def play(episode: Episode, program: str, trouble: str) -> None:
         left = [file.name for file in episode.home.glob(".webseek/indexes/download-*/*")]
         episode.require(not left, f"a failed download left {left}")
     else:
-        episode.require(comes_true(hanging.exists), "the manager was not run")
+        episode.require(eventually(hanging.exists, PATIENCE), "the manager was not run")
     for pid in episode.jobs() if "killed" in trouble else ():
         episode.kill(pid)
     manager.behave()
