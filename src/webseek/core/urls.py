@@ -27,6 +27,11 @@ class Address(NamedTuple):
     fragment: str
 
     @property
+    def parent(self) -> "Address":
+        """The folder that holds this page or folder, without the query. The root's is the root."""
+        return self._replace(path=re.sub(r"[^/]+/?$", "", self.path), query="")
+
+    @property
     def netloc(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
         return host if self.port is None else f"{host}:{self.port}"

@@ -151,15 +151,10 @@ async def nearest_on_site(asked: Address, missing: Response, fetcher: Fetcher, s
                 if listing := await _list_at(lists.pop(0), fetcher):
                     found, named = await isolated(_search, listing.body, listing.url, "", wanted)
                     lists[:0] = named[:1]
-            if not found and (folder := _folder_of(wanted)):
-                page = await fetcher.get(folder, {"Accept": "text/html"})
+            if not found and wanted.parent.path != wanted.path:
+                page = await fetcher.get(wanted.parent._replace(fragment=""), {"Accept": "text/html"})
                 found, _ = await isolated(_search, page.body, page.url, page.content_type, wanted)
     return found
-
-
-def _folder_of(page: Address) -> Address | None:
-    path = re.sub(r"[^/]+/?$", "", page.path)
-    return page._replace(path=path, query="", fragment="") if path != page.path else None
 
 
 async def _list_at(url: str, fetcher: Fetcher) -> Response | None:

@@ -1,7 +1,6 @@
 """Finding the cheapest thing that a site offers, in few requests."""
 
 import asyncio
-import re
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urljoin
@@ -94,7 +93,7 @@ class Discovery:
         try:
             return await self._client.get(start)
         except StatusError as error:
-            above = start._replace(path=re.sub(r"[^/]+/?$", "", start.path), query="")
+            above = start.parent
             if error.response.status not in (403, 404) or above.path == start.path:
                 raise
             with suppress(ReadError):
