@@ -98,8 +98,10 @@ class CachedLoader:
 
     async def _load(self, target: Address, deadline: Deadline, suggest: bool, verbatim: bool) -> FetchedPage:
         fetcher = self.fetcher
-        is_pdf = target.path.lower().endswith(".pdf")
-        parsing.get_ready(*["webseek.extract.pdf.convert"] * is_pdf, heavy=is_pdf)
+        if target.path.lower().endswith(".pdf"):
+            parsing.get_ready("webseek.extract.pdf.convert", heavy=True)
+        else:
+            parsing.get_ready()
         page = await load_page(
             target,
             fetcher,

@@ -68,12 +68,12 @@ def with_names(words: str, packages: Sequence[Package | VersionRequest]) -> str:
 
     terms = []
     for each in packages:
-        if isinstance(each, Package):
-            terms += (
-                [] if each.is_checkout else ["python"] * each.is_stdlib + [each.name.replace("@types/node", "node")]
-            )
-        elif not each.is_local:
-            terms += [each.name, " to ".join(filter(None, each.wanted))]
+        if not isinstance(each, Package):
+            if not each.is_local:
+                terms += [each.name, " to ".join(filter(None, each.wanted))]
+        elif not each.is_checkout:
+            name = each.name.replace("@types/node", "node")
+            terms += ["python", name] if each.is_stdlib else [name]
     typed = set(re.split(r"[\s,;:?`'\"]+", words.lower()))
     return " ".join([*(term for term in dict.fromkeys(terms) if term.lower() not in typed), words])
 
