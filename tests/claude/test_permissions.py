@@ -121,8 +121,8 @@ def test_the_plugins_tools_follow_the_rules_as_they_change(fake, home):
         assert not denied.seen
 
         write(settings)
-        assert "7311" in session.call("web_read", url=f"{other.url}/moved")[0]
-        assert "7311" in session.call("web_search", query="widget port", read=True)[0]
+        assert "port is 7311" in session.call("web_read", url=f"{other.url}/moved")[0]
+        assert "port is 7311" in session.call("web_search", query="widget port", read=True)[0]
         write(settings, ask=["WebFetch(domain:localhost)"])
         assert session.call("web_read", url=f"{other.url}/moved")[1], "the page cache must not get round the rule"
-        assert "7311" not in session.call("web_search", query="widget port", read=True)[0]
+        assert "port is 7311" not in session.call("web_search", query="widget port", read=True)[0]

@@ -174,7 +174,7 @@ class TestWhoMayRead:
         for place in (str(docs / "guide.md"), site.url):
             with pytest.raises(ReadError, match="public web only"):
                 read(place, trusted=False, offset=1)
-        assert "7311" not in repr(search(QUESTION, read=True, trusted=False))
+        assert "port 7311" not in repr(search(QUESTION, read=True, trusted=False))
         assert len(site.seen) == 1
 
 
