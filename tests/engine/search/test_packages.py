@@ -61,7 +61,7 @@ def test_the_package_comes_first_with_its_version_and_the_web_follows_without_th
     outcome = webseek.search("brew package:teapot")
     assert outcome.results[0].title == "teapot.brew · Tea-Pot 1.0"
     assert outcome.results[-1].url == "https://example.org/tea"
-    assert [seen.params["q"] for seen in web.seen] == ["Tea-Pot brew"]
+    assert [seen.params["q"] for seen in web.seen] == ["brew"]
     page = webseek.read(outcome.results[0].url).text
     assert "def brew(minutes: int = 1) -> None" in page
     assert "Notes:\n # Not a heading" in page

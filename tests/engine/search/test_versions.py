@@ -27,14 +27,14 @@ def notes(project, package, **fields):
 
 def test_without_a_manager_the_installed_version_answers_and_says_so(tmp_path, web):
     install_python(tmp_path, "pot", "1.0", POT)
-    outcome = search("brew package:pot@2, please", project=str(tmp_path), timeout=120)
+    outcome = search("brew pot package:pot@2, please", project=str(tmp_path), timeout=120)
     assert outcome.notes == [
         "pot (installed: 1.0; latest: unknown).",
         "pot@2 was not downloaded. No package manager was found. Put pip or uv on the PATH, outside this project.",
         "Any results from pot are for the installed pot 1.0.",
     ]
     assert [each.url for each in outcome.results] == ["pkg:pot#brew", "https://tea.example/"]
-    assert web.seen[0].params["q"] == "pot 2 brew please"
+    assert web.seen[0].params["q"] == "2 brew pot please"
 
     offline = search("brew", packages=("pot@1.0.0",), project=str(tmp_path), offline=True, timeout=120)
     assert offline.notes == [
@@ -108,23 +108,29 @@ def test_a_server_refuses_the_argument_and_ignores_the_operator(web):
 
 
 @pytest.mark.parametrize(
-    ("words", "package", "sent"),
+    ("words", "package", "license", "sent"),
     [
-        ("brew time", "pot", "pot brew time"),
-        ("brew time in Pot?", "pot", "brew time in Pot?"),
-        ("what changed", "pot@..2", "pot 1.0 to 2 what changed"),
+        ("brew time", "pot", "MIT", "pot brew time"),
+        ("brew time in Pot?", "pot", "MIT", "brew time in Pot?"),
+        ("what changed", "pot@..2", "MIT", "pot 1.0.0 to 2 what changed"),
+        ("what changed in pot", "pot@..2", "UNLICENSED", "1.0.0 to 2 what changed in pot"),
     ],
 )
-def test_providers_are_told_which_package_is_meant(tmp_path, web, words, package, sent):
-    install_python(tmp_path, "pot", "1.0", POT)
+def test_providers_are_told_which_package_is_meant(tmp_path, web, words, package, license, sent):
+    install_node(tmp_path, "pot", "1.0.0", {"README.md": "Brew for a time."}, license=license)
     search(words, project=str(tmp_path), timeout=120)
-    search(words, packages=(package,), project=str(tmp_path), timeout=120)
+    assert "may be private" not in " ".join(
+        search(words, packages=(package,), project=str(tmp_path), timeout=120).notes
+    )
     assert [seen.params["q"] for seen in web.seen] == list(dict.fromkeys([words, sent]))
 
 
-def test_providers_are_not_told_the_name_of_the_projects_own_package(tmp_path, web):
-    write(tmp_path / "pot", {"package.json": '{"name": "pot", "version": "1.0.0"}', "README.md": "Brew for a time."})
-    (write(tmp_path, {"package.json": "{}"}) / "node_modules").mkdir()
-    (tmp_path / "node_modules/pot").symlink_to(tmp_path / "pot")
-    assert search("brew time", packages=("pot",), project=str(tmp_path), timeout=120).results[0].url.startswith("pkg:")
+@pytest.mark.parametrize("package", ["pot", "pot@..2"])
+def test_providers_are_not_told_a_name_that_may_be_private(tmp_path, web, package):
+    install_node(tmp_path, "pot", "1.0.0", {"README.md": "Brew for a time."}, license="MIT")
+    write(tmp_path, {".npmrc": "registry=https://packages.example"})
+    outcome = search("brew time", packages=(package,), project=str(tmp_path), timeout=120)
+    assert outcome.results[0].url.startswith("pkg:")
     assert web.seen[0].params["q"] == "brew time"
+    assert 'without the name "pot", which may be private. Put it in the query' in " ".join(outcome.notes)
+    assert "may be private" not in notes(tmp_path, package, offline=True, timeout=120)

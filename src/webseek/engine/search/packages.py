@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from webseek.core.errors import UsageError
 from webseek.core.limits import MAX_PACKAGES
+from webseek.core.text import quoted
 
 if TYPE_CHECKING:
     from webseek.core.model import Query
@@ -62,20 +63,27 @@ def take_packages(words: str, query: Query) -> PackageRequest:
     return PackageRequest(rest or " ".join(names), packages, notes)
 
 
-def with_names(words: str, packages: Sequence[Package | VersionRequest]) -> str:
-    """The query for a web search, which knows nothing of `packages`. The project's own code is not named."""
+def with_names(words: str, packages: Sequence[Package | VersionRequest], project: Path) -> tuple[str, list[str]]:
+    """The query for a web search, with the names of those `packages` that are public, and a note on the others."""
     from webseek.corpora.packages.base import Package
+    from webseek.corpora.packages.registry.visibility import is_public
 
-    terms = []
-    for each in packages:
-        if not isinstance(each, Package):
-            if not each.is_local:
-                terms += [each.name, " to ".join(filter(None, each.wanted))]
-        elif not each.is_checkout:
-            name = each.name.replace("@types/node", "node")
-            terms += ["python", name] if each.is_stdlib else [name]
     typed = set(re.split(r"[\s,;:?`'\"]+", words.lower()))
-    return " ".join([*(term for term in dict.fromkeys(terms) if term.lower() not in typed), words])
+    terms, withheld = [], []
+    for each in packages:
+        installed = each if isinstance(each, Package) else each.installed
+        name = each.name.replace("@types/node", "node")
+        if name.lower() not in typed and not is_public(each.name, each.ecosystem, installed, project):
+            withheld.append(name)
+        elif isinstance(each, Package):
+            terms += ["python", name] if each.is_stdlib else [name]
+        else:
+            terms += [name, " to ".join(filter(None, each.wanted))]
+    notes = [
+        f"The web was searched without the name {quoted(name)}, which may be private. Put it in the query to send it."
+        for name in dict.fromkeys(withheld)
+    ]
+    return " ".join([*(term for term in dict.fromkeys(terms) if term.lower() not in typed), words]), notes
 
 
 def _find(spec: Spec, project: Path) -> Sequence[Package | VersionRequest]:

@@ -109,7 +109,11 @@ def make_plan(query: Query, config: Config, chain: Chain) -> Plan:
         language=query.language or settings.language or None,
         caller=replace(query.caller, sites=site_plan.on_server),
     )
-    for_providers = replace(sent, text=config.masker.query(with_names(words, packages))) if packages else sent
+    for_providers = sent
+    if packages and providers:
+        with_packages, withheld = with_names(words, packages, Path(query.caller.project).resolve())
+        for_providers = replace(sent, text=config.masker.query(with_packages))
+        notes += withheld
     slowest = max((provider.time_limit for provider in providers), default=0)
     cached = query.cache and settings.cache_ttl > 0 and bool(providers)
     return Plan(

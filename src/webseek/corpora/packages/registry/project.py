@@ -40,13 +40,18 @@ def project_folders(project: Path) -> list[Path]:
 
 def named_registries(name: str, ecosystem: str, project: Path) -> list[NamedRegistry]:
     """The registries in the project's settings for `ecosystem`, and the one that its lock file gives for `name`."""
-    read = _python_settings if ecosystem == "python" else _node_settings
     entries = [each for each in declared(name, project) if each.ecosystem == ecosystem]
     members = (folder for each in entries if not home().is_relative_to(folder := Path(each.file).parent))
-    named = [each for folder in dict.fromkeys([*project_folders(project), *members]) for each in read(folder)]
+    folders = dict.fromkeys([*project_folders(project), *members])
+    named = [each for folder in folders for each in registries_in(folder, ecosystem)]
     locked = (each for each in entries if each.registry)
     named += (NamedRegistry(each.registry, each.file, scope_of(name), is_lock=True) for each in locked)
     return list(dict.fromkeys(named))
+
+
+def registries_in(folder: Path, ecosystem: str) -> Iterator[NamedRegistry]:
+    """The registries that the settings files in `folder` name."""
+    return _python_settings(folder) if ecosystem == "python" else _node_settings(folder)
 
 
 def scope_of(name: str) -> str:
