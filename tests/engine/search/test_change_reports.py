@@ -101,6 +101,22 @@ def test_uses_come_first_then_the_notes_in_range_then_counts_with_an_address(upg
     assert not web.requests
 
 
+@pytest.mark.parametrize(("version", "is_doubted"), [("2.0", False), ("2.0.1", True)])
+def test_a_releases_own_notes_do_not_pass_for_those_of_releases_that_a_mirror_omits(upgrade, version, is_doubted):
+    ask, shelf = upgrade(), Shelf("python", "pot", Storage(default_root()))
+    readme = "## Release notes\n- Remove the need for a lid.\n\n[Full changelog](https://pot.example/changes)"
+    metadata = f"Name: pot\nVersion: {version}\nDescription-Content-Type: text/markdown\n\n{readme}"
+    info = {f"pot-{version}.dist-info/METADATA": metadata, f"pot-{version}.dist-info/RECORD": "pot.py,,"}
+    write(shelf.library(version), {"pot.py": "def brew(cups=1): ...", **info})
+    shelf.finish(version, [])
+    shelf.save(Releases(versions=["1.0", version]))
+    assert (
+        "found for 2.0.1 alone. The registry lists no other release since 1.0" in " ".join(ask().notes)
+    ) == is_doubted
+    assert webseek.read("pkg:pot@..2#other").text.splitlines()[2:3] == [f"- {version}: Remove the need for a lid."]
+    assert "Full changelog" not in webseek.read("pkg:pot@..2").text
+
+
 def test_an_address_opens_the_version_that_was_searched(upgrade):
     upgrade()
     shelf = Shelf("python", "pot", Storage(default_root()))

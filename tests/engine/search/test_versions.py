@@ -119,7 +119,7 @@ def test_a_server_refuses_the_argument_and_ignores_the_operator(web):
 def test_providers_are_told_which_package_is_meant(tmp_path, web, words, package, license, sent):
     install_node(tmp_path, "pot", "1.0.0", {"README.md": "Brew for a time."}, license=license)
     search(words, project=str(tmp_path), timeout=120)
-    assert "may be private" not in " ".join(
+    assert "known to be public" not in " ".join(
         search(words, packages=(package,), project=str(tmp_path), timeout=120).notes
     )
     assert [seen.params["q"] for seen in web.seen] == list(dict.fromkeys([words, sent]))
@@ -132,5 +132,5 @@ def test_providers_are_not_told_a_name_that_may_be_private(tmp_path, web, packag
     outcome = search("brew time", packages=(package,), project=str(tmp_path), timeout=120)
     assert outcome.results[0].url.startswith("pkg:")
     assert web.seen[0].params["q"] == "brew time"
-    assert 'without the name "pot", which may be private. Put it in the query' in " ".join(outcome.notes)
-    assert "may be private" not in notes(tmp_path, package, offline=True, timeout=120)
+    assert 'without the name "pot", which is not known to be public. Put it in the query' in " ".join(outcome.notes)
+    assert "known to be public" not in notes(tmp_path, package, offline=True, timeout=120)

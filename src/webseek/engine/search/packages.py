@@ -80,7 +80,8 @@ def with_names(words: str, packages: Sequence[Package | VersionRequest], project
         else:
             terms += [name, " to ".join(filter(None, each.wanted))]
     notes = [
-        f"The web was searched without the name {quoted(name)}, which may be private. Put it in the query to send it."
+        f"The web was searched without the name {quoted(name)}, which is not known to be public. "
+        "Put it in the query to send it."
         for name in dict.fromkeys(withheld)
     ]
     return " ".join([*(term for term in dict.fromkeys(terms) if term.lower() not in typed), words]), notes

@@ -87,6 +87,29 @@ def test_python_names_and_parameters(python):
     }
 
 
+def test_an_inner_class_of_options(tmp_path):
+    old = "class Options:\n    lid = 1\n    size = 1\nclass Pot:\n    Config = Options\n    Meta = Options"
+    new = """
+from pot import _table
+class Options:
+    def __getattr__(self, name):
+        return _table.DEFAULTS[name]
+class _Maker(type):
+    def __new__(cls, name, bases, namespace):
+        namespace.get("Config")
+class Pot(metaclass=_Maker): ...
+"""
+    table = "DEFAULTS = dict(size=1, colour='lid')"
+    pair = versions(tmp_path, {"pot/__init__.py": old}, {"pot/__init__.py": new, "pot/_table.py": table})
+    assert listed(pair) == {
+        "pot.Options.lid removed",
+        "pot.Pot.Config removed a subclass's own is still read, by `pot`",
+        "pot.Pot.Meta removed",
+    }
+    app = "import pot\nclass Mine(pot.Pot):\n    class Config:\n        size = 2\n        lid = 2"
+    assert used(tmp_path, pair, {"a.py": app}) == {("pot.Pot.Config", "a.py:3"), ("pot.Options.lid", "a.py:5")}
+
+
 @pytest.mark.parametrize(
     ("tools", "expected"),
     [

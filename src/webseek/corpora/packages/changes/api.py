@@ -14,7 +14,7 @@ _TYPE_NAME = re.compile(r"(?<![\w$])[A-Z_$][\w$]*+(?!\.)|\bthis\b")
 _CONTAINER = re.compile(
     r"(?i)\s*(?:\w+\.)?(?:list|dict|set|tuple|array|record|map(?:ping)?|sequence|iter\w+|callable)\b"
 )
-_PYTHON_RESULT = re.compile(r"\) -> (.+)|\A\w+: (.+)|\A\w+ = ([\w.]+)\(")
+_PYTHON_RESULT = re.compile(r"\) -> (.+)|\A\w+: (.+)|\A\w+ = ([\w.]+)(?:\(|$)")
 _OWN_TYPE = re.compile(r"\((?:cls: (?:\w+\.)?[Tt]ype\[|self: )'?(\w+)")  # a type variable, as written before `Self`
 _INTERFACE = re.compile(r"(?m)^interface ")
 _TYPEOF = re.compile(r": typeof ([\w$]+\.[\w$]+)$")

@@ -128,7 +128,11 @@ class _Difference:
         if verdict.unread_base and not member.source:  # one from a dependency is most likely still there
             doubt = f"unless it is inherited from `{verdict.unread_base}`, which was not read"
             return [Change(name, "removed", doubt, is_listed=False)]
-        return [] if verdict.works else [Change(name, "removed", _notice(member))]
+        if verdict.works:
+            return []
+        if isinstance(self._names, PythonNames) and (reader := self._names.read_by_metaclass.get(last_part(name))):
+            return [Change(name, "removed", f"a subclass's own is still read, by `{reader}`")]
+        return [Change(name, "removed", _notice(member))]
 
     def _changed(self, name: str, old: Symbol, new: Symbol) -> Iterator[Change]:
         if new.deprecated and not old.deprecated:

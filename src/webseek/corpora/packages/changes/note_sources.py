@@ -26,6 +26,7 @@ from webseek.corpora.packages.changes.release_notes import (
 from webseek.corpora.packages.changes.requirements import metadata_of
 from webseek.corpora.packages.corpus import ECOSYSTEMS
 from webseek.corpora.packages.node.resolution import manifest_of
+from webseek.corpora.packages.registry import versions
 from webseek.extract.document import Document
 from webseek.extract.markdown import section_span, split_sections
 from webseek.extract.marks import with_releases
@@ -52,6 +53,7 @@ class ReleaseNotes(NamedTuple):
     sources: list[str]  # addresses
     guides: list[str]
     failure: str  # why the first page that could not be read was not
+    may_lack_unlisted: bool = False  # only the last version's own were found, and the registry may omit earlier ones
 
 
 async def find_notes(
@@ -86,11 +88,13 @@ class _Finder:
         return [each for each in self._between if self._span.key(each) not in self._found]
 
     def result(self) -> ReleaseNotes:
+        span = self._span
+        may_lack = bool(self._own_notes) and not (self._found or versions.is_next(span.old, span.new, span.ecosystem))
         if self._own_notes:
             self._add({self._span.new: self._own_notes}, self._address("README"))
         ordered = sorted(self._found.items(), key=lambda item: item[0], reverse=True)  # type: ignore[arg-type,return-value]
         notes = {note.text: note for note in (*(each for _, notes in ordered for each in notes), *self._guide_notes)}
-        return ReleaseNotes([*notes.values()], self.missing, [*self._sources], [*self._guides], self.failure)
+        return ReleaseNotes([*notes.values()], self.missing, [*self._sources], [*self._guides], self.failure, may_lack)
 
     async def in_package(self) -> None:
         for path, body in await asyncio.to_thread(_shipped, self._package):

@@ -8,7 +8,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 
 from webseek.corpora.packages.base import Package
 from webseek.corpora.packages.changes.model import GONE, WORKS, Verdict
@@ -21,6 +21,8 @@ from webseek.corpora.packages.python.modules import Definition, Module
 _ANNOTATED = re.compile(r"(?:\w+\.)?Annotated\[([\w.]+),")
 _CALL = re.compile(r"([\w.]+)\((.*)\)")
 _DOTTED = re.compile(r"[^\W\d][\w.]*")
+_GETATTR = re.compile(r"(?m)^( +)def __getattr__\(\w+, (\w+).*+((?:\n\1 .*+|\n)*+)")
+_METACLASS_READ = re.compile(r"""\b(?:namespace|attrs|dct|class_?dict)\.(?:get|pop)\(['"](\w+)""")
 _MAX_HOPS = 20
 _MAX_ANCESTORS = 100
 
@@ -57,6 +59,12 @@ class PythonNames:
             return WORKS
         return self._from_getattr(module, rest[0], hops)
 
+    @cached_property
+    def read_by_metaclass(self) -> dict[str, str]:
+        """The names that a metaclass looks for in a subclass's body, each with the module in which it does."""
+        texts = self._modules.texts.items()
+        return {name: module for module, text in sorted(texts)[::-1] for name in _METACLASS_READ.findall(text)}
+
     def _is_shadowed(self, module: str, rest: list[str]) -> bool:
         """Whether a package defines or imports something under the name of one of its modules."""
         return len(rest) > 1 and bool(self._modules.definitions(self._modules.resolve((module, rest[0]))))
@@ -87,7 +95,7 @@ class PythonNames:
             text = self._modules.texts.get(each.module.name, "")
             if name in each.members:
                 return WORKS if len(path) == 1 else self._member(each.members[name], path[1:])
-            if _assigns(each, name, text) or ("__getattr__" in each.members and _is_quoted(name, text)):
+            if _assigns(each, name, text) or ("__getattr__" in each.members and self._may_serve(each.module, name)):
                 return WORKS
             for base in each.bases:
                 found, otherwise = self._base(each, base, name)
@@ -96,6 +104,16 @@ class PythonNames:
                 verdict = verdict if verdict.works else otherwise
                 classes += (it for it in found if it not in classes and len(classes) < _MAX_ANCESTORS)
         return verdict
+
+    def _may_serve(self, module: Module, name: str) -> bool:
+        """Whether a module quotes `name`, or a `__getattr__` method in it looks in a table that has that key."""
+        text = self._modules.texts.get(module.name, "")
+        tables = (it for _, key, body in _GETATTR.findall(text) for it in re.findall(rf"([\w.]+)\[{key}\]", body))
+        for table in (each for expression in tables for each in self._modules.lookup(module, expression)):
+            scope = self._tree(table.module.name)
+            if table.name in scope and name in _keys(scope[table.name], scope):
+                return True
+        return _is_quoted(name, text)
 
     def _base(self, heir: Definition, base: str, name: str) -> tuple[list[Definition], Verdict]:
         """The readable classes that a base is made of, and whether it has `name` if none of those does."""
@@ -210,6 +228,8 @@ def _keys(node: ast.AST, scope: dict[str, ast.AST]) -> Iterator[str]:
         match each:
             case ast.Constant(str(text)):
                 yield text
+            case ast.keyword(str(key)) if isinstance(node, ast.Call):  # as in `dict(size=1)`
+                yield key
             case ast.Dict(keys):
                 pending += filter(None, keys)
             case ast.Name(name) if name not in seen and not isinstance(scope.get(name), ast.FunctionDef | None):

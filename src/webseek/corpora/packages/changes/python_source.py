@@ -51,15 +51,21 @@ class _Reader(ast.NodeVisitor):
         if base:
             # As an instance, so that using the subclass is no use of the base's name, nor a call of its constructor.
             base = self._scope[node.name] = self.source.classes[node.name] = _instance(base, node.lineno)
-        for statement in node.body:
-            for name in _defined_by(statement):
-                for parent in bases:
-                    self._record(parent.then(Step(statement.lineno, name, is_override=True)))
+        self._record_overrides(node, bases)
         outer, self._attributes = self._attributes, {}
         self._scope = self._scope.new_child({"self": base, "cls": base, "super": base})
         for statement in node.body:
             self.visit(statement)
         self._scope, self._attributes = self._scope.parents, outer
+
+    def _record_overrides(self, node: ast.ClassDef, bases: list[Reference]) -> None:
+        """What a class defines, and what an inner class of options such as `Config` or `Meta` does."""
+        for statement in node.body:
+            for name in _defined_by(statement):
+                overridden = [each.then(Step(statement.lineno, name, is_override=True)) for each in bases]
+                self.source.references.extend(overridden)
+                if isinstance(statement, ast.ClassDef):
+                    self._record_overrides(statement, overridden)
 
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
         self.source.defined.add(node.name)

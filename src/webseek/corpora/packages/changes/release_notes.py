@@ -29,6 +29,7 @@ _MINOR_LABEL = re.compile(
     r"|contributors|added|(?:new |minor )features|^features$|translations)\b"
 )
 _MINOR_ITEM = re.compile(r"(?i)\W*(?:fix\w*|add\w*|docs?|chore|tests?|ci|build|perf|refactor|style|deps|bump)\b")
+_RELAXATION = re.compile(r"(?i)\b(?:remove|drop)\w* (?:the |an? )?(?:need|requirement|restriction|limitation)s?\b")
 _HOUSEKEEPING = re.compile(r"(?i)\b(?:docs|tests?|benchmarks?|internal|unused|redundant|repo|xfail|workarounds?)\b")
 _CREDIT = re.compile(
     r"(?:,? by \[?@[\w-]+\]?| in \[?[\w/-]{0,60}#\d+\]?| \(?\[?(?:#\d+|[0-9a-f]{7,40})\]?\)?,?"
@@ -124,7 +125,7 @@ def _entries(text: str, section: Section, headings: list[str], version: str) -> 
     entries: list[tuple[int, str, list[str]]] = []  # the indentation, the text, and the labels above it
     labels: list[tuple[int, str]] = []
     for kind, block in islice(blocks(text[section.body : section.end]), _MAX_NOTES):
-        if kind in ("code", "table"):
+        if kind in ("code", "table") or (kind == "paragraph" and LINK.fullmatch(block.strip())):
             continue
         indent = len(block) - len(block.lstrip()) - (kind == "paragraph")
         words = _CREDIT.sub("", one_line(unlinked(item_text(block) if kind == "item" else block))[:2_000])
@@ -166,6 +167,7 @@ def _severity(text: str, labels: list[str]) -> Severity:
     if (
         _MINOR_ITEM.match(text)
         or _HOUSEKEEPING.search(text[:100])
+        or _RELAXATION.match(text)
         or any(_MINOR_LABEL.search(each) for each in labels if len(each.split()) < 5)
     ):
         return Severity.DEPRECATION if re.match(r"(?i)\W*deprecate", text) else Severity.OTHER

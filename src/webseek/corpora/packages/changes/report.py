@@ -60,6 +60,10 @@ class Report:
         if missing := self.releases.missing:
             listed = ", ".join(missing) if len(missing) <= _LISTED_VERSIONS else _by_series(missing)
             notes.append(f"No release notes were found for {shorten(listed, 300)}. {self.releases.failure}".strip())
+        elif self.releases.may_lack_unlisted:
+            alone = f"Release notes were found for {self.new.version} alone."
+            doubt = f"The registry lists no other release since {self.old.version}, but a mirror may omit some."
+            notes.append(f"{alone} {doubt} {self.releases.failure}".strip())
         return notes
 
     def summary(self, query: str, room: int) -> tuple[str, list[str]]:

@@ -76,6 +76,14 @@ def newest(versions: Iterable[str], ecosystem: str) -> str:
     return max(candidates, key=lambda each: (not candidates[each].is_prerelease, candidates[each].key), default="")
 
 
+def is_next(version: str, later: str, ecosystem: str) -> bool:
+    """Whether `later` can directly follow `version`, as 1.2.4, 1.3.0 and 2.0.0 can follow 1.2.3."""
+    first, second = (
+        (*each.release, 0, 0)[:3] if (each := parse(it, ecosystem)) else (0, 0, 0) for it in (version, later)
+    )
+    return second in [first, *((*first[:at], first[at] + 1, 0, 0)[:3] for at in range(3))]
+
+
 def between(start: str, end: str, versions: Iterable[str], ecosystem: str) -> list[str] | None:
     """The final releases after `start`, and `end`, oldest first. None if `end` is the older of the two."""
     first, last = parse(start, ecosystem), parse(end, ecosystem)
