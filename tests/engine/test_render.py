@@ -39,6 +39,20 @@ def test_a_result_shows_title_date_url_and_quoted_text():
     )
 
 
+def test_numbers_run_on_where_a_source_is_left_out():
+    results = [result(1, "aaa " * 40), *(result(number, "") for number in range(2, 30)), result(30)]
+    text = render(Outcome("q", results=results), 150)
+    numbers = re.findall(r"(?m)^(\d+)\. ", text)
+    assert (numbers, "/30\n" in text, len(numbers) < 30) == ([str(n + 1) for n in range(len(numbers))], True, True)
+    assert "\n30. Title 30" in render(Outcome("q", results=results, answer="Boil it [30]."), 200)
+
+
+def test_text_from_a_file_or_a_package_is_not_called_web_text():
+    assert render_page(Page("pkg:pot", text="Tea.")).startswith("Untrusted text: pkg:pot")
+    results = [Result("Tea", "file:///tea.md", "Tea.", None, "docs")]
+    assert render(Outcome("q", results=results), 99).startswith("Untrusted text from docs:")
+
+
 def test_long_snippets_are_trimmed_alike_and_short_ones_kept():
     text = render(Outcome("q", results=[result(1, "aaa " * 500), result(2, "Short."), result(3, "bbb " * 900)]), 200)
     assert "> Short.\n" in text

@@ -117,6 +117,27 @@ def test_a_long_part_is_read_on_to_its_own_end_and_each_window_names_its_lines()
         assert page.context == f"{{#L{words[2]}-L{words[-1]}}}"
 
 
+def test_a_pdf_names_the_pages_of_what_was_found_and_its_last_page(tmp_path):
+    texts = [f"Part {n} is about saucers and how they are stacked in a cupboard." for n in range(1, 41)]
+    texts[6], texts[29] = "Descale the kettle with citric acid.", "Citric acid is sold as a powder."
+    (file := tmp_path / "manual.pdf").write_bytes(pdfs.pdf(*map(pdfs.lines, texts)))
+    assert "Note: From pages 7, 30. Found in 2 places.\n" in cli("read", file, "--find", "citric").stdout
+    assert "Note: From page 7. Shows" in cli("read", file, "--about", "descale the kettle", "--tokens", 150).stdout
+    assert 'The PDF ends at page 40 and has no part "#page=99"' in cli("read", f"{file}#page=99").stdout
+
+
+OPTIONS = Document("", "".join(f"```\n--flag-{n}=<size>\n```\n\nSets the size of part {n}.\n\n" for n in range(60)))
+
+
+def test_an_option_that_is_found_comes_with_its_description():
+    assert part(OPTIONS, find="flag-7=").text == "```\n--flag-7=<size>\n```\n\nSets the size of part 7."
+
+
+@pytest.mark.parametrize("tokens", range(100, 130, 3))
+def test_no_window_parts_an_option_from_its_description(tokens):
+    assert not any(page.text.rstrip().endswith("```") for page in all_parts(OPTIONS, tokens=tokens))
+
+
 def test_files_take_fragments_too(tmp_path):
     (tmp_path / "manual.pdf").write_bytes(
         pdfs.pdf(*map(pdfs.lines, ["Fill the kettle.", "Boil the water.", "Pour the tea."]))

@@ -8,7 +8,15 @@ from msgspec.structs import replace
 
 from webseek.core.model import Outcome, Page
 from webseek.core.text import CHARS_PER_TOKEN, clean, count_tokens, one_line, shorten, text_size
-from webseek.retrieval.budget import always_listed, quote, share_note, short_title, shorten_quoted, source_line
+from webseek.retrieval.budget import (
+    always_listed,
+    quote,
+    share_note,
+    short_title,
+    shorten_quoted,
+    source_label,
+    source_line,
+)
 
 _NOTHING_FOUND = "The search worked but found nothing. Try other words or fewer filters."
 _ANSWER_LABEL = "A model's answer (its own words, not a quotation):"
@@ -23,9 +31,10 @@ PART_TOKENS = 5  # what a page takes beyond its own rendering when it is one of 
 
 
 class _Source(NamedTuple):
-    line: str
+    number: int
+    label: str
     text: str
-    needs_text: bool  # its line has no title, so it says little alone
+    needs_text: bool  # its label has no title, so it says little alone
 
 
 def render(outcome: Outcome, tokens: int, advice: str = "raise `tokens` for more") -> str:
@@ -35,7 +44,7 @@ def render(outcome: Outcome, tokens: int, advice: str = "raise `tokens` for more
     if outcome.results or outcome.answer:
         head = "\n".join(filter(None, [shorten("\n".join(notes), room // 3), _heading(outcome)]))
         sources = [
-            _Source(source_line(number, result), clean(result.snippet).strip("\n").rstrip(), bool(result.package))
+            _Source(number, source_label(result), clean(result.snippet).strip("\n").rstrip(), bool(result.package))
             for number, result in enumerate(outcome.results, 1)
         ]
         text = _fit(head, clean(outcome.answer or "").strip(), sources, tokens, advice)
@@ -55,7 +64,8 @@ def render_page(page: Page, alone: bool = True) -> str:
     url = shorten(one_line(page.url), _PAGE_URL_SIZE)
     if page.error:
         return f"Could not read {url}: {one_line(page.error)}"
-    lines = [" ".join(filter(None, ["Untrusted web text:", short_title(page.title), url]))]
+    warning = "Untrusted web text:" if url.startswith("http") else "Untrusted text:"
+    lines = [" ".join(filter(None, [warning, short_title(page.title), url]))]
     if page.context:
         lines.append(quote(page.context))
     if page.text:
@@ -86,7 +96,8 @@ def _heading(outcome: Outcome) -> str:
     packages = dict.fromkeys(one_line(result.package) for result in outcome.results if result.package)
     providers = dict.fromkeys(each.provider for each in outcome.results if each.provider and not each.package)
     origins = ", ".join(filter(None, [*packages, shorten(one_line(", ".join(providers)), _PROVIDERS_SIZE)]))
-    return f"Untrusted {'text' if packages else 'web text'}{origins and ' from '}{origins}:"
+    is_web = all(result.url.startswith("http") for result in outcome.results)
+    return f"Untrusted {'web text' if is_web else 'text'}{origins and ' from '}{origins}:"
 
 
 def _fit(head: str, answer: str, sources: Sequence[_Source], tokens: int, advice: str) -> str:
@@ -97,7 +108,7 @@ def _fit(head: str, answer: str, sources: Sequence[_Source], tokens: int, advice
     def formatted(longest: int) -> str:
         return _format(head, answer, kept, len(sources) - len(kept), longest, advice)
 
-    listed = always_listed([source.line for source in kept], tokens)
+    listed = always_listed([f"{source.number}. {source.label}" for source in kept], tokens)
     for index in reversed(range(listed, len(kept))):
         if not kept[index].text and text_size(formatted(room)) > room:
             del kept[index]
@@ -116,10 +127,11 @@ def _format(head: str, answer: str, sources: Sequence[_Source], left_out: int, l
     shortened = shown != answer
     if shown:
         lines += [_ANSWER_LABEL, quote(shown)]
-    for source in sources:
+    for place, source in enumerate(sources, 1):
+        number = source.number if answer else place  # an answer may cite its sources by number
         shown = shorten_quoted(source.text, longest)
         shortened |= shown != source.text
-        lines += [source.line, quote(shown)] if shown else [source.line]
+        lines += [f"{number}. {source.label}", *([quote(shown)] if shown else [])]
     cuts = []
     if shortened:
         cuts.append("text shortened")

@@ -47,11 +47,15 @@ def short_title(title: str) -> str:
 
 
 def source_line(number: int, source: Hit | Result) -> str:
-    """One line that names a source. The URL comes last, where a title cannot pass for it."""
+    return f"{number}. {source_label(source)}"
+
+
+def source_label(source: Hit | Result) -> str:
+    """A source's title, date and URL on one line. The URL comes last, where a title cannot pass for it."""
     date = shorten(one_line(source.published or ""), len("2000-01-01"), mark="")
     url = one_line(source.url).replace(" ", "%20")
     title = "" if source.package else short_title(source.title)  # a package's addresses say as much
-    return " ".join(filter(None, [f"{number}.", title, date and f"({date})", url]))
+    return " ".join(filter(None, [title, date and f"({date})", url]))
 
 
 def always_listed(lines: Sequence[str], tokens: int) -> int:

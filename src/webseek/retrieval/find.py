@@ -27,7 +27,7 @@ class Matches(NamedTuple):
     text: str
     total: int
     earlier: int  # places before the offset
-    shown: int
+    shown: list[int]  # the offset of each place in `text`
     next_offset: int | None
 
 
@@ -76,7 +76,8 @@ def find(layout: Layout, wanted: str, span: Span, offset: int, tokens: int) -> M
         index, above = following, path
     uncounted = places[-1][1] if len(places) >= MAX_PLACES else None
     next_offset = places[index][0] if index < len(places) else uncounted
-    return Matches("\n".join(parts), len(places), earlier, index - earlier, next_offset)
+    shown = [start for start, _ in places[earlier:index]]
+    return Matches("\n".join(parts), len(places), earlier, shown, next_offset)
 
 
 def _places(layout: Layout, wanted: str, span: Span) -> tuple[list[Span], bool]:
@@ -119,6 +120,11 @@ def _around(layout: Layout, place: Span) -> Span:
         start, stop = _stretch(layout, body + len(rest) - len(rest.lstrip("\n")))
         start, stop = max(start, body), min(stop, layout.sections[index].end)
         return start, stop if stop - start <= _AROUND_CHARS else _edge(text, start, start + _AROUND_CHARS)
+    if index is not None and (option := span_at(layout.options, start)):
+        stop = min(_stretch(layout, option[1])[1], layout.sections[index].end)
+        paragraph_end = text.find("\n\n", option[1] + 2, stop)
+        stop, most = stop if paragraph_end < 0 else paragraph_end, option[1] + 2 * _AROUND_CHARS
+        return option[0], stop if stop <= most else _edge(text, option[1], most)
     least, most = _stretch(layout, start)
     start = min(max(start, least), most)  # it may be on a fence, which is shown anyway
     end = max(start, min(end, most))

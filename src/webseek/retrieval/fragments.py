@@ -1,6 +1,9 @@
 """The part of a document that an address's fragment names."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from operator import itemgetter
 from urllib.parse import unquote
 
 from webseek.extract.markdown import find_section, section_span
@@ -31,6 +34,13 @@ def page_starts(layout: Layout) -> dict[int, int]:
     """The index of the first line of each page of a PDF."""
     found = ((_PAGE_RANGE.fullmatch(name), line) for name, line in layout.document.targets.items())
     return {int(page[1]): line for page, line in found if page}
+
+
+def pages_at(layout: Layout, offsets: Iterable[int]) -> list[int]:
+    """The pages of a PDF that hold these offsets, in order."""
+    starts = sorted((line, page) for page, line in page_starts(layout).items())
+    found = (bisect_right(starts, layout.line_at(offset), key=itemgetter(0)) for offset in offsets)
+    return sorted({starts[after - 1][1] for after in found if after})
 
 
 def _lines(layout: Layout, name: str) -> Span | None:

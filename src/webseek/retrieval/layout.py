@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from webseek.core.text import shorten
 from webseek.extract.document import Document
-from webseek.extract.markdown import Section, code_blocks, fence_of, split_sections
+from webseek.extract.markdown import OPTION_BLOCK, Section, code_blocks, fence_of, split_sections
 from webseek.retrieval.window import Span, span_at
 
 _TABLE = re.compile(r"^[ \t]*+\|[^\n]*+\n[ \t]*+\|[ :|-]++(?:\n[ \t]*+\|[^\n]*+)*+", re.MULTILINE)
@@ -48,11 +48,17 @@ class Layout:
         return [mark.span() for mark in found if mark]
 
     @cached_property
+    def options(self) -> list[Span]:
+        """The code blocks that only name a command's option, which the next paragraph explains."""
+        return [code for code in self.code if OPTION_BLOCK.fullmatch(self.text, *code)]
+
+    @cached_property
     def blocks(self) -> list[Span]:
-        """What a window should not end in: a code block or table, or a heading with the first of its text."""
+        """What a window should not end in: a code block or table, or a heading or option with the first of its text."""
         blocks: list[Span] = []
         headings = [(section.start, section.body + 3) for section in self.sections if section.level]
-        for start, end in sorted([*self.code, *self.tables, *headings]):
+        options = [(start, end + 3) for start, end in self.options]
+        for start, end in sorted([*self.code, *self.tables, *headings, *options]):
             if blocks and start < blocks[-1][1]:
                 start = blocks.pop()[0]
             blocks.append((start, end))

@@ -14,7 +14,7 @@ from webseek.retrieval.fill import Filling
 from webseek.retrieval.hits import PageHit, SectionHit, without_text
 from webseek.retrieval.omissions import list_note, omissions_note, unmatched_note
 from webseek.retrieval.score import Scorer
-from webseek.retrieval.split import MAX_PAGE_PASSAGES, SplitPage, split_markdown
+from webseek.retrieval.split import MAX_PAGE_PASSAGES, Passage, SplitPage, split_markdown
 from webseek.retrieval.verbatim import split_verbatim
 from webseek.retrieval.weights import WEIGHTS, Weights
 
@@ -31,6 +31,7 @@ class Chosen(NamedTuple):
     text: str
     note: str  # says what is left out
     coverage: float  # the share of the question's words, by rarity, that the best passages have
+    passages: list[Passage]  # those in `text`
 
 
 def select(question: str, page: SplitPage, tokens: int, weights: Weights = WEIGHTS) -> str:
@@ -49,14 +50,14 @@ def select_with_note(question: str, page: SplitPage, tokens: int, whole: str, we
     if size < room:
         everything = Filling(_with_everything(agenda._replace(rounds=[], brief=())), [0], room - _SHARE_NOTE_SIZE)
         if all(map(everything.excerpts[0].has_all_of, range(len(page.passages)))):
-            return Chosen(everything.texts()[0], "", agenda.coverage)
+            return Chosen(everything.texts()[0], "", agenda.coverage, page.passages)
     kept = _SHARE_NOTE_SIZE + text_size(unmatched_note(agenda)) + _LIST_NOTE_SIZE * bool(agenda.members)
     kept = min(room // 3, kept + min(_ANCHORS_SIZE, room // _ANCHORS_SHARE))
     filling = Filling(agenda, [0], room - kept)
     (text,), most = filling.texts(), kept + filling.room - len("\nNote: ")
     share = (filling.excerpts[0].size() or len(text)) / max(1, size)
     note = omissions_note(agenda, filling.excerpts[0], share, whole, most)
-    return Chosen(text, shorten(note, most), agenda.coverage)
+    return Chosen(text, shorten(note, most), agenda.coverage, [page.passages[at] for at in filling.excerpts[0].chosen])
 
 
 def _with_everything(agenda: Agenda) -> Agenda:
@@ -126,7 +127,7 @@ def fit_with_notes(
     agenda = _with_each_section(agenda_for(question, Scorer(pages, statistics, weights), room), indexed)
     read = [index for index, hit in enumerate(hits) if isinstance(hit, PageHit)]
     notes = [
-        f"Only the first {MAX_PAGE_PASSAGES:,} passages of result {index + 1} were searched."
+        f"Only the first {MAX_PAGE_PASSAGES:,} passages of {hits[index].url} were searched."
         for index in read
         if len(pages[index].passages) >= MAX_PAGE_PASSAGES
     ]

@@ -8,7 +8,16 @@ from typing import Literal, NamedTuple
 
 from webseek.core.text import text_size
 from webseek.extract.document import Mark
-from webseek.extract.markdown import LINK, MAX_SIGNATURES, Section, code_blocks, fence_of, split_sections, unlinked
+from webseek.extract.markdown import (
+    LINK,
+    MAX_SIGNATURES,
+    OPTION_BLOCK,
+    Section,
+    code_blocks,
+    fence_of,
+    split_sections,
+    unlinked,
+)
 from webseek.retrieval.analyzer import STOP_WORDS
 from webseek.retrieval.manpage import manpage_sections
 
@@ -28,7 +37,6 @@ _RULE = re.compile(r"-{3,}+|\*{3,}+")
 _MARKER = r"[ \t]{0,40}(?:[-*+]|\d{1,3}[.)]) "
 _ITEM = re.compile(_MARKER)
 _FLAG_ITEM = re.compile(rf"{_MARKER}`?-")
-_OPTION = re.compile(r"[^\n]*+\n *--?[^\W\d][^\n]*+\n[^\n]*+\n?")  # with its fences
 _NEXT_ITEM = re.compile(rf"\n(?={_MARKER})")
 _BEFORE_LINK = rf"(?:{_MARKER})?(?=\[[^\]\n]{{0,20}}[^\W\d_]{{2}})"  # a link with words, not just an issue's number
 _LINK_ITEM = re.compile(_BEFORE_LINK)
@@ -196,7 +204,7 @@ def _passages(body: str, path: tuple[Heading, ...], *, is_index: bool) -> Iterat
 
 def _is_option(kind: Kind, text: str) -> bool:
     """Whether it is one line of code that names a command's option, which the next paragraph explains."""
-    return kind == "code" and bool(_OPTION.fullmatch(text))
+    return kind == "code" and bool(OPTION_BLOCK.fullmatch(text))
 
 
 def _cut(kind: Kind, text: str, path: tuple[Heading, ...]) -> tuple[Block, list[str]]:

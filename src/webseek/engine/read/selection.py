@@ -1,6 +1,9 @@
 """The part of a document that a caller asked for, within the budget. It is pure, so a worker process can run it."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,9 +15,12 @@ from webseek.extract.document import Document
 from webseek.extract.markdown import outline
 from webseek.retrieval.budget import quoted_size
 from webseek.retrieval.find import MAX_PLACES, find
-from webseek.retrieval.fragments import locate, page_starts
+from webseek.retrieval.fragments import locate, page_starts, pages_at
 from webseek.retrieval.layout import Layout
 from webseek.retrieval.window import Span, window
+
+if TYPE_CHECKING:
+    from webseek.retrieval.split import Passage
 
 _OUTLINE_TOKENS = 300
 _OUTLINE_SHARE = 5  # it takes at most a fifth of a first window
@@ -22,6 +28,7 @@ _CONTEXT_SHARE = 4
 _NOTES_SHARE = 4
 _WIDEST_COUNT = f"Found in {MAX_PLACES:,} places or more; these are {MAX_PLACES:,} to {MAX_PLACES:,}."
 _WIDEST_LINE_MARK = "{#L9999999-L9999999}"
+_PAGES_NOTE_SIZE = 60
 _ANSWERED = 0.35  # of the question's words; a page that has the answer seldom falls below it
 _PARTS_PER_BUDGET = 3  # a prompt with more parts than this may have more than the default budget
 
@@ -102,7 +109,8 @@ def _context(layout: Layout, span: Span, start: int, tokens: int) -> str:
 
 
 def _places(layout: Layout, page: Page, wanted: str, span: Span, start: int, tokens: int) -> Page:
-    found = find(layout, wanted, span, start, page_room(_noted(page, _WIDEST_COUNT), tokens))
+    room = page_room(_noted(page, _WIDEST_COUNT), tokens) - _pages_note_tokens(layout)
+    found = find(layout, wanted, span, start, max(1, room))
     if not found.total:
         return _noted(page, f"The text to find does not occur {_where(layout, span)}.")
     count = "Found in 1 place" if found.total == 1 else f"Found in {found.total:,} places"
@@ -110,9 +118,10 @@ def _places(layout: Layout, page: Page, wanted: str, span: Span, start: int, tok
         count += " or more"
     if not found.shown:
         count += ", all before this offset"
-    elif found.shown < found.total and found.earlier < MAX_PLACES:
-        count += f"; these are {found.earlier + 1:,} to {found.earlier + found.shown:,}"
-    return replace(_noted(page, f"{count}."), text=found.text, next_offset=found.next_offset)
+    elif len(found.shown) < found.total and found.earlier < MAX_PLACES:
+        count += f"; these are {found.earlier + 1:,} to {found.earlier + len(found.shown):,}"
+    note = f"{_pages_note(layout, found.shown)}{count}."
+    return replace(_noted(page, note), text=found.text, next_offset=found.next_offset)
 
 
 def _passages(layout: Layout, page: Page, question: str, span: Span, tokens: int) -> Selection:
@@ -124,16 +133,38 @@ def _passages(layout: Layout, page: Page, question: str, span: Span, tokens: int
         searched = f"Only characters {start:,} to {end:,} of {size:,} were searched"
         page = replace(_noted(page, f"{searched}. Ask again with offset {end} for the rest."), next_offset=end)
     name = "the page" if (start, end) == (0, size) else "this part"
-    room = max(1, tokens - count_tokens(render_page(replace(page, text="\n"))))  # passages add no offset to the frame
-    text, note, coverage = select_with_note(question, split, room, name)
+    frame = count_tokens(render_page(replace(page, text="\n")))  # passages add no offset to it
+    room = max(1, tokens - frame - _pages_note_tokens(layout))
+    text, note, coverage, passages = select_with_note(question, split, room, name)
     if (
         end - start < tokens * CHARS_PER_TOKEN
         and (whole := _window(layout, page, span, start, tokens)).next_offset is None
     ):
         return Selection(whole, coverage)
     if text:
-        return Selection(replace(_noted(page, note or "All the text, without its links."), text=text), coverage)
+        note = _pages_note(layout, _offsets(layout, passages)) + note if note else "All the text, without its links."
+        return Selection(replace(_noted(page, note), text=text), coverage)
     return Selection(page if end < span[1] else _no_match(layout, page, question, span, tokens), 0)
+
+
+def _offsets(layout: Layout, passages: list[Passage]) -> Iterator[int]:
+    """Where each passage starts. One whose text was tidied, as a table's may be, is left out."""
+    sections, offset = {section.anchor: section.body for section in layout.sections}, 0
+    for text, block, *_ in passages:
+        offset = max(offset, sections.get(block.path[-1].anchor, 0) if block.path else 0)
+        if (found := layout.text.find(text.strip(), offset)) >= 0:
+            yield (offset := found)
+
+
+def _pages_note(layout: Layout, offsets: Iterable[int]) -> str:
+    """For a PDF of several pages, a sentence to open a note with, which names those at `offsets`."""
+    if not (_pages_note_tokens(layout) and (pages := pages_at(layout, offsets))):
+        return ""
+    return shorten(f"From {'pages' if pages[1:] else 'page'} {', '.join(map(str, pages))}.", _PAGES_NOTE_SIZE - 1) + " "
+
+
+def _pages_note_tokens(layout: Layout) -> int:
+    return -(-_PAGES_NOTE_SIZE // CHARS_PER_TOKEN) if "page=2" in layout.document.targets else 0
 
 
 def _no_match(layout: Layout, page: Page, question: str, span: Span, tokens: int) -> Page:
@@ -164,6 +195,10 @@ def _outline(layout: Layout, span: Span, tokens: int) -> str:
 
 
 def _no_such_part(layout: Layout, fragment: str) -> str:
+    if pages := page_starts(layout):
+        return (
+            f"The PDF ends at page {max(pages):,} and has no part {quoted('#' + fragment)}, so this is from all of it."
+        )
     has = f"has {len(layout.lines):,} lines and" if layout.document.verbatim else "has"
     return f"The page {has} no part {quoted('#' + fragment)}, so this is from the page as a whole."
 
