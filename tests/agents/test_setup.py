@@ -367,6 +367,7 @@ def test_a_team_server_takes_the_place_of_every_other_provider():
     assert "in this order: your team's webseek server at https://search.example.\n" in said
     assert "webseek keys set WEBSEEK_TOKEN" in said
     assert "WEBSEEK_TOKEN" in entry("codex")["env_vars"]
+    assert "To leave it: `webseek config unset providers.team`." in setup("--remove")
 
 
 @pytest.mark.parametrize("file", [".claude.json", ".claude/.mcp.json"])

@@ -6,6 +6,7 @@ import ssl
 import pytest
 import trustme
 
+from support.fakes import Reply, searxng
 from support.serving import ANN, BOB, bearer, server_process
 from support.user import chain, cli, webseek_home
 from webseek.core.errors import WebseekError
@@ -159,3 +160,10 @@ def test_the_command_serves_on_loopback_logs_no_query_and_is_found_again(provide
     assert "private" not in server.log
     assert admin_token() not in server.log + opened.stderr
     assert "Traceback" not in server.log
+
+
+def test_a_failing_provider_is_logged_once_and_without_the_query(fake):
+    chain(fake(Reply("a private matter", 400)), fake(searxng("https://tea.example/")))
+    with server_process() as server:
+        assert [server.search(f"a private matter {n}").status_code for n in range(2)] == [200, 200]
+    assert (server.log.count("webseek: a failed: HTTP 400.\n"), "private" in server.log) == (1, False)

@@ -1,18 +1,19 @@
 """The engine: what every surface calls to search, to read, and to look at the shared state."""
 
 import asyncio
+import logging
 import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 from msgspec.structs import replace
 
 from webseek.config.load import Config
 from webseek.core.deadline import Deadline
-from webseek.core.model import Outcome, Page, Query, ReadRequest
+from webseek.core.model import FailureKind, Outcome, Page, Query, ReadRequest
 from webseek.core.reply_limit import UNLIMITED, ReplyLimit
 from webseek.engine.render import render
 from webseek.engine.resources import Resources
@@ -27,6 +28,8 @@ from webseek.store.backends import open_store
 from webseek.store.resilient import SharedState
 
 T = TypeVar("T")
+
+log = logging.getLogger("webseek")
 
 
 class Engine:
@@ -66,6 +69,9 @@ class Engine:
         caller = plan.query.caller
         if self.warning and caller.trusted and not caller.user:  # it names files, so it is for their owner
             outcome = replace(outcome, notes=[self.warning, *outcome.notes])
+        for each in outcome.attempts:
+            if each.status in get_args(FailureKind) and each.provider in self.chain.built:
+                log.info(f"{each.provider} failed: {each.detail}.")
         if self.config.settings.debug:
             _print_attempts(outcome)
         return outcome

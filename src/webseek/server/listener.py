@@ -114,7 +114,7 @@ def record_file() -> Path:
 
 
 def log_to_stderr() -> None:
-    """Warnings only, each at most once a minute. There is no access log, and no line holds a query or a token."""
+    """Log warnings and failed providers, each at most once a minute. No line holds a query or a token."""
     logged_at: dict[tuple[str, str], float] = {}
 
     def is_new(record: logging.LogRecord) -> bool:
@@ -129,6 +129,7 @@ def log_to_stderr() -> None:
     handler = logging.StreamHandler()
     handler.addFilter(is_new)
     logging.basicConfig(format="webseek: %(message)s", level=logging.WARNING, handlers=[handler])
+    log.setLevel(logging.INFO)
 
 
 def _work(options: Options, listening: socket.socket, sender: str, tally_path: str) -> None:

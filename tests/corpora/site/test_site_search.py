@@ -350,7 +350,8 @@ def test_a_pages_own_answer_is_not_displaced_and_an_ordinary_page_with_one_costs
 def test_a_private_host_is_explored_from_a_read_only_if_it_is_in_docs(web, fake):
     local = fake(by_path({place.removeprefix(HOST): reply for place, reply in site().items()}))
     web.configure(read={"allow_hosts": ["127.0.0.1"]})
-    assert webseek.read(f"{local.url}/v2/", about="citric acid").elsewhere == []
+    page = webseek.read(f"{local.url}/v2/", about="citric acid")
+    assert (page.elsewhere, "other pages were not searched" in page.notes[-1]) == ([], True)
     assert len(local.seen) == 1
     web.configure(read={"allow_hosts": ["127.0.0.1"]}, docs=[f"{local.url}/v2/"])
     assert ANSWER in webseek.read(f"{local.url}/v2/", about="citric acid").elsewhere[0].snippet

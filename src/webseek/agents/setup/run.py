@@ -87,8 +87,10 @@ class Setup:
 
     def remove(self, named: Sequence[Agent], purging: bool) -> int:
         how = launch.Launch(launch.command())
+        has_team = False
         with suppress(ConfigError):  # removal must work with broken settings
-            how = launch.launch_for(Config(text=files.read_text(paths.config_file()) or ""))
+            config = Config(text=files.read_text(paths.config_file()) or "")
+            how, has_team = launch.launch_for(config), "team" in config.settings.providers
         removals = [Removal(agent, how, self._receipt, everywhere=not named) for agent in named or catalog.AGENTS]
         needed = self._show(removals, "has nothing to remove" if named else None)
         purge_plan = (
@@ -115,6 +117,8 @@ class Setup:
                     purge_plan.apply()
             with suppress(OSError):
                 paths.home().rmdir()
+        if has_team and not (named or purging):
+            self._say("Your settings keep the team's server. To leave it: `webseek config unset providers.team`.")
         if purge_plan.foreign:
             names = [path.relative_to(paths.home()).as_posix() for path in purge_plan.foreign]
             self._say(f"{paths.home()} holds other files, which stay: {', '.join(names)}.")

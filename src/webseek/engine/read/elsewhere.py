@@ -27,13 +27,15 @@ MAX_READ_PAGES = 8  # of one site, that are kept in mind for its next search
 _COUNT = 6
 _LEAST_TOKENS = 150
 _WAIT_SECONDS = 10.0  # when the page itself has no answer
+_NOT_SEARCHED = "The site's other pages were not searched, since it is a private host that is not in `docs`."
 _HOME_PATH = re.compile(r"(?:/[a-z]{2}(?:-[A-Za-z]{2})?)?(?:/(?:v?[\d.]+|latest|stable))?/?|.*/index\.html?")
 
 
 class Elsewhere:
     """The rest of one page's site. It is searched at most once, however often the page's part is selected."""
 
-    def __init__(self, request: ReadRequest, address: Address, resources: Resources) -> None:
+    def __init__(self, request: ReadRequest, address: Address, resources: Resources, may_search: bool) -> None:
+        self._may_search = may_search
         self._request = request
         self._address = address
         self._resources = resources
@@ -52,8 +54,8 @@ class Elsewhere:
             await _note_read(SiteCache(resources.state, request.caller, config.settings.cache_ttl), address)
         is_whole_page = not (request.offset or request.find or address.fragment)
         is_thread = bool(fetched.reader) and address.site != "github.com" and not fetched.rendered
-        if request.about.strip() and is_whole_page and not is_thread and (is_listed or not fetched.private):
-            return cls(request, address, resources)
+        if request.about.strip() and is_whole_page and not is_thread:
+            return cls(request, address, resources, may_search=is_listed or not fetched.private)
         return None
 
     @property
@@ -67,7 +69,7 @@ class Elsewhere:
         """Search the site, and return whether other pages match. Unless `is_patient`, the wait is brief."""
         from webseek.engine.search.sites import WAIT_SECONDS
 
-        if self._found is None:
+        if self._found is None and self._may_search:
             seconds = _WAIT_SECONDS if is_patient else WAIT_SECONDS
             is_listed = self._request.caller.trusted and in_docs(self._address, self._resources.config)
             if self._resources.chain.has_team_server and not is_listed:
@@ -76,7 +78,12 @@ class Elsewhere:
                 hits, notes = await self._search(is_listed, deadline, seconds)
             others = [hit for hit in hits if urls.page_key(hit.url) != urls.page_key(self._address.url)]
             self._found = others[:_COUNT], notes
-        return bool(self._found[0])
+        return bool(self._found and self._found[0])
+
+    def explained(self, page: Page, tokens: int) -> Page:
+        """`page`, saying so if its site may not be searched and `tokens` has room for that."""
+        noted = replace(page, notes=[*page.notes, _NOT_SEARCHED])
+        return page if self._may_search or count_tokens(render_page(noted)) > tokens else noted
 
     @staticmethod
     def has_room(page: Page, tokens: int) -> bool:

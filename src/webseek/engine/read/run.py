@@ -68,7 +68,7 @@ class LoadedPage:
         if not (gives_way or elsewhere.has_room(page, room)):
             return page
         if not await elsewhere.has_matches(deadline, is_patient=gives_way):
-            return page
+            return page if own.is_answered else elsewhere.explained(page, room)
         if gives_way:
             share = room // (_OUTLINE_SHARE if page.outline else _WEAK_MATCH_SHARE)
             page = (await self._own_part(max(MIN_TOKENS, share), deadline)).page
