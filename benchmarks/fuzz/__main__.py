@@ -7,7 +7,8 @@ import signal
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -56,20 +57,16 @@ def try_case(case: Case, seed: int, stretch: int) -> None:
     raise TooSlow(f"took {whole:.2f} s, and {quarter:.2f} s for a quarter of the input")
 
 
-def run(name: str, case: Case, seconds: float, most_cases: int | None, stretch: int) -> int:
+def run(name: str, case: Case, seeds: Iterable[int], seconds: float, stretch: int) -> int:
     began, tried, faults = time.process_time(), 0, 0
-    for seed in itertools.islice(itertools.count(), most_cases):
-        if time.process_time() - began > seconds:
-            break
-        try:
-            try_case(case, seed, stretch)
+    with suppress(KeyboardInterrupt):  # ends this target, with its totals
+        for seed in itertools.takewhile(lambda _: time.process_time() - began <= seconds, seeds):
+            try:
+                try_case(case, seed, stretch)
+            except (Exception, TooSlow) as error:
+                faults += 1
+                print(f"{name} --seed {seed}: {error!a:.200}", flush=True)
             tried += 1
-        except KeyboardInterrupt:  # ends this target, with its totals
-            break
-        except (Exception, TooSlow) as error:
-            tried += 1
-            faults += 1
-            print(f"{name} --seed {seed}: {error!a:.200}", flush=True)
     print(f"{name}: {tried:,} cases, {faults} faults, {time.process_time() - began:.0f} s of CPU", flush=True)
     return faults
 
@@ -80,6 +77,7 @@ def main() -> int:
     parser.add_argument("target", nargs="*", help=f"all, or some of: {', '.join(targets)}")
     parser.add_argument("--seconds", type=float, default=600, help="of CPU, for each target")
     parser.add_argument("--cases", type=int, help="stop each target after this many")
+    parser.add_argument("--first", type=int, default=0, help="the seed to start at, to go on from an earlier run")
     parser.add_argument("--seed", type=int, help="run this one case")
     parser.add_argument("--stretch", type=int, default=STRETCH, help="characters in a long run")
     args = parser.parse_args()
@@ -91,7 +89,8 @@ def main() -> int:
     if names and args.seed is not None:
         try_case(targets[names[0]], args.seed, args.stretch)
         return 0
-    return int(sum(run(name, targets[name], args.seconds, args.cases, args.stretch) for name in names) > 0)
+    seeds = range(args.first, args.first + (args.cases or sys.maxsize))
+    return int(sum(run(name, targets[name], seeds, args.seconds, args.stretch) for name in names) > 0)
 
 
 if __name__ == "__main__":
