@@ -23,7 +23,7 @@ from promises import Margins, Tally, other_processes, planted_in
 from providers_in_trouble import DEADLINE, KEY
 
 from support.docs_sites import ANSWER, QUESTION
-from support.fake_programs import eventually
+from support.waiting import eventually
 
 WORKER = Path(__file__).with_name("worker.py")
 PATIENCE = 120  # seconds: the deadline of a search that is to run to its end, and the time allowed for recovery

@@ -8,7 +8,7 @@ from providers_in_trouble import KEY
 
 from support.docs_sites import ANSWER
 from support.fake_managers import FakeManager
-from support.fake_programs import eventually
+from support.waiting import eventually
 
 _HALF = 'head -c $(($(wc -c <"$archive") / 2)) "$archive" >"$target"'
 _HANG = ': >"$here/hanging"; sleep 600 & while [ -e "$here/hanging" ]; do sleep 0.1; done; exit 1'

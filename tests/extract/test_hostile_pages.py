@@ -14,8 +14,9 @@ import pytest
 
 from support import hostile_pdfs, pdfs
 from support.fakes import Reply, by_path, searxng
-from support.serving import ANN, BOB, TOKENS, bearer, eventually, server_process
+from support.serving import ANN, BOB, TOKENS, bearer, server_process
 from support.user import chain, cli_json, configure
+from support.waiting import eventually
 from webseek.core.errors import ReadError
 from webseek.core.limits import MIB
 from webseek.extract import parsing
@@ -147,7 +148,7 @@ class TestAServer:
         configure(read=LOOPBACK, timeout=2)
         with server_process(env={"WEBSEEK_TOKENS": TOKENS}) as server:
             assert read(server, f"{site.url}/slow")["kind"] == "timeout"
-            eventually(
+            assert eventually(
                 lambda: not any(status(each).get("State", "").startswith("R") for each in children(server.process.pid)),
                 10,
             )
@@ -164,7 +165,7 @@ class TestAServer:
             pid = server.process.pid
             bomb = pool.submit(read, server, f"{site.url}/b")
             huge = [pool.submit(read, server, f"{site.url}/long?{n}", about="daemon port") for n in range(8)]
-            eventually(lambda: len(site.seen) == 9)
+            assert eventually(lambda: len(site.seen) == 9)
             assert "7311" in read(server, f"{site.url}/ports", BOB)["text"]
             assert not all(each.done() for each in huge)
             assert len(children(pid)) <= 2 * parsing.MAX_WORKERS
@@ -178,7 +179,7 @@ class TestAServer:
         configure(read=LOOPBACK)
         with server_process(env={"WEBSEEK_TOKENS": TOKENS}) as server, ExitStack() as stack:
             slow = [stack.enter_context(begin_read(server, f"{site.url}/slow")) for _ in range(parsing.MAX_WORKERS)]
-            eventually(lambda: any(cpu_seconds(each) > 1 for each in children(server.process.pid)))
+            assert eventually(lambda: any(cpu_seconds(each) > 1 for each in children(server.process.pid)))
             assert "Fill it." in read(server, f"{site.url}/good", BOB)["text"]
             assert not select.select(slow, [], [], 0)[0]
 
@@ -188,7 +189,7 @@ class TestAServer:
         with server_process(env={"WEBSEEK_TOKENS": TOKENS}) as server:
             pid = server.process.pid
             with begin_read(server, site.url):
-                eventually(lambda: any(cpu_seconds(each) > 0.5 for each in children(pid)))
+                assert eventually(lambda: any(cpu_seconds(each) > 0.5 for each in children(pid)))
                 orphans = children(pid)
                 os.kill(pid, signal.SIGKILL)
-            eventually(lambda: not any(map(alive, orphans)), 10)
+            assert eventually(lambda: not any(map(alive, orphans)), 10)

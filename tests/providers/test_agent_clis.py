@@ -12,9 +12,10 @@ import pytest
 from providers import cli_events as events
 from providers.contract import KEY, URLS
 from support.asking import ask
-from support.fake_programs import eventually, fake_cli
+from support.fake_programs import fake_cli
 from support.fakes import Reply, searxng
 from support.user import WEBSEEK, cli, configure, statuses, urls, webseek_home
+from support.waiting import eventually
 
 AGENTS = {"gemini-cli": "gemini", "codex": "codex", "claude-code": "claude"}
 each_agent = pytest.mark.parametrize("kind", AGENTS)

@@ -12,11 +12,12 @@ import webseek
 from providers.cases_mcp import PRIME_TOOLS, prime_pages
 from providers.contract import KEY, URLS
 from support.asking import ask
-from support.fake_programs import eventually, fake_mcp_server
+from support.fake_programs import fake_mcp_server
 from support.fakes import Reply, by_request, searxng
 from support.mcp_client import McpSession
 from support.mcp_wire import OverHttp, answer, schema, texts
 from support.user import cli, configure, statuses, urls, webseek_home
+from support.waiting import eventually
 from webseek.config.load import Config
 from webseek.engine.search.chain import Chain
 from webseek.tools.schemas import WEB_SEARCH

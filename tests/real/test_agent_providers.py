@@ -11,12 +11,13 @@ import pytest
 
 from support import claude_code_rig as rig
 from support.asking import ask
-from support.fake_programs import eventually, fake_cli, fake_mcp_server
+from support.fake_programs import fake_cli, fake_mcp_server
 from support.fakes import Reply, by_request, hang
 from support.model_mocks import SOURCES, ModelMock, Script
 from support.recordings import recording, replays
 from support.tools import npm_bin
 from support.user import configure, statuses, urls, webseek_home
+from support.waiting import eventually
 
 KEY = "made-up-key-0123456789"
 SECRET = "the-users-private-note"

@@ -10,9 +10,10 @@ import pytest
 
 import webseek
 from support import sites
-from support.fake_programs import eventually, is_running
+from support.fake_programs import is_running
 from support.fakes import Reply, by_path, by_request, hang
 from support.tools import npm_package
+from support.waiting import eventually
 from support.web import Web, moved, read, read_as, refusal, text
 from webseek.providers.readers.browser import MAX_BROWSERS
 

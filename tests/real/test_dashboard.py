@@ -11,8 +11,9 @@ from support import docs_sites
 from support.dashboard import VIEWS, chromium, enter, go, search, visits
 from support.fakes import Reply, by_path, hang, searxng, unused_url
 from support.projects import install_python
-from support.serving import ANN, TOKENS, eventually, server_process
+from support.serving import ANN, TOKENS, server_process
 from support.user import chain, cli, cli_json, webseek_home
+from support.waiting import eventually
 from support.web import Web
 from webseek.config import edit
 from webseek.server.users import admin_token
@@ -130,7 +131,7 @@ def test_a_wait_for_a_slot_is_shown_apart(visit, a):
             page.keyboard.press("Enter")
         return reply.value.json()["outcome"]["attempts"][0].get("wait_ms", 0) > 500
 
-    eventually(came_soon_after_another)
+    assert eventually(came_soon_after_another)
     expect(page.locator(".verdict")).to_contain_text(re.compile("answered · .*, after waiting"))
 
 

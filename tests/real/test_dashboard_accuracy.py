@@ -9,9 +9,10 @@ from playwright.sync_api import expect
 from support.dashboard import chromium, enter, go, search, visits
 from support.fakes import Reply, hang, searxng
 from support.homes import put, setup
-from support.serving import eventually, server_process
+from support.serving import server_process
 from support.sites import SHELL
 from support.user import chain, configure, webseek_home
+from support.waiting import eventually
 from webseek.config import edit
 from webseek.config.load import Config
 from webseek.engine.search.chain import Chain
@@ -235,7 +236,7 @@ def test_a_stop_during_a_slow_call_says_so(browser, a):
         page.goto(f"{server.url}/#token={admin_token()}")
         go(page, "search")
         enter(page, "Query", "widget facts")
-        eventually(lambda: a.seen)
+        assert eventually(lambda: a.seen)
         server.process.terminate()
         expect(page.locator("#search-tool .notice")).to_contain_text("The server is stopping")
     assert "Traceback" not in server.log

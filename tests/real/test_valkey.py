@@ -13,9 +13,10 @@ import pytest
 import redis
 
 from support.fakes import Reply, searxng, unused_url
-from support.serving import ANN, BOB, TOKENS, eventually, server_process, valkey
+from support.serving import ANN, BOB, TOKENS, server_process, valkey
 from support.store_contract import StoreContract
 from support.user import chain, cli, cli_json, search, statuses
+from support.waiting import eventually
 from webseek.cli.state import reports
 from webseek.config.load import Config
 from webseek.core.model import Caller, Query
@@ -54,7 +55,7 @@ def nodes(tmp_path_factory):
         entry, holder = (stack.enter_context(closing(redis.Redis.from_url(url))) for url in urls)
         holder.execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 16_383)
         entry.execute_command("CLUSTER", "MEET", "127.0.0.1", urls[1].rpartition(":")[2], buses[1])
-        eventually(lambda: all(node.cluster("info")["cluster_state"] == "ok" for node in (entry, holder)))
+        assert eventually(lambda: all(node.cluster("info")["cluster_state"] == "ok" for node in (entry, holder)))
         yield urls[0], holder
 
 
@@ -254,12 +255,12 @@ def steady_searches(servers):
 
 def is_asked_again(provider, times):
     wanted = len(provider.seen) + times
-    eventually(lambda: len(provider.seen) >= wanted)
+    assert eventually(lambda: len(provider.seen) >= wanted)
 
 
 def reaches_its_limit():
     """By the store's count, which includes a request that was cancelled between its slot and its sending."""
-    eventually(lambda: reports(Config())[0][0].used == LIMIT, OUTLASTS_A_COOLDOWN)
+    assert eventually(lambda: reports(Config())[0][0].used == LIMIT, OUTLASTS_A_COOLDOWN)
 
 
 def assert_rate_was_kept(provider):

@@ -13,6 +13,7 @@ import pytest
 import webseek
 from support.projects import install_node, install_python, write
 from support.user import chain, cli, webseek_home
+from support.waiting import eventually
 from webseek.config.load import Config
 from webseek.core.limits import MAX_PAGE_BYTES
 from webseek.core.masking import Masker
@@ -33,14 +34,6 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it looks at /pr
 @pytest.fixture
 def storage(tmp_path):
     return Storage(tmp_path / "home" / "indexes").writable()
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 90
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return result
 
 
 def jobs_of(files):
@@ -65,7 +58,7 @@ def test_the_job_outlives_the_search_and_leaves_a_complete_index(tmp_path, stora
     folder = Folder(write(tmp_path / "docs", MANY))
     command = [sys.executable, "-c", SEARCH_AND_LEAVE, folder.root, storage.root]
     assert subprocess.run(command, capture_output=True, text=True).stdout == "False\n"
-    eventually(lambda: database.state(storage.files(folder.key), Masker({})).is_current(folder.revision))
+    assert eventually(lambda: database.state(storage.files(folder.key), Masker({})).is_current(folder.revision))
     matches = search_folders("filler299", [folder.root], storage, 1, wait=0)
     assert (matches.hits[0].url, matches.notes) == ((folder.root / "more/299.txt").as_uri(), [])
 
@@ -76,7 +69,7 @@ def test_a_killed_job_is_replaced_at_once_and_its_work_is_kept(tmp_path, storage
     files = storage.files(folder.key)
     search_folders("tea", [folder.root], storage, 1, wait=0)
     (job,) = eventually(lambda: jobs_of(files))
-    eventually(lambda: database.state(files, Masker({})).done)
+    assert eventually(lambda: database.state(files, Masker({})).done)
     with suppress(ProcessLookupError):
         os.kill(job, signal.SIGKILL)
     for file in storage.root.iterdir():
@@ -160,7 +153,7 @@ def test_identical_installations_share_an_index_and_a_forged_one_does_not(tmp_pa
     search_in("two", "Spills.")
     assert len(indexes()) == 2
     search_in("two", "Stirs.")  # its last index has no other user, and goes
-    eventually(lambda: len(indexes()) == 2)
+    assert eventually(lambda: len(indexes()) == 2)
 
 
 @pytest.mark.parametrize("is_used_again", [False, True])

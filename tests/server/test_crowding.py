@@ -7,7 +7,8 @@ from contextlib import ExitStack, closing, suppress
 import pytest
 
 from support.fakes import Reply, by_path, hang
-from support.serving import ANN, BOB, TOKENS, eventually, server_process
+from support.serving import ANN, BOB, TOKENS, server_process
+from support.waiting import eventually
 from webseek.server import connections, listener
 from webseek.server.exchange import Refusal
 from webseek.server.tally import Tally
@@ -52,7 +53,7 @@ def test_a_client_that_keeps_the_server_waiting_is_closed_but_a_slow_reply_is_no
     upstream = fake(hang)
     server = start(upstream=upstream.url)
     with server.begin("/v1/messages", {}) as thinking:
-        eventually(lambda: upstream.seen)
+        assert eventually(lambda: upstream.seen)
         silent, half_a_head = connect(server), connect(server, b"GET /healthz HTTP/1.1\r\nHo")
         half_a_second_head = connect(server, b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
         assert half_a_second_head.recv(12) == b"HTTP/1.1 200"
@@ -90,9 +91,9 @@ def test_one_tokens_relays_leave_room_for_anothers_model_call(start, fake, monke
     with ExitStack() as held:
         for _ in range(3):
             held.enter_context(server.begin("/slow", {}, f"X-Webseek-Token: {ANN}"))
-        eventually(lambda: len(upstream.seen) == 3)
+        assert eventually(lambda: len(upstream.seen) == 3)
         assert (status(ANN), status(BOB)) == (429, 200)
-    eventually(lambda: status(ANN) == 200)
+    assert eventually(lambda: status(ANN) == 200)
 
 
 def test_a_client_that_stops_reading_gives_up_its_relay(start, fake, monkeypatch):
@@ -101,8 +102,8 @@ def test_a_client_that_stops_reading_gives_up_its_relay(start, fake, monkeypatch
     upstream = fake(by_path({"/large": Reply("x" * 40_000_000), "/small": Reply("x")}))
     server = start(upstream=upstream.url)
     with server.begin("/large", {}):
-        eventually(lambda: upstream.seen)
-        eventually(lambda: server.get("/small").status_code == 200, 20)
+        assert eventually(lambda: upstream.seen)
+        assert eventually(lambda: server.get("/small").status_code == 200, 20)
 
 
 def test_several_greedy_tokens_still_leave_room():

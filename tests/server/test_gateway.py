@@ -8,8 +8,9 @@ import httpx2
 import pytest
 
 from support.fakes import Reply, hang, reset, searxng, unused_url
-from support.serving import ANN, TOKENS, bearer, eventually, search_subrequest
+from support.serving import ANN, TOKENS, bearer, search_subrequest
 from support.user import chain, webseek_home
+from support.waiting import eventually
 from webseek.core.limits import MAX_REQUEST_BYTES
 
 CHAT = {"model": "some-model", "messages": [{"role": "user", "content": "Hello"}], "stream": True}
@@ -188,7 +189,7 @@ def test_each_event_arrives_before_the_next_is_sent_and_a_break_is_a_break(gatew
 def test_hanging_up_reaches_the_upstream(sent, gateway, upstream):
     upstream.script = lambda handler: (handler.wfile.write(sent), hang(handler))
     with gateway.begin("/v1/messages", CHAT) as connection:
-        eventually(lambda: connection.recv(1) if sent else upstream.seen)
+        assert eventually(lambda: connection.recv(1) if sent else upstream.seen)
     assert upstream.hung_up.wait(60)
 
 

@@ -7,8 +7,9 @@ import pytest
 
 from support.fakes import Reply, by_path, hang, reset, searxng, unused_url
 from support.responses_upstream import STREAM_HEAD, Model, calls, chunk, offered, outputs, says
-from support.serving import ANN, BOB, TOKENS, eventually
+from support.serving import ANN, BOB, TOKENS
 from support.user import chain, cli, webseek_home
+from support.waiting import eventually
 from webseek.core.limits import MIB
 from webseek.server.gateway.responses.sources import Source, Sources
 from webseek.server.gateway.responses.turn import MAX_CALLS
@@ -320,7 +321,7 @@ def test_a_disconnect_cancels_everything(during, gateway, upstream, provider):
     else:
         upstream.script, waiting, requests = Model([search()], hang), upstream, 2
     with gateway.begin("/v1/responses", request(stream=True)):
-        eventually(lambda: len(waiting.seen) == requests)
+        assert eventually(lambda: len(waiting.seen) == requests)
     assert waiting.hung_up.wait(5 if during == "search" else 30)
     assert len(upstream.seen) == requests
 

@@ -9,8 +9,9 @@ from jsonschema import Draft202012Validator
 from mcp import Client as McpClient
 
 from support.fakes import Reply, hang, searxng
-from support.serving import ANN, BOB, TOKENS, bearer, eventually
+from support.serving import ANN, BOB, TOKENS, bearer
 from support.user import chain, cli_json, statuses, webseek_home
+from support.waiting import eventually
 from webseek.core.limits import MAX_REQUEST_BYTES
 from webseek.server.users import admin_token
 
@@ -102,13 +103,13 @@ def test_overload_is_refused_and_one_token_cannot_take_all_the_room(start, provi
         return server.begin("/v1/search", {"query": "widgets"}, f"Authorization: Bearer {token}")
 
     with hold(ANN), hold(ANN), hold(ANN):
-        eventually(lambda: len(provider.seen) == 3)
+        assert eventually(lambda: len(provider.seen) == 3)
         greedy = server.search(token=ANN)
         with hold(BOB):
-            eventually(lambda: len(provider.seen) == 4)
+            assert eventually(lambda: len(provider.seen) == 4)
             full = server.search(token=BOB)
     assert [(each.status_code, each.headers["retry-after"]) for each in (greedy, full)] == [(429, "1"), (503, "1")]
-    eventually(lambda: server.metrics(ANN)["calls_in_flight"] == 0)
+    assert eventually(lambda: server.metrics(ANN)["calls_in_flight"] == 0)
     provider.script = answer
     assert server.search(token=ANN).status_code == 200
 
@@ -117,7 +118,7 @@ def test_hanging_up_cancels_the_search(server, provider):
     chain(provider, extra={"a": {"timeout": 300}})
     provider.script = hang
     with server.begin("/v1/search", {"query": "widgets"}):
-        eventually(lambda: provider.seen)
+        assert eventually(lambda: provider.seen)
     assert provider.hung_up.wait(60)
 
 

@@ -6,8 +6,9 @@ import sys
 
 import pytest
 
-from support.serving import eventually, server_process
+from support.serving import server_process
 from support.user import cli
+from support.waiting import eventually
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the browser is a shell script")
@@ -19,5 +20,5 @@ def test_it_holds_none_of_the_callers_handles(provider, tmp_path):
         done = cli("config", env={"BROWSER": str(browser)})
     assert done.stdout == f"{server.url}/\n"
     assert "noise" not in done.stderr
-    eventually(lambda: pid.exists() and pid.read_text())
+    assert eventually(lambda: pid.exists() and pid.read_text())
     os.kill(int(pid.read_text()), signal.SIGKILL)

@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 from support.fakes import hang, unused_url
-from support.serving import ANN, BOB, TOKENS, Client, eventually, server_process
+from support.serving import ANN, BOB, TOKENS, Client, server_process
 from support.user import chain, cli
+from support.waiting import eventually
 from webseek.server.users import admin_token
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the workers are found through /proc")
@@ -66,15 +67,15 @@ def test_limits_shares_and_metrics_hold_across_workers_and_outlive_one(provider)
             with paused(other):
                 for _ in range(calls):
                     held.enter_context(hold(server, ANN))
-                eventually(lambda asked=asked: len(provider.seen) == asked)
+                assert eventually(lambda asked=asked: len(provider.seen) == asked)
         assert [each.search(token=ANN).status_code for each in clients] == [429, 429]
         expected = {("calls_in_flight", 3), ('refusals_total{cause="busy"}', 2), ('refusals_total{cause="quota"}', 2)}
         assert all(each.metrics(admin_token()).items() >= expected for each in clients)
 
         os.kill(first, signal.SIGKILL)
-        eventually(lambda: clients[1].metrics(admin_token())["calls_in_flight"] == 1)
+        assert eventually(lambda: clients[1].metrics(admin_token())["calls_in_flight"] == 1)
         assert clients[1].metrics(admin_token())['refusals_total{cause="busy"}'] == 2
-        eventually(lambda: len(workers_of(server)) == 2)
+        assert eventually(lambda: len(workers_of(server)) == 2)
     assert "Traceback" not in server.log
 
 
@@ -95,10 +96,10 @@ def test_a_stop_lets_searches_finish_and_leaves_nothing_behind(provider, tmp_pat
     release, answer = threading.Event(), provider.script
     provider.script = lambda handler: release.wait(60) and answer(handler)
     with server_process("--workers", 2, env={"TMPDIR": str(tmp_path)}) as server, hold(server, "") as search:
-        eventually(lambda: provider.seen)
+        assert eventually(lambda: provider.seen)
         workers = workers_of(server)
         server.process.terminate()
-        eventually(lambda: is_closed(server))
+        assert eventually(lambda: is_closed(server))
         release.set()
         assert search.recv(12) == b"HTTP/1.1 200"
         assert server.process.wait(60) == 0
@@ -109,7 +110,7 @@ def test_a_stop_lets_searches_finish_and_leaves_nothing_behind(provider, tmp_pat
 def test_workers_end_when_their_supervisor_is_killed(provider, tmp_path):
     with server_process("--workers", 2, env={"TMPDIR": str(tmp_path)}) as server:
         server.process.kill()
-        eventually(lambda: is_closed(server))
+        assert eventually(lambda: is_closed(server))
 
 
 def test_a_number_of_workers_that_makes_no_sense_is_refused():

@@ -3,11 +3,11 @@
 import json
 import os
 import sys
-import time
 from pathlib import Path
 from types import SimpleNamespace
 
 from support import mcp_wire
+from support.waiting import eventually
 
 _START = """\
 import json, os, subprocess, sys, time
@@ -97,12 +97,3 @@ def is_running(pid):
         return sys.platform != "linux" or Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
     except OSError:
         return False
-
-
-def eventually(holds, seconds=20):
-    give_up = time.monotonic() + seconds
-    while not holds():
-        if time.monotonic() > give_up:
-            return False
-        time.sleep(0.01)
-    return True

@@ -23,8 +23,8 @@ from uuid import uuid4
 
 from support.archives import tarball, wheel
 from support.servers import running
-from support.serving import eventually
 from support.tools import NODE_BIN, TOOLS, npm_bin
+from support.waiting import eventually
 
 PYTHON_BIN = TOOLS / "python-registry" / "bin"  # pip, uv and pypi-server
 PACKAGES = TOOLS / "registry"  # wheels in python/, and tarballs in npm/
@@ -71,7 +71,7 @@ class Registries(NamedTuple):
         with closing(HTTPConnection(urlsplit(url).netloc, timeout=60)) as connection:
             connection.request("GET", f"{urlsplit(url).path}{marker}/")
             connection.getresponse().read()
-        eventually(lambda: marker in log.read_text())
+        assert eventually(lambda: marker in log.read_text())
         return [path for path in re.findall(r"GET ([^\s'>]+)", log.read_text()) if "marker-" not in path]
 
     def publish_wheel(self, name, version, files, **options):

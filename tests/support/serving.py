@@ -7,7 +7,6 @@ import socket
 import subprocess
 import sys
 import threading
-import time
 from contextlib import contextmanager
 
 import httpx2
@@ -48,13 +47,6 @@ class Client(httpx2.Client):
         lines = self.get("/metrics", headers=bearer(token)).raise_for_status().text.splitlines()
         samples = (line.removeprefix("webseek_").rsplit(" ", 1) for line in lines if not line.startswith("#"))
         return {name: float(value) for name, value in samples}
-
-
-def eventually(check, seconds=60):
-    give_up = time.monotonic() + seconds
-    while not check():
-        assert time.monotonic() < give_up, "it never came true"
-        time.sleep(0.01)
 
 
 def bearer(token):

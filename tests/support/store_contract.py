@@ -3,7 +3,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from support.serving import eventually
+from support.waiting import eventually
 from webseek.core.limits import MAX_HISTORY_ENTRIES
 from webseek.store import ENTRY_OVERHEAD_BYTES, Batch, CacheEntry, Claim, Lookup, Namespace, Patch, StoreBusy
 
@@ -100,7 +100,7 @@ class StoreContract:
         keep(store, "lasting", b"old")
         keep(store, "lasting", EVERY_BYTE)
         keep(store, "brief", ttl=0)
-        eventually(lambda: cached(store, "brief") is None)
+        assert eventually(lambda: cached(store, "brief") is None)
         assert cached(connect(), "lasting") == EVERY_BYTE
 
     def test_the_reader_says_how_old_an_entry_may_be(self, connect, monkeypatch):

@@ -6,8 +6,9 @@ import pytest
 
 from providers import cli_events as events
 from providers.contract import URLS
-from support.fake_programs import eventually, fake_cli, is_running
+from support.fake_programs import fake_cli, is_running
 from support.user import configure
+from support.waiting import eventually
 
 
 @pytest.fixture
