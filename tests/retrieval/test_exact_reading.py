@@ -122,7 +122,10 @@ def test_a_pdf_names_the_pages_of_what_was_found_and_its_last_page(tmp_path):
     texts[6], texts[29] = "Descale the kettle with citric acid.", "Citric acid is sold as a powder."
     (file := tmp_path / "manual.pdf").write_bytes(pdfs.pdf(*map(pdfs.lines, texts)))
     assert "Note: From pages 7, 30. Found in 2 places.\n" in cli("read", file, "--find", "citric").stdout
-    assert "Note: From page 7. Shows" in cli("read", file, "--about", "descale the kettle", "--tokens", 150).stdout
+    assert (
+        "Note: From page 7. Shows 1% of the PDF."
+        in cli("read", file, "--about", "descale the kettle", "--tokens", 150).stdout
+    )
     assert 'The PDF ends at page 40 and has no part "#page=99"' in cli("read", f"{file}#page=99").stdout
 
 

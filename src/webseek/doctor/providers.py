@@ -100,18 +100,20 @@ async def check_provider(engine: Engine, provider: Provider, past: ProviderRepor
     )
     variable = engine.config.keys.name(*provider.variables)
     key = f" Its key is {variable}, from {engine.config.keys.place(variable)}." if variable else ""
-    message = f"{result}{_history(past)} Queries go to {recipient}.{key} {fix}"
+    message = f"{result}{_history(past, result)} Queries go to {recipient}.{key} {fix}"
     return Check("providers", provider.name, verdict, message.strip(), ms, fix)
 
 
-def _history(past: ProviderReport | None) -> str:
+def _history(past: ProviderReport | None, result: str) -> str:
+    """How the provider did before this check. A cause that `result` gives is not repeated."""
     if past is None:
         return ""
     finished = past.failed + past.answered
     rate = f" {past.failed} of {finished} failed this month ({past.failed / finished:.0%})." if finished else ""
+    cause = "" if past.cause in result else f": {past.cause}"
     if past.state == "failing":
-        return f"{rate} The search before failed: {past.cause}."
-    return f"{rate} It was {past.verdict}: {past.cause}." if past.state == "resting" else rate
+        return f"{rate} The search before failed{cause or ' too'}."
+    return f"{rate} It was {past.verdict}{cause}." if past.state == "resting" else rate
 
 
 async def _try_docs(engine: Engine, on_index: Callable[[int, int], None]) -> Check:

@@ -1,5 +1,6 @@
 """The text that a model reads: bounded, marked as untrusted, and in a frame that a page cannot forge."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -79,10 +80,15 @@ def render_page(page: Page, alone: bool = True) -> str:
         lines.append(_ELSEWHERE_LABEL)
         for number, result in enumerate(page.elsewhere, 1):
             lines += [source_line(number, result), quote(result.snippet.strip("\n"))]
-    last = [] if page.share is None else [share_note(page.share, "the page")]
+    last = [] if page.share is None else [share_note(page.share, whole_of(page))]
     if page.next_offset is not None:
         last.append(f"There is more: read {'again' if alone else 'this address alone'} with offset {page.next_offset}.")
     return "\n".join([*lines, " ".join(last)] if last else lines)
+
+
+def whole_of(page: Page) -> str:
+    """What to call the whole document. In a PDF, "the page" would be taken for one of its pages."""
+    return "the PDF" if re.search(r"(?i)\.pdf(?:$|[?#])|#page=", page.url) else "the page"
 
 
 def page_room(page: Page, tokens: int) -> int:

@@ -57,6 +57,8 @@ class HttpProvider(Provider):
         kind = _KIND_OF_STATUS.get(status, "unavailable")
         if status == 202 or (status == 403 and not self.key) or (status == 401 and self.keyless):
             kind = "blocked"  # typical responses to bots
+        if kind == "auth" and self.variables and not self.key:
+            raise Failure(kind, f"it needs a key or an API token; run `webseek keys set {self.variables[0]}`")
         if kind == "auth" and not self.key:
             raise Failure(kind, "it asks for a login; set its `key_env`, or put user:password@ in its `url`")
         detail = f"HTTP {status}" if kind in ("unavailable", "bad_request") else ""

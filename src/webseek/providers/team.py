@@ -103,8 +103,6 @@ class TeamServer(HttpProvider):
             raise Failure("quota", "this client's monthly limit is reached; ask the server's admin", retry_after(reply))
         if cause in _CAUSES:
             raise Failure("rate_limited" if reply.status == 429 else "unavailable", _CAUSES[cause], retry_after(reply))
-        if reply.status == 401 and self.variables and not self.key:
-            raise Failure("auth", f"it needs your API token; run `webseek keys set {self.variables[0]}`")
         self.check(reply)
         outcome = reply.decode(_Outcome)
         web = [each for each in outcome.results if not each.url.startswith("file:")]  # its files are not readable here

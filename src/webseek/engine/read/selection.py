@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from webseek.core.errors import UsageError
 from webseek.core.model import Page, ReadRequest
 from webseek.core.text import CHARS_PER_TOKEN, count_tokens, quoted, shorten
-from webseek.engine.render import page_room, render_page
+from webseek.engine.render import page_room, render_page, whole_of
 from webseek.extract.document import Document
 from webseek.extract.markdown import outline
 from webseek.retrieval.budget import quoted_size
@@ -132,7 +132,7 @@ def _passages(layout: Layout, page: Page, question: str, span: Span, tokens: int
     if end < span[1]:
         searched = f"Only characters {start:,} to {end:,} of {size:,} were searched"
         page = replace(_noted(page, f"{searched}. Ask again with offset {end} for the rest."), next_offset=end)
-    name = "the page" if (start, end) == (0, size) else "this part"
+    name = whole_of(page) if (start, end) == (0, size) else "this part"
     frame = count_tokens(render_page(replace(page, text="\n")))  # passages add no offset to it
     room = max(1, tokens - frame - _pages_note_tokens(layout))
     text, note, coverage, passages = select_with_note(question, split, room, name)
