@@ -111,10 +111,13 @@ def _indent(line: str) -> int:
 
 
 def _inline(line: str) -> str:
-    if _ADORNMENT.fullmatch(line):
-        return line
+    return line if _ADORNMENT.fullmatch(line) else without_roles(line).replace("``", "`")
+
+
+def without_roles(text: str) -> str:
+    """`text` with each role, such as a cross-reference, reduced to the words that a reader sees."""
 
     def text_of(role: re.Match[str]) -> str:
         return _SCRIPTS[role[1]] + role[2] if role[1] in _SCRIPTS else f"`{role[2].rstrip()}`"
 
-    return _ROLE.sub(text_of, line.replace("\\ :", ":")).replace("``", "`")
+    return _ROLE.sub(text_of, text.replace("\\ :", ":"))

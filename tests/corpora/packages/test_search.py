@@ -198,6 +198,18 @@ def test_public_entries_come_first_and_a_shared_member_once(project):
     assert urls("Samovar.rinse")[0] == urls("samovar wash out dregs")[0] == "pkg:pot#Samovar.rinse"
 
 
+def test_a_readme_section_that_repeats_an_entry_is_not_one_of_its_owners(project):
+    module = 'class Pot:\n    def rinse(self):\n        """Washes out the dregs."""'
+    install_python(project, "pot", "1.0", {"pot/__init__.py": module}, "# API\n\n## rinse\n\nWashes out the dregs.")
+    assert search("Pot.rinse").results[0].snippet.splitlines()[-1] == "Washes out the dregs."
+
+
+def test_a_docstrings_cross_references_are_shown_as_their_words(project):
+    module = 'def brew():\n    """Fills a :class:`Cup <pot.ware.Cup>` from :py:func:`~boil`."""'
+    install_python(project, "pot", "1.0", {"pot/__init__.py": module})
+    assert search("brew").results[0].snippet.splitlines()[-1] == "Fills a `Cup` from `boil`."
+
+
 @pytest.mark.parametrize("form", [":param {}: {}", "    {}: {}"], ids=["Sphinx", "Google"])
 def test_one_parameter_is_shown_without_the_others(project, form):
     others = [form.format(f"knob{n}", "Turns something else that matters little. " * 3) for n in range(30)]

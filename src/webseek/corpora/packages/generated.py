@@ -8,6 +8,7 @@ from webseek.core.text import clean, one_line
 from webseek.corpora.packages.symbols import Symbol
 from webseek.extract.document import Document, Mark
 from webseek.extract.markdown import code_blocks, fenced
+from webseek.extract.rst import without_roles
 
 _PAGE_CHARS = MIB  # a longer module is written in parts
 _LISTED_MEMBERS = 200
@@ -75,7 +76,7 @@ def _prose(doc: str) -> str:
     """A doc comment with nothing in it that would start a section, or leave a fence open."""
     parts, at = [], 0
     for start, end in (*code_blocks(f"{doc}\n."), (len(doc), len(doc))):
-        text = re.sub(r"(?m)(?<=\S):?\n(?:-{3,}|={3,})[ \t]*$", ":", doc[at:start])
+        text = re.sub(r"(?m)(?<=\S):?\n(?:-{3,}|={3,})[ \t]*$", ":", without_roles(doc[at:start]))
         parts += [_with_lists(re.sub(r"(?m)^(?=#{1,6}[ \t])", " ", text)), doc[start:end]]
         if end > len(doc):
             parts[-1] = fenced(doc[start:].partition("\n")[2])

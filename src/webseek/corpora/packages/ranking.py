@@ -149,7 +149,7 @@ def _with_namesakes(hit: SectionHit, key: Key) -> SectionHit:
     if not (is_api_entry(hit) and (summary := _summary(hit))):
         return hit
     rows: Iterable[tuple[str]] = key.source.db.execute(_NAMESAKES, [last_part(hit.anchor), summary])
-    others = sorted({name for (name,) in rows if _member(name) == _member(hit.anchor)} - {hit.anchor}, key=_brevity)
+    others = sorted({name for (name,) in rows if name.endswith(f".{_member(hit.anchor)}")} - {hit.anchor}, key=_brevity)
     owners = (name.rpartition(".")[0] for name in others)
     own = _member(hit.anchor.rpartition(".")[0])
     short = list(dict.fromkeys(owner if _member(owner) == own else _member(owner) for owner in owners))
