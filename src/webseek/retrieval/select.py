@@ -182,7 +182,8 @@ def _with_each_section(agenda: Agenda, hits: dict[int, SectionHit]) -> Agenda:
     openings = [starts[page] for page in indexed[:_LEADING_SECTIONS]]
     before = [*ranking.passages[:1], *summaries, *best[:_LEADING_SECTIONS]]
     if any(hit.package for hit in hits.values()):  # any entry may be the answer, so no example takes all the room
-        before = [*ranking.passages[:1], *summaries[:1], *best, *summaries]
+        is_named = not ranking.named.isdisjoint(ranking.scorer.passages[best[0]].block.path)
+        before = [*(best if is_named else ranking.passages)[:1], *summaries[:1], *best, *summaries]
         agenda = agenda._replace(parts=max(agenda.parts, min(len(indexed), _LEADING_SECTIONS)))
     first, last = (Queue([*map(Pick, each)]) for each in (before, [*openings, *best]))
     ranking = ranking._replace(asides=ranking.asides.difference(summaries))

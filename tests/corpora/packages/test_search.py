@@ -174,6 +174,32 @@ def test_a_large_package_answers_from_its_source_until_it_is_indexed(project):
     assert urls("brew") == ["pkg:pot#brew"]
 
 
+def test_until_then_a_name_finds_its_implementation_before_overloads_methods_and_variables(project):
+    user = "class Cup:\n    def brew(self): ...\ndef use():\n    brew = 'a brew of brews'\n"
+    maker = '@overload\ndef brew(cups: int): ...\ndef brew(cups):\n    """Steeps the leaves."""'
+    files = {f"pot/user{n}.py": user for n in range(12)} | {"pot/_maker.py": maker, "pot/__init__.py": ""}
+    install_python(project, "pot", "1.0", files | {"pot/_table.py": "# 0123456789\n" * 200_000})
+    storage = user_storage(Config()).writable()
+    with storage.files(PackageDocs(*installed("pot", project), storage).key).locked():
+        assert webseek.search("brew", package="pot", providers=["docs"]).results[0].url == "pkg:pot/_maker.py#L3-L4"
+
+
+@pytest.mark.parametrize("tokens", [140, 170, 200])
+def test_the_entry_that_is_named_is_shown_though_a_namesake_says_more(project, tokens):
+    parameters = ", ".join(f"knob{n}=None" for n in range(30))
+    other = f'class Brew(BrewBase):\n    """A Brew, {"and its brew, " * 12}is made by `Brew`."""'
+    install_python(project, "pot", "1.0", {"pot/__init__.py": f"def Brew({parameters}): ...", "pot/old.py": other})
+    with webseek.Client(timeout=120) as client:
+        first = client.search("Brew", package="pot", providers=["docs"], tokens=tokens).results[0]
+    assert (first.url, "def Brew(knob0=None" in first.snippet) == ("pkg:pot#Brew", True)
+
+
+def test_a_modules_entry_names_what_it_exports(project):
+    module = '"""Tools."""\nimport os\nfrom json import dumps\nLIMIT = 1\ndef stir(): ...\ndef _rinse(): ...'
+    install_python(project, "pot", "1.0", {"pot/__init__.py": "", "pot/tools.py": module})
+    assert webseek.read("pkg:pot#tools").text.strip().endswith("Tools.\n\nMembers: LIMIT, stir")
+
+
 def test_a_slow_search_of_the_source_is_waited_for_when_the_web_has_nothing(project, fake, monkeypatch):
     install_python(project, "pot", "1.0", FILES)
     chain(fake(searxng()))

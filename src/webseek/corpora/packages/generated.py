@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator
 
 from webseek.core.limits import MIB
 from webseek.core.text import clean, one_line
-from webseek.corpora.packages.symbols import Symbol
+from webseek.corpora.packages.symbols import MAX_LISTED_MEMBERS, Symbol
 from webseek.extract.document import Document, Mark
 from webseek.extract.markdown import code_blocks, fenced
 from webseek.extract.rst import without_roles
 
 _PAGE_CHARS = MIB  # a longer module is written in parts
-_LISTED_MEMBERS = 200
 _SIGNATURE_LINE = 500
 _PARAMETER_LINES = re.compile(r"\(\n((?: .*+\n)++)(\))?")  # an unclosed list is consumed, and not scanned again
 _FIELD = re.compile(
@@ -47,8 +46,8 @@ def _entry(symbol: Symbol, level: int, language: str) -> Iterator[str]:
         yield fenced(code, language)
     if symbol.doc:
         yield _prose(clean(symbol.doc))
-    if members := [member.name.rpartition(".")[2] for member in symbol.members[:_LISTED_MEMBERS]]:
-        yield f"Members: {', '.join(members)}{', …' if len(symbol.members) > _LISTED_MEMBERS else ''}"
+    if members := [member.name.rpartition(".")[2] for member in symbol.members[:MAX_LISTED_MEMBERS]]:
+        yield f"Members: {', '.join(members)}{', …' if len(symbol.members) > MAX_LISTED_MEMBERS else ''}"
     if symbol.bases:
         yield f"It also has the members of {', '.join(symbol.bases)}."
     for member in symbol.members:

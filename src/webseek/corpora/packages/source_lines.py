@@ -113,7 +113,9 @@ class SourceFile:
             if len(line) < 4 * _MAX_LINE_SIZE and pattern.search(line) and (_DEFINITION.match(line) or is_signature):
                 body = range(number, min(len(self._lines), number + (_MAX_LINES if self._is_python else 1)))
                 lines = [*self._enclosing(number), *self._comment_above(number), *body]
-                yield Place(lines, number, 1 + bool(self._comment_above(number) or self._is_python))
+                is_overload = self._lines[number - 1].endswith("overload")  # the docs are on the implementation
+                is_documented = not is_overload if self._is_python else bool(self._comment_above(number))
+                yield Place(lines, number, 1 + is_documented + (not self._indent(number)) / 2)
 
     def clusters(self, weights: Mapping[str, float], *, with_docstrings: bool) -> list[Place]:
         """The places where different words are near each other, best first. Each scores the sum of their `weights`."""

@@ -84,7 +84,8 @@ def with_source(
     words = {stem_prefix(term.text): term for term in question.terms if term.kind in ("word", "literal")}
     phrases, spellings = _phrases(text), [each for name in settings for each in _spellings(name)]
     declared = [name.rpartition(".")[2] for name in names]
-    wanted = [*words, *(each.lower() for each in (*spellings, *declared))]
+    signs = {name: _signs_of_declaration(name) for name in declared}
+    wanted = [*words, *map(str.lower, spellings), *(sign for each in signs.values() for sign in each)]
     scan = _scan(packages, wanted, phrases, with_declarations=not is_indexed)
     best = partial(_best_hits, scan, cache(partial(_open, masker=masker)))
 
@@ -95,13 +96,13 @@ def with_source(
     is_topic = bool(docs) and len(asked) < _PHRASE_WORDS and all(word in docs[0].text.lower() for word in asked)
     first = [hit for share, hit in messages if share >= _WHOLE_MESSAGE and not is_topic]
     second = [hit for share, hit in messages if share < _WHOLE_MESSAGE or is_topic][:1]
+    for name in declared:
+        if not is_indexed or not any(mentions(each, name) for each in docs):
+            first += [hit for _, hit in best(signs[name], partial(SourceFile.declarations, name=name))[:2]]
     for name in settings:
         found = (best({each.lower(): 1}, partial(SourceFile.definitions, name=each)) for each in _spellings(name))
         hits = [hit for _, hit in next(filter(None, found), [])[:1] if not _is_shown(hit, docs)]
         (second if docs and mentions(docs[0], name) else first).extend(hits)
-    for name in declared:
-        if not is_indexed or not any(mentions(each, name) for each in docs):
-            first += [hit for _, hit in best({name.lower(): 1}, partial(SourceFile.declarations, name=name))[:2]]
 
     having = Counter(word for counts in scan.counts.values() for word in counts)
     rarity = {word: log(1 + scan.files / having[word]) for word in words if having[word]}
@@ -152,6 +153,12 @@ def _spellings(name: str) -> list[str]:
     name = name.lstrip("-").rpartition(".")[2].replace("-", "_")
     parts = name_parts(name) if identifiers(name) else []
     return list(filter(None, [name, *(["_".join(parts[1:])] if "_" in name and len(parts) > 2 else [])]))
+
+
+def _signs_of_declaration(name: str) -> dict[str, float]:
+    """Texts that a file which declares `name` has, with their weights. Most files that have the name only use it."""
+    name = name.lower()
+    return {name: 1} | dict.fromkeys((f"\ndef {name}(", f"\nclass {name}", f"function {name}("), 3)
 
 
 def _scan(

@@ -9,6 +9,7 @@ from msgspec import Struct
 Kind = Literal["module", "class", "function", "type", "value"]
 
 # A base class with more subclasses than this has its members once, in its own entry, and not again in each of theirs.
+MAX_LISTED_MEMBERS = 200  # by name, in the entry of their class or module
 MAX_HEIRS = 8
 
 _VALUE_CHARS = 300

@@ -4,15 +4,23 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import islice
 
 from msgspec.structs import replace
 
 from webseek.corpora.packages.base import Package
 from webseek.corpora.packages.priority import matching_first
 from webseek.corpora.packages.python import signatures
-from webseek.corpora.packages.python.imports import Dependency, Modules, PublicNames, Sources, is_public
+from webseek.corpora.packages.python.imports import Dependency, Modules, PublicNames, Sources, is_exported, is_public
 from webseek.corpora.packages.python.modules import Definition, Module
-from webseek.corpora.packages.symbols import MAX_HEIRS, Parameter, Symbol, alias_by_receiver, annotated
+from webseek.corpora.packages.symbols import (
+    MAX_HEIRS,
+    MAX_LISTED_MEMBERS,
+    Parameter,
+    Symbol,
+    alias_by_receiver,
+    annotated,
+)
 from webseek.retrieval.index.corpus import Progress
 
 _CLASS = re.compile(r"class (\w+)(?:\[[^\]\n]*\])?\(([^()]{1,500})")
@@ -90,7 +98,10 @@ class _Api:
 
     def _symbols(self, module: Module) -> Iterator[Symbol]:
         if module.doc and is_public(module.name) and module.name.rpartition(".")[2] not in module.definitions:
-            yield annotated(Symbol(module.name, "", module.doc, kind="module"))
+            own = dict.fromkeys(module.listed or [*module.definitions, *module.imports])
+            members = ", ".join(islice((name for name in own if is_exported(module, name)), MAX_LISTED_MEMBERS))
+            doc = f"{module.doc}\n\nMembers: {members}" if members else module.doc
+            yield annotated(Symbol(module.name, "", doc, kind="module"))
         synonyms = defaultdict(list)  # `Client = OpenAI`
         for name, definitions in module.definitions.items():
             synonyms[definitions[0].value].append(name)
