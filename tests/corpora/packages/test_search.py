@@ -194,6 +194,13 @@ def test_the_entry_that_is_named_is_shown_though_a_namesake_says_more(project, t
     assert (first.url, "def Brew(knob0=None" in first.snippet) == ("pkg:pot#Brew", True)
 
 
+def test_results_that_match_only_a_stray_word_say_so(project):
+    install_python(project, "pot", "1.0", FILES, "Keep it dry.")
+    note = 'The package has no match for "launching rockets", so its results may be off the topic.'
+    assert search("launching rockets with leaves").notes == [note]
+    assert search("keep the leaves dry from rockets").notes == search("caddy oolong rockets").notes == []
+
+
 def test_a_modules_entry_names_what_it_exports(project):
     module = '"""Tools."""\nimport os\nfrom json import dumps\nLIMIT = 1\ndef stir(): ...\ndef _rinse(): ...'
     install_python(project, "pot", "1.0", {"pot/__init__.py": "", "pot/tools.py": module})

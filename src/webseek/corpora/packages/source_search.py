@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from webseek.core.limits import MAX_SOURCE_BYTES, MIB
 from webseek.core.masking import Masker
-from webseek.core.text import clean
+from webseek.core.text import clean, quoted
 from webseek.corpora.packages import ranking
 from webseek.corpora.packages.address import PackageAddress
 from webseek.corpora.packages.base import Package, read_plain, text_of
@@ -23,12 +23,12 @@ from webseek.corpora.packages.corpus import label_of
 from webseek.corpora.packages.source_lines import Place, SourceFile
 from webseek.corpora.packages.sources import source_files
 from webseek.extract.markdown import fenced
-from webseek.retrieval.analyzer import MAX_WORDS, STOP_WORDS, identifiers, name_parts, stem_prefix
+from webseek.retrieval.analyzer import MAX_WORDS, STOP_WORDS, identifiers, keywords, name_parts, stem, stem_prefix
 from webseek.retrieval.hits import SectionHit
 from webseek.retrieval.index.candidates import mentions
 from webseek.retrieval.index.corpus import address_of
 from webseek.retrieval.names import is_short_for
-from webseek.retrieval.question import Question, parse_question
+from webseek.retrieval.question import Question, Term, parse_question
 from webseek.retrieval.rank import rank
 from webseek.retrieval.score import TermStatistics
 from webseek.retrieval.weights import WEIGHTS, Weights
@@ -122,7 +122,22 @@ def with_source(
     lead = [hit for hit in merged[:1] if hit in docs]
     hits = _without_overlaps([*first, *lead, *second, *merged])[:count]
     notes = [f"Only part of the source of {label_of(each)} was searched." for each in scan.unread if not hits]
+    if hits and is_indexed and not (first or scan.unread):
+        notes += _unmatched_note(text, {term.text for term in words.values() if _is_absent(term, having, statistics)})
     return SourceMatches([replace(hit, statistics=statistics) for hit in hits], notes)
+
+
+def _is_absent(term: Term, in_source: Counter[str], in_docs: TermStatistics) -> bool:
+    return not (in_source[stem_prefix(term.text)] or in_docs.having.get(term.indexed))
+
+
+def _unmatched_note(text: str, absent: set[str]) -> list[str]:
+    """A warning if the package lacks half of the question's words, so that what was found is likely beside it."""
+    asked = list(dict.fromkeys(keywords(text)))
+    lacking = [word for word in asked if word.isascii() and stem(word) in absent]
+    if not lacking or 2 * len(lacking) < len(asked):
+        return []
+    return [f"The package has no match for {quoted(' '.join(lacking))}, so its results may be off the topic."]
 
 
 def _is_shown(definition: SectionHit, docs: Sequence[SectionHit]) -> bool:
