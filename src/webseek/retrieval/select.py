@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from webseek.core.model import Hit
-from webseek.core.text import CHARS_PER_TOKEN, clean, shorten, text_size
+from webseek.core.text import CHARS_PER_TOKEN, clean, quoted, shorten, text_size
 from webseek.extract.document import Document, Mark
 from webseek.retrieval.agenda import Agenda, Pick, Queue, agenda_for
 from webseek.retrieval.budget import FRAME_SIZE, always_listed, quoted_size, shorten_quoted, source_line
@@ -127,7 +127,7 @@ def fit_with_notes(
     agenda = _with_each_section(agenda_for(question, Scorer(pages, statistics, weights), room), indexed)
     read = [index for index, hit in enumerate(hits) if isinstance(hit, PageHit)]
     notes = [
-        f"Only the first {MAX_PAGE_PASSAGES:,} passages of {hits[index].url} were searched."
+        f"Only the first {MAX_PAGE_PASSAGES:,} passages of {quoted(hits[index].url)} were searched."
         for index in read
         if len(pages[index].passages) >= MAX_PAGE_PASSAGES
     ]

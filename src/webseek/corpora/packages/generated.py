@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from webseek.core.limits import MIB
 from webseek.core.text import clean, one_line
-from webseek.corpora.packages.symbols import MAX_LISTED_MEMBERS, Symbol
+from webseek.corpora.packages.symbols import Symbol, members_line
 from webseek.extract.document import Document, Mark
 from webseek.extract.markdown import code_blocks, fenced
 from webseek.extract.rst import without_roles
@@ -46,8 +46,8 @@ def _entry(symbol: Symbol, level: int, language: str) -> Iterator[str]:
         yield fenced(code, language)
     if symbol.doc:
         yield _prose(clean(symbol.doc))
-    if members := [member.name.rpartition(".")[2] for member in symbol.members[:MAX_LISTED_MEMBERS]]:
-        yield f"Members: {', '.join(members)}{', …' if len(symbol.members) > MAX_LISTED_MEMBERS else ''}"
+    if symbol.members:
+        yield members_line([member.name.rpartition(".")[2] for member in symbol.members])
     if symbol.bases:
         yield f"It also has the members of {', '.join(symbol.bases)}."
     for member in symbol.members:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -9,8 +10,8 @@ from msgspec import Struct
 Kind = Literal["module", "class", "function", "type", "value"]
 
 # A base class with more subclasses than this has its members once, in its own entry, and not again in each of theirs.
-MAX_LISTED_MEMBERS = 200  # by name, in the entry of their class or module
 MAX_HEIRS = 8
+_LISTED_MEMBERS = 200
 
 _VALUE_CHARS = 300
 # A notice is about one parameter or one way of calling if it is indented, or if its first sentence says so.
@@ -76,3 +77,8 @@ def alias_by_receiver(symbol: Symbol) -> None:
 def shortened(value: str) -> str:
     """`value`, cut only at a space, since a part of a key would escape masking."""
     return value if len(value) <= _VALUE_CHARS else value[:_VALUE_CHARS].rpartition(" ")[0] + "…"
+
+
+def members_line(names: Sequence[str]) -> str:
+    """The line that lists the members of a class or a module in its entry."""
+    return f"Members: {', '.join(names[:_LISTED_MEMBERS])}{', …' if names[_LISTED_MEMBERS:] else ''}"

@@ -23,9 +23,9 @@ from webseek.corpora.packages.changes.release_notes import (
     notes_in,
     releases_in,
 )
-from webseek.corpora.packages.changes.requirements import metadata_of
 from webseek.corpora.packages.corpus import ECOSYSTEMS
 from webseek.corpora.packages.node.resolution import manifest_of
+from webseek.corpora.packages.python.metadata import metadata_of
 from webseek.corpora.packages.registry import versions
 from webseek.extract.document import Document
 from webseek.extract.markdown import section_span, split_sections

@@ -22,6 +22,7 @@ _ANNOTATED = re.compile(r"(?:\w+\.)?Annotated\[([\w.]+),")
 _CALL = re.compile(r"([\w.]+)\((.*)\)")
 _DOTTED = re.compile(r"[^\W\d][\w.]*")
 _GETATTR = re.compile(r"(?m)^( +)def __getattr__\(\w+, (\w+).*+((?:\n\1 .*+|\n)*+)")
+_SUBSCRIPT = re.compile(r"(?<![\w.])([\w.]++)\[(\w++)\]")
 _METACLASS_READ = re.compile(r"""\b(?:namespace|attrs|dct|class_?dict)\.(?:get|pop)\(['"](\w+)""")
 _MAX_HOPS = 20
 _MAX_ANCESTORS = 100
@@ -108,7 +109,8 @@ class PythonNames:
     def _may_serve(self, module: Module, name: str) -> bool:
         """Whether a module quotes `name`, or a `__getattr__` method in it looks in a table that has that key."""
         text = self._modules.texts.get(module.name, "")
-        tables = (it for _, key, body in _GETATTR.findall(text) for it in re.findall(rf"([\w.]+)\[{key}\]", body))
+        methods = _GETATTR.findall(text)
+        tables = (table for _, key, body in methods for table, index in _SUBSCRIPT.findall(body) if index == key)
         for table in (each for expression in tables for each in self._modules.lookup(module, expression)):
             scope = self._tree(table.module.name)
             if table.name in scope and name in _keys(scope[table.name], scope):

@@ -1,14 +1,13 @@
-"""What two versions of a package require of their environment, and where each says that its release notes are."""
+"""What two versions of a package require of their environment."""
 
 from contextlib import suppress
-from email import message_from_string
-from email.message import Message
 from pathlib import Path
 from typing import NamedTuple
 
 from webseek.core.text import one_line, shorten
-from webseek.corpora.packages.base import Package, text_of
+from webseek.corpora.packages.base import Package
 from webseek.corpora.packages.node.resolution import manifest_of
+from webseek.corpora.packages.python.metadata import metadata_of
 
 _NODE_TABLES = {"engines": "", "peerDependencies": "peer dependency", "dependencies": "dependency"}
 _LINE_SIZE = 160
@@ -36,12 +35,6 @@ def changed_requirements(old: Package, new: Package) -> list[RequirementChange]:
 
 def became_esm_only(old: Package, new: Package) -> bool:
     return _is_esm_only(new) and not _is_esm_only(old)
-
-
-def metadata_of(package: Package) -> Message:
-    """The headers of a Python package's metadata."""
-    text = text_of(Path(package.place) / "METADATA") or text_of(Path(package.place) / "PKG-INFO")
-    return message_from_string(text.partition("\n\n")[0])
 
 
 def _python(package: Package) -> dict[tuple[str, str], str]:

@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import islice
 
 from msgspec.structs import replace
 
@@ -15,11 +14,11 @@ from webseek.corpora.packages.python.imports import Dependency, Modules, PublicN
 from webseek.corpora.packages.python.modules import Definition, Module
 from webseek.corpora.packages.symbols import (
     MAX_HEIRS,
-    MAX_LISTED_MEMBERS,
     Parameter,
     Symbol,
     alias_by_receiver,
     annotated,
+    members_line,
 )
 from webseek.retrieval.index.corpus import Progress
 
@@ -99,9 +98,10 @@ class _Api:
     def _symbols(self, module: Module) -> Iterator[Symbol]:
         if module.doc and is_public(module.name) and module.name.rpartition(".")[2] not in module.definitions:
             own = dict.fromkeys(module.listed or [*module.definitions, *module.imports])
-            members = ", ".join(islice((name for name in own if is_exported(module, name)), MAX_LISTED_MEMBERS))
-            doc = f"{module.doc}\n\nMembers: {members}" if members else module.doc
-            yield annotated(Symbol(module.name, "", doc, kind="module"))
+            entry = annotated(Symbol(module.name, "", module.doc, kind="module"))
+            if members := [name for name in own if is_exported(module, name)]:
+                entry.doc += f"\n\n{members_line(members)}"
+            yield entry
         synonyms = defaultdict(list)  # `Client = OpenAI`
         for name, definitions in module.definitions.items():
             synonyms[definitions[0].value].append(name)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from webseek.core.data import dig
 from webseek.corpora.packages.base import Package
-from webseek.corpora.packages.changes.requirements import metadata_of
 from webseek.corpora.packages.node.resolution import manifest_of
 from webseek.corpora.packages.project import home
+from webseek.corpora.packages.python.metadata import metadata_of
 from webseek.corpora.packages.registry.project import UnreadableSettings, named_registries, registries_in, scope_of
 from webseek.corpora.packages.registry.request import is_local
 
