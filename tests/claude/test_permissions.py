@@ -1,6 +1,7 @@
 """Claude Code's deny and ask rules, on the routes that its own check does not cover."""
 
 import json
+import re
 
 import pytest
 
@@ -125,4 +126,4 @@ def test_the_plugins_tools_follow_the_rules_as_they_change(fake, home):
         assert "port is 7311" in session.call("web_search", query="widget port", read=True)[0]
         write(settings, ask=["WebFetch(domain:localhost)"])
         assert session.call("web_read", url=f"{other.url}/moved")[1], "the page cache must not get round the rule"
-        assert "port is 7311" not in session.call("web_search", query="widget port", read=True)[0]
+        assert not re.search(r"\b7311\b", session.call("web_search", query="widget port", read=True)[0])

@@ -143,7 +143,7 @@ def test_no_child_is_left_after_a_timeout(own, whole, agent):
 
 def test_the_next_provider_answers_for_a_hanging_command_which_is_then_ended(agent, fake):
     program = agent(stdout=[], exit=None, helper=True)
-    backup = fake(lambda handler: eventually(lambda: program.starts) and searxng(*URLS)(handler))
+    backup = fake(lambda handler: eventually(lambda: program.starts, 20) and searxng(*URLS)(handler))
     configure(chain=["gemini-cli", "searxng"], providers={"searxng": {"url": backup.url}}, timeout=6)
     assert statuses(ask()) == {"gemini-cli": "cancelled", "searxng": "ok"}
     assert program.has_ended()
@@ -156,7 +156,7 @@ def test_no_child_is_left_when_webseek_is_stopped(name, agent):
     # A shell's background job ignores SIGINT, and so would its children.
     options = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), "text": True}
     with subprocess.Popen([*WEBSEEK, "search", "widgets"], stderr=subprocess.PIPE, **options) as process:
-        assert eventually(lambda: program.starts)
+        assert eventually(lambda: program.starts, 20)
         process.send_signal(getattr(signal, name))
         assert "Traceback" not in process.communicate(timeout=30)[1]
     assert program.has_ended()

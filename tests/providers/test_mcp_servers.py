@@ -176,7 +176,7 @@ def test_a_stuck_server_and_its_children_end_at_the_timeout(local):
 
 def test_a_server_that_loses_to_a_hedge_ends_with_the_command(local, fake):
     server = local(then="hang", helper=True)
-    backup = fake(lambda handler: eventually(lambda: server.starts) and searxng(*URLS)(handler))
+    backup = fake(lambda handler: eventually(lambda: server.starts, 20) and searxng(*URLS)(handler))
     providers = {"mine": {"type": "mcp", "command": server.path}, "searxng": {"url": backup.url}}
     configure(providers=providers, keyless=False, timeout=6)
     assert statuses(ask()) == {"mine": "cancelled", "searxng": "ok"}

@@ -45,7 +45,7 @@ def use(fake, monkeypatch):
         configure(chain=[kind], providers={kind: table})
 
     yield configured
-    assert eventually(lambda: not children())
+    assert eventually(lambda: not children(), seconds=20)
 
 
 def children():

@@ -57,7 +57,7 @@ class Chromium:
 def chromium(tmp_path, monkeypatch, node_on_path):
     monkeypatch.setenv("PATH", f"{tmp_path}:/usr/bin:/bin")
     yield (chromium := Chromium(tmp_path))
-    assert eventually(lambda: not chromium.running and not any(profile.exists() for profile in chromium.profiles))
+    assert eventually(lambda: not chromium.running and not any(profile.exists() for profile in chromium.profiles), 20)
 
 
 @pytest.fixture

@@ -173,14 +173,14 @@ def test_webfetch_keeps_the_users_domain_rules(claude, site, home):
     Path(home, ".claude/settings.json").write_text('{"permissions": {"deny": ["WebFetch(domain:127.0.0.1)"]}}')
     result = claude(*site, tool="WebFetch", given={"url": f"{SITE}/page", "prompt": "port"})["tool_result"]
     assert result["is_error"]
-    assert "port 7311" not in result["text"]
+    assert not re.search(r"\b7311\b", result["text"])
 
 
 def test_webfetch_leaves_a_redirect_to_another_host_to_the_permission_check(claude, site):
     use_site()
     result = claude(*site, tool="WebFetch", given={"url": f"{SITE}/moved", "prompt": "port"})["tool_result"]
     assert "fetch http://localhost:18500/page" in result["text"]
-    assert "port 7311" not in result["text"]
+    assert not re.search(r"\b7311\b", result["text"])
 
 
 def permit(home, **rules):

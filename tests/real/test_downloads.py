@@ -20,6 +20,7 @@ from support.projects import install_node, install_python, write
 from support.registries import registries
 from support.tools import npm_bin
 from support.user import chain, cli, cli_json, configure, search
+from support.waiting import eventually
 from webseek.claude.permissions import HostRule
 from webseek.core.errors import UsageError
 from webseek.core.policy import FetchPolicy
@@ -326,10 +327,7 @@ def test_a_slow_download_holds_back_no_results_and_outlives_the_command(use, fak
     assert [each["url"] for each in reply["results"]] == ["https://tea.example/"]
     assert "pypi:pot@1 is still being downloaded. Search again shortly." in reply["notes"]
 
-    give_up = time.monotonic() + 200
-    while not list(default_root().glob("download-pot-*/notes.json")):
-        assert time.monotonic() < give_up
-        time.sleep(0.1)
+    assert eventually(lambda: list(default_root().glob("download-pot-*/notes.json")), 200)
     assert "def brew(cups=1)" in cli("search", "brew", "--package", "pypi:pot@1", "--offline", cwd=project).stdout
 
 

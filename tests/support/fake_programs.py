@@ -67,7 +67,7 @@ class Program:
     def has_ended(self):
         pids = [pid for start in self.starts for pid in start.pids]
         assert pids, "it never started"
-        return eventually(lambda: not any(map(is_running, pids)))
+        return eventually(lambda: not any(map(is_running, pids)), 20)
 
 
 def fake_cli(folder, name, stdout=(), stderr=(), exit=0, helper=False):

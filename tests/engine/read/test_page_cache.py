@@ -1,6 +1,7 @@
 """The page cache, and `--read`. The fake is the proxy too, which makes `docs.example` a public host."""
 
 import asyncio
+import re
 import threading
 import time
 
@@ -174,7 +175,7 @@ class TestWhoMayRead:
         for place in (str(docs / "guide.md"), site.url):
             with pytest.raises(ReadError, match="public web only"):
                 read(place, trusted=False, offset=1)
-        assert "port 7311" not in repr(search(QUESTION, read=True, trusted=False))
+        assert not re.search(r"\b7311\b", repr(search(QUESTION, read=True, trusted=False)))
         assert len(site.seen) == 1
 
 

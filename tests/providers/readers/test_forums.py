@@ -36,7 +36,7 @@ class TestStackExchange:
     def test_a_link_to_an_answer_lands_on_it(self, web, path):
         web.pages[f"{STACK}/questions/22"] = items()
         found = read(f"stackoverflow.com/{path}").text
-        assert "Ask the daemon." in found and "port = 7311" not in found
+        assert "Ask the daemon." in found and "7311" not in found
 
     @pytest.mark.parametrize("path", ["q/11/987", "questions/11/", "questions/11/%D0%BF?noredirect=1&lq=1", "a/11"])
     def test_a_link_to_the_question_gives_all_of_it(self, web, path):
