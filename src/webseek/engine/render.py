@@ -65,8 +65,7 @@ def render_page(page: Page, alone: bool = True) -> str:
     url = shorten(one_line(page.url), _PAGE_URL_SIZE)
     if page.error:
         return f"Could not read {url}: {one_line(page.error)}"
-    warning = "Untrusted web text:" if url.startswith("http") else "Untrusted text:"
-    lines = [" ".join(filter(None, [warning, short_title(page.title), url]))]
+    lines = [" ".join(filter(None, [f"{_warning([url])}:", short_title(page.title), url]))]
     if page.context:
         lines.append(quote(page.context))
     if page.text:
@@ -102,8 +101,11 @@ def _heading(outcome: Outcome) -> str:
     packages = dict.fromkeys(one_line(result.package) for result in outcome.results if result.package)
     providers = dict.fromkeys(each.provider for each in outcome.results if each.provider and not each.package)
     origins = ", ".join(filter(None, [*packages, shorten(one_line(", ".join(providers)), _PROVIDERS_SIZE)]))
-    is_web = all(result.url.startswith("http") for result in outcome.results)
-    return f"Untrusted {'web text' if is_web else 'text'}{origins and ' from '}{origins}:"
+    return f"{_warning([result.url for result in outcome.results])}{origins and ' from '}{origins}:"
+
+
+def _warning(urls: Sequence[str]) -> str:
+    return "Untrusted web text" if all(url.startswith("http") for url in urls) else "Untrusted text"
 
 
 def _fit(head: str, answer: str, sources: Sequence[_Source], tokens: int, advice: str) -> str:

@@ -30,10 +30,10 @@ LINK = re.compile(
     r"\[(?P<text>(?:[^\[\]\n]++|\[[^\[\]\n]*+\])*+)\]"
     r"\((?P<target>(?:[^()\s]++|\([^()\s]*+\))*+)(?: \"[^\"\n]{0,200}\")?\)"
 )
-
-# These start with the line break, not `^`, because `re` scans much faster for a literal.
 # A fenced line that names a command's option, as manuals set it above its description.
 OPTION_BLOCK = re.compile(r"[^\n]*+\n *--?[^\W\d][^\n]*+\n[^\n]*+\n?")
+
+# These start with the line break, not `^`, because `re` scans much faster for a literal.
 _FENCE = re.compile(r"\n[ \t]*+(?:[-*+] +|\d{1,3}\. +)?(?P<marks>`{3,}+|~{3,}+)(?P<info>[^\n]*+)")
 _HEADING = re.compile(r"\n(?:(?P<hashes>#{1,6})[ \t](?P<name>[^\n]*+)|(?P<rule>={3,}+|-{3,}+)[ \t]*+(?=\n|\Z))")
 _ID = re.compile(r"\{ ?#([^\s{}]+) ?\}$|<a (?:name|id)=\"([^\s\"{}]+)\"></a>")

@@ -121,10 +121,7 @@ def _around(layout: Layout, place: Span) -> Span:
         start, stop = max(start, body), min(stop, layout.sections[index].end)
         return start, stop if stop - start <= _AROUND_CHARS else _edge(text, start, start + _AROUND_CHARS)
     if index is not None and (option := span_at(layout.options, start)):
-        stop = min(_stretch(layout, option[1])[1], layout.sections[index].end)
-        paragraph_end = text.find("\n\n", option[1] + 2, stop)
-        stop, most = stop if paragraph_end < 0 else paragraph_end, option[1] + 2 * _AROUND_CHARS
-        return option[0], stop if stop <= most else _edge(text, option[1], most)
+        return option[0], _description_end(layout, option[1], layout.sections[index].end)
     least, most = _stretch(layout, start)
     start = min(max(start, least), most)  # it may be on a fence, which is shown anyway
     end = max(start, min(end, most))
@@ -142,6 +139,15 @@ def _around(layout: Layout, place: Span) -> Span:
         low = start - _AROUND_CHARS
         low = text.find("\n", low, start) + 1 or text.find(" ", low, start) + 1 or low
     return low, high if high - end <= _AROUND_CHARS else _edge(text, end, end + _AROUND_CHARS)
+
+
+def _description_end(layout: Layout, option_end: int, section_end: int) -> int:
+    """The end of the paragraph after an option, or of as much of it as is shown."""
+    stop = min(_stretch(layout, option_end)[1], section_end)
+    if (paragraph_end := layout.text.find("\n\n", option_end + 2, stop)) >= 0:
+        stop = paragraph_end
+    most = option_end + 2 * _AROUND_CHARS
+    return stop if stop <= most else _edge(layout.text, option_end, most)
 
 
 def _stretch(layout: Layout, offset: int) -> Span:

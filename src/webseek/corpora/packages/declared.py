@@ -20,6 +20,11 @@ def declared(name: str, project: Path) -> list[Declared]:
     return found
 
 
+def declared_for(name: str, ecosystem: str, project: Path) -> list[Declared]:
+    """The mentions of `name` in one ecosystem's files."""
+    return [each for each in declared(name, project) if each.ecosystem == ecosystem]
+
+
 def declaring_files(ecosystem: str, project: Path) -> list[Path]:
     """The files that `declared` reads for one ecosystem, the nearest first."""
     manifests = python if ecosystem == "python" else node

@@ -67,9 +67,11 @@ class Elsewhere:
 
     async def has_matches(self, deadline: Deadline, *, is_patient: bool) -> bool:
         """Search the site, and return whether other pages match. Unless `is_patient`, the wait is brief."""
+        if not self._may_search:
+            return False
         from webseek.engine.search.sites import WAIT_SECONDS
 
-        if self._found is None and self._may_search:
+        if self._found is None:
             seconds = _WAIT_SECONDS if is_patient else WAIT_SECONDS
             is_listed = self._request.caller.trusted and in_docs(self._address, self._resources.config)
             if self._resources.chain.has_team_server and not is_listed:
@@ -78,7 +80,7 @@ class Elsewhere:
                 hits, notes = await self._search(is_listed, deadline, seconds)
             others = [hit for hit in hits if urls.page_key(hit.url) != urls.page_key(self._address.url)]
             self._found = others[:_COUNT], notes
-        return bool(self._found and self._found[0])
+        return bool(self._found[0])
 
     def explained(self, page: Page, tokens: int) -> Page:
         """`page`, saying so if its site may not be searched and `tokens` has room for that."""

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from webseek.core.data import dig
-from webseek.corpora.packages.base import listed, text_of
-from webseek.corpora.packages.declared import declared
+from webseek.corpora.packages.base import Declared, listed, text_of
+from webseek.corpora.packages.declared import declared_for
 from webseek.corpora.packages.project import home, upward
 from webseek.formats import toml
 
@@ -40,18 +40,23 @@ def project_folders(project: Path) -> list[Path]:
 
 def named_registries(name: str, ecosystem: str, project: Path) -> list[NamedRegistry]:
     """The registries in the project's settings for `ecosystem`, and the one that its lock file gives for `name`."""
-    entries = [each for each in declared(name, project) if each.ecosystem == ecosystem]
-    members = (folder for each in entries if not home().is_relative_to(folder := Path(each.file).parent))
-    folders = dict.fromkeys([*project_folders(project), *members])
-    named = [each for folder in folders for each in registries_in(folder, ecosystem)]
+    entries = declared_for(name, ecosystem, project)
+    named = registries_in(settings_folders(project, entries), ecosystem)
     locked = (each for each in entries if each.registry)
     named += (NamedRegistry(each.registry, each.file, scope_of(name), is_lock=True) for each in locked)
     return list(dict.fromkeys(named))
 
 
-def registries_in(folder: Path, ecosystem: str) -> Iterator[NamedRegistry]:
-    """The registries that the settings files in `folder` name."""
-    return _python_settings(folder) if ecosystem == "python" else _node_settings(folder)
+def settings_folders(project: Path, entries: list[Declared]) -> list[Path]:
+    """The project's folders, and those of the files that declare a package."""
+    members = (folder for each in entries if not home().is_relative_to(folder := Path(each.file).parent))
+    return list(dict.fromkeys([*project_folders(project), *members]))
+
+
+def registries_in(folders: list[Path], ecosystem: str) -> list[NamedRegistry]:
+    """The registries that the settings files in `folders` name."""
+    read = _python_settings if ecosystem == "python" else _node_settings
+    return [each for folder in folders for each in read(folder)]
 
 
 def scope_of(name: str) -> str:

@@ -8,13 +8,13 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from email import message_from_string
 from pathlib import Path
 
 from webseek.core.data import dig
 from webseek.corpora.packages.base import Package, files_under, text_of
 from webseek.corpora.packages.corpus import ECOSYSTEMS
 from webseek.corpora.packages.node.resolution import manifest_of
+from webseek.corpora.packages.python.metadata import metadata_of
 from webseek.corpora.packages.registry.manager import Dependency
 from webseek.corpora.packages.registry.spec import is_name
 
@@ -44,7 +44,7 @@ def _python(package: Package) -> Iterator[Dependency]:
     from packaging.requirements import Requirement
 
     by_module = {}
-    for line in message_from_string(text_of(Path(package.place) / "METADATA")).get_all("Requires-Dist", []):
+    for line in metadata_of(package).get_all("Requires-Dist", []):
         with suppress(ValueError):
             each = Requirement(str(line))
             is_plain = not each.url and is_name(each.name, "python") and "===" not in str(each.specifier)

@@ -10,7 +10,7 @@ from webseek.core.policy import UNRESTRICTED, FetchPolicy
 from webseek.core.text import one_line, quoted
 from webseek.corpora.packages.base import Declared, Package, text_of
 from webseek.corpora.packages.corpus import ECOSYSTEMS
-from webseek.corpora.packages.declared import declared
+from webseek.corpora.packages.declared import declared_for
 from webseek.corpora.packages.node.resolution import manifest_of
 from webseek.corpora.packages.registry import versions
 from webseek.corpora.packages.registry.project import project_folders
@@ -93,8 +93,8 @@ def _request(spec: Spec, ecosystem: str, project: Path) -> VersionRequest:
     if installed and ecosystem == "node" and installed.name != spec.name.lower():
         installed = None  # only its `@types` is there
     name = installed.name if installed else spec.name  # `yaml` is imported, and `PyYAML` is downloaded
-    entries = [each for each in declared(name, project) if each.ecosystem == ecosystem]
-    origin = _origin(installed, entries) if is_name(name, ecosystem) else "somewhere other than a registry"
+    entries = declared_for(name, ecosystem, project)
+    origin = origin_of(name, ecosystem, installed, entries)
     refusal = origin and f"This project has it from {origin}, so it is never looked up under its name."
     if broken := next((each.file for each in entries if each.source == "unknown"), None):
         refusal = f"{one_line(broken)} says where it comes from, and cannot be parsed. Correct it."
@@ -112,8 +112,10 @@ def _request(spec: Spec, ecosystem: str, project: Path) -> VersionRequest:
     )
 
 
-def _origin(installed: Package | None, entries: list[Declared]) -> str:
+def origin_of(name: str, ecosystem: str, installed: Package | None, entries: list[Declared]) -> str:
     """Where the project has a package from, or the empty string for a registry."""
+    if not is_name(name, ecosystem):
+        return "somewhere other than a registry"
     if source := next((each.source for each in entries if each.source != "registry"), None):
         return _ORIGINS.get(source, "somewhere other than a registry")
     if not installed:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from webseek.core.data import dig
 from webseek.corpora.packages.base import Package
+from webseek.corpora.packages.declared import declared_for
 from webseek.corpora.packages.node.resolution import manifest_of
 from webseek.corpora.packages.project import home
 from webseek.corpora.packages.python.metadata import metadata_of
-from webseek.corpora.packages.registry.project import UnreadableSettings, named_registries, registries_in, scope_of
-from webseek.corpora.packages.registry.request import is_local
+from webseek.corpora.packages.registry.project import UnreadableSettings, registries_in, scope_of, settings_folders
+from webseek.corpora.packages.registry.request import origin_of
 
 _OPEN_SOURCE = re.compile(r"\b(?:OSI Approved|MIT|0?BSD|Apache|ISC|MPL|[AL]?GPL|EPL|PSF|Unlicense|CC0|BlueOak|Zlib)\b")
 _VARIABLES = {
@@ -29,7 +30,12 @@ def is_public(name: str, ecosystem: str, installed: Package | None, project: Pat
         return True
     # npm's own registry holds private packages too, all of them scoped.
     is_offered = is_open_source(installed) if installed else not scope_of(name)
-    return is_offered and not (is_local(name, ecosystem, project) or _has_other_registry(name, ecosystem, project))
+    if not is_offered:
+        return False
+    entries = declared_for(name, ecosystem, project)
+    if origin_of(name, ecosystem, installed, entries):
+        return False
+    return not _has_other_registry(name, ecosystem, [*settings_folders(project, entries), *_user_folders()])
 
 
 def is_open_source(package: Package) -> bool:
@@ -47,19 +53,17 @@ def is_open_source(package: Package) -> bool:
     return any(map(_OPEN_SOURCE.search, fields)) and not any(each.startswith("Private ::") for each in fields)
 
 
-def _has_other_registry(name: str, ecosystem: str, project: Path) -> bool:
-    """Whether the project's or the user's settings name a registry that may serve `name`."""
+def _has_other_registry(name: str, ecosystem: str, folders: list[Path]) -> bool:
+    """Whether the environment or the settings in `folders` name a registry that may serve `name`."""
     if any(value and _VARIABLES[ecosystem].fullmatch(variable) for variable, value in os.environ.items()):
         return True
     try:
-        named = named_registries(name, ecosystem, project)
-        named += (each for folder in _settings_folders() for each in registries_in(folder, ecosystem))
+        return any(each.scope in ("", scope_of(name)) for each in registries_in(folders, ecosystem))
     except UnreadableSettings:
         return True
-    return any(each.scope in ("", scope_of(name)) for each in named if not each.is_lock)  # a lock names any registry
 
 
-def _settings_folders() -> list[Path]:
+def _user_folders() -> list[Path]:
     """Where package managers keep the user's and the system's settings."""
     roots = [home() / ".config", home() / "Library/Application Support", Path("/etc")]
     roots += (Path(path) for name in ("XDG_CONFIG_HOME", "APPDATA", "PROGRAMDATA") if (path := os.environ.get(name)))
